@@ -1,0 +1,35 @@
+/* What the library records about its own work, for -log_view, timelines and NVTX ranges. */
+#pragma once
+
+#include <petscsys.h>
+
+/* Times the rest of the enclosing block, however it is left, as the event `name` (a literal). */
+#define LOG_EVENT(name)                                                                            \
+  static PetscLogEvent scope_id_ = -1;                                                             \
+  __attribute__((cleanup(event_leave), unused)) const PetscLogEvent scope_event_ =                 \
+      event_enter(&scope_id_, name)
+
+/* Begins the event *id, which is first registered under a copy of `name` if it is -1. */
+PetscLogEvent event_enter(PetscLogEvent *id, const char *name);
+void event_leave(const PetscLogEvent *id);
+
+/* Running totals for this rank. An event takes the difference between its end and its start. */
+typedef struct {
+  double flops;
+  double bytes; /* moved to or from memory by kernels */
+  double device_flops;
+  double messages;
+  double message_bytes;
+  double reductions;
+  double uploads;
+  double upload_bytes;
+  double downloads;
+  double download_bytes;
+  double launches;
+  double device_waits;
+  double host_allocations;
+  double device_allocations;
+  double mixed_placements;
+} Counters;
+
+extern Counters counters;

@@ -1,0 +1,40 @@
+/* Everything that waits for other ranks. Waiting yields the processor, so ranks may share cores.
+
+   Each function takes a user's or an object's communicator, and sends on a private duplicate. */
+#pragma once
+
+#include <petscsys.h>
+#include <stdbool.h>
+
+int comm_rank(MPI_Comm comm);
+int comm_size(MPI_Comm comm);
+
+/* The one function that waits. */
+PetscErrorCode comm_wait(int count, MPI_Request *requests);
+
+/* In-place reductions, with the same result on every rank. */
+PetscErrorCode comm_sum(MPI_Comm comm, int count, double *values);
+/* A NaN on any rank gives NaN. */
+PetscErrorCode comm_max(MPI_Comm comm, int count, double *values);
+PetscErrorCode comm_any(MPI_Comm comm, bool *flag);
+PetscErrorCode comm_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op);
+
+PetscErrorCode comm_barrier(MPI_Comm comm);
+PetscErrorCode comm_broadcast(MPI_Comm comm, int root, void *data, size_t bytes);
+PetscErrorCode comm_allgather(MPI_Comm comm, const void *mine, size_t bytes, void *all);
+
+/* Items for, or from, several ranks: those of rank[m] are items start[m] to start[m + 1]. */
+typedef struct {
+  int count;
+  int *rank; /* ascending; may include this rank */
+  size_t *start;
+  void *items;
+} Parcels;
+
+/* Delivers parcels to ranks that do not know who will write to them, with no all-to-all step. */
+PetscErrorCode comm_deliver(MPI_Comm comm, size_t item_bytes, const Parcels *out, Parcels *in);
+/* Sends each rank of `asked` its answer to a delivery: `answers` holds one item for each item of
+   `asked`, and `replies` receives one for each item of `sent`. */
+PetscErrorCode comm_reply(MPI_Comm comm, size_t item_bytes, const Parcels *asked,
+                          const void *answers, const Parcels *sent, void *replies);
+PetscErrorCode parcels_destroy(Parcels *parcels);

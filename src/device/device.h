@@ -1,0 +1,77 @@
+/* Memory and kernel launches on the host or on the device (CUDA, or the checked back end).
+
+   A device fault cannot be recovered from, so the functions here that return no error code report
+   one in full and end the job. */
+#pragma once
+
+#include <krillkernel.h>
+#include <petscsys.h>
+#include <stdbool.h>
+
+typedef enum { ON_HOST, ON_DEVICE } Place;
+
+/* Reads the -device_ options. `node_rank` is this process's rank among those of its machine. */
+PetscErrorCode device_initialize(int node_rank);
+/* Finishes all device work and unloads the back end. */
+PetscErrorCode device_finalize(void);
+/* Starts the back end if need be, or says why there is none. Call it before any use of ON_DEVICE. */
+PetscErrorCode device_require(void);
+/* "cuda" or "checked" once the back end has started, else NULL. */
+const char *device_backend_name(void);
+/* Whether -device_strict was given. */
+bool device_is_strict(void);
+/* Returns when all work queued on the device has finished. */
+void device_wait(void);
+
+/* Memory with a copy on each side. A zeroed Buffer is empty and may be destroyed. */
+typedef struct {
+  void *data[2]; /* indexed by Place; NULL until first needed */
+  bool valid[2];
+  bool borrowed[2]; /* the memory is someone else's */
+  size_t bytes;
+} Buffer;
+
+/* Allocates on `home`. The contents are undefined. */
+PetscErrorCode buffer_create(Buffer *buffer, Place home, size_t bytes);
+/* Allocates on `home` and fills it from host memory, which the caller keeps. */
+PetscErrorCode buffer_create_from(Buffer *buffer, Place home, size_t bytes, const void *host);
+/* Uses memory that the caller keeps, with its present contents, as the copy on `side`. */
+void buffer_borrow(Buffer *buffer, Place side, size_t bytes, void *memory);
+void buffer_destroy(Buffer *buffer);
+/* These give the copy on `side`. Read and update first bring it up to date; write and update mark
+   the other copy stale. When one buffer is both input and output, ask to read it first. */
+const void *buffer_read(Buffer *buffer, Place side);
+void *buffer_write(Buffer *buffer, Place side);
+void *buffer_update(Buffer *buffer, Place side);
+
+/* Host memory that the device can copy to and from while the host goes on. */
+PetscErrorCode staging_create(size_t bytes, void **memory);
+void staging_destroy(void *memory);
+
+/* Copies are counted and, where the device takes part, queued: host memory must be staging memory
+   and stay untouched until device_wait(). */
+void memory_copy(Place to_side, void *to, Place from_side, const void *from, size_t bytes);
+void memory_zero(Place side, void *memory, size_t bytes);
+
+/* Runs a kernel of krillkernel.h for 0 <= i < count, or over a box; an empty range is fine. The
+   library's kernels live in files named *_kernels.c, which are also compiled for CUDA; their
+   argument types and `extern const KrillKernel` declarations live in *_kernels.h. */
+PetscErrorCode launch(Place on, const KrillKernel *kernel, int count, const void *args);
+PetscErrorCode launch_grid(Place on, const KrillKernel *kernel, const int size[3],
+                           const void *args);
+/* Runs a reduction, waits, and gives this rank's results in host memory. */
+PetscErrorCode launch_reduction(Place on, const KrillKernel *kernel, int count, const void *args,
+                                double *results);
+/* The same without the wait: `results` is memory on side `on`, for later kernels to read. */
+PetscErrorCode launch_reduction_in_place(Place on, const KrillKernel *kernel, int count,
+                                         const void *args, double *results);
+
+/* Records the arithmetic and the memory traffic of an operation, for -log_view. */
+void log_work(Place on, double flops, double bytes);
+
+/* A mark in the device's queue, for timing without a wait. */
+typedef struct DeviceMark *DeviceMark;
+DeviceMark device_mark(void);
+/* If the device has passed the mark: frees it, gives the PetscTime() of that moment, and returns
+   true. After device_wait() it always has. */
+bool device_mark_collect(DeviceMark mark, double *seconds);

@@ -1,0 +1,37 @@
+/* Work that cuSPARSE and cuBLAS do on the device. The checked back end does it with plain loops.
+   All array arguments are device memory, aligned to 16 bytes. Empty matrices are fine. */
+#pragma once
+
+#include "device/device.h"
+
+typedef struct {
+  int rows;
+  int columns;
+  int entries;
+  const int *start;
+  const int *column; /* ascending in each row */
+  const double *value;
+} DeviceCsr;
+
+/* What the back end has learnt about one matrix. It starts as NULL and is made on first use. A
+   product's plan lasts while the arrays and the pattern do, a solve's while the values do too. */
+typedef struct SparsePlan *SparsePlan;
+void sparse_plan_destroy(SparsePlan *plan);
+
+/* y = alpha A x + beta y, with the same bits in every run. y is not read if beta is 0. */
+PetscErrorCode device_csr_product(SparsePlan *plan, const DeviceCsr *A, double alpha,
+                                  const double *x, double beta, double *y);
+
+typedef enum { TRIANGLE_UNIT_LOWER, TRIANGLE_LOWER, TRIANGLE_UNIT_UPPER, TRIANGLE_UPPER } Triangle;
+
+/* Solves with one triangle of A, ignoring its other entries. b and x must differ. */
+PetscErrorCode device_triangular_solve(SparsePlan *plan, const DeviceCsr *A, Triangle triangle,
+                                       const double *b, double *x);
+
+/* A B, in three new buffers. The pattern keeps entries that cancel. */
+PetscErrorCode device_csr_multiply(const DeviceCsr *A, const DeviceCsr *B, int *entries,
+                                   Buffer *start, Buffer *column, Buffer *value);
+
+/* y = alpha op(A) x + beta y for a column-major A: OpenBLAS on the host, cuBLAS on the device. */
+PetscErrorCode dense_product(Place on, bool transpose, int rows, int columns, double alpha,
+                             const double *A, int leading, const double *x, double beta, double *y);

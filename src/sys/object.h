@@ -1,0 +1,61 @@
+/* The header that every public object starts with, and the checks on arguments. */
+#pragma once
+
+#include <petscsys.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+  const char *name; /* "Vec" */
+  /* Frees what the object holds, but not the object, when its last reference goes. */
+  PetscErrorCode (*release)(PetscObject object);
+  PetscErrorCode (*view)(PetscObject object, PetscViewer viewer);
+} ObjectClass;
+
+/* The first member, named `object`, of struct _p_Vec, struct _p_Mat and the rest. */
+struct _p_PetscObject {
+  const ObjectClass *class_of;
+  MPI_Comm comm;
+  int rank;
+  int ranks;
+  int references;
+  int tab_level;
+  const char *type; /* not owned; NULL until set */
+  char *name;
+  char *prefix;
+  uint64_t id;    /* never reused */
+  uint64_t state; /* rises whenever the contents change */
+  struct Attachment *attachments;
+};
+
+/* Makes a zeroed object of `bytes` bytes with one reference. `handle` is a Vec *, a Mat *, ... */
+PetscErrorCode object_create(MPI_Comm comm, const ObjectClass *class_of, size_t bytes,
+                             void *handle);
+/* Drops one reference and sets the handle, which may already be NULL, to NULL. */
+PetscErrorCode object_destroy(const ObjectClass *class_of, void *handle);
+/* Makes *handle a new reference to `object`, which may be NULL, and drops the one it held. */
+PetscErrorCode object_assign(void *handle, void *object);
+/* Gives `child` the prefix of `parent` followed by `suffix`, and indents its output further. */
+PetscErrorCode object_adopt(void *parent, void *child, const char *suffix);
+
+/* Lets a higher layer hang data on an object. `destroy`, if not NULL, frees it with the object. */
+PetscErrorCode object_attach(void *object, const char *key, void *data,
+                             PetscErrorCode (*destroy)(void *data));
+void *object_attached(const void *object, const char *key);
+
+/* Refuses a NULL, destroyed or wrong-class object, naming the argument. */
+#define CHECK_OBJECT(argument, class_of) PetscCall(object_check(argument, &(class_of), #argument))
+PetscErrorCode object_check(const void *object, const ObjectClass *class_of, const char *argument);
+
+#define CHECK_POINTER(argument)                                                                    \
+  PetscCheck(argument, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "Argument %s must not be NULL",        \
+             #argument)
+
+#define CHECK_SAME_COMM(a, b) PetscCall(object_check_same_comm(a, b, #a, #b))
+PetscErrorCode object_check_same_comm(const void *a, const void *b, const char *a_name,
+                                      const char *b_name);
+
+/* Finds `name`, in any letter case, in a NULL-ended list, or raises an error that lists the known
+   names of this `kind` ("PC type") and suggests the nearest. */
+PetscErrorCode type_lookup(MPI_Comm comm, const char *kind, const char *name,
+                           const char *const known[], int *index);
