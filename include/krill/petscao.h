@@ -1,0 +1,19 @@
+/* Orderings: an application's numbering beside the one that vectors and matrices use. */
+#pragma once
+
+#include <petscis.h>
+
+typedef struct _p_AO *AO;
+
+/* Each rank gives n pairs of numbers; both lists are permutations of 0 ... total - 1. A NULL
+   `petsc` list counts up through the ranks. Every rank keeps the whole table. */
+PETSC_EXTERN PetscErrorCode AOCreateBasic(MPI_Comm comm, PetscInt n, const PetscInt application[],
+                                          const PetscInt petsc[], AO *ao);
+PETSC_EXTERN PetscErrorCode AOCreateBasicIS(IS application, IS petsc, AO *ao);
+PETSC_EXTERN PetscErrorCode AODestroy(AO *ao);
+PETSC_EXTERN PetscErrorCode AOView(AO ao, PetscViewer viewer);
+/* Renumbers in place. Negative indices stay, and those past the end become -1. */
+PETSC_EXTERN PetscErrorCode AOApplicationToPetsc(AO ao, PetscInt n, PetscInt indices[]);
+PETSC_EXTERN PetscErrorCode AOPetscToApplication(AO ao, PetscInt n, PetscInt indices[]);
+PETSC_EXTERN PetscErrorCode AOApplicationToPetscIS(AO ao, IS is);
+PETSC_EXTERN PetscErrorCode AOPetscToApplicationIS(AO ao, IS is);

@@ -1,0 +1,43 @@
+/* How the indices 0 ... global - 1 are shared among ranks: each owns one run. */
+#pragma once
+
+#include "comm/halo.h"
+#include <stdint.h>
+
+/* Held by value, but copied only by layout_copy(). A zeroed Layout is unset and may be destroyed.
+ */
+typedef struct {
+  int local; /* how many this rank owns */
+  int block; /* divides every rank's count */
+  PetscInt first;
+  PetscInt global;
+  int ranks;
+  PetscInt *range;    /* ranks + 1 starts, shared among copies; NULL while unset */
+  uint64_t signature; /* a hash of the range */
+} Layout;
+
+/* Collective. One of the sizes may be PETSC_DECIDE. Sizes that disagree are refused on all ranks.
+ */
+PetscErrorCode layout_create(MPI_Comm comm, PetscInt local, PetscInt global, PetscInt block,
+                             Layout *layout);
+/* Frees what `to` held, and shares the range. The copy's block may then be changed. */
+void layout_copy(const Layout *from, Layout *to);
+void layout_destroy(Layout *layout);
+/* Refuses, on all ranks, a block size that does not divide every rank's count. */
+PetscErrorCode layout_set_block(Layout *layout, PetscInt block);
+
+/* The rank that owns an index, which must be in range. */
+int layout_owner(const Layout *layout, PetscInt index);
+
+static inline bool layout_owns(const Layout *layout, PetscInt index) {
+  return index >= layout->first && index < layout->first + layout->local;
+}
+
+/* The answer is the same on every rank. Block sizes do not count. */
+static inline bool layout_equal(const Layout *a, const Layout *b) {
+  return a->signature == b->signature;
+}
+
+/* Collective. A halo whose copy c is the `width` entries from global index item[c] * width on. */
+PetscErrorCode layout_create_halo(MPI_Comm comm, const Layout *layout, int width, int count,
+                                  const PetscInt *item, Halo *halo);

@@ -1,0 +1,120 @@
+/* The inside of a vector, and what the library's own operations need to work on one:
+
+     CHECK_VEC(x);
+     CHECK_VEC_WRITABLE(y);
+     CHECK_SAME_LAYOUT(x, y);
+     Place on;
+     PLACE_OF_VECS(&on, x, y);
+     TwiceArgs args = {.x = vec_read(x, on)};
+     args.y = vec_write(y, on);
+     PetscCall(launch(on, &twice, y->layout.local, &args)); */
+#pragma once
+
+#include "base/event.h"
+#include "device/device.h"
+#include "sys/object.h"
+#include "vec/is.h"
+#include "vec/layout.h"
+#include <petscvec.h>
+
+extern const ObjectClass vec_class;
+
+/* How a grid shows and loads its vectors. Either may be NULL. */
+typedef struct {
+  PetscErrorCode (*view)(Vec x, PetscViewer viewer);
+  PetscErrorCode (*load)(Vec x, PetscViewer viewer);
+} VecHooks;
+
+struct _p_Vec {
+  struct _p_PetscObject object;
+  Layout layout; /* unset until the vector has both sizes and a type */
+  Place place;   /* where work on it runs */
+  Buffer buffer; /* reach it only through the accessors below */
+  PetscObject grid;
+  const VecHooks *hooks;
+  ISLocalToGlobalMapping mapping;
+
+  /* The rest is private to this layer. */
+  PetscInt asked_local;
+  PetscInt asked_global;
+  PetscInt asked_block;
+  bool fresh;  /* all zero, though the memory does not say so yet */
+  Vec owner;   /* of the entries, if this is a window on them */
+  int offset;  /* of a window in its owner */
+  bool copied; /* the window holds a copy, since the entries themselves are not aligned */
+  bool placed; /* `own` is set aside while the buffer is the user's array */
+  Buffer own;
+  int readers; /* arrays on loan */
+  int writers;
+  int locks;
+  InsertMode insert_mode; /* of the values set since the last assembly or use */
+  bool assembling;
+  bool ignore_off_rank;
+  bool ignore_negative;
+  struct Stash *stash;
+  struct Ghosts *ghosts;
+  Vec local_form;
+};
+
+/* This rank's entries on side `on`. Write is for a caller who sets every entry; it and update
+   raise the state. If one vector may be both input and output, ask to read it first. */
+const double *vec_read(Vec x, Place on);
+double *vec_write(Vec x, Place on);
+double *vec_update(Vec x, Place on);
+
+/* Refuses what is not a vector, is not set up, awaits assembly or has its array on loan. */
+#define CHECK_VEC(x) PetscCall(vec_check(x, false, #x))
+/* Also refuses one that is locked or on loan for reading. */
+#define CHECK_VEC_WRITABLE(x) PetscCall(vec_check(x, true, #x))
+#define CHECK_SAME_LAYOUT(x, y) PetscCall(vec_check_layout(x, #x, y, &(y)->layout, #y))
+/* x must fit a layout of another object: CHECK_VEC_FITS(x, A, &A->columns, "the columns of A"). */
+#define CHECK_VEC_FITS(x, object, layout, what)                                                    \
+  PetscCall(vec_check_layout(x, #x, object, layout, what))
+#define CHECK_DISTINCT(x, y)                                                                       \
+  PetscCheck((x) != (y), PETSC_COMM_SELF, PETSC_ERR_ARG_IDN,                                       \
+             "Arguments %s and %s must be different vectors", #x, #y)
+PetscErrorCode vec_check(Vec x, bool writable, const char *argument);
+PetscErrorCode vec_check_layout(Vec x, const char *argument, const void *object,
+                                const Layout *layout, const char *what);
+
+/* Where an operation on vectors runs: on the device if any of them lives there. */
+#define PLACE_OF_VECS(on, ...)                                                                     \
+  PetscCall(place_choose(NULL, ON_HOST, (const Vec[]){__VA_ARGS__}, VEC_COUNT_(__VA_ARGS__), on))
+/* For an operation that runs where `object` (a matrix, say) lives, whatever its vectors do. */
+#define PLACE_FOLLOWS(object, place, ...)                                                          \
+  PetscCall(place_choose(object, place, (const Vec[]){__VA_ARGS__}, VEC_COUNT_(__VA_ARGS__), NULL))
+#define VEC_COUNT_(...) (int)(sizeof((const Vec[]){__VA_ARGS__}) / sizeof(Vec))
+/* Counts a mix of placements, and under -device_strict refuses it. NULL vectors are skipped. */
+PetscErrorCode place_choose(const void *leader, Place leader_place, const Vec vectors[], int count,
+                            Place *on);
+
+/* The placement that a vector type's name stands for; starts the device if that is where. */
+PetscErrorCode vec_type_place(MPI_Comm comm, VecType type, Place *place);
+/* A zero vector. It needs no messages, and its memory is not touched before its first use. */
+PetscErrorCode vec_create_like(MPI_Comm comm, const Layout *layout, Place place, Vec *x);
+
+/* A window has no entries of its own. While open, it stands for those of `owner` from local index
+   `offset` on, and lives where the owner does. Opening and closing allocate nothing. */
+PetscErrorCode vec_create_window(MPI_Comm comm, const Layout *layout, Vec *window);
+PetscErrorCode vec_window_open(Vec window, Vec owner, int offset);
+PetscErrorCode vec_window_close(Vec window);
+
+/* Makes x hold a reference to `grid` (NULL: none), as its duplicates will. */
+PetscErrorCode vec_set_grid(Vec x, void *grid, const VecHooks *hooks);
+/* VecView() and VecLoad() without the hooks. */
+PetscErrorCode vec_view_plain(Vec x, PetscViewer viewer);
+PetscErrorCode vec_load_plain(Vec x, PetscViewer viewer);
+
+/* Fused operations for Krylov methods. Each makes one reduction unless it says otherwise. */
+
+/* dots[k] = x[k] . y[k] */
+PetscErrorCode vec_dots(int count, const Vec x[], const Vec y[], double *dots);
+/* y = beta y + sum of alpha[k] x[k], and its 2-norm, in one pass. */
+PetscErrorCode vec_combine_norm(Vec y, double beta, int count, const double *alpha, const Vec x[],
+                                double *norm);
+/* Classical Gram-Schmidt, with two reductions: h[k] = w . basis[k], then w loses the sum of
+   h[k] basis[k], and *norm is the 2-norm of what is left. */
+PetscErrorCode vec_orthogonalize(Vec w, int count, const Vec basis[], double *h, double *norm);
+/* The 2-norm of x from the sum of its squares over all ranks, which a fused kernel gave. Only if
+   that sum overflowed or underflowed does it pass over x again. */
+PetscErrorCode vec_norm_from_square(Vec x, double square, double *norm);
