@@ -1,0 +1,195 @@
+/* Preconditioners. A call that belongs to one type does nothing when the PC has another type,
+   unless it has to return something. */
+#pragma once
+
+#include <petscdm.h>
+#include <petscmat.h>
+
+typedef struct _p_PC *PC;
+typedef struct _p_KSP *KSP;
+
+typedef const char *PCType;
+#define PCNONE "none"
+#define PCJACOBI "jacobi"
+#define PCPBJACOBI "pbjacobi"
+#define PCBJACOBI "bjacobi"
+#define PCSOR "sor"
+#define PCILU "ilu"
+#define PCICC "icc"
+#define PCLU "lu"
+#define PCCHOLESKY "cholesky"
+#define PCSVD "svd"
+#define PCASM "asm"
+#define PCFIELDSPLIT "fieldsplit"
+#define PCREDUNDANT "redundant"
+#define PCKSP "ksp"
+#define PCSHELL "shell"
+#define PCMG "mg"
+#define PCGAMG "gamg"
+#define PCAUTO "auto"
+
+typedef enum { PC_SIDE_DEFAULT = -1, PC_LEFT, PC_RIGHT, PC_SYMMETRIC } PCSide;
+PETSC_EXTERN const char *const *const PCSides;
+
+typedef enum {
+  PC_SETUP_ERROR = -1,
+  PC_NOERROR,
+  PC_FACTOR_STRUCT_ZEROPIVOT,
+  PC_FACTOR_NUMERIC_ZEROPIVOT,
+  PC_FACTOR_OUTMEMORY,
+  PC_FACTOR_OTHER,
+  PC_INCONSISTENT_RHS,
+  PC_SUBPC_ERROR
+} PCFailedReason;
+PETSC_EXTERN const char *const *const PCFailedReasons;
+
+PETSC_EXTERN PetscClassId PC_CLASSID;
+
+/* Creation. PCReset drops the operators and all that was built from them, and keeps settings. */
+PETSC_EXTERN PetscErrorCode PCCreate(MPI_Comm comm, PC *pc);
+PETSC_EXTERN PetscErrorCode PCReset(PC pc);
+PETSC_EXTERN PetscErrorCode PCDestroy(PC *pc);
+
+/* The type. Without one, a PC is ilu on one rank and bjacobi on several (icc for a matrix known to
+   be symmetric, none for a matrix without entries). */
+PETSC_EXTERN PetscErrorCode PCSetType(PC pc, PCType type);
+PETSC_EXTERN PetscErrorCode PCGetType(PC pc, PCType *type);
+/* Adds a type. `create` is given a shell PC, to fill in with PCShellSetApply and its kin. */
+PETSC_EXTERN PetscErrorCode PCRegister(const char name[], PetscErrorCode (*create)(PC));
+/* A `create` function for PCRegister that makes a Jacobi preconditioner. */
+PETSC_EXTERN PetscErrorCode PCCreate_Jacobi(PC pc);
+
+/* Options, and the prefix that their names carry. */
+PETSC_EXTERN PetscErrorCode PCSetFromOptions(PC pc);
+PETSC_EXTERN PetscErrorCode PCSetOptionsPrefix(PC pc, const char prefix[]);
+PETSC_EXTERN PetscErrorCode PCAppendOptionsPrefix(PC pc, const char prefix[]);
+PETSC_EXTERN PetscErrorCode PCGetOptionsPrefix(PC pc, const char *prefix[]);
+
+/* A defines the system, and the preconditioner is built from P. Getting operators that were never
+   set makes empty ones. */
+PETSC_EXTERN PetscErrorCode PCSetOperators(PC pc, Mat A, Mat P);
+PETSC_EXTERN PetscErrorCode PCGetOperators(PC pc, Mat *A, Mat *P);
+PETSC_EXTERN PetscErrorCode PCGetOperatorsSet(PC pc, PetscBool *has_A, PetscBool *has_P);
+/* Whether inner solvers and residuals use A in place of P. */
+PETSC_EXTERN PetscErrorCode PCSetUseAmat(PC pc, PetscBool use);
+PETSC_EXTERN PetscErrorCode PCGetUseAmat(PC pc, PetscBool *use);
+/* Whether the preconditioner is kept as it is when P changes. */
+PETSC_EXTERN PetscErrorCode PCSetReusePreconditioner(PC pc, PetscBool reuse);
+PETSC_EXTERN PetscErrorCode PCGetReusePreconditioner(PC pc, PetscBool *reuse);
+/* The grid that the operators live on. */
+PETSC_EXTERN PetscErrorCode PCSetDM(PC pc, DM dm);
+PETSC_EXTERN PetscErrorCode PCGetDM(PC pc, DM *dm);
+/* The positions of this rank's nodes, from which gamg makes rigid-body modes. They are copied. */
+PETSC_EXTERN PetscErrorCode PCSetCoordinates(PC pc, PetscInt dimension, PetscInt nodes,
+                                             PetscReal coordinates[]);
+/* A pointer that is kept for the user. */
+PETSC_EXTERN PetscErrorCode PCSetApplicationContext(PC pc, void *context);
+PETSC_EXTERN PetscErrorCode PCGetApplicationContext(PC pc, void *context);
+
+/* Builds the preconditioner, unless P is unchanged since the last time. Inner solvers are built by
+   PCSetUpOnBlocks or on first use, so they can be configured in between. */
+PETSC_EXTERN PetscErrorCode PCSetUp(PC pc);
+PETSC_EXTERN PetscErrorCode PCSetUpOnBlocks(PC pc);
+/* y = B x and y = B' x, where B approximates the inverse of P. */
+PETSC_EXTERN PetscErrorCode PCApply(PC pc, Vec x, Vec y);
+PETSC_EXTERN PetscErrorCode PCApplyTranspose(PC pc, Vec x, Vec y);
+/* Why the last set-up or application failed, or PC_NOERROR. */
+PETSC_EXTERN PetscErrorCode PCGetFailedReason(PC pc, PCFailedReason *reason);
+PETSC_EXTERN PetscErrorCode PCSetFailedReason(PC pc, PCFailedReason reason);
+PETSC_EXTERN PetscErrorCode PCView(PC pc, PetscViewer viewer);
+
+/* jacobi: what stands for the diagonal, and whether its sign is dropped. */
+typedef enum {
+  PC_JACOBI_DIAGONAL,
+  PC_JACOBI_ROWL1,
+  PC_JACOBI_ROWMAX,
+  PC_JACOBI_ROWSUM
+} PCJacobiType;
+PETSC_EXTERN const char *const PCJacobiTypes[];
+PETSC_EXTERN PetscErrorCode PCJacobiSetType(PC pc, PCJacobiType type);
+PETSC_EXTERN PetscErrorCode PCJacobiGetType(PC pc, PCJacobiType *type);
+PETSC_EXTERN PetscErrorCode PCJacobiSetUseAbs(PC pc, PetscBool use);
+PETSC_EXTERN PetscErrorCode PCJacobiGetUseAbs(PC pc, PetscBool *use);
+
+/* bjacobi: the number of blocks in all or on this rank, and their lengths (NULL for equal ones). */
+PETSC_EXTERN PetscErrorCode PCBJacobiSetTotalBlocks(PC pc, PetscInt blocks,
+                                                    const PetscInt lengths[]);
+PETSC_EXTERN PetscErrorCode PCBJacobiSetLocalBlocks(PC pc, PetscInt blocks,
+                                                    const PetscInt lengths[]);
+/* This rank's block solvers, after set-up, and the number of the first. */
+PETSC_EXTERN PetscErrorCode PCBJacobiGetSubKSP(PC pc, PetscInt *count, PetscInt *first, KSP *ksp[]);
+
+/* redundant and ksp: the inner solver. */
+PETSC_EXTERN PetscErrorCode PCRedundantGetKSP(PC pc, KSP *ksp);
+PETSC_EXTERN PetscErrorCode PCKSPGetKSP(PC pc, KSP *ksp);
+PETSC_EXTERN PetscErrorCode PCKSPSetKSP(PC pc, KSP ksp);
+
+/* shell: a preconditioner made of the user's functions. */
+PETSC_EXTERN PetscErrorCode PCShellSetApply(PC pc, PetscErrorCode (*apply)(PC, Vec, Vec));
+PETSC_EXTERN PetscErrorCode PCShellSetApplyTranspose(PC pc, PetscErrorCode (*apply)(PC, Vec, Vec));
+PETSC_EXTERN PetscErrorCode PCShellSetSetUp(PC pc, PetscErrorCode (*setup)(PC));
+PETSC_EXTERN PetscErrorCode PCShellSetView(PC pc, PetscErrorCode (*view)(PC, PetscViewer));
+PETSC_EXTERN PetscErrorCode PCShellSetDestroy(PC pc, PetscErrorCode (*destroy)(PC));
+PETSC_EXTERN PetscErrorCode PCShellSetContext(PC pc, void *context);
+PETSC_EXTERN PetscErrorCode PCShellGetContext(PC pc, void *context);
+PETSC_EXTERN PetscErrorCode PCShellSetName(PC pc, const char name[]);
+PETSC_EXTERN PetscErrorCode PCShellGetName(PC pc, const char *name[]);
+
+/* ilu, icc, lu and cholesky. */
+PETSC_EXTERN PetscErrorCode PCFactorGetMatrix(PC pc, Mat *factors);
+PETSC_EXTERN PetscErrorCode PCFactorSetLevels(PC pc, PetscInt levels);
+PETSC_EXTERN PetscErrorCode PCFactorSetMatSolverType(PC pc, MatSolverType type);
+PETSC_EXTERN PetscErrorCode PCFactorSetShiftType(PC pc, MatFactorShiftType type);
+
+/* gamg. */
+PETSC_EXTERN PetscErrorCode PCGAMGSetReuseInterpolation(PC pc, PetscBool reuse);
+PETSC_EXTERN PetscErrorCode PCGAMGSetThreshold(PC pc, PetscReal thresholds[], PetscInt count);
+
+/* asm. */
+typedef enum { PC_ASM_NONE, PC_ASM_RESTRICT, PC_ASM_INTERPOLATE, PC_ASM_BASIC } PCASMType;
+PETSC_EXTERN PetscErrorCode PCASMSetOverlap(PC pc, PetscInt overlap);
+PETSC_EXTERN PetscErrorCode PCASMSetLocalSubdomains(PC pc, PetscInt count, IS overlapping[],
+                                                    IS inner[]);
+PETSC_EXTERN PetscErrorCode PCASMCreateSubdomains2D(PetscInt m, PetscInt n, PetscInt M, PetscInt N,
+                                                    PetscInt fields, PetscInt overlap,
+                                                    PetscInt *count, IS *overlapping[],
+                                                    IS *inner[]);
+PETSC_EXTERN PetscErrorCode PCASMGetSubKSP(PC pc, PetscInt *count, PetscInt *first, KSP *ksp[]);
+
+/* fieldsplit. */
+typedef enum {
+  PC_COMPOSITE_ADDITIVE,
+  PC_COMPOSITE_MULTIPLICATIVE,
+  PC_COMPOSITE_SYMMETRIC_MULTIPLICATIVE,
+  PC_COMPOSITE_SPECIAL,
+  PC_COMPOSITE_SCHUR
+} PCCompositeType;
+typedef enum {
+  PC_FIELDSPLIT_SCHUR_PRE_SELF,
+  PC_FIELDSPLIT_SCHUR_PRE_SELFP,
+  PC_FIELDSPLIT_SCHUR_PRE_A11,
+  PC_FIELDSPLIT_SCHUR_PRE_USER,
+  PC_FIELDSPLIT_SCHUR_PRE_FULL
+} PCFieldSplitSchurPreType;
+PETSC_EXTERN PetscErrorCode PCFieldSplitSetIS(PC pc, const char name[], IS rows);
+PETSC_EXTERN PetscErrorCode PCFieldSplitSetType(PC pc, PCCompositeType type);
+PETSC_EXTERN PetscErrorCode PCFieldSplitSetSchurPre(PC pc, PCFieldSplitSchurPreType type, Mat P);
+PETSC_EXTERN PetscErrorCode PCFieldSplitGetSubKSP(PC pc, PetscInt *count, KSP *ksp[]);
+
+/* mg. Level 0 is the coarsest. */
+typedef enum { PC_MG_MULTIPLICATIVE, PC_MG_ADDITIVE, PC_MG_FULL, PC_MG_KASKADE } PCMGType;
+typedef enum { PC_MG_CYCLE_V = 1, PC_MG_CYCLE_W = 2 } PCMGCycleType;
+typedef enum {
+  PC_MG_GALERKIN_BOTH,
+  PC_MG_GALERKIN_PMAT,
+  PC_MG_GALERKIN_MAT,
+  PC_MG_GALERKIN_NONE,
+  PC_MG_GALERKIN_EXTERNAL
+} PCMGGalerkinType;
+PETSC_EXTERN PetscErrorCode PCMGSetLevels(PC pc, PetscInt levels, MPI_Comm *comms);
+PETSC_EXTERN PetscErrorCode PCMGGetLevels(PC pc, PetscInt *levels);
+PETSC_EXTERN PetscErrorCode PCMGSetGalerkin(PC pc, PCMGGalerkinType type);
+PETSC_EXTERN PetscErrorCode PCMGSetInterpolation(PC pc, PetscInt level, Mat interpolation);
+PETSC_EXTERN PetscErrorCode PCMGGetInterpolation(PC pc, PetscInt level, Mat *interpolation);
+PETSC_EXTERN PetscErrorCode PCMGGetSmoother(PC pc, PetscInt level, KSP *ksp);
+PETSC_EXTERN PetscErrorCode PCMGGetCoarseSolve(PC pc, KSP *ksp);

@@ -1,0 +1,116 @@
+/* What a preconditioner is made of. A type is one file with one PCMethod, and one line in the list
+   in types.c. */
+#pragma once
+
+#include "sys/object.h"
+#include <petscksp.h>
+
+/* Any function but `apply` may be NULL. Vectors have been checked, and are distinct. */
+typedef struct {
+  const char *name;
+  size_t data_bytes; /* of pc->data, which starts zeroed */
+  bool direct;       /* it solves exactly, so a large residual is a failure */
+  /* Sets the defaults. */
+  PetscErrorCode (*create)(PC pc);
+  /* Reads the type's options, between its own PetscObjectOptionsBegin and PetscOptionsEnd. */
+  PetscErrorCode (*options)(PC pc);
+  /* Builds from pc->P; called only when that has changed. `new_pattern` is true the first time, and
+     false when only the values differ. `reset` has run if the sizes differ. */
+  PetscErrorCode (*setup)(PC pc, bool new_pattern);
+  /* Sets up inner solvers, with pc_inner_setup, once the user has had a chance to configure them.
+   */
+  PetscErrorCode (*setup_inner)(PC pc);
+  /* z = B r and z = B' r. The old contents of z mean nothing. */
+  PetscErrorCode (*apply)(PC pc, Vec r, Vec z);
+  PetscErrorCode (*apply_transpose)(PC pc, Vec r, Vec z);
+  /* Does x += B (b - P x), `steps` times. With `zero_guess`, the old contents of x mean nothing. */
+  PetscErrorCode (*relax)(PC pc, Vec b, Vec x, int steps, bool zero_guess);
+  /* Prints the settings to an ASCII viewer that is already indented. */
+  PetscErrorCode (*view)(PC pc, PetscViewer viewer);
+  /* Frees what `setup` built, perhaps nothing, and keeps the settings. */
+  PetscErrorCode (*reset)(PC pc);
+  /* Frees the rest, but not pc->data itself. `reset` has just run. */
+  PetscErrorCode (*destroy)(PC pc);
+} PCMethod;
+
+/* How to make the operator anew on another grid. `state` is the point of linearisation on that
+   grid, or NULL for a linear problem. */
+typedef struct {
+  PetscErrorCode (*build)(void *context, DM grid, Vec state, Mat A); /* NULL if there is no way */
+  void *context;
+  Vec state; /* on the fine grid; not owned */
+} Rediscretization;
+
+enum { CAUSE_LENGTH = 400 };
+
+struct _p_PC {
+  struct _p_PetscObject object;
+  const PCMethod *method;
+  void *data;
+  Mat A;
+  Mat P;
+  DM dm;
+  Rediscretization rediscretize;
+  struct {
+    int dimension;
+    PetscInt nodes;
+    double *values; /* NULL unless PCSetCoordinates was called */
+  } coordinates;
+  void *user_context;
+  PetscBool use_A;
+  PetscBool reuse;
+  bool from_options; /* PCSetFromOptions was called, so inner solvers read their options too */
+  bool options_due;  /* it was called before the type was known */
+
+  /* The matrix that the last set-up saw. */
+  struct {
+    bool done;
+    bool inner_done;
+    uint64_t id;
+    uint64_t state;
+    uint64_t pattern;
+    PetscInt rows;
+    PetscInt local_rows;
+    uint64_t count; /* rises with every set-up */
+  } built;
+
+  PCFailedReason failure;
+  char cause[CAUSE_LENGTH];
+};
+
+extern const ObjectClass pc_class;
+
+/* pc->data if the PC has this type, else NULL. */
+static inline void *pc_data(PC pc, const PCMethod *method) {
+  return pc->method == method ? pc->data : NULL;
+}
+
+/* Records, on any one rank, that a set-up or an application has failed, as in "zero pivot in row
+   7". Go on to return PETSC_SUCCESS, through all collective calls: the interface tells the other
+   ranks, and never applies a PC whose set-up failed. */
+__attribute__((format(printf, 3, 4))) void pc_fail(PC pc, PCFailedReason reason, const char *format,
+                                                   ...);
+
+/* Makes the next PCSetUp start afresh, as after a change of settings. */
+PetscErrorCode pc_invalidate(PC pc);
+
+/* PCApply without checks or set-up. */
+PetscErrorCode pc_apply(PC pc, bool transpose, Vec r, Vec z);
+
+/* Makes a solver for use inside `pc`, of type preonly, with the prefix of `pc` followed by
+   `suffix`. It is indented, skips the checks on the true residual, and is silent about failure.
+   Give it operators and defaults, then call KSPSetFromOptions. */
+PetscErrorCode pc_inner_create(PC pc, MPI_Comm comm, const char *suffix, KSP *inner);
+/* KSPSetUp with KSPSetUpOnBlocks, and KSPSolve or KSPSolveTranspose. A failure, other than running
+   out of iterations, becomes a failure of `pc`. */
+PetscErrorCode pc_inner_setup(PC pc, KSP inner);
+PetscErrorCode pc_inner_solve(PC pc, KSP inner, bool transpose, Vec b, Vec x);
+/* Views an inner solver, indented. If it has fewer ranks than `pc`, that of rank 0 is shown. */
+PetscErrorCode pc_inner_view(PC pc, KSP inner, PetscViewer viewer);
+
+/* Whether the PC, once set up, multiplies by a vector or, if *diagonal is NULL, by *scale. */
+bool pc_is_diagonal(PC pc, Vec *diagonal, double *scale);
+
+/* The types. */
+PetscErrorCode pc_find_type(PC pc, const char **name, const PCMethod **method,
+                            PetscErrorCode (**create)(PC));
