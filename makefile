@@ -15,7 +15,7 @@ INCLUDES := -Iinclude/krill -I$(BUILD)/include $(MPI_CFLAGS)
 # The last two flags come last so that a user's CFLAGS cannot take NaN detection away.
 HOST_FLAGS = -std=gnu11 $(WARNINGS) $(OPTIMIZE) -fopenmp-simd $(CFLAGS) $(EXTRA_FLAGS) \
              -fno-fast-math -fno-math-errno
-LIBRARY_INCLUDES := -D_GNU_SOURCE -Isrc $(INCLUDES) $(DEPENDENCY_CFLAGS)
+LIBRARY_INCLUDES := -D_GNU_SOURCE -DKRILL_BUILT_IN=1 -Isrc $(INCLUDES) $(DEPENDENCY_CFLAGS)
 LIBRARY_FLAGS = $(HOST_FLAGS) -fPIC -fvisibility=hidden -fno-semantic-interposition
 LINK_FLAGS = $(LDFLAGS) $(EXTRA_FLAGS)
 PROGRAM_LIBS := -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lkrill $(MPI_LIBS) -lm

@@ -38,6 +38,7 @@ typedef struct {
   size_t args_bytes;
   int results; /* how many values a reduction gives; 0 for other kernels */
   int maximum; /* whether a reduction keeps the largest values, not the sums */
+  int built_in; /* Krill's own, whose CUDA code lies in the back end's library */
   void (*host)(const void *args, const KrillRange *range, double *result);
   int (*cuda)(const void *args, const KrillCudaLaunch *launch);
 } KrillKernel;
@@ -124,6 +125,10 @@ KRILL_INLINE double KrillReductionJoin_(int maximum, double a, double b) {
 #define KRILL_CUDA_ENTRY_(name) NULL
 #endif
 
+#ifndef KRILL_BUILT_IN
+#define KRILL_BUILT_IN 0
+#endif
+
 #ifdef KRILL_CUDA_BACK_END
 #define KRILL_HOST_MAP_(name, Args)
 #define KRILL_HOST_REDUCTION_(name, Args, count, maximum)
@@ -141,7 +146,7 @@ KRILL_INLINE double KrillReductionJoin_(int maximum, double a, double b) {
       }                                                                                            \
     }                                                                                              \
   }                                                                                                \
-  const KrillKernel name = {#name, sizeof(Args), 0, 0, name##_host, KRILL_CUDA_ENTRY_(name)};
+  const KrillKernel name = {#name, sizeof(Args), 0, 0, KRILL_BUILT_IN, name##_host, KRILL_CUDA_ENTRY_(name)};
 
 /* Each lane keeps its own running values, so the loop vectorises without reordering any sum. */
 #define KRILL_HOST_REDUCTION_(name, Args, count, maximum)                                          \
@@ -166,5 +171,5 @@ KRILL_INLINE double KrillReductionJoin_(int maximum, double a, double b) {
       name##_at(&args, i, result, 1);                                                              \
   }                                                                                                \
   const KrillKernel name = {#name,   sizeof(Args), count,                                          \
-                            maximum, name##_host,  KRILL_CUDA_ENTRY_(name)};
+                            maximum, KRILL_BUILT_IN, name##_host,  KRILL_CUDA_ENTRY_(name)};
 #endif

@@ -66,6 +66,9 @@ PetscErrorCode launch_reduction(Place on, const KrillKernel *kernel, int count, 
 PetscErrorCode launch_reduction_in_place(Place on, const KrillKernel *kernel, int count,
                                          const void *args, double *results);
 
+/* Whether the started back end can run this kernel: a user's may lack CUDA code. */
+bool device_has_kernel(const KrillKernel *kernel);
+
 /* Records the arithmetic and the memory traffic of an operation, for -log_view. */
 void log_work(Place on, double flops, double bytes);
 

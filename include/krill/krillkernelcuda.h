@@ -1,0 +1,92 @@
+/* The CUDA half of krillkernel.h, which includes this file under nvcc. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+#define KRILL_BLOCK_THREADS_ 256
+
+#define KRILL_CUDA_ENTRY_(name) KrillCuda_##name
+
+#define KRILL_CUDA_LAUNCHER_(name)                                                                 \
+  extern "C" __attribute__((visibility("default"))) int KrillCuda_##name(                          \
+      const void *args, const KrillCudaLaunch *launch)
+
+#define KRILL_CUDA_MAP_(name, Args)                                                                \
+  __global__ static void __launch_bounds__(KRILL_BLOCK_THREADS_)                                   \
+      krill_##name(const __grid_constant__ Args args, unsigned nx, unsigned ny, unsigned count) {  \
+    const unsigned index = blockIdx.x * KRILL_BLOCK_THREADS_ + threadIdx.x;                        \
+    const unsigned line = nx == count ? 0 : index / nx;                                            \
+    const unsigned plane = nx * ny == count ? 0 : line / ny;                                       \
+    if (index < count)                                                                             \
+      name##_at(&args, index - line * nx, line - plane * ny, plane);                               \
+  }                                                                                                \
+  KRILL_CUDA_LAUNCHER_(name) {                                                                     \
+    const unsigned count = (unsigned)launch->size[0] * launch->size[1] * launch->size[2];          \
+    const unsigned blocks = (count - 1) / KRILL_BLOCK_THREADS_ + 1;                                \
+    krill_##name<<<blocks, KRILL_BLOCK_THREADS_, 0, (cudaStream_t)launch->stream>>>(               \
+        *(const Args *)args, launch->size[0], launch->size[1], count);                             \
+    return cudaGetLastError();                                                                     \
+  }
+
+/* Joins the values of a block's threads along a fixed tree. Thread r < count gets result r. */
+template <int count, int maximum> __device__ double KrillJoinBlock_(const double *mine) {
+  constexpr int warps = KRILL_BLOCK_THREADS_ / 32;
+  __shared__ double of_warp[count][warps];
+  __syncthreads();
+#pragma unroll
+  for (int r = 0; r < count; r++) {
+    double value = mine[r];
+    for (int distance = 16; distance > 0; distance /= 2)
+      value = KrillReductionJoin_(maximum, value, __shfl_down_sync(~0U, value, distance));
+    if (threadIdx.x % 32 == 0)
+      of_warp[r][threadIdx.x / 32] = value;
+  }
+  __syncthreads();
+  double joined = KrillReductionStart_(maximum);
+  for (int warp = 0; warp < warps && threadIdx.x < count; warp++)
+    joined = KrillReductionJoin_(maximum, joined, of_warp[threadIdx.x][warp]);
+  return joined;
+}
+
+/* The last block to finish joins the results of all, in an order that timing cannot change. */
+template <int count, int maximum>
+__device__ void KrillJoinGrid_(double *mine, const KrillCudaLaunch &launch) {
+  const double of_block = KrillJoinBlock_<count, maximum>(mine);
+  if (threadIdx.x < count)
+    launch.partial[threadIdx.x * KRILL_REDUCTION_BLOCKS + blockIdx.x] = of_block;
+  __threadfence();
+  __syncthreads();
+  const bool last = threadIdx.x == 0 && atomicInc(launch.finished, gridDim.x - 1) == gridDim.x - 1;
+  if (!__syncthreads_or(last))
+    return;
+  __threadfence();
+#pragma unroll
+  for (int r = 0; r < count; r++) {
+    mine[r] = KrillReductionStart_(maximum);
+    for (unsigned block = threadIdx.x; block < gridDim.x; block += KRILL_BLOCK_THREADS_)
+      mine[r] = KrillReductionJoin_(maximum, mine[r],
+                                    __ldcg(&launch.partial[r * KRILL_REDUCTION_BLOCKS + block]));
+  }
+  const double of_grid = KrillJoinBlock_<count, maximum>(mine);
+  if (threadIdx.x < count)
+    launch.result[threadIdx.x] = of_grid;
+}
+
+#define KRILL_CUDA_REDUCTION_(name, Args, count, maximum)                                          \
+  __global__ static void __launch_bounds__(KRILL_BLOCK_THREADS_)                                   \
+      krill_##name(const __grid_constant__ Args args, const KrillCudaLaunch launch) {              \
+    static_assert((count) <= KRILL_MAX_RESULTS, "A reduction gives at most 32 results");           \
+    double mine[count];                                                                            \
+    for (int r = 0; r < (count); r++)                                                              \
+      mine[r] = KrillReductionStart_(maximum);                                                     \
+    for (ptrdiff_t i = blockIdx.x * KRILL_BLOCK_THREADS_ + threadIdx.x; i < launch.size[0];        \
+         i += gridDim.x * KRILL_BLOCK_THREADS_)                                                    \
+      name##_at(&args, i, mine, 1);                                                                \
+    KrillJoinGrid_<count, maximum>(mine, launch);                                                  \
+  }                                                                                                \
+  KRILL_CUDA_LAUNCHER_(name) {                                                                     \
+    const int blocks = min(launch->size[0] / KRILL_BLOCK_THREADS_ + 1, KRILL_REDUCTION_BLOCKS);    \
+    krill_##name<<<blocks, KRILL_BLOCK_THREADS_, 0, (cudaStream_t)launch->stream>>>(               \
+        *(const Args *)args, *launch);                                                             \
+    return cudaGetLastError();                                                                     \
+  }

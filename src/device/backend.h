@@ -1,0 +1,53 @@
+/* What a device back end provides. Only this folder uses it. */
+#pragma once
+
+#include "device/vendor.h"
+
+/* NULL, or what went wrong. */
+typedef const char *Fault;
+
+/* Everything that touches device memory is queued, and runs in order. */
+typedef struct {
+  const char *name;
+  Fault (*start)(int node_rank, int *device);
+  Fault (*stop)(void);
+  Fault (*wait)(void);
+
+  /* Gives NULL, and no fault, when memory has run out. */
+  Fault (*allocate)(size_t bytes, void **memory);
+  Fault (*release)(void *memory);
+  size_t (*free_bytes)(void);
+  /* Host memory that the device reads and writes directly. */
+  void *(*allocate_staging)(size_t bytes);
+  void (*release_staging)(void *memory);
+  Fault (*copy)(void *to, const void *from, size_t bytes);
+  Fault (*zero)(void *memory, size_t bytes);
+
+  bool (*has_kernel)(const KrillKernel *kernel);
+  Fault (*launch)(const KrillKernel *kernel, const int size[3], const void *args, double *result);
+
+  Fault (*mark)(DeviceMark *mark);
+  bool (*collect_mark)(DeviceMark mark, double *seconds_since_start);
+
+  Fault (*csr_product)(SparsePlan *plan, const DeviceCsr *A, double alpha, const double *x,
+                       double beta, double *y);
+  Fault (*triangular_solve)(SparsePlan *plan, const DeviceCsr *A, Triangle triangle,
+                            const double *b, double *x);
+  /* A product of matrices in two steps, between which the caller makes room for the entries. */
+  Fault (*multiply_begin)(SparsePlan *plan, const DeviceCsr *A, const DeviceCsr *B, int *start,
+                          int64_t *entries);
+  Fault (*multiply_end)(SparsePlan plan, int *column, double *value);
+  void (*destroy_plan)(SparsePlan plan);
+  Fault (*dense_product)(bool transpose, int rows, int columns, double alpha, const double *A,
+                         int leading, const double *x, double beta, double *y);
+} Backend;
+
+/* NULL until device_require() has succeeded. */
+extern const Backend *backend;
+
+/* Takes note of work just queued, so that a later fault can name it, and reports `fault`. */
+void device_queued(const char *what, Fault fault);
+/* Reports a fault, if there is one, and ends the job. */
+void device_check(Fault fault);
+/* Frees what launch.c holds, before the back end stops. */
+void launch_finalize(void);

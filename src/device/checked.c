@@ -1,0 +1,336 @@
+/* The checked back end's memory, queue and launches. Its memory starts as NaN and is closed to
+   host code; work runs only when someone waits; a kernel's indices run out of order. */
+#include "device/checked.h"
+
+#include <setjmp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, POISON = 0xff, LONGEST_QUEUE = 4096 };
+
+typedef struct Block {
+  struct Block *next; /* ascending by address */
+  char *memory;
+  size_t bytes;
+} Block;
+
+typedef struct Job {
+  struct Job *next;
+  Fault (*run)(void *args);
+  max_align_t args[];
+} Job;
+
+static struct {
+  char *arena;
+  size_t capacity;
+  size_t reached; /* no block has lain beyond this offset */
+  size_t used;
+  Block *blocks;
+  Job *first;
+  Job *last;
+  int queued;
+  Fault fault; /* sticky, like CUDA's */
+  volatile sig_atomic_t running;
+  sigjmp_buf escape;
+  struct sigaction previous_handler;
+  double start_time;
+  unsigned delay_seed;
+} checked;
+
+static size_t round_up(size_t bytes, size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* The queue */
+
+void checked_set_delays(unsigned seed) {
+  checked.delay_seed = seed;
+}
+
+static bool by_chance(void) {
+  return checked.delay_seed && rand_r(&checked.delay_seed) % 8 == 0;
+}
+
+static void on_bad_address(int signal, siginfo_t *info, void *context) {
+  static const char message[] = "Krill: host code touched device memory. Use VecGetArray() for "
+                                "host code, and KrillLaunch() for device arrays.\n";
+  (void)context;
+  if (checked.running)
+    siglongjmp(checked.escape, 1);
+  if ((uintptr_t)info->si_addr - (uintptr_t)checked.arena < checked.capacity)
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+  sigaction(signal, &checked.previous_handler, NULL);
+}
+
+Fault checked_wait(void) {
+  if (by_chance())
+    usleep((unsigned)rand_r(&checked.delay_seed) % 200);
+  if (!checked.first || checked.fault)
+    return checked.fault;
+  if (mprotect(checked.arena, checked.reached, PROT_READ | PROT_WRITE))
+    return "the system has no memory left for the checked back end";
+  checked.running = 1;
+  if (sigsetjmp(checked.escape, 0))
+    checked.fault = "a kernel used an illegal address";
+  while (checked.first && !checked.fault) {
+    Job *job = checked.first;
+    checked.fault = job->run(job->args);
+    checked.first = job->next;
+    free(job);
+  }
+  checked.running = 0;
+  checked.queued = 0;
+  mprotect(checked.arena, checked.reached, PROT_NONE);
+  return checked.fault;
+}
+
+/* Queues `head` followed by `tail`. */
+static Fault enqueue(Fault (*run)(void *args), const void *head, size_t head_bytes,
+                     const void *tail, size_t tail_bytes) {
+  Job *job = malloc(sizeof(Job) + head_bytes + tail_bytes);
+  if (!job)
+    return "out of host memory";
+  job->next = NULL;
+  job->run = run;
+  memcpy(job->args, head, head_bytes);
+  memcpy((char *)job->args + head_bytes, tail, tail_bytes);
+  *(checked.first ? &checked.last->next : &checked.first) = job;
+  checked.last = job;
+  return ++checked.queued > LONGEST_QUEUE || by_chance() ? checked_wait() : NULL;
+}
+
+Fault checked_enqueue(Fault (*run)(void *args), const void *args, size_t bytes) {
+  return enqueue(run, args, bytes, args, 0);
+}
+
+static Fault start(int node_rank, int *device) {
+  (void)node_rank;
+  *device = 0;
+  const size_t physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+  checked.capacity = round_up(PetscMin(physical / 2, (size_t)16 << 30U), HUGE_PAGE);
+  checked.arena =
+      mmap(NULL, checked.capacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (checked.arena == MAP_FAILED)
+    return "the checked back end cannot reserve address space (see ulimit -v)";
+  madvise(checked.arena, checked.capacity, MADV_HUGEPAGE);
+  const struct sigaction handler = {.sa_sigaction = on_bad_address, .sa_flags = SA_SIGINFO};
+  sigaction(SIGSEGV, &handler, &checked.previous_handler);
+  checked.start_time = now();
+  return NULL;
+}
+
+static Fault stop(void) {
+  while (checked.blocks) {
+    Block *block = checked.blocks;
+    checked.blocks = block->next;
+    free(block);
+  }
+  sigaction(SIGSEGV, &checked.previous_handler, NULL);
+  munmap(checked.arena, checked.capacity);
+  memset(&checked, 0, sizeof checked);
+  return NULL;
+}
+
+/* Memory */
+
+typedef struct {
+  void *to;
+  const void *from;
+  size_t bytes;
+  int byte;
+} Transfer;
+
+static Fault run_transfer(void *args) {
+  const Transfer *transfer = args;
+  if (transfer->from)
+    memmove(transfer->to, transfer->from, transfer->bytes);
+  else
+    memset(transfer->to, transfer->byte, transfer->bytes);
+  return NULL;
+}
+
+static Fault copy(void *to, const void *from, size_t bytes) {
+  return checked_enqueue(run_transfer, &(Transfer){to, from, bytes, 0}, sizeof(Transfer));
+}
+
+static Fault fill(void *memory, size_t bytes, int byte) {
+  return checked_enqueue(run_transfer, &(Transfer){memory, NULL, bytes, byte}, sizeof(Transfer));
+}
+
+static Fault zero(void *memory, size_t bytes) {
+  return fill(memory, bytes, 0);
+}
+
+/* A block is followed by a guard of poison, which no one may change. */
+static size_t with_guard(size_t bytes) {
+  return round_up(bytes, ALIGNMENT) + ALIGNMENT;
+}
+
+static size_t free_bytes(void) {
+  return checked.capacity - checked.used;
+}
+
+static Fault allocate(size_t bytes, void **memory) {
+  *memory = NULL;
+  if (bytes > free_bytes())
+    return NULL;
+  const size_t span = with_guard(bytes);
+  Block **link = &checked.blocks;
+  char *gap = checked.arena;
+  for (; *link && (size_t)((*link)->memory - gap) < span; link = &(*link)->next)
+    gap = (*link)->memory + with_guard((*link)->bytes);
+  const size_t end = (size_t)(gap - checked.arena) + span;
+  Block *block = end <= checked.capacity ? malloc(sizeof(Block)) : NULL;
+  if (!block)
+    return NULL;
+  *block = (Block){*link, gap, bytes};
+  *link = block;
+  *memory = gap;
+  checked.used += span;
+  checked.reached = PetscMax(checked.reached, round_up(end, HUGE_PAGE));
+  return fill(gap, span, POISON);
+}
+
+static Fault run_release(void *args) {
+  const Block *block = args;
+  for (size_t b = block->bytes; b < with_guard(block->bytes); b++) {
+    if ((unsigned char)block->memory[b] != POISON)
+      return "a kernel wrote past the end of an array";
+  }
+  memset(block->memory, POISON, block->bytes);
+  return NULL;
+}
+
+static Fault release(void *memory) {
+  Block **link = &checked.blocks;
+  while (*link && (*link)->memory != memory)
+    link = &(*link)->next;
+  if (!*link)
+    return "memory was freed that is not the device's";
+  const Block block = **link;
+  free(*link);
+  *link = block.next;
+  checked.used -= with_guard(block.bytes);
+  return checked_enqueue(run_release, &block, sizeof block);
+}
+
+static void *allocate_staging(size_t bytes) {
+  void *memory = malloc(bytes);
+  return memory ? memset(memory, POISON, bytes) : NULL;
+}
+
+/* Launches */
+
+typedef struct {
+  const KrillKernel *kernel;
+  int size[3];
+  double *result;
+  max_align_t args[];
+} Launch;
+
+/* Steps of about 0.618 of the range put neighbours far apart in time, in either order. */
+static size_t scattering_step(size_t count) {
+  for (size_t step = (size_t)(0.618 * (double)count) + 1;; step++) {
+    size_t a = step;
+    for (size_t b = count; b;) {
+      const size_t rest = a % b;
+      a = b;
+      b = rest;
+    }
+    if (a == 1)
+      return step % count;
+  }
+}
+
+static Fault run_launch(void *args) {
+  const Launch *launch = args;
+  const KrillKernel *kernel = launch->kernel;
+  const unsigned nx = (unsigned)launch->size[0];
+  const unsigned ny = (unsigned)launch->size[1];
+  const size_t count = (size_t)nx * ny * (size_t)launch->size[2];
+  const size_t step = count ? scattering_step(count) : 0;
+  double result[KRILL_MAX_RESULTS];
+  for (int r = 0; r < kernel->results; r++)
+    result[r] = KrillReductionStart_(kernel->maximum);
+  for (size_t done = 0, index = step; done < count; done++) {
+    const unsigned line = (unsigned)index / nx;
+    const int i = (int)((unsigned)index % nx);
+    const int j = (int)(line % ny);
+    const int k = (int)(line / ny);
+    kernel->host(launch->args, &(KrillRange){{i, j, k}, {i + 1, j + 1, k + 1}}, result);
+    index += step;
+    index -= index >= count ? count : 0;
+  }
+  for (int r = 0; r < kernel->results; r++)
+    launch->result[r] = result[r];
+  return NULL;
+}
+
+static Fault queue_launch(const KrillKernel *kernel, const int size[3], const void *args,
+                          double *result) {
+  const Launch head = {kernel, {size[0], size[1], size[2]}, result};
+  return enqueue(run_launch, &head, sizeof head, args, kernel->args_bytes);
+}
+
+static bool has_kernel(const KrillKernel *kernel) {
+  return kernel->host != NULL;
+}
+
+/* Marks */
+
+struct DeviceMark {
+  bool passed;
+  double seconds;
+};
+
+static Fault run_mark(void *args) {
+  **(DeviceMark *)args = (struct DeviceMark){true, now() - checked.start_time};
+  return NULL;
+}
+
+static Fault mark(DeviceMark *made) {
+  *made = calloc(1, sizeof(struct DeviceMark));
+  return *made ? checked_enqueue(run_mark, made, sizeof(DeviceMark)) : "out of host memory";
+}
+
+static bool collect_mark(DeviceMark made, double *seconds) {
+  if (!made->passed)
+    return false;
+  *seconds = made->seconds;
+  free(made);
+  return true;
+}
+
+const Backend checked_backend = {
+    .name = "checked",
+    .start = start,
+    .stop = stop,
+    .wait = checked_wait,
+    .allocate = allocate,
+    .release = release,
+    .free_bytes = free_bytes,
+    .allocate_staging = allocate_staging,
+    .release_staging = free,
+    .copy = copy,
+    .zero = zero,
+    .has_kernel = has_kernel,
+    .launch = queue_launch,
+    .mark = mark,
+    .collect_mark = collect_mark,
+    .csr_product = checked_csr_product,
+    .triangular_solve = checked_triangular_solve,
+    .multiply_begin = checked_multiply_begin,
+    .multiply_end = checked_multiply_end,
+    .destroy_plan = checked_destroy_plan,
+    .dense_product = checked_dense_product,
+};

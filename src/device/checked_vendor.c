@@ -1,0 +1,163 @@
+/* The checked back end's plain stand-ins for cuSPARSE and cuBLAS. */
+#include "device/checked.h"
+
+#include <cblas.h>
+#include <stdlib.h>
+
+struct SparsePlan {
+  DeviceCsr A;
+  DeviceCsr B;
+  int *start;
+  int *column;
+  double *value;
+  int64_t entries;
+};
+
+typedef struct {
+  DeviceCsr A;
+  Triangle triangle;
+  double alpha;
+  const double *x;
+  double beta;
+  double *y;
+} Sparse;
+
+static Fault run_product(void *args) {
+  const Sparse *call = args;
+  const DeviceCsr *A = &call->A;
+  for (int row = 0; row < A->rows; row++) {
+    double sum = 0;
+    for (int e = A->start[row]; e < A->start[row + 1]; e++)
+      sum += A->value[e] * call->x[A->column[e]];
+    call->y[row] = call->alpha * sum + (call->beta == 0 ? 0 : call->beta * call->y[row]);
+  }
+  return NULL;
+}
+
+Fault checked_csr_product(SparsePlan *plan, const DeviceCsr *A, double alpha, const double *x,
+                          double beta, double *y) {
+  (void)plan;
+  const Sparse call = {.A = *A, .alpha = alpha, .x = x, .beta = beta, .y = y};
+  return checked_enqueue(run_product, &call, sizeof call);
+}
+
+static Fault run_solve(void *args) {
+  const Sparse *call = args;
+  const DeviceCsr *A = &call->A;
+  const bool lower = call->triangle == TRIANGLE_LOWER || call->triangle == TRIANGLE_UNIT_LOWER;
+  const bool unit = call->triangle == TRIANGLE_UNIT_LOWER || call->triangle == TRIANGLE_UNIT_UPPER;
+  for (int step = 0; step < A->rows; step++) {
+    const int row = lower ? step : A->rows - 1 - step;
+    double sum = call->x[row];
+    double diagonal = 0;
+    for (int e = A->start[row]; e < A->start[row + 1]; e++) {
+      if (A->column[e] == row)
+        diagonal = A->value[e];
+      else if ((A->column[e] < row) == lower)
+        sum -= A->value[e] * call->y[A->column[e]];
+    }
+    call->y[row] = unit ? sum : sum / diagonal;
+  }
+  return NULL;
+}
+
+Fault checked_triangular_solve(SparsePlan *plan, const DeviceCsr *A, Triangle triangle,
+                               const double *b, double *x) {
+  (void)plan;
+  const Sparse call = {.A = *A, .triangle = triangle, .x = b, .y = x};
+  return checked_enqueue(run_solve, &call, sizeof call);
+}
+
+static int compare_ints(const void *a, const void *b) {
+  return *(const int *)a - *(const int *)b;
+}
+
+/* Counts the product's entries or, once there is room for them, fills them in. */
+static Fault run_multiply(void *args) {
+  SparsePlan plan = *(SparsePlan *)args;
+  const DeviceCsr *A = &plan->A;
+  const DeviceCsr *B = &plan->B;
+  struct {
+    int next_row; /* the row after the last that had this column */
+    double sum;
+  } *seen = calloc((size_t)B->columns, sizeof *seen);
+  if (!seen)
+    return "out of host memory";
+  int64_t count = 0;
+  for (int row = 0; row < A->rows; row++) {
+    const int64_t first = count;
+    for (int a = A->start[row]; a < A->start[row + 1]; a++) {
+      for (int b = B->start[A->column[a]]; b < B->start[A->column[a] + 1]; b++) {
+        const int column = B->column[b];
+        if (seen[column].next_row <= row) {
+          seen[column].next_row = row + 1;
+          seen[column].sum = 0;
+          if (plan->column)
+            plan->column[count] = column;
+          count++;
+        }
+        seen[column].sum += A->value[a] * B->value[b];
+      }
+    }
+    plan->start[row + 1] = (int)count;
+    if (!plan->column)
+      continue;
+    qsort(plan->column + first, (size_t)(count - first), sizeof(int), compare_ints);
+    for (int64_t e = first; e < count; e++)
+      plan->value[e] = seen[plan->column[e]].sum;
+  }
+  plan->entries = count;
+  free(seen);
+  return NULL;
+}
+
+static Fault multiply(SparsePlan plan) {
+  Fault fault = checked_enqueue(run_multiply, &plan, sizeof(SparsePlan));
+  return fault ? fault : checked_wait();
+}
+
+Fault checked_multiply_begin(SparsePlan *plan, const DeviceCsr *A, const DeviceCsr *B, int *start,
+                             int64_t *entries) {
+  *plan = malloc(sizeof(struct SparsePlan));
+  if (!*plan)
+    return "out of host memory";
+  **plan = (struct SparsePlan){.A = *A, .B = *B, .start = start};
+  Fault fault = multiply(*plan);
+  *entries = (*plan)->entries;
+  return fault;
+}
+
+Fault checked_multiply_end(SparsePlan plan, int *column, double *value) {
+  plan->column = column;
+  plan->value = value;
+  return multiply(plan);
+}
+
+void checked_destroy_plan(SparsePlan plan) {
+  free(plan);
+}
+
+typedef struct {
+  bool transpose;
+  int rows;
+  int columns;
+  double alpha;
+  const double *A;
+  int leading;
+  const double *x;
+  double beta;
+  double *y;
+} Dense;
+
+static Fault run_dense(void *args) {
+  const Dense *call = args;
+  cblas_dgemv(CblasColMajor, call->transpose ? CblasTrans : CblasNoTrans, call->rows, call->columns,
+              call->alpha, call->A, call->leading, call->x, 1, call->beta, call->y, 1);
+  return NULL;
+}
+
+Fault checked_dense_product(bool transpose, int rows, int columns, double alpha, const double *A,
+                            int leading, const double *x, double beta, double *y) {
+  const Dense call = {transpose, rows, columns, alpha, A, leading, x, beta, y};
+  return checked_enqueue(run_dense, &call, sizeof call);
+}

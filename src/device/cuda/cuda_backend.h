@@ -1,0 +1,34 @@
+/* Shared by the files of the CUDA back end, a library of its own that is loaded on first use. */
+#pragma once
+
+#include "device/backend.h"
+
+#include <cuda_runtime_api.h>
+
+/* Returns from the calling function if `call` gives a fault. */
+#define TRY(call)                                                                                  \
+  do {                                                                                             \
+    Fault fault_ = (call);                                                                         \
+    if (fault_)                                                                                    \
+      return fault_;                                                                               \
+  } while (0)
+
+/* A blocking stream, so a program's work on the default stream is ordered with ours. */
+extern cudaStream_t stream;
+
+Fault runtime_fault(cudaError_t code);
+__attribute__((format(printf, 1, 2))) Fault describe_fault(const char *format, ...);
+Fault cuda_allocate(size_t bytes, void **memory);
+size_t cuda_free_bytes(void);
+
+void cuda_stop_libraries(void);
+Fault cuda_csr_product(SparsePlan *plan, const DeviceCsr *A, double alpha, const double *x,
+                       double beta, double *y);
+Fault cuda_triangular_solve(SparsePlan *plan, const DeviceCsr *A, Triangle triangle,
+                            const double *b, double *x);
+Fault cuda_multiply_begin(SparsePlan *plan, const DeviceCsr *A, const DeviceCsr *B, int *start,
+                          int64_t *entries);
+Fault cuda_multiply_end(SparsePlan plan, int *column, double *value);
+void cuda_destroy_plan(SparsePlan plan);
+Fault cuda_dense_product(bool transpose, int rows, int columns, double alpha, const double *A,
+                         int leading, const double *x, double beta, double *y);

@@ -1,0 +1,194 @@
+/* The CUDA back end's calls to cuSPARSE and cuBLAS. */
+#include "device/cuda/cuda_backend.h"
+
+#include <cublas_v2.h>
+#include <cusparse.h>
+#include <stdlib.h>
+
+#define PLAIN CUSPARSE_OPERATION_NON_TRANSPOSE
+#define SPARSE(call) TRY(sparse_fault(call))
+
+/* The default product's sums vary from run to run. */
+static const cusparseSpMVAlg_t repeatable_product = CUSPARSE_SPMV_CSR_ALG2;
+/* The default for a product of matrices can ask for many times the memory that it uses. */
+static const cusparseSpGEMMAlg_t frugal_multiply = CUSPARSE_SPGEMM_ALG3;
+static const double one = 1;
+static const double none = 0;
+
+static cusparseHandle_t sparse;
+static cublasHandle_t blas;
+
+struct SparsePlan {
+  cusparseSpMatDescr_t A;
+  cusparseSpMatDescr_t B;
+  cusparseSpMatDescr_t C;
+  cusparseDnVecDescr_t x;
+  cusparseDnVecDescr_t y;
+  cusparseSpSVDescr_t solve;
+  cusparseSpGEMMDescr_t multiply;
+  int *product_start;
+  void *work[3];
+};
+
+static Fault sparse_fault(cusparseStatus_t status) {
+  if (status == CUSPARSE_STATUS_SUCCESS)
+    return NULL;
+  return describe_fault("%s (%s)", cusparseGetErrorName(status), cusparseGetErrorString(status));
+}
+
+static Fault blas_fault(cublasStatus_t status) {
+  if (status == CUBLAS_STATUS_SUCCESS)
+    return NULL;
+  return describe_fault("%s (%s)", cublasGetStatusName(status), cublasGetStatusString(status));
+}
+
+void cuda_stop_libraries(void) {
+  if (sparse)
+    cusparseDestroy(sparse);
+  if (blas)
+    cublasDestroy(blas);
+  sparse = NULL;
+  blas = NULL;
+}
+
+static Fault allocate_work(size_t bytes, void **work) {
+  TRY(cuda_allocate(bytes + 1, work));
+  if (*work)
+    return NULL;
+  return describe_fault("out of device memory: cuSPARSE asked for %zu bytes, and %zu are free",
+                        bytes, cuda_free_bytes());
+}
+
+static Fault describe_matrix(const DeviceCsr *A, cusparseSpMatDescr_t *described) {
+  return sparse_fault(cusparseCreateCsr(described, A->rows, A->columns, A->entries,
+                                        (void *)A->start, (void *)A->column, (void *)A->value,
+                                        CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                                        CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
+}
+
+static Fault create_plan(const DeviceCsr *A, SparsePlan *plan) {
+  if (!sparse) {
+    SPARSE(cusparseCreate(&sparse));
+    SPARSE(cusparseSetStream(sparse, stream));
+  }
+  *plan = calloc(1, sizeof(struct SparsePlan));
+  return *plan ? describe_matrix(A, &(*plan)->A) : "out of host memory";
+}
+
+void cuda_destroy_plan(SparsePlan plan) {
+  for (int w = 0; w < 3; w++)
+    cudaFree(plan->work[w]);
+  if (plan->solve)
+    cusparseSpSV_destroyDescr(plan->solve);
+  if (plan->multiply) {
+    cusparseSpGEMM_destroyDescr(plan->multiply);
+    cusparseDestroySpMat(plan->B);
+    cusparseDestroySpMat(plan->C);
+  } else {
+    cusparseDestroyDnVec(plan->x);
+    cusparseDestroyDnVec(plan->y);
+  }
+  cusparseDestroySpMat(plan->A);
+  free(plan);
+}
+
+/* Makes the plan if there is none, and points it at these vectors. */
+static Fault aim_plan(SparsePlan *made, const DeviceCsr *A, const double *x, double *y) {
+  if (*made) {
+    SPARSE(cusparseDnVecSetValues((*made)->x, (void *)x));
+    return sparse_fault(cusparseDnVecSetValues((*made)->y, y));
+  }
+  TRY(create_plan(A, made));
+  SPARSE(cusparseCreateDnVec(&(*made)->x, A->columns, (void *)x, CUDA_R_64F));
+  return sparse_fault(cusparseCreateDnVec(&(*made)->y, A->rows, y, CUDA_R_64F));
+}
+
+Fault cuda_csr_product(SparsePlan *made, const DeviceCsr *A, double alpha, const double *x,
+                       double beta, double *y) {
+  TRY(aim_plan(made, A, x, y));
+  SparsePlan plan = *made;
+  if (!plan->work[0]) {
+    size_t bytes = 0;
+    SPARSE(cusparseSpMV_bufferSize(sparse, PLAIN, &alpha, plan->A, plan->x, &beta, plan->y,
+                                   CUDA_R_64F, repeatable_product, &bytes));
+    TRY(allocate_work(bytes, &plan->work[0]));
+#if CUDART_VERSION >= 12040
+    SPARSE(cusparseSpMV_preprocess(sparse, PLAIN, &alpha, plan->A, plan->x, &beta, plan->y,
+                                   CUDA_R_64F, repeatable_product, plan->work[0]));
+#endif
+  }
+  return sparse_fault(cusparseSpMV(sparse, PLAIN, &alpha, plan->A, plan->x, &beta, plan->y,
+                                   CUDA_R_64F, repeatable_product, plan->work[0]));
+}
+
+static Fault analyse_triangle(SparsePlan plan, Triangle triangle) {
+  const bool lower = triangle == TRIANGLE_LOWER || triangle == TRIANGLE_UNIT_LOWER;
+  const bool unit = triangle == TRIANGLE_UNIT_LOWER || triangle == TRIANGLE_UNIT_UPPER;
+  cusparseFillMode_t half = lower ? CUSPARSE_FILL_MODE_LOWER : CUSPARSE_FILL_MODE_UPPER;
+  cusparseDiagType_t diagonal = unit ? CUSPARSE_DIAG_TYPE_UNIT : CUSPARSE_DIAG_TYPE_NON_UNIT;
+  size_t bytes = 0;
+  SPARSE(cusparseSpMatSetAttribute(plan->A, CUSPARSE_SPMAT_FILL_MODE, &half, sizeof half));
+  SPARSE(cusparseSpMatSetAttribute(plan->A, CUSPARSE_SPMAT_DIAG_TYPE, &diagonal, sizeof diagonal));
+  SPARSE(cusparseSpSV_createDescr(&plan->solve));
+  SPARSE(cusparseSpSV_bufferSize(sparse, PLAIN, &one, plan->A, plan->x, plan->y, CUDA_R_64F,
+                                 CUSPARSE_SPSV_ALG_DEFAULT, plan->solve, &bytes));
+  TRY(allocate_work(bytes, &plan->work[0]));
+  return sparse_fault(cusparseSpSV_analysis(sparse, PLAIN, &one, plan->A, plan->x, plan->y,
+                                            CUDA_R_64F, CUSPARSE_SPSV_ALG_DEFAULT, plan->solve,
+                                            plan->work[0]));
+}
+
+Fault cuda_triangular_solve(SparsePlan *made, const DeviceCsr *A, Triangle triangle,
+                            const double *b, double *x) {
+  TRY(aim_plan(made, A, b, x));
+  SparsePlan plan = *made;
+  if (!plan->solve)
+    TRY(analyse_triangle(plan, triangle));
+  return sparse_fault(cusparseSpSV_solve(sparse, PLAIN, &one, plan->A, plan->x, plan->y, CUDA_R_64F,
+                                         CUSPARSE_SPSV_ALG_DEFAULT, plan->solve));
+}
+
+/* The arguments that every step of a product of matrices begins with. */
+#define MULTIPLY(plan)                                                                             \
+  sparse, PLAIN, PLAIN, &one, (plan)->A, (plan)->B, &none, (plan)->C, CUDA_R_64F, frugal_multiply, \
+      (plan)->multiply
+
+Fault cuda_multiply_begin(SparsePlan *made, const DeviceCsr *A, const DeviceCsr *B, int *start,
+                          int64_t *entries) {
+  const float chunk = 0.2F;
+  size_t bytes[3] = {0};
+  int64_t rows = 0;
+  int64_t columns = 0;
+  TRY(create_plan(A, made));
+  SparsePlan plan = *made;
+  plan->product_start = start;
+  TRY(describe_matrix(B, &plan->B));
+  TRY(describe_matrix(&(DeviceCsr){A->rows, B->columns, 0, start, NULL, NULL}, &plan->C));
+  SPARSE(cusparseSpGEMM_createDescr(&plan->multiply));
+  SPARSE(cusparseSpGEMM_workEstimation(MULTIPLY(plan), &bytes[0], NULL));
+  TRY(allocate_work(bytes[0], &plan->work[0]));
+  SPARSE(cusparseSpGEMM_workEstimation(MULTIPLY(plan), &bytes[0], plan->work[0]));
+  SPARSE(cusparseSpGEMM_estimateMemory(MULTIPLY(plan), chunk, &bytes[2], NULL, NULL));
+  TRY(allocate_work(bytes[2], &plan->work[2]));
+  SPARSE(cusparseSpGEMM_estimateMemory(MULTIPLY(plan), chunk, &bytes[2], plan->work[2], &bytes[1]));
+  TRY(runtime_fault(cudaFree(plan->work[2])));
+  plan->work[2] = NULL;
+  TRY(allocate_work(bytes[1], &plan->work[1]));
+  SPARSE(cusparseSpGEMM_compute(MULTIPLY(plan), &bytes[1], plan->work[1]));
+  return sparse_fault(cusparseSpMatGetSize(plan->C, &rows, &columns, entries));
+}
+
+Fault cuda_multiply_end(SparsePlan plan, int *column, double *value) {
+  SPARSE(cusparseCsrSetPointers(plan->C, plan->product_start, column, value));
+  return sparse_fault(cusparseSpGEMM_copy(MULTIPLY(plan)));
+}
+
+Fault cuda_dense_product(bool transpose, int rows, int columns, double alpha, const double *A,
+                         int leading, const double *x, double beta, double *y) {
+  if (!blas) {
+    TRY(blas_fault(cublasCreate(&blas)));
+    TRY(blas_fault(cublasSetStream(blas, stream)));
+  }
+  return blas_fault(cublasDgemv(blas, transpose ? CUBLAS_OP_T : CUBLAS_OP_N, rows, columns, &alpha,
+                                A, leading, x, 1, &beta, y, 1));
+}

@@ -1,0 +1,202 @@
+/* The CUDA back end's memory, launches and marks. */
+#include "device/cuda/cuda_backend.h"
+
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { KNOWN_KERNELS = 1021, SPARE_EVENTS = 1024 };
+
+typedef int (*Launcher)(const void *args, const KrillCudaLaunch *launch);
+
+cudaStream_t stream;
+
+static struct {
+  void *library; /* this one, which holds a launcher for each of Krill's kernels */
+  struct {
+    const KrillKernel *kernel;
+    Launcher launcher;
+  } known[KNOWN_KERNELS];
+  void *partial;
+  void *finished;
+  cudaEvent_t last_mark; /* times are chained, because CUDA gives them as floats */
+  double last_mark_seconds;
+  cudaEvent_t spare[SPARE_EVENTS];
+  int spares;
+} cuda;
+
+Fault describe_fault(const char *format, ...) {
+  static char text[512];
+  va_list args;
+  va_start(args, format);
+  (void)vsnprintf(text, sizeof text, format, args);
+  va_end(args);
+  return text;
+}
+
+Fault runtime_fault(cudaError_t code) {
+  if (code == cudaSuccess)
+    return NULL;
+  return describe_fault("%s (CUDA error %d, %s)", cudaGetErrorName(code), (int)code,
+                        cudaGetErrorString(code));
+}
+
+static Fault choose_device(int node_rank, int *device) {
+  int driver = 0;
+  int count = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+    return "this machine has no NVIDIA driver";
+  const cudaError_t code = cudaGetDeviceCount(&count);
+  if (code == cudaErrorInsufficientDriver)
+    return describe_fault("the NVIDIA driver serves CUDA %d.%d, and Krill was built for CUDA %d",
+                          driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+  if (code == cudaErrorNoDevice || (code == cudaSuccess && count == 0))
+    return "no GPU is visible (see nvidia-smi and CUDA_VISIBLE_DEVICES)";
+  TRY(runtime_fault(code));
+  /* A program that has chosen a device other than the first keeps it. */
+  TRY(runtime_fault(cudaGetDevice(device)));
+  if (*device == 0)
+    *device = node_rank % count;
+  return runtime_fault(cudaSetDevice(*device));
+}
+
+static Fault start(int node_rank, int *device) {
+  TRY(choose_device(node_rank, device));
+  cuda.library = dlopen("libkrillcuda.so." KRILL_VERSION, RTLD_NOW | RTLD_NOLOAD);
+  TRY(runtime_fault(cudaStreamCreate(&stream)));
+  const size_t partial_bytes = sizeof(double) * KRILL_MAX_RESULTS * KRILL_REDUCTION_BLOCKS;
+  TRY(runtime_fault(cudaMalloc(&cuda.partial, partial_bytes)));
+  TRY(runtime_fault(cudaMalloc(&cuda.finished, sizeof(unsigned))));
+  TRY(runtime_fault(cudaMemsetAsync(cuda.finished, 0, sizeof(unsigned), stream)));
+  TRY(runtime_fault(cudaEventCreate(&cuda.last_mark)));
+  TRY(runtime_fault(cudaEventRecord(cuda.last_mark, stream)));
+  return runtime_fault(cudaStreamSynchronize(stream));
+}
+
+static Fault stop(void) {
+  TRY(runtime_fault(cudaDeviceSynchronize()));
+  cuda_stop_libraries();
+  while (cuda.spares)
+    cudaEventDestroy(cuda.spare[--cuda.spares]);
+  cudaEventDestroy(cuda.last_mark);
+  cudaFree(cuda.partial);
+  cudaFree(cuda.finished);
+  memset(&cuda, 0, sizeof cuda);
+  return runtime_fault(cudaStreamDestroy(stream));
+}
+
+static Fault wait_for_stream(void) {
+  return runtime_fault(cudaStreamSynchronize(stream));
+}
+
+Fault cuda_allocate(size_t bytes, void **memory) {
+  const cudaError_t code = cudaMalloc(memory, bytes);
+  if (code != cudaErrorMemoryAllocation)
+    return runtime_fault(code);
+  *memory = NULL;
+  (void)cudaGetLastError();
+  return NULL;
+}
+
+static Fault release(void *memory) {
+  return runtime_fault(cudaFree(memory));
+}
+
+size_t cuda_free_bytes(void) {
+  size_t unused = 0;
+  size_t total = 0;
+  cudaMemGetInfo(&unused, &total);
+  return unused;
+}
+
+static void *allocate_staging(size_t bytes) {
+  void *memory = NULL;
+  return cudaMallocHost(&memory, bytes) == cudaSuccess ? memory : NULL;
+}
+
+static void release_staging(void *memory) {
+  cudaFreeHost(memory);
+}
+
+static Fault copy(void *to, const void *from, size_t bytes) {
+  return runtime_fault(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+}
+
+static Fault zero(void *memory, size_t bytes) {
+  return runtime_fault(cudaMemsetAsync(memory, 0, bytes, stream));
+}
+
+static Launcher launcher_of(const KrillKernel *kernel) {
+  if (!kernel->built_in)
+    return kernel->cuda;
+  const size_t slot = (uintptr_t)kernel % KNOWN_KERNELS;
+  if (cuda.known[slot].kernel != kernel) {
+    char symbol[256];
+    (void)snprintf(symbol, sizeof symbol, "KrillCuda_%s", kernel->name);
+    cuda.known[slot].kernel = kernel;
+    cuda.known[slot].launcher = (Launcher)dlsym(cuda.library, symbol);
+  }
+  return cuda.known[slot].launcher;
+}
+
+static bool has_kernel(const KrillKernel *kernel) {
+  return launcher_of(kernel) != NULL;
+}
+
+static Fault queue_launch(const KrillKernel *kernel, const int size[3], const void *args,
+                          double *result) {
+  const KrillCudaLaunch how = {
+      stream, {size[0], size[1], size[2]}, cuda.partial, cuda.finished, result};
+  return runtime_fault((cudaError_t)launcher_of(kernel)(args, &how));
+}
+
+static Fault mark(DeviceMark *made) {
+  cudaEvent_t event = NULL;
+  if (cuda.spares)
+    event = cuda.spare[--cuda.spares];
+  else
+    TRY(runtime_fault(cudaEventCreate(&event)));
+  *made = (DeviceMark)event;
+  return runtime_fault(cudaEventRecord(event, stream));
+}
+
+static bool collect_mark(DeviceMark made, double *seconds) {
+  cudaEvent_t event = (cudaEvent_t)made;
+  float milliseconds = 0;
+  if (cudaEventQuery(event) == cudaErrorNotReady)
+    return false;
+  cudaEventElapsedTime(&milliseconds, cuda.last_mark, event);
+  if (cuda.spares < SPARE_EVENTS)
+    cuda.spare[cuda.spares++] = cuda.last_mark;
+  else
+    cudaEventDestroy(cuda.last_mark);
+  cuda.last_mark = event;
+  cuda.last_mark_seconds += 1e-3 * milliseconds;
+  *seconds = cuda.last_mark_seconds;
+  return true;
+}
+
+__attribute__((visibility("default"))) const Backend KrillCudaBackend = {
+    .name = "cuda",
+    .start = start,
+    .stop = stop,
+    .wait = wait_for_stream,
+    .allocate = cuda_allocate,
+    .release = release,
+    .free_bytes = cuda_free_bytes,
+    .allocate_staging = allocate_staging,
+    .release_staging = release_staging,
+    .copy = copy,
+    .zero = zero,
+    .has_kernel = has_kernel,
+    .launch = queue_launch,
+    .mark = mark,
+    .collect_mark = collect_mark,
+    .csr_product = cuda_csr_product,
+    .triangular_solve = cuda_triangular_solve,
+    .multiply_begin = cuda_multiply_begin,
+    .multiply_end = cuda_multiply_end,
+    .destroy_plan = cuda_destroy_plan,
+    .dense_product = cuda_dense_product,
+};

@@ -1,0 +1,101 @@
+/* Running kernels on either side. */
+#include "base/event.h"
+#include "device/backend.h"
+
+#include <krilldevice.h>
+#include <limits.h>
+#include <string.h>
+
+/* Where a device reduction leaves results for the host. */
+static double *mailbox;
+
+void launch_finalize(void) {
+  staging_destroy(mailbox);
+  mailbox = NULL;
+}
+
+bool device_has_kernel(const KrillKernel *kernel) {
+  return backend->has_kernel(kernel);
+}
+
+static PetscErrorCode run(Place on, const KrillKernel *kernel, const int size[3], const void *args,
+                          double *results) {
+  if (!kernel->results && (size[0] <= 0 || size[1] <= 0 || size[2] <= 0))
+    return PETSC_SUCCESS;
+  if (on == ON_HOST) {
+    const KrillRange all = {.end = {size[0], size[1], size[2]}};
+    for (int r = 0; r < kernel->results; r++)
+      results[r] = KrillReductionStart_(kernel->maximum);
+    kernel->host(args, &all, results);
+    return PETSC_SUCCESS;
+  }
+  PetscCheck(device_has_kernel(kernel), PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "Kernel %s has no CUDA code: compile its file with nvcc -x cu", kernel->name);
+  counters.launches++;
+  device_queued(kernel->name, backend->launch(kernel, size, args, results));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode launch(Place on, const KrillKernel *kernel, int count, const void *args) {
+  return run(on, kernel, (int[]){count, 1, 1}, args, NULL);
+}
+
+PetscErrorCode launch_grid(Place on, const KrillKernel *kernel, const int size[3],
+                           const void *args) {
+  return run(on, kernel, size, args, NULL);
+}
+
+PetscErrorCode launch_reduction_in_place(Place on, const KrillKernel *kernel, int count,
+                                         const void *args, double *results) {
+  return run(on, kernel, (int[]){count, 1, 1}, args, results);
+}
+
+PetscErrorCode launch_reduction(Place on, const KrillKernel *kernel, int count, const void *args,
+                                double *results) {
+  if (on == ON_HOST || count == 0)
+    return launch_reduction_in_place(ON_HOST, kernel, count, args, results);
+  const size_t bytes = (size_t)kernel->results * sizeof(double);
+  if (!mailbox)
+    PetscCall(staging_create(KRILL_MAX_RESULTS * sizeof(double), (void **)&mailbox));
+  PetscCall(launch_reduction_in_place(on, kernel, count, args, mailbox));
+  device_wait();
+  memcpy(results, mailbox, bytes);
+  counters.downloads++;
+  counters.download_bytes += (double)bytes;
+  return PETSC_SUCCESS;
+}
+
+void log_work(Place on, double flops, double bytes) {
+  counters.flops += flops;
+  counters.bytes += bytes;
+  if (on == ON_DEVICE)
+    counters.device_flops += flops;
+}
+
+static PetscErrorCode launch_for_user(PetscMemType where, const KrillKernel *kernel,
+                                      const PetscInt size[3], const void *args, double *results) {
+  PetscCheck(kernel && args, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
+             "Arguments kernel and args must not be NULL");
+  PetscCheck(results || !kernel->results, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
+             "Kernel %s is a reduction: give KrillLaunch() an array for its results", kernel->name);
+  const double count = (double)size[0] * (double)size[1] * (double)size[2];
+  PetscCheck(size[0] >= 0 && size[1] >= 0 && size[2] >= 0 && count <= INT_MAX, PETSC_COMM_SELF,
+             PETSC_ERR_ARG_OUTOFRANGE, "A launch of %s needs between 0 and %d indices",
+             kernel->name, INT_MAX);
+  const Place on = PetscMemTypeHost(where) ? ON_HOST : ON_DEVICE;
+  if (on == ON_DEVICE)
+    PetscCall(device_require());
+  if (kernel->results)
+    return launch_reduction(on, kernel, (int)count, args, results);
+  return launch_grid(on, kernel, (int[]){(int)size[0], (int)size[1], (int)size[2]}, args);
+}
+
+PetscErrorCode KrillLaunch(PetscMemType where, const KrillKernel *kernel, PetscInt count,
+                           const void *args, PetscScalar results[]) {
+  return launch_for_user(where, kernel, (PetscInt[]){count, 1, 1}, args, results);
+}
+
+PetscErrorCode KrillLaunchGrid(PetscMemType where, const KrillKernel *kernel, PetscInt nx,
+                               PetscInt ny, PetscInt nz, const void *args) {
+  return launch_for_user(where, kernel, (PetscInt[]){nx, ny, nz}, args, NULL);
+}
