@@ -36,8 +36,8 @@ typedef struct {
 typedef struct {
   const char *name;
   size_t args_bytes;
-  int results; /* how many values a reduction gives; 0 for other kernels */
-  int maximum; /* whether a reduction keeps the largest values, not the sums */
+  int results;  /* how many values a reduction gives; 0 for other kernels */
+  int maximum;  /* whether a reduction keeps the largest values, not the sums */
   int built_in; /* Krill's own, whose CUDA code lies in the back end's library */
   void (*host)(const void *args, const KrillRange *range, double *result);
   int (*cuda)(const void *args, const KrillCudaLaunch *launch);
@@ -146,7 +146,8 @@ KRILL_INLINE double KrillReductionJoin_(int maximum, double a, double b) {
       }                                                                                            \
     }                                                                                              \
   }                                                                                                \
-  const KrillKernel name = {#name, sizeof(Args), 0, 0, KRILL_BUILT_IN, name##_host, KRILL_CUDA_ENTRY_(name)};
+  const KrillKernel name = {#name,       sizeof(Args),           0, 0, KRILL_BUILT_IN,             \
+                            name##_host, KRILL_CUDA_ENTRY_(name)};
 
 /* Each lane keeps its own running values, so the loop vectorises without reordering any sum. */
 #define KRILL_HOST_REDUCTION_(name, Args, count, maximum)                                          \
@@ -170,6 +171,6 @@ KRILL_INLINE double KrillReductionJoin_(int maximum, double a, double b) {
     for (; i < end; i++)                                                                           \
       name##_at(&args, i, result, 1);                                                              \
   }                                                                                                \
-  const KrillKernel name = {#name,   sizeof(Args), count,                                          \
-                            maximum, KRILL_BUILT_IN, name##_host,  KRILL_CUDA_ENTRY_(name)};
+  const KrillKernel name = {#name,       sizeof(Args),           count, maximum, KRILL_BUILT_IN,   \
+                            name##_host, KRILL_CUDA_ENTRY_(name)};
 #endif

@@ -105,10 +105,11 @@ static PetscErrorCode report_fault(Fault fault) {
                              device.recent[n % REMEMBERED_LAUNCHES]);
   int rank = 0;
   PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
-  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_GPU,
-          "Device fault on rank %d, %s device %d: %s.\nLaunches since the last good wait (%ld):%s.%s",
-          rank, backend->name, device.number, fault, device.since_wait, names,
-          device.sync ? "" : "\nRun with -device_sync to pin the fault to one launch.");
+  SETERRQ(
+      PETSC_COMM_SELF, PETSC_ERR_GPU,
+      "Device fault on rank %d, %s device %d: %s.\nLaunches since the last good wait (%ld):%s.%s",
+      rank, backend->name, device.number, fault, device.since_wait, names,
+      device.sync ? "" : "\nRun with -device_sync to pin the fault to one launch.");
 }
 
 void device_check(Fault fault) {

@@ -14,7 +14,8 @@ typedef enum { ON_HOST, ON_DEVICE } Place;
 PetscErrorCode device_initialize(int node_rank);
 /* Finishes all device work and unloads the back end. */
 PetscErrorCode device_finalize(void);
-/* Starts the back end if need be, or says why there is none. Call it before any use of ON_DEVICE. */
+/* Starts the back end if need be, or says why there is none. Call it before any use of ON_DEVICE.
+ */
 PetscErrorCode device_require(void);
 /* "cuda" or "checked" once the back end has started, else NULL. */
 const char *device_backend_name(void);
