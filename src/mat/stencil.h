@@ -18,6 +18,7 @@ typedef struct {
   PetscInt start[3];
   PetscInt grid_size[3];
   bool periodic[3];
+  bool mirror[3]; /* MatSetValuesStencil() reflects positions beyond the ends of this axis */
   int points;
   int (*offset)[3]; /* ascending by (k, j, i); always includes (0, 0, 0) */
 } StencilShape;

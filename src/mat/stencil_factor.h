@@ -1,0 +1,23 @@
+/* ILU(0) and symmetric SOR of the diagonal block of a stencil matrix, on the host. */
+#pragma once
+
+#include <petscmat.h>
+#include <stdbool.h>
+
+typedef struct StencilFactor *StencilFactor;
+
+/* These make *factor, or reuse its memory if it is not NULL. They decline, leaving NULL, if A is
+   no host stencil, if it wraps around onto this rank, or at a zero or tiny pivot: general code
+   then does the work, or reports the pivot. `may_round` lets them store fp32 where that is safe. */
+
+/* ILU(0) of the declared pattern, in the natural ordering. */
+PetscErrorCode stencil_factor_ilu(Mat A, bool may_round, StencilFactor *factor);
+/* One symmetric sweep from a zero guess. A node's fields relax together if omega is 1; any other
+   omega is declined unless there is one field. */
+PetscErrorCode stencil_factor_sor(Mat A, double omega, bool may_round, StencilFactor *factor);
+
+/* Applies the preconditioner to host arrays, and records the work. b may be x. */
+void stencil_factor_solve(StencilFactor factor, const double *b, double *x);
+/* Whether the factors are held in fp32. */
+bool stencil_factor_is_rounded(StencilFactor factor);
+PetscErrorCode stencil_factor_destroy(StencilFactor *factor);
