@@ -1,6 +1,7 @@
 /* What the library records about its own work, for -log_view, timelines and NVTX ranges. */
 #pragma once
 
+#include <krillcounters.h>
 #include <petscsys.h>
 
 /* Times the rest of the enclosing block, however it is left, as the event `name` (a literal). */
@@ -14,22 +15,4 @@ PetscLogEvent event_enter(PetscLogEvent *id, const char *name);
 void event_leave(const PetscLogEvent *id);
 
 /* Running totals for this rank. An event takes the difference between its end and its start. */
-typedef struct {
-  double flops;
-  double bytes; /* moved to or from memory by kernels */
-  double device_flops;
-  double messages;
-  double message_bytes;
-  double reductions;
-  double uploads;
-  double upload_bytes;
-  double downloads;
-  double download_bytes;
-  double launches;
-  double device_waits;
-  double host_allocations;
-  double device_allocations;
-  double mixed_placements;
-} Counters;
-
-extern Counters counters;
+extern KrillCounters counters;

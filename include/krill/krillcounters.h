@@ -1,0 +1,24 @@
+/* What the library has done so far on this rank. The counts are always kept. */
+#pragma once
+
+#include <petscsystypes.h>
+
+typedef struct {
+  double flops;
+  double bytes; /* moved to or from memory by kernels */
+  double device_flops;
+  double messages; /* sent from one rank to another, apart from those within collectives */
+  double message_bytes;
+  double reductions;
+  double uploads;
+  double upload_bytes;
+  double downloads;
+  double download_bytes;
+  double launches;
+  double device_waits;
+  double host_allocations;
+  double device_allocations;
+  double mixed_placements;
+} KrillCounters;
+
+PETSC_EXTERN PetscErrorCode KrillGetCounters(KrillCounters *counts);

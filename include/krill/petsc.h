@@ -1,0 +1,6 @@
+/* All of the API that Krill shares with PETSc. */
+#pragma once
+
+#include <petscdmda.h>
+#include <petscdt.h>
+#include <petscsnes.h>

@@ -1,0 +1,150 @@
+/* Raising errors and passing them up, with a traceback. */
+#pragma once
+
+#include <petscsystypes.h>
+
+enum {
+  PETSC_SUCCESS = 0,
+  PETSC_ERR_MEM = 55,
+  PETSC_ERR_SUP = 56,
+  PETSC_ERR_SUP_SYS = 57,
+  PETSC_ERR_ORDER = 58,
+  PETSC_ERR_SIG = 59,
+  PETSC_ERR_ARG_SIZ = 60,
+  PETSC_ERR_ARG_IDN = 61,
+  PETSC_ERR_ARG_WRONG = 62,
+  PETSC_ERR_ARG_OUTOFRANGE = 63,
+  PETSC_ERR_ARG_CORRUPT = 64,
+  PETSC_ERR_FILE_OPEN = 65,
+  PETSC_ERR_FILE_READ = 66,
+  PETSC_ERR_FILE_WRITE = 67,
+  PETSC_ERR_ARG_BADPTR = 68,
+  PETSC_ERR_ARG_NOTSAMETYPE = 69,
+  PETSC_ERR_POINTER = 70,
+  PETSC_ERR_MAT_LU_ZRPVT = 71,
+  PETSC_ERR_FP = 72,
+  PETSC_ERR_ARG_WRONGSTATE = 73,
+  PETSC_ERR_COR = 74,
+  PETSC_ERR_ARG_INCOMP = 75,
+  PETSC_ERR_LIB = 76,
+  PETSC_ERR_PLIB = 77,
+  PETSC_ERR_MEMC = 78,
+  PETSC_ERR_FILE_UNEXPECTED = 79,
+  PETSC_ERR_ARG_NOTSAMECOMM = 80,
+  PETSC_ERR_MAT_CH_ZRPVT = 81,
+  PETSC_ERR_CONV_FAILED = 82,
+  PETSC_ERR_USER = 83,
+  PETSC_ERR_INT_OVERFLOW = 84,
+  PETSC_ERR_ARG_NULL = 85,
+  PETSC_ERR_ARG_UNKNOWN_TYPE = 86,
+  PETSC_ERR_SYS = 88,
+  PETSC_ERR_ARG_TYPENOTSET = 89,
+  PETSC_ERR_NOT_CONVERGED = 91,
+  PETSC_ERR_MISSING_FACTOR = 92,
+  PETSC_ERR_OPT_OVERWRITE = 93,
+  PETSC_ERR_WRONG_MPI_SIZE = 94,
+  PETSC_ERR_USER_INPUT = 95,
+  PETSC_ERR_GPU_RESOURCE = 96,
+  PETSC_ERR_GPU = 97,
+  PETSC_ERR_MPI = 98,
+  PETSC_ERR_RETURN = 99
+};
+
+/* A handler is called where an error is raised, and again by each caller that passes it up. */
+typedef enum { PETSC_ERROR_INITIAL, PETSC_ERROR_REPEAT, PETSC_ERROR_IN_CXX } PetscErrorType;
+typedef PetscErrorCode PetscErrorHandlerFn(MPI_Comm comm, int line, const char *function,
+                                           const char *file, PetscErrorCode code,
+                                           PetscErrorType type, const char *message, void *context);
+
+/* Hands an error to the current handler and returns its code. All ranks of `comm` raise it. */
+PETSC_EXTERN PetscErrorCode PetscError(MPI_Comm comm, int line, const char *function,
+                                       const char *file, PetscErrorCode code, PetscErrorType type,
+                                       const char *format, ...) PETSC_ATTRIBUTE_FORMAT(7, 8)
+    __attribute__((cold));
+/* The meaning of a code, and the message of the last error. Either result may be NULL. */
+PETSC_EXTERN PetscErrorCode PetscErrorMessage(PetscErrorCode code, const char *text[],
+                                              const char *specific[]);
+
+PETSC_EXTERN PetscErrorCode PetscPushErrorHandler(PetscErrorHandlerFn *handler, void *context);
+PETSC_EXTERN PetscErrorCode PetscPopErrorHandler(void);
+/* The default: prints the message and the traceback, and ends the job if they reach main(). */
+PETSC_EXTERN PetscErrorHandlerFn PetscTraceBackErrorHandler;
+/* Says nothing, and lets the caller see the code. */
+PETSC_EXTERN PetscErrorHandlerFn PetscReturnErrorHandler;
+#define PetscIgnoreErrorHandler PetscReturnErrorHandler
+/* These print the message and end the job at once: by abort(), for a debugger, or through MPI. */
+PETSC_EXTERN PetscErrorHandlerFn PetscAbortErrorHandler;
+PETSC_EXTERN PetscErrorHandlerFn PetscMPIAbortErrorHandler;
+
+/* What the macros below call. */
+PETSC_EXTERN PetscErrorCode KrillPassError(PetscErrorCode code, int line, const char *function,
+                                           const char *file) __attribute__((cold));
+PETSC_EXTERN PetscErrorCode KrillMPIError(int code, int line, const char *function,
+                                          const char *file) __attribute__((cold));
+PETSC_EXTERN void KrillAbort(PetscErrorCode code) __attribute__((noreturn));
+/* Tells compilers and analysers that a raised error is never success. */
+static inline PetscErrorCode KrillFailure(PetscErrorCode code) {
+  return code ? code : PETSC_ERR_RETURN;
+}
+#define KRILL_HERE_ __LINE__, __func__, __FILE__
+#define KRILL_ON_ERROR_(action, ...)                                                               \
+  do {                                                                                             \
+    const PetscErrorCode krill_code_ = (PetscErrorCode)(__VA_ARGS__);                              \
+    if (PetscUnlikely(krill_code_))                                                                \
+      action;                                                                                      \
+  } while (0)
+
+/* Raises an error, with a message in the manner of printf(), and returns from the function. */
+#define SETERRQ(comm, code, ...)                                                                   \
+  return KrillFailure(PetscError(comm, KRILL_HERE_, code, PETSC_ERROR_INITIAL, __VA_ARGS__))
+#define SETERRABORT(comm, code, ...)                                                               \
+  KrillAbort(PetscError(comm, KRILL_HERE_, code, PETSC_ERROR_INITIAL, __VA_ARGS__))
+#define PETSCABORT(comm, code) KrillAbort(code)
+
+/* Raises an error unless the condition holds. */
+#define PetscCheck(condition, comm, code, ...)                                                     \
+  do {                                                                                             \
+    if (PetscUnlikely(!(condition)))                                                               \
+      SETERRQ(comm, code, __VA_ARGS__);                                                            \
+  } while (0)
+#define PetscCheckAbort(condition, comm, code, ...)                                                \
+  do {                                                                                             \
+    if (PetscUnlikely(!(condition)))                                                               \
+      SETERRABORT(comm, code, __VA_ARGS__);                                                        \
+  } while (0)
+/* The same, but only in a program compiled with PETSC_USE_DEBUG. */
+#define PetscAssert(condition, ...) PetscCheck(!PetscDefined(USE_DEBUG) || (condition), __VA_ARGS__)
+
+/* Makes a call; if it fails, adds this line to the traceback and returns, or ends the job. */
+#define PetscCall(...)                                                                             \
+  KRILL_ON_ERROR_(return KrillFailure(KrillPassError(krill_code_, KRILL_HERE_)), __VA_ARGS__)
+#define PetscCallVoid(...)                                                                         \
+  KRILL_ON_ERROR_(KrillAbort(KrillPassError(krill_code_, KRILL_HERE_)), __VA_ARGS__)
+#define PetscCallAbort(comm, ...) PetscCallVoid(__VA_ARGS__)
+#define PetscCallContinue(...)                                                                     \
+  KRILL_ON_ERROR_((void)KrillPassError(krill_code_, KRILL_HERE_), __VA_ARGS__)
+#define PetscCallMPI(...)                                                                          \
+  KRILL_ON_ERROR_(return KrillFailure(KrillMPIError(krill_code_, KRILL_HERE_)), __VA_ARGS__)
+#define PetscCallMPIAbort(comm, ...)                                                               \
+  KRILL_ON_ERROR_(KrillAbort(KrillMPIError(krill_code_, KRILL_HERE_)), __VA_ARGS__)
+/* For a program that includes the CUDA runtime's header. */
+#define PetscCallCUDA(...)                                                                         \
+  KRILL_ON_ERROR_(SETERRQ(PETSC_COMM_SELF, PETSC_ERR_GPU, "CUDA error %d (%s): %s", krill_code_,   \
+                          cudaGetErrorName((cudaError_t)krill_code_),                              \
+                          cudaGetErrorString((cudaError_t)krill_code_)),                           \
+                  __VA_ARGS__)
+#define PetscCallBack(name, ...) PetscCall(__VA_ARGS__)
+#define CHKERRQ(...) PetscCall(__VA_ARGS__)
+#define CHKERRV(...) PetscCallVoid(__VA_ARGS__)
+#define CHKERRMPI(...) PetscCallMPI(__VA_ARGS__)
+#define CHKERRCUDA(...) PetscCallCUDA(__VA_ARGS__)
+#define CHKERRABORT(comm, ...) PetscCallAbort(comm, __VA_ARGS__)
+#define CHKERRCONTINUE(...) PetscCallContinue(__VA_ARGS__)
+
+/* Tracebacks need no stack of their own, so these only mark a function's start and end. */
+#define PetscFunctionBegin ((void)0)
+#define PetscFunctionBeginUser ((void)0)
+#define PetscFunctionBeginHot ((void)0)
+#define PetscFunctionReturn(...) return __VA_ARGS__
+#define PetscFunctionReturnVoid() return
+#define CHKMEMQ ((void)0)

@@ -1,0 +1,8 @@
+/* Sorting of local indices; PetscSortInt() and its kin serve global ones. */
+#pragma once
+
+#include <petscsys.h>
+
+void sort_ints(size_t count, int *values);
+/* Stable. */
+PetscErrorCode sort_ints_with(size_t count, int *keys, void *values, size_t value_bytes);
