@@ -2,6 +2,7 @@
 #pragma once
 
 #include <petscsys.h>
+#include <stdbool.h>
 
 /* Indices are local, so they stay narrow whatever PetscInt is. Columns ascend in each row. */
 typedef struct {
@@ -22,3 +23,36 @@ typedef struct {
   Csr off_diagonal;       /* the others, numbered as in ghost_column */
   PetscInt *ghost_column; /* global, ascending; off_diagonal.columns of them */
 } SplitCsr;
+
+PetscErrorCode split_csr_destroy(SplitCsr *A);
+
+/* Rows whose columns are numbered globally. */
+typedef struct {
+  int rows;
+  int *start;
+  PetscInt *column;
+  double *value;
+} GlobalCsr;
+
+PetscErrorCode global_csr_create(int rows, size_t entries, GlobalCsr *A);
+PetscErrorCode global_csr_destroy(GlobalCsr *A);
+
+static inline int csr_entries(const Csr *A) {
+  return A->start[A->rows];
+}
+
+/* The position of an entry in `column` and `value`, or -1 if the pattern lacks it. */
+int csr_find(const Csr *A, int row, int column);
+bool csr_same_pattern(const Csr *A, const Csr *B);
+/* Puts one row's entries in ascending order. */
+void csr_sort_row(int count, int *column, double *value);
+
+/* Each of these makes its last argument. Patterns keep entries that are, or cancel to, zero. */
+PetscErrorCode csr_copy(const Csr *A, Csr *B);
+PetscErrorCode csr_transpose(const Csr *A, Csr *T);
+/* A + beta B. */
+PetscErrorCode csr_add(const Csr *A, double beta, const Csr *B, Csr *C);
+PetscErrorCode csr_multiply(const Csr *A, const Csr *B, Csr *C);
+/* Row i is row[i] of A (i if `row` is NULL); column j becomes new_column[j], unless that is -1. */
+PetscErrorCode csr_submatrix(const Csr *A, int rows, const int *row, int columns,
+                             const int *new_column, Csr *B);

@@ -1,0 +1,205 @@
+/* The inside of a matrix. A kind does a few hot operations in its own way. All else is written
+   once, on the SplitCsr that any kind with entries gives on demand. */
+#pragma once
+
+#include "mat/csr.h"
+#include "vec/vec.h"
+#include <petscmat.h>
+
+extern const ObjectClass mat_class;
+extern const ObjectClass null_space_class;
+
+/* y = b + alpha op(A) x. The vectors have been checked. */
+typedef struct {
+  Vec x;
+  Vec b; /* NULL for zero; may be y */
+  double alpha;
+  Vec y; /* never x */
+  /* If not NULL, a kind may store this rank's x . y in *dot, on its own side, and then sets `dot`
+     to NULL. It comes only with b NULL, alpha 1 and no transpose. */
+  double *dot;
+} MatProductArgs;
+
+/* Only `name` and `multiply` are required. The interface checks arguments, logs the event and
+   raises the state. An operation that is NULL is done through the SplitCsr. */
+typedef struct {
+  const char *name;
+  /* The products ignore b and alpha: the interface sees to them. */
+  bool plain_products;
+  PetscErrorCode (*multiply)(Mat A, MatProductArgs *product);
+  PetscErrorCode (*multiply_transpose)(Mat A, MatProductArgs *product);
+  PetscErrorCode (*get_diagonal)(Mat A, Vec diagonal);
+  /* Makes this rank's rows, with the whole declared pattern. */
+  PetscErrorCode (*export_csr)(Mat A, SplitCsr *csr);
+
+  /* Inserts or adds entries of the local row `row`, in order, and returns how many it took. It
+     stops before one that it cannot hold, or whose column is negative or too large. If an entry
+     in range is refused, the next assembly turns the matrix into the general kind. */
+  int (*set_row)(Mat A, int row, int count, const PetscInt *column, const double *value, bool add);
+  /* The same for MatSetValuesStencil. What it does not take, such as another rank's row, comes
+     back through the local-to-global map and set_row. */
+  int (*set_stencil_row)(Mat A, const MatStencil *row, int count, const MatStencil *column,
+                         const double *value, bool add);
+  /* Ends a final assembly, when all entries have been set. */
+  PetscErrorCode (*assemble)(Mat A);
+
+  PetscErrorCode (*zero)(Mat A);
+  PetscErrorCode (*scale)(Mat A, double factor);
+  PetscErrorCode (*shift)(Mat A, double shift);
+  /* Sets B->data; B has A's kind, layouts and place. Without `values`, the entries are zero. */
+  PetscErrorCode (*duplicate)(Mat A, bool values, Mat B);
+  /* Y = beta Y + alpha X for two of this kind, where beta is 0 (Y is not read) or 1. It may decline
+     by leaving *done false, if it does so on every rank. */
+  PetscErrorCode (*combine)(Mat Y, double beta, double alpha, Mat X, bool *done);
+  /* Makes a sequential *block that shares A's storage or, if *block is not NULL, brings it up to
+     date. A keeps the block, and asks only on several ranks. */
+  PetscErrorCode (*diagonal_block)(Mat A, Mat *block);
+  /* Frees A->data. */
+  PetscErrorCode (*destroy)(Mat A);
+} MatKind;
+
+/* What a type's name says besides the placement. */
+typedef enum { MAT_AIJ, MAT_BAIJ, MAT_SBAIJ, MAT_SELL, MAT_DENSE, MAT_OTHER } MatFamily;
+
+/* Entries on their way to their owners. */
+typedef struct {
+  PetscInt row;
+  PetscInt column;
+  double value;
+} MatEntry;
+
+typedef struct {
+  MatEntry *entry;
+  size_t count;
+  size_t capacity;
+} MatEntries;
+
+struct _p_Mat {
+  struct _p_PetscObject object; /* object.state rises, on every rank, when values change */
+  uint64_t pattern_state;       /* rises, on every rank, when the pattern or the kind does */
+  const MatKind *kind;          /* NULL until set-up */
+  void *data;
+  Layout rows; /* rows.block is the block size */
+  Layout columns;
+  Place place;     /* where its products run */
+  Place vec_place; /* of the vectors that it makes */
+  MatFamily family;
+  bool assembled;
+  PetscBool3 symmetric;
+  PetscBool3 spd;
+  MatNullSpace null_space;
+  MatNullSpace transpose_null_space;
+  MatNullSpace near_null_space;
+
+  /* A grid's matrix holds a reference to it, as its duplicates do. */
+  PetscObject grid;
+  const struct MatHooks *hooks;
+
+  /* The rest is private to this layer. */
+  PetscInt asked_local[2]; /* rows, columns */
+  PetscInt asked_global[2];
+  PetscInt asked_block[2];
+  bool wants_device;
+  bool bound_to_host;
+  bool option[MAT_OPTION_MAX];
+  ISLocalToGlobalMapping mapping[2];
+  struct {
+    int dimension; /* 0 if the matrix has no grid numbering */
+    PetscInt fields;
+    PetscInt start[3];
+    PetscInt size[3];
+  } box;
+  InsertMode insert_mode; /* of the entries set since the last assembly */
+  bool assembling;
+  int assemblies;
+  MatEntries stash; /* other ranks' entries, and those that the kind refused */
+  SplitCsr csr;     /* the general kind's entries, or another kind's export */
+  uint64_t csr_state;
+  Halo halo; /* for csr.ghost_column */
+  uint64_t halo_pattern;
+  Mat block; /* the diagonal block */
+  uint64_t block_state;
+  uint64_t block_pattern;
+  bool is_block; /* of another matrix, whose storage it shares */
+  Vec work[2];   /* fit the rows and the columns */
+  struct Coordinates *coordinates;
+  struct RowLoan *row_loan;
+  PetscErrorCode (*user_view)(Mat A, PetscViewer viewer);
+};
+
+/* What a grid does for its matrices. Either may be NULL. */
+typedef struct MatHooks {
+  /* Calls MatSetLocalToGlobalMapping and MatSetStencil, when they are first needed. */
+  PetscErrorCode (*number)(Mat A);
+  /* Views in the grid's natural ordering, ending in mat_view_plain(). */
+  PetscErrorCode (*view)(Mat A, PetscViewer viewer);
+} MatHooks;
+
+PetscErrorCode mat_set_grid(Mat A, void *grid, const MatHooks *hooks);
+PetscErrorCode mat_view_plain(Mat A, PetscViewer viewer);
+/* MatView for a binary viewer. */
+PetscErrorCode mat_view_binary(Mat A, PetscViewer viewer);
+
+/* Refuses what is not an assembled matrix. */
+#define CHECK_MAT(A) PetscCall(mat_check(A, #A))
+PetscErrorCode mat_check(Mat A, const char *argument);
+
+/* An assembled matrix of a kind, which takes over `data`. It needs no messages. `type` is a sparse
+   type, from which the family and the place come. If it is NULL, the type is the kind's name and
+   the caller may set `place` and `vec_place`. */
+PetscErrorCode mat_create_kind(MPI_Comm comm, const MatKind *kind, void *data, MatType type,
+                               const Layout *rows, const Layout *columns, Mat *A);
+/* "aij" or "aijcusparse". */
+MatType mat_type_for(Place place);
+/* Call it on every rank after changing a matrix's values behind the interface. */
+PetscErrorCode mat_changed(Mat A);
+/* object.state, which for a nest or a shell first catches up with the matrices inside it. */
+uint64_t mat_state(Mat A);
+
+/* Products, logged but not checked. */
+PetscErrorCode mat_multiply(Mat A, bool transpose, Vec x, Vec y);
+/* y = b + alpha op(A) x, where b may be NULL or y. */
+PetscErrorCode mat_multiply_add(Mat A, bool transpose, double alpha, Vec x, Vec b, Vec y);
+PetscErrorCode mat_residual(Mat A, Vec b, Vec x, Vec r);
+/* y = A x, and this rank's part of x . y in *dot, which is memory on side `on`. No wait. */
+PetscErrorCode mat_multiply_dot(Mat A, Vec x, Vec y, Place on, double *dot);
+
+/* Whether there is a SplitCsr to be had; shells have none. */
+bool mat_has_entries(Mat A);
+/* This rank's rows, which A keeps until it changes. Collective only for a nest. */
+PetscErrorCode mat_get_csr(Mat A, const SplitCsr **csr);
+/* Frees the rows, unless they are A's own storage. */
+PetscErrorCode mat_release_csr(Mat A);
+/* Collective. A halo of width 1 whose copies are the rows' ghost columns. A keeps it. */
+PetscErrorCode mat_get_halo(Mat A, Halo *halo);
+
+/* Collective. Makes a general matrix that takes over the arrays, and zeroes the struct. If *A is
+   not NULL it is refilled, and its pattern state stays if its pattern does. An off_diagonal left
+   zeroed is empty. The columns of a GlobalCsr may come in any order; repeats are summed. */
+PetscErrorCode mat_from_split(MPI_Comm comm, const Layout *rows, const Layout *columns, Place place,
+                              SplitCsr *csr, Mat *A);
+PetscErrorCode mat_from_global(MPI_Comm comm, const Layout *rows, const Layout *columns,
+                               Place place, GlobalCsr *csr, Mat *A);
+/* The same for a sequential matrix with blocks of `block`. */
+PetscErrorCode mat_from_csr(Csr *csr, int block, Place place, Mat *A);
+
+/* Collective. The rows with these global numbers, whoever owns them, with ascending columns. */
+PetscErrorCode mat_fetch_rows(Mat A, int count, const PetscInt *row, GlobalCsr *rows);
+/* Collective on A. Moves a square part of A to `comm`, whose ranks name consecutive runs of rows:
+   *B is made, or refilled, from those rows and the same columns. So PETSC_COMM_SELF with all rows
+   gathers A, and a rank that wants nothing passes MPI_COMM_NULL. */
+PetscErrorCode mat_gather(Mat A, MPI_Comm comm, PetscInt first, int count, Mat *B);
+
+/* Fills `blocks` with this rank's diagonal blocks of size rows.block, each row by row. */
+PetscErrorCode mat_get_point_blocks(Mat A, double *blocks);
+/* Inverts a small matrix in place, with pivoting, or returns false if it is singular. */
+bool invert_block(int size, double *block);
+
+struct _p_MatNullSpace {
+  struct _p_PetscObject object;
+  bool has_constant;
+  int count;
+  Vec *vectors;
+  PetscErrorCode (*remove)(MatNullSpace space, Vec x, void *context);
+  void *context;
+};
