@@ -445,3 +445,4 @@ PETSC_EXTERN PetscErrorCode MatViewFromOptions(Mat A, PetscObject owner, const c
 PETSC_EXTERN PetscErrorCode MatLoad(Mat A, PetscViewer viewer);
 
 #include "petscmatfd.h"
+#include "petscmatorder.h"

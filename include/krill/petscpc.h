@@ -135,11 +135,40 @@ PETSC_EXTERN PetscErrorCode PCShellGetContext(PC pc, void *context);
 PETSC_EXTERN PetscErrorCode PCShellSetName(PC pc, const char name[]);
 PETSC_EXTERN PetscErrorCode PCShellGetName(PC pc, const char *name[]);
 
-/* ilu, icc, lu and cholesky. */
+/* ilu, icc, lu and cholesky. The matrix of factors, which belongs to the PC, gives the pivots of the
+   last set-up through MatGetDiagonal. */
 PETSC_EXTERN PetscErrorCode PCFactorGetMatrix(PC pc, Mat *factors);
+/* The levels of fill of ilu and icc. */
 PETSC_EXTERN PetscErrorCode PCFactorSetLevels(PC pc, PetscInt levels);
+PETSC_EXTERN PetscErrorCode PCFactorGetLevels(PC pc, PetscInt *levels);
 PETSC_EXTERN PetscErrorCode PCFactorSetMatSolverType(PC pc, MatSolverType type);
+PETSC_EXTERN PetscErrorCode PCFactorGetMatSolverType(PC pc, MatSolverType *type);
+/* The default is natural for ilu and icc, and whichever gives least fill for lu and cholesky. */
+PETSC_EXTERN PetscErrorCode PCFactorSetMatOrderingType(PC pc, MatOrderingType type);
+/* With any shift, lu and cholesky accept a singular matrix, and set one unknown to zero for each
+   null vector. A pivot counts as zero if cancellation leaves less than `tolerance` of it. */
 PETSC_EXTERN PetscErrorCode PCFactorSetShiftType(PC pc, MatFactorShiftType type);
+PETSC_EXTERN PetscErrorCode PCFactorGetShiftType(PC pc, MatFactorShiftType *type);
+PETSC_EXTERN PetscErrorCode PCFactorSetShiftAmount(PC pc, PetscReal amount);
+PETSC_EXTERN PetscErrorCode PCFactorGetShiftAmount(PC pc, PetscReal *amount);
+PETSC_EXTERN PetscErrorCode PCFactorSetZeroPivot(PC pc, PetscReal tolerance);
+PETSC_EXTERN PetscErrorCode PCFactorGetZeroPivot(PC pc, PetscReal *tolerance);
+/* Hints that Krill does not need: fill is counted exactly, the diagonal is always in the pattern,
+   and an ordering lasts as long as the pattern does. */
+PETSC_EXTERN PetscErrorCode PCFactorSetFill(PC pc, PetscReal ratio);
+PETSC_EXTERN PetscErrorCode PCFactorSetAllowDiagonalFill(PC pc, PetscBool allow);
+PETSC_EXTERN PetscErrorCode PCFactorSetReuseOrdering(PC pc, PetscBool reuse);
+PETSC_EXTERN PetscErrorCode PCFactorSetReuseFill(PC pc, PetscBool reuse);
+PETSC_EXTERN PetscErrorCode PCFactorSetUpMatSolverType(PC pc);
+
+/* sor: the relaxation factor, the sweep, and the number of iterations, each of which exchanges
+   values between ranks and then makes `local` sweeps. */
+PETSC_EXTERN PetscErrorCode PCSORSetOmega(PC pc, PetscReal omega);
+PETSC_EXTERN PetscErrorCode PCSORGetOmega(PC pc, PetscReal *omega);
+PETSC_EXTERN PetscErrorCode PCSORSetSymmetric(PC pc, MatSORType sweep);
+PETSC_EXTERN PetscErrorCode PCSORGetSymmetric(PC pc, MatSORType *sweep);
+PETSC_EXTERN PetscErrorCode PCSORSetIterations(PC pc, PetscInt iterations, PetscInt local);
+PETSC_EXTERN PetscErrorCode PCSORGetIterations(PC pc, PetscInt *iterations, PetscInt *local);
 
 /* gamg. */
 PETSC_EXTERN PetscErrorCode PCGAMGSetReuseInterpolation(PC pc, PetscBool reuse);
