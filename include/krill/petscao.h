@@ -3,8 +3,6 @@
 
 #include <petscis.h>
 
-typedef struct _p_AO *AO;
-
 /* Each rank gives n pairs of numbers; both lists are permutations of 0 ... total - 1. A NULL
    `petsc` list counts up through the ranks. Every rank keeps the whole table. */
 PETSC_EXTERN PetscErrorCode AOCreateBasic(MPI_Comm comm, PetscInt n, const PetscInt application[],

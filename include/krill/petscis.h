@@ -2,10 +2,7 @@
 #pragma once
 
 #include <petscsys.h>
-#include <petscviewer.h>
 
-typedef struct _p_IS *IS;
-typedef struct _p_ISLocalToGlobalMapping *ISLocalToGlobalMapping;
 typedef struct _n_ISColoring *ISColoring;
 
 typedef const char *ISType;

@@ -3,9 +3,7 @@
 
 #include <petscis.h>
 #include <petscsys.h>
-#include <petscviewer.h>
 
-typedef struct _p_Vec *Vec;
 typedef struct _p_VecScatter *VecScatter;
 
 /* A type says where the entries live. There is only one class of vector. */
@@ -23,34 +21,13 @@ typedef enum { NORM_1, NORM_2, NORM_FROBENIUS, NORM_INFINITY, NORM_1_AND_2 } Nor
 #define NORM_MAX NORM_INFINITY
 PETSC_EXTERN const char *const NormTypes[];
 
-typedef enum {
-  SCATTER_FORWARD,
-  SCATTER_REVERSE,
-  SCATTER_FORWARD_LOCAL,
-  SCATTER_REVERSE_LOCAL
-} ScatterMode;
+typedef enum { SCATTER_FORWARD, SCATTER_REVERSE } ScatterMode;
 
 typedef enum {
   VEC_IGNORE_OFF_PROC_ENTRIES,
   VEC_IGNORE_NEGATIVE_INDICES,
   VEC_SUBSET_OFF_PROC_ENTRIES
 } VecOption;
-
-typedef enum {
-  PETSC_MEMTYPE_HOST = 0,
-  PETSC_MEMTYPE_DEVICE = 1,
-  PETSC_MEMTYPE_CUDA = 1
-} PetscMemType;
-#define PetscMemTypeHost(type) ((type) == PETSC_MEMTYPE_HOST)
-#define PetscMemTypeDevice(type) ((type) == PETSC_MEMTYPE_DEVICE)
-#define PetscMemTypeCUDA(type) ((type) == PETSC_MEMTYPE_CUDA)
-
-typedef enum {
-  PETSC_OFFLOAD_UNALLOCATED,
-  PETSC_OFFLOAD_CPU,
-  PETSC_OFFLOAD_GPU,
-  PETSC_OFFLOAD_BOTH
-} PetscOffloadMask;
 
 /* Creation in steps: sizes and a type, in either order. One of the local size n and the global
    size N may be PETSC_DECIDE. A new vector is zero. The option is -vec_type. */
@@ -185,7 +162,7 @@ PETSC_EXTERN PetscErrorCode VecAXPBYPCZ(Vec z, PetscScalar alpha, PetscScalar be
 PETSC_EXTERN PetscErrorCode VecMAXPY(Vec y, PetscInt count, const PetscScalar alpha[], Vec x[]);
 PETSC_EXTERN PetscErrorCode VecMAXPBY(Vec y, PetscInt count, const PetscScalar alpha[],
                                       PetscScalar beta, Vec x[]);
-/* w = x op y, entry by entry; w may be x or y. */
+/* w = x op y, entry by entry; w may be x or y. Division by zero gives 0, or 1 if x is 0 too. */
 PETSC_EXTERN PetscErrorCode VecPointwiseMult(Vec w, Vec x, Vec y);
 PETSC_EXTERN PetscErrorCode VecPointwiseDivide(Vec w, Vec x, Vec y);
 PETSC_EXTERN PetscErrorCode VecPointwiseMax(Vec w, Vec x, Vec y);
@@ -262,7 +239,7 @@ PETSC_EXTERN PetscErrorCode VecRestoreLocalVectorRead(Vec x, Vec local);
 PETSC_EXTERN PetscErrorCode VecISSet(Vec x, IS is, PetscScalar value);
 PETSC_EXTERN PetscErrorCode VecISAXPY(Vec x, IS is, PetscScalar alpha, Vec part);
 PETSC_EXTERN PetscErrorCode VecISCopy(Vec x, IS is, ScatterMode direction, Vec part);
-/* One vector that holds each rank's entries of all the parts, and the sets that find them in it. */
+/* One vector that holds the parts one after another, and the sets that find them in it. */
 PETSC_EXTERN PetscErrorCode VecConcatenate(PetscInt count, const Vec parts[], Vec *x, IS *sets[]);
 /* x[i] becomes x[is[i]]; if `inverse`, x[is[i]] becomes x[i]. */
 PETSC_EXTERN PetscErrorCode VecPermute(Vec x, IS is, PetscBool inverse);

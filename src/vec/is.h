@@ -15,10 +15,11 @@ struct _p_IS {
   Layout layout;    /* of the positions in the list, and the block size */
   PetscInt *index;  /* one for each position; a stride set has none until ISGetIndices() */
   bool borrowed;    /* `index` is the caller's */
-  PetscInt *blocks; /* made by ISBlockGetIndices() */
+  PetscInt *blocks; /* of a set of blocks */
   PetscInt first;   /* of a stride set */
   PetscInt step;
   bool declared_permutation;
+  uint64_t sorted_state; /* the last state in which the indices were seen to ascend */
 };
 
 /* Refuses anything but an index set that has been given its indices. */
@@ -37,8 +38,9 @@ struct _p_ISLocalToGlobalMapping {
   int block;
   int blocks;
   PetscInt *global_block;
-  PetscInt *global_entry;   /* made by ISLocalToGlobalMappingGetIndices() */
-  struct IndexPair *sorted; /* made by the first translation back */
+  PetscInt *global_entry; /* made by ISLocalToGlobalMappingGetIndices() */
+  PetscInt *sorted_local;
+  PetscInt *sorted_global; /* both made by the first translation back */
 };
 
 /* A colouring is an object too, so data can be attached to it. */

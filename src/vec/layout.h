@@ -29,6 +29,12 @@ PetscErrorCode layout_set_block(Layout *layout, PetscInt block);
 /* The rank that owns an index, which must be in range. */
 int layout_owner(const Layout *layout, PetscInt index);
 
+/* Also gives the index's place among that rank's. */
+static inline void layout_locate(const Layout *layout, PetscInt index, int *owner, int *local) {
+  *owner = layout_owner(layout, index);
+  *local = (int)(index - layout->range[*owner]);
+}
+
 static inline bool layout_owns(const Layout *layout, PetscInt index) {
   return index >= layout->first && index < layout->first + layout->local;
 }

@@ -19,10 +19,12 @@
 
 extern const ObjectClass vec_class;
 
-/* How a grid shows and loads its vectors. Either may be NULL. */
+/* How a grid shows, loads and numbers its vectors. Each may be NULL. */
 typedef struct {
   PetscErrorCode (*view)(Vec x, PetscViewer viewer);
   PetscErrorCode (*load)(Vec x, PetscViewer viewer);
+  PetscErrorCode (*number)(
+      Vec x); /* calls VecSetLocalToGlobalMapping() when a map is first needed */
 } VecHooks;
 
 struct _p_Vec {
@@ -42,17 +44,20 @@ struct _p_Vec {
   Vec owner;   /* of the entries, if this is a window on them */
   int offset;  /* of a window in its owner */
   bool copied; /* the window holds a copy, since the entries themselves are not aligned */
+  uint64_t opened_state;
   bool placed; /* `own` is set aside while the buffer is the user's array */
   Buffer own;
   int readers; /* arrays on loan */
   int writers;
+  Place lent_on;
   int locks;
   InsertMode insert_mode; /* of the values set since the last assembly or use */
+  double *settable;       /* the host's entries, for as long as insert_mode lasts */
   bool assembling;
   bool ignore_off_rank;
   bool ignore_negative;
   struct Stash *stash;
-  struct Ghosts *ghosts;
+  VecScatter ghosts; /* fills the entries that follow the owned ones */
   Vec local_form;
 };
 
@@ -61,6 +66,9 @@ struct _p_Vec {
 const double *vec_read(Vec x, Place on);
 double *vec_write(Vec x, Place on);
 double *vec_update(Vec x, Place on);
+/* Users read a vector's array directly if it is their own. An operation that may have written such
+   a vector on the other side ends with this, which brings the values back. */
+void vec_settle(Vec x);
 
 /* Refuses what is not a vector, is not set up, awaits assembly or has its array on loan. */
 #define CHECK_VEC(x) PetscCall(vec_check(x, false, #x))
@@ -99,11 +107,17 @@ PetscErrorCode vec_create_window(MPI_Comm comm, const Layout *layout, Vec *windo
 PetscErrorCode vec_window_open(Vec window, Vec owner, int offset);
 PetscErrorCode vec_window_close(Vec window);
 
+/* A whole scatter. */
+PetscErrorCode vec_scatter(VecScatter scatter, Vec source, Vec target, InsertMode mode,
+                           ScatterMode direction);
+
 /* Makes x hold a reference to `grid` (NULL: none), as its duplicates will. */
 PetscErrorCode vec_set_grid(Vec x, void *grid, const VecHooks *hooks);
 /* VecView() and VecLoad() without the hooks. */
 PetscErrorCode vec_view_plain(Vec x, PetscViewer viewer);
 PetscErrorCode vec_load_plain(Vec x, PetscViewer viewer);
+/* Sizes a vector that has no sizes yet for a file's contents, or refuses one of another size. */
+PetscErrorCode vec_adopt_size(Vec x, PetscInt size, const char *path);
 
 /* Fused operations for Krylov methods. Each makes one reduction unless it says otherwise. */
 

@@ -1,0 +1,263 @@
+/* Setting entries by index, from any rank. */
+#include "sys/options.h"
+#include "vec/private.h"
+
+static PetscErrorCode open_stash(Vec x) {
+  return x->stash ? PETSC_SUCCESS : PetscNew(&x->stash);
+}
+
+/* The checks that a series of calls in one mode needs only once. */
+static PetscErrorCode start_setting(Vec x, InsertMode mode) {
+  CHECK_VEC_SIZED(x);
+  PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "Argument mode must be INSERT_VALUES or ADD_VALUES");
+  const InsertMode earlier = x->stash && x->stash->count ? x->stash->mode : x->insert_mode;
+  PetscCheck(earlier == NOT_SET_VALUES || earlier == mode, PETSC_COMM_SELF,
+             PETSC_ERR_ARG_WRONGSTATE,
+             "INSERT_VALUES and ADD_VALUES cannot be mixed: call VecAssemblyBegin() and "
+             "VecAssemblyEnd() between them");
+  if (x->assembling || x->locks || x->readers || x->writers)
+    CHECK_VEC_WRITABLE(x);
+  x->settable = vec_update(x, ON_HOST);
+  x->insert_mode = mode;
+  return PETSC_SUCCESS;
+}
+
+static inline PetscErrorCode keep_setting(Vec x, InsertMode mode) {
+  if (!x || x->object.class_of != &vec_class || !x->settable || x->insert_mode != mode || x->owner)
+    return start_setting(x, mode);
+  x->object.state++;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode set_elsewhere(Vec x, PetscInt index, double value) {
+  if (index < 0 && x->ignore_negative)
+    return PETSC_SUCCESS;
+  PetscCall(vec_check_index(x, index));
+  if (x->ignore_off_rank)
+    return PETSC_SUCCESS;
+  PetscCall(open_stash(x));
+  struct Stash *stash = x->stash;
+  if (stash->count == stash->capacity) {
+    stash->capacity = 2 * stash->capacity + 64;
+    PetscCall(PetscRealloc(stash->capacity * sizeof(Entry), &stash->entry));
+  }
+  stash->mode = x->insert_mode;
+  stash->entry[stash->count++] = (Entry){index, value};
+  return PETSC_SUCCESS;
+}
+
+static inline PetscErrorCode set_entry(Vec x, PetscInt index, double value) {
+  if (!layout_owns(&x->layout, index))
+    return set_elsewhere(x, index, value);
+  double *entry = &x->settable[index - x->layout.first];
+  *entry = x->insert_mode == ADD_VALUES ? *entry + value : value;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecSetValue(Vec x, PetscInt index, PetscScalar value, InsertMode mode) {
+  PetscCall(keep_setting(x, mode));
+  return set_entry(x, index, value);
+}
+
+/* NULL values stand for zeros. */
+static inline PetscErrorCode set_values(Vec x, bool local, bool blocked, PetscInt n,
+                                        const PetscInt indices[], const PetscScalar values[],
+                                        InsertMode mode) {
+  PetscCall(keep_setting(x, mode));
+  PetscCheck(indices || n <= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
+             "Argument indices must not be NULL");
+  if (local && !x->mapping && x->hooks && x->hooks->number)
+    PetscCall(x->hooks->number(x));
+  ISLocalToGlobalMapping map = local ? x->mapping : NULL;
+  const int width = !blocked ? 1 : map ? map->block : x->layout.block;
+  for (PetscInt k = 0; k < n; k++) {
+    PetscInt index = indices[k];
+    if (map)
+      PetscCall((blocked ? ISLocalToGlobalMappingApplyBlock
+                         : ISLocalToGlobalMappingApply)(map, 1, &indices[k], &index));
+    if (index < 0 && (blocked || (map && indices[k] >= 0)))
+      continue;
+    if (blocked && index >= x->layout.global / width)
+      SETERRQ(PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+              "Block %" PetscInt_FMT " is out of range for a vector of %" PetscInt_FMT " blocks",
+              index, x->layout.global / width);
+    for (int f = 0; f < width; f++)
+      PetscCall(set_entry(x, index * width + f, values ? values[k * width + f] : 0));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecSetValues(Vec x, PetscInt n, const PetscInt indices[], const PetscScalar values[],
+                            InsertMode mode) {
+  return set_values(x, false, false, n, indices, values, mode);
+}
+
+PetscErrorCode VecSetValuesBlocked(Vec x, PetscInt n, const PetscInt blocks[],
+                                   const PetscScalar values[], InsertMode mode) {
+  return set_values(x, false, true, n, blocks, values, mode);
+}
+
+PetscErrorCode VecSetValueLocal(Vec x, PetscInt index, PetscScalar value, InsertMode mode) {
+  return VecSetValuesLocal(x, 1, &index, &value, mode);
+}
+
+static PetscErrorCode check_mapped(Vec x) {
+  CHECK_VEC_SIZED(x);
+  PetscCheck(x->mapping || x->object.ranks == 1 || (x->hooks && x->hooks->number), PETSC_COMM_SELF,
+             PETSC_ERR_ARG_WRONGSTATE,
+             "Vector x has no local numbering: call VecSetLocalToGlobalMapping() first");
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecSetValuesLocal(Vec x, PetscInt n, const PetscInt indices[],
+                                 const PetscScalar values[], InsertMode mode) {
+  PetscCall(check_mapped(x));
+  return set_values(x, true, false, n, indices, values, mode);
+}
+
+PetscErrorCode VecSetValuesBlockedLocal(Vec x, PetscInt n, const PetscInt blocks[],
+                                        const PetscScalar values[], InsertMode mode) {
+  PetscCall(check_mapped(x));
+  return set_values(x, true, true, n, blocks, values, mode);
+}
+
+static PetscErrorCode deliver_stash(Vec x, InsertMode mode) {
+  PetscCall(open_stash(x));
+  struct Stash *stash = x->stash;
+  int *owner;
+  Parcels arrived;
+  PetscCall(PetscMalloc1(stash->count, &owner));
+  for (size_t k = 0; k < stash->count; k++)
+    owner[k] = layout_owner(&x->layout, stash->entry[k].index);
+  PetscCall(comm_route(x->object.comm, stash->count, owner, sizeof(Entry), stash->entry, &arrived));
+  PetscCall(PetscFree(owner));
+  stash->count = 0;
+  const Entry *entry = arrived.items;
+  for (size_t k = 0; k < parcels_items(&arrived); k++)
+    PetscCall(VecSetValue(x, entry[k].index, entry[k].value, mode));
+  return parcels_destroy(&arrived);
+}
+
+PetscErrorCode VecAssemblyBegin(Vec x) {
+  CHECK_VEC_SIZED(x);
+  PetscCheck(!x->assembling, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+             "The assembly of x has begun already: call VecAssemblyEnd()");
+  LOG_EVENT("VecAssemblyBegin");
+  enum { INSERTED = 1, ADDED = 2, STASHED = 4 };
+  const bool stashed = x->stash && x->stash->count;
+  const InsertMode mode = stashed ? x->stash->mode : x->insert_mode;
+  int done = (mode == INSERT_VALUES) * INSERTED + (mode == ADD_VALUES) * ADDED + stashed * STASHED;
+  if (x->object.ranks > 1 && !x->ignore_off_rank)
+    PetscCall(comm_allreduce(x->object.comm, &done, 1, MPI_INT, MPI_BOR));
+  PetscCheck(!(done & INSERTED && done & ADDED), x->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "INSERT_VALUES and ADD_VALUES cannot be mixed, but some ranks inserted while others "
+             "added. Assemble between the two");
+  if (done & STASHED)
+    PetscCall(deliver_stash(x, done & ADDED ? ADD_VALUES : INSERT_VALUES));
+  x->settable = NULL;
+  x->insert_mode = NOT_SET_VALUES;
+  x->assembling = true;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecAssemblyEnd(Vec x) {
+  CHECK_VEC_SIZED(x);
+  PetscCheck(x->assembling, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+             "Call VecAssemblyBegin() before VecAssemblyEnd()");
+  x->assembling = false;
+  vec_settle(x);
+  return x->writers ? PETSC_SUCCESS
+                    : option_view(x, "-vec_view", "View each vector when it is assembled", x);
+}
+
+PetscErrorCode VecSetOption(Vec x, VecOption option, PetscBool value) {
+  CHECK_OBJECT(x, vec_class);
+  if (option == VEC_IGNORE_OFF_PROC_ENTRIES)
+    x->ignore_off_rank = value;
+  else if (option == VEC_IGNORE_NEGATIVE_INDICES)
+    x->ignore_negative = value;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecSetLocalToGlobalMapping(Vec x, ISLocalToGlobalMapping map) {
+  CHECK_OBJECT(x, vec_class);
+  if (map)
+    CHECK_OBJECT(map, mapping_class);
+  return object_assign(&x->mapping, map);
+}
+
+PetscErrorCode VecGetLocalToGlobalMapping(Vec x, ISLocalToGlobalMapping *map) {
+  CHECK_OBJECT(x, vec_class);
+  CHECK_POINTER(map);
+  if (!x->mapping && x->hooks && x->hooks->number)
+    PetscCall(x->hooks->number(x));
+  *map = x->mapping;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecGetValues(Vec x, PetscInt n, const PetscInt indices[], PetscScalar values[]) {
+  CHECK_VEC(x);
+  PetscCheck(n <= 0 || (indices && values), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
+             "Arguments indices and values must not be NULL");
+  const double *entry = vec_read(x, ON_HOST);
+  for (PetscInt k = 0; k < n; k++) {
+    if (indices[k] < 0 && x->ignore_negative)
+      continue;
+    PetscCheck(layout_owns(&x->layout, indices[k]), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+               "Index %" PetscInt_FMT
+               " is out of range: this rank can read only its own entries, %" PetscInt_FMT
+               " <= i < %" PetscInt_FMT ". A VecScatter fetches others",
+               indices[k], x->layout.first, x->layout.first + x->layout.local);
+    values[k] = entry[indices[k] - x->layout.first];
+  }
+  return PETSC_SUCCESS;
+}
+
+/* The listed values are copies of entries, so adding them is a halo exchange to the owners. */
+PetscErrorCode VecSetPreallocationCOO(Vec x, PetscCount n, const PetscInt indices[]) {
+  PetscCall(VecSetUp(x));
+  PetscCheck(n >= 0 && n <= INT_MAX && (indices || !n), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "Argument indices must be a list of 0 to %d indices", INT_MAX);
+  for (PetscCount k = 0; k < n; k++) {
+    if (indices[k] >= 0)
+      PetscCall(vec_check_index(x, indices[k]));
+  }
+  int *owner;
+  int *owner_index;
+  int *position;
+  int kept = 0;
+  PetscCall(PetscMalloc3(n, &owner, n, &owner_index, n, &position));
+  for (int k = 0; k < n; k++) {
+    if (indices[k] < 0 || (x->ignore_off_rank && !layout_owns(&x->layout, indices[k])))
+      continue;
+    layout_locate(&x->layout, indices[k], &owner[kept], &owner_index[kept]);
+    position[kept++] = k;
+  }
+  PetscCall(open_stash(x));
+  PetscCall(halo_destroy(&x->stash->coo));
+  PetscCall(halo_create(x->object.comm, 1, kept, owner, owner_index, position, &x->stash->coo));
+  x->stash->coo_count = (size_t)n;
+  return PetscFree3(owner, owner_index, position);
+}
+
+PetscErrorCode VecSetValuesCOO(Vec x, const PetscScalar values[], InsertMode mode) {
+  CHECK_VEC_WRITABLE(x);
+  PetscCheck(x->stash && x->stash->coo, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+             "Call VecSetPreallocationCOO() before VecSetValuesCOO()");
+  PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "Argument mode must be INSERT_VALUES or ADD_VALUES");
+  LOG_EVENT("VecSetValuesCOO");
+  if (mode == INSERT_VALUES)
+    PetscCall(VecSet(x, 0));
+  const size_t bytes = x->stash->coo_count * sizeof(double);
+  Buffer given = {.bytes = bytes};
+  if (values)
+    buffer_borrow(&given, device_owns(values) ? ON_DEVICE : ON_HOST, bytes, (void *)values);
+  else
+    memory_zero(x->place, buffer_write(&given, x->place), bytes);
+  PetscCall(halo_begin(x->stash->coo, HALO_TO_OWNERS, x->place, buffer_read(&given, x->place)));
+  PetscCall(halo_end(x->stash->coo, ADD_VALUES, vec_update(x, x->place)));
+  buffer_destroy(&given);
+  return PETSC_SUCCESS;
+}

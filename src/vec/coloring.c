@@ -1,0 +1,70 @@
+/* A colour for each column of a matrix. */
+#include "vec/private.h"
+
+const char *const ISColoringTypes[] = {"global", "ghosted", "ISColoringType", "IS_COLORING_", NULL};
+
+static PetscErrorCode release(PetscObject object) {
+  return PetscFree(((ISColoring)object)->color);
+}
+
+const ObjectClass coloring_class = {.name = "ISColoring", .release = release};
+
+PetscErrorCode ISColoringCreate(MPI_Comm comm, PetscInt colors, PetscInt n,
+                                const ISColoringValue color[], PetscCopyMode mode,
+                                ISColoring *coloring) {
+  CHECK_POINTER(coloring);
+  CHECK_COUNT(n);
+  CHECK_COUNT(colors);
+  for (PetscInt k = 0; color && k < n; k++)
+    PetscCheck(color[k] < colors, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+               "Colour %d is out of range for %" PetscInt_FMT " colours", color[k], colors);
+  ISColoringValue *kept;
+  PetscCall(keep_list((size_t)n * sizeof *color, color, mode, &kept));
+  PetscCall(object_create(comm, &coloring_class, sizeof **coloring, coloring));
+  (*coloring)->colors = (int)colors;
+  (*coloring)->count = (int)n;
+  (*coloring)->color = kept;
+  return comm_allreduce(comm, &(*coloring)->colors, 1, MPI_INT, MPI_MAX);
+}
+
+PetscErrorCode ISColoringDestroy(ISColoring *coloring) {
+  return object_destroy(&coloring_class, coloring);
+}
+
+PetscErrorCode ISColoringSetType(ISColoring coloring, ISColoringType type) {
+  CHECK_OBJECT(coloring, coloring_class);
+  coloring->type = type;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISColoringGetType(ISColoring coloring, ISColoringType *type) {
+  CHECK_OBJECT(coloring, coloring_class);
+  CHECK_POINTER(type);
+  *type = coloring->type;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISColoringGetColors(ISColoring coloring, PetscInt *n, PetscInt *colors,
+                                   const ISColoringValue **color) {
+  CHECK_OBJECT(coloring, coloring_class);
+  if (n)
+    *n = coloring->count;
+  if (colors)
+    *colors = coloring->colors;
+  if (color)
+    *color = coloring->color;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISColoringView(ISColoring coloring, PetscViewer viewer) {
+  CHECK_OBJECT(coloring, coloring_class);
+  PetscCall(viewer_prepare(coloring, &viewer));
+  if (viewer->kind != VIEWER_ASCII)
+    return PETSC_SUCCESS;
+  PetscCall(PetscViewerASCIIPrintf(viewer, "ISColoring of %d colours, type %s\n", coloring->colors,
+                                   ISColoringTypes[coloring->type]));
+  for (int k = 0; k < coloring->count; k++)
+    PetscCall(PetscViewerASCIISynchronizedPrintf(viewer, "[%d] %d %d\n", coloring->object.rank, k,
+                                                 coloring->color[k]));
+  return PetscViewerFlush(viewer);
+}

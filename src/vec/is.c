@@ -1,0 +1,308 @@
+/* Index sets: creation and plain questions. */
+#include "vec/private.h"
+
+#include <string.h>
+
+static PetscErrorCode forget_indices(IS is) {
+  if (!is->borrowed)
+    PetscCall(PetscFree(is->index));
+  is->index = NULL;
+  is->borrowed = is->declared_permutation = false;
+  is->object.state++;
+  layout_destroy(&is->layout);
+  return PetscFree(is->blocks);
+}
+
+static PetscErrorCode release(PetscObject object) {
+  return forget_indices((IS)object);
+}
+
+static PetscErrorCode view(PetscObject object, PetscViewer viewer) {
+  return ISView((IS)object, viewer);
+}
+
+const ObjectClass is_class = {.name = "IS", .release = release, .view = view};
+
+PetscErrorCode is_check(IS is, const char *argument) {
+  PetscCall(object_check(is, &is_class, argument));
+  PetscCheck(is->layout.range, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "Index set %s has not been given its indices", argument);
+  return PETSC_SUCCESS;
+}
+
+bool is_of_type(IS is, ISType type) {
+  return is->object.type && !strcmp(is->object.type, type);
+}
+
+static PetscErrorCode check_type(IS is, ISType type) {
+  CHECK_IS(is);
+  PetscCheck(is_of_type(is, type), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "Index set is has type %s, not %s", is->object.type, type);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISCreate(MPI_Comm comm, IS *is) {
+  CHECK_POINTER(is);
+  return object_create(comm, &is_class, sizeof **is, is);
+}
+
+PetscErrorCode ISDestroy(IS *is) {
+  return object_destroy(&is_class, is);
+}
+
+PetscErrorCode ISSetType(IS is, ISType type) {
+  static const char *const known[] = {ISGENERAL, ISSTRIDE, ISBLOCK, NULL};
+  int which;
+  CHECK_OBJECT(is, is_class);
+  CHECK_POINTER(type);
+  PetscCall(type_lookup(is->object.comm, "IS type", type, known, &which));
+  if (!is_of_type(is, known[which]))
+    PetscCall(forget_indices(is));
+  is->object.type = known[which];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISGetType(IS is, ISType *type) {
+  CHECK_OBJECT(is, is_class);
+  return PetscObjectGetType(&is->object, type);
+}
+
+static PetscErrorCode resize(IS is, ISType type, PetscInt n, PetscInt bs) {
+  CHECK_OBJECT(is, is_class);
+  CHECK_COUNT(n);
+  Layout layout;
+  PetscInt size;
+  PetscCall(PetscIntCast((PetscInt64)n * PetscMax(bs, 0), &size));
+  PetscCall(layout_create(is->object.comm, size, PETSC_DECIDE, bs, &layout));
+  PetscCall(forget_indices(is));
+  is->layout = layout;
+  is->object.type = type;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode keep_list(size_t bytes, const void *given, PetscCopyMode mode, void *kept) {
+  PetscCheck(given || !bytes, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
+             "The list of indices must not be NULL");
+  if (mode == PETSC_OWN_POINTER && given) {
+    *(const void **)kept = given;
+    return PETSC_SUCCESS;
+  }
+  PetscCall(PetscMalloc(bytes, kept));
+  return PetscMemcpy(*(void **)kept, given, bytes);
+}
+
+PetscErrorCode ISGeneralSetIndices(IS is, PetscInt n, const PetscInt indices[],
+                                   PetscCopyMode mode) {
+  CHECK_COUNT(n);
+  PetscInt *kept = (PetscInt *)indices;
+  const bool borrowed = mode == PETSC_USE_POINTER && indices;
+  if (!borrowed)
+    PetscCall(keep_list((size_t)n * sizeof *indices, indices, mode, &kept));
+  PetscCall(resize(is, ISGENERAL, n, 1));
+  is->index = kept;
+  is->borrowed = borrowed;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISStrideSetStride(IS is, PetscInt n, PetscInt first, PetscInt step) {
+  PetscInt last;
+  PetscCall(PetscIntCast(first + (PetscInt64)PetscMax(n - 1, 0) * step, &last));
+  PetscCall(resize(is, ISSTRIDE, n, 1));
+  is->first = first;
+  is->step = step;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode expand_blocks(int bs, int count, const PetscInt *blocks, PetscInt **indices) {
+  PetscCall(PetscMalloc1((size_t)count * bs, indices));
+  for (int b = 0; b < count; b++) {
+    for (int f = 0; f < bs; f++)
+      (*indices)[b * bs + f] = blocks[b] * bs + f;
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISBlockSetIndices(IS is, PetscInt bs, PetscInt n, const PetscInt blocks[],
+                                 PetscCopyMode mode) {
+  PetscCall(resize(is, ISBLOCK, n, bs));
+  PetscCall(keep_list((size_t)n * sizeof *blocks, blocks, mode, &is->blocks));
+  return expand_blocks((int)bs, (int)n, is->blocks, &is->index);
+}
+
+/* Destroys a new set if filling it failed. */
+static PetscErrorCode filled(PetscErrorCode error, IS *is) {
+  if (error)
+    PetscCall(ISDestroy(is));
+  return error;
+}
+
+PetscErrorCode ISCreateGeneral(MPI_Comm comm, PetscInt n, const PetscInt indices[],
+                               PetscCopyMode mode, IS *is) {
+  PetscCall(ISCreate(comm, is));
+  return filled(ISGeneralSetIndices(*is, n, indices, mode), is);
+}
+
+PetscErrorCode ISCreateStride(MPI_Comm comm, PetscInt n, PetscInt first, PetscInt step, IS *is) {
+  PetscCall(ISCreate(comm, is));
+  return filled(ISStrideSetStride(*is, n, first, step), is);
+}
+
+PetscErrorCode ISCreateBlock(MPI_Comm comm, PetscInt bs, PetscInt n, const PetscInt blocks[],
+                             PetscCopyMode mode, IS *is) {
+  PetscCall(ISCreate(comm, is));
+  return filled(ISBlockSetIndices(*is, bs, n, blocks, mode), is);
+}
+
+PetscErrorCode ISOnComm(IS is, MPI_Comm comm, PetscCopyMode mode, IS *copy) {
+  CHECK_IS(is);
+  (void)mode;
+  const int n = is->layout.local;
+  if (is_of_type(is, ISBLOCK))
+    return ISCreateBlock(comm, is->layout.block, n / is->layout.block, is->blocks,
+                         PETSC_COPY_VALUES, copy);
+  if (is_of_type(is, ISSTRIDE))
+    PetscCall(ISCreateStride(comm, n, is->first, is->step, copy));
+  else
+    PetscCall(ISCreateGeneral(comm, n, is->index, PETSC_COPY_VALUES, copy));
+  return ISSetBlockSize(*copy, is->layout.block);
+}
+
+PetscErrorCode ISDuplicate(IS is, IS *copy) {
+  CHECK_IS(is);
+  PetscCall(ISOnComm(is, is->object.comm, PETSC_COPY_VALUES, copy));
+  (*copy)->declared_permutation = is->declared_permutation;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISStrideGetInfo(IS is, PetscInt *first, PetscInt *step) {
+  PetscCall(check_type(is, ISSTRIDE));
+  if (first)
+    *first = is->first;
+  if (step)
+    *step = is->step;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISGetIndices(IS is, const PetscInt *indices[]) {
+  CHECK_IS(is);
+  CHECK_POINTER(indices);
+  if (!is->index) {
+    PetscCall(PetscMalloc1(is->layout.local, &is->index));
+    for (int k = 0; k < is->layout.local; k++)
+      is->index[k] = is->first + k * is->step;
+  }
+  *indices = is->index;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISRestoreIndices(IS is, const PetscInt *indices[]) {
+  CHECK_IS(is);
+  CHECK_POINTER(indices);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISBlockGetIndices(IS is, const PetscInt *blocks[]) {
+  PetscCall(check_type(is, ISBLOCK));
+  CHECK_POINTER(blocks);
+  *blocks = is->blocks;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISBlockRestoreIndices(IS is, const PetscInt *blocks[]) {
+  return ISRestoreIndices(is, blocks);
+}
+
+PetscErrorCode ISGetLocalSize(IS is, PetscInt *size) {
+  CHECK_IS(is);
+  CHECK_POINTER(size);
+  *size = is->layout.local;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISGetSize(IS is, PetscInt *size) {
+  CHECK_IS(is);
+  CHECK_POINTER(size);
+  *size = is->layout.global;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISBlockGetLocalSize(IS is, PetscInt *blocks) {
+  PetscCall(ISGetLocalSize(is, blocks));
+  *blocks /= is->layout.block;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISBlockGetSize(IS is, PetscInt *blocks) {
+  PetscCall(ISGetSize(is, blocks));
+  *blocks /= is->layout.block;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISSetBlockSize(IS is, PetscInt bs) {
+  CHECK_IS(is);
+  PetscCheck(!is_of_type(is, ISBLOCK) || bs == is->layout.block, PETSC_COMM_SELF,
+             PETSC_ERR_ARG_WRONG, "The block size of a set of blocks cannot change");
+  return layout_set_block(&is->layout, bs);
+}
+
+PetscErrorCode ISGetBlockSize(IS is, PetscInt *bs) {
+  CHECK_IS(is);
+  CHECK_POINTER(bs);
+  *bs = is->layout.block;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISGetMinMax(IS is, PetscInt *min, PetscInt *max) {
+  CHECK_IS(is);
+  PetscInt least = PETSC_INT_MAX;
+  PetscInt greatest = PETSC_INT_MIN;
+  const int skip = is->index ? 1 : PetscMax(is->layout.local - 1, 1);
+  for (PetscInt64 k = 0; k < is->layout.local; k += skip) {
+    least = PetscMin(least, is_at(is, (int)k));
+    greatest = PetscMax(greatest, is_at(is, (int)k));
+  }
+  if (min)
+    *min = least;
+  if (max)
+    *max = greatest;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISLocate(IS is, PetscInt key, PetscInt *position) {
+  PetscBool sorted;
+  const PetscInt *index;
+  PetscCall(ISSorted(is, &sorted));
+  PetscCall(ISGetIndices(is, &index));
+  CHECK_POINTER(position);
+  if (sorted) {
+    PetscCall(PetscFindInt(key, is->layout.local, index, position));
+  } else {
+    for (*position = is->layout.local - 1; *position >= 0 && index[*position] != key;)
+      --*position;
+  }
+  *position = PetscMax(*position, -1);
+  return PETSC_SUCCESS;
+}
+
+/* The answer is kept, so that ISLocate() need not look at every index. */
+PetscErrorCode ISSorted(IS is, PetscBool *sorted) {
+  CHECK_IS(is);
+  CHECK_POINTER(sorted);
+  *sorted = true;
+  for (int k = 1; is->sorted_state != is->object.state && *sorted && k < is->layout.local; k++)
+    *sorted = is_at(is, k - 1) <= is_at(is, k);
+  if (*sorted)
+    is->sorted_state = is->object.state;
+  return PETSC_SUCCESS;
+}
+
+bool is_contiguous(IS is, PetscInt *first) {
+  const int count = is->index ? is->layout.local : PetscMin(is->layout.local, 2);
+  for (int k = 1; k < count; k++) {
+    if (is_at(is, k) != is_at(is, 0) + k)
+      return false;
+  }
+  if (count)
+    *first = is_at(is, 0);
+  return true;
+}

@@ -1,0 +1,205 @@
+/* Index sets as sets and as permutations. */
+#include "vec/private.h"
+
+#include <string.h>
+
+/* A sorted copy of this rank's indices. */
+static PetscErrorCode sorted_copy(IS is, PetscInt **copy) {
+  PetscCall(PetscMalloc1(is->layout.local, copy));
+  for (int k = 0; k < is->layout.local; k++)
+    (*copy)[k] = is_at(is, k);
+  return PetscSortInt(is->layout.local, *copy);
+}
+
+PetscErrorCode ISSort(IS is) {
+  PetscBool sorted;
+  PetscCall(ISSorted(is, &sorted));
+  if (sorted)
+    return PETSC_SUCCESS;
+  is->object.state++;
+  if (is_of_type(is, ISSTRIDE)) {
+    is->first = is_at(is, is->layout.local - 1);
+    is->step = -is->step;
+  }
+  if (is->blocks)
+    PetscCall(PetscSortInt(is->layout.local / is->layout.block, is->blocks));
+  return is->index ? PetscSortInt(is->layout.local, is->index) : PETSC_SUCCESS;
+}
+
+PetscErrorCode ISSortRemoveDups(IS is) {
+  CHECK_IS(is);
+  PetscInt *index;
+  PetscInt count = is->layout.local;
+  PetscCall(sorted_copy(is, &index));
+  PetscCall(PetscSortRemoveDupsInt(&count, index));
+  return ISGeneralSetIndices(is, count, index, PETSC_OWN_POINTER);
+}
+
+PetscErrorCode ISEqual(IS a, IS b, PetscBool *equal) {
+  CHECK_IS(a);
+  CHECK_IS(b);
+  CHECK_POINTER(equal);
+  PetscInt *left;
+  PetscInt *right;
+  PetscCall(sorted_copy(a, &left));
+  PetscCall(sorted_copy(b, &right));
+  bool differ = a->layout.local != b->layout.local ||
+                memcmp(left, right, a->layout.local * sizeof *left) != 0;
+  PetscCall(comm_any(a->object.comm, &differ));
+  *equal = !differ;
+  PetscCall(PetscFree(left));
+  return PetscFree(right);
+}
+
+/* Keeps the indices of `a` that b has, or those that it lacks. */
+static PetscErrorCode sift(IS a, IS b, bool shared, IS *result) {
+  CHECK_IS(a);
+  CHECK_IS(b);
+  PetscInt *left;
+  PetscInt *right;
+  PetscInt count = 0;
+  PetscCall(sorted_copy(a, &left));
+  PetscCall(sorted_copy(b, &right));
+  for (int k = 0, other = 0; k < a->layout.local; k++) {
+    while (other < b->layout.local && right[other] < left[k])
+      other++;
+    const bool found = other < b->layout.local && right[other] == left[k];
+    if (found == shared && left[k] >= 0 && (!count || left[count - 1] != left[k]))
+      left[count++] = left[k];
+  }
+  PetscCall(PetscFree(right));
+  return ISCreateGeneral(a->object.comm, count, left, PETSC_OWN_POINTER, result);
+}
+
+PetscErrorCode ISDifference(IS a, IS b, IS *result) {
+  return sift(a, b, false, result);
+}
+
+PetscErrorCode ISIntersect(IS a, IS b, IS *result) {
+  return sift(a, b, true, result);
+}
+
+PetscErrorCode ISComplement(IS is, PetscInt begin, PetscInt end, IS *result) {
+  CHECK_IS(is);
+  IS all;
+  PetscCall(ISCreateStride(is->object.comm, end - begin, begin, 1, &all));
+  PetscCall(ISDifference(all, is, result));
+  return ISDestroy(&all);
+}
+
+PetscErrorCode ISConcatenate(MPI_Comm comm, PetscInt count, const IS sets[], IS *result) {
+  PetscInt total = 0;
+  PetscInt *index;
+  for (PetscInt s = 0; s < count; s++) {
+    if (sets[s])
+      CHECK_IS(sets[s]);
+    PetscCall(PetscIntCast((PetscInt64)total + (sets[s] ? sets[s]->layout.local : 0), &total));
+  }
+  PetscCall(PetscMalloc1(total, &index));
+  for (PetscInt s = 0, next = 0; s < count; s++) {
+    for (int k = 0; sets[s] && k < sets[s]->layout.local; k++)
+      index[next++] = is_at(sets[s], k);
+  }
+  return ISCreateGeneral(comm, total, index, PETSC_OWN_POINTER, result);
+}
+
+PetscErrorCode ISSum(IS a, IS b, IS *result) {
+  CHECK_IS(a);
+  CHECK_IS(b);
+  PetscCall(ISConcatenate(a->object.comm, 2, (IS[]){a, b}, result));
+  return ISSortRemoveDups(*result);
+}
+
+PetscErrorCode ISExpand(IS a, IS b, IS *result) {
+  return ISSum(a ? a : b, b ? b : a, result);
+}
+
+PetscErrorCode ISAllGather(IS is, IS *all) {
+  const PetscInt *mine;
+  PetscInt *index;
+  PetscCall(ISGetIndices(is, &mine));
+  const Layout *layout = &is->layout;
+  PetscCall(PetscMalloc1(layout->global, &index));
+  PetscCall(PetscArraycpy(index + layout->first, mine, layout->local));
+  for (int r = 0; r < layout->ranks; r++)
+    PetscCall(comm_broadcast(is->object.comm, r, index + layout->range[r],
+                             (layout->range[r + 1] - layout->range[r]) * sizeof *index));
+  return ISCreateGeneral(PETSC_COMM_SELF, layout->global, index, PETSC_OWN_POINTER, all);
+}
+
+/* Fills this rank's part of the inverse, laid out by `layout`, if the set is a permutation. */
+static PetscErrorCode invert(IS is, const Layout *layout, PetscInt *inverse, bool *permutation) {
+  const int count = is->layout.local;
+  PetscInt(*pair)[2];
+  int *owner;
+  Parcels arrived;
+  PetscCall(PetscMalloc2(count, &pair, count, &owner));
+  for (int k = 0; k < count; k++) {
+    pair[k][0] = is_at(is, k);
+    pair[k][1] = is->layout.first + k;
+    owner[k] =
+        pair[k][0] >= 0 && pair[k][0] < layout->global ? layout_owner(layout, pair[k][0]) : -1;
+  }
+  PetscCall(comm_route(is->object.comm, count, owner, sizeof *pair, pair, &arrived));
+  PetscCall(PetscFree2(pair, owner));
+  pair = arrived.items;
+  for (int k = 0; k < layout->local; k++)
+    inverse[k] = -1;
+  for (size_t k = 0; k < parcels_items(&arrived); k++)
+    inverse[pair[k][0] - layout->first] = pair[k][1];
+  bool gap = false;
+  for (int k = 0; k < layout->local; k++)
+    gap = gap || inverse[k] < 0;
+  PetscCall(comm_any(is->object.comm, &gap));
+  *permutation = !gap;
+  return parcels_destroy(&arrived);
+}
+
+PetscErrorCode ISInvertPermutation(IS is, PetscInt n, IS *inverse) {
+  CHECK_IS(is);
+  Layout layout;
+  PetscInt *index;
+  bool permutation;
+  PetscCall(layout_create(is->object.comm, n == PETSC_DECIDE ? is->layout.local : n,
+                          is->layout.global, 1, &layout));
+  PetscCall(PetscMalloc1(layout.local, &index));
+  PetscCall(invert(is, &layout, index, &permutation));
+  PetscCall(ISCreateGeneral(is->object.comm, layout.local, index, PETSC_OWN_POINTER, inverse));
+  layout_destroy(&layout);
+  (*inverse)->declared_permutation = true;
+  if (!permutation)
+    PetscCall(ISDestroy(inverse));
+  PetscCheck(permutation, is->object.comm, PETSC_ERR_ARG_WRONG,
+             "The indices are not a permutation: each of 0 to %" PetscInt_FMT " must appear once",
+             is->layout.global - 1);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISPermutation(IS is, PetscBool *permutation) {
+  CHECK_IS(is);
+  CHECK_POINTER(permutation);
+  PetscInt *inverse;
+  PetscCall(PetscMalloc1(is->layout.local, &inverse));
+  PetscCall(invert(is, &is->layout, inverse, permutation));
+  return PetscFree(inverse);
+}
+
+PetscErrorCode ISSetPermutation(IS is) {
+  CHECK_IS(is);
+  is->declared_permutation = true;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISSetIdentity(IS is) {
+  return ISSetPermutation(is);
+}
+
+PetscErrorCode ISIdentity(IS is, PetscBool *identity) {
+  CHECK_IS(is);
+  CHECK_POINTER(identity);
+  PetscInt first = is->layout.first;
+  bool differs = !is_contiguous(is, &first) || first != is->layout.first;
+  PetscCall(comm_any(is->object.comm, &differs));
+  *identity = !differs;
+  return PETSC_SUCCESS;
+}

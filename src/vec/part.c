@@ -1,0 +1,223 @@
+/* Parts of a vector: those that an index set selects, and a rank's own entries. */
+#include "vec/private.h"
+
+/* The scatter that last took an index set's entries from a vector, kept on the set. */
+typedef struct {
+  VecScatter scatter; /* NULL if every rank takes one run of its own entries */
+  uint64_t signature;
+  uint64_t state;
+} Selection;
+
+static PetscErrorCode selection_destroy(void *data) {
+  PetscCall(VecScatterDestroy(&((Selection *)data)->scatter));
+  return PetscFree(data);
+}
+
+/* A set on one rank may select from a distributed vector, so the part's layout is made afresh. */
+static PetscErrorCode part_layout(Vec x, IS is, Layout *layout) {
+  *layout = (Layout){0};
+  if (is->object.ranks != x->object.ranks)
+    return layout_create(x->object.comm, is->layout.local, PETSC_DECIDE, is->layout.block, layout);
+  layout_copy(&is->layout, layout);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode selection_for(Vec x, IS is, const Layout *layout, VecScatter *scatter) {
+  Selection *selection = object_attached(is, "selection");
+  if (!selection) {
+    PetscCall(PetscNew(&selection));
+    PetscCall(object_attach(is, "selection", selection, selection_destroy));
+  }
+  bool stale = selection->signature != x->layout.signature || selection->state != is->object.state;
+  PetscCall(comm_any(x->object.comm, &stale));
+  if (stale) {
+    PetscCall(vec_check_indices(x, is));
+    PetscCall(VecScatterDestroy(&selection->scatter));
+    PetscInt first = x->layout.first;
+    bool scattered = !is_contiguous(is, &first) || first < x->layout.first ||
+                     first + is->layout.local > x->layout.first + x->layout.local;
+    PetscCall(comm_any(x->object.comm, &scattered));
+    if (scattered) {
+      Vec model;
+      PetscCall(vec_create_window(x->object.comm, layout, &model));
+      PetscCall(VecScatterCreate(x, is, model, NULL, &selection->scatter));
+      PetscCall(VecDestroy(&model));
+    }
+    selection->signature = x->layout.signature;
+    selection->state = is->object.state;
+  }
+  *scatter = selection->scatter;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecGetSubVector(Vec x, IS is, Vec *part) {
+  CHECK_VEC(x);
+  CHECK_IS(is);
+  CHECK_POINTER(part);
+  Layout layout;
+  VecScatter scatter = NULL;
+  PetscCall(part_layout(x, is, &layout));
+  const PetscErrorCode error = selection_for(x, is, &layout, &scatter);
+  if (!error)
+    PetscCall(vec_create_window(x->object.comm, &layout, part));
+  layout_destroy(&layout);
+  PetscCall(error);
+  if (scatter) {
+    vec_move(*part, x->place);
+    PetscCall(vec_scatter(scatter, x, *part, INSERT_VALUES, SCATTER_FORWARD));
+    (*part)->opened_state = (*part)->object.state;
+  } else {
+    const PetscInt first = is->layout.local ? is_at(is, 0) : x->layout.first;
+    PetscCall(vec_window_open(*part, x, (int)(first - x->layout.first)));
+  }
+  (*part)->locks = x->locks > 0;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecRestoreSubVector(Vec x, IS is, Vec *part) {
+  CHECK_VEC_SIZED(x);
+  CHECK_IS(is);
+  CHECK_POINTER(part);
+  CHECK_VEC(*part);
+  if ((*part)->owner) {
+    PetscCall(vec_window_close(*part));
+    return VecDestroy(part);
+  }
+  bool changed = (*part)->object.state != (*part)->opened_state;
+  PetscCall(comm_any(x->object.comm, &changed));
+  if (changed) {
+    VecScatter scatter;
+    PetscCall(selection_for(x, is, &(*part)->layout, &scatter));
+    PetscCall(vec_scatter(scatter, *part, x, INSERT_VALUES, SCATTER_REVERSE));
+  }
+  return VecDestroy(part);
+}
+
+/* Negative indices are skipped; `part` is NULL for setting them to `value`. */
+static PetscErrorCode update_selected(Vec x, IS is, Vec part, bool add, double value,
+                                      bool reverse) {
+  PetscCall(vec_check(x, !reverse, "x"));
+  CHECK_IS(is);
+  if (part)
+    PetscCall(vec_check(part, reverse, "part"));
+  PetscCheck(!part || part->layout.local == is->layout.local, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "Vector part must have the local size of the index set");
+  for (int k = 0; k < is->layout.local; k++)
+    PetscCheck(is_at(is, k) < 0 || layout_owns(&x->layout, is_at(is, k)), PETSC_COMM_SELF,
+               PETSC_ERR_ARG_OUTOFRANGE,
+               "Index %" PetscInt_FMT " is out of range: a rank may list only its own entries here",
+               is_at(is, k));
+  double *whole = reverse ? (double *)vec_read(x, ON_HOST) : vec_update(x, ON_HOST);
+  double *some = !part     ? NULL
+                 : reverse ? vec_update(part, ON_HOST)
+                           : (double *)vec_read(part, ON_HOST);
+  for (int k = 0; k < is->layout.local; k++) {
+    if (is_at(is, k) < 0)
+      continue;
+    double *entry = &whole[is_at(is, k) - x->layout.first];
+    if (reverse)
+      some[k] = *entry;
+    else
+      *entry = (add ? *entry : 0) + (some ? value * some[k] : value);
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecISSet(Vec x, IS is, PetscScalar value) {
+  return update_selected(x, is, NULL, false, value, false);
+}
+
+PetscErrorCode VecISAXPY(Vec x, IS is, PetscScalar alpha, Vec part) {
+  CHECK_VEC(part);
+  return update_selected(x, is, part, true, alpha, false);
+}
+
+PetscErrorCode VecISCopy(Vec x, IS is, ScatterMode direction, Vec part) {
+  CHECK_VEC(part);
+  return update_selected(x, is, part, false, 1, direction == SCATTER_REVERSE);
+}
+
+static PetscErrorCode scatter_once(Vec x, IS from, Vec y, IS to) {
+  VecScatter scatter;
+  PetscCall(VecScatterCreate(x, from, y, to, &scatter));
+  PetscCall(vec_scatter(scatter, x, y, INSERT_VALUES, SCATTER_FORWARD));
+  return VecScatterDestroy(&scatter);
+}
+
+PetscErrorCode VecConcatenate(PetscInt count, const Vec parts[], Vec *x, IS *sets[]) {
+  CHECK_POINTER(x);
+  PetscCheck(count > 0 && parts, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "Argument parts must hold at least one vector");
+  PetscInt64 total = 0;
+  for (PetscInt k = 0; k < count; k++) {
+    CHECK_VEC(parts[k]);
+    CHECK_SAME_COMM(parts[k], parts[0]);
+    total += parts[k]->layout.global;
+  }
+  MPI_Comm comm = parts[0]->object.comm;
+  PetscInt size;
+  Layout layout;
+  PetscCall(PetscIntCast(total, &size));
+  PetscCall(layout_create(comm, PETSC_DECIDE, size, 1, &layout));
+  PetscCall(vec_create_beside(parts[0], &layout, x));
+  layout_destroy(&layout);
+  if (sets)
+    PetscCall(PetscMalloc1(count, sets));
+  for (PetscInt k = 0, start = 0; k < count; start += parts[k++]->layout.global) {
+    IS is;
+    PetscCall(ISCreateStride(comm, parts[k]->layout.local, start + parts[k]->layout.first, 1, &is));
+    PetscCall(ISSetBlockSize(is, parts[k]->layout.block));
+    PetscCall(scatter_once(parts[k], NULL, *x, is));
+    if (sets)
+      (*sets)[k] = is;
+    else
+      PetscCall(ISDestroy(&is));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecPermute(Vec x, IS is, PetscBool inverse) {
+  CHECK_IS(is);
+  return scatter_once(x, inverse ? NULL : is, x, inverse ? is : NULL);
+}
+
+PetscErrorCode VecCreateLocalVector(Vec x, Vec *local) {
+  CHECK_VEC_SIZED(x);
+  return vec_create_sequential(x, x->layout.local, x->layout.block, local);
+}
+
+static PetscErrorCode open_local(Vec x, Vec local, bool writable) {
+  PetscCall(vec_check(x, writable, "x"));
+  CHECK_VEC_WRITABLE(local);
+  CHECK_DISTINCT(x, local);
+  PetscCheck(x->layout.local == local->layout.local, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "Vector x has local size %d, but local has %d", x->layout.local, local->layout.local);
+  PetscCall(vec_window_open(local, x, 0));
+  local->locks += !writable;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode close_local(Vec x, Vec local, bool writable) {
+  CHECK_VEC(local);
+  PetscCheck(x && local->owner == x, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "Vector local does not stand for x");
+  if (!writable)
+    PetscCall(VecLockReadPop(local));
+  return vec_window_close(local);
+}
+
+PetscErrorCode VecGetLocalVector(Vec x, Vec local) {
+  return open_local(x, local, true);
+}
+
+PetscErrorCode VecRestoreLocalVector(Vec x, Vec local) {
+  return close_local(x, local, true);
+}
+
+PetscErrorCode VecGetLocalVectorRead(Vec x, Vec local) {
+  return open_local(x, local, false);
+}
+
+PetscErrorCode VecRestoreLocalVectorRead(Vec x, Vec local) {
+  return close_local(x, local, false);
+}

@@ -1,0 +1,84 @@
+/* What the files of this layer share, and no other layer needs. */
+#pragma once
+
+#include "comm/group.h"
+#include "sys/viewer.h"
+#include "vec/vec.h"
+
+#include <limits.h>
+
+/* Values that wait for the assembly to take them to their owners. */
+typedef struct {
+  PetscInt index;
+  double value;
+} Entry;
+
+struct Stash {
+  InsertMode mode;
+  size_t count;
+  size_t capacity;
+  Entry *entry;
+  Halo coo; /* from the list of VecSetPreallocationCOO() */
+  size_t coo_count;
+};
+
+struct _p_VecScatter {
+  struct _p_PetscObject object;
+  Halo halo;     /* x owns, and y holds the copies */
+  int size[2];   /* of this rank's part of x, and of y */
+  int moves;     /* into this rank's part of y */
+  Buffer before; /* the source, when it is also the target */
+};
+
+extern const ObjectClass scatter_class;
+
+/* Refuses only what is not a vector with sizes and a type. */
+#define CHECK_VEC_SIZED(x) PetscCall(vec_check_sized(x, #x))
+PetscErrorCode vec_check_sized(Vec x, const char *argument);
+/* vec_check(), but the array may be on loan. */
+PetscErrorCode vec_check_ready(Vec x, bool writable, const char *argument);
+
+#define CHECK_COMBINING(mode)                                                                      \
+  PetscCheck((mode) == INSERT_VALUES || (mode) == ADD_VALUES || (mode) == MAX_VALUES ||            \
+                 (mode) == MIN_VALUES,                                                             \
+             PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,                                            \
+             "Argument mode must be INSERT_VALUES, ADD_VALUES, MAX_VALUES or MIN_VALUES")
+
+#define CHECK_COUNT(count)                                                                         \
+  PetscCheck((count) >= 0 && (count) <= INT_MAX, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,        \
+             "Argument %s is %" PetscInt_FMT ", but must lie between 0 and %d", #count, count,     \
+             INT_MAX)
+
+/* Refuses a global index outside x. */
+PetscErrorCode vec_check_index(Vec x, PetscInt index);
+
+PetscErrorCode vec_check_indices(Vec x, IS is);
+
+/* The buffer that holds the entries of x: its own, or its owner's. */
+const Buffer *vec_storage(Vec x);
+
+bool is_of_type(IS is, ISType type);
+/* Sets the pointer *kept to a list that the object then owns: the one given, or a copy. */
+PetscErrorCode keep_list(size_t bytes, const void *given, PetscCopyMode mode, void *kept);
+/* Makes the list of every index of the listed blocks. */
+PetscErrorCode expand_blocks(int bs, int count, const PetscInt *blocks, PetscInt **indices);
+
+/* A vector with the communicator, kind of type and placement of `model`, and another layout. */
+PetscErrorCode vec_create_beside(Vec model, const Layout *layout, Vec *x);
+/* A sequential vector that lives where `model` does. */
+PetscErrorCode vec_create_sequential(Vec model, PetscInt size, PetscInt block, Vec *x);
+/* Changes where x lives, and the name of its type to match. */
+void vec_move(Vec x, Place place);
+/* Gives y room for the ghosts of x, which has some. */
+PetscErrorCode vec_share_ghosts(Vec x, Vec y);
+
+/* The checks of an operation on one vector and `count` others, each with a scalar. */
+PetscErrorCode vec_check_group(Vec vector, PetscInt count, const Vec vectors[],
+                               const void *scalars);
+/* This rank's share of y . x[k]. */
+PetscErrorCode vec_local_dots(Vec y, int count, const Vec x[], double *dots);
+
+/* Records an operation that does `flops` for each entry of x and moves `passes` such vectors. */
+static inline void log_passes(Vec x, Place on, double flops, double passes) {
+  log_work(on, flops * x->layout.local, passes * (double)sizeof(double) * x->layout.local);
+}

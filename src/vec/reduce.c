@@ -1,0 +1,292 @@
+/* Norms, inner products and extremes, at once or with their message put off. */
+#include "vec/private.h"
+#include "vec/vec_kernels.h"
+
+#include <string.h>
+
+const char *const NormTypes[] = {"1",       "2",        "FROBENIUS", "INFINITY",
+                                 "1_AND_2", "NormType", "NORM_",     NULL};
+
+static PetscErrorCode reduce_locally(const KrillKernel *kernel, double a, Vec x, Vec y,
+                                     double *results) {
+  Place on;
+  PLACE_OF_VECS(&on, x, y);
+  const VecArgs args = {.x = vec_read(x, on), .y = y ? vec_read(y, on) : NULL, .a = a};
+  log_passes(x, on, kernel->maximum ? 0 : 2 * kernel->results, y ? 2 : 1);
+  return launch_reduction(on, kernel, x->layout.local, &args, results);
+}
+
+static PetscErrorCode reduce(const KrillKernel *kernel, double a, Vec x, Vec y, double *results) {
+  PetscCall(reduce_locally(kernel, a, x, y, results));
+  return (kernel->maximum ? comm_max : comm_sum)(x->object.comm, kernel->results, results);
+}
+
+/* A sum of squares is trusted from here up. Beyond its range, this factor makes the entries tame.
+ */
+static const double least_square = 1e-270;
+static const double rescue = 0x1p600;
+
+static PetscErrorCode root_of(Vec x, double square, bool global, double *norm) {
+  double scale = 1;
+  if (square < least_square || isinf(square)) {
+    scale = square < 1 ? rescue : 1 / rescue;
+    PetscCall((global ? reduce : reduce_locally)(&vec_sum_squares, scale, x, NULL, &square));
+  }
+  *norm = sqrt(square) / scale;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode vec_norm_from_square(Vec x, double square, double *norm) {
+  return root_of(x, square, true, norm);
+}
+
+static PetscErrorCode check_norm(Vec x, NormType type, const PetscReal *norm) {
+  CHECK_VEC(x);
+  CHECK_POINTER(norm);
+  PetscCheck((unsigned)type <= NORM_1_AND_2, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "Argument type is not a NormType");
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecNorm(Vec x, NormType type, PetscReal *norm) {
+  PetscCall(check_norm(x, type, norm));
+  LOG_EVENT("VecNorm");
+  if (type == NORM_INFINITY) {
+    PetscCall(reduce(&vec_largest_size, 0, x, NULL, norm));
+    *norm = KrillLarger(0, *norm);
+    return PETSC_SUCCESS;
+  }
+  if (type == NORM_1 || type == NORM_1_AND_2)
+    PetscCall(reduce(&vec_sum_sizes, 0, x, NULL, norm++));
+  if (type == NORM_1)
+    return PETSC_SUCCESS;
+  PetscCall(reduce(&vec_sum_squares, 1, x, NULL, norm));
+  return vec_norm_from_square(x, *norm, norm);
+}
+
+static PetscErrorCode check_pair(Vec x, Vec y, const void *result) {
+  CHECK_VEC(x);
+  CHECK_VEC(y);
+  CHECK_SAME_LAYOUT(x, y);
+  CHECK_POINTER(result);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecDot(Vec x, Vec y, PetscScalar *dot) {
+  PetscCall(check_pair(x, y, dot));
+  LOG_EVENT("VecDot");
+  PetscCall(vec_local_dots(x, 1, &y, dot));
+  return comm_sum(x->object.comm, 1, dot);
+}
+
+PetscErrorCode VecTDot(Vec x, Vec y, PetscScalar *dot) {
+  return VecDot(x, y, dot);
+}
+
+PetscErrorCode VecDotRealPart(Vec x, Vec y, PetscReal *dot) {
+  return VecDot(x, y, dot);
+}
+
+PetscErrorCode VecDotNorm2(Vec x, Vec y, PetscScalar *dot, PetscReal *square) {
+  PetscCall(check_pair(x, y, dot));
+  CHECK_POINTER(square);
+  LOG_EVENT("VecDotNorm2");
+  double sums[2];
+  PetscCall(reduce(&vec_dot_and_square, 0, x, y, sums));
+  *dot = sums[0];
+  *square = sums[1];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecSum(Vec x, PetscScalar *sum) {
+  CHECK_VEC(x);
+  CHECK_POINTER(sum);
+  LOG_EVENT("VecSum");
+  return reduce(&vec_sum, 0, x, NULL, sum);
+}
+
+PetscErrorCode VecMean(Vec x, PetscScalar *mean) {
+  PetscCall(VecSum(x, mean));
+  *mean /= (double)x->layout.global;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode extreme(Vec x, double sign, PetscInt *index, PetscReal *value) {
+  CHECK_VEC(x);
+  CHECK_POINTER(value);
+  PetscCall(reduce(&vec_largest, sign, x, NULL, value));
+  *value = sign * (x->layout.global ? *value : PETSC_MIN_REAL);
+  if (!index)
+    return PETSC_SUCCESS;
+  double opposite;
+  PetscCall(reduce_locally(&vec_first_match, *value, x, NULL, &opposite));
+  opposite -= (double)x->layout.first;
+  PetscCall(comm_max(x->object.comm, 1, &opposite));
+  *index = x->layout.global ? (PetscInt)-opposite : -1;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecMax(Vec x, PetscInt *index, PetscReal *value) {
+  LOG_EVENT("VecMax");
+  return extreme(x, 1, index, value);
+}
+
+PetscErrorCode VecMin(Vec x, PetscInt *index, PetscReal *value) {
+  LOG_EVENT("VecMin");
+  return extreme(x, -1, index, value);
+}
+
+PetscErrorCode VecMaxPointwiseDivide(Vec x, Vec y, PetscReal *largest) {
+  PetscCall(check_pair(x, y, largest));
+  PetscCall(reduce(&vec_largest_ratio, 0, x, y, largest));
+  *largest = KrillLarger(0, *largest);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecEqual(Vec x, Vec y, PetscBool *equal) {
+  CHECK_VEC(x);
+  CHECK_VEC(y);
+  CHECK_POINTER(equal);
+  double unequal = x->layout.local != y->layout.local || x->layout.global != y->layout.global;
+  if (!unequal && x != y)
+    PetscCall(reduce_locally(&vec_count_unequal, 0, x, y, &unequal));
+  PetscCall(comm_sum(x->object.comm, 1, &unequal));
+  *equal = unequal == 0;
+  return PETSC_SUCCESS;
+}
+
+/* Reductions that have begun. A 2-norm is three sums of squares at different scales. */
+typedef enum { PENDING_DOT, PENDING_SUM, PENDING_SQUARE, PENDING_LARGEST } PendingKind;
+enum { MOST_PENDING = 512 };
+
+static struct {
+  MPI_Comm comm;
+  uint64_t vector;
+  PendingKind kind;
+  bool reduced;
+  double value;
+} pending[MOST_PENDING];
+static int pending_count;
+
+static PetscErrorCode put_off(Vec x, PendingKind kind, int count, const double *values) {
+  PetscCheck(count <= MOST_PENDING - pending_count, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+             "More than %d reductions have begun and not ended", MOST_PENDING);
+  for (int k = 0; k < count; k++, pending_count++) {
+    pending[pending_count].comm = x->object.comm;
+    pending[pending_count].vector = x->object.id;
+    pending[pending_count].kind = kind;
+    pending[pending_count].reduced = false;
+    pending[pending_count].value = values[k];
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscCommSplitReductionBegin(MPI_Comm comm) {
+  for (int largest = 0; largest < 2; largest++) {
+    double values[MOST_PENDING];
+    int which[MOST_PENDING];
+    int count = 0;
+    for (int p = 0; p < pending_count; p++) {
+      if (pending[p].comm == comm && !pending[p].reduced &&
+          (pending[p].kind == PENDING_LARGEST) == largest) {
+        which[count] = p;
+        values[count++] = pending[p].value;
+      }
+    }
+    if (count)
+      PetscCall((largest ? comm_max : comm_sum)(comm, count, values));
+    for (int k = 0; k < count; k++) {
+      pending[which[k]].value = values[k];
+      pending[which[k]].reduced = true;
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode collect(Vec x, PendingKind kind, int count, double *values) {
+  CHECK_OBJECT(x, vec_class);
+  int first = 0;
+  while (first < pending_count && pending[first].comm != x->object.comm)
+    first++;
+  for (int p = first; p < first + count; p++)
+    PetscCheck(p < pending_count && pending[p].vector == x->object.id && pending[p].kind == kind,
+               PETSC_COMM_SELF, PETSC_ERR_ORDER,
+               "This End has no matching Begin: end reductions in the order in which they began");
+  if (count && !pending[first].reduced)
+    PetscCall(PetscCommSplitReductionBegin(x->object.comm));
+  for (int k = 0; k < count; k++)
+    values[k] = pending[first + k].value;
+  pending_count -= count;
+  memmove(pending + first, pending + first + count, (pending_count - first) * sizeof *pending);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecMDotBegin(Vec x, PetscInt count, const Vec y[], PetscScalar dots[]) {
+  static double shares[MOST_PENDING];
+  (void)dots;
+  PetscCall(vec_check_group(x, count, y, shares));
+  LOG_EVENT("VecReduceArith");
+  PetscCall(vec_local_dots(x, (int)PetscMin(count, MOST_PENDING), y, shares));
+  return put_off(x, PENDING_DOT, (int)count, shares);
+}
+
+PetscErrorCode VecMDotEnd(Vec x, PetscInt count, const Vec y[], PetscScalar dots[]) {
+  (void)y;
+  CHECK_COUNT(count);
+  CHECK_POINTER(dots);
+  return collect(x, PENDING_DOT, (int)count, dots);
+}
+
+PetscErrorCode VecDotBegin(Vec x, Vec y, PetscScalar *dot) {
+  return VecMDotBegin(x, 1, &y, dot);
+}
+
+PetscErrorCode VecDotEnd(Vec x, Vec y, PetscScalar *dot) {
+  return VecMDotEnd(x, 1, &y, dot);
+}
+
+PetscErrorCode VecTDotBegin(Vec x, Vec y, PetscScalar *dot) {
+  return VecDotBegin(x, y, dot);
+}
+
+PetscErrorCode VecTDotEnd(Vec x, Vec y, PetscScalar *dot) {
+  return VecDotEnd(x, y, dot);
+}
+
+PetscErrorCode VecNormBegin(Vec x, NormType type, PetscReal *norm) {
+  double share;
+  (void)norm;
+  PetscCall(check_norm(x, type, &share));
+  LOG_EVENT("VecReduceArith");
+  if (type == NORM_INFINITY) {
+    PetscCall(reduce_locally(&vec_largest_size, 0, x, NULL, &share));
+    return put_off(x, PENDING_LARGEST, 1, &(double){KrillLarger(0, share)});
+  }
+  if (type == NORM_1 || type == NORM_1_AND_2) {
+    PetscCall(reduce_locally(&vec_sum_sizes, 0, x, NULL, &share));
+    PetscCall(put_off(x, PENDING_SUM, 1, &share));
+  }
+  if (type == NORM_1)
+    return PETSC_SUCCESS;
+  PetscCall(reduce_locally(&vec_sum_squares, 1, x, NULL, &share));
+  PetscCall(root_of(x, share, false, &share));
+  return put_off(x, PENDING_SQUARE, 3,
+                 (double[]){share * share, PetscSqr(share * rescue), PetscSqr(share / rescue)});
+}
+
+PetscErrorCode VecNormEnd(Vec x, NormType type, PetscReal *norm) {
+  CHECK_POINTER(norm);
+  if (type == NORM_INFINITY)
+    return collect(x, PENDING_LARGEST, 1, norm);
+  if (type == NORM_1 || type == NORM_1_AND_2)
+    PetscCall(collect(x, PENDING_SUM, 1, norm++));
+  if (type == NORM_1)
+    return PETSC_SUCCESS;
+  double square[3];
+  PetscCall(collect(x, PENDING_SQUARE, 3, square));
+  if (square[0] < least_square)
+    *norm = sqrt(square[1]) / rescue;
+  else
+    *norm = isinf(square[0]) ? sqrt(square[2]) * rescue : sqrt(square[0]);
+  return PETSC_SUCCESS;
+}

@@ -1,0 +1,146 @@
+#include "vec/vec_kernels.h"
+
+KRILL_KERNEL(vec_set, VecArgs) {
+  args->w[i] = args->a;
+}
+
+KRILL_KERNEL(vec_scale, VecArgs) {
+  args->w[i] = args->a * args->x[i];
+}
+
+KRILL_KERNEL(vec_shift, VecArgs) {
+  args->w[i] = args->x[i] + args->a;
+}
+
+KRILL_KERNEL(vec_axpby, VecArgs) {
+  args->w[i] = args->a * args->x[i] + args->b * args->y[i];
+}
+
+KRILL_KERNEL(vec_swap, VecArgs) {
+  const double kept = args->w[i];
+  args->w[i] = args->x[i];
+  ((double *)args->x)[i] = kept;
+}
+
+KRILL_KERNEL(vec_multiply, VecArgs) {
+  args->w[i] = args->x[i] * args->y[i];
+}
+
+/* The quotients below are never skipped, since a division behind a branch does not vectorise. */
+KRILL_KERNEL(vec_divide, VecArgs) {
+  const double x = args->x[i];
+  const double y = args->y[i];
+  const double at_zero = x == 0 ? 1.0 : 0.0;
+  args->w[i] = (y == 0 ? at_zero : x) / (y + (y == 0 ? 1.0 : 0.0));
+}
+
+KRILL_KERNEL(vec_reciprocal, VecArgs) {
+  const double is_zero = args->x[i] == 0 ? 1.0 : 0.0;
+  args->w[i] = (1 - is_zero) / (args->x[i] + is_zero);
+}
+
+KRILL_KERNEL(vec_larger, VecArgs) {
+  args->w[i] = args->a * KrillLarger(args->a * args->x[i], args->a * args->y[i]);
+}
+
+KRILL_KERNEL(vec_larger_size, VecArgs) {
+  args->w[i] = KrillLarger(fabs(args->x[i]), fabs(args->y[i]));
+}
+
+KRILL_KERNEL(vec_root, VecArgs) {
+  args->w[i] = sqrt(fabs(args->x[i]));
+}
+
+KRILL_KERNEL(vec_exp, VecArgs) {
+  args->w[i] = exp(args->x[i]);
+}
+
+KRILL_KERNEL(vec_log, VecArgs) {
+  args->w[i] = log(args->x[i]);
+}
+
+KRILL_KERNEL(vec_power, VecArgs) {
+  args->w[i] = pow(args->x[i], args->a);
+}
+
+KRILL_KERNEL(vec_filter, VecArgs) {
+  args->w[i] = fabs(args->x[i]) < args->a ? 0 : args->x[i];
+}
+
+KRILL_SUM_KERNEL(vec_sum, VecArgs, 1) {
+  KRILL_RESULT(0) += args->x[i];
+}
+
+KRILL_SUM_KERNEL(vec_sum_sizes, VecArgs, 1) {
+  KRILL_RESULT(0) += fabs(args->x[i]);
+}
+
+KRILL_SUM_KERNEL(vec_sum_squares, VecArgs, 1) {
+  const double scaled = args->a * args->x[i];
+  KRILL_RESULT(0) += scaled * scaled;
+}
+
+KRILL_SUM_KERNEL(vec_dot_and_square, VecArgs, 2) {
+  KRILL_RESULT(0) += args->x[i] * args->y[i];
+  KRILL_RESULT(1) += args->y[i] * args->y[i];
+}
+
+KRILL_SUM_KERNEL(vec_count_unequal, VecArgs, 1) {
+  KRILL_RESULT(0) += args->x[i] != args->y[i] ? 1.0 : 0.0;
+}
+
+KRILL_MAX_KERNEL(vec_largest, VecArgs, 1) {
+  KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), args->a * args->x[i]);
+}
+
+KRILL_MAX_KERNEL(vec_largest_size, VecArgs, 1) {
+  KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), fabs(args->x[i]));
+}
+
+KRILL_MAX_KERNEL(vec_largest_ratio, VecArgs, 1) {
+  const double y = args->y[i] + (args->y[i] == 0 ? 1.0 : 0.0);
+  KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), fabs(args->x[i] / y));
+}
+
+KRILL_MAX_KERNEL(vec_first_match, VecArgs, 1) {
+  const double x = args->x[i];
+  if (x == args->a || x != x)
+    KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), -(double)i);
+}
+
+KRILL_KERNEL(vec_stride_move, StrideArgs) {
+  double *w = &args->w[i * args->w_stride];
+  const double x = args->x[i * args->x_stride];
+  *w = args->meeting == MEET_REPLACE ? x : meet(args->meeting, *w, x);
+}
+
+KRILL_KERNEL(vec_stride_scale, StrideArgs) {
+  args->w[i * args->w_stride] *= args->a;
+}
+
+KRILL_KERNEL(vec_stride_set, StrideArgs) {
+  args->w[i * args->w_stride] = args->a;
+}
+
+#define GROUP_KERNELS(n)                                                                           \
+  KRILL_SUM_KERNEL(vec_dots_##n, GroupArgs, n) {                                                   \
+    const double y = args->y[i];                                                                   \
+    for (int k = 0; k < (n); k++)                                                                  \
+      KRILL_RESULT(k) += y * args->x[k][i];                                                        \
+  }                                                                                                \
+  KRILL_SUM_KERNEL(vec_combine_##n, GroupArgs, 1) {                                                \
+    double w = args->b * args->y[i];                                                               \
+    for (int k = 0; k < (n); k++)                                                                  \
+      w += args->a[k] * args->x[k][i];                                                             \
+    args->w[i] = w;                                                                                \
+    KRILL_RESULT(0) += w * w;                                                                      \
+  }
+
+GROUP_KERNELS(1)
+GROUP_KERNELS(2)
+GROUP_KERNELS(3)
+GROUP_KERNELS(4)
+GROUP_KERNELS(5)
+GROUP_KERNELS(6)
+GROUP_KERNELS(7)
+GROUP_KERNELS(8)
