@@ -25,6 +25,7 @@ typedef const char *PCType;
 #define PCKSP "ksp"
 #define PCSHELL "shell"
 #define PCMG "mg"
+#define PCMULTICOLOR "multicolor"
 #define PCGAMG "gamg"
 #define PCAUTO "auto"
 
@@ -215,10 +216,34 @@ typedef enum {
   PC_MG_GALERKIN_NONE,
   PC_MG_GALERKIN_EXTERNAL
 } PCMGGalerkinType;
+PETSC_EXTERN const char *const PCMGTypes[];
+PETSC_EXTERN const char *const PCMGCycleTypes[];
+PETSC_EXTERN const char *const PCMGGalerkinTypes[];
+/* Fixes the number of levels, which on a DMDA Krill otherwise chooses. `comms` must be NULL: coarse
+   grids gather onto fewer ranks by themselves. */
 PETSC_EXTERN PetscErrorCode PCMGSetLevels(PC pc, PetscInt levels, MPI_Comm *comms);
 PETSC_EXTERN PetscErrorCode PCMGGetLevels(PC pc, PetscInt *levels);
+PETSC_EXTERN PetscErrorCode PCMGSetType(PC pc, PCMGType type);
+PETSC_EXTERN PetscErrorCode PCMGGetType(PC pc, PCMGType *type);
+PETSC_EXTERN PetscErrorCode PCMGSetCycleType(PC pc, PCMGCycleType cycle);
+/* How many cycles make one application, and how many steps each smoother takes. */
+PETSC_EXTERN PetscErrorCode PCMGMultiplicativeSetCycles(PC pc, PetscInt cycles);
+PETSC_EXTERN PetscErrorCode PCMGSetNumberSmooth(PC pc, PetscInt steps);
+/* Gives the way up smoothers of its own, with the prefix -mg_levels_up_. */
+PETSC_EXTERN PetscErrorCode PCMGSetDistinctSmoothUp(PC pc);
+/* Whether coarse operators are products R A P, or come from the program's callback (NONE). */
 PETSC_EXTERN PetscErrorCode PCMGSetGalerkin(PC pc, PCMGGalerkinType type);
+PETSC_EXTERN PetscErrorCode PCMGGetGalerkin(PC pc, PCMGGalerkinType *type);
+/* The transfers between `level` and the one below it. Either may be given transposed, and one
+   alone serves for both. */
 PETSC_EXTERN PetscErrorCode PCMGSetInterpolation(PC pc, PetscInt level, Mat interpolation);
 PETSC_EXTERN PetscErrorCode PCMGGetInterpolation(PC pc, PetscInt level, Mat *interpolation);
+PETSC_EXTERN PetscErrorCode PCMGSetRestriction(PC pc, PetscInt level, Mat restriction);
+PETSC_EXTERN PetscErrorCode PCMGGetRestriction(PC pc, PetscInt level, Mat *restriction);
+/* The same as KSPSetOperators() on the level's smoother. */
+PETSC_EXTERN PetscErrorCode PCMGSetOperators(PC pc, PetscInt level, Mat A, Mat P);
+/* A level's solvers. Asking for the way up or the way down makes the two distinct. */
 PETSC_EXTERN PetscErrorCode PCMGGetSmoother(PC pc, PetscInt level, KSP *ksp);
+PETSC_EXTERN PetscErrorCode PCMGGetSmootherDown(PC pc, PetscInt level, KSP *ksp);
+PETSC_EXTERN PetscErrorCode PCMGGetSmootherUp(PC pc, PetscInt level, KSP *ksp);
 PETSC_EXTERN PetscErrorCode PCMGGetCoarseSolve(PC pc, KSP *ksp);

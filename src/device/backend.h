@@ -17,6 +17,7 @@ typedef struct {
   Fault (*allocate)(size_t bytes, void **memory);
   Fault (*release)(void *memory);
   size_t (*free_bytes)(void);
+  bool (*owns)(const void *pointer);
   /* Host memory that the device reads and writes directly. */
   void *(*allocate_staging)(size_t bytes);
   void (*release_staging)(void *memory);

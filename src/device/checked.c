@@ -61,13 +61,17 @@ static bool by_chance(void) {
   return checked.delay_seed && rand_r(&checked.delay_seed) % 8 == 0;
 }
 
+static bool owns(const void *pointer) {
+  return (uintptr_t)pointer - (uintptr_t)checked.arena < checked.capacity;
+}
+
 static void on_bad_address(int signal, siginfo_t *info, void *context) {
   static const char message[] = "Krill: host code touched device memory. Use VecGetArray() for "
                                 "host code, and KrillLaunch() for device arrays.\n";
   (void)context;
   if (checked.running)
     siglongjmp(checked.escape, 1);
-  if ((uintptr_t)info->si_addr - (uintptr_t)checked.arena < checked.capacity)
+  if (owns(info->si_addr))
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
   sigaction(signal, &checked.previous_handler, NULL);
 }
@@ -319,6 +323,7 @@ const Backend checked_backend = {
     .allocate = allocate,
     .release = release,
     .free_bytes = free_bytes,
+    .owns = owns,
     .allocate_staging = allocate_staging,
     .release_staging = free,
     .copy = copy,

@@ -91,6 +91,10 @@ const char *device_backend_name(void) {
   return backend ? backend->name : NULL;
 }
 
+bool device_owns(const void *pointer) {
+  return backend && backend->owns(pointer);
+}
+
 bool device_is_strict(void) {
   return device.strict;
 }

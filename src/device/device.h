@@ -24,6 +24,9 @@ bool device_is_strict(void);
 /* Returns when all work queued on the device has finished. */
 void device_wait(void);
 
+/* Whether a pointer, perhaps a user's, leads to device memory. */
+bool device_owns(const void *pointer);
+
 /* Memory with a copy on each side. A zeroed Buffer is empty and may be destroyed. */
 typedef struct {
   void *data[2]; /* indexed by Place; NULL until first needed */

@@ -110,6 +110,12 @@ size_t cuda_free_bytes(void) {
   return unused;
 }
 
+static bool owns(const void *pointer) {
+  struct cudaPointerAttributes about;
+  return cudaPointerGetAttributes(&about, pointer) == cudaSuccess &&
+         (about.type == cudaMemoryTypeDevice || about.type == cudaMemoryTypeManaged);
+}
+
 static void *allocate_staging(size_t bytes) {
   void *memory = NULL;
   return cudaMallocHost(&memory, bytes) == cudaSuccess ? memory : NULL;
@@ -185,6 +191,7 @@ __attribute__((visibility("default"))) const Backend KrillCudaBackend = {
     .allocate = cuda_allocate,
     .release = release,
     .free_bytes = cuda_free_bytes,
+    .owns = owns,
     .allocate_staging = allocate_staging,
     .release_staging = release_staging,
     .copy = copy,

@@ -1,0 +1,22 @@
+C_FILES = $(shell find src examples tools bench tests -name '*.c' 2>/dev/null)
+FORMATTED = $(C_FILES) $(shell find src include examples tools bench tests -name '*.h' -o -name '*.cu' 2>/dev/null)
+TIDIED = $(if $(NVCC),$(C_FILES),$(filter-out src/device/cuda/% tests/programs/nvtx%,$(C_FILES)))
+SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*\b(ba)?sh\b' configure .ci tools bench tests) $(wildcard tests/*.bash tests/scripts/*.sh)
+PYTHON_FILES = $(shell find tools bench tests -name '*.py' 2>/dev/null)
+
+.PHONY: format lint lint-layers
+format:
+	clang-format -i $(FORMATTED)
+
+lint: lint-layers $(TIDIED:%=tidy/%)
+	@clang-format --dry-run --Werror $(FORMATTED)
+	shellcheck --shell=bash --external-sources --source-path=SCRIPTDIR $(sort $(SHELL_SCRIPTS))
+	$(if $(PYTHON_FILES),ruff check $(PYTHON_FILES))
+	$(if $(PYTHON_FILES),mypy --ignore-missing-imports --cache-dir=$(BUILD)/mypy $(PYTHON_FILES))
+
+lint-layers:
+	tools/check-layers
+
+tidy/%: $(CONFIG)
+	@clang-tidy --quiet $* -- -std=gnu11 $(WARNINGS) -fopenmp-simd -Itests \
+	  $(patsubst -I/%,-isystem /%,$(LIBRARY_INCLUDES)) $(if $(NVCC),-isystem $(CUDA_DIR)/include) 2>/dev/null
