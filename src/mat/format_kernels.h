@@ -1,0 +1,84 @@
+/* Products on the device in forms that need few indices or none. */
+#pragma once
+
+#include <krillkernel.h>
+
+/* y = b + alpha A x; b may be NULL or y. */
+typedef struct {
+  const double *x;
+  const double *b;
+  double alpha;
+  double *y;
+} ProductArgs;
+
+#define PRODUCT_ARGS(product)                                                                      \
+  { (product)->x, (product)->b, (product)->alpha, (product)->y }
+
+#define MAX_ROW_LISTS 256
+#define MAX_LISTED_TERMS 4096
+
+typedef struct {
+  int first_term;
+  int terms;
+} ListedRun;
+
+typedef struct __attribute__((aligned(16))) {
+  double constant;
+  int offset;
+} ListedTerm;
+
+typedef struct {
+  ListedRun list[MAX_ROW_LISTS];
+  ListedTerm term[MAX_LISTED_TERMS];
+} RowListTable;
+
+typedef struct {
+  ProductArgs to;
+  const uint8_t *list_of_row;
+  const RowListTable *table;
+} RowListArgs;
+
+extern const KrillKernel product_by_row_lists;
+
+#define MAX_PLANE_TERMS 120
+#define MAX_PLANE_SUMS 16
+
+/* Node n adds plane[n + shift] times x[n * fields + input], if the node at `offset` exists. */
+typedef struct {
+  const double *plane;
+  int shift;
+  int input;
+  int offset_i;
+  short offset_j;
+  short offset_k;
+} PlaneTerm;
+
+/* The terms before `end`, and after those of the last sum, belong to the rows of one field. */
+typedef struct {
+  int field;
+  int end;
+  int resumed; /* an earlier launch began this sum */
+} PlaneSum;
+
+/* Launched over a box of nodes. A matrix held by diagonals is a box of one line. */
+typedef struct {
+  ProductArgs to;
+  int size[3]; /* of the box that x fills */
+  int fields;
+  int sums;
+  PlaneSum sum[MAX_PLANE_SUMS];
+  PlaneTerm term[MAX_PLANE_TERMS];
+} PlaneArgs;
+
+extern const KrillKernel product_by_planes;
+
+/* Adds to y the products of a few short rows; the others are empty. */
+typedef struct {
+  ProductArgs to;
+  const int *row;
+  const int *start; /* of each listed row */
+  const int *column;
+  const double *value;
+} FewRowsArgs;
+
+extern const KrillKernel product_by_few_rows;

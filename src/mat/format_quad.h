@@ -1,0 +1,31 @@
+/* Four doubles at once, for the host's hot loops. Values may be stored in either precision. */
+#pragma once
+
+#include "mat/format.h"
+
+typedef double Quad __attribute__((vector_size(32), aligned(8), may_alias));
+typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+/* These are macros because a function that passes a Quad has no stable ABI without AVX. */
+#define QUAD_AT(pointer) (*(Quad *)(pointer))
+#define PAIR_AT(pointer) (*(Pair *)(pointer))
+#define QUAD_OF(pointer) ((Quad){(pointer)[0], (pointer)[1], (pointer)[2], (pointer)[3]})
+#define QUAD_SUM(quad) (((quad)[0] + (quad)[2]) + ((quad)[1] + (quad)[3]))
+#define QUAD_STORED(values, single, at)                                                            \
+  ((single) ? QUAD_OF((const float *)(values) + (at)) : QUAD_AT((const double *)(values) + (at)))
+
+KRILL_INLINE double stored_value(const void *values, bool single, ptrdiff_t at) {
+  return single ? ((const float *)values)[at] : ((const double *)values)[at];
+}
+
+KRILL_INLINE void stored_prefetch(const void *values, bool single, ptrdiff_t at) {
+  __builtin_prefetch((const char *)values + at * (single ? 4 : 8));
+}
+
+/* Finishes one row of a product, given its part of A x. */
+KRILL_INLINE void finish_row(const Product *p, ptrdiff_t row, double sum, double *dot) {
+  const double result = p->alpha * sum;
+  if (p->dot)
+    *dot += p->w[row] * result;
+  p->y[row] = p->b ? p->b[row] + result : result;
+}

@@ -1,0 +1,114 @@
+/* Building lists of runs, and their form on the device. */
+#include "mat/format_runs.h"
+#include "mat/format_kernels.h"
+
+#include <string.h>
+
+static unsigned hash_terms(const RunTerm *term, int count) {
+  uint64_t hash = 0;
+  for (int t = 0; t < count; t++) {
+    uint64_t bits;
+    memcpy(&bits, &term[t].constant, sizeof bits);
+    hash = (hash ^ (hash >> 29)) * 31 + bits + (uintptr_t)term[t].values + (unsigned)term[t].offset;
+  }
+  return (unsigned)((hash * 0x9E3779B97F4A7C15U) >> 40) % RUNS_REMEMBERED;
+}
+
+static PetscErrorCode find_or_add_terms(Runs *runs, const RunTerm *term, int count, int *first) {
+  const size_t bytes = (size_t)count * sizeof *term;
+  int *known = &runs->remembered[hash_terms(term, count)];
+  if (*known + count > runs->terms || memcmp(runs->term + *known, term, bytes) != 0) {
+    if (runs->terms + count > runs->term_capacity) {
+      runs->term_capacity = runs->terms + runs->terms / 2 + count + 64;
+      PetscCall(PetscRealloc((size_t)runs->term_capacity * sizeof *term, &runs->term));
+    }
+    memcpy(runs->term + runs->terms, term, bytes);
+    *known = runs->terms;
+    runs->terms += count;
+  }
+  *first = *known;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode runs_append(Runs *runs, Run run, const RunTerm *term) {
+  if (runs->count == runs->capacity) {
+    runs->capacity += runs->capacity / 2 + 64;
+    PetscCall(PetscRealloc((size_t)runs->capacity * sizeof run, &runs->run));
+  }
+  run.first_term = 0;
+  if (run.terms)
+    PetscCall(find_or_add_terms(runs, term, run.terms, &run.first_term));
+  runs->run[runs->count++] = run;
+  runs->entries += (double)run.rows * run.terms;
+  for (int t = 0; t < run.terms; t++)
+    runs->varying_entries += term[t].values ? run.rows : 0;
+  return PETSC_SUCCESS;
+}
+
+void runs_clear(Runs *runs) {
+  runs->count = 0;
+  runs->terms = 0;
+  runs->entries = 0;
+  runs->varying_entries = 0;
+}
+
+PetscErrorCode runs_destroy(Runs *runs) {
+  PetscCall(PetscFree(runs->run));
+  PetscCall(PetscFree(runs->term));
+  *runs = (Runs){0};
+  return PETSC_SUCCESS;
+}
+
+/* Numbers the distinct lists; gives how many there are, or -1 for too many. */
+static int number_lists(const Runs *runs, int *latest, ListedRun *distinct, uint8_t *list_of_row) {
+  int lists = 0;
+  for (const Run *run = runs->run; run < runs->run + runs->count; run++) {
+    int *known = &latest[run->terms ? run->first_term + 1 : 0];
+    if (!*known || distinct[*known - 1].terms != run->terms) {
+      if (lists == MAX_ROW_LISTS)
+        return -1;
+      distinct[lists] = (ListedRun){run->first_term, run->terms};
+      *known = ++lists;
+    }
+    for (int r = 0; r < run->rows; r++)
+      list_of_row[run->output + r] = (uint8_t)(*known - 1);
+  }
+  return lists;
+}
+
+PetscErrorCode row_lists_fill(RowLists *lists, const Runs *runs, int rows) {
+  row_lists_destroy(lists);
+  if (runs->varying_entries > 0 || runs->terms > MAX_LISTED_TERMS || !rows)
+    return PETSC_SUCCESS;
+  RowListTable *table;
+  int *latest;
+  uint8_t *list_of_row;
+  PetscCall(PetscNew(&table));
+  PetscCall(PetscCalloc1(runs->terms + 1, &latest));
+  PetscCall(PetscMalloc1(rows, &list_of_row));
+  if (number_lists(runs, latest, table->list, list_of_row) >= 0) {
+    for (int t = 0; t < runs->terms; t++)
+      table->term[t] = (ListedTerm){runs->term[t].constant, runs->term[t].offset};
+    const size_t bytes = offsetof(RowListTable, term) + (size_t)runs->terms * sizeof(ListedTerm);
+    PetscCall(buffer_create_from(&lists->lists, ON_DEVICE, bytes, table));
+    PetscCall(buffer_create_from(&lists->list_of_row, ON_DEVICE, (size_t)rows * sizeof(uint8_t),
+                                 list_of_row));
+    lists->rows = rows;
+  }
+  PetscCall(PetscFree(table));
+  PetscCall(PetscFree(latest));
+  return PetscFree(list_of_row);
+}
+
+PetscErrorCode row_lists_product(RowLists *lists, const Product *product) {
+  const RowListArgs args = {.to = PRODUCT_ARGS(product),
+                            .list_of_row = buffer_read(&lists->list_of_row, ON_DEVICE),
+                            .table = buffer_read(&lists->lists, ON_DEVICE)};
+  return launch(ON_DEVICE, &product_by_row_lists, lists->rows, &args);
+}
+
+void row_lists_destroy(RowLists *lists) {
+  buffer_destroy(&lists->list_of_row);
+  buffer_destroy(&lists->lists);
+  lists->rows = 0;
+}
