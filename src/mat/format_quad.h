@@ -8,6 +8,7 @@ typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
 
 /* These are macros because a function that passes a Quad has no stable ABI without AVX. */
 #define QUAD_AT(pointer) (*(Quad *)(pointer))
+#define UNROLLED _Pragma("GCC unroll 8")
 #define PAIR_AT(pointer) (*(Pair *)(pointer))
 #define QUAD_OF(pointer) ((Quad){(pointer)[0], (pointer)[1], (pointer)[2], (pointer)[3]})
 #define QUAD_SUM(quad) (((quad)[0] + (quad)[2]) + ((quad)[1] + (quad)[3]))

@@ -55,7 +55,8 @@ void fields_separate(int nodes, int fields, const double *x, int stride, double 
 void fields_merge(int nodes, int fields, double *separate, int stride, int first,
                   const Product *product);
 
-/* The same product on the device, where all terms are constant: each row names its list of terms. */
+/* The same product on the device, where all terms are constant: each row names its list of terms.
+ */
 typedef struct {
   int rows;
   Buffer list_of_row;

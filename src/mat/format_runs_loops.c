@@ -15,10 +15,12 @@ bool values_are_constant(const double *values, int count, int stride) {
 
 /* Finishes rows `row` to `row + 3` of a product, given their part of A x. */
 KRILL_INLINE void finish_quad(const Product *p, ptrdiff_t row, const Quad *sum, Quad *dot) {
-  const Quad result = p->alpha * *sum;
+  Quad result = p->alpha * *sum;
   if (p->dot)
     *dot += QUAD_AT(p->w + row) * result;
-  QUAD_AT(p->y + row) = p->b ? QUAD_AT(p->b + row) + result : result;
+  if (p->b)
+    result += QUAD_AT(p->b + row);
+  QUAD_AT(p->y + row) = result;
 }
 
 KRILL_INLINE void run_quads(const int quads, const Run *run, const RunTerm *term, ptrdiff_t r,

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "comm/halo.h"
+#include "mat/stencil_kernels.h"
 #include <petscmat.h>
 
 /* Where the box lies in the whole grid. */
@@ -23,13 +24,6 @@ typedef struct {
   int (*offset)[3]; /* ascending by (k, j, i); always includes (0, 0, 0) */
 } StencilShape;
 
-/* A coupling from a node of the box to a node outside it. */
-typedef struct {
-  int node;
-  int point;
-  int ghost; /* the outside node's position among the ghost nodes */
-} RimLink;
-
 typedef struct {
   StencilShape shape;
   Place place;
@@ -40,7 +34,12 @@ typedef struct {
   int ghosts;
   PetscInt *ghost_node; /* global node numbers, ascending */
   Halo halo;            /* fills `fields` doubles for each ghost node from a vector's array */
+  struct StencilInside *inside;
 } Stencil;
+
+static inline int stencil_terms(const StencilShape *shape) {
+  return shape->points * shape->fields * shape->fields;
+}
 
 /* The global number of the node at a position inside the whole grid. */
 typedef PetscInt (*NodeNumberFn)(const void *context, const PetscInt position[3]);

@@ -1,0 +1,217 @@
+/* The choice of a form for a Csr's products, and the forms of the host. */
+#include "mat/format_inside.h"
+
+#include <string.h>
+
+enum { SHORTEST_RUN = 4, LONGEST_RUN = 1024, LEAST_ROUNDED_ENTRIES = 30000 };
+
+PetscErrorCode format_create(const Csr *A, Place place, bool single, Format *format) {
+  PetscCall(PetscNew(format));
+  (*format)->A = *A;
+  (*format)->place = place;
+  (*format)->single = single;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode drop_transpose(Format format) {
+  PetscCall(format_destroy(&format->transposed_format));
+  return csr_destroy(&format->transposed);
+}
+
+PetscErrorCode format_destroy(Format *handle) {
+  Format format = *handle;
+  if (!format)
+    return PETSC_SUCCESS;
+  PetscCall(drop_transpose(format));
+  PetscCall(runs_destroy(&format->runs));
+  PetscCall(row_index_destroy(&format->index));
+  PetscCall(PetscFree(format->packed));
+  PetscCall(PetscFree(format->rounded));
+  row_lists_destroy(&format->lists);
+  sparse_plan_destroy(&format->plan);
+  buffer_destroy(&format->row);
+  buffer_destroy(&format->start);
+  buffer_destroy(&format->column);
+  buffer_destroy(&format->value);
+  return PetscFree(*handle);
+}
+
+void format_values_changed(Format format) {
+  if (!format)
+    return;
+  format->is_current = false;
+  PetscCallAbort(PETSC_COMM_SELF, drop_transpose(format));
+}
+
+/* How many rows from `first` on have their entries on the same diagonals. */
+static int run_rows(const Csr *A, int first) {
+  const int length = A->start[first + 1] - A->start[first];
+  const int most = PetscMin(LONGEST_RUN, A->rows - first);
+  int rows = 1;
+  for (; rows < most && A->start[first + rows + 1] - A->start[first + rows] == length; rows++) {
+    const int *column = A->column + A->start[first + rows];
+    for (int e = 0; e < length; e++) {
+      if (column[e] != column[e - length] + 1)
+        return rows;
+    }
+  }
+  return rows;
+}
+
+bool csr_suits_runs(const Csr *A) {
+  int allowance = csr_entries(A) / 4; /* of entries outside runs */
+  int empty_rows = 0;
+  for (int row = 0, rows; row < A->rows && allowance >= 0; row += rows) {
+    rows = run_rows(A, row);
+    const int entries = A->start[row + rows] - A->start[row];
+    allowance -= rows < SHORTEST_RUN ? entries : 0;
+    empty_rows += entries ? 0 : rows;
+  }
+  return allowance >= 0 && empty_rows <= A->rows / 2;
+}
+
+/* Copies a run's diagonals that vary to format->packed, one after another, from *packed on. */
+static PetscErrorCode find_terms(Format format, int row, Run *run, RunTerm *term, int *packed) {
+  const Csr *A = &format->A;
+  const int length = A->start[row + 1] - A->start[row];
+  run->position = *packed;
+  for (int e = A->start[row]; e < A->start[row + 1]; e++) {
+    const double *value = A->value + e;
+    const int offset = A->column[e] - row;
+    if (values_are_constant(value, run->rows, length)) {
+      if (*value != 0)
+        term[run->terms++] = (RunTerm){NULL, *value, offset, 0};
+      continue;
+    }
+    if (!format->packed)
+      PetscCall(PetscMalloc1(csr_entries(A), &format->packed));
+    term[run->terms++] = (RunTerm){format->packed, 0, offset, *packed - run->position};
+    for (ptrdiff_t r = 0; r < run->rows; r++)
+      format->packed[*packed + r] = value[r * length];
+    *packed += run->rows;
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode format_find_runs(Format format) {
+  const Csr *A = &format->A;
+  RunTerm *term = NULL;
+  int room = 0, packed = 0;
+  runs_clear(&format->runs);
+  for (int row = 0; row < A->rows;) {
+    Run run = {.rows = run_rows(A, row), .output = row, .input = row};
+    if (A->start[row + 1] - A->start[row] > room) {
+      room = A->start[row + 1] - A->start[row];
+      PetscCall(PetscRealloc((size_t)room * sizeof *term, &term));
+    }
+    PetscCall(find_terms(format, row, &run, term, &packed));
+    PetscCall(runs_append(&format->runs, run, term));
+    row += run.rows;
+  }
+  format->entries = format->runs.entries;
+  format->bytes = 8 * format->runs.varying_entries;
+  return PetscFree(term);
+}
+
+/* Keeps the values in fp32 if one power of two brings all rows well within its range. */
+static PetscErrorCode round_values(Format format) {
+  const Csr *A = &format->A;
+  double largest = 0, least = HUGE_VAL; /* of the rows' largest entries */
+  for (int row = 0; row < A->rows; row++) {
+    double size = 0;
+    _Pragma("omp simd reduction(max : size)") for (int e = A->start[row]; e < A->start[row + 1];
+                                                   e++) size =
+        fabs(A->value[e]) > size ? fabs(A->value[e]) : size;
+    largest = PetscMax(largest, size);
+    least = size > 0 ? PetscMin(least, size) : least;
+  }
+  if (!(largest > 1e-290 && largest < 1e290 && least > 1e-20 * largest))
+    return PetscFree(format->rounded);
+  format->scale = ldexp(1, ilogb(largest));
+  if (!format->rounded)
+    PetscCall(PetscMalloc1(csr_entries(A), &format->rounded));
+  const double inverse = 1 / format->scale;
+  _Pragma("omp simd") for (int e = 0; e < csr_entries(A); e++) format->rounded[e] =
+      (float)(A->value[e] * inverse);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode prepare_host(Format format) {
+  if (format->form == FORM_UNCHOSEN) {
+    format->form = csr_suits_runs(&format->A) ? FORM_RUNS : FORM_ROW_INDEX;
+    if (format->form == FORM_ROW_INDEX)
+      PetscCall(row_index_create(&format->A, &format->index));
+  }
+  if (format->form == FORM_RUNS)
+    return format_find_runs(format);
+  if (format->single && csr_entries(&format->A) >= LEAST_ROUNDED_ENTRIES)
+    PetscCall(round_values(format));
+  format->entries = csr_entries(&format->A);
+  format->bytes = (format->rounded ? 4 : 8) * format->entries + format->index.index_bytes;
+  return PETSC_SUCCESS;
+}
+
+/* Makes y equal to b, for a product that then adds to it. */
+static void start_from_b(Place on, int rows, const Product *product) {
+  if (product->b)
+    memory_copy(on, product->y, on, product->b, (size_t)rows * sizeof(double));
+  else
+    memory_zero(on, product->y, (size_t)rows * sizeof(double));
+}
+
+static void multiply_host(Format format, Product product) {
+  if (format->form == FORM_RUNS) {
+    runs_product(&format->runs, 0, format->runs.count, &product);
+  } else if (format->rounded) {
+    product.alpha *= format->scale;
+    row_index_product(&format->index, &format->A, format->rounded, true, &product);
+  } else {
+    row_index_product(&format->index, &format->A, format->A.value, false, &product);
+  }
+}
+
+PetscErrorCode format_product(Format format, const Product *given) {
+  const Csr *A = &format->A;
+  if (!A->rows)
+    return PETSC_SUCCESS;
+  if (!csr_entries(A)) {
+    start_from_b(format->place, A->rows, given);
+    return PETSC_SUCCESS;
+  }
+  if (!format->is_current)
+    PetscCall(format->place == ON_HOST ? prepare_host(format) : format_prepare_device(format));
+  format->is_current = true;
+  Product product = *given;
+  const bool few_rows = format->index.omits_empty_rows || format->form == FORM_FEW_ROWS;
+  if (product.b ? few_rows || format->form == FORM_VENDOR : few_rows) {
+    start_from_b(format->place, A->rows, given);
+    product.b = product.y;
+  }
+  const double rows = PetscMin(A->rows, format->entries);
+  log_work(format->place, 2 * format->entries,
+           format->bytes + 8.0 * A->columns + (product.b ? 16 : 8) * rows);
+  if (format->place == ON_DEVICE)
+    return format_multiply_device(format, &product);
+  multiply_host(format, product);
+  return PETSC_SUCCESS;
+}
+
+/* The device multiplies by a transposed copy, since scattered sums would not repeat bit for bit. */
+PetscErrorCode format_product_transpose(Format format, const Product *product) {
+  const Csr *A = &format->A;
+  const bool is_empty = !A->rows || !csr_entries(A);
+  if (format->place == ON_DEVICE && !is_empty) {
+    if (!format->transposed_format) {
+      PetscCall(csr_transpose(A, &format->transposed));
+      PetscCall(format_create(&format->transposed, ON_DEVICE, false, &format->transposed_format));
+    }
+    return format_product(format->transposed_format, product);
+  }
+  start_from_b(format->place, A->columns, product);
+  if (is_empty)
+    return PETSC_SUCCESS;
+  csr_add_transpose_product(A, product->alpha, product->x, product->y);
+  log_work(ON_HOST, 2.0 * csr_entries(A),
+           12.0 * csr_entries(A) + 12.0 * A->rows + 16.0 * A->columns);
+  return PETSC_SUCCESS;
+}

@@ -1,0 +1,53 @@
+/* What the host's and the device's halves of a Format share. */
+#pragma once
+
+#include "device/vendor.h"
+#include "mat/format_kernels.h"
+#include "mat/format_rows.h"
+#include "mat/format_runs.h"
+
+typedef enum {
+  FORM_UNCHOSEN,
+  FORM_RUNS,      /* host */
+  FORM_ROW_INDEX, /* host */
+  FORM_ROW_LISTS,
+  FORM_DIAGONALS,
+  FORM_FEW_ROWS,
+  FORM_VENDOR
+} Form;
+
+struct Format {
+  Csr A;
+  Place place;
+  bool single;
+  Form form;
+  bool is_current; /* with A's values */
+  double entries;  /* that a product works on */
+  double bytes;    /* of the matrix, that a product reads */
+
+  Runs runs;
+  double *packed; /* the runs' values that vary */
+  RowIndex index;
+  float *rounded; /* A's values over `scale`, or NULL */
+  double scale;
+
+  RowLists lists;
+  int diagonals;
+  int diagonal[MAX_PLANE_TERMS]; /* their offsets, ascending */
+  int filled_rows;
+  Buffer row;
+  Buffer start;
+  Buffer column;
+  Buffer value;
+  SparsePlan plan;
+  Csr transposed;
+  Format transposed_format;
+};
+
+/* Whether most entries lie in runs of rows. */
+bool csr_suits_runs(const Csr *A);
+/* Fills format->runs from A's values. */
+PetscErrorCode format_find_runs(Format format);
+
+PetscErrorCode format_prepare_device(Format format);
+PetscErrorCode format_multiply_device(Format format, const Product *product);

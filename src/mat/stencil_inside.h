@@ -1,0 +1,62 @@
+/* What the files of the stencil kind share among themselves. */
+#pragma once
+
+#include "mat/mat.h"
+#include "mat/stencil.h"
+
+/* The planes, which a matrix shares with its diagonal block. */
+typedef struct {
+  int references;
+  uint64_t version; /* rises whenever values may change */
+  Buffer *plane;
+  double **open; /* for each term, its host array while entries are being set */
+  int spares;
+  Buffer *spare;                 /* the memory of dropped planes */
+  struct BoxProduct *product[2]; /* plain and transposed */
+} StencilStore;
+
+typedef struct StencilInside {
+  StencilStore *store;
+  int axes;      /* those beyond have one node and no offsets */
+  int centre;    /* the point at offset (0, 0, 0) */
+  int reach[3];  /* the largest offset along each axis */
+  int *distance; /* of each point, in nodes of the box */
+  int *point_at; /* for each offset within reach, its point or -1 */
+  bool wraps;    /* some link of the rim leads to a node of this box */
+  bool aliased;  /* the grid is periodic and so small that two points may be one node */
+  Buffer ghost_values;
+  Buffer rim_by_ghost;
+  Buffer plane_table; /* the planes' addresses on the stencil's side */
+} StencilInside;
+
+static inline bool box_holds(const int size[3], const int node[3], const int offset[3]) {
+  return (unsigned)(node[0] + offset[0]) < (unsigned)size[0] &&
+         (unsigned)(node[1] + offset[1]) < (unsigned)size[1] &&
+         (unsigned)(node[2] + offset[2]) < (unsigned)size[2];
+}
+
+/* Moves to the next node of the box. */
+static inline void box_advance(const int size[3], int node[3]) {
+  for (int axis = 0; axis < 3 && ++node[axis] == size[axis]; axis++)
+    node[axis] = 0;
+}
+
+/* A term's plane on side `on`, or NULL if it has none. */
+static inline const double *stencil_plane_read(const Stencil *stencil, int term, Place on) {
+  return stencil->plane[term].bytes ? buffer_read(&stencil->plane[term], on) : NULL;
+}
+
+/* Finds the rim and its ghost nodes from the shape. */
+PetscErrorCode stencil_find_rim(Stencil *stencil, NodeNumberFn number, const void *context);
+/* The position of the first link of a node, or of the next node that has any. */
+int stencil_first_link(Stencil *stencil, int node);
+PetscErrorCode box_product_destroy(struct BoxProduct **product);
+
+/* Members of the kind. */
+PetscErrorCode stencil_multiply(Mat A, MatProductArgs *product);
+PetscErrorCode stencil_multiply_transpose(Mat A, MatProductArgs *product);
+PetscErrorCode stencil_export_csr(Mat A, SplitCsr *csr);
+int stencil_set_row(Mat A, int row, int count, const PetscInt *column, const double *value,
+                    bool add);
+int stencil_set_stencil_row(Mat A, const MatStencil *row, int count, const MatStencil *column,
+                            const double *value, bool add);

@@ -1,0 +1,134 @@
+/* The triangular solves with a stencil's factors. Each node waits for the one before it, so that
+   node's values stay in registers and their product is the last thing added. */
+#include "mat/format_quad.h"
+#include "mat/stencil_sweeps.h"
+
+enum { FETCH_AHEAD = 512 };
+
+/* The nodes of a sweep from step `begin` to `end`, whose points before `first` lie beyond the box.
+ */
+typedef struct {
+  const Sweep *sweep;
+  ptrdiff_t nodes;
+  ptrdiff_t begin;
+  ptrdiff_t end;
+  int first;
+  double scale;
+  const double *b;
+  double *x;
+} Stretch;
+
+KRILL_INLINE void sweep_scalars(const bool forward, const bool single, const int far, Stretch s) {
+  const void *values = s.sweep->blocks;
+  const int *distance = s.sweep->distance + s.first;
+  const ptrdiff_t step = forward ? 1 : -1, stride = s.sweep->points + forward;
+  ptrdiff_t n = forward ? s.begin : s.nodes - 1 - s.begin;
+  double last = s.begin ? s.x[n - step] : 0;
+  for (ptrdiff_t count = s.end - s.begin; count > 0; count--, n += step) {
+    const ptrdiff_t at = n * stride + forward + s.first;
+    double sum = forward ? stored_value(values, single, n * stride) * s.scale * s.b[n] : s.x[n];
+    for (int p = 0; p < far; p++)
+      sum -= stored_value(values, single, at + p) * s.x[n - step * distance[p]];
+    last = sum - stored_value(values, single, at + far) * last;
+    s.x[n] = last;
+  }
+}
+
+/* Lanes past the last field hold the next column's values, and are never stored. */
+KRILL_INLINE void sweep_blocks(const bool forward, const bool single, const int fields, Stretch s) {
+  const void *values = s.sweep->blocks;
+  const int quads = (fields + 3) / 4, block = fields * fields, nearest = s.sweep->points - 1;
+  const ptrdiff_t step = forward ? 1 : -1, stride = (ptrdiff_t)(nearest + 1 + forward) * block;
+  ptrdiff_t n = forward ? s.begin : s.nodes - 1 - s.begin;
+  Quad last[2] = {{0}};
+  for (int f = 0; f < fields && s.begin; f++)
+    last[f / 4][f % 4] = s.x[(n - step) * fields + f];
+  for (ptrdiff_t count = s.end - s.begin; count > 0; count--, n += step) {
+    double *x = s.x + n * fields;
+    ptrdiff_t at = n * stride;
+    Quad sum[2] = {{0}}, other[2] = {{0}};
+    if (forward) {
+      UNROLLED for (int g = 0; g < fields; g++) {
+        for (int q = 0; q < quads; q++)
+          sum[q] += QUAD_STORED(values, single, at + g * fields + 4 * q) * s.b[n * fields + g];
+      }
+      for (int q = 0; q < quads; q++)
+        sum[q] *= s.scale;
+      stored_prefetch(values, single, at + FETCH_AHEAD);
+    } else {
+      UNROLLED for (int f = 0; f < fields; f++) sum[f / 4][f % 4] = x[f];
+    }
+    at += (ptrdiff_t)(forward + s.first) * block;
+    for (int p = s.first; p < nearest; p++, at += block) {
+      const double *far = x - step * fields * s.sweep->distance[p];
+      UNROLLED for (int g = 0; g < fields; g++) {
+        for (int q = 0; q < quads; q++)
+          sum[q] -= QUAD_STORED(values, single, at + g * fields + 4 * q) * far[g];
+      }
+      stored_prefetch(values, single, at + step * FETCH_AHEAD);
+    }
+    stored_prefetch(values, single, at + step * FETCH_AHEAD);
+    UNROLLED for (int g = 0; g < fields; g++) {
+      for (int q = 0; q < quads; q++) {
+        const Quad column = QUAD_STORED(values, single, at + g * fields + 4 * q);
+        if (g % 2 == 0)
+          sum[q] -= column * last[g / 4][g % 4];
+        else if (g == 1)
+          other[q] = column * last[0][1];
+        else
+          other[q] += column * last[g / 4][g % 4];
+      }
+    }
+    for (int q = 0; q < quads; q++)
+      last[q] = sum[q] - other[q];
+    UNROLLED for (int f = 0; f < fields; f++) x[f] = last[f / 4][f % 4];
+  }
+}
+
+KRILL_INLINE void sweep_stretch(const bool forward, const bool single, int fields, Stretch s) {
+  const int far = s.sweep->points - 1 - s.first;
+  if (fields == 1 && far == 1)
+    sweep_scalars(forward, single, 1, s);
+  else if (fields == 1 && far == 2)
+    sweep_scalars(forward, single, 2, s);
+  else if (fields == 1)
+    sweep_scalars(forward, single, far, s);
+  else if (fields == 2)
+    sweep_blocks(forward, single, 2, s);
+  else if (fields == 3)
+    sweep_blocks(forward, single, 3, s);
+  else if (fields == 4)
+    sweep_blocks(forward, single, 4, s);
+  else if (fields == 5)
+    sweep_blocks(forward, single, 5, s);
+  else
+    sweep_blocks(forward, single, 6, s);
+}
+
+KRILL_VECTORIZED static void run_stretch(const Sweeps *sweeps, const Stretch *stretch) {
+  const bool forward = stretch->sweep == &sweeps->forward;
+  if (forward && sweeps->single)
+    sweep_stretch(true, true, sweeps->fields, *stretch);
+  else if (forward)
+    sweep_stretch(true, false, sweeps->fields, *stretch);
+  else if (sweeps->single)
+    sweep_stretch(false, true, sweeps->fields, *stretch);
+  else
+    sweep_stretch(false, false, sweeps->fields, *stretch);
+}
+
+/* A point comes into play once the sweep has gone as far as its distance. */
+static void run_sweep(const Sweeps *sweeps, const Sweep *sweep, const double *b, double *x) {
+  Stretch stretch = {
+      .sweep = sweep, .nodes = sweeps->nodes, .scale = sweeps->scale, .b = b, .x = x};
+  for (stretch.first = sweep->points - 1; stretch.first >= 0; stretch.first--) {
+    stretch.begin = stretch.end;
+    stretch.end = stretch.first ? sweep->distance[stretch.first - 1] : sweeps->nodes;
+    run_stretch(sweeps, &stretch);
+  }
+}
+
+void sweeps_solve(const Sweeps *sweeps, const double *b, double *x) {
+  run_sweep(sweeps, &sweeps->forward, b, x);
+  run_sweep(sweeps, &sweeps->backward, b, x);
+}
