@@ -41,6 +41,19 @@ static inline int csr_entries(const Csr *A) {
   return A->start[A->rows];
 }
 
+/* The first position from `begin` on whose column is not below `wanted`, or `end`. */
+static inline int csr_search(const int *column, int begin, int end, int wanted) {
+  while (end - begin > 8) {
+    const int middle = begin + (end - begin) / 2;
+    const bool below = column[middle] < wanted;
+    begin = below ? middle + 1 : begin;
+    end = below ? end : middle;
+  }
+  while (begin < end && column[begin] < wanted)
+    begin++;
+  return begin;
+}
+
 /* The position of an entry in `column` and `value`, or -1 if the pattern lacks it. */
 int csr_find(const Csr *A, int row, int column);
 bool csr_same_pattern(const Csr *A, const Csr *B);
@@ -53,6 +66,8 @@ PetscErrorCode csr_transpose(const Csr *A, Csr *T);
 /* A + beta B. */
 PetscErrorCode csr_add(const Csr *A, double beta, const Csr *B, Csr *C);
 PetscErrorCode csr_multiply(const Csr *A, const Csr *B, Csr *C);
+/* A[0] B[0] + A[1] B[1] + ... */
+PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, Csr *C);
 /* Row i is row[i] of A (i if `row` is NULL); column j becomes new_column[j], unless that is -1. */
 PetscErrorCode csr_submatrix(const Csr *A, int rows, const int *row, int columns,
                              const int *new_column, Csr *B);

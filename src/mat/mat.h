@@ -54,6 +54,8 @@ typedef struct {
   /* Makes a sequential *block that shares A's storage or, if *block is not NULL, brings it up to
      date. A keeps the block, and asks only on several ranks. */
   PetscErrorCode (*diagonal_block)(Mat A, Mat *block);
+  /* The sum of mat_state() over the matrices that it is made of. */
+  uint64_t (*inner_state)(Mat A);
   /* Frees A->data. */
   PetscErrorCode (*destroy)(Mat A);
 } MatKind;
@@ -85,6 +87,7 @@ struct _p_Mat {
   Place vec_place; /* of the vectors that it makes */
   MatFamily family;
   bool assembled;
+  bool single; /* set before the first product: a preconditioner's own, which may use fp32 */
   PetscBool3 symmetric;
   PetscBool3 spd;
   MatNullSpace null_space;
@@ -110,8 +113,13 @@ struct _p_Mat {
     PetscInt size[3];
   } box;
   InsertMode insert_mode; /* of the entries set since the last assembly */
+  bool touched;           /* some entry has been set */
   bool assembling;
+  int array_loans; /* of a dense matrix, for writing */
+  PetscInt *scratch;
+  size_t scratch_capacity;
   int assemblies;
+  uint64_t inner_state;
   MatEntries stash; /* other ranks' entries, and those that the kind refused */
   SplitCsr csr;     /* the general kind's entries, or another kind's export */
   uint64_t csr_state;
@@ -119,11 +127,16 @@ struct _p_Mat {
   uint64_t halo_pattern;
   Mat block; /* the diagonal block */
   uint64_t block_state;
-  uint64_t block_pattern;
-  bool is_block; /* of another matrix, whose storage it shares */
-  Vec work[2];   /* fit the rows and the columns */
+  Vec work[2]; /* fit the rows and the columns */
   struct Coordinates *coordinates;
-  struct RowLoan *row_loan;
+  struct {
+    bool out;
+    int capacity;
+    PetscInt *column;
+    double *value;
+  } row_loan;
+  Mat transposed; /* for a kind without a transposed product */
+  uint64_t transposed_state;
   PetscErrorCode (*user_view)(Mat A, PetscViewer viewer);
 };
 
@@ -185,6 +198,8 @@ PetscErrorCode mat_from_csr(Csr *csr, int block, Place place, Mat *A);
 
 /* Collective. The rows with these global numbers, whoever owns them, with ascending columns. */
 PetscErrorCode mat_fetch_rows(Mat A, int count, const PetscInt *row, GlobalCsr *rows);
+/* The same for `count` rows from `first` on. */
+PetscErrorCode mat_fetch_run(Mat A, PetscInt first, int count, GlobalCsr *rows);
 /* Collective on A. Moves a square part of A to `comm`, whose ranks name consecutive runs of rows:
    *B is made, or refilled, from those rows and the same columns. So PETSC_COMM_SELF with all rows
    gathers A, and a rank that wants nothing passes MPI_COMM_NULL. */

@@ -1,0 +1,266 @@
+/* The general sparse kind: its storage and its products. */
+#include "mat/general.h"
+
+/* The matrix that shares A's diagonal part, if there is one. */
+static Mat sharing_block(Mat A) {
+  return A->block && A->block->kind == &general_kind && ((General *)A->block->data)->whole == A
+             ? A->block
+             : NULL;
+}
+
+static PetscErrorCode drop_formats(General *general) {
+  PetscCall(format_destroy(&general->format[0]));
+  PetscCall(format_destroy(&general->format[1]));
+  buffer_destroy(&general->ghosts);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode general_unshare(Mat A, bool keep) {
+  General *general = A->data;
+  Csr *own = &A->csr.diagonal;
+  PetscCall(drop_formats(general));
+  general->new_pattern = true;
+  /* A solver may still hold the diagonal block, so that one keeps the old arrays. */
+  Mat block = sharing_block(A);
+  if (block)
+    ((General *)block->data)->whole = NULL;
+  if (block || general->whole || general->borrowed_values) {
+    Csr shared = *own;
+    *own = (Csr){0};
+    if (keep)
+      PetscCall(csr_copy(&shared, own));
+    if (general->borrowed_values)
+      PetscCall(PetscFree2(shared.start, shared.column));
+  }
+  general->whole = NULL;
+  general->borrowed_values = false;
+  if (!keep)
+    PetscCall(split_csr_destroy(&A->csr));
+  return block ? MatDestroy(&A->block) : PETSC_SUCCESS;
+}
+
+/* Gives the missing parts of a SplitCsr no entries. */
+static PetscErrorCode fill_in_parts(Mat A, SplitCsr *csr) {
+  if (!csr->diagonal.start)
+    PetscCall(csr_create_empty(A->rows.local, A->columns.local, &csr->diagonal));
+  if (!csr->off_diagonal.start)
+    PetscCall(csr_create_empty(A->rows.local, 0, &csr->off_diagonal));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode general_create(Mat A, SplitCsr *csr) {
+  General *general;
+  PetscCall(PetscNew(&general));
+  A->kind = &general_kind;
+  A->data = general;
+  if (csr) {
+    A->csr = *csr;
+    *csr = (SplitCsr){0};
+  }
+  return fill_in_parts(A, &A->csr);
+}
+
+PetscErrorCode general_replace(Mat A, SplitCsr *csr) {
+  General *general = A->data;
+  PetscCall(pool_destroy(&general->pool));
+  PetscCall(entries_destroy(&general->fresh));
+  PetscCall(fill_in_parts(A, csr));
+  if (split_same_pattern(&A->csr, csr)) {
+    for (int which = 0; which < 2; which++) {
+      const Csr *part = split_part(csr, which);
+      PetscCall(PetscArraycpy(split_part(&A->csr, which)->value, part->value, csr_entries(part)));
+    }
+    return split_csr_destroy(csr);
+  }
+  PetscCall(general_unshare(A, false));
+  A->csr = *csr;
+  *csr = (SplitCsr){0};
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode general_borrow_values(Mat A, double *values) {
+  General *general = A->data;
+  PetscCall(drop_formats(general));
+  PetscCall(PetscFree(A->csr.diagonal.value));
+  A->csr.diagonal.value = values;
+  general->borrowed_values = true;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode mat_make_general(Mat A) {
+  if (A->kind == &general_kind)
+    return PETSC_SUCCESS;
+  const SplitCsr *exported;
+  PetscCall(mat_get_csr(A, &exported));
+  SplitCsr csr = *exported;
+  A->csr = (SplitCsr){0};
+  PetscCall(mat_drop_kind(A));
+  if (A->family >= MAT_DENSE)
+    A->family = MAT_AIJ;
+  mat_name_type(A);
+  return general_create(A, &csr);
+}
+
+void general_changed(Mat A) {
+  General *general = A->data;
+  if (sharing_block(A))
+    A->block->object.state++;
+  if (general->whole)
+    format_values_changed(((General *)general->whole->data)->format[0]);
+}
+
+static PetscErrorCode destroy(Mat A) {
+  General *general = A->data;
+  PetscCall(general_unshare(A, false));
+  PetscCall(pool_destroy(&general->pool));
+  PetscCall(entries_destroy(&general->fresh));
+  PetscCall(PetscFree2(general->sorted.global, general->sorted.local));
+  return PetscFree(A->data);
+}
+
+/* Brings the formats up to date, and gives the halo, or NULL if there is one rank. */
+static PetscErrorCode prepare_product(Mat A, Halo *halo) {
+  General *general = A->data;
+  if (general->format_place != A->place)
+    PetscCall(drop_formats(general));
+  if (!general->format[0]) {
+    const Csr *off = &A->csr.off_diagonal;
+    general->format_place = A->place;
+    PetscCall(format_create(&A->csr.diagonal, A->place, A->single, &general->format[0]));
+    if (off->columns)
+      PetscCall(format_create(off, A->place, A->single, &general->format[1]));
+    PetscCall(buffer_create(&general->ghosts, A->place, off->columns * sizeof(double)));
+  } else if (general->format_state != A->object.state) {
+    format_values_changed(general->format[0]);
+    format_values_changed(general->format[1]);
+  }
+  general->format_state = A->object.state;
+  *halo = NULL;
+  return A->object.ranks > 1 ? mat_get_halo(A, halo) : PETSC_SUCCESS;
+}
+
+static Product arrays_of(const MatProductArgs *args, Place on) {
+  Product product = {.x = vec_read(args->x, on), .alpha = args->alpha};
+  product.b = args->b ? vec_read(args->b, on) : NULL;
+  product.y = vec_write(args->y, on);
+  return product;
+}
+
+static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
+  General *general = A->data;
+  const Place on = A->place;
+  Halo halo;
+  PetscCall(prepare_product(A, &halo));
+  Product product = arrays_of(args, on);
+  if (args->dot && on == ON_HOST) {
+    *args->dot = 0;
+    product.dot = args->dot;
+    product.w = product.x;
+    args->dot = NULL;
+  }
+  if (halo)
+    PetscCall(halo_begin(halo, HALO_TO_COPIES, on, product.x));
+  PetscCall(format_product(general->format[0], &product));
+  if (!halo)
+    return PETSC_SUCCESS;
+  double *ghosts = buffer_write(&general->ghosts, on);
+  PetscCall(halo_end(halo, INSERT_VALUES, ghosts));
+  product.x = ghosts;
+  product.b = product.y;
+  return general->format[1] ? format_product(general->format[1], &product) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode multiply_transpose(Mat A, MatProductArgs *args) {
+  General *general = A->data;
+  const Place on = A->place;
+  Halo halo;
+  PetscCall(prepare_product(A, &halo));
+  const Product product = arrays_of(args, on);
+  if (halo) {
+    const Product outward = {
+        .x = product.x, .alpha = product.alpha, .y = buffer_write(&general->ghosts, on)};
+    if (general->format[1])
+      PetscCall(format_product_transpose(general->format[1], &outward));
+    PetscCall(halo_begin(halo, HALO_TO_OWNERS, on, outward.y));
+  }
+  PetscCall(format_product_transpose(general->format[0], &product));
+  return halo ? halo_end(halo, ADD_VALUES, product.y) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode zero(Mat A) {
+  /* Rows that are reserved but still empty keep their room. */
+  if (A->assemblies == 0 && !A->touched)
+    return PETSC_SUCCESS;
+  PetscCall(general_settle(A));
+  PetscCall(PetscArrayzero(A->csr.diagonal.value, csr_entries(&A->csr.diagonal)));
+  return PetscArrayzero(A->csr.off_diagonal.value, csr_entries(&A->csr.off_diagonal));
+}
+
+static PetscErrorCode duplicate(Mat A, bool values, Mat B) {
+  SplitCsr copy;
+  PetscCall(split_copy(&A->csr, &copy));
+  PetscCall(general_create(B, &copy));
+  return values ? PETSC_SUCCESS : zero(B);
+}
+
+PetscErrorCode general_add(Mat Y, double alpha, const SplitCsr *X) {
+  PetscCall(general_settle(Y));
+  if (split_same_pattern(&Y->csr, X)) {
+    for (int which = 0; which < 2; which++) {
+      const Csr *x = split_part(X, which);
+      double *y = split_part(&Y->csr, which)->value;
+      for (int k = 0, entries = csr_entries(x); k < entries; k++)
+        y[k] += alpha * x->value[k];
+    }
+    return PETSC_SUCCESS;
+  }
+  /* Entries that Y has are added in place. The others, if any, are merged in afterwards. */
+  MatEntries absent = {0};
+  const Csr *x = &X->diagonal;
+  const Csr *y = &Y->csr.diagonal;
+  for (int i = 0; i < x->rows; i++) {
+    const PetscInt row = Y->rows.first + i;
+    for (int k = x->start[i], at = y->start[i], end = y->start[i + 1]; k < x->start[i + 1]; k++) {
+      while (at < end && y->column[at] < x->column[k])
+        at++;
+      if (at < end && y->column[at] == x->column[k])
+        y->value[at] += alpha * x->value[k];
+      else
+        PetscCall(
+            entries_append(&absent, row, Y->columns.first + x->column[k], alpha * x->value[k]));
+    }
+    for (int k = X->off_diagonal.start[i]; k < X->off_diagonal.start[i + 1]; k++) {
+      const PetscInt column = X->ghost_column[X->off_diagonal.column[k]];
+      double *stored = split_find(&Y->csr, &Y->columns, i, column);
+      if (stored)
+        *stored += alpha * X->off_diagonal.value[k];
+      else
+        PetscCall(entries_append(&absent, row, column, alpha * X->off_diagonal.value[k]));
+    }
+  }
+  if (absent.count)
+    PetscCall(general_unshare(Y, true));
+  return split_add_entries(&Y->rows, &Y->columns, &absent, true, &Y->csr);
+}
+
+static PetscErrorCode diagonal_block(Mat A, Mat *block) {
+  if (sharing_block(A))
+    return PETSC_SUCCESS;
+  Csr shared = A->csr.diagonal;
+  PetscCall(MatDestroy(block));
+  PetscCall(mat_from_csr(&shared, A->rows.block == A->columns.block ? A->rows.block : 1, A->place,
+                         block));
+  ((General *)(*block)->data)->whole = A;
+  return PETSC_SUCCESS;
+}
+
+const MatKind general_kind = {
+    .name = "general",
+    .multiply = multiply,
+    .multiply_transpose = multiply_transpose,
+    .assemble = general_finish,
+    .zero = zero,
+    .duplicate = duplicate,
+    .diagonal_block = diagonal_block,
+    .destroy = destroy,
+};

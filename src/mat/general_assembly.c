@@ -1,0 +1,259 @@
+/* Setting the entries of a general matrix. */
+#include "mat/general.h"
+
+/* An insertion that would shift more entries than this goes to the list, to be sorted in later. */
+enum { LONG_ROW = 2048 };
+
+PetscErrorCode general_reserve(Mat A, int block, PetscInt each_row, const PetscInt *per_row) {
+  General *general = A->data;
+  if (!per_row && each_row <= 0)
+    return PETSC_SUCCESS;
+  PetscCall(pool_destroy(&general->pool));
+  PetscCall(pool_open(&general->pool, A->rows.local));
+  return pool_reserve(&general->pool, A->columns.local, block, each_row, per_row);
+}
+
+/* Removes zeros, but for those in column row + `diagonal`. */
+static void drop_zeros(Csr *A, PetscInt diagonal) {
+  for (int i = 0, k = 0, kept = 0; i < A->rows; i++) {
+    for (; k < A->start[i + 1]; k++) {
+      A->column[kept] = A->column[k];
+      A->value[kept] = A->value[k];
+      kept += A->value[k] != 0 || A->column[k] == i + diagonal;
+    }
+    A->start[i + 1] = kept;
+  }
+}
+
+PetscErrorCode general_settle(Mat A) {
+  General *general = A->data;
+  if (!general->pool.row && !general->fresh.count)
+    return PETSC_SUCCESS;
+  PetscCall(general_unshare(A, true));
+  if (general->pool.row) {
+    PetscCall(csr_destroy(&A->csr.diagonal));
+    PetscCall(pool_close(&general->pool, A->columns.local, &A->csr.diagonal));
+  }
+  if (!general->fresh.count)
+    return PETSC_SUCCESS;
+  SplitCsr fresh;
+  PetscCall(split_from_entries(&A->rows, &A->columns, &general->fresh, general->adding, &fresh));
+  if (general->drop_zeros) {
+    drop_zeros(&fresh.diagonal, A->rows.first - A->columns.first);
+    drop_zeros(&fresh.off_diagonal, fresh.off_diagonal.columns);
+    PetscCall(split_trim_ghosts(&fresh));
+  }
+  general->drop_zeros = false;
+  PetscCall(split_accumulate(&A->csr, 1, &fresh));
+  return split_csr_destroy(&fresh);
+}
+
+static inline PetscErrorCode prepare(Mat A, bool add) {
+  General *general = A->data;
+  if (add != general->adding && general->fresh.count)
+    PetscCall(general_settle(A));
+  general->adding = add;
+  if (!general->pool.row && A->assemblies == 0 && csr_entries(&A->csr.diagonal) == 0)
+    PetscCall(pool_open(&general->pool, A->rows.local));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode general_set_entry(Mat A, int row, PetscInt column, double value, bool add,
+                                 bool create, bool *missing) {
+  General *general = A->data;
+  RowPool *pool = &general->pool;
+  PetscCall(prepare(A, add));
+  double *stored = NULL;
+  if (pool->row && layout_owns(&A->columns, column)) {
+    PoolRow *slot = &pool->row[row];
+    const int wanted = (int)(column - A->columns.first);
+    const int length = slot->length;
+    const int at = csr_search(pool->column + slot->offset, 0, length, wanted);
+    if (at < length && pool->column[(size_t)slot->offset + at] == wanted) {
+      stored = pool->value + slot->offset + at;
+    } else if (create && length - at < LONG_ROW) {
+      if (length == slot->capacity)
+        PetscCall(pool_widen(pool, row, length + 1));
+      int *row_column = pool->column + slot->offset;
+      double *row_value = pool->value + slot->offset;
+      for (int k = length; k > at; k--) {
+        row_column[k] = row_column[k - 1];
+        row_value[k] = row_value[k - 1];
+      }
+      row_column[at] = wanted;
+      row_value[at] = value;
+      slot->length++;
+      return PETSC_SUCCESS;
+    }
+  } else {
+    stored = split_find(&A->csr, &A->columns, row, column);
+  }
+  if (stored)
+    *stored = add ? *stored + value : value;
+  else if (create)
+    PetscCall(entries_append(&general->fresh, A->rows.first + row, column, value));
+  else
+    *missing = true;
+  return PETSC_SUCCESS;
+}
+
+/* Sorts the columns that are not negative into sorted->global, with their places in `source`. */
+static PetscErrorCode sort_columns(SortedColumns *sorted, int n, const PetscInt *columns,
+                                   int *count) {
+  if (n > sorted->capacity) {
+    PetscCall(PetscFree2(sorted->global, sorted->local));
+    PetscCall(PetscCalloc2(2 * (size_t)n, &sorted->global, 4 * (size_t)n, &sorted->local));
+    sorted->capacity = n;
+  }
+  PetscInt *global = sorted->global;
+  PetscInt *source = global + sorted->capacity;
+  const bool few = n <= 96;
+  int kept = 0;
+  for (int j = 0; j < n; j++) {
+    if (columns[j] < 0)
+      continue;
+    int at = kept++;
+    for (; few && at > 0 && global[at - 1] > columns[j]; at--) {
+      global[at] = global[at - 1];
+      source[at] = source[at - 1];
+    }
+    global[at] = columns[j];
+    source[at] = j;
+  }
+  *count = kept;
+  return few ? PETSC_SUCCESS : PetscSortIntWithArray(kept, global, source);
+}
+
+/* Sets one row's entries in the diagonal part. */
+static inline PetscErrorCode set_owned(Mat A, int row, const RowUpdate *update, const double *value,
+                                       bool add) {
+  General *general = A->data;
+  RowPool *pool = &general->pool;
+  int missing;
+  if (pool->row) {
+    const PoolRow slot = pool->row[row];
+    missing = row_update(pool->column + slot.offset, pool->value + slot.offset, slot.length, update,
+                         value, add);
+    if (missing == 0)
+      return PETSC_SUCCESS;
+    /* Those that belong far from the end come first. */
+    int listed = 0;
+    while (listed < missing && slot.length - update->position[update->missing[listed]] >= LONG_ROW)
+      listed++;
+    RowUpdate rest = *update;
+    rest.missing += listed;
+    PetscCall(pool_insert(pool, row, &rest, missing - listed, value));
+    missing = listed;
+  } else {
+    const Csr *own = &A->csr.diagonal;
+    const int begin = own->start[row];
+    missing = row_update(own->column + begin, own->value + begin, own->start[row + 1] - begin,
+                         update, value, add);
+  }
+  for (int next = 0; next < missing; next++) {
+    const int k = update->missing[next];
+    PetscCall(entries_append(&general->fresh, A->rows.first + row,
+                             A->columns.first + update->column[k], value[update->source[k]]));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode general_set_block(Mat A, int m, const PetscInt *rows, int n, const PetscInt *columns,
+                                 const double *values, bool add) {
+  General *general = A->data;
+  SortedColumns *sorted = &general->sorted;
+  int count;
+  PetscCall(prepare(A, add));
+  PetscCall(sort_columns(sorted, n, columns, &count));
+
+  /* The first use of each owned column goes into the update. The others are moved to the front. */
+  PetscInt *global = sorted->global;
+  PetscInt *source = global + sorted->capacity;
+  int *owned_column = sorted->local;
+  int *owned_source = owned_column + sorted->capacity;
+  int *position = owned_source + sorted->capacity;
+  const Layout own = A->columns;
+  int owned = 0;
+  int others = 0;
+  for (int k = 0; k < count; k++) {
+    if (layout_owns(&own, global[k]) &&
+        (!owned || owned_column[owned - 1] != global[k] - own.first)) {
+      owned_column[owned] = (int)(global[k] - own.first);
+      owned_source[owned++] = (int)source[k];
+    } else {
+      global[others] = global[k];
+      source[others++] = source[k];
+    }
+  }
+
+  const RowUpdate update = {owned, owned_column, owned_source, position,
+                            position + sorted->capacity};
+  for (int i = 0; i < m; i++) {
+    if (!layout_owns(&A->rows, rows[i]))
+      continue;
+    const int row = (int)(rows[i] - A->rows.first);
+    const double *value = values + (size_t)i * n;
+    PetscCall(add ? set_owned(A, row, &update, value, true)
+                  : set_owned(A, row, &update, value, false));
+    for (int k = 0; k < others; k++)
+      PetscCall(general_set_entry(A, row, global[k], value[source[k]], add, true, NULL));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Whether the rows from `row` on hold whole blocks in one part. */
+static bool blocks_are_whole(const Csr *part, const PetscInt *ghost, int row, int height,
+                             int width) {
+  const int *column = part->column + part->start[row];
+  const int length = part->start[row + 1] - part->start[row];
+  bool whole = length % width == 0;
+  for (int k = 0; whole && k < length; k += width) {
+    const PetscInt first = ghost ? ghost[column[k]] : column[k];
+    const PetscInt last = ghost ? ghost[column[k + width - 1]] : column[k + width - 1];
+    whole = first % width == 0 && last == first + width - 1;
+  }
+  for (int i = row + 1; whole && i < row + height; i++)
+    whole = part->start[i + 1] - part->start[i] == length &&
+            !memcmp(column, part->column + part->start[i], length * sizeof(int));
+  return whole;
+}
+
+/* Adds zeros to the pattern wherever a block is incomplete. */
+static PetscErrorCode complete_blocks(Mat A) {
+  const int height = A->rows.block;
+  const int width = A->columns.block;
+  MatEntries zeros = {0};
+  for (int which = 0; which < 2; which++) {
+    const Csr *part = split_part(&A->csr, which);
+    const PetscInt *ghost = which ? A->csr.ghost_column : NULL;
+    for (int row = 0; row < part->rows; row += height) {
+      if (blocks_are_whole(part, ghost, row, height, width))
+        continue;
+      PetscInt last = -1;
+      for (int k = part->start[row]; k < part->start[row + height]; k++) {
+        const PetscInt column = ghost ? ghost[part->column[k]] : A->columns.first + part->column[k];
+        const PetscInt first = column - column % width;
+        for (int entry = 0; first != last && entry < height * width; entry++)
+          PetscCall(entries_append(&zeros, A->rows.first + row + entry / width,
+                                   first + entry % width, 0));
+        last = first;
+      }
+    }
+  }
+  return split_add_entries(&A->rows, &A->columns, &zeros, true, &A->csr);
+}
+
+PetscErrorCode general_finish(Mat A) {
+  General *general = A->data;
+  PetscCall(general_settle(A));
+  bool changed = general->new_pattern;
+  if (changed && (A->family == MAT_BAIJ || A->family == MAT_SBAIJ) &&
+      A->rows.block * A->columns.block > 1) {
+    PetscCall(general_unshare(A, true));
+    PetscCall(complete_blocks(A));
+  }
+  PetscCall(comm_any(A->object.comm, &changed));
+  general->new_pattern = false;
+  A->pattern_state += changed;
+  return PETSC_SUCCESS;
+}

@@ -1,0 +1,513 @@
+/* The life of a matrix: its type, sizes, options and set-up. */
+#include "mat/general.h"
+#include "sys/options.h"
+
+const char *const MatStructures[] = {"DIFFERENT",    "SUBSET",         "SAME", "UNKNOWN",
+                                     "MatStructure", "MAT_STRUCTURE_", NULL};
+
+/* Each type has three names: plain, sequential and parallel. */
+#define NAMES(name) name, "seq" name, "mpi" name
+static const char *const type_names[] = {
+    NAMES("aij"),      NAMES("aijcusparse"), NAMES("baij"),      NAMES("sbaij"), NAMES("sell"),
+    NAMES("sellcuda"), NAMES("dense"),       NAMES("densecuda"), MATSHELL,       NULL};
+static const struct {
+  MatFamily family;
+  bool on_device;
+} types[] = {{MAT_AIJ, false},   {MAT_AIJ, true},   {MAT_BAIJ, false},
+             {MAT_SBAIJ, false}, {MAT_SELL, false}, {MAT_SELL, true},
+             {MAT_DENSE, false}, {MAT_DENSE, true}, {MAT_OTHER, false}};
+
+void mat_name_type(Mat A) {
+  if (A->family == MAT_OTHER) {
+    A->object.type = A->kind ? A->kind->name : MATSHELL;
+    return;
+  }
+  int type = 0;
+  while (types[type].family != A->family)
+    type++;
+  type += A->wants_device && types[type + 1].family == A->family;
+  A->object.type = type_names[3 * type + (A->object.ranks > 1 ? 2 : 1)];
+}
+
+MatType mat_type_for(Place place) {
+  return place == ON_DEVICE ? MATAIJCUSPARSE : MATAIJ;
+}
+
+PetscErrorCode mat_drop_kind(Mat A) {
+  if (A->kind && A->kind->destroy)
+    PetscCall(A->kind->destroy(A));
+  A->kind = NULL;
+  A->data = NULL;
+  A->pattern_state++;
+  PetscCall(split_csr_destroy(&A->csr));
+  PetscCall(halo_destroy(&A->halo));
+  PetscCall(MatDestroy(&A->block));
+  return MatDestroy(&A->transposed);
+}
+
+static PetscErrorCode release(PetscObject object) {
+  Mat A = (Mat)object;
+  PetscCall(mat_drop_kind(A));
+  PetscCall(coordinates_destroy(A));
+  PetscCall(entries_destroy(&A->stash));
+  PetscCall(PetscFree3(A->scratch, A->row_loan.column, A->row_loan.value));
+  PetscCall(MatNullSpaceDestroy(&A->null_space));
+  PetscCall(MatNullSpaceDestroy(&A->transpose_null_space));
+  PetscCall(MatNullSpaceDestroy(&A->near_null_space));
+  for (int side = 0; side < 2; side++) {
+    PetscCall(VecDestroy(&A->work[side]));
+    PetscCall(ISLocalToGlobalMappingDestroy(&A->mapping[side]));
+    layout_destroy(mat_layout(A, side));
+  }
+  return object_assign(&A->grid, NULL);
+}
+
+static PetscErrorCode view(PetscObject object, PetscViewer viewer) {
+  return MatView((Mat)object, viewer);
+}
+
+const ObjectClass mat_class = {.name = "Mat", .release = release, .view = view};
+
+PetscErrorCode MatCreate(MPI_Comm comm, Mat *A) {
+  CHECK_POINTER(A);
+  PetscCall(object_create(comm, &mat_class, sizeof **A, A));
+  Mat made = *A;
+  for (int side = 0; side < 2; side++) {
+    made->asked_local[side] = made->asked_global[side] = PETSC_DECIDE;
+    made->asked_block[side] = 1;
+  }
+  made->symmetric = made->spd = PETSC_BOOL3_UNKNOWN;
+  made->option[MAT_ROW_ORIENTED] = true;
+  made->option[MAT_NEW_NONZERO_LOCATIONS] = true;
+  made->option[MAT_IGNORE_LOWER_TRIANGULAR] = true;
+  made->insert_mode = NOT_SET_VALUES;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatDestroy(Mat *A) {
+  return object_destroy(&mat_class, A);
+}
+
+PetscErrorCode mat_create_kind(MPI_Comm comm, const MatKind *kind, void *data, MatType type,
+                               const Layout *rows, const Layout *columns, Mat *A) {
+  PetscCall(MatCreate(comm, A));
+  Mat made = *A;
+  const PetscErrorCode status = type ? MatSetType(made, type) : PETSC_SUCCESS;
+  if (status) {
+    PetscCall(MatDestroy(A));
+    return status;
+  }
+  made->kind = kind;
+  made->data = data;
+  if (!type) {
+    made->family = MAT_OTHER;
+    mat_name_type(made);
+  }
+  layout_copy(rows, &made->rows);
+  layout_copy(columns, &made->columns);
+  made->assembled = true;
+  made->assemblies = 1;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode mat_check(Mat A, const char *argument) {
+  PetscCall(object_check(A, &mat_class, argument));
+  PetscCheck(A->assembled && !A->assembling, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "Matrix %s is not assembled: call MatAssemblyBegin and MatAssemblyEnd with "
+             "MAT_FINAL_ASSEMBLY after setting its values",
+             argument);
+  PetscCheck(!A->array_loans, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "The array of matrix %s is on loan: call MatDenseRestoreArray first", argument);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode mat_check_square(Mat A, const char *operation) {
+  PetscCheck(layout_equal(&A->rows, &A->columns), A->object.comm, PETSC_ERR_ARG_SIZ,
+             "%s needs a square matrix whose rows and columns are shared alike among the ranks; "
+             "this one is %" PetscInt_FMT " by %" PetscInt_FMT,
+             operation, A->rows.global, A->columns.global);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode mat_check_same_shape(Mat A, Mat B) {
+  CHECK_SAME_COMM(A, B);
+  PetscCheck(layout_equal(&A->rows, &B->rows) && layout_equal(&A->columns, &B->columns),
+             A->object.comm, PETSC_ERR_ARG_SIZ,
+             "The matrices must have the same sizes and layouts, but are %" PetscInt_FMT
+             " by %" PetscInt_FMT " (locally %d by %d) and %" PetscInt_FMT " by %" PetscInt_FMT
+             " (locally %d by %d)",
+             A->rows.global, A->columns.global, A->rows.local, A->columns.local, B->rows.global,
+             B->columns.global, B->rows.local, B->columns.local);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode mat_changed(Mat A) {
+  A->object.state++;
+  if (A->kind == &general_kind)
+    general_changed(A);
+  /* A promise about the old values says nothing of the new. */
+  if (!A->option[MAT_SYMMETRY_ETERNAL] && !A->option[MAT_SPD_ETERNAL] && A->assemblies > 1)
+    A->symmetric = PETSC_BOOL3_UNKNOWN;
+  if (!A->option[MAT_SPD_ETERNAL] && A->assemblies > 1)
+    A->spd = PETSC_BOOL3_UNKNOWN;
+  if (A->family == MAT_SBAIJ)
+    A->symmetric = PETSC_BOOL3_TRUE;
+  return PETSC_SUCCESS;
+}
+
+uint64_t mat_state(Mat A) {
+  const uint64_t inner = A->kind && A->kind->inner_state ? A->kind->inner_state(A) : 0;
+  if (inner != A->inner_state) {
+    A->inner_state = inner;
+    A->object.state++;
+    A->pattern_state++;
+  }
+  return A->object.state;
+}
+
+/* Moves the products, and the vectors that the matrix makes, to where its settings say. */
+static PetscErrorCode update_place(Mat A) {
+  const Place place = A->wants_device && !A->bound_to_host ? ON_DEVICE : ON_HOST;
+  if (place == A->place)
+    return PETSC_SUCCESS;
+  if (A->kind && A->family < MAT_DENSE)
+    PetscCall(mat_make_general(A));
+  A->place = A->vec_place = place;
+  PetscCall(VecDestroy(&A->work[ROWS]));
+  PetscCall(VecDestroy(&A->work[COLUMNS]));
+  if (A->block)
+    A->block->place = place;
+  A->pattern_state++;
+  A->object.state++;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatSetType(Mat A, MatType type) {
+  CHECK_OBJECT(A, mat_class);
+  CHECK_POINTER(type);
+  int name;
+  PetscCall(type_lookup(A->object.comm, "Mat type", type, type_names, &name));
+  PetscCheck(name % 3 != 1 || A->object.ranks == 1, A->object.comm, PETSC_ERR_ARG_WRONG,
+             "Mat type %s is for one rank, but the matrix has %d: use %s", type, A->object.ranks,
+             type_names[name - 1]);
+  const MatFamily family = types[name / 3].family;
+  if (types[name / 3].on_device)
+    PetscCall(device_require());
+  /* Sparse types share their storage; any other change starts afresh. */
+  const bool both_sparse = family < MAT_DENSE && A->family < MAT_DENSE;
+  if (A->kind && !both_sparse &&
+      (family != A->family || (family == MAT_OTHER && A->kind != &shell_kind))) {
+    PetscCall(mat_drop_kind(A));
+    A->assembled = A->touched = false;
+    A->assemblies = 0;
+  }
+  A->family = family;
+  A->wants_device = types[name / 3].on_device;
+  if (family != MAT_OTHER)
+    PetscCall(update_place(A));
+  mat_name_type(A);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatGetType(Mat A, MatType *type) {
+  CHECK_OBJECT(A, mat_class);
+  CHECK_POINTER(type);
+  *type = A->object.type;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatBindToCPU(Mat A, PetscBool bind) {
+  CHECK_OBJECT(A, mat_class);
+  A->bound_to_host = bind;
+  return A->family == MAT_OTHER ? PETSC_SUCCESS : update_place(A);
+}
+
+PetscErrorCode MatBoundToCPU(Mat A, PetscBool *bound) {
+  CHECK_OBJECT(A, mat_class);
+  CHECK_POINTER(bound);
+  *bound = A->place == ON_HOST;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatSetVecType(Mat A, VecType type) {
+  CHECK_OBJECT(A, mat_class);
+  PetscCall(vec_type_place(A->object.comm, type, &A->vec_place));
+  if (A->family == MAT_OTHER)
+    A->place = A->vec_place;
+  PetscCall(VecDestroy(&A->work[ROWS]));
+  return VecDestroy(&A->work[COLUMNS]);
+}
+
+PetscErrorCode MatGetVecType(Mat A, VecType *type) {
+  CHECK_OBJECT(A, mat_class);
+  CHECK_POINTER(type);
+  *type = A->vec_place == ON_DEVICE ? VECCUDA : VECSTANDARD;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatSetSizes(Mat A, PetscInt m, PetscInt n, PetscInt M, PetscInt N) {
+  CHECK_OBJECT(A, mat_class);
+  const PetscInt local[] = {m, n};
+  const PetscInt global[] = {M, N};
+  for (int side = 0; side < 2; side++) {
+    const Layout *layout = mat_layout(A, side);
+    PetscCheck(local[side] >= PETSC_DECIDE && global[side] >= PETSC_DECIDE &&
+                   (global[side] < 0 || local[side] <= global[side]),
+               PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+               "A matrix cannot have local size %" PetscInt_FMT " and global size %" PetscInt_FMT,
+               local[side], global[side]);
+    PetscCheck(!layout->range || ((local[side] < 0 || local[side] == layout->local) &&
+                                  (global[side] < 0 || global[side] == layout->global)),
+               PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+               "The sizes of a matrix cannot change once it is set up: make a new one");
+  }
+  PetscCall(PetscArraycpy(A->asked_local, local, 2));
+  return PetscArraycpy(A->asked_global, global, 2);
+}
+
+PetscErrorCode MatSetBlockSizes(Mat A, PetscInt row_bs, PetscInt column_bs) {
+  CHECK_OBJECT(A, mat_class);
+  const PetscInt block[] = {row_bs, column_bs};
+  for (int side = 0; side < 2; side++) {
+    if (block[side] == PETSC_DECIDE)
+      continue;
+    PetscCheck(block[side] > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+               "The block size must be positive, not %" PetscInt_FMT, block[side]);
+    if (mat_layout(A, side)->range)
+      PetscCall(layout_set_block(mat_layout(A, side), block[side]));
+    A->asked_block[side] = block[side];
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatSetBlockSize(Mat A, PetscInt bs) {
+  return MatSetBlockSizes(A, bs, bs);
+}
+
+PetscErrorCode MatGetBlockSizes(Mat A, PetscInt *row_bs, PetscInt *column_bs) {
+  CHECK_OBJECT(A, mat_class);
+  if (row_bs)
+    *row_bs = A->rows.range ? A->rows.block : A->asked_block[ROWS];
+  if (column_bs)
+    *column_bs = A->columns.range ? A->columns.block : A->asked_block[COLUMNS];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatGetBlockSize(Mat A, PetscInt *bs) {
+  return MatGetBlockSizes(A, bs, NULL);
+}
+
+PetscErrorCode MatSetOptionsPrefix(Mat A, const char prefix[]) {
+  CHECK_OBJECT(A, mat_class);
+  return PetscObjectSetOptionsPrefix(&A->object, prefix);
+}
+
+PetscErrorCode MatAppendOptionsPrefix(Mat A, const char prefix[]) {
+  CHECK_OBJECT(A, mat_class);
+  return PetscObjectAppendOptionsPrefix(&A->object, prefix);
+}
+
+PetscErrorCode MatGetOptionsPrefix(Mat A, const char *prefix[]) {
+  CHECK_OBJECT(A, mat_class);
+  return PetscObjectGetOptionsPrefix(&A->object, prefix);
+}
+
+PetscErrorCode MatSetFromOptions(Mat A) {
+  CHECK_OBJECT(A, mat_class);
+  if (A->family == MAT_OTHER)
+    return A->kind && shell_function(A, MATOP_SET_FROM_OPTIONS)
+               ? ((PetscErrorCode(*)(Mat))shell_function(A, MATOP_SET_FROM_OPTIONS))(A)
+               : PETSC_SUCCESS;
+  PetscInt block = PETSC_DECIDE;
+  PetscCall(option_int(A, "-mat_block_size", "The size of the matrix's blocks", &block, NULL));
+  PetscCall(MatSetBlockSize(A, block));
+  const char *type = A->object.type ? NULL : MATAIJ;
+  PetscCall(option_string(
+      A, "-mat_type", "aij, baij, sbaij, sell, dense, or aijcusparse for the device", &type, NULL));
+  if (type)
+    PetscCall(MatSetType(A, type));
+  bool given;
+  bool value = false;
+  PetscCall(option_bool(A, "-mat_new_nonzero_location_err",
+                        "Refuse entries outside the pattern of the first assembly", &value,
+                        &given));
+  if (given)
+    PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATION_ERR, value));
+  PetscCall(
+      option_bool(A, "-mat_ignore_zero_entries", "Make no new entries for zeros", &value, &given));
+  return given ? MatSetOption(A, MAT_IGNORE_ZERO_ENTRIES, value) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode set_up_layouts(Mat A) {
+  CHECK_OBJECT(A, mat_class);
+  for (int side = 0; side < 2; side++) {
+    if (mat_layout(A, side)->range)
+      continue;
+    PetscCheck(A->asked_local[side] >= 0 || A->asked_global[side] >= 0, PETSC_COMM_SELF,
+               PETSC_ERR_ARG_WRONGSTATE,
+               "The matrix has no sizes: call MatSetSizes with a local or a global size for both "
+               "rows and columns");
+    PetscCall(layout_create(A->object.comm, A->asked_local[side], A->asked_global[side],
+                            A->asked_block[side], mat_layout(A, side)));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatSetUp(Mat A) {
+  PetscCall(set_up_layouts(A));
+  if (A->kind)
+    return PETSC_SUCCESS;
+  mat_name_type(A);
+  if (A->family == MAT_SBAIJ)
+    PetscCall(mat_check_square(A, "Type sbaij"));
+  if (A->family == MAT_OTHER)
+    return shell_create(A);
+  return A->family == MAT_DENSE ? dense_create(A, NULL) : general_create(A, NULL);
+}
+
+PetscErrorCode MatSetOption(Mat A, MatOption option, PetscBool value) {
+  CHECK_OBJECT(A, mat_class);
+  PetscCheck((unsigned)option < MAT_OPTION_MAX, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "Unknown MatOption %d", (int)option);
+  const PetscBool3 known = value ? PETSC_BOOL3_TRUE : PETSC_BOOL3_FALSE;
+  A->option[option] = value;
+  if (option == MAT_SYMMETRIC || option == MAT_HERMITIAN || (option == MAT_SPD && value))
+    A->symmetric = known;
+  if (option == MAT_SPD)
+    A->spd = known;
+  if (option == MAT_ERROR_LOWER_TRIANGULAR)
+    A->option[MAT_IGNORE_LOWER_TRIANGULAR] = !value;
+  /* As in PETSc, the last word on new entries counts. */
+  if (option == MAT_NEW_NONZERO_LOCATION_ERR || option == MAT_NEW_NONZERO_ALLOCATION_ERR)
+    A->option[MAT_NEW_NONZERO_LOCATIONS] = true;
+  if (option == MAT_NEW_NONZERO_LOCATIONS || option == MAT_NEW_NONZERO_ALLOCATION_ERR)
+    A->option[MAT_NEW_NONZERO_LOCATION_ERR] = false;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatGetOption(Mat A, MatOption option, PetscBool *value) {
+  CHECK_OBJECT(A, mat_class);
+  CHECK_POINTER(value);
+  PetscCheck((unsigned)option < MAT_OPTION_MAX, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "Unknown MatOption %d", (int)option);
+  *value = A->option[option];
+  if (option == MAT_SYMMETRIC || option == MAT_HERMITIAN || option == MAT_SPD)
+    *value = (option == MAT_SPD ? A->spd : A->symmetric) == PETSC_BOOL3_TRUE;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatGetSize(Mat A, PetscInt *M, PetscInt *N) {
+  CHECK_OBJECT(A, mat_class);
+  if (M)
+    *M = A->rows.range ? A->rows.global : A->asked_global[ROWS];
+  if (N)
+    *N = A->columns.range ? A->columns.global : A->asked_global[COLUMNS];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatGetLocalSize(Mat A, PetscInt *m, PetscInt *n) {
+  CHECK_OBJECT(A, mat_class);
+  if (A->asked_local[ROWS] < 0 || A->asked_local[COLUMNS] < 0)
+    PetscCall(set_up_layouts(A));
+  if (m)
+    *m = A->rows.range ? A->rows.local : A->asked_local[ROWS];
+  if (n)
+    *n = A->columns.range ? A->columns.local : A->asked_local[COLUMNS];
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode get_range(Mat A, int side, PetscInt *start, PetscInt *end,
+                                const PetscInt **ranges) {
+  PetscCall(set_up_layouts(A));
+  const Layout *layout = mat_layout(A, side);
+  if (start)
+    *start = layout->first;
+  if (end)
+    *end = layout->first + layout->local;
+  if (ranges)
+    *ranges = layout->range;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatGetOwnershipRange(Mat A, PetscInt *start, PetscInt *end) {
+  return get_range(A, ROWS, start, end, NULL);
+}
+
+PetscErrorCode MatGetOwnershipRangeColumn(Mat A, PetscInt *start, PetscInt *end) {
+  return get_range(A, COLUMNS, start, end, NULL);
+}
+
+PetscErrorCode MatGetOwnershipRanges(Mat A, const PetscInt *ranges[]) {
+  return get_range(A, ROWS, NULL, NULL, ranges);
+}
+
+PetscErrorCode MatGetOwnershipRangesColumn(Mat A, const PetscInt *ranges[]) {
+  return get_range(A, COLUMNS, NULL, NULL, ranges);
+}
+
+PetscErrorCode MatCreateVecs(Mat A, Vec *right, Vec *left) {
+  PetscCall(set_up_layouts(A));
+  PetscErrorCode (*user)(Mat, Vec *, Vec *) = (void *)shell_function(A, MATOP_CREATE_VECS);
+  if (user)
+    return user(A, right, left);
+  if (right)
+    PetscCall(vec_create_like(A->object.comm, &A->columns, A->vec_place, right));
+  if (left)
+    PetscCall(vec_create_like(A->object.comm, &A->rows, A->vec_place, left));
+  if (right && A->mapping[COLUMNS])
+    PetscCall(VecSetLocalToGlobalMapping(*right, A->mapping[COLUMNS]));
+  if (left && A->mapping[ROWS])
+    PetscCall(VecSetLocalToGlobalMapping(*left, A->mapping[ROWS]));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode mat_work_vector(Mat A, int side, Vec *work) {
+  if (!A->work[side])
+    PetscCall(vec_create_like(A->object.comm, mat_layout(A, side), A->vec_place, &A->work[side]));
+  *work = A->work[side];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatSetLocalToGlobalMapping(Mat A, ISLocalToGlobalMapping rows,
+                                          ISLocalToGlobalMapping columns) {
+  CHECK_OBJECT(A, mat_class);
+  if (rows || columns) {
+    CHECK_OBJECT(rows, mapping_class);
+    CHECK_OBJECT(columns, mapping_class);
+  }
+  PetscCall(object_assign(&A->mapping[ROWS], rows));
+  return object_assign(&A->mapping[COLUMNS], columns);
+}
+
+PetscErrorCode MatGetLocalToGlobalMapping(Mat A, ISLocalToGlobalMapping *rows,
+                                          ISLocalToGlobalMapping *columns) {
+  CHECK_OBJECT(A, mat_class);
+  if (A->hooks && A->hooks->number)
+    PetscCall(mat_number(A));
+  if (rows)
+    *rows = A->mapping[ROWS];
+  if (columns)
+    *columns = A->mapping[COLUMNS];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatSetStencil(Mat A, PetscInt dimension, const PetscInt sizes[],
+                             const PetscInt starts[], PetscInt fields) {
+  CHECK_OBJECT(A, mat_class);
+  CHECK_POINTER(sizes);
+  CHECK_POINTER(starts);
+  PetscCheck(dimension >= 1 && dimension <= 3 && fields >= 1, PETSC_COMM_SELF,
+             PETSC_ERR_ARG_OUTOFRANGE,
+             "A grid has 1 to 3 dimensions and at least one field, not %" PetscInt_FMT
+             " and %" PetscInt_FMT,
+             dimension, fields);
+  A->box.dimension = (int)dimension;
+  A->box.fields = fields;
+  PetscCall(PetscArraycpy(A->box.size, sizes, dimension));
+  return PetscArraycpy(A->box.start, starts, dimension);
+}
+
+PetscErrorCode mat_set_grid(Mat A, void *grid, const MatHooks *hooks) {
+  A->hooks = hooks;
+  return object_assign(&A->grid, grid);
+}
