@@ -2,4 +2,5 @@
 #pragma once
 
 #include <krillcounters.h>
+#include <krillfile.h>
 #include <petsc.h>

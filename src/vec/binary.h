@@ -12,9 +12,9 @@ typedef struct {
   PetscInt64 size[3];
 } BinaryObject;
 
-#define BINARY_CHECK(object, condition, format, ...)                                               \
-  PetscCheck(condition, (object)->viewer->object.comm, PETSC_ERR_FILE_UNEXPECTED, "%s: " format,   \
-             (object)->viewer->path, ##__VA_ARGS__)
+#define BINARY_CHECK(read, condition, format, ...)                                                 \
+  PetscCheck(condition, (read)->viewer->object.comm, PETSC_ERR_FILE_UNEXPECTED, "%s: " format,     \
+             (read)->viewer->path, ##__VA_ARGS__)
 
 /* Reads the class number, which must be `kind`, and `sizes` sizes. All but the third are checked.
  */

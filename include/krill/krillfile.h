@@ -1,0 +1,9 @@
+/* Reading matrices and vectors from files. */
+#pragma once
+
+#include <petscmat.h>
+
+/* Fill a created object from a Matrix Market file, plain or gzipped, or from the first object of a
+   binary file. The contents tell which it is. Sizes that were set must match the file's. */
+PETSC_EXTERN PetscErrorCode KrillMatReadFile(Mat A, const char path[]);
+PETSC_EXTERN PetscErrorCode KrillVecReadFile(Vec x, const char path[]);

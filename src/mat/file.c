@@ -1,0 +1,304 @@
+/* Matrices and vectors from files. The first rank reads, and passes rows on as it goes. */
+#include "comm/group.h"
+#include "mat/file_market.h"
+#include "sys/options.h"
+#include "vec/binary.h"
+
+#include <krillfile.h>
+#include <limits.h>
+
+enum { BATCH = 1 << 16 };
+
+/* Empty rows take memory but no room in a file, so a short file could otherwise claim any amount.
+ */
+static bool is_too_empty(double size, double entries) {
+  return size > 1e7 + 100 * entries;
+}
+
+/* Sizes a matrix that has no sizes yet for a file's contents, or refuses one of another size. */
+static PetscErrorCode adopt_sizes(Mat A, PetscInt rows, PetscInt columns, const char *path) {
+  MPI_Comm comm = A->object.comm;
+  PetscCheck(
+      !A->grid || A->object.ranks == 1, comm, PETSC_ERR_SUP,
+      "%s: a grid's matrix can be loaded only on one rank. Load into a matrix from MatCreate()",
+      path);
+  if (!A->rows.range) {
+    PetscInt block = 0;
+    PetscCall(option_int(A, "-matload_block_size", "The block size of a matrix read from a file",
+                         &block, NULL));
+    if (block)
+      PetscCall(MatSetBlockSize(A, block));
+    if (A->asked_local[0] < 0 && A->asked_global[0] < 0)
+      PetscCall(MatSetSizes(A, PETSC_DECIDE, PETSC_DECIDE, rows, columns));
+  }
+  PetscCall(MatSetUp(A));
+  PetscCheck(A->rows.global == rows && A->columns.global == columns, comm,
+             PETSC_ERR_FILE_UNEXPECTED,
+             "%s: the file's matrix is %" PetscInt_FMT " by %" PetscInt_FMT
+             ", but the sizes were set to %" PetscInt_FMT " by %" PetscInt_FMT,
+             path, rows, columns, A->rows.global, A->columns.global);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode fill(Mat A, GlobalCsr *csr) {
+  return mat_from_global(A->object.comm, &A->rows, &A->columns, A->place, csr, &A);
+}
+
+static PetscErrorCode write_rows(Mat A, const SplitCsr *csr, PetscViewer viewer) {
+  const Csr *inner = &csr->diagonal;
+  const Csr *outer = &csr->off_diagonal;
+  GlobalCsr rows;
+  PetscInt *length;
+  PetscCall(global_csr_create(inner->rows, (size_t)csr_entries(inner) + csr_entries(outer), &rows));
+  PetscCall(PetscMalloc1(inner->rows, &length));
+  int count = 0;
+  for (int i = 0; i < inner->rows; i++) {
+    int in = inner->start[i];
+    int out = outer->start[i];
+    length[i] = (inner->start[i + 1] - in) + (outer->start[i + 1] - out);
+    for (const int end = count + (int)length[i]; count < end; count++) {
+      const bool outside =
+          in == inner->start[i + 1] ||
+          (out < outer->start[i + 1] && csr->ghost_column[outer->column[out]] < A->columns.first);
+      rows.column[count] =
+          outside ? csr->ghost_column[outer->column[out]] : A->columns.first + inner->column[in];
+      rows.value[count] = outside ? outer->value[out++] : inner->value[in++];
+    }
+  }
+  PetscInt64 total = count;
+  PetscCall(comm_allreduce(A->object.comm, &total, 1, MPI_INT64_T, MPI_SUM));
+  /* A count past the index type is written as its largest value; the row lengths tell the rest. */
+  const PetscInt header[] = {BINARY_MAT, A->rows.global, A->columns.global,
+                             (PetscInt)PetscMin(total, PETSC_INT_MAX)};
+  PetscErrorCode error = viewer_write(viewer, header, 4, sizeof(PetscInt));
+  error = error ? error : viewer_write_all(viewer, length, inner->rows, sizeof(PetscInt));
+  error = error ? error : viewer_write_all(viewer, rows.column, count, sizeof(PetscInt));
+  error = error ? error : viewer_write_all(viewer, rows.value, count, sizeof(double));
+  PetscCall(PetscFree(length));
+  PetscCall(global_csr_destroy(&rows));
+  return error;
+}
+
+PetscErrorCode mat_view_binary(Mat A, PetscViewer viewer) {
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(A, &csr));
+  PetscCall(write_rows(A, csr, viewer));
+  return mat_release_csr(A);
+}
+
+/* A dense matrix has no lengths or columns in the file, and -1 for its count of entries. */
+static bool is_dense(const BinaryObject *object) {
+  return object->size[2] == -1;
+}
+
+static PetscErrorCode read_rows(Mat A, const BinaryObject *object, PetscInt *length,
+                                GlobalCsr *csr) {
+  MPI_Comm comm = A->object.comm;
+  const PetscInt columns = A->columns.global;
+  if (!is_dense(object))
+    PetscCall(binary_read_integers(object, A->rows.local, length));
+  double sums[2] = {0, 0};
+  for (int i = 0; i < A->rows.local; i++) {
+    length[i] = is_dense(object) ? columns : length[i];
+    sums[0] += (double)length[i];
+    sums[1] += length[i] < 0;
+  }
+  const double mine = sums[0];
+  PetscCall(comm_sum(comm, 2, sums));
+  BINARY_CHECK(object, !sums[1], "a row has a negative length");
+  BINARY_CHECK(object,
+               is_dense(object) ||
+                   fmin(sums[0], PETSC_INT_MAX) == fmin((double)object->size[2], PETSC_INT_MAX),
+               "the rows hold %.0f entries, but the header says %" PetscInt64_FMT, sums[0],
+               object->size[2]);
+  PetscCall(binary_expect(object, is_dense(object) ? 0 : sums[0], sums[0]));
+
+  const size_t count = (size_t)mine;
+  PetscCall(global_csr_create(A->rows.local, count, csr));
+  if (!is_dense(object))
+    PetscCall(binary_read_integers(object, count, csr->column));
+  double wrong = -(double)A->rows.global;
+  csr->start[0] = 0;
+  for (int i = 0; i < csr->rows; i++) {
+    csr->start[i + 1] = csr->start[i] + (int)length[i];
+    for (int k = csr->start[i]; k < csr->start[i + 1]; k++) {
+      csr->column[k] = is_dense(object) ? k - csr->start[i] : csr->column[k];
+      if (csr->column[k] < 0 || csr->column[k] >= columns)
+        wrong = fmax(wrong, -(double)(A->rows.first + i));
+    }
+  }
+  PetscCall(comm_max(comm, 1, &wrong));
+  BINARY_CHECK(object, -wrong == (double)A->rows.global,
+               "row %.0f has a column out of range: there are %" PetscInt_FMT, fabs(wrong),
+               columns);
+  return viewer_read_all(object->viewer, csr->value, count, sizeof(double));
+}
+
+PetscErrorCode MatLoad(Mat A, PetscViewer viewer) {
+  CHECK_OBJECT(A, mat_class);
+  CHECK_OBJECT(viewer, viewer_class);
+  CHECK_SAME_COMM(A, viewer);
+  LOG_EVENT("MatLoad");
+  BinaryObject object;
+  PetscCall(binary_open(viewer, BINARY_MAT, 3, &object));
+  const double rows = (double)object.size[0];
+  BINARY_CHECK(&object, object.size[2] >= -1, "the count of entries is negative");
+  BINARY_CHECK(&object,
+               !is_too_empty(fmax(rows, (double)object.size[1]),
+                             is_dense(&object) ? rows * (double)object.size[1]
+                                               : rows + (double)object.size[2]),
+               "the header claims far more rows or columns than the file has entries");
+  /* Counted as integers, since only the row lengths will tell where the values end. */
+  const double per_value = (double)sizeof(double) / object.width;
+  PetscCall(binary_expect(&object,
+                          is_dense(&object) ? rows * (double)object.size[1] * per_value
+                                            : rows + (double)object.size[2] * (1 + per_value),
+                          0));
+  PetscCall(adopt_sizes(A, (PetscInt)object.size[0], (PetscInt)object.size[1], viewer->path));
+  PetscInt *length;
+  GlobalCsr csr = {0};
+  PetscCall(PetscMalloc1(A->rows.local, &length));
+  const PetscErrorCode error = read_rows(A, &object, length, &csr);
+  PetscCall(PetscFree(length));
+  if (error)
+    PetscCall(global_csr_destroy(&csr));
+  return error ? error : fill(A, &csr);
+}
+
+static PetscErrorCode share_status(MPI_Comm comm, Market *market, const char *path) {
+  PetscCall(comm_broadcast(comm, 0, &market->status, sizeof market->status));
+  PetscCheck(!*market->status.fault, comm, PETSC_ERR_FILE_READ, "%s: %s", path,
+             market->status.fault);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode reserve(MatEntries *entries, size_t more) {
+  if (entries->count + more <= entries->capacity)
+    return PETSC_SUCCESS;
+  entries->capacity = 2 * (entries->count + more);
+  return PetscRealloc(entries->capacity * sizeof(MatEntry), &entries->entry);
+}
+
+/* Sends the entries from `first` on to their owners, and keeps those that arrive in their place. */
+static PetscErrorCode pass_on(MPI_Comm comm, const Layout *layout, size_t first,
+                              MatEntries *entries) {
+  const size_t count = entries->count - first;
+  int *owner;
+  Parcels arrived;
+  PetscCall(PetscMalloc1(count, &owner));
+  for (size_t k = 0; k < count; k++)
+    owner[k] = layout_owner(layout, entries->entry[first + k].row);
+  PetscCall(comm_route(comm, count, owner, sizeof(MatEntry), entries->entry + first, &arrived));
+  entries->count = first + parcels_items(&arrived);
+  PetscCall(
+      PetscArraycpy(entries->entry + first, (MatEntry *)arrived.items, parcels_items(&arrived)));
+  PetscCall(PetscFree(owner));
+  return parcels_destroy(&arrived);
+}
+
+/* Gives each rank the entries of its rows, in the order of the file. */
+static PetscErrorCode read_entries(MPI_Comm comm, Market *market, const char *path,
+                                   const Layout *layout, bool transpose, MatEntries *entries) {
+  while (!market->status.finished) {
+    const size_t first = entries->count;
+    PetscCall(reserve(entries, BATCH));
+    if (market->file)
+      entries->count += market_read(market, BATCH, entries->entry + first);
+    for (size_t k = first; transpose && k < entries->count; k++)
+      entries->entry[k].row = entries->entry[k].column;
+    PetscCall(share_status(comm, market, path));
+    if (layout->ranks > 1)
+      PetscCall(pass_on(comm, layout, first, entries));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode check_not_too_empty(MPI_Comm comm, const MarketStatus *status,
+                                          const char *path) {
+  PetscCheck(!is_too_empty((double)PetscMax(status->rows, status->columns), (double)status->listed),
+             comm, PETSC_ERR_FILE_UNEXPECTED,
+             "%s: the header claims %" PetscInt_FMT " by %" PetscInt_FMT
+             " for only %" PetscInt64_FMT
+             " entries. If that is meant, set the sizes before reading",
+             path, status->rows, status->columns, status->listed);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode read_matrix(Mat A, Market *market, const char *path, MatEntries *entries) {
+  if (!A->rows.range && A->asked_local[0] < 0 && A->asked_global[0] < 0)
+    PetscCall(check_not_too_empty(A->object.comm, &market->status, path));
+  PetscCall(adopt_sizes(A, market->status.rows, market->status.columns, path));
+  PetscCall(read_entries(A->object.comm, market, path, &A->rows, false, entries));
+  GlobalCsr csr;
+  PetscCall(global_csr_create(A->rows.local, entries->count, &csr));
+  PetscCall(PetscArrayzero(csr.start, (size_t)csr.rows + 1));
+  for (size_t k = 0; k < entries->count; k++)
+    csr.start[entries->entry[k].row - A->rows.first]++;
+  for (int i = 0; i < csr.rows; i++)
+    csr.start[i + 1] += csr.start[i];
+  for (size_t k = entries->count; k-- > 0;) {
+    const int place = --csr.start[entries->entry[k].row - A->rows.first];
+    csr.column[place] = entries->entry[k].column;
+    csr.value[place] = entries->entry[k].value;
+  }
+  PetscCall(PetscFree(entries->entry));
+  return fill(A, &csr);
+}
+
+static PetscErrorCode read_vector(Vec x, Market *market, const char *path, MatEntries *entries) {
+  const MarketStatus *status = &market->status;
+  const bool is_row = status->columns != 1;
+  PetscCheck(!is_row || status->rows == 1, x->object.comm, PETSC_ERR_FILE_UNEXPECTED,
+             "%s: a vector has one column, but the file holds a %" PetscInt_FMT " by %" PetscInt_FMT
+             " matrix",
+             path, status->rows, status->columns);
+  if (!x->layout.range && x->asked_local < 0 && x->asked_global < 0)
+    PetscCall(check_not_too_empty(x->object.comm, status, path));
+  PetscCall(vec_adopt_size(x, is_row ? status->columns : status->rows, path));
+  PetscCall(read_entries(x->object.comm, market, path, &x->layout, is_row, entries));
+  PetscCall(VecSet(x, 0));
+  double *value = vec_update(x, ON_HOST);
+  for (size_t k = 0; k < entries->count; k++)
+    value[entries->entry[k].row - x->layout.first] += entries->entry[k].value;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode load_binary(MPI_Comm comm, const char *path, Mat A, Vec x) {
+  PetscViewer viewer;
+  PetscCall(PetscViewerBinaryOpen(comm, path, FILE_MODE_READ, &viewer));
+  const PetscErrorCode error = A ? MatLoad(A, viewer) : VecLoad(x, viewer);
+  PetscCall(PetscViewerDestroy(&viewer));
+  return error;
+}
+
+/* Reads into A or, if that is NULL, into x. */
+static PetscErrorCode read_file(MPI_Comm comm, const char *path, Mat A, Vec x) {
+  CHECK_POINTER(path);
+  Market market = {0};
+  MatEntries entries = {0};
+  if (comm_rank(comm) == 0)
+    PetscCall(market_open(path, &market));
+  PetscErrorCode error = share_status(comm, &market, path);
+  if (!error && market.status.binary) {
+    error = load_binary(comm, path, A, x);
+  } else if (!error) {
+    LOG_EVENT("MatrixMarketRead");
+    error = A ? read_matrix(A, &market, path, &entries) : read_vector(x, &market, path, &entries);
+  }
+  PetscCall(PetscFree(entries.entry));
+  PetscCall(market_close(&market));
+  return error;
+}
+
+PetscErrorCode KrillMatReadFile(Mat A, const char path[]) {
+  CHECK_OBJECT(A, mat_class);
+  return read_file(A->object.comm, path, A, NULL);
+}
+
+PetscErrorCode KrillVecReadFile(Vec x, const char path[]) {
+  CHECK_OBJECT(x, vec_class);
+  PetscCheck(
+      !x->grid || x->object.ranks == 1, x->object.comm, PETSC_ERR_SUP,
+      "Vector x belongs to a grid: read into DMDACreateNaturalVector()'s vector, or use VecLoad()");
+  return read_file(x->object.comm, path, NULL, x);
+}

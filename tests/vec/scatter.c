@@ -1,0 +1,215 @@
+#include "support.h"
+
+enum { SIZE = 2500, MOVES = 1500 };
+
+/* Moves come in runs of 1, 40 or 1500, which overlap. */
+static PetscInt pick(unsigned seed, int rank, int k) {
+  const int run = (int[]){1, 40, MOVES}[seed / 2 % 3];
+  return (PetscInt)((R(seed + 10, rank * MOVES + k / run) + 1) / 2 * (SIZE - run)) + k % run;
+}
+
+static double combined(InsertMode mode, double old, double arriving) {
+  return mode == ADD_VALUES   ? old + arriving
+         : mode == MAX_VALUES ? fmax(old, arriving)
+                              : fmin(old, arriving);
+}
+
+static PetscErrorCode check_random_scatter(unsigned seed, InsertMode mode) {
+  static PetscInt index[2][MOVES];
+  static double expected[SIZE];
+  Vec v[2];
+  IS is[2];
+  VecScatter scatter;
+  for (unsigned side = 0; side < 2; side++) {
+    for (int k = 0; k < MOVES; k++)
+      index[side][k] = pick(seed + side, test_rank, k);
+    PetscCall(ISCreateGeneral(WORLD, MOVES, index[side], PETSC_USE_POINTER, &is[side]));
+    PetscCall(random_vector(side, 1, SIZE, &v[side]));
+  }
+  PetscCall(VecScatterCreate(v[0], is[0], v[1], is[1], &scatter));
+  PetscCall(VecScatterSetUp(scatter));
+  for (unsigned from = 0; from < 2; from++) {
+    const ScatterMode direction = from ? SCATTER_REVERSE : SCATTER_FORWARD;
+    PetscCall(VecDestroy(&v[from]));
+    PetscCall(random_vector(from, 1, SIZE, &v[from]));
+    for (int i = 0; i < SIZE; i++)
+      expected[i] = R(!from, i);
+    for (int k = 0; k < test_ranks * MOVES; k++) {
+      double *target = &expected[pick(seed + !from, k / MOVES, k % MOVES)];
+      *target = combined(mode, *target, R(from, pick(seed + from, k / MOVES, k % MOVES)));
+    }
+    PetscCall(VecScatterBegin(scatter, v[from], v[!from], mode, direction));
+    PetscCall(VecScatterEnd(scatter, v[from], v[!from], mode, direction));
+    EXPECT_ENTRIES(v[!from], expected[i]);
+  }
+  PetscCall(VecScatterDestroy(&scatter));
+  PetscCall(ISDestroy(&is[0]));
+  PetscCall(ISDestroy(&is[1]));
+  PetscCall(VecDestroy(&v[0]));
+  return VecDestroy(&v[1]);
+}
+
+TEST(random_scatters_match_a_serial_loop) {
+  for (unsigned seed = 0; seed < 6; seed += 2) {
+    PetscCall(check_random_scatter(seed, ADD_VALUES));
+    PetscCall(check_random_scatter(seed, seed % 4 ? MAX_VALUES : MIN_VALUES));
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(gathers_reach_all_ranks_or_the_first) {
+  Vec x, all;
+  VecScatter scatter;
+  PetscInt size;
+  PetscCall(random_vector(0, 1, 33, &x));
+  for (int to_all = 0; to_all < 2; to_all++) {
+    PetscCall((to_all ? VecScatterCreateToAll : VecScatterCreateToZero)(x, &scatter, &all));
+    PetscCall(VecGetSize(all, &size));
+    EXPECT(size == (to_all || !test_rank ? 33 : 0));
+    EXPECT_ERROR(VecScatterEnd(scatter, x, all, INSERT_VALUES, SCATTER_FORWARD), "Begin");
+    PetscCall(VecScatterBegin(scatter, x, all, INSERT_VALUES, SCATTER_FORWARD));
+    EXPECT_ERROR(VecScatterBegin(scatter, x, all, INSERT_VALUES, SCATTER_FORWARD), "begun already");
+    EXPECT_ERROR(VecSet(x, 0), "locked");
+    PetscCall(VecScatterEnd(scatter, x, all, INSERT_VALUES, SCATTER_FORWARD));
+    EXPECT_ENTRIES(all, R(0, i));
+    PetscCall(VecScatterDestroy(&scatter));
+    PetscCall(VecDestroy(&all));
+  }
+  return VecDestroy(&x);
+}
+
+TEST(bad_scatters_are_refused) {
+  Vec x, y;
+  IS is;
+  VecScatter scatter;
+  PetscCall(random_vector(0, 1, 8, &x));
+  PetscCall(VecCreateSeq(PETSC_COMM_SELF, 9, &y));
+  PetscCall(ISCreateStride(PETSC_COMM_SELF, 9, 0, 1, &is));
+  EXPECT_ERROR(VecScatterCreate(x, is, y, NULL, &scatter), "Index 8 is out of range");
+  EXPECT_ERROR(VecScatterCreate(x, NULL, y, is, &scatter), "same local size");
+  PetscCall(VecScatterCreate(x, NULL, x, NULL, &scatter));
+  EXPECT_ERROR(VecScatterBegin(scatter, x, y, INSERT_VALUES, SCATTER_FORWARD), "the vectors have");
+  PetscCall(VecScatterDestroy(&scatter));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&y));
+  return ISDestroy(&is);
+}
+
+/* Each rank has three blocks of two, and ghosts of the first and the last block of all. */
+static PetscErrorCode create_ghosted(unsigned seed, Vec *x) {
+  PetscCall(
+      VecCreateGhostBlock(WORLD, 2, 6, PETSC_DECIDE, 2, (PetscInt[]){3 * test_ranks - 1, 0}, x));
+  PetscCall(VecSetFromOptions(*x));
+  for (PetscInt i = 0; i < 6; i++)
+    PetscCall(VecSetValueLocal(*x, i, R(seed, 6 * test_rank + i), INSERT_VALUES));
+  PetscCall(VecAssemblyBegin(*x));
+  return VecAssemblyEnd(*x);
+}
+
+TEST(ghost_updates_may_overlap_and_allocate_nothing) {
+  Vec x, y, local;
+  KrillCounters before, after;
+  const int size = 6 * test_ranks;
+  PetscCall(create_ghosted(0, &x));
+  PetscCall(VecDuplicate(x, &y));
+  PetscCall(VecAXPY(y, 2, x));
+  for (int round = 0; round < 3; round++) {
+    PetscCall(KrillGetCounters(&before));
+    PetscCall(VecGhostUpdateBegin(x, INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(VecGhostUpdateBegin(y, INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(VecGhostUpdateEnd(y, INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(VecGhostUpdateEnd(x, INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(KrillGetCounters(&after));
+  }
+  EXPECT(after.host_allocations == before.host_allocations &&
+         after.device_allocations == before.device_allocations);
+  EXPECT(after.messages - before.messages ==
+         (test_rank % PetscMax(test_ranks - 1, 1) ? 0 : 2 * (test_ranks - 1)));
+  PetscCall(VecGhostUpdateBegin(x, ADD_VALUES, SCATTER_REVERSE));
+  PetscCall(VecGhostUpdateEnd(x, ADD_VALUES, SCATTER_REVERSE));
+  EXPECT_ENTRIES(x, R(0, i) * (i < 2 || i >= size - 2 ? 1 + test_ranks : 1));
+  PetscCall(VecSet(y, 5));
+  PetscCall(VecGhostGetLocalForm(y, &local));
+  PetscCall(VecDestroy(&y));
+  EXPECT_ENTRIES(local, i < 6 ? 5 : 2 * R(0, (size + i - 8) % size));
+  PetscCall(VecDestroy(&local));
+  return VecDestroy(&x);
+}
+
+TEST(ghosts_may_be_added_or_live_in_the_users_array) {
+  Vec x, local;
+  double array[3] = {test_rank + 1, 0, 0};
+  const PetscInt ghosts[] = {0, test_ranks - 1};
+  PetscCall(VecCreateGhostWithArray(WORLD, 1, PETSC_DECIDE, 2, ghosts, array, &x));
+  PetscCall(VecGhostUpdateBegin(x, INSERT_VALUES, SCATTER_FORWARD));
+  PetscCall(VecGhostUpdateEnd(x, INSERT_VALUES, SCATTER_FORWARD));
+  PetscCall(VecDestroy(&x));
+  EXPECT(array[1] == 1 && array[2] == test_ranks);
+  EXPECT_ERROR(VecCreateGhost(WORLD, 1, PETSC_DECIDE, 1, (PetscInt[]){test_ranks}, &x),
+               "out of range");
+  PetscCall(VecCreateFromOptions(WORLD, NULL, 1, 1, PETSC_DECIDE, &x));
+  PetscCall(VecSet(x, 3));
+  PetscCall(VecMPISetGhost(x, 2, ghosts));
+  PetscCall(VecGhostUpdateBegin(x, ADD_VALUES, SCATTER_FORWARD));
+  PetscCall(VecGhostUpdateEnd(x, ADD_VALUES, SCATTER_FORWARD));
+  PetscCall(VecGhostGetLocalForm(x, &local));
+  EXPECT_ENTRIES(local, 3);
+  PetscCall(VecGhostRestoreLocalForm(x, &local));
+  return VecDestroy(&x);
+}
+
+TEST(changes_to_a_sub_vector_reach_the_whole) {
+  for (int pattern = 0; pattern < 4; pattern++) {
+    const int first = pattern % 2;
+    const int step = 1 + pattern / 2;
+    Vec x, part;
+    IS is;
+    PetscCall(VecCreateFromOptions(WORLD, NULL, 1, 8, PETSC_DECIDE, &x));
+    PetscCall(VecSet(x, 1));
+    PetscCall(ISCreateStride(WORLD, 3, 8 * test_rank + first, step, &is));
+    for (int round = 0; round < 2; round++) {
+      PetscCall(VecGetSubVector(x, is, &part));
+      PetscCall(VecScale(part, 3));
+      PetscCall(VecRestoreSubVector(x, is, &part));
+    }
+    EXPECT_ENTRIES(x, i % 8 == first || i % 8 == first + step || i % 8 == first + 2 * step ? 9 : 1);
+    PetscCall(VecISSet(x, is, 1));
+    PetscCall(VecCreateLocalVector(x, &part));
+    PetscCall(VecGetLocalVector(x, part));
+    PetscCall(VecShift(part, test_rank));
+    PetscCall(VecRestoreLocalVector(x, part));
+    EXPECT_ENTRIES(x, 1 + (int)i / 8);
+    PetscCall(VecDestroy(&part));
+    PetscCall(VecDestroy(&x));
+    PetscCall(ISDestroy(&is));
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(concatenation_and_permutation_reorder_entries) {
+  Vec parts[2], x, again;
+  IS *sets, shift;
+  PetscInt begin, end, index[16];
+  PetscCall(random_vector(0, 1, 5, &parts[0]));
+  PetscCall(random_vector(1, 1, 11, &parts[1]));
+  PetscCall(VecConcatenate(2, parts, &x, &sets));
+  EXPECT_ENTRIES(x, i < 5 ? R(0, i) : R(1, i - 5));
+  PetscCall(VecGetSubVector(x, sets[1], &again));
+  PetscCall(VecAXPY(again, 1, parts[1]));
+  PetscCall(VecRestoreSubVector(x, sets[1], &again));
+  PetscCall(VecGetOwnershipRange(x, &begin, &end));
+  for (PetscInt i = begin; i < end; i++)
+    index[i - begin] = (i + 5) % 16;
+  PetscCall(ISCreateGeneral(WORLD, end - begin, index, PETSC_COPY_VALUES, &shift));
+  PetscCall(VecPermute(x, shift, PETSC_FALSE));
+  EXPECT_ENTRIES(x, i < 11 ? 2 * R(1, i) : R(0, i - 11));
+  PetscCall(VecPermute(x, shift, PETSC_TRUE));
+  EXPECT_ENTRIES(x, i < 5 ? R(0, i) : 2 * R(1, i - 5));
+  for (int k = 0; k < 2; k++) {
+    PetscCall(VecDestroy(&parts[k]));
+    PetscCall(ISDestroy(&sets[k]));
+  }
+  PetscCall(PetscFree(sets));
+  PetscCall(VecDestroy(&x));
+  return ISDestroy(&shift);
+}
