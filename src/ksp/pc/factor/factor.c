@@ -1,0 +1,272 @@
+/* The settings of the factorising preconditioners, and their other common parts. */
+#include "ksp/pc/factor/factor.h"
+#include "sys/options.h"
+#include <float.h>
+
+const char *const MatFactorShiftTypes[] = {
+    "NONE", "NONZERO", "POSITIVE_DEFINITE", "INBLOCKS", "MatFactorShiftType", "MAT_SHIFT_", NULL};
+
+static const double DEFAULT_TOLERANCE = 100 * DBL_EPSILON;
+
+static FactorSettings *settings_of(PC pc) {
+  const PCMethod *method = pc->method;
+  const bool factors =
+      method == &pc_ilu || method == &pc_icc || method == &pc_lu || method == &pc_cholesky;
+  return factors ? pc->data : NULL;
+}
+
+#define SETTINGS_TO_SET(pc) TO_SET(FactorSettings, settings, pc, settings_of(pc))
+#define SETTINGS_TO_GET(pc, result)                                                                \
+  TO_GET(FactorSettings, settings, pc, settings_of(pc), "ilu, icc, lu or cholesky");               \
+  CHECK_POINTER(result)
+
+PetscErrorCode PCFactorSetLevels(PC pc, PetscInt levels) {
+  SETTINGS_TO_SET(pc);
+  PetscCheck(levels >= 0, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The levels of fill must be 0 or more, not %" PetscInt_FMT, levels);
+  return CHANGE(pc, settings->levels, levels);
+}
+
+PetscErrorCode PCFactorGetLevels(PC pc, PetscInt *levels) {
+  SETTINGS_TO_GET(pc, levels);
+  *levels = settings->levels;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCFactorSetMatSolverType(PC pc, MatSolverType type) {
+  static const char *const known[] = {MATSOLVERPETSC, MATSOLVERKLU, MATSOLVERCUSPARSE, NULL};
+  SETTINGS_TO_SET(pc);
+  CHECK_POINTER(type);
+  int index;
+  PetscCall(type_lookup(pc->object.comm, "solver package", type, known, &index));
+  return CHANGE(pc, settings->solver, known[index]);
+}
+
+PetscErrorCode PCFactorGetMatSolverType(PC pc, MatSolverType *type) {
+  SETTINGS_TO_GET(pc, type);
+  *type = settings->solver;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCFactorSetMatOrderingType(PC pc, MatOrderingType type) {
+  SETTINGS_TO_SET(pc);
+  CHECK_POINTER(type);
+  Ordering ordering;
+  PetscCall(ordering_from_name(pc->object.comm, type, &ordering));
+  PetscCall(CHANGE(pc, settings->ordering_given, true));
+  return CHANGE(pc, settings->ordering, ordering);
+}
+
+PetscErrorCode PCFactorSetShiftType(PC pc, MatFactorShiftType type) {
+  SETTINGS_TO_SET(pc);
+  if ((int)type == PETSC_DECIDE)
+    type = MAT_SHIFT_NONE;
+  PetscCheck((unsigned)type <= MAT_SHIFT_INBLOCKS, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "%d is no MatFactorShiftType", (int)type);
+  return CHANGE(pc, settings->shift_type, type);
+}
+
+PetscErrorCode PCFactorGetShiftType(PC pc, MatFactorShiftType *type) {
+  SETTINGS_TO_GET(pc, type);
+  *type = settings->shift_type;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCFactorSetShiftAmount(PC pc, PetscReal amount) {
+  SETTINGS_TO_SET(pc);
+  if (amount == PETSC_DECIDE)
+    amount = DEFAULT_TOLERANCE;
+  PetscCheck(amount >= 0, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The shift must be 0 or more, not %g", amount);
+  return CHANGE(pc, settings->shift_amount, amount);
+}
+
+PetscErrorCode PCFactorGetShiftAmount(PC pc, PetscReal *amount) {
+  SETTINGS_TO_GET(pc, amount);
+  *amount = settings->shift_amount;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCFactorSetZeroPivot(PC pc, PetscReal tolerance) {
+  SETTINGS_TO_SET(pc);
+  PetscCheck(tolerance >= 0, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The tolerance for zero pivots must be 0 or more, not %g", tolerance);
+  return CHANGE(pc, settings->zero_pivot, tolerance);
+}
+
+PetscErrorCode PCFactorGetZeroPivot(PC pc, PetscReal *tolerance) {
+  SETTINGS_TO_GET(pc, tolerance);
+  *tolerance = settings->zero_pivot;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCFactorSetUpMatSolverType(PC pc) {
+  CHECK_OBJECT(pc, pc_class);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCFactorSetFill(PC pc, PetscReal ratio) {
+  CHECK_OBJECT(pc, pc_class);
+  PetscCheck(ratio >= 1, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The fill ratio must be 1 or more, not %g", ratio);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCFactorSetAllowDiagonalFill(PC pc, PETSC_UNUSED PetscBool allow) {
+  return PCFactorSetUpMatSolverType(pc);
+}
+
+PetscErrorCode PCFactorSetReuseOrdering(PC pc, PETSC_UNUSED PetscBool reuse) {
+  return PCFactorSetUpMatSolverType(pc);
+}
+
+PetscErrorCode PCFactorSetReuseFill(PC pc, PETSC_UNUSED PetscBool reuse) {
+  return PCFactorSetUpMatSolverType(pc);
+}
+
+static PetscErrorCode show_pivots(Mat factors, Vec pivots) {
+  PC pc;
+  PetscCall(MatShellGetContext(factors, &pc));
+  PetscCheck(pc && pc->built.done, factors->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "There are no factors: their PC is not set up");
+  return settings_of(pc)->get_pivots(pc, pivots);
+}
+
+PetscErrorCode PCFactorGetMatrix(PC pc, Mat *factors) {
+  SETTINGS_TO_GET(pc, factors);
+  PetscCheck(pc->P, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "There are no factors yet: call KSPSetOperators and KSPSetUp first");
+  if (!settings->shown) {
+    const Layout *rows = &pc->P->rows;
+    PetscCall(MatCreateShell(pc->object.comm, rows->local, rows->local, rows->global, rows->global,
+                             pc, &settings->shown));
+    PetscCall(MatSetOperation(settings->shown, MATOP_GET_DIAGONAL, (void (*)(void))show_pivots));
+  }
+  *factors = settings->shown;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode factor_forget_shown(PC pc) {
+  FactorSettings *settings = pc->data;
+  if (settings->shown)
+    PetscCall(MatShellSetContext(settings->shown, NULL));
+  return MatDestroy(&settings->shown);
+}
+
+PetscErrorCode factor_create(PC pc) {
+  FactorSettings *settings = pc->data;
+  settings->solver = MATSOLVERPETSC;
+  settings->shift_type = pc->method == &pc_icc ? MAT_SHIFT_POSITIVE_DEFINITE : MAT_SHIFT_NONE;
+  settings->shift_amount = DEFAULT_TOLERANCE;
+  settings->zero_pivot = DEFAULT_TOLERANCE;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode factor_options(PC pc) {
+  FactorSettings wanted = *settings_of(pc);
+  const char *ordering = NULL;
+  if (!pc->method->direct) {
+    PetscCall(
+        option_int(pc, "-pc_factor_levels", "Levels of fill of ilu and icc", &wanted.levels, NULL));
+    PetscCall(option_real(pc, "-pc_factor_shift_amount", "Shift that ilu and icc try first",
+                          &wanted.shift_amount, NULL));
+  }
+  PetscCall(option_enum(pc, "-pc_factor_shift_type", "What a factorisation does about bad pivots",
+                        MatFactorShiftTypes, &wanted.shift_type, NULL));
+  PetscCall(option_real(pc, "-pc_factor_zeropivot", "Relative size at which a pivot counts as zero",
+                        &wanted.zero_pivot, NULL));
+  PetscCall(option_string(pc, "-pc_factor_mat_solver_type", "Package that factorises: petsc, klu",
+                          &wanted.solver, NULL));
+  PetscCall(PCFactorSetMatSolverType(pc, wanted.solver));
+  PetscCall(option_string(pc, "-pc_factor_mat_ordering_type",
+                          "Ordering of a factorisation: natural, rcm, nd, amd, rowlength",
+                          &ordering, NULL));
+  if (ordering)
+    PetscCall(PCFactorSetMatOrderingType(pc, ordering));
+  PetscCall(PCFactorSetLevels(pc, wanted.levels));
+  PetscCall(PCFactorSetShiftAmount(pc, wanted.shift_amount));
+  PetscCall(PCFactorSetShiftType(pc, wanted.shift_type));
+  return PCFactorSetZeroPivot(pc, wanted.zero_pivot);
+}
+
+PetscErrorCode factor_view(PC pc, PetscViewer viewer) {
+  const FactorSettings *settings = pc->data;
+  PetscCall(PetscViewerASCIIPrintf(viewer, "tolerance for zero pivot %g\n", settings->zero_pivot));
+  if (settings->shift_type != MAT_SHIFT_NONE)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "using shift to prevent zero pivots [%s]\n",
+                                     MatFactorShiftTypes[settings->shift_type]));
+  return PetscViewerASCIIPrintf(viewer, "matrix ordering: %s\n",
+                                ordering_names[settings->ordering]);
+}
+
+PetscErrorCode factor_check_matrix(PC pc) {
+  Mat P = pc->P;
+  PetscCheck(mat_has_entries(P), pc->object.comm, PETSC_ERR_SUP,
+             "PC type %s needs the entries of the matrix, and one of type %s has none: give "
+             "KSPSetOperators an assembled second matrix, or use -pc_type none",
+             pc->method->name, P->object.type);
+  PetscCheck(layout_equal(&P->rows, &P->columns), pc->object.comm, PETSC_ERR_ARG_SIZ,
+             "PC type %s needs a square matrix whose rows and columns have the same layout, not "
+             "%" PetscInt_FMT " x %" PetscInt_FMT,
+             pc->method->name, P->rows.global, P->columns.global);
+  return PETSC_SUCCESS;
+}
+
+int first_row_not_finite(const Csr *A) {
+  for (int i = 0; i < A->rows; i++) {
+    for (int k = A->start[i]; k < A->start[i + 1]; k++) {
+      if (!isfinite(A->value[k]))
+        return i;
+    }
+  }
+  return -1;
+}
+
+void factor_fail(PC pc, const Csr *A, int local_row, PetscInt row) {
+  double sum = 0;
+  for (int k = A->start[local_row]; k < A->start[local_row + 1]; k++)
+    sum += fabs(A->value[k]);
+  const char *advice = pc->method->direct
+                           ? "the matrix is singular; attach its null space with MatSetNullSpace, "
+                             "or try -pc_factor_shift_type nonzero or -pc_type svd"
+                       : settings_of(pc) ? "try -pc_factor_shift_type nonzero, or -pc_type lu"
+                                         : "try -pc_type lu";
+  if (!isfinite(sum))
+    pc_fail(pc, PC_FACTOR_OTHER, "NaN or Inf in row %" PetscInt_FMT " of the matrix", row);
+  else if (sum == 0)
+    pc_fail(pc, PC_FACTOR_NUMERIC_ZEROPIVOT, "zero pivot in the empty row %" PetscInt_FMT, row);
+  else
+    pc_fail(pc, PC_FACTOR_NUMERIC_ZEROPIVOT, "zero pivot in row %" PetscInt_FMT " of %s (%s)", row,
+            pc->method->name, advice);
+}
+
+PetscErrorCode block_inverse_apply(PC pc, BlockInverse *inverse, bool transpose, Vec r, Vec z) {
+  const Place on = pc->P->place;
+  PLACE_FOLLOWS(pc->P, on, r, z);
+  const double *b = vec_read(r, on);
+  double *x = vec_write(z, on);
+  if (inverse->stencil && !transpose)
+    stencil_factor_solve(inverse->stencil, b, x);
+  else if (inverse->triangles[transpose])
+    PetscCall(triangles_solve(inverse->triangles[transpose], b, x));
+  else /* the transpose, which was built late, has failed */
+    memory_zero(on, x, z->layout.local * sizeof(double));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode block_inverse_clear(BlockInverse *inverse, bool keep_stencil) {
+  if (inverse->stencil && !keep_stencil)
+    PetscCall(stencil_factor_destroy(&inverse->stencil));
+  PetscCall(triangles_destroy(&inverse->triangles[0]));
+  return triangles_destroy(&inverse->triangles[1]);
+}
+
+PetscErrorCode block_inverse_view(const BlockInverse *inverse, PetscViewer viewer) {
+  if (!inverse->stencil && !inverse->triangles[0])
+    return PETSC_SUCCESS;
+  const bool rounded = inverse->stencil ? stencil_factor_is_rounded(inverse->stencil)
+                                        : triangles_are_rounded(inverse->triangles[0]);
+  return PetscViewerASCIIPrintf(viewer, "stored as %s in %s precision\n",
+                                inverse->stencil ? "a stencil" : "sparse rows",
+                                rounded ? "single" : "double");
+}

@@ -1,0 +1,66 @@
+/* What the factorising preconditioners share. */
+#pragma once
+
+#include "ksp/pc/factor/triangles.h"
+#include "ksp/pc/pc.h"
+#include "mat/mat.h"
+#include "mat/order.h"
+#include "mat/stencil_factor.h"
+
+extern const PCMethod pc_ilu, pc_icc, pc_lu, pc_cholesky;
+
+/* These open a public call and declare `name`, from `data`, which is NULL for a PC of another type.
+   A setter then does nothing, and a getter refuses. */
+#define TO_SET(Type, name, pc, data)                                                               \
+  CHECK_OBJECT(pc, pc_class);                                                                      \
+  Type *name = data;                                                                               \
+  if (!name)                                                                                       \
+  return PETSC_SUCCESS
+#define TO_GET(Type, name, pc, data, types)                                                        \
+  CHECK_OBJECT(pc, pc_class);                                                                      \
+  Type *name = data;                                                                               \
+  PetscCheck(name, (pc)->object.comm, PETSC_ERR_ARG_WRONG, "This needs a PC of type " types)
+
+/* Sets a setting; if that changes it, the PC must be built anew. */
+#define CHANGE(pc, setting, value)                                                                 \
+  ((setting) == (value) ? PETSC_SUCCESS : ((setting) = (value), pc_invalidate(pc)))
+
+/* The start of the data of ilu, icc, lu and cholesky. */
+typedef struct {
+  PetscInt levels;
+  Ordering ordering;
+  bool ordering_given;
+  const char *solver;
+  MatFactorShiftType shift_type;
+  double shift_amount;
+  double zero_pivot;
+  Mat shown; /* by PCFactorGetMatrix */
+  /* Gives this rank's pivots, in the order of elimination. */
+  PetscErrorCode (*get_pivots)(PC pc, Vec pivots);
+} FactorSettings;
+
+bool pc_may_round(PC pc);
+PetscErrorCode factor_create(PC pc);
+PetscErrorCode factor_options(PC pc);
+PetscErrorCode factor_view(PC pc, PetscViewer viewer);
+/* Drops the matrix that PCFactorGetMatrix showed. */
+PetscErrorCode factor_forget_shown(PC pc);
+
+/* Refuses a pc->P that is not square, or has no entries. */
+PetscErrorCode factor_check_matrix(PC pc);
+/* -1 if there is none. */
+int first_row_not_finite(const Csr *A);
+/* Fails the PC over the pivot in a row of A, which is global row `row`, and says what to try. */
+void factor_fail(PC pc, const Csr *A, int local_row, PetscInt row);
+
+/* The approximate inverse of this rank's block that ilu, icc and sor build. That of the transpose
+   is built when it is first needed. */
+typedef struct {
+  StencilFactor stencil; /* if not NULL, it stands for triangles[0] */
+  Triangles triangles[2];
+} BlockInverse;
+
+PetscErrorCode block_inverse_apply(PC pc, BlockInverse *inverse, bool transpose, Vec r, Vec z);
+/* Frees the triangles and, unless it is to be refilled, the stencil's factor. */
+PetscErrorCode block_inverse_clear(BlockInverse *inverse, bool keep_stencil);
+PetscErrorCode block_inverse_view(const BlockInverse *inverse, PetscViewer viewer);

@@ -1,0 +1,143 @@
+/* lu and cholesky: a direct solve on rank 0. They are one solver, which finds symmetry itself. */
+#include "comm/comm.h"
+#include "device/vendor.h"
+#include "ksp/pc/factor/gathered.h"
+#include "ksp/pc/factor/sparse_lu.h"
+#include <float.h>
+
+/* A device solves systems up to this size with a dense inverse, and larger ones on the host. */
+enum { MOST_INVERTED = 2048 };
+
+typedef struct {
+  FactorSettings settings;
+  Gathered gathered;
+  SparseLU factors;
+} Lu;
+
+/* An inverse loses accuracy as the matrix nears singularity, so it is kept only if it passes. */
+static PetscErrorCode try_inverse(Lu *lu, const Csr *A) {
+  const int n = A->rows;
+  Buffer *buffer = &lu->gathered.inverse;
+  double *b;
+  double *x;
+  if (!buffer->bytes)
+    PetscCall(buffer_create(buffer, ON_HOST, sizeof(double) * n * n));
+  PetscCall(PetscCalloc2(n, &b, n, &x));
+  double *inverse = memset(buffer_write(buffer, ON_HOST), 0, buffer->bytes);
+  for (int i = 0; i < n; i++) {
+    double *column = inverse + (size_t)i * n;
+    column[i] = 1;
+    sparse_lu_solve(lu->factors, false, column, column);
+    for (int k = A->start[i]; k < A->start[i + 1]; k++)
+      b[i] += A->value[k] * probe_entry(A->column[k]);
+  }
+  PetscCall(dense_product(ON_HOST, false, n, n, 1, inverse, n, b, 0, x));
+  double error = 0;
+  double size = 0;
+  for (int i = 0; i < n; i++) {
+    size = fmax(size, fabs(b[i]));
+    for (int k = A->start[i]; k < A->start[i + 1]; k++)
+      b[i] -= A->value[k] * x[A->column[k]];
+    error = KrillLarger(error, fabs(b[i]));
+  }
+  if (error <= 1e-11 * size)
+    buffer_read(buffer, ON_DEVICE);
+  else
+    buffer_destroy(buffer);
+  return PetscFree2(b, x);
+}
+
+static PetscErrorCode factorise(PC pc, const Csr *A) {
+  Lu *lu = pc->data;
+  FactorSettings *settings = &lu->settings;
+  const bool known_singular = pc->P->null_space || pc->A->null_space;
+  const bool may_pin = known_singular || settings->shift_type != MAT_SHIFT_NONE;
+  /* Rounding leaves more of a zero pivot, the more rows have gone into it. */
+  const double rounding = !may_pin ? 0 : (known_singular ? 100 : 1) * DBL_EPSILON * A->rows;
+  int bad_row = first_row_not_finite(A);
+  if (bad_row < 0)
+    PetscCall(sparse_lu_factor(A, settings, fmax(settings->zero_pivot, rounding), may_pin,
+                               &lu->factors, &bad_row));
+  if (bad_row >= 0)
+    factor_fail(pc, A, bad_row, bad_row);
+  else if (pc->P->place == ON_DEVICE && A->rows <= MOST_INVERTED)
+    PetscCall(try_inverse(lu, A));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode setup(PC pc, bool new_pattern) {
+  Lu *lu = pc->data;
+  const Csr *A;
+  if (new_pattern) {
+    buffer_destroy(&lu->gathered.inverse);
+    PetscCall(sparse_lu_destroy(&lu->factors));
+  }
+  PetscCall(gathered_matrix(pc, &lu->gathered, &A));
+  if (A && A->rows > 0)
+    PetscCall(factorise(pc, A));
+  bool inverted = lu->gathered.inverse.bytes;
+  if (pc->P->place == ON_DEVICE)
+    PetscCall(comm_any(pc->object.comm, &inverted));
+  lu->gathered.place = inverted ? ON_DEVICE : ON_HOST;
+  return gathered_release(pc, &lu->gathered);
+}
+
+static PetscErrorCode solve(PC pc, bool transpose, const double *b, double *x) {
+  Lu *lu = pc->data;
+  sparse_lu_solve(lu->factors, transpose, b, x);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode apply(PC pc, Vec r, Vec z) {
+  Lu *lu = pc->data;
+  return gathered_apply(pc, &lu->gathered, false, r, z, solve);
+}
+
+static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
+  Lu *lu = pc->data;
+  return gathered_apply(pc, &lu->gathered, true, r, z, solve);
+}
+
+static PetscErrorCode get_pivots(PC pc, Vec pivots) {
+  Lu *lu = pc->data;
+  Gathered *gathered = &lu->gathered;
+  double *pivot = gathered->halo ? buffer_write(&gathered->x, ON_HOST) : vec_write(pivots, ON_HOST);
+  if (lu->factors)
+    sparse_lu_pivots(lu->factors, pivot);
+  if (!gathered->halo)
+    return PETSC_SUCCESS;
+  return halo_move(gathered->halo, HALO_TO_OWNERS, sizeof(double), pivot,
+                   vec_write(pivots, ON_HOST));
+}
+
+static PetscErrorCode create(PC pc) {
+  Lu *lu = pc->data;
+  lu->settings.get_pivots = get_pivots;
+  lu->settings.ordering = ORDER_AMD;
+  return factor_create(pc);
+}
+
+static PetscErrorCode view(PC pc, PetscViewer viewer) {
+  const Lu *lu = pc->data;
+  PetscCall(factor_view(pc, viewer));
+  if (pc->object.ranks > 1)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "gathered on rank 0\n"));
+  return lu->factors ? sparse_lu_view(lu->factors, viewer) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode reset(PC pc) {
+  Lu *lu = pc->data;
+  PetscCall(factor_forget_shown(pc));
+  PetscCall(sparse_lu_destroy(&lu->factors));
+  return gathered_destroy(&lu->gathered);
+}
+
+#define DIRECT_METHOD(type)                                                                        \
+  {                                                                                                \
+    .name = (type), .data_bytes = sizeof(Lu), .direct = true, .create = create,                    \
+    .options = factor_options, .setup = setup, .apply = apply, .apply_transpose = apply_transpose, \
+    .view = view, .reset = reset                                                                   \
+  }
+
+const PCMethod pc_lu = DIRECT_METHOD(PCLU);
+const PCMethod pc_cholesky = DIRECT_METHOD(PCCHOLESKY);

@@ -1,0 +1,335 @@
+/* sor: successive over-relaxation within each rank's block. As in PETSc, rows with the same
+   pattern relax together if omega is 1 and there is no shift. */
+#include "ksp/pc/factor/elimination.h"
+#include "ksp/pc/factor/factor.h"
+#include "sys/options.h"
+
+extern const PCMethod pc_sor;
+
+enum { LARGEST_GROUP = 5 };
+
+typedef struct {
+  MatSORType sweep;
+  double omega;
+  double shift;
+  PetscInt iterations;
+  PetscInt local_iterations;
+  BlockInverse inverse;
+  Vec work[4];
+  Vec window[3]; /* on the local parts of vectors */
+} Sor;
+
+static bool sweeps(const Sor *sor, MatSORType direction) {
+  return (sor->sweep | sor->sweep >> 2) & direction;
+}
+
+/* Divides the rows into groups that relax together: first[g] <= row < first[g + 1]. */
+static int find_groups(PC pc, const Csr *A, int *first) {
+  const Sor *sor = pc->data;
+  const bool blocked = pc->P->family == MAT_BAIJ || pc->P->family == MAT_SBAIJ;
+  const bool alike = !blocked && sor->omega == 1 && sor->shift == 0 && pc->P->family != MAT_DENSE;
+  int groups = 0;
+  for (int row = 0; row < A->rows; groups++) {
+    first[groups] = row;
+    row += blocked ? pc->P->rows.block : alike ? rows_alike(A, row, LARGEST_GROUP) : 1;
+  }
+  if (alike && groups > 0.8 * A->rows) {
+    for (groups = 0; groups < A->rows; groups++)
+      first[groups] = groups;
+  }
+  first[groups] = A->rows;
+  return groups;
+}
+
+/* The inverses of the groups' diagonal blocks. */
+static PetscErrorCode invert_groups(const Csr *A, int groups, const int *first, double shift,
+                                    Csr *inverse, int *bad_row) {
+  size_t entries = 0;
+  for (int g = 0; g < groups; g++)
+    entries += (size_t)(first[g + 1] - first[g]) * (first[g + 1] - first[g]);
+  PetscCall(csr_create(A->rows, A->rows, entries, inverse));
+  *bad_row = -1;
+  for (int g = 0; g < groups && *bad_row < 0; g++) {
+    int next = inverse->start[first[g]];
+    for (int i = first[g]; i < first[g + 1]; i++) {
+      for (int j = first[g]; j < first[g + 1]; j++) {
+        const int k = csr_find(A, i, j);
+        inverse->column[next] = j;
+        inverse->value[next++] = (k < 0 ? 0 : A->value[k]) + (i == j ? shift : 0);
+      }
+      inverse->start[i + 1] = next;
+    }
+    if (!invert_block(first[g + 1] - first[g], inverse->value + inverse->start[first[g]]))
+      *bad_row = first[g];
+  }
+  return PETSC_SUCCESS;
+}
+
+/* For groups of any sizes: `scaled` is A over its block diagonal, which F then stands for. */
+static PetscErrorCode scale_by_groups(const Csr *A, int groups, const int *first, double shift,
+                                      Csr *scaled, Factors *F, int *bad_row) {
+  *F = (Factors){.nodes = A->rows, .size = 1};
+  PetscCall(invert_groups(A, groups, first, shift, &F->inverse, bad_row));
+  if (*bad_row >= 0)
+    return PETSC_SUCCESS;
+  Csr product;
+  PetscCall(csr_multiply(&F->inverse, A, &product));
+  PetscCall(csr_add(&product, 0, &F->inverse, scaled));
+  for (int i = 0; i < A->rows; i++) {
+    for (int k = F->inverse.start[i]; k < F->inverse.start[i + 1]; k++)
+      scaled->value[csr_find(scaled, i, F->inverse.column[k])] = F->inverse.column[k] == i;
+  }
+  F->start = scaled->start;
+  F->column = scaled->column;
+  F->value = scaled->value;
+  scaled->value = NULL;
+  return csr_destroy(&product);
+}
+
+/* Turns the factors of symmetric Gauss-Seidel into those of the sweep that is wanted. */
+static void weigh(const Sor *sor, bool transpose, Factors *F) {
+  const double omega = sor->omega;
+  const double lower = sweeps(sor, transpose ? SOR_BACKWARD_SWEEP : SOR_FORWARD_SWEEP) ? omega : 0;
+  const double upper = sweeps(sor, transpose ? SOR_FORWARD_SWEEP : SOR_BACKWARD_SWEEP) ? omega : 0;
+  const double diagonal = lower == upper ? omega * (2 - omega) : omega;
+  const size_t area = (size_t)F->size * F->size;
+  for (int i = 0; i < F->nodes && (lower != 1 || upper != 1); i++) {
+    for (int k = F->start[i]; k < F->start[i + 1]; k++) {
+      for (size_t e = 0; e < area; e++)
+        F->value[k * area + e] *= F->column[k] < i ? lower : F->column[k] > i ? upper : diagonal;
+    }
+  }
+}
+
+static PetscErrorCode build(PC pc, bool transpose) {
+  Sor *sor = pc->data;
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(pc->P, &csr));
+  const Csr *A = &csr->diagonal;
+  int *first;
+  PetscCall(PetscMalloc1(A->rows + 1, &first));
+  const int groups = find_groups(pc, A, first);
+  const int size = groups ? A->rows / groups : 1;
+  bool uniform = size <= LARGEST_BLOCK && (size == 1 || !transpose);
+  for (int g = 0; g <= groups; g++)
+    uniform &= first[g] == g * size;
+
+  Csr transposed = {0};
+  if (transpose) {
+    PetscCall(csr_transpose(A, &transposed));
+    A = &transposed;
+  }
+  Csr pattern = {0};
+  Factors F;
+  int bad_row;
+  if (uniform) {
+    PetscCall(fill_pattern(A, size, 0, &pattern));
+    PetscCall(factors_create(A, size, &pattern, &F));
+    PetscCall(factors_compute(A, &(Elimination){.shift = sor->shift}, &F, &bad_row));
+  } else {
+    PetscCall(scale_by_groups(A, groups, first, sor->shift, &pattern, &F, &bad_row));
+  }
+  if (bad_row < 0) {
+    weigh(sor, transpose, &F);
+    PetscCall(triangles_create(&F, NULL, pc->P->place, pc_may_round(pc),
+                               &sor->inverse.triangles[transpose]));
+  } else {
+    factor_fail(pc, A, bad_row, pc->P->rows.first + bad_row);
+  }
+  PetscCall(PetscFree2(first, F.value));
+  PetscCall(csr_destroy(&F.inverse));
+  PetscCall(csr_destroy(&pattern));
+  PetscCall(csr_destroy(&transposed));
+  return mat_release_csr(pc->P);
+}
+
+static PetscErrorCode setup(PC pc, bool new_pattern) {
+  Sor *sor = pc->data;
+  PetscCall(factor_check_matrix(pc));
+  PetscCall(block_inverse_clear(&sor->inverse, !new_pattern));
+  if (sweeps(sor, SOR_FORWARD_SWEEP) && sweeps(sor, SOR_BACKWARD_SWEEP) && sor->shift == 0)
+    PetscCall(stencil_factor_sor(pc->P, sor->omega, pc_may_round(pc), &sor->inverse.stencil));
+  return sor->inverse.stencil ? PETSC_SUCCESS : build(pc, false);
+}
+
+static PetscErrorCode need_work(PC pc, int count) {
+  Sor *sor = pc->data;
+  for (int k = 0; k < count; k++) {
+    if (!sor->work[k])
+      PetscCall(vec_create_like(pc->object.comm, &pc->P->rows, pc->P->place, &sor->work[k]));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* r = b - A x, where A is this rank's block of P. */
+static PetscErrorCode block_residual(PC pc, bool transpose, Vec b, Vec x, Vec r) {
+  Sor *sor = pc->data;
+  Mat block;
+  PetscCall(MatGetDiagonalBlock(pc->P, &block));
+  const Vec whole[] = {b, x, r};
+  for (int k = 0; k < 3; k++) {
+    if (!sor->window[k])
+      PetscCall(vec_create_window(PETSC_COMM_SELF, &block->rows, &sor->window[k]));
+    PetscCall(vec_window_open(sor->window[k], whole[k], 0));
+  }
+  PetscCall(mat_multiply_add(block, transpose, -1, sor->window[1], sor->window[0], sor->window[2]));
+  for (int k = 0; k < 3; k++)
+    PetscCall(vec_window_close(sor->window[k]));
+  return PETSC_SUCCESS;
+}
+
+/* The local sweeps, from a zero guess. Each after the first corrects the one before. */
+static PetscErrorCode sweep(PC pc, bool transpose, Vec b, Vec x) {
+  Sor *sor = pc->data;
+  PetscCall(block_inverse_apply(pc, &sor->inverse, transpose, b, x));
+  for (PetscInt k = 1; k < sor->local_iterations; k++) {
+    PetscCall(need_work(pc, 4));
+    PetscCall(block_residual(pc, transpose, b, x, sor->work[2]));
+    if (sor->shift != 0)
+      PetscCall(VecAXPY(sor->work[2], -sor->shift, x));
+    PetscCall(block_inverse_apply(pc, &sor->inverse, transpose, sor->work[2], sor->work[3]));
+    PetscCall(VecAXPY(x, 1, sor->work[3]));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode iterate(PC pc, bool transpose, Vec b, Vec x) {
+  LOG_EVENT("MatSOR");
+  Sor *sor = pc->data;
+  PetscCall(sweep(pc, transpose, b, x));
+  for (PetscInt k = 1; k < sor->iterations; k++) {
+    PetscCall(need_work(pc, 2));
+    PetscCall(mat_multiply_add(pc->P, transpose, -1, x, b, sor->work[0]));
+    if (sor->shift != 0)
+      PetscCall(VecAXPY(sor->work[0], -sor->shift, x));
+    PetscCall(sweep(pc, transpose, sor->work[0], sor->work[1]));
+    PetscCall(VecAXPY(x, 1, sor->work[1]));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode apply(PC pc, Vec r, Vec z) {
+  return iterate(pc, false, r, z);
+}
+
+static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
+  const Sor *sor = pc->data;
+  if (!sor->inverse.triangles[true])
+    PetscCall(build(pc, true));
+  return iterate(pc, true, r, z);
+}
+
+static PetscErrorCode create(PC pc) {
+  *(Sor *)pc->data =
+      (Sor){.sweep = SOR_LOCAL_SYMMETRIC_SWEEP, .omega = 1, .iterations = 1, .local_iterations = 1};
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode options(PC pc) {
+  Sor *sor = pc->data;
+  Sor wanted = *sor;
+  PetscCall(
+      option_real(pc, "-pc_sor_omega", "Relaxation factor, between 0 and 2", &wanted.omega, NULL));
+  PetscCall(option_real(pc, "-pc_sor_diagonal_shift", "Added to the diagonal that sor sees",
+                        &wanted.shift, NULL));
+  PetscCall(option_int(pc, "-pc_sor_its", "Iterations of sor", &wanted.iterations, NULL));
+  PetscCall(option_int(pc, "-pc_sor_lits", "Sweeps in each iteration of sor",
+                       &wanted.local_iterations, NULL));
+  bool asked[SOR_LOCAL_SYMMETRIC_SWEEP + 1] = {0};
+  PetscCall(option_bool(pc, "-pc_sor_forward", "Sweep forward", &asked[SOR_FORWARD_SWEEP], NULL));
+  PetscCall(
+      option_bool(pc, "-pc_sor_backward", "Sweep backward", &asked[SOR_BACKWARD_SWEEP], NULL));
+  PetscCall(
+      option_bool(pc, "-pc_sor_symmetric", "Sweep both ways", &asked[SOR_SYMMETRIC_SWEEP], NULL));
+  PetscCall(option_bool(pc, "-pc_sor_local_forward", "The same as -pc_sor_forward",
+                        &asked[SOR_LOCAL_FORWARD_SWEEP], NULL));
+  PetscCall(option_bool(pc, "-pc_sor_local_backward", "The same as -pc_sor_backward",
+                        &asked[SOR_LOCAL_BACKWARD_SWEEP], NULL));
+  PetscCall(option_bool(pc, "-pc_sor_local_symmetric", "The same as -pc_sor_symmetric",
+                        &asked[SOR_LOCAL_SYMMETRIC_SWEEP], NULL));
+  for (int type = SOR_FORWARD_SWEEP; type <= SOR_LOCAL_SYMMETRIC_SWEEP; type++) {
+    if (asked[type])
+      PetscCall(PCSORSetSymmetric(pc, type));
+  }
+  PetscCall(CHANGE(pc, sor->shift, wanted.shift));
+  PetscCall(PCSORSetOmega(pc, wanted.omega));
+  return PCSORSetIterations(pc, wanted.iterations, wanted.local_iterations);
+}
+
+static PetscErrorCode view(PC pc, PetscViewer viewer) {
+  const Sor *sor = pc->data;
+  const char *direction = !sweeps(sor, SOR_BACKWARD_SWEEP)  ? "forward"
+                          : !sweeps(sor, SOR_FORWARD_SWEEP) ? "backward"
+                                                            : "symmetric";
+  PetscCall(PetscViewerASCIIPrintf(viewer,
+                                   "type = %s%s, iterations = %" PetscInt_FMT
+                                   ", local iterations = %" PetscInt_FMT ", omega = %g\n",
+                                   sor->sweep > SOR_SYMMETRIC_SWEEP ? "local_" : "", direction,
+                                   sor->iterations, sor->local_iterations, sor->omega));
+  return block_inverse_view(&sor->inverse, viewer);
+}
+
+static PetscErrorCode reset(PC pc) {
+  Sor *sor = pc->data;
+  for (int k = 0; k < 4; k++)
+    PetscCall(VecDestroy(&sor->work[k]));
+  for (int k = 0; k < 3; k++)
+    PetscCall(VecDestroy(&sor->window[k]));
+  return block_inverse_clear(&sor->inverse, false);
+}
+
+const PCMethod pc_sor = {.name = PCSOR,
+                         .data_bytes = sizeof(Sor),
+                         .create = create,
+                         .options = options,
+                         .setup = setup,
+                         .apply = apply,
+                         .apply_transpose = apply_transpose,
+                         .view = view,
+                         .reset = reset};
+
+PetscErrorCode PCSORSetOmega(PC pc, PetscReal omega) {
+  TO_SET(Sor, sor, pc, pc_data(pc, &pc_sor));
+  PetscCheck(omega > 0 && omega < 2, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The relaxation factor must lie between 0 and 2, not at %g", omega);
+  return CHANGE(pc, sor->omega, omega);
+}
+
+PetscErrorCode PCSORGetOmega(PC pc, PetscReal *omega) {
+  TO_GET(Sor, sor, pc, pc_data(pc, &pc_sor), "sor");
+  CHECK_POINTER(omega);
+  *omega = sor->omega;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSORSetSymmetric(PC pc, MatSORType type) {
+  TO_SET(Sor, sor, pc, pc_data(pc, &pc_sor));
+  PetscCheck(type >= SOR_FORWARD_SWEEP && type <= SOR_LOCAL_SYMMETRIC_SWEEP, pc->object.comm,
+             PETSC_ERR_ARG_OUTOFRANGE, "%d is no sweep of SOR", (int)type);
+  return CHANGE(pc, sor->sweep, type);
+}
+
+PetscErrorCode PCSORGetSymmetric(PC pc, MatSORType *type) {
+  TO_GET(Sor, sor, pc, pc_data(pc, &pc_sor), "sor");
+  CHECK_POINTER(type);
+  *type = sor->sweep;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSORSetIterations(PC pc, PetscInt iterations, PetscInt local) {
+  TO_SET(Sor, sor, pc, pc_data(pc, &pc_sor));
+  PetscCheck(iterations > 0 && local > 0, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "SOR needs at least one iteration and one local iteration");
+  sor->iterations = iterations;
+  sor->local_iterations = local;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSORGetIterations(PC pc, PetscInt *iterations, PetscInt *local) {
+  TO_GET(Sor, sor, pc, pc_data(pc, &pc_sor), "sor");
+  if (iterations)
+    *iterations = sor->iterations;
+  if (local)
+    *local = sor->local_iterations;
+  return PETSC_SUCCESS;
+}

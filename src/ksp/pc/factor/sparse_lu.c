@@ -1,0 +1,382 @@
+#include "ksp/pc/factor/sparse_lu.h"
+#include "base/sort.h"
+#include "ksp/pc/factor/fronts.h"
+
+#include <klu.h>
+
+/* From the fastest to the safest. Each is tried until one gives accurate factors. */
+typedef enum { CHOLESKY_FRONTS, LU_FRONTS, KLU_OLD_PIVOTS, KLU, KLU_LARGEST_PIVOTS } Method;
+
+enum { MOST_REFINEMENTS = 3, MOST_PINNING_ROUNDS = 50 };
+static const double SMALL_BACKWARD_ERROR = 2e-14;
+
+struct SparseLU {
+  int rows;
+  double *scale[2]; /* of the rows and of the columns: powers of two, which round nothing */
+  Csr A;            /* scaled and pinned; kept only if solves need refinement */
+  Method method;
+  int refinements;
+  int pinned;
+  bool stale; /* there is no analysis, or it is of a pattern that pinning has added to */
+  int *order; /* NULL if KLU is left to choose */
+  Fronts fronts;
+  klu_common klu;
+  klu_symbolic *symbolic;
+  klu_numeric *numeric;
+  double *work[2];
+  double *pivot;
+  int *pivot_row;
+  int *pivot_column;
+};
+
+static double reciprocal_power_of_two(double size) {
+  int exponent;
+  frexp(size, &exponent);
+  return size > 0 ? ldexp(1, -PetscMax(exponent, -1000)) : 1;
+}
+
+static bool is_symmetric(const Csr *A, const Csr *transpose) {
+  if (!csr_same_pattern(A, transpose))
+    return false;
+  for (int i = 0; i < A->rows; i++) {
+    for (int k = A->start[i]; k < A->start[i + 1]; k++) {
+      if (fabs(A->value[k] - transpose->value[k]) > 1e-15)
+        return false;
+    }
+  }
+  return true;
+}
+
+/* Makes lu->A from A. If a positive diagonal dominates each entry, the scaling is symmetric. */
+static PetscErrorCode equilibrate(SparseLU lu, const Csr *A) {
+  double *row = lu->scale[0];
+  double *column = lu->scale[1];
+  bool dominant = true;
+  for (int i = 0; i < A->rows && dominant; i++) {
+    const int k = csr_find(A, i, i);
+    dominant = k >= 0 && A->value[k] > 0;
+    row[i] = column[i] = dominant ? reciprocal_power_of_two(sqrt(A->value[k])) : 0;
+  }
+  for (int i = 0; i < A->rows && dominant; i++) {
+    for (int k = A->start[i]; k < A->start[i + 1]; k++)
+      dominant &= fabs(row[i] * A->value[k] * column[A->column[k]]) <= 1;
+  }
+  if (!dominant) {
+    PetscCall(PetscArrayzero(column, A->rows));
+    for (int i = 0; i < A->rows; i++) {
+      double largest = 0;
+      for (int k = A->start[i]; k < A->start[i + 1]; k++)
+        largest = PetscMax(largest, fabs(A->value[k]));
+      row[i] = reciprocal_power_of_two(largest);
+      for (int k = A->start[i]; k < A->start[i + 1]; k++)
+        column[A->column[k]] = PetscMax(column[A->column[k]], fabs(row[i] * A->value[k]));
+    }
+    for (int j = 0; j < A->rows; j++)
+      column[j] = reciprocal_power_of_two(column[j]);
+  }
+  PetscCall(csr_destroy(&lu->A));
+  PetscCall(csr_copy(A, &lu->A));
+  for (int i = 0; i < A->rows; i++) {
+    for (int k = A->start[i]; k < A->start[i + 1]; k++)
+      lu->A.value[k] = row[i] * A->value[k] * column[A->column[k]];
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Moves each row with a zero on the diagonal, such as a constraint, behind the other rows that it
+   is coupled to: by then its pivot has filled in. */
+static PetscErrorCode delay_zero_pivots(const Csr *A, const Csr *graph, int *order) {
+  int *position;
+  int *key;
+  PetscCall(PetscMalloc2(A->rows, &position, A->rows, &key));
+  for (int p = 0; p < A->rows; p++) {
+    const int k = csr_find(A, order[p], order[p]);
+    position[order[p]] = k >= 0 && A->value[k] != 0 ? p : -1;
+  }
+  for (int p = 0; p < A->rows; p++) {
+    const int i = order[p];
+    key[p] = p;
+    for (int k = graph->start[i]; k < graph->start[i + 1] && position[i] < 0; k++)
+      key[p] = PetscMax(key[p], position[graph->column[k]] + 1);
+    key[p] = 2 * key[p] + (position[i] >= 0);
+  }
+  PetscCall(sort_ints_with(A->rows, key, order, sizeof(int)));
+  return PetscFree2(position, key);
+}
+
+/* Orders and plans. Nested dissection is tried when the arithmetic that it may save outweighs its
+   own cost. Small and very unsymmetric patterns are left to KLU, which finds their block form. */
+static PetscErrorCode analyse(SparseLU lu, FactorSettings *settings) {
+  LOG_EVENT("MatLUFactorSym");
+  const bool given = settings->ordering_given;
+  const bool use_fronts = lu->rows >= 200 && strcmp(settings->solver, MATSOLVERKLU) != 0;
+  if (!given)
+    settings->ordering = ORDER_AMD;
+  if (!given && !use_fronts)
+    return PETSC_SUCCESS;
+  Csr graph;
+  PetscCall(csr_graph(&lu->A, &graph));
+  const double edges = csr_entries(&graph);
+  if (given || edges < 1.5 * csr_entries(&lu->A) - lu->rows) {
+    double flops = HUGE_VAL;
+    for (Ordering ordering = settings->ordering; flops > 1e4 * edges; ordering = ORDER_ND) {
+      int *order;
+      Fronts fronts;
+      double cost;
+      PetscCall(PetscMalloc1(lu->rows, &order));
+      PetscCall(graph_order(&graph, ordering, order));
+      PetscCall(delay_zero_pivots(&lu->A, &graph, order));
+      PetscCall(fronts_create(&graph, order, &fronts, &cost));
+      if (cost < flops) {
+        SWAP(order, lu->order);
+        SWAP(fronts, lu->fronts);
+        settings->ordering = ordering;
+        flops = cost;
+      }
+      PetscCall(PetscFree(order));
+      PetscCall(fronts_destroy(&fronts));
+      if (given || ordering == ORDER_ND)
+        break;
+    }
+    if (!use_fronts || flops < 20 * edges)
+      PetscCall(fronts_destroy(&lu->fronts));
+  }
+  return csr_destroy(&graph);
+}
+
+/* KLU takes a matrix by columns, which are the rows of T. */
+static PetscErrorCode factor_by_klu(SparseLU lu, const Csr *T, bool *done) {
+  klu_common *klu = &lu->klu;
+  if (!lu->symbolic) {
+    klu->btf = !lu->order;
+    lu->symbolic = lu->order
+                       ? klu_analyze_given(lu->rows, T->start, T->column, lu->order, lu->order, klu)
+                       : klu_analyze(lu->rows, T->start, T->column, klu);
+  }
+  if (lu->method == KLU_OLD_PIVOTS) {
+    *done = lu->numeric &&
+            klu_refactor(T->start, T->column, T->value, lu->symbolic, lu->numeric, klu) &&
+            klu_rgrowth(T->start, T->column, T->value, lu->symbolic, lu->numeric, klu) &&
+            klu->rgrowth > 1e-4;
+    return PETSC_SUCCESS;
+  }
+  klu_free_numeric(&lu->numeric, klu);
+  klu->tol = lu->method == KLU ? 1e-3 : 1;
+  if (lu->symbolic)
+    lu->numeric = klu_factor(T->start, T->column, T->value, lu->symbolic, klu);
+  PetscCheck(lu->numeric, PETSC_COMM_SELF, PETSC_ERR_MEM,
+             "The LU factors of this matrix of %d rows do not fit in memory: try -pc_type gamg or "
+             "-pc_type asm",
+             lu->rows);
+  *done = true;
+  return PETSC_SUCCESS;
+}
+
+static void solve_once(SparseLU lu, bool transpose, double *x) {
+  if (lu->method <= LU_FRONTS)
+    fronts_solve(lu->fronts, transpose, x);
+  else
+    (transpose ? klu_tsolve : klu_solve)(lu->symbolic, lu->numeric, lu->rows, 1, x, &lu->klu);
+}
+
+/* Puts b - op(A) x in the second work array, where the first holds b. */
+static double *residual(SparseLU lu, bool transpose, const double *x) {
+  const Csr *A = &lu->A;
+  double *r = memcpy(lu->work[1], lu->work[0], lu->rows * sizeof(double));
+  for (int i = 0; i < A->rows; i++) {
+    for (int k = A->start[i]; k < A->start[i + 1]; k++)
+      r[transpose ? A->column[k] : i] -= A->value[k] * x[transpose ? i : A->column[k]];
+  }
+  return r;
+}
+
+static void correct(SparseLU lu, bool transpose, double *r, double *x) {
+  solve_once(lu, transpose, r);
+  for (int i = 0; i < lu->rows; i++)
+    x[i] += r[i];
+}
+
+/* Solves a test problem to learn how much refinement solves need, and whether that is enough. */
+static PetscErrorCode test_factors(SparseLU lu, bool *accurate) {
+  const Csr *A = &lu->A;
+  double *x;
+  double norm = 0;
+  PetscCall(PetscCalloc1(lu->rows, &x));
+  for (int i = 0; i < A->rows; i++) {
+    double sum = 0;
+    lu->work[0][i] = 0;
+    for (int k = A->start[i]; k < A->start[i + 1]; k++) {
+      lu->work[0][i] += A->value[k] * probe_entry(A->column[k]);
+      sum += fabs(A->value[k]);
+    }
+    norm = PetscMax(norm, sum);
+  }
+  double *r = memcpy(lu->work[1], lu->work[0], lu->rows * sizeof(double));
+  for (lu->refinements = 0;; lu->refinements++) {
+    correct(lu, false, r, x);
+    residual(lu, false, x);
+    *accurate = true;
+    for (int i = 0; i < lu->rows; i++)
+      *accurate &= fabs(r[i]) <= SMALL_BACKWARD_ERROR * norm;
+    if (*accurate || lu->refinements == MOST_REFINEMENTS)
+      return PetscFree(x);
+  }
+}
+
+/* Lists the pivots, and returns the position of the first that counts as zero, or -1. */
+static int find_zero_pivot(SparseLU lu, double zero) {
+  if (lu->method <= LU_FRONTS) {
+    fronts_pivots(lu->fronts, lu->pivot, lu->pivot_row, lu->pivot_column);
+  } else {
+    memcpy(lu->pivot, lu->numeric->Udiag, lu->rows * sizeof(double));
+    memcpy(lu->pivot_row, lu->numeric->Pnum, lu->rows * sizeof(int));
+    memcpy(lu->pivot_column, lu->symbolic->Q, lu->rows * sizeof(int));
+  }
+  for (int k = 0; k < lu->rows; k++) {
+    if (!(fabs(lu->pivot[k]) > zero))
+      return k;
+  }
+  return -1;
+}
+
+/* Factorises lu->A. Only fresh pivoting, or Cholesky, is believed when it finds a zero pivot. */
+static PetscErrorCode factorise(SparseLU lu, double zero, int *zero_pivot) {
+  LOG_EVENT("MatLUFactorNum");
+  Csr T;
+  PetscCall(csr_transpose(&lu->A, &T));
+  const Method first = !lu->fronts                ? KLU_OLD_PIVOTS
+                       : is_symmetric(&lu->A, &T) ? CHOLESKY_FRONTS
+                                                  : LU_FRONTS;
+  for (lu->method = first;; lu->method++) {
+    bool done;
+    if (lu->method == KLU_OLD_PIVOTS)
+      PetscCall(fronts_destroy(&lu->fronts));
+    if (lu->method <= LU_FRONTS)
+      PetscCall(fronts_factor(lu->fronts, &lu->A, lu->method == LU_FRONTS ? &T : NULL, &done));
+    else
+      PetscCall(factor_by_klu(lu, &T, &done));
+    if (!done)
+      continue;
+    *zero_pivot = find_zero_pivot(lu, zero);
+    /* Nothing is left to pivot with in the last row. */
+    if (*zero_pivot >= 0)
+      done = lu->method >= KLU || lu->method == CHOLESKY_FRONTS || *zero_pivot == lu->rows - 1;
+    else
+      PetscCall(test_factors(lu, &done));
+    if (done || lu->method == KLU_LARGEST_PIVOTS)
+      return csr_destroy(&T);
+  }
+}
+
+/* Adds 1 to the entries at which zero pivots arose. If the system has solutions, that picks the one
+   whose unknowns in those columns are 0. */
+static PetscErrorCode pin(SparseLU lu, double zero, bool *new_pattern) {
+  Csr pins;
+  Csr sum;
+  PetscCall(csr_create(lu->rows, lu->rows, lu->rows, &pins));
+  for (int k = 0; k < lu->rows; k++)
+    pins.column[lu->pivot_row[k]] = fabs(lu->pivot[k]) <= zero ? lu->pivot_column[k] : -1;
+  for (int i = 0, next = 0; i < lu->rows; i++) {
+    pins.value[i] = 1;
+    if (pins.column[i] >= 0)
+      pins.column[next++] = pins.column[i];
+    pins.start[i + 1] = next;
+  }
+  lu->pinned += csr_entries(&pins);
+  PetscCall(csr_add(&lu->A, 1, &pins, &sum));
+  *new_pattern = csr_entries(&sum) != csr_entries(&lu->A);
+  SWAP(sum, lu->A);
+  PetscCall(csr_destroy(&pins));
+  return csr_destroy(&sum);
+}
+
+static PetscErrorCode forget_analysis(SparseLU lu) {
+  klu_free_numeric(&lu->numeric, &lu->klu);
+  klu_free_symbolic(&lu->symbolic, &lu->klu);
+  PetscCall(fronts_destroy(&lu->fronts));
+  return PetscFree(lu->order);
+}
+
+static PetscErrorCode create(int rows, SparseLU *made) {
+  PetscCall(PetscNew(made));
+  SparseLU lu = *made;
+  lu->rows = rows;
+  lu->stale = true;
+  klu_defaults(&lu->klu);
+  lu->klu.scale = -1;
+  lu->klu.halt_if_singular = false;
+  PetscCall(PetscMalloc4(rows, &lu->scale[0], rows, &lu->scale[1], rows, &lu->work[0], rows,
+                         &lu->work[1]));
+  return PetscMalloc3(rows, &lu->pivot, rows, &lu->pivot_row, rows, &lu->pivot_column);
+}
+
+PetscErrorCode sparse_lu_factor(const Csr *A, FactorSettings *settings, double zero, bool may_pin,
+                                SparseLU *made, int *bad_row) {
+  if (!*made)
+    PetscCall(create(A->rows, made));
+  SparseLU lu = *made;
+  PetscCall(equilibrate(lu, A));
+  lu->pinned = 0;
+  bool new_pattern = lu->stale;
+  for (int round = 0;; round++) {
+    if (new_pattern) {
+      PetscCall(forget_analysis(lu));
+      PetscCall(analyse(lu, settings));
+    }
+    int k;
+    PetscCall(factorise(lu, zero, &k));
+    *bad_row = k < 0 ? -1 : lu->pivot_row[k];
+    if (k < 0 || !may_pin || round == MOST_PINNING_ROUNDS)
+      break;
+    PetscCall(pin(lu, zero, &new_pattern));
+  }
+  lu->stale = csr_entries(&lu->A) != csr_entries(A);
+  return lu->refinements ? PETSC_SUCCESS : csr_destroy(&lu->A);
+}
+
+static double factor_entries(SparseLU lu) {
+  const klu_numeric *numeric = lu->numeric;
+  return lu->method <= LU_FRONTS ? fronts_entries(lu->fronts)
+                                 : (double)numeric->lnz + numeric->unz + numeric->nzoff - lu->rows;
+}
+
+void sparse_lu_solve(SparseLU lu, bool transpose, const double *b, double *x) {
+  for (int i = 0; i < lu->rows; i++)
+    x[i] = b[i] * lu->scale[transpose][i];
+  if (lu->refinements)
+    memcpy(lu->work[0], x, lu->rows * sizeof(double));
+  solve_once(lu, transpose, x);
+  for (int step = 0; step < lu->refinements; step++)
+    correct(lu, transpose, residual(lu, transpose, x), x);
+  for (int i = 0; i < lu->rows; i++)
+    x[i] *= lu->scale[!transpose][i];
+  const double entries = (1 + lu->refinements) * factor_entries(lu);
+  log_work(ON_HOST, 2 * entries, (lu->method <= LU_FRONTS ? 8 : 12) * entries);
+}
+
+void sparse_lu_pivots(SparseLU lu, double *pivot) {
+  for (int k = 0; k < lu->rows; k++) {
+    const int i = lu->pivot_row[k];
+    pivot[i] = lu->pivot[k] / lu->scale[0][i] / lu->scale[1][lu->pivot_column[k]];
+  }
+}
+
+PetscErrorCode sparse_lu_view(SparseLU lu, PetscViewer viewer) {
+  const char *name = lu->method == CHOLESKY_FRONTS ? "multifrontal Cholesky"
+                     : lu->method == LU_FRONTS     ? "multifrontal LU"
+                                                   : "KLU";
+  return PetscViewerASCIIPrintf(
+      viewer, "%s: %.0f entries in the factors, %d steps of refinement, %d unknowns pinned\n", name,
+      factor_entries(lu), lu->refinements, lu->pinned);
+}
+
+PetscErrorCode sparse_lu_destroy(SparseLU *made) {
+  SparseLU lu = *made;
+  if (!lu)
+    return PETSC_SUCCESS;
+  PetscCall(forget_analysis(lu));
+  PetscCall(csr_destroy(&lu->A));
+  PetscCall(PetscFree4(lu->scale[0], lu->scale[1], lu->work[0], lu->work[1]));
+  PetscCall(PetscFree3(lu->pivot, lu->pivot_row, lu->pivot_column));
+  return PetscFree(*made);
+}

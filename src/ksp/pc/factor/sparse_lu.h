@@ -1,0 +1,25 @@
+/* A direct solver for one process, which tests its own factors and mends them as need be. */
+#pragma once
+
+#include "ksp/pc/factor/factor.h"
+
+typedef struct SparseLU *SparseLU;
+
+/* Factorises A, whose entries are finite, and makes *lu if it is NULL; if not, the pattern must be
+   as before. A pivot that cancellation takes under `zero` makes A singular. Then, if `may_pin`, an
+   unknown is fixed at 0; if not, *bad_row is the pivot's row in place of -1. */
+PetscErrorCode sparse_lu_factor(const Csr *A, FactorSettings *settings, double zero, bool may_pin,
+                                SparseLU *lu, int *bad_row);
+/* b may be x. */
+void sparse_lu_solve(SparseLU lu, bool transpose, const double *b, double *x);
+/* The pivot that belongs to each row. */
+void sparse_lu_pivots(SparseLU lu, double *pivot);
+PetscErrorCode sparse_lu_view(SparseLU lu, PetscViewer viewer);
+PetscErrorCode sparse_lu_destroy(SparseLU *lu);
+
+/* Entry i of a fixed vector without structure, for testing solvers. */
+static inline double probe_entry(int i) {
+  uint32_t bits = ((uint32_t)i + 1) * 2654435761U;
+  bits = (bits ^ bits >> 15) * 2246822519U;
+  return (bits & 1 << 20 ? 1 : -1) * (0.5 + bits / 8589934592.0);
+}

@@ -1,0 +1,178 @@
+#include "mat/order.h"
+#include "base/sort.h"
+#include "mat/mat.h"
+#include <amd.h>
+#include <metis.h>
+
+_Static_assert(sizeof(idx_t) == sizeof(int), "METIS must be built with 32-bit indices");
+
+const char *const ordering_names[] = {"natural",   "rcm",     "nd",  "amd",
+                                      "rowlength", "metisnd", "qmd", NULL};
+
+PetscErrorCode ordering_from_name(MPI_Comm comm, const char *name, Ordering *ordering) {
+  static const Ordering meaning[] = {ORDER_NATURAL,    ORDER_RCM, ORDER_ND, ORDER_AMD,
+                                     ORDER_ROW_LENGTH, ORDER_ND,  ORDER_AMD};
+  int index;
+  PetscCall(type_lookup(comm, "ordering", name, ordering_names, &index));
+  *ordering = meaning[index];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode csr_graph(const Csr *A, Csr *graph) {
+  Csr T;
+  PetscCall(csr_transpose(A, &T));
+  PetscCall(PetscFree(T.value));
+  PetscCall(csr_create(A->rows, A->rows, 2 * (size_t)csr_entries(A), graph));
+  PetscCall(PetscFree(graph->value));
+  int next = 0;
+  for (int i = 0; i < A->rows; i++) {
+    int a = A->start[i];
+    int t = T.start[i];
+    while (a < A->start[i + 1] || t < T.start[i + 1]) {
+      const int in_row = a < A->start[i + 1] ? A->column[a] : A->rows;
+      const int in_column = t < T.start[i + 1] ? T.column[t] : A->rows;
+      const int j = PetscMin(in_row, in_column);
+      a += in_row == j;
+      t += in_column == j;
+      if (j != i)
+        graph->column[next++] = j;
+    }
+    graph->start[i + 1] = next;
+  }
+  return csr_destroy(&T);
+}
+
+static int degree(const Csr *graph, int node) {
+  return graph->start[node + 1] - graph->start[node];
+}
+
+typedef struct {
+  int reached;
+  int depth;
+  int narrowest; /* the node of least degree in the last level */
+} Search;
+
+/* Breadth first from `root`, taking neighbours by rising degree. `keys` is work space. */
+static PetscErrorCode search_from(const Csr *graph, int root, bool *seen, int *queue, int *keys,
+                                  Search *search) {
+  *search = (Search){.reached = 1};
+  queue[0] = root;
+  seen[root] = true;
+  for (int head = 0; head < search->reached; search->depth++) {
+    search->narrowest = queue[head];
+    for (const int level_end = search->reached; head < level_end; head++) {
+      const int node = queue[head];
+      if (degree(graph, node) < degree(graph, search->narrowest))
+        search->narrowest = node;
+      int found = 0;
+      for (int k = graph->start[node]; k < graph->start[node + 1]; k++) {
+        const int neighbour = graph->column[k];
+        if (seen[neighbour])
+          continue;
+        seen[neighbour] = true;
+        keys[found] = degree(graph, neighbour);
+        queue[search->reached + found++] = neighbour;
+      }
+      if (found > 1)
+        PetscCall(sort_ints_with(found, keys, queue + search->reached, sizeof(int)));
+      search->reached += found;
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Reverse Cuthill-McKee, from the far end of each component as George and Liu find it. */
+static PetscErrorCode order_by_bandwidth(const Csr *graph, int *order) {
+  bool *seen;
+  int *keys;
+  PetscCall(PetscCalloc2(graph->rows, &seen, graph->rows, &keys));
+  int *queue = order;
+  for (int root = 0; root < graph->rows; root++) {
+    if (seen[root])
+      continue;
+    Search search;
+    PetscCall(search_from(graph, root, seen, queue, keys, &search));
+    for (int depth = 0; search.depth > depth;) {
+      depth = search.depth;
+      for (int k = 0; k < search.reached; k++)
+        seen[queue[k]] = false;
+      PetscCall(search_from(graph, search.narrowest, seen, queue, keys, &search));
+    }
+    for (int low = 0, high = search.reached - 1; low < high; low++, high--) {
+      const int node = queue[low];
+      queue[low] = queue[high];
+      queue[high] = node;
+    }
+    queue += search.reached;
+  }
+  return PetscFree2(seen, keys);
+}
+
+PetscErrorCode graph_order(const Csr *graph, Ordering ordering, int *order) {
+  int rows = graph->rows;
+  for (int i = 0; i < rows; i++)
+    order[i] = i;
+  if (ordering == ORDER_NATURAL || csr_entries(graph) == 0)
+    return PETSC_SUCCESS;
+  if (ordering == ORDER_RCM)
+    return order_by_bandwidth(graph, order);
+
+  int *work;
+  bool done = true;
+  PetscCall(PetscMalloc1(rows, &work));
+  if (ordering == ORDER_AMD) {
+    done = amd_order(rows, graph->start, graph->column, order, NULL, NULL) == AMD_OK;
+  } else if (ordering == ORDER_ND) {
+    done = METIS_NodeND(&rows, graph->start, graph->column, NULL, NULL, order, work) == METIS_OK;
+  } else {
+    for (int i = 0; i < rows; i++)
+      work[i] = degree(graph, i);
+    PetscCall(sort_ints_with(rows, work, order, sizeof(int)));
+  }
+  PetscCall(PetscFree(work));
+  PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory for the %s ordering of %d rows",
+             ordering_names[ordering], rows);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode csr_order(const Csr *A, Ordering ordering, int *order) {
+  Csr graph;
+  PetscCall(csr_graph(A, &graph));
+  PetscCall(graph_order(&graph, ordering, order));
+  return csr_destroy(&graph);
+}
+
+PetscErrorCode csr_permute(const Csr *A, const int *order, Csr *B) {
+  int *position;
+  PetscCall(PetscMalloc1(A->rows, &position));
+  for (int i = 0; i < A->rows; i++)
+    position[order[i]] = i;
+  PetscCall(csr_submatrix(A, A->rows, order, A->rows, position, B));
+  return PetscFree(position);
+}
+
+PetscErrorCode MatGetOrdering(Mat A, MatOrderingType type, IS *rows, IS *columns) {
+  CHECK_MAT(A);
+  CHECK_POINTER(type);
+  CHECK_POINTER(rows);
+  CHECK_POINTER(columns);
+  LOG_EVENT("MatGetOrdering");
+  MPI_Comm comm = A->object.comm;
+  Ordering ordering;
+  PetscCall(ordering_from_name(comm, type, &ordering));
+  PetscCheck(layout_equal(&A->rows, &A->columns), comm, PETSC_ERR_ARG_SIZ,
+             "An ordering needs a square matrix whose rows and columns have the same layout");
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(A, &csr));
+  const int count = A->rows.local;
+  int *order;
+  PetscInt *index;
+  PetscCall(PetscMalloc2(count, &order, count, &index));
+  PetscCall(csr_order(&csr->diagonal, ordering, order));
+  for (int i = 0; i < count; i++)
+    index[i] = A->rows.first + order[i];
+  PetscCall(ISCreateGeneral(comm, count, index, PETSC_COPY_VALUES, rows));
+  PetscCall(ISCreateGeneral(comm, count, index, PETSC_COPY_VALUES, columns));
+  PetscCall(PetscFree2(order, index));
+  return mat_release_csr(A);
+}
