@@ -3,4 +3,5 @@
 
 #include <krillcounters.h>
 #include <krillfile.h>
+#include <krillpoint.h>
 #include <petsc.h>

@@ -3,6 +3,7 @@
 
 #include "comm/halo.h"
 #include "sys/object.h"
+#include "vec/layout.h"
 #include <petscdmda.h>
 
 /* The nodes start[axis] <= position < start[axis] + size[axis]. Arrays over a box run x fastest. */
@@ -77,6 +78,9 @@ PetscErrorCode dm_callbacks_share(DM from, DM to, CallbackKind kind);
    level coarser than `da` if it has fewer nodes, or finer if it has more. */
 PetscErrorCode dmda_create_like(DM da, const PetscInt nodes[3], const PetscInt *const count[3],
                                 DM *like);
+
+/* Collective at first. The layout of global vectors, which the grid keeps. */
+PetscErrorCode dmda_get_layout(DM da, const Layout **layout);
 
 /* The position in the process grid that owns node `position` (inside the grid) of an axis. */
 int dmda_axis_owner(DM da, int axis, PetscInt position);

@@ -1,0 +1,359 @@
+/* A grid's residual as a function of one node, written once for the host and for CUDA:
+
+     typedef struct {
+       double source;
+     } Parameters;
+
+     KRILL_POINT_FUNCTION(poisson, Parameters, 1) {
+       const double u = KrillValue(point, 0, 0, 0, 0);
+       if (point->walls)
+         f[0] = u;
+       else
+         f[0] = 2 * u - KrillValue(point, 0, -1, 0, 0) - KrillValue(point, 0, 1, 0, 0) -
+                parameters->source * point->spacing[0] * point->spacing[0];
+     }
+     ...
+     PetscCall(KrillDMDASetPointFunction(da, &poisson, &parameters));
+
+   The body sees `point` and `parameters`, and sets f[field] for each of the fields. Functions that
+   it calls are marked KRILL_INLINE. Compile the file with nvcc -x cu to run it on a GPU. */
+#pragma once
+
+#include "krillkernel.h"
+#include "petscdmda.h"
+
+/* The ends of axes that are not periodic. */
+enum {
+  KRILL_WALL_X_LOW = 1,
+  KRILL_WALL_X_HIGH = 2,
+  KRILL_WALL_Y_LOW = 4,
+  KRILL_WALL_Y_HIGH = 8,
+  KRILL_WALL_Z_LOW = 16,
+  KRILL_WALL_Z_HIGH = 32
+};
+
+/* A node of whichever grid is being worked on: multigrid's coarse ones too. */
+typedef struct {
+  PetscInt index[3];
+  PetscInt size[3]; /* nodes of the whole grid */
+  unsigned walls;   /* those that the node lies on; 0 inside. Quicker than comparing indices. */
+  /* From DMDASetUniformCoordinates(), or else in the unit box. NaN for other coordinates. */
+  double position[3];
+  double spacing[3];
+
+  /* The rest is private. */
+  const struct KrillPointGrid_ *grid_;
+  ptrdiff_t node_;
+  int fields_;
+  int shifted_[4]; /* the field and the offsets of the one value that is perturbed */
+  double shift_;
+  unsigned mirrors_; /* the axes on which a reflected node shares that perturbation */
+  int checks_;       /* whether reads are checked */
+} KrillPoint;
+
+/* The unknown `field`, or a field of the auxiliary vector, at the node (di, dj, dk) away. That node
+   must be within the grid's stencil. Beyond a DM_BOUNDARY_GHOSTED wall the values are 0. */
+KRILL_INLINE double KrillValue(const KrillPoint *point, int field, int di, int dj, int dk);
+KRILL_INLINE double KrillAuxiliary(const KrillPoint *point, int field, int di, int dj, int dk);
+
+/* What KRILL_POINT_FUNCTION defines. */
+typedef struct {
+  int fields;
+  size_t parameter_offset;
+  size_t parameter_bytes;
+  const KrillKernel *residual;
+  const KrillKernel *jacobian;
+  const KrillKernel *check;
+} KrillPointFunction;
+
+/* Makes `function` the residual of a SNES on this grid, and on grids made from it. The parameters
+   are copied, and may not point to host memory; call it again when they change. */
+PETSC_EXTERN PetscErrorCode KrillDMDASetPointFunction(DM da, const KrillPointFunction *function,
+                                                      const void *parameters);
+/* Gives the point function data for each node: a global vector of this grid or of a compatible one,
+   or NULL. Later changes to the vector are seen. Other levels take the nearest node's values. */
+PETSC_EXTERN PetscErrorCode KrillDMDASetAuxiliaryVec(DM da, Vec auxiliary);
+/* Evaluates the point function at every node. */
+PETSC_EXTERN PetscErrorCode KrillDMDAComputePointFunction(DM da, Vec x, Vec f);
+
+#define KRILL_POINT_FUNCTION(name, Parameters, fields)                                             \
+  typedef struct {                                                                                 \
+    KrillPointGrid grid;                                                                           \
+    Parameters parameters;                                                                         \
+  } name##_args;                                                                                   \
+  KRILL_POINT_BODY_(name, Parameters);                                                             \
+  KRILL_POINT_RESIDUAL_(name, fields)                                                              \
+  KRILL_POINT_JACOBIAN_(name, fields)                                                              \
+  const KrillPointFunction name = {fields,                                                         \
+                                   offsetof(name##_args, parameters),                              \
+                                   sizeof(Parameters),                                             \
+                                   &name##_residual,                                               \
+                                   &name##_jacobian,                                               \
+                                   &name##_check};                                                 \
+  KRILL_POINT_BODY_(name, Parameters)
+
+/* The rest of this file is the machinery behind that macro. */
+
+/* How far a difference Jacobian perturbs a value. */
+typedef struct {
+  int by_entry;
+  double size;
+  double least;
+} KrillPointStep;
+
+/* The arguments that all kernels of a point function share. */
+typedef struct KrillPointGrid_ {
+  const double *x; /* over the ghosted box, as is `auxiliary` */
+  const double *auxiliary;
+  double *f;
+  int fields;
+  int auxiliary_fields;
+  int dimension;
+  int width;
+  int is_star;
+  unsigned walls;   /* those that exist */
+  unsigned mirrors; /* a bit for each axis */
+  int owned[3];
+  int ghosted[3];
+  int margin[3]; /* ghost nodes before the first owned one */
+  PetscInt start[3];
+  PetscInt size[3];
+  double origin[3];
+  double spacing[3];
+
+  /* The stencil's points start with those of the narrowest star: 0, -x, +x, -y, +y, -z, +z. */
+  int points;
+  int star_points;
+  const int *offset;    /* three for each point */
+  double *const *plane; /* for each point, unknown field and residual field; NULL if zero so far */
+  int *flags;           /* marks the terms that need a plane; or describes a bad read */
+  KrillPointStep step;
+  double inverse_step;
+} KrillPointGrid;
+
+enum {
+  KRILL_BAD_FIELD_,
+  KRILL_BAD_AUXILIARY_,
+  KRILL_BAD_OFFSET_,
+  KRILL_BAD_WALL_,
+  KRILL_BAD_KINDS_
+};
+
+#ifdef __CUDACC__
+#define KRILL_UNROLL_ _Pragma("unroll")
+#define KRILL_NO_UNROLL_ _Pragma("unroll 1")
+#elif defined(__clang__)
+#define KRILL_UNROLL_ _Pragma("unroll 64")
+#define KRILL_NO_UNROLL_ _Pragma("nounroll")
+#else
+#define KRILL_UNROLL_ _Pragma("GCC unroll 64")
+#define KRILL_NO_UNROLL_ _Pragma("GCC unroll 1")
+#endif
+
+KRILL_INLINE double KrillPointStepAt_(const KrillPointStep *step, double value) {
+  if (!step->by_entry)
+    return step->size;
+  return step->size * (fabs(value) >= step->least ? value : value < 0 ? -step->least : step->least);
+}
+
+KRILL_INLINE KrillPoint KrillPointAt_(const KrillPointGrid *grid, ptrdiff_t i, ptrdiff_t j,
+                                      ptrdiff_t k) {
+  const ptrdiff_t at[3] = {i, j, k};
+  KrillPoint point;
+  point.walls = 0;
+  point.node_ = 0;
+  KRILL_UNROLL_
+  for (int axis = 2; axis >= 0; axis--) {
+    const PetscInt index = grid->start[axis] + (PetscInt)at[axis];
+    point.index[axis] = index;
+    point.size[axis] = grid->size[axis];
+    point.walls |= ((index == 0) + 2U * (index == grid->size[axis] - 1)) << 2 * axis;
+    point.position[axis] = grid->origin[axis] + (double)index * grid->spacing[axis];
+    point.spacing[axis] = grid->spacing[axis];
+    point.node_ = point.node_ * grid->ghosted[axis] + at[axis] + grid->margin[axis];
+    point.shifted_[axis + 1] = 0;
+  }
+  point.walls &= grid->walls;
+  point.grid_ = grid;
+  point.shifted_[0] = -1;
+  point.shift_ = 0;
+  point.mirrors_ = 0;
+  point.checks_ = 0;
+  return point;
+}
+
+KRILL_INLINE int KrillPointHolds_(const KrillPoint *point, int di, int dj, int dk) {
+  const KrillPointGrid *grid = point->grid_;
+  const int offset[3] = {di, dj, dk};
+  int holds = 1;
+  KRILL_UNROLL_
+  for (int axis = 0; axis < 3; axis++) {
+    const PetscInt at = point->index[axis] - grid->start[axis] + grid->margin[axis] + offset[axis];
+    holds &= at >= 0 && at < grid->ghosted[axis];
+  }
+  return holds;
+}
+
+/* Whether a read is allowed. If not, it records why. */
+KRILL_INLINE int KrillPointAllows_(const KrillPoint *point, int is_auxiliary, int field, int di,
+                                   int dj, int dk) {
+  const KrillPointGrid *grid = point->grid_;
+  const int width = grid->width;
+  int bad = KRILL_BAD_WALL_;
+  if (field < 0 || field >= (is_auxiliary ? grid->auxiliary_fields : grid->fields))
+    bad = is_auxiliary ? KRILL_BAD_AUXILIARY_ : KRILL_BAD_FIELD_;
+  else if (di < -width || di > width || dj < -width || dj > width || dk < -width || dk > width ||
+           (grid->dimension < 2 && dj) || (grid->dimension < 3 && dk) ||
+           (grid->is_star && !!di + !!dj + !!dk > 1))
+    bad = KRILL_BAD_OFFSET_;
+  else if (KrillPointHolds_(point, di, dj, dk))
+    return 1;
+  grid->flags[bad] = 1;
+  return 0;
+}
+
+KRILL_INLINE ptrdiff_t KrillPointNode_(const KrillPoint *point, int di, int dj, int dk) {
+  const int *size = point->grid_->ghosted;
+  return point->node_ + di + ((ptrdiff_t)dk * size[1] + dj) * size[0];
+}
+
+KRILL_INLINE int KrillPointIsShifted_(const KrillPoint *point, int axis, int offset) {
+  if (!(point->mirrors_ >> axis & 1))
+    return offset == point->shifted_[axis + 1];
+  const PetscInt last = point->size[axis] - 1;
+  PetscInt to = point->index[axis] + offset;
+  while (last > 0 && (to < 0 || to > last))
+    to = to < 0 ? -to : 2 * last - to;
+  return (last > 0 ? to : 0) - point->index[axis] == point->shifted_[axis + 1];
+}
+
+KRILL_INLINE double KrillValue(const KrillPoint *point, int field, int di, int dj, int dk) {
+  if (point->checks_ && !KrillPointAllows_(point, 0, field, di, dj, dk))
+    return 0;
+  const double value = point->grid_->x[KrillPointNode_(point, di, dj, dk) * point->fields_ + field];
+  const int is_shifted = (field == point->shifted_[0]) & KrillPointIsShifted_(point, 0, di) &
+                         KrillPointIsShifted_(point, 1, dj) & KrillPointIsShifted_(point, 2, dk);
+  return is_shifted ? value + point->shift_ : value;
+}
+
+KRILL_INLINE double KrillAuxiliary(const KrillPoint *point, int field, int di, int dj, int dk) {
+  if (point->checks_ && !KrillPointAllows_(point, 1, field, di, dj, dk))
+    return 0;
+  const KrillPointGrid *grid = point->grid_;
+  return grid->auxiliary[KrillPointNode_(point, di, dj, dk) * grid->auxiliary_fields + field];
+}
+
+/* Perturbs one value of the neighbourhood, and gives the factor that makes a derivative. */
+KRILL_INLINE double KrillPointShift_(KrillPoint *point, int field, int di, int dj, int dk,
+                                     int exists) {
+  const KrillPointGrid *grid = point->grid_;
+  double scale = grid->inverse_step;
+  point->shifted_[0] = -1;
+  point->shift_ = grid->step.size;
+  if (grid->step.by_entry && exists) {
+    point->shift_ = KrillPointStepAt_(&grid->step, KrillValue(point, field, di, dj, dk));
+    scale = 1 / point->shift_;
+  }
+  point->shifted_[0] = field;
+  point->shifted_[1] = di;
+  point->shifted_[2] = dj;
+  point->shifted_[3] = dk;
+  return scale;
+}
+
+/* Comparing bits lets the compiler see that a result which cannot have changed gives zero. */
+KRILL_INLINE double KrillPointSlope_(double changed, double base, double scale) {
+  union {
+    double value;
+    uint64_t bits;
+  } a, b;
+  a.value = changed;
+  b.value = base;
+  return a.bits == b.bits ? 0 : (changed - base) * scale;
+}
+
+KRILL_INLINE void KrillPointStore_(const KrillPointGrid *grid, int term, ptrdiff_t row,
+                                   double slope) {
+  double *plane = grid->plane[term];
+  if (plane)
+    plane[row] = slope;
+  else if (slope != 0 && !grid->flags[term])
+    grid->flags[term] = 1;
+}
+
+#define KRILL_POINT_BODY_(name, Parameters)                                                        \
+  KRILL_INLINE void name##_at(const KrillPoint *point,                                             \
+                              __attribute__((unused)) const Parameters *parameters, double *f)
+
+#define KRILL_POINT_BEGIN_(fields)                                                                 \
+  const KrillPointGrid *grid = &args->grid;                                                        \
+  const ptrdiff_t row = (k * grid->owned[1] + j) * grid->owned[0] + i;                             \
+  KrillPoint point = KrillPointAt_(grid, i, j, k);                                                 \
+  point.fields_ = fields
+
+#define KRILL_POINT_EVALUATE_(name, fields, f)                                                     \
+  double f[fields] = {0};                                                                          \
+  name##_at(&point, &args->parameters, f)
+
+#define KRILL_POINT_RESIDUAL_KERNEL_(name, kind, fields, checks)                                   \
+  KRILL_GRID_KERNEL(name##kind, name##_args) {                                                     \
+    KRILL_POINT_BEGIN_(fields);                                                                    \
+    point.checks_ = checks;                                                                        \
+    KRILL_POINT_EVALUATE_(name, fields, f);                                                        \
+    KRILL_UNROLL_                                                                                  \
+    for (int field = 0; field < ((checks) ? 0 : (fields)); field++)                                \
+      grid->f[row * (fields) + field] = f[field];                                                  \
+  }
+
+#define KRILL_POINT_RESIDUAL_(name, fields)                                                        \
+  KRILL_POINT_RESIDUAL_KERNEL_(name, _residual, fields, 0)                                         \
+  KRILL_POINT_RESIDUAL_KERNEL_(name, _check, fields, 1)
+
+/* Inside the grid, the narrowest star is differenced in straight-line code, in which the compiler
+   shares whatever a perturbation leaves alone. Walls and further points take a loop. */
+#define KRILL_POINT_JACOBIAN_(name, fields)                                                        \
+  KRILL_GRID_KERNEL(name##_jacobian, name##_args) {                                                \
+    enum { unrolled = (fields) <= 6 ? 7 * (fields) : 1 };                                          \
+    KRILL_POINT_BEGIN_(fields);                                                                    \
+    int done = 0;                                                                                  \
+    if (unrolled > 1 && !point.walls && (!grid->mirrors || grid->width < 2)) {                     \
+      point.walls = 0;                                                                             \
+      done = grid->star_points * (fields);                                                         \
+      KRILL_POINT_EVALUATE_(name, fields, base);                                                   \
+      double slope[unrolled][fields];                                                              \
+      KRILL_UNROLL_                                                                                \
+      for (int n = 0; n < unrolled; n++) {                                                         \
+        const int p = n / (fields);                                                                \
+        const double scale = KrillPointShift_(&point, n % (fields), (p == 2) - (p == 1),           \
+                                              (p == 4) - (p == 3), (p == 6) - (p == 5), n < done); \
+        KRILL_POINT_EVALUATE_(name, fields, f);                                                    \
+        KRILL_UNROLL_                                                                              \
+        for (int field = 0; field < (fields); field++)                                             \
+          slope[n][field] = KrillPointSlope_(f[field], base[field], scale);                        \
+      }                                                                                            \
+      KRILL_UNROLL_                                                                                \
+      for (int n = 0; n < unrolled; n++) {                                                         \
+        KRILL_UNROLL_                                                                              \
+        for (int field = 0; field < (fields); field++) {                                           \
+          if (n - n % (fields) < done)                                                             \
+            KrillPointStore_(grid, n *(fields) + field, row, slope[n][field]);                     \
+        }                                                                                          \
+      }                                                                                            \
+    }                                                                                              \
+    if (done == grid->points * (fields))                                                           \
+      return;                                                                                      \
+    point.mirrors_ = grid->mirrors;                                                                \
+    point.shifted_[0] = -1;                                                                        \
+    KRILL_POINT_EVALUATE_(name, fields, base);                                                     \
+    KRILL_NO_UNROLL_                                                                               \
+    for (int n = done; n < grid->points * (fields); n++) {                                         \
+      const int *to = grid->offset + n / (fields)*3;                                               \
+      const double scale = KrillPointShift_(&point, n % (fields), to[0], to[1], to[2],             \
+                                            KrillPointHolds_(&point, to[0], to[1], to[2]));        \
+      KRILL_POINT_EVALUATE_(name, fields, f);                                                      \
+      KRILL_UNROLL_                                                                                \
+      for (int field = 0; field < (fields); field++)                                               \
+        KrillPointStore_(grid, n *(fields) + field, row,                                           \
+                         KrillPointSlope_(f[field], base[field], scale));                          \
+    }                                                                                              \
+  }

@@ -1,0 +1,256 @@
+/* Node coordinates. Uniform ones stay a formula until someone asks for their vector. */
+#include "dm/grid.h"
+
+struct Coordinates {
+  bool has_formula; /* which holds while `global` is NULL or still in `formula_state` */
+  double origin[3];
+  double spacing[3];
+  uint64_t formula_state;
+  Vec global;
+  Vec local;
+};
+
+PetscErrorCode coordinates_destroy(DM dm) {
+  if (!dm->coordinates)
+    return PETSC_SUCCESS;
+  PetscCall(VecDestroy(&dm->coordinates->global));
+  PetscCall(VecDestroy(&dm->coordinates->local));
+  return PetscFree(dm->coordinates);
+}
+
+static PetscErrorCode replace(DM dm, struct Coordinates coordinates) {
+  PetscCall(coordinates_destroy(dm));
+  PetscCall(PetscNew(&dm->coordinates));
+  *dm->coordinates = coordinates;
+  return PETSC_SUCCESS;
+}
+
+static double intervals(DM da, int axis) {
+  return (double)PetscMax(da->nodes[axis] - (da->boundary[axis] != DM_BOUNDARY_PERIODIC), 1);
+}
+
+bool coordinates_uniform(DM da, double origin[3], double spacing[3]) {
+  const struct Coordinates *set = da->coordinates;
+  for (int axis = 0; axis < 3; axis++) {
+    const bool cells = da->interpolation == DMDA_Q0 && axis < da->dimension;
+    const double unit = 1 / (cells ? (double)da->nodes[axis] : intervals(da, axis));
+    spacing[axis] = set ? set->spacing[axis] : unit;
+    origin[axis] = set ? set->origin[axis] : cells ? unit / 2 : 0;
+  }
+  return !set ||
+         (set->has_formula && (!set->global || set->global->object.state == set->formula_state));
+}
+
+static PetscErrorCode evaluate_formula(DM da) {
+  struct Coordinates *set = da->coordinates;
+  DM coordinate_dm;
+  PetscCall(DMGetCoordinateDM(da, &coordinate_dm));
+  PetscCall(DMCreateGlobalVector(coordinate_dm, &set->global));
+  double *value = vec_write(set->global, ON_HOST);
+  for (int n = 0; n < box_nodes(&da->owned); n++) {
+    PetscInt at[3];
+    box_position(&da->owned, n, at);
+    for (int axis = 0; axis < da->dimension; axis++)
+      *value++ = set->origin[axis] + (double)at[axis] * set->spacing[axis];
+  }
+  set->formula_state = set->global->object.state;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode DMDASetUniformCoordinates(DM da, PetscReal xmin, PetscReal xmax, PetscReal ymin,
+                                         PetscReal ymax, PetscReal zmin, PetscReal zmax) {
+  CHECK_GRID(da);
+  const double bounds[3][2] = {{xmin, xmax}, {ymin, ymax}, {zmin, zmax}};
+  struct Coordinates uniform = {.has_formula = true, .spacing = {1, 1, 1}};
+  for (int axis = 0; axis < da->dimension; axis++) {
+    PetscCheck(bounds[axis][1] >= bounds[axis][0], da->object.comm, PETSC_ERR_ARG_INCOMP,
+               "Argument %cmax must not be less than %cmin", "xyz"[axis], "xyz"[axis]);
+    uniform.origin[axis] = bounds[axis][0];
+    uniform.spacing[axis] = (bounds[axis][1] - bounds[axis][0]) / intervals(da, axis);
+  }
+  return replace(da, uniform);
+}
+
+PetscErrorCode DMGetCoordinateDM(DM dm, DM *coordinate_dm) {
+  CHECK_GRID(dm);
+  CHECK_POINTER(coordinate_dm);
+  if (!dm->cache->coordinate_dm)
+    PetscCall(dmda_create_bare(dm, dm->dimension, &dm->cache->coordinate_dm));
+  *coordinate_dm = dm->cache->coordinate_dm;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode DMGetCoordinateDim(DM dm, PetscInt *dimension) {
+  return DMGetDimension(dm, dimension);
+}
+
+static PetscErrorCode set_coordinates(DM dm, Vec coordinates, bool is_local) {
+  DM coordinate_dm;
+  PetscCall(DMGetCoordinateDM(dm, &coordinate_dm));
+  CHECK_GRID_VEC(coordinate_dm, coordinates, is_local);
+  struct Coordinates given = {.has_formula = false};
+  PetscCall(object_assign(is_local ? &given.local : &given.global, coordinates));
+  if (coordinates->grid == &dm->object) /* or the two would keep each other alive */
+    PetscCall(VecSetDM(coordinates, coordinate_dm));
+  return replace(dm, given);
+}
+
+PetscErrorCode DMSetCoordinates(DM dm, Vec global) {
+  return set_coordinates(dm, global, false);
+}
+
+PetscErrorCode DMSetCoordinatesLocal(DM dm, Vec local) {
+  return set_coordinates(dm, local, true);
+}
+
+PetscErrorCode DMGetCoordinates(DM dm, Vec *global) {
+  CHECK_OBJECT(dm, dm_class);
+  CHECK_POINTER(global);
+  struct Coordinates *set = dm->coordinates;
+  if (set && !set->global && set->has_formula)
+    PetscCall(evaluate_formula(dm));
+  if (set && !set->global) {
+    PetscCall(DMCreateGlobalVector(dm->cache->coordinate_dm, &set->global));
+    PetscCall(DMLocalToGlobal(dm->cache->coordinate_dm, set->local, INSERT_VALUES, set->global));
+  }
+  *global = set ? set->global : NULL;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode DMGetCoordinatesLocal(DM dm, Vec *local) {
+  CHECK_POINTER(local);
+  Vec global;
+  PetscCall(DMGetCoordinates(dm, &global));
+  struct Coordinates *set = dm->coordinates;
+  if (set && !set->local) {
+    PetscCall(DMCreateLocalVector(dm->cache->coordinate_dm, &set->local));
+    PetscCall(DMGlobalToLocal(dm->cache->coordinate_dm, global, INSERT_VALUES, set->local));
+  }
+  *local = set ? set->local : NULL;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode owned_coordinates(DM da, Vec *global) {
+  CHECK_GRID(da);
+  PetscCheck(da->coordinates, da->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "The grid has no coordinates: call DMDASetUniformCoordinates() first");
+  return DMGetCoordinates(da, global);
+}
+
+PetscErrorCode DMDAGetCoordinateArray(DM da, void *array) {
+  Vec global;
+  PetscCall(owned_coordinates(da, &global));
+  return DMDAVecGetArray(da->cache->coordinate_dm, global, array);
+}
+
+PetscErrorCode DMDARestoreCoordinateArray(DM da, void *array) {
+  Vec global;
+  PetscCall(owned_coordinates(da, &global));
+  return DMDAVecRestoreArray(da->cache->coordinate_dm, global, array);
+}
+
+PetscErrorCode DMGetLocalBoundingBox(DM dm, PetscReal least[], PetscReal greatest[]) {
+  CHECK_GRID(dm);
+  Vec global;
+  PetscCall(DMGetCoordinates(dm, &global));
+  const double *value = global ? vec_read(global, ON_HOST) : NULL;
+  const int nodes = box_nodes(&dm->owned);
+  for (int axis = 0; axis < dm->dimension; axis++) {
+    const double first = (double)dm->owned.start[axis];
+    double low = value || !nodes ? PETSC_MAX_REAL : first;
+    double high = value || !nodes ? -PETSC_MAX_REAL : first + dm->owned.size[axis] - 1;
+    for (int n = 0; value && n < nodes; n++) {
+      low = fmin(low, value[(size_t)n * dm->dimension + axis]);
+      high = fmax(high, value[(size_t)n * dm->dimension + axis]);
+    }
+    if (least)
+      least[axis] = low;
+    if (greatest)
+      greatest[axis] = high;
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode DMGetBoundingBox(DM dm, PetscReal least[], PetscReal greatest[]) {
+  double bounds[6] = {0};
+  PetscCall(DMGetLocalBoundingBox(dm, bounds, bounds + 3));
+  for (int axis = 0; axis < 3; axis++)
+    bounds[axis] = -bounds[axis];
+  PetscCall(comm_max(dm->object.comm, 6, bounds));
+  for (int axis = 0; axis < dm->dimension; axis++) {
+    if (least)
+      least[axis] = -bounds[axis];
+    if (greatest)
+      greatest[axis] = bounds[3 + axis];
+  }
+  return PETSC_SUCCESS;
+}
+
+/* The node of `from` on one side of node i of `to`, and its weight in a linear interpolation. Ends
+   extrapolate: coordinates jump at a periodic boundary, so the usual interpolation will not do. */
+static double side_weight(DM from, DM to, int axis, int i, int side, PetscInt *node) {
+  double first;
+  double step;
+  dmda_axis_overlay(from, to, axis, &first, &step);
+  const double at = first + step * (double)(to->owned.start[axis] + i);
+  const double left = PetscClipInterval(floor(at), 0, (double)from->nodes[axis] - 2);
+  *node = PetscMin((PetscInt)left + side, from->nodes[axis] - 1);
+  return side ? at - left : 1 - (at - left);
+}
+
+/* Adds to `sum` the part that comes from one corner of the cells around the nodes of `to`. */
+static PetscErrorCode add_corner(DM from, DM to, int corner, const double *given, double *sum) {
+  const int *size = to->owned.size;
+  const int nodes = box_nodes(&to->owned);
+  const int width = to->dimension;
+  PetscInt *source[3];
+  double *weight[3];
+  for (int axis = 0; axis < 3; axis++) {
+    PetscCall(PetscMalloc2(size[axis], &source[axis], size[axis], &weight[axis]));
+    for (int i = 0; i < size[axis]; i++)
+      weight[axis][i] = side_weight(from, to, axis, i, corner >> axis & 1, &source[axis][i]);
+  }
+  Halo halo;
+  double *value;
+  PetscCall(dmda_sample_halo(from, size, source, width, &halo));
+  PetscCall(PetscMalloc1((size_t)nodes * width, &value));
+  PetscCall(halo_move(halo, HALO_TO_COPIES, width * sizeof *value, given, value));
+  for (int n = 0; n < nodes * width; n++) {
+    const int line = n / width / size[0];
+    sum[n] += weight[0][n / width % size[0]] * weight[1][line % size[1]] *
+              weight[2][line / size[1]] * value[n];
+  }
+  for (int axis = 0; axis < 3; axis++)
+    PetscCall(PetscFree2(source[axis], weight[axis]));
+  PetscCall(PetscFree(value));
+  return halo_destroy(&halo);
+}
+
+PetscErrorCode coordinates_inherit(DM from, DM to) {
+  if (!from->coordinates)
+    return PETSC_SUCCESS;
+  struct Coordinates made = {.has_formula = false};
+  bool irregular = !coordinates_uniform(from, made.origin, made.spacing);
+  if (from->coordinates->global)
+    PetscCall(comm_any(from->object.comm, &irregular));
+  if (!irregular) {
+    for (int axis = 0; axis < from->dimension; axis++) {
+      double first;
+      double step;
+      dmda_axis_overlay(from, to, axis, &first, &step);
+      made.origin[axis] += first * made.spacing[axis];
+      made.spacing[axis] *= step;
+    }
+    made.has_formula = true;
+    return replace(to, made);
+  }
+  Vec given;
+  DM coordinate_dm;
+  PetscCall(DMGetCoordinates(from, &given));
+  PetscCall(DMGetCoordinateDM(to, &coordinate_dm));
+  PetscCall(DMCreateGlobalVector(coordinate_dm, &made.global));
+  for (int corner = 0; corner < 1 << from->dimension; corner++)
+    PetscCall(
+        add_corner(from, to, corner, vec_read(given, ON_HOST), vec_update(made.global, ON_HOST)));
+  return replace(to, made);
+}

@@ -1,0 +1,137 @@
+/* What the files of this layer share with each other. */
+#pragma once
+
+#include "comm/comm.h"
+#include "dm/dm.h"
+#include "mat/mat.h"
+#include <krillpoint.h>
+
+/* A vector that the DM lends. While it waits it holds no reference to the DM, which owns it. */
+typedef struct Spare {
+  struct Spare *next;
+  Vec vector;
+  char *name; /* NULL for a plain work vector */
+  bool is_local;
+  bool is_lent;
+} Spare;
+
+/* The row pointers through which DMDAVecGetArray() shows one array. */
+typedef struct ArrayView {
+  struct ArrayView *next;
+  const Box *box;
+  bool by_field;
+  const double *data;
+  void *handle; /* what the user gets */
+  int loans;
+  void *pointers[];
+} ArrayView;
+
+struct DMCache {
+  bool wants_device;
+  char *asked_mat_type;
+  Layout layout[2]; /* of global and of local vectors */
+  Halo ghost_halo;
+  bool fills_all_ghosts;
+  Halo natural_halo;
+  int open_updates; /* Begins that await their End */
+  Spare *spares;
+  ArrayView *views;
+  ISLocalToGlobalMapping mapping;
+  AO ao;
+  PetscMPIInt neighbors[27];
+  PetscInt *elements;
+  DM coordinate_dm;
+  struct Coloring *coloring;
+  struct DifferenceWork *difference_work;
+  struct PointWork *point_work;
+};
+
+/* Refuses anything but a DMDA, set up or not. */
+#define CHECK_DMDA(argument) PetscCall(dm_check_dmda(argument, #argument))
+PetscErrorCode dm_check_dmda(DM dm, const char *argument);
+
+/* Stores a result that the caller may not want. */
+#define GIVE(pointer, value) ((pointer) ? (void)(*(pointer) = (value)) : (void)0)
+
+/* The position in the grid of the n-th node of a box. */
+static inline void box_position(const Box *box, int n, PetscInt position[3]) {
+  position[0] = box->start[0] + n % box->size[0];
+  position[1] = box->start[1] + n / box->size[0] % box->size[1];
+  position[2] = box->start[2] + n / box->size[0] / box->size[1];
+}
+
+/* The reverse. */
+static inline ptrdiff_t box_index(const Box *box, const PetscInt position[3]) {
+  const ptrdiff_t line = (position[2] - box->start[2]) * box->size[1] + position[1] - box->start[1];
+  return line * box->size[0] + position[0] - box->start[0];
+}
+
+/* dm.c: a new DM, not set up, with the description, types and context of `from`. */
+PetscErrorCode dm_describe_like(DM from, DM *like);
+
+/* partition.c */
+PetscErrorCode dmda_partition(DM da);
+/* The rank that owns a node, and the node's place in that rank's box. */
+void dmda_locate(DM da, const PetscInt position[3], int *rank, int *index);
+
+/* levels.c: the same grid with `fields` unnamed fields, and without coordinates or callbacks. */
+PetscErrorCode dmda_create_bare(DM da, int fields, DM *bare);
+PetscInt dmda_refined_nodes(DM da, int axis);
+/* Where node i of `to` lies on an axis of `from`, in nodes of `from`: at *first + i * *step. */
+void dmda_axis_overlay(DM from, DM to, int axis, double *first, double *step);
+
+/* vectors.c */
+/* A vector that does not keep its grid alive, so the grid may own it. */
+PetscErrorCode dmda_create_unbound(DM da, bool is_local, Vec *x);
+/* Frees the vectors that are neither lent nor named or, with `all`, every one. */
+PetscErrorCode dm_drop_spares(DM dm, bool all);
+/* Refuses a vector that has not the size of a global, or of a local, vector of the grid. */
+#define CHECK_GRID_VEC(da, x, is_local) PetscCall(dmda_check_vec(da, x, is_local, #x))
+PetscErrorCode dmda_check_vec(DM da, Vec x, bool is_local, const char *argument);
+
+/* ghosts.c: a plan that gives node (i, j, k) of an array of `size` the values of the grid's node
+   (source[0][i], source[1][j], source[2][k]), unless one of these is negative. */
+PetscErrorCode dmda_sample_halo(DM da, const int size[3], PetscInt *const source[3], int width,
+                                Halo *halo);
+/* box_copy() in any mode. */
+PetscErrorCode box_move(Place on, InsertMode mode, int width, const Box *from_box,
+                        const double *from, const Box *to_box, double *to);
+/* DMGlobalToLocal() between arrays on side `on`. */
+PetscErrorCode dmda_fill_ghosted(DM da, Place on, InsertMode mode, const double *global,
+                                 double *local);
+PetscErrorCode dm_check_mode(InsertMode mode);
+PetscErrorCode dm_update_begun(DM dm);
+PetscErrorCode dm_update_end(DM dm, Vec from, InsertMode mode, Vec to);
+
+/* natural.c: a new vector with the entries of x in natural order. */
+PetscErrorCode dmda_natural_copy(DM da, Vec x, Vec *natural);
+/* Whether global vectors are in natural order already. */
+bool dmda_is_natural(DM da);
+
+/* coordinates.c */
+PetscErrorCode coordinates_inherit(DM from, DM to);
+PetscErrorCode coordinates_destroy(DM dm);
+/* Whether node i of each axis lies at origin + i * spacing. A grid without coordinates fills the
+   unit box. */
+bool coordinates_uniform(DM da, double origin[3], double spacing[3]);
+
+/* view.c, vtk.c and picture.c */
+PetscErrorCode dmda_view_vec(Vec x, PetscViewer viewer);
+PetscErrorCode dmda_load_vec(Vec x, PetscViewer viewer);
+PetscErrorCode dmda_view_mat(Mat A, PetscViewer viewer);
+PetscErrorCode dmda_write_vtk(DM da, Vec x, PetscViewer viewer);
+PetscErrorCode dmda_write_picture(DM da, Vec x, PetscViewer viewer);
+
+/* matrix.c: the offsets of a stencil, ascending by (k, j, i). The caller frees them. */
+PetscErrorCode dmda_stencil_offsets(DM da, DMDAStencilType stencil, const int width[3], int *points,
+                                    int (**offset)[3]);
+/* The matrix whose planes receive a Jacobian: J if it has the grid's stencil, else a new one. */
+PetscErrorCode dmda_jacobian_begin(DM da, Mat J, Mat *planes);
+PetscErrorCode dmda_jacobian_end(Mat J, Mat *planes);
+
+/* coloring.c, difference.c and point.c */
+PetscErrorCode differencing_step(const Differencing *differencing, Vec x, KrillPointStep *step);
+PetscErrorCode difference_work_destroy(DM dm);
+PetscErrorCode coloring_destroy(DM dm);
+void point_function_inherit(DM from, DM to);
+PetscErrorCode point_function_destroy(DM dm);

@@ -1,0 +1,105 @@
+/* The natural ordering, in which files are written: the whole grid with x fastest. */
+#include "dm/grid.h"
+
+static PetscInt natural_number(DM da, const PetscInt position[3]) {
+  return (position[2] * da->nodes[1] + position[1]) * da->nodes[0] + position[0];
+}
+
+bool dmda_is_natural(DM da) {
+  return da->ranks[da->dimension - 1] == da->object.ranks;
+}
+
+PetscErrorCode DMDACreateNaturalVector(DM da, Vec *natural) {
+  CHECK_GRID(da);
+  return dmda_create_unbound(da, false, natural);
+}
+
+/* The natural vector owns the halo's items, and the global one holds the copies. */
+static PetscErrorCode need_natural_halo(DM da) {
+  if (da->cache->natural_halo)
+    return PETSC_SUCCESS;
+  const int count = box_nodes(&da->owned);
+  const Layout *layout;
+  PetscCall(dmda_get_layout(da, &layout));
+  PetscInt *number;
+  PetscCall(PetscMalloc1(count, &number));
+  for (int n = 0; n < count; n++) {
+    PetscInt position[3];
+    box_position(&da->owned, n, position);
+    number[n] = natural_number(da, position);
+  }
+  PetscCall(layout_create_halo(da->object.comm, layout, da->fields, count, number,
+                               &da->cache->natural_halo));
+  return PetscFree(number);
+}
+
+static PetscErrorCode reorder(DM da, HaloDirection direction, Vec from, InsertMode mode, Vec to) {
+  CHECK_GRID(da);
+  CHECK_GRID_VEC(da, from, false);
+  CHECK_GRID_VEC(da, to, false);
+  CHECK_VEC_WRITABLE(to);
+  CHECK_DISTINCT(from, to);
+  PetscCall(dm_check_mode(mode));
+  Place on;
+  PLACE_OF_VECS(&on, from, to);
+  const double *source = vec_read(from, on);
+  double *target = mode == INSERT_VALUES ? vec_write(to, on) : vec_update(to, on);
+  if (dmda_is_natural(da)) {
+    PetscCall(box_move(on, mode, da->fields, &da->owned, source, &da->owned, target));
+  } else {
+    PetscCall(need_natural_halo(da));
+    PetscCall(halo_begin(da->cache->natural_halo, direction, on, source));
+    PetscCall(halo_end(da->cache->natural_halo, mode, target));
+  }
+  return dm_update_begun(da);
+}
+
+PetscErrorCode DMDAGlobalToNaturalBegin(DM da, Vec global, InsertMode mode, Vec natural) {
+  return reorder(da, HALO_TO_OWNERS, global, mode, natural);
+}
+
+PetscErrorCode DMDAGlobalToNaturalEnd(DM da, Vec global, InsertMode mode, Vec natural) {
+  return dm_update_end(da, global, mode, natural);
+}
+
+PetscErrorCode DMDANaturalToGlobalBegin(DM da, Vec natural, InsertMode mode, Vec global) {
+  return reorder(da, HALO_TO_COPIES, natural, mode, global);
+}
+
+PetscErrorCode DMDANaturalToGlobalEnd(DM da, Vec natural, InsertMode mode, Vec global) {
+  return dm_update_end(da, natural, mode, global);
+}
+
+PetscErrorCode dmda_natural_copy(DM da, Vec x, Vec *natural) {
+  PetscCall(VecDuplicate(x, natural));
+  PetscCall(VecSetDM(*natural, NULL));
+  PetscCall(DMDAGlobalToNaturalBegin(da, x, INSERT_VALUES, *natural));
+  return DMDAGlobalToNaturalEnd(da, x, INSERT_VALUES, *natural);
+}
+
+static PetscInt renumber(const void *context, PetscInt index, bool to_natural) {
+  DM da = *(const DM *)context;
+  const PetscInt node = index / da->fields;
+  const PetscInt line = node / da->nodes[0];
+  PetscInt position[3] = {node % da->nodes[0], line % da->nodes[1], line / da->nodes[1]};
+  if (to_natural)
+    dmda_node_position(da, node, position);
+  const PetscInt number =
+      to_natural ? natural_number(da, position) : dmda_node_number(da, position);
+  return number * da->fields + index % da->fields;
+}
+
+PetscErrorCode DMDAGetAO(DM da, AO *ao) {
+  CHECK_GRID(da);
+  CHECK_POINTER(ao);
+  if (!da->cache->ao) {
+    DM own; /* since the user may keep the AO longer than the grid */
+    PetscCall(dmda_create_bare(da, da->fields, &own));
+    PetscCall(ao_create(da->object.comm, da->nodes[0] * da->nodes[1] * da->nodes[2] * da->fields,
+                        renumber, &own, sizeof(DM), &da->cache->ao));
+    PetscCall(PetscObjectCompose((PetscObject)da->cache->ao, "grid", &own->object));
+    PetscCall(DMDestroy(&own));
+  }
+  *ao = da->cache->ao;
+  return PETSC_SUCCESS;
+}
