@@ -1,0 +1,197 @@
+/* Matrices of grids, against the formula that their entries come from. */
+#include "grids.h"
+
+#include <petscksp.h>
+
+static const Grid grids[] = {
+    {1, {2300, 1, 1}, 1, 1, false, false, VALUES_CONSTANT},
+    {1, {1500, 1, 1}, 2, 2, false, true, VALUES_MIXED},
+    {1, {1, 1, 1}, 2, 1, false, true, VALUES_RANDOM},
+    {2, {37, 9, 1}, 1, 1, false, false, VALUES_RANDOM},
+    {2, {23, 8, 1}, 1, 2, true, true, VALUES_CONSTANT},
+    {2, {41, 45, 1}, 4, 1, false, false, VALUES_MIXED},
+    {2, {11, 7, 1}, 3, 1, true, true, VALUES_MIXED},
+    {2, {9, 8, 1}, 5, 2, false, false, VALUES_RANDOM},
+    {2, {2, 4, 1}, 2, 1, true, true, VALUES_RANDOM},
+    {2, {1, 6, 1}, 1, 1, true, false, VALUES_RANDOM},
+    {2, {4, 4, 1}, 19, 1, false, false, VALUES_MIXED},
+    {3, {21, 6, 5}, 1, 1, false, false, VALUES_MIXED},
+    {3, {7, 5, 4}, 1, 1, true, true, VALUES_CONSTANT},
+    {3, {4, 4, 4}, 6, 1, true, false, VALUES_RANDOM},
+    {3, {5, 2, 3}, 2, 1, false, true, VALUES_RANDOM},
+};
+
+typedef struct {
+  const Grid *grid;
+  DM da;
+  Mat A;
+  Vec x;
+  Vec y;
+  Vec expected; /* A x, by the formula */
+} Case;
+
+static PetscErrorCode multiply_by_formula(const Case *c) {
+  PetscInt rows;
+  double *y;
+  PetscCall(VecGetLocalSize(c->expected, &rows));
+  PetscCall(VecGetArray(c->expected, &y));
+  for (PetscInt r = 0; r < rows; r++) {
+    GridRow row;
+    grid_row(c->grid, grid_unknown(c->da, r), &row);
+    y[r] = 0;
+    for (PetscInt e = 0; e < row.count; e++)
+      y[r] += row.value[e] * test_random(7, grid_number(c->grid, row.column[e]));
+  }
+  return VecRestoreArray(c->expected, &y);
+}
+
+static PetscErrorCode for_each_grid(PetscErrorCode (*check)(const Case *)) {
+  for (size_t g = 0; g < PETSC_STATIC_ARRAY_LENGTH(grids); g++) {
+    Case c = {.grid = &grids[g]};
+    PetscCall(grid_create(c.grid, &c.da));
+    if (!c.da)
+      continue;
+    PetscCall(DMCreateMatrix(c.da, &c.A));
+    PetscCall(grid_fill(c.grid, c.da, c.A));
+    PetscCall(grid_vector(c.grid, c.da, 7, &c.x));
+    PetscCall(VecDuplicate(c.x, &c.y));
+    PetscCall(VecDuplicate(c.x, &c.expected));
+    PetscCall(multiply_by_formula(&c));
+    const PetscErrorCode code = check(&c);
+    PetscCheck(!code, PETSC_COMM_SELF, code, "Grid %zu failed", g);
+    PetscCall(VecDestroy(&c.x));
+    PetscCall(VecDestroy(&c.y));
+    PetscCall(VecDestroy(&c.expected));
+    PetscCall(MatDestroy(&c.A));
+    PetscCall(DMDestroy(&c.da));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* B x must be `factor` times A x, plus `shift` times x. */
+static PetscErrorCode expect_product(const Case *c, Mat B, double factor, double shift) {
+  PetscCall(MatMult(B, c->x, c->y));
+  PetscCall(VecAXPBY(c->y, -shift / factor, 1 / factor, c->x));
+  return expect_same_vectors(c->y, c->expected, 1e-13);
+}
+
+static PetscErrorCode check_products(const Case *c) {
+  Vec w;
+  double forward, backward, norm;
+  PetscCall(expect_product(c, c->A, 1, 0));
+  PetscCall(MatMultAdd(c->A, c->x, c->y, c->y));
+  PetscCall(VecScale(c->y, 0.5));
+  PetscCall(expect_same_vectors(c->y, c->expected, 1e-13));
+  PetscCall(MatResidual(c->A, c->expected, c->x, c->y));
+  PetscCall(VecNorm(c->y, NORM_INFINITY, &norm));
+  EXPECT_CLOSE(norm, 0, 1e-12);
+  PetscCall(grid_vector(c->grid, c->da, 8, &w));
+  PetscCall(MatMultTranspose(c->A, w, c->y));
+  PetscCall(VecDot(w, c->expected, &forward));
+  PetscCall(VecDot(c->y, c->x, &backward));
+  EXPECT_CLOSE(backward, forward, 1e-11);
+  return VecDestroy(&w);
+}
+
+TEST(stencil_products_follow_the_formula) {
+  return for_each_grid(check_products);
+}
+
+/* The first step of CG has length x . x / x . A x, which comes from the product fused with a dot.
+ */
+static PetscErrorCode check_fused_dot(const Case *c) {
+  KSP ksp;
+  double xx, xAx;
+  PetscCall(PetscOptionsInsertString(
+      NULL, "-ksp_type cg -pc_type none -ksp_max_it 1 -ksp_norm_type none"));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetOperators(ksp, c->A, c->A));
+  PetscCall(KSPSetFromOptions(ksp));
+  PetscCall(KSPSolve(ksp, c->x, c->y));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(VecDot(c->x, c->x, &xx));
+  PetscCall(VecDot(c->x, c->expected, &xAx));
+  PetscCall(VecScale(c->y, xAx / xx));
+  return expect_same_vectors(c->y, c->x, 1e-12);
+}
+
+TEST(stencil_product_with_dot_counts_the_rim) {
+  return for_each_grid(check_fused_dot);
+}
+
+/* Every rank inserts its rows by global number, over values that were wrong. */
+static PetscErrorCode check_rows_both_ways(const Case *c) {
+  Mat general;
+  Vec diagonal;
+  PetscInt first, end;
+  PetscCall(general_copy(c->A, &general));
+  PetscCall(expect_product(c, general, 1, 0));
+  PetscCall(VecDuplicate(c->x, &diagonal));
+  PetscCall(MatGetDiagonal(general, diagonal));
+  PetscCall(MatGetDiagonal(c->A, c->y));
+  PetscCall(expect_same_vectors(c->y, diagonal, 1e-15));
+  PetscCall(MatScale(c->A, 3));
+  PetscCall(MatGetOwnershipRange(general, &first, &end));
+  for (PetscInt row = first; row < end; row++) {
+    PetscInt count;
+    const PetscInt *column;
+    const double *value;
+    PetscCall(MatGetRow(general, row, &count, &column, &value));
+    PetscCall(MatSetValues(c->A, 1, &row, count, column, value, INSERT_VALUES));
+    PetscCall(MatRestoreRow(general, row, &count, &column, &value));
+  }
+  PetscCall(MatAssemblyBegin(c->A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(c->A, MAT_FINAL_ASSEMBLY));
+  PetscCall(expect_product(c, c->A, 1, 0));
+  PetscCall(VecDestroy(&diagonal));
+  return MatDestroy(&general);
+}
+
+TEST(stencil_rows_go_out_and_come_back) {
+  return for_each_grid(check_rows_both_ways);
+}
+
+static PetscErrorCode check_algebra(const Case *c) {
+  Mat B;
+  PetscCall(MatDuplicate(c->A, MAT_COPY_VALUES, &B));
+  PetscCall(expect_product(c, B, 1, 0));
+  PetscCall(MatScale(B, -2));
+  PetscCall(MatShift(B, 5));
+  PetscCall(expect_product(c, B, -2, 5));
+  PetscCall(MatAXPY(B, 6, c->A, SAME_NONZERO_PATTERN));
+  PetscCall(expect_product(c, B, 4, 5));
+  PetscCall(MatCopy(c->A, B, SAME_NONZERO_PATTERN));
+  PetscCall(expect_product(c, B, 1, 0));
+  PetscCall(MatZeroEntries(B));
+  PetscCall(MatShift(B, 1));
+  PetscCall(MatMult(B, c->x, c->y));
+  PetscCall(expect_same_vectors(c->y, c->x, 0));
+  PetscCall(grid_fill(c->grid, c->da, B));
+  PetscCall(expect_product(c, B, 1, 1));
+  return MatDestroy(&B);
+}
+
+TEST(stencil_algebra_reaches_the_products) {
+  return for_each_grid(check_algebra);
+}
+
+static PetscErrorCode check_rescaling(const Case *c) {
+  Mat both[2] = {c->A};
+  PetscInt size;
+  PetscCall(general_copy(c->A, &both[1]));
+  PetscCall(MatGetSize(c->A, &size, NULL));
+  const PetscInt rows[] = {0, size / 2, size - 1};
+  for (int m = 0; m < 2; m++) {
+    PetscCall(MatDiagonalScale(both[m], c->x, c->expected));
+    PetscCall(MatZeroRows(both[m], test_rank == 0 ? 3 : 0, rows, 4, NULL, NULL));
+    PetscCall(MatDiagonalSet(both[m], c->x, ADD_VALUES));
+  }
+  PetscCall(MatMult(both[0], c->x, c->y));
+  PetscCall(MatMult(both[1], c->x, c->expected));
+  PetscCall(expect_same_vectors(c->y, c->expected, 1e-13));
+  return MatDestroy(&both[1]);
+}
+
+TEST(stencil_rows_are_scaled_and_zeroed_as_general_ones) {
+  return for_each_grid(check_rescaling);
+}
