@@ -113,26 +113,27 @@ PetscErrorCode format_find_runs(Format format) {
   return PetscFree(term);
 }
 
+static bool has_row_below(const Csr *A, double bound) {
+  for (int row = 0; row < A->rows; row++) {
+    double size = 0;
+    for (int e = A->start[row]; e < A->start[row + 1] && size < bound; e++)
+      size += fabs(A->value[e]);
+    if (size > 0 && size < bound)
+      return true;
+  }
+  return false;
+}
+
 /* Keeps the values in fp32 if one power of two brings all rows well within its range. */
 static PetscErrorCode round_values(Format format) {
   const Csr *A = &format->A;
-  double largest = 0, least = HUGE_VAL; /* of the rows' largest entries */
-  for (int row = 0; row < A->rows; row++) {
-    double size = 0;
-    _Pragma("omp simd reduction(max : size)") for (int e = A->start[row]; e < A->start[row + 1];
-                                                   e++) size =
-        fabs(A->value[e]) > size ? fabs(A->value[e]) : size;
-    largest = PetscMax(largest, size);
-    least = size > 0 ? PetscMin(least, size) : least;
-  }
-  if (!(largest > 1e-290 && largest < 1e290 && least > 1e-20 * largest))
+  const double largest = values_largest(csr_entries(A), A->value);
+  if (!(largest > 1e-280 && largest < 1e280) || has_row_below(A, 1e-20 * largest))
     return PetscFree(format->rounded);
   format->scale = ldexp(1, ilogb(largest));
   if (!format->rounded)
     PetscCall(PetscMalloc1(csr_entries(A), &format->rounded));
-  const double inverse = 1 / format->scale;
-  _Pragma("omp simd") for (int e = 0; e < csr_entries(A); e++) format->rounded[e] =
-      (float)(A->value[e] * inverse);
+  values_round(csr_entries(A), A->value, 1 / format->scale, format->rounded);
   return PETSC_SUCCESS;
 }
 

@@ -4,9 +4,10 @@
 
 typedef int64_t QuadMask __attribute__((vector_size(32)));
 
-static const QuadMask first_lanes[4] = {{-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}};
+static const QuadMask first_lanes[5] = {{0}, {-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}};
+static const QuadMask kept_lanes[2] = {{-1, -1, -1, -1}, {0}};
 
-/* Sorted rows, and rows read side by side, defeat the hardware's own prefetching. */
+/* How many values ahead the matrix is fetched. */
 enum { FETCH_AHEAD = 512 };
 
 KRILL_INLINE void multiply_group(const int rows, const bool single, int first_row, const Csr *A,
@@ -18,7 +19,7 @@ KRILL_INLINE void multiply_group(const int rows, const bool single, int first_ro
   Quad sum[4] = {{0}};
   for (int c = 0; c < chunks; c++) {
     const uint32_t last_lane = chunk[c] % 4;
-    const Quad x = (Quad)((QuadMask)QUAD_AT(p->x + chunk[c] / 4) & first_lanes[last_lane]);
+    const Quad x = (Quad)((QuadMask)QUAD_AT(p->x + chunk[c] / 4) & first_lanes[last_lane + 1]);
     for (int r = 0; r < rows; r++)
       sum[r] += QUAD_STORED(values, single, at + r * length) * x;
     stored_prefetch(values, single, ahead);
@@ -51,64 +52,89 @@ KRILL_INLINE void multiply_groups(const bool single, const RowIndex *index, cons
   }
 }
 
-KRILL_INLINE double x_at(const bool narrow, const double *x, const void *column, ptrdiff_t e) {
-  return x[narrow ? ((const uint16_t *)column)[e] : ((const int *)column)[e]];
+/* Leaves each row's sum spread over the lanes of a quad. */
+KRILL_INLINE void walk_batch(const bool single, const bool is_narrow, const uint8_t *step,
+                             int steps, const void *values, const void *columns, const double *x,
+                             Quad *sums) {
+  const uint16_t *narrow = columns;
+  const int *wide = columns;
+  Quad sum = {0};
+  ptrdiff_t at = 0;
+  for (const uint8_t *end = step + steps; step < end; step++) {
+    const size_t width = *step % STEP_ENDS_ROW, ends_row = *step / STEP_ENDS_ROW;
+    Quad part = QUAD_STORED(values, single, at);
+    if (is_narrow)
+      part *= (Quad){x[narrow[at]], x[narrow[at + 1]], x[narrow[at + 2]], x[narrow[at + 3]]};
+    else
+      part *= (Quad){x[wide[at]], x[wide[at + 1]], x[wide[at + 2]], x[wide[at + 3]]};
+    stored_prefetch(values, single, at + FETCH_AHEAD);
+    sum += (Quad)((QuadMask)part & first_lanes[width]);
+    *sums = sum;
+    sum = (Quad)((QuadMask)sum & kept_lanes[ends_row]);
+    sums += ends_row;
+    at += (ptrdiff_t)width;
+  }
 }
 
-KRILL_INLINE double row_sum(const bool single, const bool narrow, const void *values, ptrdiff_t at,
-                            ptrdiff_t length, const void *column, const double *x) {
-  double sum = 0;
-  ptrdiff_t e = 0;
-  if (length >= 4) {
-    Quad part = {0};
-    for (; e + 4 <= length; e += 4) {
-      const Quad gathered = {x_at(narrow, x, column, e), x_at(narrow, x, column, e + 1),
-                             x_at(narrow, x, column, e + 2), x_at(narrow, x, column, e + 3)};
-      part += QUAD_STORED(values, single, at + e) * gathered;
-    }
-    sum = QUAD_SUM(part);
+KRILL_INLINE void finish_batch(const RowBatch *batch, const Quad *sums, const Product *p,
+                               double *dot) {
+  Quad quad_dot = {0};
+  int r = 0;
+  for (; r + 4 <= batch->rows; r += 4) {
+    Quad lane[4];
+    transpose_quads((const double *)(sums + r), 4, lane);
+    const Quad sum = (lane[0] + lane[2]) + (lane[1] + lane[3]);
+    finish_quad(p, batch->first_row + r, &sum, &quad_dot);
   }
-  if (length & 2) {
-    sum += stored_value(values, single, at + e) * x_at(narrow, x, column, e);
-    sum += stored_value(values, single, at + e + 1) * x_at(narrow, x, column, e + 1);
-    e += 2;
-  }
-  if (length & 1)
-    sum += stored_value(values, single, at + e) * x_at(narrow, x, column, e);
-  return sum;
+  for (; r < batch->rows; r++)
+    finish_row(p, batch->first_row + r, QUAD_SUM(sums[r]), dot);
+  *dot += QUAD_SUM(quad_dot);
 }
 
 KRILL_INLINE void multiply_batches(const bool single, const RowIndex *index, const Csr *A,
                                    const void *values, const Product *p, double *dot) {
-  const int *row = index->batched_row;
-  const int *start = A->start;
+  const uint8_t *step = index->step;
   const uint16_t *narrow = index->narrow;
+  _Alignas(32) Quad sums[BATCH_ROWS];
   for (int b = 0; b < index->batches; b++) {
-    const RowBatch batch = index->batch[b];
-    const int *end = row + batch.rows;
-    for (; row < end && batch.base >= 0; row++, narrow += batch.length) {
-      const double sum =
-          row_sum(single, true, values, start[*row], batch.length, narrow, p->x + batch.base);
-      finish_row(p, *row, sum, dot);
+    const RowBatch *batch = &index->batch[b];
+    const size_t first = (size_t)A->start[batch->first_row];
+    const void *own = (const char *)values + first * (single ? sizeof(float) : sizeof(double));
+    if (batch->base >= 0) {
+      walk_batch(single, true, step, batch->steps, own, narrow, p->x + batch->base, sums);
+      narrow += A->start[batch->first_row + batch->rows] - first + 4;
+    } else {
+      walk_batch(single, false, step, batch->steps, own, A->column + first, p->x, sums);
     }
-    for (; row < end; row++) {
-      const int at = start[*row];
-      finish_row(p, *row, row_sum(single, false, values, at, batch.length, A->column + at, p->x),
-                 dot);
-    }
+    step += batch->steps;
+    finish_batch(batch, sums, p, dot);
   }
 }
 
-KRILL_VECTORIZED static void multiply(const RowIndex *index, const Csr *A, const void *values,
+KRILL_INLINE void multiply_loose_rows(const bool single, const RowIndex *index, const Csr *A,
+                                      const void *values, const Product *p, double *dot) {
+  for (int r = 0; r < index->loose_rows; r++) {
+    const int row = index->loose_row[r];
+    double sum = 0;
+    for (int e = A->start[row]; e < A->start[row + 1]; e++)
+      sum += stored_value(values, single, e) * p->x[A->column[e]];
+    finish_row(p, row, sum, dot);
+  }
+}
+
+KRILL_VECTORIZED static void multiply(const RowIndex *index, const Csr csr, const void *values,
                                       bool single, const Product *product) {
+  const Csr *A = &csr;
   const Product p = *product;
   double dot = 0;
   if (single) {
     multiply_groups(true, index, A, values, &p, &dot);
     multiply_batches(true, index, A, values, &p, &dot);
+    multiply_loose_rows(true, index, A, values, &p, &dot);
   } else {
     multiply_groups(false, index, A, values, &p, &dot);
     multiply_batches(false, index, A, values, &p, &dot);
+    multiply_loose_rows(false, index, A, values, &p, &dot);
   }
   if (p.dot)
     *p.dot += dot;
@@ -116,7 +142,7 @@ KRILL_VECTORIZED static void multiply(const RowIndex *index, const Csr *A, const
 
 void row_index_product(const RowIndex *index, const Csr *A, const void *values, bool single,
                        const Product *product) {
-  multiply(index, A, values, single, product);
+  multiply(index, *A, values, single, product);
 }
 
 KRILL_VECTORIZED static void scatter_rows(const Csr A, double alpha, const double *x, double *y) {
@@ -129,4 +155,21 @@ KRILL_VECTORIZED static void scatter_rows(const Csr A, double alpha, const doubl
 
 void csr_add_transpose_product(const Csr *A, double alpha, const double *x, double *y) {
   scatter_rows(*A, alpha, x, y);
+}
+
+KRILL_VECTORIZED static double find_largest(int count, const double *values) {
+  double largest = 0;
+#pragma omp simd reduction(max : largest)
+  for (int e = 0; e < count; e++)
+    largest = fabs(values[e]) > largest ? fabs(values[e]) : largest;
+  return largest;
+}
+
+double values_largest(int count, const double *values) {
+  return find_largest(count, values);
+}
+
+void values_round(int count, const double *values, double factor, float *rounded) {
+  for (int e = 0; e < count; e++)
+    rounded[e] = (float)(values[e] * factor);
 }

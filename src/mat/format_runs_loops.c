@@ -13,16 +13,6 @@ bool values_are_constant(const double *values, int count, int stride) {
   return true;
 }
 
-/* Finishes rows `row` to `row + 3` of a product, given their part of A x. */
-KRILL_INLINE void finish_quad(const Product *p, ptrdiff_t row, const Quad *sum, Quad *dot) {
-  Quad result = p->alpha * *sum;
-  if (p->dot)
-    *dot += QUAD_AT(p->w + row) * result;
-  if (p->b)
-    result += QUAD_AT(p->b + row);
-  QUAD_AT(p->y + row) = result;
-}
-
 KRILL_INLINE void run_quads(const int quads, const Run *run, const RunTerm *term, ptrdiff_t r,
                             const Product *p, Quad *dot) {
   Quad sum[4] = {{0}};
@@ -86,17 +76,6 @@ void runs_product(const Runs *runs, int first, int count, const Product *product
   static const RunTerm none;
   if (count)
     multiply_runs(runs->run + first, count, runs->term ? runs->term : &none, product);
-}
-
-/* Swaps rows and columns of the 4 x 4 matrix whose rows are `stride` apart. */
-KRILL_INLINE void transpose_quads(const double *rows, ptrdiff_t stride, Quad column[4]) {
-  const double *a = rows, *b = a + stride, *c = b + stride, *d = c + stride;
-  for (int half = 0; half < 4; half += 2) {
-    const Quad ac = __builtin_shufflevector(PAIR_AT(a + half), PAIR_AT(c + half), 0, 1, 2, 3);
-    const Quad bd = __builtin_shufflevector(PAIR_AT(b + half), PAIR_AT(d + half), 0, 1, 2, 3);
-    column[half] = __builtin_shufflevector(ac, bd, 0, 4, 2, 6);
-    column[half + 1] = __builtin_shufflevector(ac, bd, 1, 5, 3, 7);
-  }
 }
 
 KRILL_VECTORIZED static void separate_fields(ptrdiff_t nodes, ptrdiff_t fields, const double *x,
