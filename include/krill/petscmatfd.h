@@ -8,11 +8,7 @@
 typedef const char *MatMFFDType;
 #define MATMFFD_WP "wp"
 #define MATMFFD_DS "ds"
-#ifndef MATMFFD
-#define MATMFFD "mffd"
-#endif
 
-typedef struct _p_MatFDColoring *MatFDColoring;
 typedef PetscErrorCode MatFDColoringFn(void *snes, Vec x, Vec y, void *ctx);
 
 /* Differences for the pattern of the assembled matrix J. Columns of one colour share no row. */

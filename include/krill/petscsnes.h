@@ -4,7 +4,6 @@
 #include "petscdmda.h"
 #include "petscksp.h"
 
-typedef struct _p_SNES *SNES;
 typedef struct _p_SNESLineSearch *SNESLineSearch;
 
 typedef const char *SNESType;
@@ -14,7 +13,6 @@ typedef const char *SNESType;
 #define SNESVINEWTONRSLS "vinewtonrsls"
 #define SNESNRICHARDSON "nrichardson"
 #define SNESNGMRES "ngmres"
-#define SNESANDERSON "anderson"
 #define SNESNGS "ngs"
 #define SNESFAS "fas"
 #define SNESSHELL "shell"

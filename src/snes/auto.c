@@ -1,0 +1,241 @@
+/* The solver that picks its own way: a guess from coarser grids, then inexact Newton steps with
+   multigrid, and pseudo-transient continuation wherever Newton's steps overshoot. */
+#include "snes/snes.h"
+#include "snes/snes_kernels.h"
+#include <stdlib.h>
+static double T(const char *n, double d) {
+  return getenv(n) ? atof(getenv(n)) : d;
+}
+
+typedef struct {
+  bool tried_sequence;
+  Sequence sequence;
+  bool picks_solver; /* the program left the preconditioner, or the tolerance, to us */
+  bool picks_tolerance;
+  bool multigrid;
+  double contraction; /* of the residual in the last step */
+  double inertia;     /* the reciprocal of the pseudo-time step; 0 in Newton's steps */
+  PetscInt pseudo_steps;
+  Vec curved; /* 1 in the equations that are not linear, else 0 */
+  Vec mass;
+} Auto;
+
+const Sequence *auto_sequence(SNES snes) {
+  return &((const Auto *)snes->data)->sequence;
+}
+
+static PetscErrorCode options(SNES snes) {
+  Auto *state = snes->data;
+  bool sequence = !state->tried_sequence;
+  PetscCall(option_bool(snes, "-snes_auto_sequence", "Look for a first guess on coarser grids",
+                        &sequence, NULL));
+  state->tried_sequence = !sequence;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode setup(SNES snes) {
+  Auto *state = snes->data;
+  KSP ksp = snes->ksp;
+  PC pc;
+  PetscCall(KSPGetPC(ksp, &pc));
+  state->picks_tolerance |= ksp->rtol == 1e-5 && !snes->forcing.on;
+  state->picks_solver |= !pc->object.type;
+  if (!state->picks_solver)
+    return PETSC_SUCCESS;
+  state->multigrid = snes->dm->is_grid && snes->f->layout.global > T("SMALL", 1000);
+  if (state->multigrid && !ksp->object.type)
+    PetscCall(KSPSetType(ksp, KSPFGMRES));
+  if (state->multigrid && !ksp->max_it_given)
+    ksp->max_it = 60;
+  return PCSetType(pc, state->multigrid ? PCMG : snes->dm->is_grid ? PCLU : PCAUTO);
+}
+
+/* Just tight enough to keep up with Newton's convergence, and no tighter than the goal needs. */
+static double forcing_term(SNES snes, const Auto *state) {
+  const double goal = fmax(snes->limit.rtol * snes->first_fnorm, snes->limit.atol) / snes->fnorm;
+  const double expected =
+      snes->iteration > 0 && state->contraction < 1 ? PetscSqr(state->contraction) : 1;
+  return fmin(T("ETAMAX", 0.1), fmax(fmin(T("ETA", 1e-2), expected), T("GOAL", 0.5) * goal));
+}
+
+/* Solves with the Jacobian as it stands. If multigrid fails, the KSP chooses from then on. */
+static PetscErrorCode solve_linear(SNES snes, Auto *state) {
+  KSP ksp = snes->ksp;
+  if (state->picks_tolerance)
+    PetscCall(KSPSetTolerances(ksp, forcing_term(snes, state), PETSC_CURRENT, PETSC_CURRENT,
+                               PETSC_CURRENT));
+  PetscCall(snes_linear_solve(snes));
+  if (ksp->reason < 0 && state->multigrid) {
+    state->multigrid = false;
+    ksp->max_it = ksp->max_it_given ? ksp->max_it : 10000;
+    snes->reason = SNES_CONVERGED_ITERATING;
+    snes->linear_failures--;
+    PetscCall(PCSetType(ksp->pc, getenv("LU") ? PCLU : PCAUTO));
+    PetscCall(snes_linear_solve(snes));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Linear equations, such as boundary conditions and constraints, get no time derivative: a lag in
+   them can make a steady state unstable (Coffey, Kelley and Keyes, 2003). They show in second
+   differences along a small, rough step. */
+static PetscErrorCode find_mass(SNES snes, Auto *state) {
+  Vec step = snes->work[2];
+  Vec before = snes->work[1];
+  if (!state->mass) {
+    PetscCall(VecDuplicate(snes->y, &state->mass));
+    PetscCall(VecDuplicate(snes->y, &state->curved));
+    double size;
+    PetscCall(VecNorm(snes->x, NORM_INFINITY, &size));
+    PetscCall(VecCopy(snes->x, snes->work[0]));
+    PetscCall(VecAbs(snes->work[0]));
+    PetscCall(VecShift(snes->work[0], size > 0 ? 0.01 * size : 1));
+    PetscCall(jitter(snes->work[0], 0.9, step));
+    PetscCall(VecWAXPY(snes->work[0], -1e-2, step, snes->x));
+    PetscCall(snes_function(snes, snes->work[0], before, NULL));
+    PetscCall(VecWAXPY(snes->work[0], 1e-2, step, snes->x));
+    PetscCall(snes_function(snes, snes->work[0], state->mass, NULL));
+    const Place on = step->place;
+    CurvedArgs args = {NULL, vec_read(before, on), vec_read(snes->f, on),
+                       vec_read(state->mass, on)};
+    args.flag = vec_update(state->curved, on);
+    PetscCall(launch(on, &snes_flag_curved, step->layout.local, &args));
+    if (getenv("ALL"))
+      VecSet(state->curved, 1);
+  }
+  PetscCall(MatGetDiagonal(snes->P, state->mass));
+  if (getenv("UNIT"))
+    VecSet(state->mass, 4);
+  return VecPointwiseMult(state->mass, state->mass, state->curved);
+}
+
+static PetscErrorCode add_mass(SNES snes, const Auto *state, double factor) {
+  PetscCall(VecAXPBY(snes->work[2], factor, 0, state->mass));
+  if (snes->A != snes->P)
+    PetscCall(MatDiagonalSet(snes->A, snes->work[2], ADD_VALUES));
+  return MatDiagonalSet(snes->P, snes->work[2], ADD_VALUES);
+}
+
+/* Tries a linearly implicit Euler step. The defect is the part of the new residual that the linear
+   model missed, beside the old residual. */
+static PetscErrorCode try_pseudo_step(SNES snes, Auto *state, double *fnorm, double *defect) {
+  PetscCall(add_mass(snes, state, state->inertia));
+  snes->ksp->pc->rediscretize.build = NULL;
+  PetscCall(solve_linear(snes, state));
+  PetscCall(add_mass(snes, state, -state->inertia));
+  snes->reason = SNES_CONVERGED_ITERATING;
+  *defect = HUGE_VAL;
+  if (snes->ksp->reason < 0)
+    return PETSC_SUCCESS;
+  PetscCall(VecWAXPY(snes->work[0], -1, snes->y, snes->x));
+  PetscCall(snes_evaluate(snes, snes->work[0], snes->work[1], fnorm));
+  PetscCall(VecPointwiseMult(snes->work[2], state->mass, snes->y));
+  PetscCall(VecAYPX(snes->work[2], -state->inertia, snes->work[1]));
+  PetscCall(VecNorm(snes->work[2], NORM_2, defect));
+  *defect /= snes->fnorm;
+  return PETSC_SUCCESS;
+}
+
+/* The time step grows or shrinks so as to keep the defect near a target, and so turns into
+   Newton's step near a solution. */
+static PetscErrorCode pseudo_step(SNES snes, Auto *state) {
+  PetscCall(find_mass(snes, state));
+  for (int tries = 0; tries < 20; tries++) {
+    double fnorm = 0;
+    double defect;
+    PetscCall(try_pseudo_step(snes, state, &fnorm, &defect));
+    if (getenv("V") && !snes->object.rank)
+      printf("   n=%d inertia %g defect %g fnorm %g its %d\n", (int)snes->dm->nodes[0],
+             state->inertia, defect, fnorm, (int)snes->ksp->iterations);
+    const double factor = pow(defect / T("TARGET", 0.5), T("POW", 0.5));
+    state->inertia *= factor < 4 ? fmax(factor, 0.1) : 4;
+    if (defect < T("REJECT", 2)) {
+      state->pseudo_steps++;
+      snes->fnorm = fnorm;
+      snes->xnorm = 0; /* A short step in time says nothing of the error. */
+      PetscCall(VecCopy(snes->work[0], snes->x));
+      return VecCopy(snes->work[1], snes->f);
+    }
+  }
+  snes->reason = snes->ksp->reason < 0 ? SNES_DIVERGED_LINEAR_SOLVE : SNES_DIVERGED_LINE_SEARCH;
+  return PETSC_SUCCESS;
+}
+
+/* A Newton step that may not be much shortened. If it has to be, continuation takes over. */
+static PetscErrorCode newton_step(SNES snes, Auto *state) {
+  const bool can_continue =
+      mat_has_entries(snes->A) && !snes->lower && !snes_is_left_preconditioned(snes);
+  PetscCall(solve_linear(snes, state));
+  SNESLineSearch search;
+  PetscCall(SNESGetLineSearch(snes, &search));
+  const double min_lambda = search->min_lambda;
+  search->min_lambda = can_continue ? T("MINL", 0.1) : min_lambda;
+  if (!snes->reason)
+    PetscCall(snes_search(snes));
+  search->min_lambda = min_lambda;
+  if (snes->reason >= 0 || snes->reason == SNES_DIVERGED_FUNCTION_COUNT || !can_continue)
+    return PETSC_SUCCESS;
+  snes->reason = SNES_CONVERGED_ITERATING;
+  state->inertia = T("I0", 0.1);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode step(SNES snes) {
+  Auto *state = snes->data;
+  if (snes->iteration == 0) {
+    state->inertia = 0;
+    state->pseudo_steps = 0;
+  }
+  PetscCall(snes_refresh(snes));
+  if (!state->tried_sequence && !snes->reason) {
+    state->tried_sequence = true;
+    PetscCall(guess_from_coarser_grid(snes, &state->sequence));
+    if (state->sequence.hopeless && snes->inner && snes->dm->coarsen_level > 0) {
+      snes->reason = SNES_CONVERGED_ITS;
+      return PETSC_SUCCESS;
+    }
+    PetscCall(snes_refresh(snes));
+    state->contraction = 1;
+    /* A coarser grid's solution need only be as good as the next interpolation keeps it. */
+    if (state->sequence.grids > 0 && snes->inner)
+      snes->limit.rtol = T("INNER", 0.05) * snes->fnorm / snes->first_fnorm;
+    if (state->sequence.grids > 0)
+      return PETSC_SUCCESS;
+  }
+  if (!snes->reason)
+    PetscCall(snes_linearize(snes));
+  const double fnorm = snes->fnorm;
+  if (!snes->reason && state->inertia == 0)
+    PetscCall(newton_step(snes, state));
+  if (!snes->reason && state->inertia > 0)
+    PetscCall(pseudo_step(snes, state));
+  state->contraction = snes->fnorm / fnorm;
+  if (state->contraction < 0.01)
+    state->inertia = 0;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode view(SNES snes, PetscViewer viewer) {
+  const Auto *state = snes->data;
+  return PetscViewerASCIIPrintf(
+      viewer, "first guess from %d coarser grids; %" PetscInt_FMT " pseudo-transient steps\n",
+      state->sequence.grids, state->pseudo_steps);
+}
+
+static PetscErrorCode reset(SNES snes) {
+  Auto *state = snes->data;
+  PetscCall(VecDestroy(&state->curved));
+  return VecDestroy(&state->mass);
+}
+
+const SNESMethod snes_auto = {.name = SNESAUTO,
+                              .data_bytes = sizeof(Auto),
+                              .uses_jacobian = true,
+                              .takes_bounds = true,
+                              .search = SNESLINESEARCHBT,
+                              .max_it = 500,
+                              .options = options,
+                              .setup = setup,
+                              .step = step,
+                              .view = view,
+                              .reset = reset};

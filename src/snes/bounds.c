@@ -1,0 +1,148 @@
+/* Bounds on the unknowns, by the reduced-space method of Benson and Munson (2006). The unknowns
+   that are pressed against a bound keep their rows, as rows of the identity, so the system stays a
+   grid's and stays on the device. */
+#include "snes/snes.h"
+#include "snes/snes_kernels.h"
+
+typedef struct Reduced {
+  Vec free; /* 1 where the unknown may move, else 0 */
+  Vec held; /* the reverse */
+  Vec rhs;
+  Vec work;
+  Mat A;
+  Mat P;
+} Reduced;
+
+static PetscErrorCode choose_type(SNES snes) {
+  snes->is_set_up = false;
+  const bool fits = snes->method && snes->method != &snes_newtonls && snes->method->takes_bounds;
+  return fits ? PETSC_SUCCESS : SNESSetType(snes, SNESVINEWTONRSLS);
+}
+
+PetscErrorCode SNESVISetVariableBounds(SNES snes, Vec lower, Vec upper) {
+  CHECK_SNES(snes);
+  CHECK_VEC(lower);
+  CHECK_VEC(upper);
+  CHECK_SAME_LAYOUT(lower, upper);
+  PetscCall(object_assign(&snes->lower, lower));
+  PetscCall(object_assign(&snes->upper, upper));
+  snes->compute_bounds = NULL;
+  return choose_type(snes);
+}
+
+PetscErrorCode SNESVISetComputeVariableBounds(SNES snes,
+                                              PetscErrorCode (*compute)(SNES, Vec, Vec)) {
+  CHECK_SNES(snes);
+  CHECK_POINTER(compute);
+  PetscCall(bounds_reset(snes));
+  snes->compute_bounds = compute;
+  return choose_type(snes);
+}
+
+PetscErrorCode SNESVIGetVariableBounds(SNES snes, Vec *lower, Vec *upper) {
+  CHECK_SNES(snes);
+  if (lower)
+    *lower = snes->lower;
+  if (upper)
+    *upper = snes->upper;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode bounds_setup(SNES snes) {
+  if (snes->compute_bounds && !snes->lower) {
+    PetscCall(VecDuplicate(snes->y, &snes->lower));
+    PetscCall(VecDuplicate(snes->y, &snes->upper));
+    PetscCall(snes->compute_bounds(snes, snes->lower, snes->upper));
+  }
+  if (!snes->lower)
+    return PETSC_SUCCESS;
+  PetscCheck(snes->method->takes_bounds, snes->object.comm, PETSC_ERR_SUP,
+             "SNES type %s would ignore the bounds: use vinewtonrsls", snes->object.type);
+  PetscInt row;
+  double excess;
+  PetscCall(VecWAXPY(snes->work[0], -1, snes->upper, snes->lower));
+  PetscCall(VecMax(snes->work[0], &row, &excess));
+  PetscCheck(!(excess > 0), snes->object.comm, PETSC_ERR_ARG_INCOMP,
+             "The lower bound of unknown %" PetscInt_FMT " is above its upper bound", row);
+  if (snes->reduced)
+    return PETSC_SUCCESS;
+  PetscCall(PetscNew(&snes->reduced));
+  PetscCall(VecDuplicate(snes->y, &snes->reduced->free));
+  PetscCall(VecDuplicate(snes->y, &snes->reduced->held));
+  PetscCall(VecDuplicate(snes->y, &snes->reduced->rhs));
+  return VecDuplicate(snes->y, &snes->reduced->work);
+}
+
+PetscErrorCode bounds_reset(SNES snes) {
+  Reduced *reduced = snes->reduced;
+  if (reduced) {
+    PetscCall(VecDestroy(&reduced->free));
+    PetscCall(VecDestroy(&reduced->held));
+    PetscCall(VecDestroy(&reduced->rhs));
+    PetscCall(VecDestroy(&reduced->work));
+    PetscCall(MatDestroy(&reduced->A));
+    PetscCall(MatDestroy(&reduced->P));
+  }
+  PetscCall(VecDestroy(&snes->lower));
+  PetscCall(VecDestroy(&snes->upper));
+  return PetscFree(snes->reduced);
+}
+
+PetscErrorCode bounds_project(SNES snes, Vec x) {
+  if (!snes->lower)
+    return PETSC_SUCCESS;
+  PetscCall(VecPointwiseMax(x, x, snes->lower));
+  return VecPointwiseMin(x, x, snes->upper);
+}
+
+/* Sets `free`, and `out` to the free entries of f. */
+static PetscErrorCode keep_free(SNES snes, Vec x, Vec f, Vec free, Vec out) {
+  Place on;
+  PLACE_OF_VECS(&on, x, f, snes->lower, snes->upper);
+  FreeArgs args = {NULL, vec_read(x, on), vec_read(f, on), vec_read(snes->lower, on),
+                   vec_read(snes->upper, on)};
+  args.out = vec_write(free, on);
+  PetscCall(launch(on, &snes_find_free, x->layout.local, &args));
+  return VecPointwiseMult(out, free, f);
+}
+
+PetscErrorCode bounds_norm(SNES snes, Vec x, Vec f, double *norm) {
+  Vec work = snes->reduced->work;
+  PetscCall(keep_free(snes, x, f, work, work));
+  return VecNorm(work, NORM_2, norm);
+}
+
+static PetscErrorCode multiply_reduced(Mat shell, Vec x, Vec y) {
+  SNES snes;
+  PetscCall(MatShellGetContext(shell, &snes));
+  const Reduced *reduced = snes->reduced;
+  PetscCall(VecPointwiseMult(reduced->work, reduced->free, x));
+  PetscCall(MatMult(snes->A, reduced->work, y));
+  PetscCall(VecPointwiseMult(y, reduced->free, y));
+  PetscCall(VecPointwiseMult(reduced->work, reduced->held, x));
+  return VecAXPY(y, 1, reduced->work);
+}
+
+PetscErrorCode bounds_reduce(SNES snes, Vec *rhs) {
+  Reduced *reduced = snes->reduced;
+  const Layout *layout = &snes->x->layout;
+  *rhs = reduced->rhs;
+  PetscCall(keep_free(snes, snes->x, snes->f, reduced->free, reduced->rhs));
+  PetscCall(VecSet(reduced->held, 1));
+  PetscCall(VecAXPY(reduced->held, -1, reduced->free));
+  const bool has_entries = mat_has_entries(snes->P);
+  if (has_entries) {
+    PetscCall(reduced->P ? MatCopy(snes->P, reduced->P, DIFFERENT_NONZERO_PATTERN)
+                         : MatDuplicate(snes->P, MAT_COPY_VALUES, &reduced->P));
+    PetscCall(MatDiagonalScale(reduced->P, reduced->free, reduced->free));
+    PetscCall(MatDiagonalSet(reduced->P, reduced->held, ADD_VALUES));
+  }
+  if (!reduced->A && (!has_entries || snes->A != snes->P)) {
+    PetscCall(MatCreateShell(snes->object.comm, layout->local, layout->local, layout->global,
+                             layout->global, snes, &reduced->A));
+    PetscCall(MatShellSetOperation(reduced->A, MATOP_MULT, multiply_reduced));
+    PetscCall(MatShellSetVecType(reduced->A, snes->x->object.type));
+  }
+  return KSPSetOperators(snes->ksp, reduced->A ? reduced->A : reduced->P,
+                         has_entries ? reduced->P : reduced->A);
+}

@@ -1,0 +1,372 @@
+/* Jacobians of any pattern by differences, one colour of columns at a time. */
+#include "comm/comm.h"
+#include "mat/stencil.h"
+#include "snes/snes.h"
+#include "snes/snes_kernels.h"
+
+/* An entry of this rank's rows. Its column is local, with the ghost columns after the owned. */
+typedef struct {
+  int row;
+  int column;
+  int slot; /* among the values of the diagonal block, followed by those of the other */
+} Entry;
+
+struct _p_MatFDColoring {
+  struct _p_PetscObject object;
+  ISColoring colors;
+  Differencing differencing;
+  MatFDColoringFn *function;
+  void *context;
+  bool is_local;
+  Vec given_f;
+
+  /* For matrices that are not a grid's. */
+  uint64_t matrix_id;
+  uint64_t pattern;
+  size_t *start; /* of each colour's entries */
+  Entry *entry;
+  Vec color;
+  Vec *work;
+};
+
+const Differencing default_differencing = {.error = PETSC_SQRT_MACHINE_EPSILON,
+                                           .least = 100 * PETSC_SQRT_MACHINE_EPSILON};
+
+PetscErrorCode differencing_options(const void *object, Differencing *differencing) {
+  int by_entry = differencing->by_entry;
+  PetscCall(option_choice(object, "-mat_fd_type",
+                          "Scale difference steps by the state's norm (wp) or by each entry (ds)",
+                          (const char *const[]){MATMFFD_WP, MATMFFD_DS, NULL}, &by_entry, NULL));
+  differencing->by_entry = by_entry;
+  PetscCall(option_real(object, "-mat_fd_coloring_err", "Relative size of a difference step",
+                        &differencing->error, NULL));
+  return option_real(object, "-mat_fd_coloring_umin", "ds: least size that an entry counts as",
+                     &differencing->least, NULL);
+}
+
+PetscErrorCode differencing_step(const Differencing *how, Vec x, double *step, double *least) {
+  double norm = 0;
+  if (!how->by_entry)
+    PetscCall(VecNorm(x, NORM_2, &norm));
+  *step = how->error * sqrt(1 + norm);
+  *least = how->by_entry ? how->least : 0;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode perturb_color(Vec x, Vec color, int which, double step, double least, Vec out) {
+  const Place on = out->place;
+  PerturbArgs args = {NULL, vec_read(x, on), vec_read(color, on), which, step, least};
+  args.out = vec_write(out, on);
+  return launch(on, &snes_perturb, x->layout.local, &args);
+}
+
+PetscErrorCode colors_to_vec(ISColoring colors, Vec x, Vec *color) {
+  PetscCheck(colors->count == x->layout.local, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The colouring has %d columns on this rank, but the vector has %d entries",
+             colors->count, x->layout.local);
+  PetscCall(VecDuplicate(x, color));
+  double *entry = vec_write(*color, ON_HOST);
+  for (int i = 0; i < colors->count; i++)
+    entry[i] = colors->color[i];
+  return PETSC_SUCCESS;
+}
+
+/* Gives each uncoloured vertex (-1) the first colour that no neighbour is known to have. */
+static void color_greedily(const SplitCsr *graph, const int *ghost_color, int *color, int *taken,
+                           int limit) {
+  const Csr *near = &graph->diagonal;
+  const Csr *far = &graph->off_diagonal;
+  for (int c = 0; c <= limit; c++)
+    taken[c] = -1;
+  for (int v = 0; v < near->rows; v++) {
+    if (color[v] >= 0)
+      continue;
+    for (int e = near->start[v]; e < near->start[v + 1]; e++)
+      taken[PetscMin(color[near->column[e]], limit - 1) + 1] = v;
+    for (int e = far->start[v]; e < far->start[v + 1]; e++)
+      taken[PetscMin(ghost_color[far->column[e]], limit - 1) + 1] = v;
+    color[v] = 0;
+    while (taken[color[v] + 1] == v)
+      color[v]++;
+  }
+}
+
+/* Takes back the colours that a lower rank gave to a neighbour as well. */
+static bool undo_conflicts(const SplitCsr *graph, PetscInt first, const int *ghost_color,
+                           int *color) {
+  const Csr *far = &graph->off_diagonal;
+  bool found = false;
+  for (int v = 0; v < far->rows; v++) {
+    for (int e = far->start[v]; e < far->start[v + 1]; e++) {
+      if (ghost_color[far->column[e]] == color[v] && graph->ghost_column[far->column[e]] < first) {
+        color[v] = -1;
+        found = true;
+      }
+    }
+  }
+  return found;
+}
+
+/* Columns that share a row are neighbours in A'A. Ranks colour that graph at once, and try again
+   where they clash (Gebremedhin and Manne, 2000). */
+PetscErrorCode color_columns(Mat A, ISColoring *colors) {
+  MPI_Comm comm = A->object.comm;
+  Mat product;
+  const SplitCsr *graph;
+  Halo halo;
+  PetscCall(MatTransposeMatMult(A, A, MAT_INITIAL_MATRIX, PETSC_DETERMINE, &product));
+  PetscCall(mat_get_csr(product, &graph));
+  PetscCall(mat_get_halo(product, &halo));
+  const int count = graph->diagonal.rows;
+  const int ghosts = graph->off_diagonal.columns;
+  const int limit = count + ghosts + 2;
+  int *color;
+  int *taken;
+  ISColoringValue *narrow;
+  PetscCall(PetscMalloc3(count + ghosts, &color, limit + 1, &taken, count, &narrow));
+  for (int v = 0; v < count + ghosts; v++)
+    color[v] = -1;
+  for (bool again = true; again;) {
+    color_greedily(graph, color + count, color, taken, limit);
+    PetscCall(halo_move(halo, HALO_TO_COPIES, sizeof *color, color, color + count));
+    again = undo_conflicts(graph, product->rows.first, color + count, color);
+    PetscCall(comm_any(comm, &again));
+  }
+  double most = 0;
+  for (int v = 0; v < count; v++) {
+    narrow[v] = (ISColoringValue)color[v];
+    most = fmax(most, color[v]);
+  }
+  PetscCall(comm_max(comm, 1, &most));
+  PetscCall(ISColoringCreate(comm, (PetscInt)most + 1, count, narrow, PETSC_COPY_VALUES, colors));
+  PetscCall(PetscFree3(color, taken, narrow));
+  return MatDestroy(&product);
+}
+
+static PetscErrorCode release(PetscObject object) {
+  MatFDColoring fd = (MatFDColoring)object;
+  PetscCall(ISColoringDestroy(&fd->colors));
+  PetscCall(VecDestroy(&fd->given_f));
+  PetscCall(VecDestroy(&fd->color));
+  if (fd->work)
+    PetscCall(VecDestroyVecs(3, &fd->work));
+  return PetscFree2(fd->start, fd->entry);
+}
+
+static const ObjectClass fd_class = {"MatFDColoring", release, NULL};
+
+PetscErrorCode MatFDColoringCreate(Mat J, ISColoring colors, MatFDColoring *fd) {
+  CHECK_MAT(J);
+  CHECK_OBJECT(colors, coloring_class);
+  CHECK_POINTER(fd);
+  PetscCall(object_create(J->object.comm, &fd_class, sizeof **fd, fd));
+  (*fd)->differencing = default_differencing;
+  PetscCall(PetscObjectSetOptionsPrefix(&(*fd)->object, J->object.prefix));
+  return object_assign(&(*fd)->colors, colors);
+}
+
+PetscErrorCode MatFDColoringSetUp(Mat J, ISColoring colors, MatFDColoring fd) {
+  CHECK_MAT(J);
+  CHECK_OBJECT(colors, coloring_class);
+  CHECK_OBJECT(fd, fd_class);
+  fd->matrix_id = 0;
+  return object_assign(&fd->colors, colors);
+}
+
+PetscErrorCode MatFDColoringDestroy(MatFDColoring *fd) {
+  return object_destroy(&fd_class, fd);
+}
+
+PetscErrorCode(MatFDColoringSetFunction)(MatFDColoring fd, MatFDColoringFn *function, void *ctx) {
+  CHECK_OBJECT(fd, fd_class);
+  fd->function = function;
+  fd->context = ctx;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatFDColoringGetFunction(MatFDColoring fd, MatFDColoringFn **function, void **ctx) {
+  CHECK_OBJECT(fd, fd_class);
+  if (function)
+    *function = fd->function;
+  if (ctx)
+    *ctx = fd->context;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode differencing_set_type(MPI_Comm comm, MatMFFDType type, Differencing *how) {
+  CHECK_POINTER(type);
+  int found;
+  PetscCall(type_lookup(comm, "differencing type", type,
+                        (const char *const[]){MATMFFD_WP, MATMFFD_DS, NULL}, &found));
+  how->by_entry = found;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatFDColoringSetType(MatFDColoring fd, MatMFFDType type) {
+  CHECK_OBJECT(fd, fd_class);
+  return differencing_set_type(fd->object.comm, type, &fd->differencing);
+}
+
+PetscErrorCode MatFDColoringSetParameters(MatFDColoring fd, PetscReal error, PetscReal umin) {
+  CHECK_OBJECT(fd, fd_class);
+  fd->differencing.error = error > 0 ? error : fd->differencing.error;
+  fd->differencing.least = umin > 0 ? umin : fd->differencing.least;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatFDColoringSetFromOptions(MatFDColoring fd) {
+  CHECK_OBJECT(fd, fd_class);
+  return differencing_options(fd, &fd->differencing);
+}
+
+PetscErrorCode MatFDColoringUseDM(Mat J, MatFDColoring fd) {
+  CHECK_OBJECT(J, mat_class);
+  CHECK_OBJECT(fd, fd_class);
+  PetscCheck(J->grid, J->object.comm, PETSC_ERR_ARG_WRONG,
+             "Argument J must come from DMCreateMatrix()");
+  fd->is_local = true;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatFDColoringSetF(MatFDColoring fd, Vec f) {
+  CHECK_OBJECT(fd, fd_class);
+  if (f)
+    CHECK_VEC(f);
+  return object_assign(&fd->given_f, f);
+}
+
+/* This rank's entries of v, followed by those at J's ghost columns. */
+static PetscErrorCode with_ghosts(Mat J, const SplitCsr *csr, Vec v, double **values) {
+  Halo halo;
+  const int owned = v->layout.local;
+  PetscCall(mat_get_halo(J, &halo));
+  PetscCall(PetscMalloc1(owned + csr->off_diagonal.columns, values));
+  PetscCall(PetscArraycpy(*values, vec_read(v, ON_HOST), owned));
+  return halo_move(halo, HALO_TO_COPIES, sizeof **values, *values, *values + owned);
+}
+
+/* Counts, or with `place` lists, each colour's entries, which start[colour] points past so far. */
+static void visit_entries(MatFDColoring fd, const SplitCsr *csr, const double *color, bool place) {
+  const int owned = csr->diagonal.columns;
+  const int inside = csr->diagonal.start[csr->diagonal.rows];
+  for (int row = 0; row < csr->diagonal.rows; row++) {
+    for (int far = 0; far < 2; far++) {
+      const Csr *block = far ? &csr->off_diagonal : &csr->diagonal;
+      for (int e = block->start[row]; e < block->start[row + 1]; e++) {
+        const int column = block->column[e] + far * owned;
+        const size_t at = fd->start[(int)color[column] + (place ? 1 : 2)]++;
+        if (place)
+          fd->entry[at] = (Entry){row, column, e + far * inside};
+      }
+    }
+  }
+}
+
+static PetscErrorCode sort_entries(MatFDColoring fd, Mat J, const SplitCsr *csr, Vec x) {
+  const int colors = fd->colors->colors;
+  double *color;
+  PetscCall(VecDestroy(&fd->color));
+  PetscCall(PetscFree2(fd->start, fd->entry));
+  PetscCall(colors_to_vec(fd->colors, x, &fd->color));
+  PetscCall(with_ghosts(J, csr, fd->color, &color));
+  PetscCall(PetscCalloc1(colors + 2, &fd->start));
+  visit_entries(fd, csr, color, false);
+  for (int c = 0; c < colors; c++)
+    fd->start[c + 2] += fd->start[c + 1];
+  PetscCall(PetscMalloc1(fd->start[colors + 1], &fd->entry));
+  visit_entries(fd, csr, color, true);
+  bool clash = false;
+  for (int c = 0; c < colors; c++)
+    for (size_t e = fd->start[c] + 1; e < fd->start[c + 1]; e++)
+      clash |= fd->entry[e].row == fd->entry[e - 1].row;
+  PetscCall(PetscFree(color));
+  PetscCall(comm_any(fd->object.comm, &clash));
+  PetscCheck(!clash, fd->object.comm, PETSC_ERR_ARG_INCOMP,
+             "The colouring does not fit the matrix: two columns of one colour share a row");
+  fd->matrix_id = J->object.id;
+  fd->pattern = J->pattern_state;
+  return fd->work ? PETSC_SUCCESS : VecDuplicateVecs(x, 3, &fd->work);
+}
+
+static PetscErrorCode store_values(Mat J, const SplitCsr *csr, const double *value) {
+  const Csr *near = &csr->diagonal;
+  const Csr *far = &csr->off_diagonal;
+  const int inside = near->start[near->rows];
+  PetscInt *column;
+  PetscCall(PetscMalloc1(inside + far->start[near->rows], &column));
+  for (int e = 0; e < inside; e++)
+    column[e] = J->columns.first + near->column[e];
+  for (int e = 0; e < far->start[near->rows]; e++)
+    column[inside + e] = csr->ghost_column[far->column[e]];
+  for (int i = 0; i < near->rows; i++) {
+    const PetscInt row = J->rows.first + i;
+    for (int part = 0; part < 2; part++) {
+      const int *start = (part ? far : near)->start + i;
+      const int first = start[0] + part * inside;
+      PetscCall(MatSetValues(J, 1, &row, start[1] - start[0], column + first, value + first,
+                             INSERT_VALUES));
+    }
+  }
+  PetscCall(PetscFree(column));
+  PetscCall(MatAssemblyBegin(J, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(J, MAT_FINAL_ASSEMBLY);
+}
+
+static PetscErrorCode difference_pattern(Mat J, MatFDColoring fd, Vec x, void *snes) {
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(J, &csr));
+  if (fd->matrix_id != J->object.id || fd->pattern != J->pattern_state)
+    PetscCall(sort_entries(fd, J, csr, x));
+  Vec moved = fd->work[0];
+  Vec moved_f = fd->work[1];
+  Vec f = fd->given_f ? fd->given_f : fd->work[2];
+  if (!fd->given_f)
+    PetscCall(fd->function(snes, x, f, fd->context));
+  double step;
+  double least;
+  double *state;
+  double *value;
+  PetscCall(differencing_step(&fd->differencing, x, &step, &least));
+  PetscCall(with_ghosts(J, csr, x, &state));
+  PetscCall(PetscMalloc1(fd->start[fd->colors->colors], &value));
+  for (int c = 0; c < fd->colors->colors; c++) {
+    PetscCall(perturb_color(x, fd->color, c, step, least, moved));
+    PetscCall(fd->function(snes, moved, moved_f, fd->context));
+    const double *after = vec_read(moved_f, ON_HOST);
+    const double *before = vec_read(f, ON_HOST);
+    for (const Entry *e = fd->entry + fd->start[c]; e < fd->entry + fd->start[c + 1]; e++)
+      value[e->slot] =
+          (after[e->row] - before[e->row]) / difference_step(state[e->column], step, least);
+  }
+  PetscCall(store_values(J, csr, value));
+  return PetscFree2(state, value);
+}
+
+typedef struct {
+  MatFDColoring fd;
+  void *snes;
+} Caller;
+
+static PetscErrorCode evaluate(void *context, Vec x, Vec f) {
+  const Caller *caller = context;
+  return caller->fd->function(caller->snes, x, f, caller->fd->context);
+}
+
+PetscErrorCode MatFDColoringApply(Mat J, MatFDColoring fd, Vec x, void *snes) {
+  CHECK_MAT(J);
+  CHECK_OBJECT(fd, fd_class);
+  CHECK_VEC(x);
+  CHECK_VEC_FITS(x, J, &J->columns, "the columns of J");
+  PetscCheck(fd->function, fd->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "The MatFDColoring has no function: call MatFDColoringSetFunction()");
+  if (J->grid && (fd->is_local || mat_stencil(J))) {
+    /* Any valid colouring gives the same differences, so the grid uses its own. */
+    const GridFunction function = {evaluate, &(Caller){fd, snes}, fd->is_local};
+    PetscCall(
+        dmda_difference_jacobian((DM)J->grid, &function, &fd->differencing, x, fd->given_f, J));
+  } else {
+    LOG_EVENT("MatFDColorApply");
+    PetscCall(difference_pattern(J, fd, x, snes));
+  }
+  return VecDestroy(&fd->given_f);
+}

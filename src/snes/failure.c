@@ -1,0 +1,97 @@
+/* Saying why a nonlinear solve failed, and what to try. */
+#include "comm/comm.h"
+#include "snes/snes.h"
+#include "sys/report.h"
+
+typedef char Text[2 * CAUSE_LENGTH];
+
+/* Names the first entry of v that is NaN or infinite, or leaves `place` empty. */
+static PetscErrorCode find_non_finite(SNES snes, Vec v, Text place) {
+  const double *entry = vec_read(v, ON_HOST);
+  int i = 0;
+  while (i < v->layout.local && isfinite(entry[i]))
+    i++;
+  PetscInt row = i < v->layout.local ? v->layout.first + i : PETSC_INT_MAX;
+  PetscCall(comm_allreduce(snes->object.comm, &row, 1, MPIU_INT, MPI_MIN));
+  DM da = snes->dm;
+  place[0] = 0;
+  if (row == PETSC_INT_MAX)
+    return PETSC_SUCCESS;
+  if (!da->is_grid)
+    return PetscSNPrintf(place, sizeof(Text), "row %" PetscInt_FMT, row);
+  PetscInt position[3];
+  dmda_node_position(da, row / da->fields, position);
+  char point[80];
+  int length = 0;
+  for (int axis = 0; axis < da->dimension; axis++)
+    length += snprintf(point + length, sizeof point - length, "%s%" PetscInt_FMT, axis ? ", " : "",
+                       position[axis]);
+  const int field = (int)(row % da->fields);
+  const char *name = da->field_names[field];
+  return PetscSNPrintf(place, sizeof(Text), "grid point (%s), field %d%s%s%s", point, field,
+                       name ? " (" : "", name ? name : "", name ? ")" : "");
+}
+
+static PetscErrorCode explain_non_finite(SNES snes, Text cause) {
+  const char *const names[] = {"right-hand side", snes->iteration ? "iterate" : "initial guess",
+                               "residual"};
+  const Vec vectors[] = {snes->b, snes->x, snes->f};
+  for (int k = 0; k < 3; k++) {
+    Text place = "";
+    if (vectors[k])
+      PetscCall(find_non_finite(snes, vectors[k], place));
+    if (*place)
+      return PetscSNPrintf(cause, sizeof(Text), "The %s has NaN or Inf at %s.%s", names[k], place,
+                           k < 2 ? "" : " Check the function there, or start from another guess.");
+  }
+  return PetscSNPrintf(cause, sizeof(Text), "The residual's norm overflows. Scale the problem.");
+}
+
+static const char *usual_cause(SNESConvergedReason reason) {
+  switch (reason) {
+  case SNES_DIVERGED_FUNCTION_DOMAIN:
+  case SNES_DIVERGED_OBJECTIVE_DOMAIN:
+  case SNES_DIVERGED_JACOBIAN_DOMAIN:
+    return "A callback said that x is outside its domain. Start from a guess inside it.";
+  case SNES_DIVERGED_FUNCTION_COUNT:
+    return "The function was evaluated too often. Raise -snes_max_funcs.";
+  case SNES_DIVERGED_MAX_IT:
+    return "The steps ran out. Raise -snes_max_it, or check the Jacobian with -snes_test_jacobian.";
+  case SNES_DIVERGED_LINE_SEARCH:
+  case SNES_DIVERGED_TR_DELTA:
+    return "No step lowers the residual: the Jacobian may be wrong (-snes_test_jacobian), the "
+           "guess too far away, or there may be no solution.";
+  case SNES_DIVERGED_DTOL:
+    return "The residual grew without bound. Start from a better guess.";
+  case SNES_DIVERGED_INNER:
+    return "An inner solver failed; -snes_converged_reason with its prefix says how.";
+  default:
+    return "The program ended the solve.";
+  }
+}
+
+PetscErrorCode snes_report_failure(SNES snes) {
+  const SNESConvergedReason reason = snes->reason;
+  const bool own_limit = (reason == SNES_DIVERGED_MAX_IT && snes->asked.max_it >= 0) ||
+                         (reason == SNES_DIVERGED_FUNCTION_COUNT && snes->asked.max_funcs >= 0);
+  if (reason >= 0 || (own_limit && !snes->error_if_not_converged))
+    return PETSC_SUCCESS;
+  Text found;
+  const char *cause = usual_cause(reason);
+  if (reason == SNES_DIVERGED_LINEAR_SOLVE)
+    PetscCall(ksp_explain_failure(snes->ksp, &cause));
+  if (reason == SNES_DIVERGED_FUNCTION_NANORINF) {
+    PetscCall(explain_non_finite(snes, found));
+    cause = found;
+  }
+  const bool may_be_hard = reason == SNES_DIVERGED_LINEAR_SOLVE || reason <= SNES_DIVERGED_MAX_IT;
+  char message[2 * sizeof(Text)];
+  PetscCall(PetscSNPrintf(
+      message, sizeof message,
+      "SNESSolve() did not converge: %s after %" PetscInt_FMT " steps, with residual norm %g. %s%s",
+      SNESConvergedReasons[reason], snes->iteration, snes->fnorm, cause,
+      may_be_hard && snes->method != &snes_auto ? " -snes_type auto tries harder." : ""));
+  PetscCheck(!snes->error_if_not_converged, snes->object.comm, PETSC_ERR_NOT_CONVERGED, "%s",
+             message);
+  return failure_record(snes, "%s", message);
+}

@@ -1,0 +1,189 @@
+/* Nonlinear multigrid: Brandt's full approximation scheme. */
+#include "dm/transfer.h"
+#include "snes/snes.h"
+
+enum { MOST_LEVELS = 32 };
+
+/* A level's smoother also evaluates its residual; on level 0 it is the coarse solver. The finest
+   level borrows the solver's own x and b. */
+typedef struct {
+  SNES smoother;
+  Mat interpolation; /* from the next coarser level */
+  Vec x;
+  Vec b;
+  Vec start; /* the finer level's x, sampled */
+} FasLevel;
+
+typedef struct {
+  PetscInt asked_levels;
+  PetscInt cycles;
+  PetscInt down; /* smoothing steps; negative for as many as the smoother's own limit */
+  PetscInt up;
+  int full;
+  bool down_sweep;
+  int count;
+  FasLevel level[MOST_LEVELS];
+} Fas;
+
+static const char *const cycle_names[] = {"multiplicative", "full", NULL};
+
+static PetscErrorCode create(SNES snes) {
+  *(Fas *)snes->data = (Fas){.cycles = 1, .down = -1, .up = -1};
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode options(SNES snes) {
+  Fas *fas = snes->data;
+  PetscCall(option_int(snes, "-snes_fas_levels", "Number of grids", &fas->asked_levels, NULL));
+  PetscCall(option_choice(snes, "-snes_fas_type", "The cycle", cycle_names, &fas->full, NULL));
+  PetscCall(option_int(snes, "-snes_fas_cycles", "Coarse corrections: 1 for V, 2 for W",
+                       &fas->cycles, NULL));
+  PetscCall(option_int(snes, "-snes_fas_smoothdown", "Smoothing steps before a correction",
+                       &fas->down, NULL));
+  PetscCall(
+      option_int(snes, "-snes_fas_smoothup", "Smoothing steps after a correction", &fas->up, NULL));
+  return option_bool(snes, "-snes_fas_full_downsweep", "Smooth on the way down a full cycle too",
+                     &fas->down_sweep, NULL);
+}
+
+/* Options with the prefix fas_levels_ reach every smoother, and fas_levels_2_ that of level 2. */
+static PetscErrorCode create_smoother(SNES snes, int l, DM grid, SNES *smoother) {
+  PetscCall(snes_inner_create(snes, grid, l > 0 ? "fas_levels_" : "fas_coarse_", smoother));
+  if (l > 0) {
+    PetscCall(SNESSetType(*smoother, SNESNRICHARDSON));
+    PetscCall(SNESSetTolerances(*smoother, 0, 0, 0, 1, PETSC_CURRENT));
+    (*smoother)->schedule = SNES_NORM_FINAL_ONLY;
+  }
+  if (snes->compute_context && grid != snes->dm) {
+    (*smoother)->user_context = NULL;
+    PetscCall(
+        SNESSetComputeApplicationContext(*smoother, snes->compute_context, snes->destroy_context));
+  }
+  if (snes->from_options)
+    PetscCall(SNESSetFromOptions(*smoother));
+  return SNESSetUp(*smoother);
+}
+
+static PetscErrorCode reset(SNES snes) {
+  Fas *fas = snes->data;
+  for (; fas->count > 0; fas->count--) {
+    FasLevel *level = &fas->level[fas->count - 1];
+    PetscCall(SNESDestroy(&level->smoother));
+    PetscCall(MatDestroy(&level->interpolation));
+    PetscCall(VecDestroy(&level->x));
+    PetscCall(VecDestroy(&level->b));
+    PetscCall(VecDestroy(&level->start));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode setup(SNES snes) {
+  Fas *fas = snes->data;
+  DM grid = snes->dm;
+  PetscCall(reset(snes));
+  const PetscInt nested = grid->is_grid ? grid->refine_level - grid->coarsen_level : 0;
+  const PetscInt count = fas->asked_levels > 0 ? fas->asked_levels : PetscMax(nested, 0) + 1;
+  PetscCheck(count <= MOST_LEVELS && (count == 1 || grid->is_grid), snes->object.comm,
+             PETSC_ERR_ARG_OUTOFRANGE, "FAS needs a DMDA, and at most %d levels", MOST_LEVELS);
+  fas->count = (int)count;
+  PetscCall(PetscObjectReference(&grid->object));
+  for (int l = fas->count - 1; l >= 0; l--) {
+    FasLevel *level = &fas->level[l];
+    DM coarse = NULL;
+    if (l > 0) {
+      PetscCall(DMCoarsen(grid, snes->object.comm, &coarse));
+      PetscCall(DMCreateInterpolation(coarse, grid, &level->interpolation, NULL));
+    }
+    if (grid != snes->dm) {
+      PetscCall(DMCreateGlobalVector(grid, &level->x));
+      PetscCall(DMCreateGlobalVector(grid, &level->b));
+      PetscCall(DMCreateGlobalVector(grid, &level->start));
+    }
+    PetscCall(create_smoother(snes, l, grid, &level->smoother));
+    PetscCall(DMDestroy(&grid));
+    grid = coarse;
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode smooth(SNES snes, const FasLevel *level, PetscInt steps) {
+  SNES smoother = level->smoother;
+  const PetscInt own_steps = smoother->limit.max_it;
+  if (snes->reason || steps == 0)
+    return PETSC_SUCCESS;
+  smoother->limit.max_it = steps < 0 ? own_steps : steps;
+  PetscCall(snes_inner_solve(snes, smoother, level->b, level->x, NULL));
+  smoother->limit.max_it = own_steps;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode residual(const FasLevel *level, Vec b, Vec f) {
+  PetscCall(object_assign(&level->smoother->b, b));
+  return snes_function(level->smoother, level->x, f, NULL);
+}
+
+static PetscErrorCode cycle(SNES snes, int l, bool full);
+
+/* The coarse problem is F(x) = F(start) - R (fine residual); what it adds to start is the
+   correction. */
+static PetscErrorCode correct(SNES snes, int l, bool full) {
+  const Fas *fas = snes->data;
+  const FasLevel *fine = &fas->level[l];
+  const FasLevel *coarse = fine - 1;
+  Vec fine_work = fine->smoother->work[0];
+  Vec coarse_work = coarse->smoother->work[0];
+  PetscCall(residual(fine, fine->b, fine_work));
+  PetscCall(MatMultTranspose(fine->interpolation, fine_work, coarse_work));
+  PetscCall(transfer_sample(fine->interpolation, fine->x, coarse->start));
+  PetscCall(VecCopy(coarse->start, coarse->x));
+  PetscCall(residual(coarse, coarse_work, coarse->b));
+  for (PetscInt k = 0; k < (full || l == 1 ? 1 : fas->cycles); k++)
+    PetscCall(cycle(snes, l - 1, full));
+  PetscCall(VecAXPY(coarse->x, -1, coarse->start));
+  return MatMultAdd(fine->interpolation, coarse->x, fine->x, fine->x);
+}
+
+static PetscErrorCode cycle(SNES snes, int l, bool full) {
+  const Fas *fas = snes->data;
+  const FasLevel *level = &fas->level[l];
+  if (l == 0)
+    return smooth(snes, level, -1);
+  if (full) {
+    PetscCall(smooth(snes, level, fas->down_sweep ? fas->down : 0));
+    PetscCall(correct(snes, l, true));
+  }
+  PetscCall(smooth(snes, level, fas->down));
+  PetscCall(correct(snes, l, false));
+  return smooth(snes, level, fas->up);
+}
+
+static PetscErrorCode step(SNES snes) {
+  Fas *fas = snes->data;
+  FasLevel *finest = &fas->level[fas->count - 1];
+  PetscCall(object_assign(&finest->x, snes->x));
+  PetscCall(object_assign(&finest->b, snes->b));
+  snes->f_is_current = false;
+  return cycle(snes, fas->count - 1, fas->full);
+}
+
+static PetscErrorCode view(SNES snes, PetscViewer viewer) {
+  const Fas *fas = snes->data;
+  PetscCall(PetscViewerASCIIPrintf(viewer, "type is %s, levels=%d, cycles=%" PetscInt_FMT "\n",
+                                   cycle_names[fas->full], fas->count, fas->cycles));
+  for (int l = 0; l < fas->count; l++) {
+    PetscCall(PetscViewerASCIIPrintf(viewer, "%s on level %d\n", l ? "Smoother" : "Solver", l));
+    PetscCall(SNESView(fas->level[l].smoother, viewer));
+  }
+  return PETSC_SUCCESS;
+}
+
+const SNESMethod snes_fas = {.name = SNESFAS,
+                             .data_bytes = sizeof(Fas),
+                             .max_it = 10000,
+                             .max_funcs = 30000,
+                             .create = create,
+                             .options = options,
+                             .setup = setup,
+                             .step = step,
+                             .view = view,
+                             .reset = reset};

@@ -1,0 +1,221 @@
+/* Callbacks on a rank's part of a grid, and the global ones that lead to them. */
+#include "comm/comm.h"
+#include "snes/snes.h"
+
+/* A state with its ghosts, as an array that a callback may index. */
+typedef struct {
+  DMDALocalInfo info;
+  Vec ghosted;
+  void *array;
+} Patch;
+
+static PetscErrorCode ghosts_get(DM da, Vec x, Vec *ghosted) {
+  CHECK_GRID(da);
+  PetscCall(DMGetLocalVector(da, ghosted));
+  return DMGlobalToLocal(da, x, INSERT_VALUES, *ghosted);
+}
+
+static PetscErrorCode patch_open(DM da, Vec x, Patch *patch) {
+  PetscCall(ghosts_get(da, x, &patch->ghosted));
+  PetscCall(DMDAGetLocalInfo(da, &patch->info));
+  return DMDAVecGetArrayRead(da, patch->ghosted, &patch->array);
+}
+
+static PetscErrorCode patch_close(DM da, Patch *patch) {
+  PetscCall(DMDAVecRestoreArrayRead(da, patch->ghosted, &patch->array));
+  return DMRestoreLocalVector(da, &patch->ghosted);
+}
+
+static PetscErrorCode call_on_arrays(DM da, DMDALocalInfo *info, DMDASNESFunctionFn *function,
+                                     void *context, Vec x, Vec f) {
+  void *in;
+  void *out;
+  PetscCall(DMDAVecGetArrayRead(da, x, &in));
+  PetscCall(DMDAVecGetArray(da, f, &out));
+  const PetscErrorCode code = function(info, in, out, context);
+  PetscCall(DMDAVecRestoreArray(da, f, &out));
+  PetscCall(DMDAVecRestoreArrayRead(da, x, &in));
+  return code;
+}
+
+/* On a grid that the program knows nothing of, its function may still use sizes or data of its own
+   grid. So the values go into a corner of arrays of that grid, where no such index is out of
+   bounds, and an error only says that the function does not work here. */
+static PetscErrorCode call_in_corner(SNES snes, DMDALocalInfo *info, DMDASNESFunctionFn *function,
+                                     void *context, Vec x, const Box *box, Vec f) {
+  DM da = snes->dm;
+  DM whole = snes->users_grid;
+  Vec in;
+  Vec out;
+  PetscCall(DMGetLocalVector(whole, &in));
+  PetscCall(DMGetLocalVector(whole, &out));
+  PetscCall(box_copy(ON_HOST, da->fields, &da->ghosted, vec_read(x, ON_HOST), &whole->ghosted,
+                     vec_update(in, ON_HOST)));
+  PetscCall(box_copy(ON_HOST, da->fields, box, vec_read(f, ON_HOST), &whole->ghosted,
+                     vec_update(out, ON_HOST)));
+  PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
+  snes->outside_domain |= call_on_arrays(whole, info, function, context, in, out) != PETSC_SUCCESS;
+  PetscCall(PetscPopErrorHandler());
+  PetscCall(box_copy(ON_HOST, da->fields, &whole->ghosted, vec_read(out, ON_HOST), box,
+                     vec_write(f, ON_HOST)));
+  PetscCall(DMRestoreLocalVector(whole, &out));
+  return DMRestoreLocalVector(whole, &in);
+}
+
+static PetscErrorCode call_on_ghosted(SNES snes, DMDASNESFunctionFn *function, void *context,
+                                      Vec ghosted, Vec f) {
+  DM da = snes->dm;
+  const bool adds = snes_problem(snes)->local_mode == ADD_VALUES;
+  Vec target = f;
+  if (adds) {
+    PetscCall(DMGetLocalVector(da, &target));
+    PetscCall(VecSet(target, 0));
+  }
+  DMDALocalInfo info;
+  PetscCall(DMDAGetLocalInfo(da, &info));
+  if (snes->users_grid)
+    PetscCall(call_in_corner(snes, &info, function, context, ghosted,
+                             adds ? &da->ghosted : &da->owned, target));
+  else
+    PetscCall(call_on_arrays(da, &info, function, context, ghosted, target));
+  if (!adds)
+    return PETSC_SUCCESS;
+  PetscCall(VecSet(f, 0));
+  PetscCall(DMLocalToGlobal(da, target, ADD_VALUES, f));
+  return DMRestoreLocalVector(da, &target);
+}
+
+static PetscErrorCode call_function(SNES snes, DMDASNESFunctionFn *function, void *context, Vec x,
+                                    Vec f) {
+  Vec ghosted;
+  PetscCall(ghosts_get(snes->dm, x, &ghosted));
+  PetscCall(call_on_ghosted(snes, function, context, ghosted, f));
+  return DMRestoreLocalVector(snes->dm, &ghosted);
+}
+
+static PetscErrorCode call_jacobian(SNES snes, DMDASNESJacobianFn *jacobian, void *context, Vec x,
+                                    Mat A, Mat P) {
+  Patch patch;
+  PetscCall(patch_open(snes->dm, x, &patch));
+  PetscCall(jacobian(&patch.info, patch.array, A, P, context));
+  return patch_close(snes->dm, &patch);
+}
+
+static PetscErrorCode grid_function(SNES snes, Vec x, Vec f, void *unused) {
+  (void)unused;
+  const Problem *p = snes_problem(snes);
+  return call_function(snes, p->local_function.call, p->local_function.context, x, f);
+}
+
+static PetscErrorCode grid_picard_rhs(SNES snes, Vec x, Vec f, void *unused) {
+  (void)unused;
+  const Problem *p = snes_problem(snes);
+  return call_function(snes, p->local_picard_rhs.call, p->local_picard_rhs.context, x, f);
+}
+
+static PetscErrorCode grid_jacobian(SNES snes, Vec x, Mat A, Mat P, void *unused) {
+  (void)unused;
+  const Problem *p = snes_problem(snes);
+  return call_jacobian(snes, p->local_jacobian.call, p->local_jacobian.context, x, A, P);
+}
+
+static PetscErrorCode grid_picard_matrix(SNES snes, Vec x, Mat A, Mat P, void *unused) {
+  (void)unused;
+  const Problem *p = snes_problem(snes);
+  return call_jacobian(snes, p->local_picard_matrix.call, p->local_picard_matrix.context, x, A, P);
+}
+
+static PetscErrorCode grid_objective(SNES snes, Vec x, PetscReal *value, void *unused) {
+  (void)unused;
+  const Problem *p = snes_problem(snes);
+  Patch patch;
+  PetscCall(patch_open(snes->dm, x, &patch));
+  PetscCall(p->local_objective.call(&patch.info, patch.array, value, p->local_objective.context));
+  PetscCall(patch_close(snes->dm, &patch));
+  return comm_sum(snes->object.comm, 1, value);
+}
+
+static PetscErrorCode edit_with_mode(DM da, InsertMode mode, Problem **problem) {
+  PetscCall(problem_edit(da, problem));
+  PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, da->object.comm, PETSC_ERR_ARG_WRONG,
+             "Argument mode must be INSERT_VALUES or ADD_VALUES");
+  (*problem)->local_mode = mode;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode DMDASNESSetFunctionLocal(DM da, InsertMode mode, DMDASNESFunctionFn *function,
+                                        void *ctx) {
+  CHECK_POINTER(function);
+  Problem *problem;
+  PetscCall(edit_with_mode(da, mode, &problem));
+  problem->local_function.call = function;
+  problem->local_function.context = ctx;
+  problem->function.call = grid_function;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode DMDASNESSetJacobianLocal(DM da, DMDASNESJacobianFn *jacobian, void *ctx) {
+  Problem *problem;
+  PetscCall(problem_edit(da, &problem));
+  problem->local_jacobian.call = jacobian;
+  problem->local_jacobian.context = ctx;
+  problem->jacobian.call = jacobian ? grid_jacobian : NULL;
+  problem->jacobian.context = NULL;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode DMDASNESSetObjectiveLocal(DM da, DMDASNESObjectiveFn *objective, void *ctx) {
+  Problem *problem;
+  PetscCall(problem_edit(da, &problem));
+  problem->local_objective.call = objective;
+  problem->local_objective.context = ctx;
+  problem->objective.call = objective ? grid_objective : NULL;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode DMDASNESSetPicardLocal(DM da, InsertMode mode, DMDASNESFunctionFn *b,
+                                      DMDASNESJacobianFn *matrix, void *ctx) {
+  CHECK_POINTER(matrix);
+  Problem *problem;
+  PetscCall(edit_with_mode(da, mode, &problem));
+  problem->local_picard_rhs.call = b;
+  problem->local_picard_rhs.context = ctx;
+  problem->local_picard_matrix.call = matrix;
+  problem->local_picard_matrix.context = ctx;
+  problem->picard_rhs.call = b ? grid_picard_rhs : NULL;
+  problem->picard_matrix.call = grid_picard_matrix;
+  problem->function.call = SNESPicardComputeFunction;
+  problem->jacobian.call = SNESPicardComputeJacobian;
+  return PETSC_SUCCESS;
+}
+
+bool snes_has_local_function(SNES snes) {
+  return snes_problem(snes)->function.call == grid_function;
+}
+
+bool snes_works_on_any_grid(SNES snes) {
+  const Problem *p = snes_problem(snes);
+  if (!snes->dm->is_grid)
+    return false;
+  if (snes->differences || !p->jacobian.call)
+    return snes_has_local_function(snes) || snes_has_point_function(snes) ||
+           (snes->asked_for_dm && p->function.call != SNESPicardComputeFunction);
+  if (p->jacobian.call == SNESPicardComputeJacobian)
+    return p->picard_matrix.call == grid_picard_matrix;
+  return p->jacobian.call == grid_jacobian ||
+         (snes->asked_for_dm && p->jacobian.call != SNESComputeJacobianDefaultColor);
+}
+
+static PetscErrorCode evaluate_ghosted(void *snes, Vec ghosted, Vec f) {
+  const Problem *p = snes_problem(snes);
+  return call_on_ghosted(snes, p->local_function.call, p->local_function.context, ghosted, f);
+}
+
+static PetscErrorCode evaluate_global(void *snes, Vec x, Vec f) {
+  return snes_function(snes, x, f, NULL);
+}
+
+GridFunction snes_grid_function(SNES snes) {
+  const bool is_local = snes_has_local_function(snes);
+  return (GridFunction){is_local ? evaluate_ghosted : evaluate_global, snes, is_local};
+}

@@ -1,0 +1,260 @@
+/* The Jacobian: its matrices, the ways of filling them, lags, and a test against differences. */
+#include "comm/comm.h"
+#include "snes/snes.h"
+#include "snes/snes_kernels.h"
+
+PetscErrorCode snes_create_matrix(SNES snes, Vec x, Mat *A) {
+  const Layout *layout = &x->layout;
+  PetscCall(MatCreate(snes->object.comm, A));
+  PetscCall(MatSetSizes(*A, layout->local, layout->local, layout->global, layout->global));
+  PetscCall(MatSetType(*A, mat_type_for(x->place)));
+  return MatSetUp(*A);
+}
+
+static PetscErrorCode use_matrix_free(SNES snes) {
+  if (!snes->A || !mat_is_matrix_free(snes->A)) {
+    PetscCall(MatDestroy(&snes->A));
+    PetscCall(MatCreateSNESMF(snes, &snes->A));
+  }
+  if (snes->from_options)
+    PetscCall(matrix_free_options(snes->A, snes));
+  if (!snes->matrix_free_operator) {
+    PetscCall(object_assign(&snes->P, snes->A));
+    PC pc;
+    PetscCall(KSPGetPC(snes->ksp, &pc));
+    if (!pc->object.type)
+      PetscCall(PCSetType(pc, PCNONE));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode snes_setup_matrices(SNES snes) {
+  KSP ksp;
+  PetscCall(SNESGetKSP(snes, &ksp));
+  if (!snes->P && snes->A && !mat_is_matrix_free(snes->A))
+    PetscCall(object_assign(&snes->P, snes->A));
+  /* The Jacobian of x - N(x) can only be had by differences, and that of F does not resemble it. */
+  if (snes->matrix_free || snes_is_left_preconditioned(snes))
+    PetscCall(use_matrix_free(snes));
+  if (!snes->P && snes->dm->is_grid)
+    PetscCall(DMCreateMatrix(snes->dm, &snes->P));
+  if (!snes->P)
+    PetscCall(snes_create_matrix(snes, snes->f, &snes->P));
+  return snes->A ? PETSC_SUCCESS : object_assign(&snes->A, snes->P);
+}
+
+static PetscErrorCode assemble(Mat A) {
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY);
+}
+
+PetscErrorCode MatMFFDComputeJacobian(SNES snes, Vec x, Mat A, Mat P, void *ctx) {
+  (void)snes, (void)P, (void)ctx;
+  return matrix_free_follow(A, x);
+}
+
+/* Sets one column of P to the differences (moved - f) / step. */
+static PetscErrorCode set_column(Mat P, PetscInt column, Vec moved, Vec f, double step) {
+  const double *after = vec_read(moved, ON_HOST);
+  const double *before = vec_read(f, ON_HOST);
+  for (int i = 0; i < f->layout.local; i++) {
+    const PetscInt row = f->layout.first + i;
+    if (after[i] != before[i] || row == column)
+      PetscCall(MatSetValue(P, row, column, (after[i] - before[i]) / step, INSERT_VALUES));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESComputeJacobianDefault(SNES snes, Vec x, Mat A, Mat P, void *ctx) {
+  (void)A, (void)ctx;
+  CHECK_SNES(snes);
+  CHECK_VEC(x);
+  CHECK_OBJECT(P, mat_class);
+  Vec *work;
+  double step;
+  double least;
+  PetscCall(VecDuplicateVecs(x, 3, &work));
+  Vec moved_x = work[0];
+  PetscCall(differencing_step(&snes->differencing, x, &step, &least));
+  PetscCall(snes_function(snes, x, work[1], NULL));
+  PetscCall(VecCopy(x, moved_x));
+  PetscCall(MatSetOption(P, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscCall(MatSetOption(P, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_FALSE));
+  if (P->assembled)
+    PetscCall(MatZeroEntries(P));
+  for (PetscInt column = 0; column < x->layout.global; column++) {
+    const bool mine = layout_owns(&x->layout, column);
+    const PetscInt i = column - x->layout.first;
+    double h = mine ? difference_step(vec_read(x, ON_HOST)[i], step, least) : 0;
+    PetscCall(comm_sum(snes->object.comm, 1, &h));
+    double *entry = vec_update(moved_x, ON_HOST);
+    if (mine)
+      entry[i] += h;
+    PetscCall(snes_function(snes, moved_x, work[2], NULL));
+    PetscCall(set_column(P, column, work[2], work[1], h));
+    PetscCall(VecCopy(x, moved_x));
+  }
+  PetscCall(VecDestroyVecs(3, &work));
+  return assemble(P);
+}
+
+static SNESJacobianFn *jacobian_source(SNES snes, void **context) {
+  const Problem *problem = snes_problem(snes);
+  *context = snes->differences ? NULL : problem->jacobian.context;
+  return snes->differences ? snes->differences : problem->jacobian.call;
+}
+
+/* Without a grid the pattern is P's own. If P has none yet, the program's Jacobian gives it. */
+static PetscErrorCode make_coloring(SNES snes, Vec x, Mat P) {
+  const Problem *problem = snes_problem(snes);
+  if (!P->assembled && problem->jacobian.call &&
+      problem->jacobian.call != SNESComputeJacobianDefaultColor)
+    PetscCall(problem->jacobian.call(snes, x, P, P, problem->jacobian.context));
+  PetscCheck(P->assembled, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "Coloured differences need the Jacobian's pattern: assemble the matrix first, set a "
+             "DMDA, or use -snes_fd or -snes_mf");
+  ISColoring colors;
+  PetscCall(color_columns(P, &colors));
+  PetscCall(MatFDColoringCreate(P, colors, &snes->coloring));
+  PetscCall(ISColoringDestroy(&colors));
+  PetscCall(MatFDColoringSetFunction(snes->coloring, snes_function, NULL));
+  const Differencing *how = &snes->differencing;
+  PetscCall(MatFDColoringSetType(snes->coloring, how->by_entry ? MATMFFD_DS : MATMFFD_WP));
+  return MatFDColoringSetParameters(snes->coloring, how->error, how->least);
+}
+
+PetscErrorCode SNESComputeJacobianDefaultColor(SNES snes, Vec x, Mat A, Mat P, void *ctx) {
+  (void)A;
+  CHECK_SNES(snes);
+  CHECK_VEC(x);
+  CHECK_OBJECT(P, mat_class);
+  if (ctx)
+    return MatFDColoringApply(P, ctx, x, snes);
+  if (snes_has_point_function(snes))
+    return dmda_point_jacobian(snes->dm, &snes->differencing, x, P);
+  const bool known = x == snes->x && snes->f_is_current && !snes->reason && !snes->b &&
+                     !snes_is_left_preconditioned(snes);
+  Vec f = known ? snes->f : NULL;
+  if (snes->dm && snes->dm->is_grid) {
+    const GridFunction function = snes_grid_function(snes);
+    return dmda_difference_jacobian(snes->dm, &function, &snes->differencing, x, f, P);
+  }
+  if (!snes->coloring)
+    PetscCall(make_coloring(snes, x, P));
+  PetscCall(MatFDColoringSetF(snes->coloring, f));
+  return MatFDColoringApply(P, snes->coloring, x, snes);
+}
+
+static PetscErrorCode fill(SNES snes, Vec x, Mat A, Mat P) {
+  void *context;
+  SNESJacobianFn *source = jacobian_source(snes, &context);
+  /* A pattern that differences have found may lack entries that happened to be zero. */
+  if (!source && !snes->dm->is_grid && (!P->assembled || P->family == MAT_DENSE))
+    source = snes->differences = SNESComputeJacobianDefault;
+  if (!source)
+    source = SNESComputeJacobianDefaultColor;
+  LOG_EVENT("SNESJacobianEval");
+  PetscCall(VecLockReadPush(x));
+  const PetscErrorCode code = source(snes, x, A, P, context);
+  PetscCall(VecLockReadPop(x));
+  PetscCall(code);
+  const bool differenced =
+      source == SNESComputeJacobianDefault || source == SNESComputeJacobianDefaultColor;
+  if (differenced && A != P && mat_has_entries(A))
+    PetscCall(MatCopy(P, A, DIFFERENT_NONZERO_PATTERN));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESComputeJacobian(SNES snes, Vec x, Mat A, Mat P) {
+  DM dm;
+  PetscCall(SNESGetDM(snes, &dm));
+  CHECK_VEC(x);
+  CHECK_OBJECT(A, mat_class);
+  CHECK_OBJECT(P, mat_class);
+  snes->asked_for_dm = snes->outside_domain = false;
+  PetscCall(matrix_free_follow(A, x));
+  void *context;
+  const bool own_matrix_free = snes->matrix_free || snes_is_left_preconditioned(snes);
+  if (mat_is_matrix_free(P) && (own_matrix_free || !jacobian_source(snes, &context)))
+    return PETSC_SUCCESS;
+  return fill(snes, x, A, P);
+}
+
+static PetscErrorCode test_jacobian(SNES snes) {
+  PetscViewer out = PETSC_VIEWER_STDOUT_(snes->object.comm);
+  PetscCall(PetscViewerASCIIAddTab(out, snes->object.tab_level + 1));
+  PetscCall(PetscViewerASCIIPrintf(out, "---------- Testing Jacobian -------------\n"));
+  if (snes->iteration == 0)
+    PetscCall(PetscViewerASCIIPrintf(out, "A correct Jacobian has a ratio near 1e-8.\n"));
+  Mat J = mat_has_entries(snes->A) ? snes->A : snes->P;
+  Mat gap;
+  double norm;
+  double gap_norm;
+  PetscCall(snes_create_matrix(snes, snes->x, &gap));
+  PetscCall(SNESComputeJacobianDefault(snes, snes->x, gap, gap, NULL));
+  if (snes->view_jacobian_test) {
+    PetscCall(
+        PetscViewerASCIIPrintf(out, "Hand-coded Jacobian, finite differences, and the gap\n"));
+    PetscCall(MatView(J, out));
+    PetscCall(MatView(gap, out));
+  }
+  PetscCall(MatAYPX(gap, -1, J, DIFFERENT_NONZERO_PATTERN));
+  if (snes->view_jacobian_test)
+    PetscCall(MatView(gap, out));
+  PetscCall(MatNorm(J, NORM_FROBENIUS, &norm));
+  PetscCall(MatNorm(gap, NORM_FROBENIUS, &gap_norm));
+  PetscCall(MatDestroy(&gap));
+  PetscCall(PetscViewerASCIIPrintf(out, "||J - Jfd||_F/||J||_F = %g, ||J - Jfd||_F = %g\n",
+                                   gap_norm / (norm > 0 ? norm : 1), gap_norm));
+  return PetscViewerASCIISubtractTab(out, snes->object.tab_level + 1);
+}
+
+/* For multigrid. The callbacks find the coarser grid where they found the fine one. */
+static PetscErrorCode rediscretize(void *context, DM grid, Vec state, Mat A) {
+  SNES snes = context;
+  DM fine = snes->dm;
+  Vec b = snes->b;
+  PetscCall(dm_callbacks_share(fine, grid, DM_SNES_CALLBACKS));
+  snes->dm = grid;
+  snes->b = NULL;
+  const PetscErrorCode code = fill(snes, state, A, A);
+  snes->dm = fine;
+  snes->b = b;
+  return code;
+}
+
+/* Counts a step, and says whether a rebuild is due at it. */
+static bool is_due(Lag *lag, bool first_step) {
+  const bool due = lag->age == 0 || lag->every == -2 ||
+                   (lag->every > 0 && (lag->age >= lag->every || (first_step && !lag->persists)));
+  lag->every = lag->every == -2 ? -1 : lag->every;
+  lag->age = due || lag->every < 0 ? 1 : lag->age + 1;
+  return due;
+}
+
+PetscErrorCode snes_linearize(SNES snes) {
+  PC pc;
+  PetscCall(KSPGetPC(snes->ksp, &pc));
+  const bool first_step = snes->iteration == 0;
+  const bool lagged = snes->preconditioner_lag.every != 1;
+  const bool rebuild = is_due(&snes->preconditioner_lag, first_step);
+  if (lagged)
+    PetscCall(KSPSetReusePreconditioner(snes->ksp, !rebuild));
+  pc->rediscretize.state = snes->x;
+  if (!is_due(&snes->jacobian_lag, first_step))
+    return matrix_free_follow(snes->A, snes->x);
+  PetscCall(SNESComputeJacobian(snes, snes->x, snes->A, snes->P));
+  bool outside = snes->outside_domain;
+  PetscCall(comm_any(snes->object.comm, &outside));
+  if (outside) {
+    snes->reason = SNES_DIVERGED_JACOBIAN_DOMAIN;
+    return PETSC_SUCCESS;
+  }
+  /* No solver of ours calls back on a grid that the program did not ask for. */
+  const bool other_grids = snes_works_on_any_grid(snes) && !snes->lower &&
+                           (snes->method != &snes_auto || snes_has_point_function(snes));
+  pc->rediscretize = (Rediscretization){other_grids ? rediscretize : NULL, snes, snes->x};
+  if (snes->test_jacobian && mat_has_entries(snes->P))
+    PetscCall(test_jacobian(snes));
+  return snes->lower ? PETSC_SUCCESS : KSPSetOperators(snes->ksp, snes->A, snes->P);
+}

@@ -1,0 +1,185 @@
+/* Products with a Jacobian that is never formed. */
+#include "snes/snes.h"
+
+typedef struct {
+  MatMFFDFn *function;
+  void *context;
+  SNES snes; /* whose residual this differences, or NULL; not held */
+  Differencing differencing;
+  Vec u;
+  Vec f;
+  Vec moved;
+  bool f_is_due;
+  double u_norm;
+  double h;
+} MatrixFree;
+
+/* Pernice and Walker (wp), or Dennis and Schnabel (ds). A zero direction gives 0. */
+static PetscErrorCode choose_step(MatrixFree *mf, Vec v) {
+  const Differencing *how = &mf->differencing;
+  double norm;
+  PetscCall(VecNorm(v, NORM_2, &norm));
+  double scale = sqrt(1 + mf->u_norm);
+  if (how->by_entry && norm > 0) {
+    double dot;
+    double sum;
+    PetscCall(VecDot(mf->u, v, &dot));
+    PetscCall(VecNorm(v, NORM_1, &sum));
+    scale = copysign(fmax(fabs(dot), how->least * sum), dot) / norm;
+  }
+  mf->h = norm == 0 ? 0 : how->error * scale / norm;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode multiply(Mat J, MatProductArgs *product) {
+  MatrixFree *mf = J->data;
+  if (!mf->u && mf->snes && mf->snes->x)
+    PetscCall(matrix_free_follow(J, mf->snes->x));
+  PetscCheck(mf->u && mf->function, J->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "A matrix-free Jacobian needs MatMFFDSetFunction() and MatMFFDSetBase() before use");
+  if (mf->f_is_due)
+    PetscCall(mf->function(mf->context, mf->u, mf->f));
+  mf->f_is_due = false;
+  PetscCall(choose_step(mf, product->x));
+  if (mf->h == 0)
+    return VecSet(product->y, 0);
+  PetscCall(VecWAXPY(mf->moved, mf->h, product->x, mf->u));
+  PetscCall(mf->function(mf->context, mf->moved, product->y));
+  return VecAXPBY(product->y, -1 / mf->h, 1 / mf->h, mf->f);
+}
+
+static PetscErrorCode destroy(Mat J) {
+  MatrixFree *mf = J->data;
+  PetscCall(VecDestroy(&mf->u));
+  PetscCall(VecDestroy(&mf->f));
+  PetscCall(VecDestroy(&mf->moved));
+  return PetscFree(J->data);
+}
+
+static const MatKind matrix_free = {
+    .name = MATMFFD, .plain_products = true, .multiply = multiply, .destroy = destroy};
+
+bool mat_is_matrix_free(Mat A) {
+  return A->kind == &matrix_free;
+}
+
+static PetscErrorCode data_of(Mat J, MatrixFree **mf) {
+  CHECK_OBJECT(J, mat_class);
+  PetscCheck(mat_is_matrix_free(J), J->object.comm, PETSC_ERR_ARG_WRONG,
+             "Argument J must come from MatCreateMFFD() or MatCreateSNESMF()");
+  *mf = J->data;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode create(MPI_Comm comm, const Layout *rows, const Layout *columns, Mat *J) {
+  MatrixFree *mf;
+  PetscCall(PetscNew(&mf));
+  mf->differencing = (Differencing){.error = PETSC_SQRT_MACHINE_EPSILON, .least = 1e-6};
+  return mat_create_kind(comm, &matrix_free, mf, NULL, rows, columns, J);
+}
+
+PetscErrorCode MatCreateMFFD(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
+                             Mat *J) {
+  CHECK_POINTER(J);
+  Layout rows = {0};
+  Layout columns = {0};
+  PetscCall(layout_create(comm, m, M, 1, &rows));
+  PetscCall(layout_create(comm, n, N, 1, &columns));
+  PetscCall(create(comm, &rows, &columns, J));
+  layout_destroy(&rows);
+  layout_destroy(&columns);
+  return PETSC_SUCCESS;
+}
+
+/* Products do not count against -snes_max_funcs, as the KSP has a limit of its own. */
+static PetscErrorCode residual(void *context, Vec x, Vec f) {
+  SNES snes = context;
+  const PetscInt evaluations = snes->evaluations;
+  PetscCall(snes_residual(snes, x, f));
+  snes->evaluations = evaluations;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatCreateSNESMF(SNES snes, Mat *J) {
+  Vec f;
+  PetscCall(SNESGetFunction(snes, &f, NULL, NULL));
+  CHECK_POINTER(J);
+  PetscCheck(f, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "Call SNESSetFunction() or SNESSetDM() before MatCreateSNESMF()");
+  PetscCall(create(snes->object.comm, &f->layout, &f->layout, J));
+  (*J)->place = (*J)->vec_place = f->place;
+  ((MatrixFree *)(*J)->data)->snes = snes;
+  return MatMFFDSetFunction(*J, residual, snes);
+}
+
+PetscErrorCode MatMFFDSetBase(Mat J, Vec u, Vec f) {
+  MatrixFree *mf;
+  PetscCall(data_of(J, &mf));
+  CHECK_VEC(u);
+  CHECK_VEC_FITS(u, J, &J->columns, "the columns of J");
+  if (!mf->u) {
+    J->place = J->vec_place = u->place;
+    PetscCall(VecDuplicate(u, &mf->u));
+    PetscCall(VecDuplicate(u, &mf->moved));
+    PetscCall(layout_equal(&J->rows, &u->layout) ? VecDuplicate(u, &mf->f)
+                                                 : MatCreateVecs(J, NULL, &mf->f));
+  }
+  PetscCall(VecCopy(u, mf->u));
+  PetscCall(VecNorm(u, NORM_2, &mf->u_norm));
+  mf->f_is_due = !f;
+  if (f)
+    PetscCall(VecCopy(f, mf->f));
+  return mat_changed(J);
+}
+
+PetscErrorCode matrix_free_follow(Mat A, Vec x) {
+  const bool follows = mat_is_matrix_free(A) && ((MatrixFree *)A->data)->snes;
+  return follows ? MatMFFDSetBase(A, x, NULL) : PETSC_SUCCESS;
+}
+
+PetscErrorCode MatMFFDSetFunction(Mat J, MatMFFDFn *function, void *ctx) {
+  MatrixFree *mf;
+  PetscCall(data_of(J, &mf));
+  mf->function = function;
+  mf->context = ctx;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatMFFDSetType(Mat J, MatMFFDType type) {
+  MatrixFree *mf;
+  PetscCall(data_of(J, &mf));
+  return differencing_set_type(J->object.comm, type, &mf->differencing);
+}
+
+PetscErrorCode MatMFFDSetFunctionError(Mat J, PetscReal error) {
+  MatrixFree *mf;
+  PetscCall(data_of(J, &mf));
+  mf->differencing.error = error > 0 ? error : mf->differencing.error;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatMFFDDSSetUmin(Mat J, PetscReal umin) {
+  MatrixFree *mf;
+  PetscCall(data_of(J, &mf));
+  mf->differencing.least = umin;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatMFFDGetH(Mat J, PetscScalar *h) {
+  MatrixFree *mf;
+  PetscCall(data_of(J, &mf));
+  CHECK_POINTER(h);
+  *h = mf->h;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode matrix_free_options(Mat A, const void *object) {
+  Differencing *how = &((MatrixFree *)A->data)->differencing;
+  const char *type = how->by_entry ? MATMFFD_DS : MATMFFD_WP;
+  PetscCall(option_string(object, "-mat_mffd_type", "Step of matrix-free products: wp or ds", &type,
+                          NULL));
+  PetscCall(MatMFFDSetType(A, type));
+  PetscCall(option_real(object, "-mat_mffd_err", "Its relative size", &how->error, NULL));
+  return option_real(object, "-mat_mffd_umin", "ds: least size that an entry counts as",
+                     &how->least, NULL);
+}

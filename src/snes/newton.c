@@ -1,0 +1,114 @@
+/* Newton's method with a line search, with or without bounds, and its single step. */
+#include "snes/snes.h"
+
+/* Eisenstat and Walker, "Choosing the forcing terms in an inexact Newton method" (1996); version 3
+   adds Kelley's guard against oversolving. */
+static double forcing_term(SNES snes) {
+  const Forcing *ew = &snes->forcing;
+  if (snes->iteration == 0)
+    return fmin(ew->first, ew->most);
+  double eta = ew->gamma * pow(snes->fnorm / ew->last_fnorm, ew->alpha);
+  double guard = ew->gamma * pow(ew->last, ew->alpha);
+  if (ew->version == 1) {
+    eta = fabs(snes->fnorm - ew->last_linear_norm) / ew->last_fnorm;
+    guard = pow(ew->last, ew->alpha2);
+  }
+  if (guard > ew->threshold || ew->version == 3)
+    eta = fmax(eta, guard);
+  if (ew->version == 3)
+    eta =
+        fmin(ew->first, fmax(eta, ew->gamma * snes->limit.rtol * snes->first_fnorm / snes->fnorm));
+  return fmin(eta, ew->most);
+}
+
+PetscErrorCode snes_linear_solve(SNES snes) {
+  KSP ksp = snes->ksp;
+  Forcing *ew = &snes->forcing;
+  Vec rhs = snes->f;
+  if (snes->lower)
+    PetscCall(bounds_reduce(snes, &rhs));
+  if (ew->on) {
+    ew->last = forcing_term(snes);
+    ew->last_fnorm = snes->fnorm;
+    PetscCall(KSPSetTolerances(ksp, ew->last, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT));
+  }
+  ksp->owner_reports = true;
+  PetscCall(KSPSolve(ksp, rhs, snes->y));
+  ksp->owner_reports = false;
+  snes->linear_iterations += ksp->iterations;
+  snes->step_linear_iterations += ksp->iterations;
+  if (ksp->reason < 0 && ++snes->linear_failures >= snes->max_linear_failures)
+    snes->reason = SNES_DIVERGED_LINEAR_SOLVE;
+  if (ew->on && ew->version == 1) {
+    PetscCall(MatResidual(ksp->pc->A, rhs, snes->y, snes->work[1]));
+    PetscCall(VecNorm(snes->work[1], NORM_2, &ew->last_linear_norm));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode snes_newton_direction(SNES snes) {
+  PetscCall(snes_refresh(snes));
+  if (!snes->reason)
+    PetscCall(snes_linearize(snes));
+  return snes->reason ? PETSC_SUCCESS : snes_linear_solve(snes);
+}
+
+PetscErrorCode snes_search(SNES snes) {
+  SNESLineSearch search;
+  PetscCall(SNESGetLineSearch(snes, &search));
+  PetscCall(SNESLineSearchApply(search, snes->x, snes->f, &snes->fnorm, snes->y));
+  if (search->reason == SNES_LINESEARCH_SUCCEEDED || snes->reason)
+    return PETSC_SUCCESS;
+  if (!isfinite(snes->fnorm))
+    return snes_refresh(snes);
+  if (search->reason == SNES_LINESEARCH_FAILED_FUNCTION) {
+    snes->reason = SNES_DIVERGED_FUNCTION_COUNT;
+    return PETSC_SUCCESS;
+  }
+  if (search->reason == SNES_LINESEARCH_FAILED_FUNCTION_DOMAIN) {
+    snes->reason = SNES_DIVERGED_FUNCTION_DOMAIN;
+    return PETSC_SUCCESS;
+  }
+  const bool enough = ++snes->step_failures >= snes->max_step_failures;
+  return snes_stall(snes, enough ? SNES_DIVERGED_LINE_SEARCH : SNES_CONVERGED_ITERATING);
+}
+
+static PetscErrorCode newton_step(SNES snes) {
+  PetscCall(snes_newton_direction(snes));
+  return snes->reason ? PETSC_SUCCESS : snes_search(snes);
+}
+
+const SNESMethod snes_newtonls = {.name = SNESNEWTONLS,
+                                  .uses_jacobian = true,
+                                  .takes_bounds = true,
+                                  .search = SNESLINESEARCHBT,
+                                  .step = newton_step};
+
+const SNESMethod snes_vinewtonrsls = {.name = SNESVINEWTONRSLS,
+                                      .uses_jacobian = true,
+                                      .takes_bounds = true,
+                                      .search = SNESLINESEARCHBT,
+                                      .step = newton_step};
+
+/* The new residual is computed only for those who watch. */
+static PetscErrorCode solve_once(SNES snes) {
+  PetscCall(snes_refresh(snes));
+  if (snes->reason)
+    return PETSC_SUCCESS;
+  PetscCall(snes_observe(snes));
+  if (snes->update)
+    PetscCall(snes->update(snes, 0));
+  PetscCall(snes_newton_direction(snes));
+  if (snes->reason)
+    return PETSC_SUCCESS;
+  PetscCall(VecAXPY(snes->x, -1, snes->y));
+  snes->f_is_current = false;
+  snes->iteration = 1;
+  snes->reason = SNES_CONVERGED_ITS;
+  if (snes->monitors.count == 0)
+    return PETSC_SUCCESS;
+  PetscCall(snes_refresh(snes));
+  return snes_observe(snes);
+}
+
+const SNESMethod snes_ksponly = {.name = SNESKSPONLY, .uses_jacobian = true, .solve = solve_once};

@@ -1,0 +1,165 @@
+/* Newton's method within a trust region: Nocedal and Wright, "Numerical optimization", chapter 11.
+ */
+#include "snes/snes.h"
+
+typedef enum { SHORTEN_NEWTON, CAUCHY, DOGLEG } Fallback;
+static const char *const fallbacks[] = {"newton", "cauchy", "dogleg", NULL};
+
+typedef struct {
+  double eta[3]; /* ratios of actual to predicted fall: to accept, not to shrink, and to grow */
+  double shrink;
+  double grow;
+  double first_radius;
+  double least_radius;
+  double most_radius;
+  int fallback;
+  double radius;
+  Vec newton;
+  Vec cauchy;
+} TrustRegion;
+
+static PetscErrorCode create(SNES snes) {
+  *(TrustRegion *)snes->data = (TrustRegion){.eta = {0.001, 0.25, 0.75},
+                                             .shrink = 0.25,
+                                             .grow = 2,
+                                             .first_radius = 0.2,
+                                             .least_radius = 1e-12,
+                                             .most_radius = 1e10};
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode options(SNES snes) {
+  TrustRegion *tr = snes->data;
+  PetscCall(option_real(snes, "-snes_tr_eta1",
+                        "Accept a step above this ratio of actual to predicted fall", &tr->eta[0],
+                        NULL));
+  PetscCall(
+      option_real(snes, "-snes_tr_eta2", "Shrink the region below this ratio", &tr->eta[1], NULL));
+  PetscCall(
+      option_real(snes, "-snes_tr_eta3", "Grow the region above this ratio", &tr->eta[2], NULL));
+  PetscCall(option_real(snes, "-snes_tr_t1", "Factor of shrinking", &tr->shrink, NULL));
+  PetscCall(option_real(snes, "-snes_tr_t2", "Factor of growth", &tr->grow, NULL));
+  PetscCall(option_real(snes, "-snes_tr_delta0", "First radius", &tr->first_radius, NULL));
+  PetscCall(option_real(snes, "-snes_tr_deltamin", "Least radius", &tr->least_radius, NULL));
+  PetscCall(option_real(snes, "-snes_tr_deltamax", "Greatest radius", &tr->most_radius, NULL));
+  PetscCheck(tr->shrink > 0 && tr->shrink < 1, snes->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "-snes_tr_t1 must lie between 0 and 1");
+  return option_choice(snes, "-snes_tr_fallback_type", "The step when Newton's leaves the region",
+                       fallbacks, &tr->fallback, NULL);
+}
+
+/* The model's fall along -y is linear - quadratic / 2. */
+static PetscErrorCode model_terms(SNES snes, Vec y, double *linear, double *quadratic) {
+  Vec Jy = snes->work[2];
+  Vec left = snes_has_objective(snes) ? y : Jy;
+  double dot[2];
+  PetscCall(MatMult(snes->A, y, Jy));
+  PetscCall(vec_dots(2, (Vec[]){left, left}, (Vec[]){snes->f, Jy}, dot));
+  *linear = dot[0];
+  *quadratic = dot[1];
+  return PETSC_SUCCESS;
+}
+
+/* The model's minimum along its gradient; where it has none, a point outside the region. */
+static PetscErrorCode find_cauchy_point(SNES snes, TrustRegion *tr) {
+  double linear;
+  double quadratic;
+  PetscCall(snes_has_objective(snes) ? VecCopy(snes->f, tr->cauchy)
+                                     : MatMultTranspose(snes->A, snes->f, tr->cauchy));
+  PetscCall(model_terms(snes, tr->cauchy, &linear, &quadratic));
+  return VecScale(tr->cauchy, quadratic > 0 ? linear / quadratic : tr->radius / snes->fnorm);
+}
+
+/* Sets y to the point where the chosen path leaves the region, or to the path's end. */
+static PetscErrorCode choose_step(SNES snes, const TrustRegion *tr, double newton_norm) {
+  const double radius = tr->radius;
+  if (newton_norm <= radius || tr->fallback == SHORTEN_NEWTON)
+    return VecAXPBY(snes->y, fmin(1, radius / newton_norm), 0, tr->newton);
+  double dot[2];
+  PetscCall(vec_dots(2, (Vec[]){tr->cauchy, tr->cauchy}, (Vec[]){tr->cauchy, tr->newton}, dot));
+  if (dot[0] >= radius * radius || tr->fallback == CAUCHY)
+    return VecAXPBY(snes->y, fmin(1, radius / sqrt(dot[0])), 0, tr->cauchy);
+  const double a = newton_norm * newton_norm - 2 * dot[1] + dot[0];
+  const double b = dot[1] - dot[0];
+  const double t = (sqrt(b * b + a * (radius * radius - dot[0])) - b) / a;
+  return VecAXPBYPCZ(snes->y, 1 - t, t, 0, tr->cauchy, tr->newton);
+}
+
+/* Tries x - y, and gives the ratio of the actual fall to the predicted one. */
+static PetscErrorCode try_step(SNES snes, double *gnorm, double *ratio) {
+  double linear;
+  double quadratic;
+  PetscCall(model_terms(snes, snes->y, &linear, &quadratic));
+  PetscCall(VecWAXPY(snes->work[0], -1, snes->y, snes->x));
+  PetscCall(snes_evaluate(snes, snes->work[0], snes->work[1], gnorm));
+  double before = snes->fnorm * snes->fnorm / 2;
+  double after = *gnorm * *gnorm / 2;
+  if (snes_has_objective(snes)) {
+    PetscCall(SNESComputeObjective(snes, snes->x, &before));
+    PetscCall(SNESComputeObjective(snes, snes->work[0], &after));
+  }
+  const double noise = snes_has_objective(snes) ? 100 * DBL_EPSILON * fabs(before) : 0;
+  const double predicted = linear - quadratic / 2;
+  *ratio = predicted > 0 && isfinite(*gnorm + after)
+               ? (before - after + noise) / (predicted + noise)
+               : -1;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode step(SNES snes) {
+  TrustRegion *tr = snes->data;
+  if (snes->iteration == 0)
+    tr->radius = tr->first_radius;
+  if (!tr->newton) {
+    PetscCall(VecDuplicate(snes->y, &tr->newton));
+    PetscCall(VecDuplicate(snes->y, &tr->cauchy));
+  }
+  PetscCall(snes_newton_direction(snes));
+  if (snes->reason)
+    return PETSC_SUCCESS;
+  PetscCall(VecCopy(snes->y, tr->newton));
+  PetscCall(VecNorm(snes->y, NORM_2, &snes->ynorm));
+  PetscCall(VecNorm(snes->x, NORM_2, &snes->xnorm));
+  if (tr->fallback != SHORTEN_NEWTON)
+    PetscCall(find_cauchy_point(snes, tr));
+  while (tr->radius >= tr->least_radius) {
+    double gnorm;
+    double ratio;
+    PetscCall(choose_step(snes, tr, snes->ynorm));
+    PetscCall(try_step(snes, &gnorm, &ratio));
+    if (ratio < tr->eta[1] || ratio <= tr->eta[0])
+      tr->radius = tr->shrink * fmin(tr->radius, snes->ynorm);
+    else if (ratio > tr->eta[2] && snes->ynorm >= tr->radius)
+      tr->radius = fmin(tr->grow * tr->radius, tr->most_radius);
+    if (ratio > tr->eta[0]) {
+      snes->fnorm = gnorm;
+      PetscCall(VecCopy(snes->work[0], snes->x));
+      return VecCopy(snes->work[1], snes->f);
+    }
+    snes->step_failures++;
+    if (tr->radius == 0)
+      break;
+  }
+  return snes_stall(snes, SNES_DIVERGED_TR_DELTA);
+}
+
+static PetscErrorCode view(SNES snes, PetscViewer viewer) {
+  const TrustRegion *tr = snes->data;
+  return PetscViewerASCIIPrintf(viewer, "delta_0=%g, delta=%g, fallback=%s\n", tr->first_radius,
+                                tr->radius, fallbacks[tr->fallback]);
+}
+
+static PetscErrorCode reset(SNES snes) {
+  TrustRegion *tr = snes->data;
+  PetscCall(VecDestroy(&tr->newton));
+  return VecDestroy(&tr->cauchy);
+}
+
+const SNESMethod snes_newtontr = {.name = SNESNEWTONTR,
+                                  .data_bytes = sizeof(TrustRegion),
+                                  .uses_jacobian = true,
+                                  .create = create,
+                                  .options = options,
+                                  .step = step,
+                                  .view = view,
+                                  .reset = reset};

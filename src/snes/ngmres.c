@@ -1,0 +1,181 @@
+/* Nonlinear GMRES: Washio and Oosterlee, "Krylov subspace acceleration for nonlinear multigrid
+   schemes" (1997). Each step makes a candidate, then mixes it with earlier iterates. */
+#include "snes/snes.h"
+
+/* LAPACK's least-squares solver for matrices that may be singular. */
+void dgelss_(const int *rows, const int *columns, const int *sides, double *A, const int *lda,
+             double *b, const int *ldb, double *singular, const double *rcond, int *rank,
+             double *work, const int *work_size, int *info);
+
+enum { MOST_KEPT = 64 };
+
+typedef struct {
+  PetscInt capacity;
+  PetscInt patience; /* poor steps in a row before a restart */
+  double gamma_a;
+  double gamma_c;
+  double epsilon;
+  double delta;
+
+  int kept;
+  int next;
+  int poor_steps;
+  double least_fnorm;
+  Vec x[MOST_KEPT];
+  Vec f[MOST_KEPT];
+  double gram[MOST_KEPT][MOST_KEPT]; /* f[i] . f[j] */
+} Mixer;
+
+static PetscErrorCode create(SNES snes) {
+  *(Mixer *)snes->data = (Mixer){
+      .capacity = 30, .patience = 2, .gamma_a = 2, .gamma_c = 2, .epsilon = 0.1, .delta = 0.9};
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode options(SNES snes) {
+  Mixer *mixer = snes->data;
+  PetscCall(option_int(snes, "-snes_ngmres_m", "Iterates to keep", &mixer->capacity, NULL));
+  PetscCheck(mixer->capacity >= 1 && mixer->capacity <= MOST_KEPT, snes->object.comm,
+             PETSC_ERR_ARG_OUTOFRANGE, "-snes_ngmres_m must be from 1 to %d", MOST_KEPT);
+  PetscCall(option_int(snes, "-snes_ngmres_restart_it", "Poor steps in a row before a restart",
+                       &mixer->patience, NULL));
+  PetscCall(option_real(snes, "-snes_ngmres_gammaA",
+                        "Refuse a mix this far above the best residual", &mixer->gamma_a, NULL));
+  PetscCall(option_real(snes, "-snes_ngmres_gammaC", "Count a mix this far above it as poor",
+                        &mixer->gamma_c, NULL));
+  PetscCall(option_real(snes, "-snes_ngmres_epsilonB", "Least distance of a mix from old iterates",
+                        &mixer->epsilon, NULL));
+  return option_real(snes, "-snes_ngmres_deltaB", "Fall of the residual that excuses a nearer mix",
+                     &mixer->delta, NULL);
+}
+
+static PetscErrorCode keep_iterate(SNES snes, Mixer *mixer) {
+  const int k = mixer->next % (int)mixer->capacity;
+  if (!mixer->x[k]) {
+    PetscCall(VecDuplicate(snes->y, &mixer->x[k]));
+    PetscCall(VecDuplicate(snes->y, &mixer->f[k]));
+  }
+  PetscCall(VecCopy(snes->x, mixer->x[k]));
+  PetscCall(VecCopy(snes->f, mixer->f[k]));
+  mixer->next = k + 1;
+  mixer->kept = PetscMax(mixer->kept, k + 1);
+  mixer->least_fnorm = fmin(mixer->least_fnorm, snes->fnorm);
+  PetscCall(VecMDot(snes->f, mixer->kept, mixer->f, mixer->gram[k]));
+  for (int i = 0; i < mixer->kept; i++)
+    mixer->gram[i][k] = mixer->gram[k][i];
+  return PETSC_SUCCESS;
+}
+
+/* The weights that minimise |f + sum of weight[i] (f[i] - f)|, by scaled normal equations. */
+static PetscErrorCode find_weights(SNES snes, const Mixer *mixer, double *weight) {
+  const int n = mixer->kept;
+  const double square = snes->fnorm * snes->fnorm;
+  double dot[MOST_KEPT];
+  double scale[MOST_KEPT];
+  double normal[MOST_KEPT * MOST_KEPT];
+  PetscCall(VecMDot(snes->f, n, mixer->f, dot));
+  for (int i = 0; i < n; i++) {
+    const double length = mixer->gram[i][i] - 2 * dot[i] + square;
+    scale[i] = length > 0 && isfinite(length) ? 1 / sqrt(length) : 0;
+    weight[i] = scale[i] * (square - dot[i]);
+    for (int j = 0; j <= i; j++)
+      normal[i * n + j] = normal[j * n + i] =
+          scale[i] * scale[j] * (mixer->gram[i][j] - dot[i] - dot[j] + square);
+  }
+  double work[5 * MOST_KEPT];
+  int rank;
+  int info;
+  dgelss_(&n, &n, &(int){1}, normal, &n, weight, &n, dot, &(double){1e-14}, &rank, work,
+          &(int){5 * MOST_KEPT}, &info);
+  for (int i = 0; i < n; i++)
+    weight[i] = info == 0 ? weight[i] * scale[i] : 0;
+  return PETSC_SUCCESS;
+}
+
+/* Whether the mix is much nearer to an earlier iterate than to the candidate. */
+static PetscErrorCode is_stagnant(SNES snes, const Mixer *mixer, Vec mix, bool *stagnant) {
+  double moved;
+  PetscCall(VecWAXPY(snes->work[2], -1, snes->x, mix));
+  PetscCall(VecNorm(snes->work[2], NORM_2, &moved));
+  *stagnant = false;
+  for (int i = 0; i < mixer->kept && !*stagnant; i++) {
+    double distance;
+    PetscCall(VecWAXPY(snes->work[2], -1, mixer->x[i], mix));
+    PetscCall(VecNorm(snes->work[2], NORM_2, &distance));
+    *stagnant = distance <= mixer->epsilon * moved;
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode make_candidate(SNES snes) {
+  if (snes->npc && !snes_is_left_preconditioned(snes)) {
+    PetscCall(snes_improve(snes, snes->npc));
+    return snes->reason ? PETSC_SUCCESS : snes_refresh(snes);
+  }
+  PetscCall(VecCopy(snes->f, snes->y));
+  PetscCall(snes_search(snes));
+  snes->xnorm = 0; /* A short step says nothing of the error here. */
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode step(SNES snes) {
+  Mixer *mixer = snes->data;
+  PetscCall(snes_refresh(snes));
+  if (snes->iteration == 0)
+    mixer->least_fnorm = HUGE_VAL;
+  if (snes->iteration == 0 || mixer->poor_steps >= mixer->patience)
+    mixer->kept = mixer->next = mixer->poor_steps = 0;
+  PetscCall(keep_iterate(snes, mixer));
+  if (!snes->reason)
+    PetscCall(make_candidate(snes));
+  if (snes->reason)
+    return PETSC_SUCCESS;
+
+  Vec mix = snes->work[0];
+  double weight[MOST_KEPT];
+  double rest = 1;
+  double norm;
+  PetscCall(find_weights(snes, mixer, weight));
+  for (int i = 0; i < mixer->kept; i++)
+    rest -= weight[i];
+  PetscCall(VecAXPBY(mix, rest, 0, snes->x));
+  PetscCall(VecMAXPY(mix, mixer->kept, weight, mixer->x));
+  PetscCall(snes_evaluate(snes, mix, snes->work[1], &norm));
+
+  const double least = mixer->least_fnorm = fmin(mixer->least_fnorm, snes->fnorm);
+  bool stagnant = false;
+  if (!(norm < mixer->delta * least))
+    PetscCall(is_stagnant(snes, mixer, mix, &stagnant));
+  mixer->poor_steps = stagnant || !(norm < mixer->gamma_c * least) ? mixer->poor_steps + 1 : 0;
+  if (stagnant || !(norm < mixer->gamma_a * least))
+    return PETSC_SUCCESS;
+  snes->fnorm = norm;
+  PetscCall(VecCopy(mix, snes->x));
+  return VecCopy(snes->work[1], snes->f);
+}
+
+static PetscErrorCode view(SNES snes, PetscViewer viewer) {
+  return PetscViewerASCIIPrintf(viewer, "Number of stored past updates: %" PetscInt_FMT "\n",
+                                ((const Mixer *)snes->data)->capacity);
+}
+
+static PetscErrorCode reset(SNES snes) {
+  Mixer *mixer = snes->data;
+  for (int k = 0; k < MOST_KEPT; k++) {
+    PetscCall(VecDestroy(&mixer->x[k]));
+    PetscCall(VecDestroy(&mixer->f[k]));
+  }
+  return PETSC_SUCCESS;
+}
+
+const SNESMethod snes_ngmres = {.name = SNESNGMRES,
+                                .data_bytes = sizeof(Mixer),
+                                .applies_right_npc = true,
+                                .search = SNESLINESEARCHBASIC,
+                                .max_it = 10000,
+                                .max_funcs = 30000,
+                                .create = create,
+                                .options = options,
+                                .step = step,
+                                .view = view,
+                                .reset = reset};

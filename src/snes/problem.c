@@ -1,0 +1,292 @@
+/* The user's callbacks: keeping them, and calling them. */
+#include "comm/comm.h"
+#include "snes/snes.h"
+#include "snes/snes_kernels.h"
+
+const Problem *snes_problem(SNES snes) {
+  static const Problem none;
+  const Problem *problem = snes->dm ? dm_callbacks(snes->dm, DM_SNES_CALLBACKS) : NULL;
+  return problem ? problem : &none;
+}
+
+PetscErrorCode problem_edit(DM dm, Problem **problem) {
+  CHECK_OBJECT(dm, dm_class);
+  return dm_callbacks_edit(dm, DM_SNES_CALLBACKS, sizeof **problem, problem);
+}
+
+static PetscErrorCode edit(SNES snes, Problem **problem) {
+  DM dm;
+  PetscCall(SNESGetDM(snes, &dm));
+  return problem_edit(dm, problem);
+}
+
+#define KEEP(callback, function, ctx)                                                              \
+  do {                                                                                             \
+    if (function)                                                                                  \
+      (callback).call = function;                                                                  \
+    if (ctx)                                                                                       \
+      (callback).context = ctx;                                                                    \
+  } while (0)
+
+#define TELL(callback, function, ctx)                                                              \
+  do {                                                                                             \
+    if (function)                                                                                  \
+      *(function) = (callback).call;                                                               \
+    if (ctx)                                                                                       \
+      *(void **)(ctx) = (callback).context;                                                        \
+  } while (0)
+
+PetscErrorCode DMSNESSetFunction(DM dm, SNESFunctionFn *function, void *ctx) {
+  Problem *problem;
+  PetscCall(problem_edit(dm, &problem));
+  KEEP(problem->function, function, ctx);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode DMSNESSetJacobian(DM dm, SNESJacobianFn *jacobian, void *ctx) {
+  Problem *problem;
+  PetscCall(problem_edit(dm, &problem));
+  KEEP(problem->jacobian, jacobian, ctx);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetFunction(SNES snes, Vec f, SNESFunctionFn *function, void *ctx) {
+  DM dm;
+  PetscCall(SNESGetDM(snes, &dm));
+  if (f) {
+    CHECK_VEC(f);
+    CHECK_SAME_COMM(snes, f);
+    PetscCall(object_assign(&snes->f, f));
+  }
+  return DMSNESSetFunction(dm, function, ctx);
+}
+
+PetscErrorCode SNESGetFunction(SNES snes, Vec *f, SNESFunctionFn **function, void *ctx) {
+  CHECK_SNES(snes);
+  if (f && !snes->f && (snes->x || snes->b))
+    PetscCall(VecDuplicate(snes->x ? snes->x : snes->b, &snes->f));
+  if (f && !snes->f && snes->dm && snes->dm->is_grid)
+    PetscCall(DMCreateGlobalVector(snes->dm, &snes->f));
+  if (f)
+    *f = snes->f;
+  TELL(snes_problem(snes)->function, function, ctx);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetJacobian(SNES snes, Mat A, Mat P, SNESJacobianFn *jacobian, void *ctx) {
+  DM dm;
+  PetscCall(SNESGetDM(snes, &dm));
+  if (A) {
+    CHECK_OBJECT(A, mat_class);
+    CHECK_SAME_COMM(snes, A);
+    PetscCall(object_assign(&snes->A, A));
+  }
+  if (P && P != snes->P) {
+    CHECK_OBJECT(P, mat_class);
+    CHECK_SAME_COMM(snes, P);
+    PetscCall(object_assign(&snes->P, P));
+    PetscCall(MatFDColoringDestroy(&snes->coloring));
+    snes->jacobian_lag.age = 0;
+  }
+  return DMSNESSetJacobian(dm, jacobian, ctx);
+}
+
+PetscErrorCode SNESGetJacobian(SNES snes, Mat *A, Mat *P, SNESJacobianFn **jacobian, void *ctx) {
+  CHECK_SNES(snes);
+  if (A)
+    *A = snes->A;
+  if (P)
+    *P = snes->P;
+  TELL(snes_problem(snes)->jacobian, jacobian, ctx);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetObjective(SNES snes, SNESObjectiveFn *objective, void *ctx) {
+  Problem *problem;
+  PetscCall(edit(snes, &problem));
+  KEEP(problem->objective, objective, ctx);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESGetObjective(SNES snes, SNESObjectiveFn **objective, void *ctx) {
+  CHECK_SNES(snes);
+  TELL(snes_problem(snes)->objective, objective, ctx);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetNGS(SNES snes, SNESNGSFn *sweep, void *ctx) {
+  Problem *problem;
+  PetscCall(edit(snes, &problem));
+  KEEP(problem->sweep, sweep, ctx);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESGetNGS(SNES snes, SNESNGSFn **sweep, void *ctx) {
+  CHECK_SNES(snes);
+  TELL(snes_problem(snes)->sweep, sweep, ctx);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetPicard(SNES snes, Vec f, SNESFunctionFn *b, Mat A, Mat P,
+                             SNESJacobianFn *matrix, void *ctx) {
+  PetscCall(SNESSetFunction(snes, f, SNESPicardComputeFunction, ctx));
+  PetscCall(SNESSetJacobian(snes, A, P, SNESPicardComputeJacobian, ctx));
+  Problem *problem;
+  PetscCall(edit(snes, &problem));
+  KEEP(problem->picard_rhs, b, ctx);
+  KEEP(problem->picard_matrix, matrix, ctx);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESPicardComputeJacobian(SNES snes, Vec x, Mat A, Mat P, void *ctx) {
+  (void)ctx;
+  CHECK_SNES(snes);
+  const Problem *problem = snes_problem(snes);
+  PetscCheck(problem->picard_matrix.call, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "Picard iteration needs a matrix: call SNESSetPicard() or DMDASNESSetPicardLocal()");
+  return problem->picard_matrix.call(snes, x, A, P, problem->picard_matrix.context);
+}
+
+/* A(x) goes into a matrix of its own, so that the Jacobian survives trial points. */
+PetscErrorCode SNESPicardComputeFunction(SNES snes, Vec x, Vec f, void *ctx) {
+  CHECK_SNES(snes);
+  if (!snes->picard && snes->dm && snes->dm->is_grid)
+    PetscCall(DMCreateMatrix(snes->dm, &snes->picard));
+  if (!snes->picard)
+    PetscCall(snes_create_matrix(snes, x, &snes->picard));
+  if (snes->picard->assembled)
+    PetscCall(MatZeroEntries(snes->picard));
+  PetscCall(SNESPicardComputeJacobian(snes, x, snes->picard, snes->picard, ctx));
+  const Problem *problem = snes_problem(snes);
+  if (!problem->picard_rhs.call)
+    return MatMult(snes->picard, x, f);
+  PetscCall(problem->picard_rhs.call(snes, x, f, problem->picard_rhs.context));
+  PetscCall(VecScale(f, -1));
+  return MatMultAdd(snes->picard, x, f, f);
+}
+
+PetscErrorCode SNESSetComputeInitialGuess(SNES snes, SNESInitialGuessFn *guess, void *ctx) {
+  CHECK_SNES(snes);
+  KEEP(snes->guess, guess, ctx);
+  return PETSC_SUCCESS;
+}
+
+SNES_SETTER(SNESSetUpdate, SNESUpdateFn *, update)
+SNES_SETTER(SNESSetApplicationContext, void *, user_context)
+
+PetscErrorCode SNESGetApplicationContext(SNES snes, void *ctx) {
+  CHECK_SNES(snes);
+  CHECK_POINTER(ctx);
+  *(void **)ctx = snes->user_context;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetComputeApplicationContext(SNES snes, PetscErrorCode (*compute)(SNES, void *),
+                                                PetscCtxDestroyFn *destroy) {
+  CHECK_SNES(snes);
+  snes->compute_context = compute;
+  snes->destroy_context = destroy;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetFunctionDomainError(SNES snes) {
+  CHECK_SNES(snes);
+  snes->outside_domain = true;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetObjectiveDomainError(SNES snes) {
+  return SNESSetFunctionDomainError(snes);
+}
+
+PetscErrorCode SNESSetJacobianDomainError(SNES snes) {
+  return SNESSetFunctionDomainError(snes);
+}
+
+bool snes_has_point_function(SNES snes) {
+  return !snes_problem(snes)->function.call && snes->dm && snes->dm->point_function;
+}
+
+PetscErrorCode snes_function(void *solver, Vec x, Vec f, void *unused) {
+  (void)unused;
+  SNES snes = solver;
+  const Problem *problem = snes_problem(snes);
+  LOG_EVENT("SNESFunctionEval");
+  snes->outside_domain = false;
+  if (snes_has_point_function(snes)) {
+    PetscCall(dmda_point_residual(snes->dm, x, f));
+  } else {
+    PetscCheck(problem->function.call, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+               "The SNES has no function: call SNESSetFunction() or DMDASNESSetFunctionLocal()");
+    PetscCall(VecLockReadPush(x));
+    const PetscErrorCode code = problem->function.call(snes, x, f, problem->function.context);
+    PetscCall(VecLockReadPop(x));
+    PetscCall(code);
+    CHECK_VEC(f);
+  }
+  /* The other ranks learn of it through the norm, at no cost to solves that stay inside. */
+  if (snes->outside_domain)
+    PetscCall(launch(f->place, &snes_spoil, f->layout.local, &(SpoilArgs){vec_write(f, f->place)}));
+  return snes->b ? VecAXPY(f, -1, snes->b) : PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESComputeFunction(SNES snes, Vec x, Vec f) {
+  CHECK_SNES(snes);
+  CHECK_VEC(x);
+  CHECK_VEC_WRITABLE(f);
+  CHECK_DISTINCT(x, f);
+  snes->evaluations++;
+  return snes_function(snes, x, f, NULL);
+}
+
+PetscErrorCode SNESComputeObjective(SNES snes, Vec x, PetscReal *value) {
+  CHECK_SNES(snes);
+  CHECK_VEC(x);
+  CHECK_POINTER(value);
+  const Problem *problem = snes_problem(snes);
+  PetscCheck(problem->objective.call, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "The SNES has no objective: call SNESSetObjective()");
+  LOG_EVENT("SNESObjectiveEval");
+  snes->outside_domain = false;
+  PetscCall(problem->objective.call(snes, x, value, problem->objective.context));
+  bool outside = snes->outside_domain;
+  PetscCall(comm_any(snes->object.comm, &outside));
+  double work = 0;
+  if (snes->b)
+    PetscCall(VecDot(snes->b, x, &work));
+  *value = outside ? HUGE_VAL : *value - work;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESComputeNGS(SNES snes, Vec b, Vec x) {
+  CHECK_SNES(snes);
+  CHECK_VEC_WRITABLE(x);
+  const Problem *problem = snes_problem(snes);
+  PetscCheck(problem->sweep.call, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "The SNES has no Gauss-Seidel function: call SNESSetNGS()");
+  LOG_EVENT("SNESNGSEval");
+  return problem->sweep.call(snes, x, b, problem->sweep.context);
+}
+
+bool snes_is_left_preconditioned(SNES snes) {
+  return snes->npc && snes->npc_side == PC_LEFT && !snes->method->applies_left_npc;
+}
+
+bool snes_has_objective(SNES snes) {
+  return snes_problem(snes)->objective.call && !snes_is_left_preconditioned(snes) &&
+         !snes->users_grid;
+}
+
+PetscErrorCode snes_residual(SNES snes, Vec x, Vec f) {
+  if (!snes_is_left_preconditioned(snes))
+    return SNESComputeFunction(snes, x, f);
+  PetscCall(VecCopy(x, f));
+  PetscCall(snes_inner_solve(snes, snes->npc, snes->b, f, NULL));
+  return VecAYPX(f, -1, x);
+}
+
+PetscErrorCode snes_evaluate(SNES snes, Vec x, Vec f, double *fnorm) {
+  PetscCall(bounds_project(snes, x));
+  PetscCall(snes_residual(snes, x, f));
+  return snes->lower ? bounds_norm(snes, x, f, fnorm) : VecNorm(f, NORM_2, fnorm);
+}

@@ -1,0 +1,141 @@
+/* The solvers without a linear model: Richardson, Gauss-Seidel and the program's own. */
+#include "snes/snes.h"
+#include "snes/snes_kernels.h"
+
+/* Searches along F(x) or, with a preconditioner on either side, along x - N(x). */
+static PetscErrorCode richardson_step(SNES snes) {
+  PetscCall(snes_refresh(snes));
+  if (snes->reason)
+    return PETSC_SUCCESS;
+  PetscCall(VecCopy(snes->npc ? snes->x : snes->f, snes->y));
+  if (snes->npc) {
+    PetscCall(snes_inner_solve(snes, snes->npc, snes->b, snes->y, snes->f));
+    PetscCall(VecAYPX(snes->y, -1, snes->x));
+  }
+  if (!snes->reason)
+    PetscCall(snes_search(snes));
+  snes->xnorm = 0; /* A short step says nothing of the error here. */
+  return PETSC_SUCCESS;
+}
+
+const SNESMethod snes_nrichardson = {.name = SNESNRICHARDSON,
+                                     .applies_left_npc = true,
+                                     .applies_right_npc = true,
+                                     .search = SNESLINESEARCHSECANT,
+                                     .max_it = 10000,
+                                     .max_funcs = 30000,
+                                     .step = richardson_step};
+
+typedef struct {
+  bool secant;
+  int colors;
+  Vec color;
+} GaussSeidel;
+
+static PetscErrorCode find_colors(SNES snes, GaussSeidel *gs) {
+  ISColoring colors;
+  if (snes->dm->is_grid) {
+    PetscCall(DMCreateColoring(snes->dm, IS_COLORING_GLOBAL, &colors));
+  } else {
+    PetscCall(snes_setup_matrices(snes));
+    if (!snes->P->assembled)
+      PetscCall(SNESComputeJacobian(snes, snes->x, snes->P, snes->P));
+    PetscCall(color_columns(snes->P, &colors));
+  }
+  gs->colors = colors->colors;
+  PetscCall(colors_to_vec(colors, snes->x, &gs->color));
+  return ISColoringDestroy(&colors);
+}
+
+/* For a program with no sweep of its own: one secant step for all unknowns of a colour at once. */
+static PetscErrorCode secant_sweep(SNES snes, GaussSeidel *gs) {
+  Vec moved = snes->work[0];
+  Vec moved_f = snes->work[1];
+  const Place on = moved->place;
+  for (int c = 0; c < gs->colors; c++) {
+    PetscCall(perturb_color(snes->x, gs->color, c, PETSC_SQRT_MACHINE_EPSILON, 1, moved));
+    PetscCall(snes_function(snes, moved, moved_f, NULL));
+    PetscCall(snes_function(snes, snes->x, snes->f, NULL));
+    SecantArgs args = {NULL, vec_read(snes->f, on), vec_read(moved, on), vec_read(moved_f, on)};
+    args.x = vec_update(snes->x, on);
+    PetscCall(launch(on, &snes_secant, moved->layout.local, &args));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode gauss_seidel_step(SNES snes) {
+  GaussSeidel *gs = snes->data;
+  snes->f_is_current = false;
+  if (snes_problem(snes)->sweep.call && !gs->secant)
+    return SNESComputeNGS(snes, snes->b, snes->x);
+  if (!gs->color)
+    PetscCall(find_colors(snes, gs));
+  for (PetscInt sweep = 0; sweep < snes->sweeps; sweep++)
+    PetscCall(secant_sweep(snes, gs));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode gauss_seidel_options(SNES snes) {
+  Tolerances *limit = &snes->point_limit;
+  PetscCall(option_int(snes, "-snes_ngs_sweeps", "Sweeps in each step", &snes->sweeps, NULL));
+  PetscCall(option_real(snes, "-snes_ngs_atol", "For the program's solve at a point: residual",
+                        &limit->atol, NULL));
+  PetscCall(option_real(snes, "-snes_ngs_rtol", "For the program's solve at a point: reduction",
+                        &limit->rtol, NULL));
+  PetscCall(option_real(snes, "-snes_ngs_stol", "For the program's solve at a point: step",
+                        &limit->stol, NULL));
+  PetscCall(option_int(snes, "-snes_ngs_max_it", "For the program's solve at a point: most steps",
+                       &limit->max_it, NULL));
+  return option_bool(snes, "-snes_ngs_secant", "Use coloured secant steps, not the program's sweep",
+                     &((GaussSeidel *)snes->data)->secant, NULL);
+}
+
+static PetscErrorCode gauss_seidel_reset(SNES snes) {
+  return VecDestroy(&((GaussSeidel *)snes->data)->color);
+}
+
+const SNESMethod snes_ngs = {.name = SNESNGS,
+                             .data_bytes = sizeof(GaussSeidel),
+                             .max_it = 10000,
+                             .options = gauss_seidel_options,
+                             .step = gauss_seidel_step,
+                             .reset = gauss_seidel_reset};
+
+typedef struct {
+  PetscErrorCode (*solve)(SNES, Vec);
+  void *context;
+} Shell;
+
+static PetscErrorCode shell_solve(SNES snes) {
+  const Shell *shell = snes->data;
+  PetscCheck(shell->solve, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "A shell SNES needs SNESShellSetSolve()");
+  snes->reason = SNES_CONVERGED_ITS;
+  snes->f_is_current = false;
+  return shell->solve(snes, snes->x);
+}
+
+const SNESMethod snes_shell = {
+    .name = SNESSHELL, .data_bytes = sizeof(Shell), .solve = shell_solve};
+
+/* As with other types' settings, these do nothing if an option has chosen another type. */
+PetscErrorCode SNESShellSetSolve(SNES snes, PetscErrorCode (*solve)(SNES, Vec)) {
+  CHECK_SNES(snes);
+  if (snes->method == &snes_shell)
+    ((Shell *)snes->data)->solve = solve;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESShellSetContext(SNES snes, void *ctx) {
+  CHECK_SNES(snes);
+  if (snes->method == &snes_shell)
+    ((Shell *)snes->data)->context = ctx;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESShellGetContext(SNES snes, void *ctx) {
+  CHECK_SNES(snes);
+  CHECK_POINTER(ctx);
+  *(void **)ctx = snes->method == &snes_shell ? ((Shell *)snes->data)->context : NULL;
+  return PETSC_SUCCESS;
+}

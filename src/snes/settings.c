@@ -1,0 +1,362 @@
+/* A solver's settings, by call and by option, and what it tells of its state. */
+#include "snes/snes.h"
+
+/* PETSC_CURRENT keeps what was asked before; PETSC_DETERMINE is kept, and stands for a default. */
+static PetscErrorCode ask_real(SNES snes, const char *name, double value, double *asked) {
+  PetscCheck(value >= 0 || value == PETSC_CURRENT || value == PETSC_DETERMINE, snes->object.comm,
+             PETSC_ERR_ARG_OUTOFRANGE, "The tolerance %s must not be negative, but is %g", name,
+             value);
+  if (value != PETSC_CURRENT)
+    *asked = value;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode ask_count(SNES snes, const char *name, PetscInt value, PetscInt *asked) {
+  PetscCheck(value >= PETSC_UNLIMITED, snes->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The limit %s must not be negative, but is %" PetscInt_FMT, name, value);
+  if (value != PETSC_CURRENT)
+    *asked = value == PETSC_UNLIMITED ? PETSC_INT_MAX : value;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetTolerances(SNES snes, PetscReal atol, PetscReal rtol, PetscReal stol,
+                                 PetscInt max_it, PetscInt max_funcs) {
+  CHECK_SNES(snes);
+  PetscCheck(!(rtol >= 1), snes->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The tolerance rtol must be less than 1, but is %g", rtol);
+  Tolerances asked = snes->asked;
+  PetscCall(ask_real(snes, "atol", atol, &asked.atol));
+  PetscCall(ask_real(snes, "rtol", rtol, &asked.rtol));
+  PetscCall(ask_real(snes, "stol", stol, &asked.stol));
+  PetscCall(ask_count(snes, "max_it", max_it, &asked.max_it));
+  PetscCall(ask_count(snes, "max_funcs", max_funcs, &asked.max_funcs));
+  const SNESMethod *method = snes->method ? snes->method : &snes_newtonls;
+  const PetscInt usual_it = method->max_it ? method->max_it : 50;
+  const PetscInt usual_funcs = method->max_funcs ? method->max_funcs : 10000;
+  snes->asked = asked;
+  snes->limit = (Tolerances){.atol = asked.atol < 0 ? 1e-50 : asked.atol,
+                             .rtol = asked.rtol < 0 ? 1e-8 : asked.rtol,
+                             .stol = asked.stol < 0 ? 1e-8 : asked.stol,
+                             .max_it = asked.max_it < 0 ? usual_it : asked.max_it,
+                             .max_funcs = asked.max_funcs < 0 ? usual_funcs : asked.max_funcs};
+  return PETSC_SUCCESS;
+}
+
+static void tell(const Tolerances *limit, double *atol, double *rtol, double *stol,
+                 PetscInt *max_it) {
+  if (atol)
+    *atol = limit->atol;
+  if (rtol)
+    *rtol = limit->rtol;
+  if (stol)
+    *stol = limit->stol;
+  if (max_it)
+    *max_it = limit->max_it;
+}
+
+PetscErrorCode SNESGetTolerances(SNES snes, PetscReal *atol, PetscReal *rtol, PetscReal *stol,
+                                 PetscInt *max_it, PetscInt *max_funcs) {
+  CHECK_SNES(snes);
+  tell(&snes->limit, atol, rtol, stol, max_it);
+  if (max_funcs)
+    *max_funcs = snes->limit.max_funcs;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESNGSSetTolerances(SNES snes, PetscReal atol, PetscReal rtol, PetscReal stol,
+                                    PetscInt max_it) {
+  CHECK_SNES(snes);
+  Tolerances *limit = &snes->point_limit;
+  limit->atol = atol < 0 ? limit->atol : atol;
+  limit->rtol = rtol < 0 ? limit->rtol : rtol;
+  limit->stol = stol < 0 ? limit->stol : stol;
+  limit->max_it = max_it < 0 ? limit->max_it : max_it;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESNGSGetTolerances(SNES snes, PetscReal *atol, PetscReal *rtol, PetscReal *stol,
+                                    PetscInt *max_it) {
+  CHECK_SNES(snes);
+  tell(&snes->point_limit, atol, rtol, stol, max_it);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetDivergenceTolerance(SNES snes, PetscReal divtol) {
+  CHECK_SNES(snes);
+  if (divtol != PETSC_CURRENT)
+    snes->divtol = divtol == PETSC_DETERMINE ? 1e4 : divtol;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetMaxNonlinearStepFailures(SNES snes, PetscInt count) {
+  CHECK_SNES(snes);
+  return ask_count(snes, "on failed steps", count, &snes->max_step_failures);
+}
+
+PetscErrorCode SNESSetMaxLinearSolveFailures(SNES snes, PetscInt count) {
+  CHECK_SNES(snes);
+  return ask_count(snes, "on failed linear solves", count, &snes->max_linear_failures);
+}
+
+static PetscErrorCode set_lag(SNES snes, PetscInt every, Lag *lag) {
+  PetscCheck(every >= -2 && every != 0, snes->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "A lag must be -2, -1, or 1 or more, but is %" PetscInt_FMT, every);
+  lag->every = every;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetLagJacobian(SNES snes, PetscInt lag) {
+  CHECK_SNES(snes);
+  return set_lag(snes, lag, &snes->jacobian_lag);
+}
+
+PetscErrorCode SNESSetLagPreconditioner(SNES snes, PetscInt lag) {
+  CHECK_SNES(snes);
+  if (snes->ksp && snes->preconditioner_lag.every != 1)
+    PetscCall(KSPSetReusePreconditioner(snes->ksp, PETSC_FALSE));
+  return set_lag(snes, lag, &snes->preconditioner_lag);
+}
+
+PetscErrorCode SNESKSPSetParametersEW(SNES snes, PetscInt version, PetscReal rtol_0,
+                                      PetscReal rtol_max, PetscReal gamma, PetscReal alpha,
+                                      PetscReal alpha2, PetscReal threshold) {
+  CHECK_SNES(snes);
+  Forcing ew = snes->forcing;
+  ew.version = version < 0 ? ew.version : version;
+  ew.first = rtol_0 < 0 ? ew.first : rtol_0;
+  ew.most = rtol_max < 0 ? ew.most : rtol_max;
+  ew.gamma = gamma < 0 ? ew.gamma : gamma;
+  ew.alpha = alpha < 0 ? ew.alpha : alpha;
+  ew.alpha2 = alpha2 < 0 ? ew.alpha2 : alpha2;
+  ew.threshold = threshold < 0 ? ew.threshold : threshold;
+  PetscCheck(ew.version >= 1 && ew.version <= 3 && ew.first < 1 && ew.most < 1 && ew.gamma <= 1 &&
+                 ew.alpha > 1 && ew.alpha <= 2 && ew.threshold < 1,
+             snes->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "Eisenstat-Walker needs version 1, 2 or 3; rtol0, rtolmax and threshold below 1; "
+             "gamma at most 1; and alpha above 1 and at most 2");
+  snes->forcing = ew;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetUseMatrixFree(SNES snes, PetscBool mf_operator, PetscBool mf) {
+  CHECK_SNES(snes);
+  snes->matrix_free_operator = mf_operator;
+  snes->matrix_free = mf || mf_operator;
+  snes->is_set_up = false;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESGetUseMatrixFree(SNES snes, PetscBool *mf_operator, PetscBool *mf) {
+  CHECK_SNES(snes);
+  if (mf_operator)
+    *mf_operator = snes->matrix_free_operator;
+  if (mf)
+    *mf = snes->matrix_free;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetSolution(SNES snes, Vec x) {
+  CHECK_SNES(snes);
+  CHECK_VEC(x);
+  return object_assign(&snes->x, x);
+}
+
+SNES_GETTER(SNESGetDivergenceTolerance, PetscReal, divtol)
+SNES_GETTER(SNESGetMaxNonlinearStepFailures, PetscInt, max_step_failures)
+SNES_GETTER(SNESGetMaxLinearSolveFailures, PetscInt, max_linear_failures)
+SNES_GETTER(SNESGetLagJacobian, PetscInt, jacobian_lag.every)
+SNES_GETTER(SNESGetLagPreconditioner, PetscInt, preconditioner_lag.every)
+SNES_SETTER(SNESSetLagJacobianPersists, PetscBool, jacobian_lag.persists)
+SNES_SETTER(SNESSetLagPreconditionerPersists, PetscBool, preconditioner_lag.persists)
+SNES_SETTER(SNESKSPSetUseEW, PetscBool, forcing.on)
+SNES_GETTER(SNESKSPGetUseEW, PetscBool, forcing.on)
+SNES_SETTER(SNESSetGridSequence, PetscInt, grid_sequence)
+SNES_GETTER(SNESGetGridSequence, PetscInt, grid_sequence)
+SNES_SETTER(SNESSetForceIteration, PetscBool, force_iteration)
+SNES_GETTER(SNESGetForceIteration, PetscBool, force_iteration)
+SNES_SETTER(SNESSetNormSchedule, SNESNormSchedule, schedule)
+SNES_GETTER(SNESGetNormSchedule, SNESNormSchedule, schedule)
+SNES_SETTER(SNESSetErrorIfNotConverged, PetscBool, error_if_not_converged)
+SNES_GETTER(SNESGetErrorIfNotConverged, PetscBool, error_if_not_converged)
+SNES_SETTER(SNESNGSSetSweeps, PetscInt, sweeps)
+SNES_GETTER(SNESNGSGetSweeps, PetscInt, sweeps)
+SNES_SETTER(SNESSetConvergedReason, SNESConvergedReason, reason)
+SNES_SETTER(SNESSetIterationNumber, PetscInt, iteration)
+SNES_GETTER(SNESGetIterationNumber, PetscInt, iteration)
+SNES_GETTER(SNESGetSolution, Vec, x)
+SNES_GETTER(SNESGetSolutionUpdate, Vec, y)
+SNES_GETTER(SNESGetRhs, Vec, b)
+SNES_GETTER(SNESGetFunctionNorm, PetscReal, fnorm)
+SNES_GETTER(SNESGetUpdateNorm, PetscReal, ynorm)
+SNES_GETTER(SNESGetSolutionNorm, PetscReal, xnorm)
+SNES_GETTER(SNESGetLinearSolveIterations, PetscInt, linear_iterations)
+SNES_GETTER(SNESGetLinearSolveFailures, PetscInt, linear_failures)
+SNES_GETTER(SNESGetNonlinearStepFailures, PetscInt, step_failures)
+SNES_GETTER(SNESGetNumberFunctionEvals, PetscInt, evaluations)
+
+static const char *const schedule_names[] = {"DEFAULT",          "NONE",       "ALWAYS",
+                                             "INITIALONLY",      "FINALONLY",  "INITIALFINALONLY",
+                                             "SNESNormSchedule", "SNES_NORM_", NULL};
+const char *const *const SNESNormSchedules = schedule_names + 1;
+
+static PetscErrorCode stopping_options(SNES snes) {
+  Tolerances t = snes->asked;
+  PetscCall(option_real(snes, "-snes_atol", "Stop at this residual norm", &t.atol, NULL));
+  PetscCall(option_real(snes, "-snes_rtol", "Stop at this fraction of the first residual norm",
+                        &t.rtol, NULL));
+  PetscCall(option_real(snes, "-snes_stol",
+                        "Stop at a step this small beside x, if the residual is small too", &t.stol,
+                        NULL));
+  PetscCall(option_int(snes, "-snes_max_it", "Most nonlinear steps", &t.max_it, NULL));
+  PetscCall(option_int(snes, "-snes_max_funcs", "Most function evaluations", &t.max_funcs, NULL));
+  PetscCall(SNESSetTolerances(snes, t.atol, t.rtol, t.stol, t.max_it, t.max_funcs));
+  PetscCall(option_real(snes, "-snes_divergence_tolerance",
+                        "Fail if the residual norm grows by this factor", &snes->divtol, NULL));
+  PetscInt steps = PETSC_CURRENT;
+  PetscInt solves = PETSC_CURRENT;
+  PetscCall(option_int(snes, "-snes_max_fail", "Fail after this many failed steps", &steps, NULL));
+  PetscCall(option_int(snes, "-snes_max_linear_solve_fail",
+                       "Fail after this many failed linear solves", &solves, NULL));
+  PetscCall(SNESSetMaxNonlinearStepFailures(snes, steps));
+  PetscCall(SNESSetMaxLinearSolveFailures(snes, solves));
+  PetscCall(option_bool(snes, "-snes_force_iteration", "Take at least one step",
+                        &snes->force_iteration, NULL));
+  PetscCall(option_bool(snes, "-snes_error_if_not_converged", "Raise an error if a solve fails",
+                        &snes->error_if_not_converged, NULL));
+  PetscCall(option_enum(snes, "-snes_norm_schedule", "When the residual norm is computed",
+                        SNESNormSchedules, &snes->schedule, NULL));
+  int skip = 0;
+  bool given;
+  PetscCall(option_choice(snes, "-snes_convergence_test", "The test that ends a solve",
+                          (const char *const[]){"default", "skip", NULL}, &skip, &given));
+  if (given)
+    PetscCall(
+        SNESSetConvergenceTest(snes, skip ? SNESConvergedSkip : SNESConvergedDefault, NULL, NULL));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode forcing_options(SNES snes) {
+  PetscCall(option_bool(snes, "-snes_ksp_ew", "Choose linear tolerances as Eisenstat and Walker do",
+                        &snes->forcing.on, NULL));
+  if (!snes->forcing.on)
+    return PETSC_SUCCESS;
+  Forcing ew = snes->forcing;
+  PetscCall(option_int(snes, "-snes_ksp_ew_version", "Formula 1, 2 or 3", &ew.version, NULL));
+  PetscCall(option_real(snes, "-snes_ksp_ew_rtol0", "First linear tolerance", &ew.first, NULL));
+  PetscCall(option_real(snes, "-snes_ksp_ew_rtolmax", "Loosest linear tolerance", &ew.most, NULL));
+  PetscCall(option_real(snes, "-snes_ksp_ew_gamma", "Factor in the formula", &ew.gamma, NULL));
+  PetscCall(option_real(snes, "-snes_ksp_ew_alpha", "Power in the formula", &ew.alpha, NULL));
+  PetscCall(option_real(snes, "-snes_ksp_ew_alpha2", "Power in the safeguard of formula 1",
+                        &ew.alpha2, NULL));
+  PetscCall(option_real(snes, "-snes_ksp_ew_threshold", "Tolerance above which the safeguard acts",
+                        &ew.threshold, NULL));
+  return SNESKSPSetParametersEW(snes, ew.version, ew.first, ew.most, ew.gamma, ew.alpha, ew.alpha2,
+                                ew.threshold);
+}
+
+static PetscErrorCode jacobian_options(SNES snes) {
+  bool columns = false;
+  bool colors = false;
+  PetscCall(option_bool(snes, "-snes_fd", "Difference the Jacobian column by column (slow)",
+                        &columns, NULL));
+  PetscCall(
+      option_bool(snes, "-snes_fd_color", "Difference the Jacobian by colours", &colors, NULL));
+  if (columns || colors)
+    snes->differences = colors ? SNESComputeJacobianDefaultColor : SNESComputeJacobianDefault;
+  PetscCall(differencing_options(snes, &snes->differencing));
+  PetscCall(option_bool(snes, "-snes_mf", "Use matrix-free products and no preconditioner",
+                        &snes->matrix_free, NULL));
+  PetscCall(option_bool(snes, "-snes_mf_operator",
+                        "Use matrix-free products, and precondition with the assembled Jacobian",
+                        &snes->matrix_free_operator, NULL));
+  snes->matrix_free |= snes->matrix_free_operator;
+  PetscCall(
+      PetscOptionsHasName(NULL, snes->object.prefix, "-snes_test_jacobian", &snes->test_jacobian));
+  PetscCall(option_bool(snes, "-snes_test_jacobian_view",
+                        "With -snes_test_jacobian, print the Jacobian, its differences and the gap",
+                        &snes->view_jacobian_test, NULL));
+  PetscInt jacobian = snes->jacobian_lag.every;
+  PetscInt preconditioner = snes->preconditioner_lag.every;
+  PetscCall(option_int(snes, "-snes_lag_jacobian", "Steps between new Jacobians", &jacobian, NULL));
+  PetscCall(option_int(snes, "-snes_lag_preconditioner", "Steps between new preconditioners",
+                       &preconditioner, NULL));
+  PetscCall(SNESSetLagJacobian(snes, jacobian));
+  PetscCall(SNESSetLagPreconditioner(snes, preconditioner));
+  PetscCall(option_bool(snes, "-snes_lag_jacobian_persists", "Count that lag across solves",
+                        &snes->jacobian_lag.persists, NULL));
+  PetscCall(option_bool(snes, "-snes_lag_preconditioner_persists", "Count that lag across solves",
+                        &snes->preconditioner_lag.persists, NULL));
+  return forcing_options(snes);
+}
+
+/* Adds the monitor that prints to `viewer`, if there is one, and drops the viewer. */
+static PetscErrorCode add_monitor(SNES snes, PetscViewer viewer, SNESMonitorFn *monitor) {
+  if (!viewer)
+    return PETSC_SUCCESS;
+  PetscViewerAndFormat *output;
+  PetscCall(PetscViewerAndFormatCreate(viewer, PETSC_VIEWER_DEFAULT, &output));
+  PetscCall(PetscViewerDestroy(&viewer));
+  for (int k = 0; k < snes->monitors.count; k++)
+    if (snes->monitors.item[k].call == (PetscVoidFn *)monitor)
+      return PetscViewerAndFormatDestroy(&output);
+  return SNESMonitorSet(snes, monitor, output, (PetscCtxDestroyFn *)PetscViewerAndFormatDestroy);
+}
+
+static PetscErrorCode monitor_options(SNES snes) {
+  bool cancel = false;
+  PetscCall(
+      option_bool(snes, "-snes_monitor_cancel", "Drop the program's monitors", &cancel, NULL));
+  if (cancel)
+    PetscCall(SNESMonitorCancel(snes));
+  PetscViewer viewer;
+  PetscCall(option_viewer(snes, "-snes_monitor", "Print each step's residual norm", &viewer));
+  PetscCall(add_monitor(snes, viewer, (SNESMonitorFn *)SNESMonitorDefault));
+  PetscCall(option_viewer(snes, "-snes_monitor_short", "The same with fewer digits", &viewer));
+  PetscCall(add_monitor(snes, viewer, monitor_short));
+  PetscCall(option_viewer(snes, "-snes_monitor_solution", "View each iterate", &viewer));
+  PetscCall(add_monitor(snes, viewer, monitor_solution));
+  PetscCall(option_viewer(snes, "-snes_monitor_residual", "View each residual", &viewer));
+  return add_monitor(snes, viewer, monitor_residual);
+}
+
+static PetscErrorCode npc_options(SNES snes) {
+  bool given = snes->npc;
+  if (!given)
+    PetscCall(PetscOptionsHasName(NULL, snes->object.prefix, "-npc_snes_type", &given));
+  if (!given)
+    return PETSC_SUCCESS;
+  SNES npc;
+  PetscCall(SNESGetNPC(snes, &npc));
+  PCSide side = snes->npc_side == PC_LEFT ? PC_LEFT : PC_RIGHT;
+  PetscCall(option_enum(snes, "-snes_npc_side", "Side of the nonlinear preconditioner (-npc_)",
+                        PCSides, &side, &given));
+  if (given)
+    PetscCall(SNESSetNPCSide(snes, side));
+  return SNESSetFromOptions(npc);
+}
+
+PetscErrorCode SNESSetFromOptions(SNES snes) {
+  CHECK_SNES(snes);
+  const char *type = snes->object.type ? snes->object.type : SNESNEWTONLS;
+  PetscCall(option_string(snes, "-snes_type", "The nonlinear method", &type, NULL));
+  PetscCall(SNESSetType(snes, type));
+  snes->from_options = true;
+  PetscCall(stopping_options(snes));
+  PetscCall(monitor_options(snes));
+  PetscCall(option_int(snes, "-snes_grid_sequence", "Refine the grid this often, solving on each",
+                       &snes->grid_sequence, NULL));
+  if (snes->method->options)
+    PetscCall(snes->method->options(snes));
+  if (snes->method->search) {
+    SNESLineSearch search;
+    PetscCall(SNESGetLineSearch(snes, &search));
+    PetscCall(SNESLineSearchSetFromOptions(search));
+  }
+  if (snes->method->uses_jacobian) {
+    KSP ksp;
+    PetscCall(jacobian_options(snes));
+    PetscCall(SNESGetKSP(snes, &ksp));
+    PetscCall(KSPSetFromOptions(ksp));
+  }
+  return npc_options(snes);
+}

@@ -1,0 +1,285 @@
+/* A solver's life cycle, its type and its parts. */
+#include "snes/snes.h"
+#include <string.h>
+
+static const SNESMethod *const methods[] = {
+    &snes_newtonls, &snes_newtontr, &snes_ksponly, &snes_vinewtonrsls, &snes_nrichardson,
+    &snes_ngmres,   &snes_ngs,      &snes_fas,     &snes_shell,        &snes_auto};
+
+enum { BUILT_IN = sizeof methods / sizeof *methods, MAX_REGISTERED = 64 };
+
+static struct {
+  char *name;
+  PetscErrorCode (*create)(SNES);
+} registered[MAX_REGISTERED];
+static int registered_count;
+
+static PetscErrorCode forget_registered(void) {
+  while (registered_count > 0)
+    PetscCall(PetscFree(registered[--registered_count].name));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESRegister(const char name[], PetscErrorCode (*create)(SNES)) {
+  CHECK_POINTER(name);
+  CHECK_POINTER(create);
+  int slot = 0;
+  while (slot < registered_count && strcmp(registered[slot].name, name) != 0)
+    slot++;
+  PetscCheck(slot < MAX_REGISTERED, PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "No more than %d SNES types can be registered", MAX_REGISTERED);
+  if (registered_count == 0)
+    PetscCall(PetscRegisterFinalize(forget_registered));
+  if (slot == registered_count)
+    PetscCall(PetscStrallocpy(name, &registered[registered_count++].name));
+  registered[slot].create = create;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode reset_method(SNES snes) {
+  snes->is_set_up = false;
+  if (snes->method && snes->method->reset)
+    PetscCall(snes->method->reset(snes));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode become(SNES snes, const SNESMethod *method) {
+  PetscCall(reset_method(snes));
+  PetscCall(PetscFree(snes->data));
+  PetscCall(PetscCalloc(method->data_bytes, &snes->data));
+  snes->method = method;
+  snes->object.type = method->name;
+  PetscCall(SNESSetTolerances(snes, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT,
+                              PETSC_CURRENT));
+  if (method->create)
+    PetscCall(method->create(snes));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetType(SNES snes, SNESType type) {
+  CHECK_SNES(snes);
+  CHECK_POINTER(type);
+  const char *names[MAX_REGISTERED + BUILT_IN + 1] = {0};
+  for (int k = 0; k < registered_count + BUILT_IN; k++)
+    names[k] = k < registered_count ? registered[k].name : methods[k - registered_count]->name;
+  int found;
+  PetscCall(type_lookup(snes->object.comm, "SNES type", type, names, &found));
+  if (snes->object.type == names[found])
+    return PETSC_SUCCESS;
+  if (found >= registered_count)
+    return become(snes, methods[found - registered_count]);
+  PetscCall(become(snes, &snes_shell));
+  PetscCall(registered[found].create(snes));
+  snes->object.type = names[found];
+  return PETSC_SUCCESS;
+}
+
+SNES_GETTER(SNESGetType, SNESType, object.type)
+
+PetscErrorCode SNESReset(SNES snes) {
+  CHECK_SNES(snes);
+  if (snes->compute_context && snes->destroy_context && snes->user_context)
+    PetscCall(snes->destroy_context(&snes->user_context));
+  if (snes->compute_context)
+    snes->user_context = NULL;
+  PetscCall(reset_method(snes));
+  PetscCall(bounds_reset(snes));
+  if (snes->npc && snes->npc->object.references == 1)
+    PetscCall(SNESReset(snes->npc));
+  if (snes->ksp && snes->ksp->pc)
+    snes->ksp->pc->rediscretize = (Rediscretization){0};
+  if (snes->ksp && snes->ksp->object.references == 1)
+    PetscCall(KSPReset(snes->ksp));
+  if (snes->search)
+    PetscCall(VecDestroy(&snes->search->last_y));
+  Vec *const vectors[] = {&snes->x,       &snes->b,       &snes->f,      &snes->y,
+                          &snes->work[0], &snes->work[1], &snes->work[2]};
+  for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
+    PetscCall(VecDestroy(vectors[k]));
+  PetscCall(MatDestroy(&snes->A));
+  PetscCall(MatDestroy(&snes->P));
+  PetscCall(MatDestroy(&snes->picard));
+  PetscCall(MatFDColoringDestroy(&snes->coloring));
+  snes->jacobian_lag.age = 0;
+  snes->preconditioner_lag.age = 0;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode release(PetscObject object) {
+  SNES snes = (SNES)object;
+  PetscCall(SNESReset(snes));
+  PetscCall(SNESDestroy(&snes->npc));
+  PetscCall(KSPDestroy(&snes->ksp));
+  PetscCall(DMDestroy(&snes->dm));
+  PetscCall(object_destroy(&search_class, &snes->search));
+  PetscCall(observer_clear(&snes->test));
+  PetscCall(observers_clear(&snes->monitors));
+  PetscCall(observers_clear(&snes->reason_views));
+  if (snes->history.owned)
+    PetscCall(PetscFree2(snes->history.norms, snes->history.its));
+  return PetscFree(snes->data);
+}
+
+static PetscErrorCode view(PetscObject object, PetscViewer viewer) {
+  return SNESView((SNES)object, viewer);
+}
+
+const ObjectClass snes_class = {"SNES", release, view};
+
+PetscErrorCode SNESCreate(MPI_Comm comm, SNES *snes) {
+  CHECK_POINTER(snes);
+  PetscCall(object_create(comm, &snes_class, sizeof **snes, snes));
+  const double golden = (1 + sqrt(5)) / 2;
+  **snes = (struct _p_SNES){
+      .object = (*snes)->object,
+      .npc_side = PC_SIDE_DEFAULT,
+      .differencing = default_differencing,
+      .jacobian_lag.every = 1,
+      .preconditioner_lag.every = 1,
+      .forcing = {.version = 2,
+                  .first = 0.3,
+                  .most = 0.9,
+                  .gamma = 1,
+                  .alpha = golden,
+                  .alpha2 = golden,
+                  .threshold = 0.1},
+      .divtol = 1e4,
+      .max_step_failures = 1,
+      .max_linear_failures = 1,
+      .schedule = SNES_NORM_ALWAYS,
+      .point_limit = {.atol = DBL_EPSILON, .rtol = 1e-5, .stol = 1000 * DBL_EPSILON, .max_it = 50},
+      .sweeps = 1,
+      .test.call = (PetscVoidFn *)SNESConvergedDefault};
+  return SNESSetTolerances(*snes, PETSC_DETERMINE, PETSC_DETERMINE, PETSC_DETERMINE,
+                           PETSC_DETERMINE, PETSC_DETERMINE);
+}
+
+PetscErrorCode SNESDestroy(SNES *snes) {
+  return object_destroy(&snes_class, snes);
+}
+
+PetscErrorCode snes_inner_create(SNES snes, DM dm, const char *suffix, SNES *inner) {
+  PetscCall(SNESCreate(snes->object.comm, inner));
+  PetscCall(object_adopt(snes, *inner, suffix));
+  (*inner)->inner = true;
+  (*inner)->user_context = snes->user_context;
+  (*inner)->differencing = snes->differencing;
+  return dm ? SNESSetDM(*inner, dm) : PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetOptionsPrefix(SNES snes, const char prefix[]) {
+  CHECK_SNES(snes);
+  PetscCall(PetscObjectSetOptionsPrefix(&snes->object, prefix));
+  return SNESAppendOptionsPrefix(snes, "");
+}
+
+PetscErrorCode SNESAppendOptionsPrefix(SNES snes, const char prefix[]) {
+  CHECK_SNES(snes);
+  PetscCall(PetscObjectAppendOptionsPrefix(&snes->object, prefix));
+  if (snes->ksp)
+    PetscCall(KSPSetOptionsPrefix(snes->ksp, snes->object.prefix));
+  if (snes->npc) {
+    PetscCall(SNESSetOptionsPrefix(snes->npc, snes->object.prefix));
+    PetscCall(SNESAppendOptionsPrefix(snes->npc, "npc_"));
+  }
+  return PETSC_SUCCESS;
+}
+
+SNES_GETTER(SNESGetOptionsPrefix, const char *, object.prefix)
+
+/* The KSP sees the grid, for multigrid and field splits, but gets its operators from us. */
+static PetscErrorCode show_grid_to_ksp(SNES snes) {
+  if (!snes->ksp || !snes->dm || !snes->dm->is_grid)
+    return PETSC_SUCCESS;
+  PetscCall(KSPSetDM(snes->ksp, snes->dm));
+  return KSPSetDMActive(snes->ksp, KSP_DMACTIVE_ALL, PETSC_FALSE);
+}
+
+PetscErrorCode SNESSetDM(SNES snes, DM dm) {
+  CHECK_SNES(snes);
+  CHECK_OBJECT(dm, dm_class);
+  CHECK_SAME_COMM(snes, dm);
+  if (snes->dm)
+    PetscCall(dm_callbacks_share(snes->dm, dm, DM_SNES_CALLBACKS));
+  PetscCall(object_assign(&snes->dm, dm));
+  snes->is_set_up = false;
+  if (snes->npc)
+    PetscCall(SNESSetDM(snes->npc, dm));
+  return show_grid_to_ksp(snes);
+}
+
+PetscErrorCode SNESGetDM(SNES snes, DM *dm) {
+  CHECK_SNES(snes);
+  CHECK_POINTER(dm);
+  if (!snes->dm)
+    PetscCall(DMShellCreate(snes->object.comm, &snes->dm));
+  snes->asked_for_dm = true;
+  *dm = snes->dm;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetKSP(SNES snes, KSP ksp) {
+  CHECK_SNES(snes);
+  CHECK_OBJECT(ksp, ksp_class);
+  CHECK_SAME_COMM(snes, ksp);
+  if (snes->ksp && snes->ksp->pc)
+    snes->ksp->pc->rediscretize = (Rediscretization){0};
+  PetscCall(object_assign(&snes->ksp, ksp));
+  return show_grid_to_ksp(snes);
+}
+
+PetscErrorCode SNESGetKSP(SNES snes, KSP *ksp) {
+  CHECK_SNES(snes);
+  CHECK_POINTER(ksp);
+  if (!snes->ksp) {
+    PetscCall(KSPCreate(snes->object.comm, &snes->ksp));
+    PetscCall(object_adopt(snes, snes->ksp, ""));
+    PetscCall(show_grid_to_ksp(snes));
+  }
+  *ksp = snes->ksp;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESGetLineSearch(SNES snes, SNESLineSearch *search) {
+  CHECK_SNES(snes);
+  CHECK_POINTER(search);
+  if (!snes->search)
+    PetscCall(search_create(snes, &snes->search));
+  *search = snes->search;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetNPC(SNES snes, SNES npc) {
+  CHECK_SNES(snes);
+  CHECK_SNES(npc);
+  CHECK_SAME_COMM(snes, npc);
+  PetscCheck(npc != snes, snes->object.comm, PETSC_ERR_ARG_IDN,
+             "A SNES cannot be its own preconditioner");
+  npc->inner = true;
+  snes->is_set_up = false;
+  return object_assign(&snes->npc, npc);
+}
+
+PetscErrorCode SNESGetNPC(SNES snes, SNES *npc) {
+  CHECK_SNES(snes);
+  CHECK_POINTER(npc);
+  if (!snes->npc) {
+    PetscCall(snes_inner_create(snes, snes->dm, "npc_", &snes->npc));
+    PetscCall(SNESSetTolerances(snes->npc, 0, 0, 0, 1, PETSC_CURRENT));
+    snes->npc->schedule = SNES_NORM_FINAL_ONLY;
+    snes->is_set_up = false;
+  }
+  *npc = snes->npc;
+  return PETSC_SUCCESS;
+}
+
+SNES_GETTER(SNESHasNPC, PetscBool, npc != NULL)
+SNES_GETTER(SNESGetNPCSide, PCSide, npc_side == PC_LEFT ? PC_LEFT : PC_RIGHT)
+
+PetscErrorCode SNESSetNPCSide(SNES snes, PCSide side) {
+  CHECK_SNES(snes);
+  PetscCheck(side != PC_SYMMETRIC, snes->object.comm, PETSC_ERR_ARG_WRONG,
+             "A nonlinear preconditioner goes on the left or on the right");
+  snes->npc_side = side;
+  return PETSC_SUCCESS;
+}

@@ -1,0 +1,333 @@
+/* What a nonlinear solver is made of. A type is one SNESMethod, and one line in the list in snes.c.
+   Most give only a step; the loop, the monitors and the tests are in solve.c. */
+#pragma once
+
+#include "dm/dm.h"
+#include "ksp/ksp.h"
+#include "mat/mat.h"
+#include "sys/options.h"
+#include <petscsnes.h>
+
+#define CALLBACK_OF(Function)                                                                      \
+  struct {                                                                                         \
+    Function *call;                                                                                \
+    void *context;                                                                                 \
+  }
+
+/* The user's callbacks. They hang on the DM, so other grids and inner solvers have them too. */
+typedef struct {
+  CALLBACK_OF(SNESFunctionFn) function, picard_rhs;
+  CALLBACK_OF(SNESJacobianFn) jacobian, picard_matrix;
+  CALLBACK_OF(SNESObjectiveFn) objective;
+  CALLBACK_OF(SNESNGSFn) sweep;
+  /* Those on a rank's part of a grid; the ones above then lead to them. */
+  CALLBACK_OF(DMDASNESFunctionFn) local_function, local_picard_rhs;
+  CALLBACK_OF(DMDASNESJacobianFn) local_jacobian, local_picard_matrix;
+  CALLBACK_OF(DMDASNESObjectiveFn) local_objective;
+  InsertMode local_mode;
+} Problem;
+
+/* Any function may be NULL, but a type has either `step` or `solve`. */
+typedef struct {
+  const char *name;
+  size_t data_bytes;         /* of snes->data, which starts zeroed */
+  bool uses_jacobian;        /* and so a KSP */
+  bool takes_bounds;         /* others refuse them */
+  bool applies_left_npc;     /* by itself; otherwise the residual becomes x - N(x) */
+  bool applies_right_npc;    /* by itself; otherwise N runs before each step */
+  SNESLineSearchType search; /* the default; NULL if it uses none */
+  PetscInt max_it;           /* defaults; 0 stands for Newton's */
+  PetscInt max_funcs;
+  PetscErrorCode (*create)(SNES snes);
+  PetscErrorCode (*options)(SNES snes);
+  PetscErrorCode (*setup)(SNES snes);
+  /* Improves x, or sets a reason for failure. It keeps f and fnorm, or clears `f_is_current`. */
+  PetscErrorCode (*step)(SNES snes);
+  PetscErrorCode (*solve)(SNES snes);
+  PetscErrorCode (*view)(SNES snes, PetscViewer viewer);
+  /* Frees what `setup` and the solves built, and keeps the settings. */
+  PetscErrorCode (*reset)(SNES snes);
+} SNESMethod;
+
+extern const SNESMethod snes_newtonls, snes_vinewtonrsls, snes_ksponly, snes_newtontr,
+    snes_nrichardson, snes_ngs, snes_shell, snes_ngmres, snes_fas, snes_auto;
+
+typedef struct {
+  double atol;
+  double rtol;
+  double stol;
+  PetscInt max_it;
+  PetscInt max_funcs;
+} Tolerances;
+
+/* A monitor, a view of the reason or a convergence test, with the context that it owns. */
+typedef struct {
+  PetscVoidFn *call;
+  void *context;
+  PetscCtxDestroyFn *destroy;
+} Observer;
+
+typedef struct {
+  int count;
+  Observer *item;
+} Observers;
+
+typedef struct {
+  PetscInt every;
+  bool persists;
+  PetscInt age; /* steps since the last rebuild; 0 if one is due */
+} Lag;
+
+/* Eisenstat and Walker's parameters, and what they need of the previous step. */
+typedef struct {
+  bool on;
+  PetscInt version;
+  double first;
+  double most;
+  double gamma;
+  double alpha;
+  double alpha2;
+  double threshold;
+  double last;
+  double last_fnorm;
+  double last_linear_norm;
+} Forcing;
+
+struct _p_SNES {
+  struct _p_PetscObject object;
+  const SNESMethod *method; /* NULL until set */
+  void *data;
+  bool inner; /* part of another solver, which answers for its failures */
+  bool from_options;
+  bool is_set_up;
+  DM dm;         /* a shell if the user gave none */
+  DM users_grid; /* not held; set if `dm` is a coarser grid that the program knows nothing of */
+  KSP ksp;
+  SNESLineSearch search;
+  SNES npc;
+  PCSide npc_side;
+
+  Vec x;
+  Vec b;
+  Vec f;
+  Vec y; /* the last step was along -y */
+  Vec work[3];
+  Vec lower;
+  Vec upper;
+  Mat A;
+  Mat P;
+  Mat picard;
+  struct Reduced *reduced;
+
+  /* How the Jacobian is made. */
+  SNESJacobianFn *differences; /* chosen by an option, in place of the problem's */
+  Differencing differencing;
+  MatFDColoring coloring;
+  bool matrix_free;
+  bool matrix_free_operator;
+  bool test_jacobian;
+  bool view_jacobian_test;
+  bool asked_for_dm; /* by a callback, which may therefore work on any grid */
+  Lag jacobian_lag;
+  Lag preconditioner_lag;
+  Forcing forcing;
+
+  Tolerances asked; /* negative where the type's default holds */
+  Tolerances limit;
+  double divtol;
+  PetscInt max_step_failures;
+  PetscInt max_linear_failures;
+  PetscInt grid_sequence;
+  SNESNormSchedule schedule;
+  bool force_iteration;
+  bool error_if_not_converged;
+  Tolerances point_limit; /* for Gauss-Seidel */
+  PetscInt sweeps;
+
+  void *user_context;
+  PetscErrorCode (*compute_context)(SNES, void *);
+  PetscCtxDestroyFn *destroy_context;
+  PetscErrorCode (*compute_bounds)(SNES, Vec, Vec);
+  CALLBACK_OF(SNESInitialGuessFn) guess;
+  SNESUpdateFn *update;
+  Observer test;
+  Observers monitors;
+  Observers reason_views;
+  struct {
+    double *norms;
+    PetscInt *its;
+    PetscInt size;
+    PetscInt count;
+    bool reset;
+    bool owned;
+  } history;
+
+  /* The state of the present or the last solve. */
+  SNESConvergedReason reason;
+  PetscInt iteration;
+  bool f_is_current; /* f and fnorm belong to x */
+  double fnorm;
+  double xnorm;
+  double ynorm;
+  double first_fnorm;
+  double last_fnorm;
+  PetscInt evaluations;
+  PetscInt linear_iterations;
+  PetscInt step_linear_iterations;
+  PetscInt linear_failures;
+  PetscInt step_failures;
+  bool outside_domain; /* on this rank, in the last callback */
+};
+
+struct _p_SNESLineSearch {
+  struct _p_PetscObject object;
+  SNES snes; /* holds the search, and is not held by it */
+  const struct SearchMethod *method;
+  double damping;
+  double min_lambda;
+  double max_lambda;
+  double rtol;
+  double atol;
+  double ltol;
+  double alpha;
+  PetscInt max_it; /* negative for the type's default */
+  PetscInt order;
+  CALLBACK_OF(SNESLineSearchPreCheckFn) pre_check;
+  CALLBACK_OF(SNESLineSearchPostCheckFn) post_check;
+  double picard_angle;
+  PetscViewer monitor;
+  Vec last_y;
+
+  double lambda;
+  SNESLineSearchReason reason;
+};
+
+extern const ObjectClass snes_class;
+extern const ObjectClass search_class;
+
+#define CHECK_SNES(snes) CHECK_OBJECT(snes, snes_class)
+
+/* Define a public function that only reads or writes a field of a SNES or a line search. */
+#define GETTER(name, Object, class_of, Type, field)                                                \
+  PetscErrorCode name(Object solver, Type *value) {                                                \
+    CHECK_OBJECT(solver, class_of);                                                                \
+    CHECK_POINTER(value);                                                                          \
+    *value = solver->field;                                                                        \
+    return PETSC_SUCCESS;                                                                          \
+  }
+#define SETTER(name, Object, class_of, Type, field)                                                \
+  PetscErrorCode name(Object solver, Type value) {                                                 \
+    CHECK_OBJECT(solver, class_of);                                                                \
+    solver->field = value;                                                                         \
+    return PETSC_SUCCESS;                                                                          \
+  }
+#define SNES_GETTER(name, Type, field) GETTER(name, SNES, snes_class, Type, field)
+#define SNES_SETTER(name, Type, field) SETTER(name, SNES, snes_class, Type, field)
+
+/* snes.c */
+/* A solver inside `snes` on the grid `dm`, whose prefix is that of `snes` followed by `suffix`. */
+PetscErrorCode snes_inner_create(SNES snes, DM dm, const char *suffix, SNES *inner);
+PetscErrorCode observers_clear(Observers *observers);
+PetscErrorCode observer_clear(Observer *observer);
+
+/* view.c */
+SNESMonitorFn monitor_short, monitor_solution, monitor_residual;
+/* Shows the end of a solve, as the program and the options ask. */
+PetscErrorCode snes_view_outcome(SNES snes);
+
+/* problem.c */
+/* Whether steps are judged by an objective, and not by the residual's norm. */
+bool snes_has_objective(SNES snes);
+const Problem *snes_problem(SNES snes);
+PetscErrorCode problem_edit(DM dm, Problem **problem);
+/* Whether the problem's residual is the DM's point function. */
+bool snes_has_point_function(SNES snes);
+/* F(x) - b, uncounted; it fits a MatFDColoringFn. */
+PetscErrorCode snes_function(void *snes, Vec x, Vec f, void *unused);
+/* What the solver drives to zero: F(x) - b, or x - N(x) with a preconditioner on the left. */
+PetscErrorCode snes_residual(SNES snes, Vec x, Vec f);
+bool snes_is_left_preconditioned(SNES snes);
+/* Moves x inside the bounds, if there are any, and gives its residual and the residual's norm. */
+PetscErrorCode snes_evaluate(SNES snes, Vec x, Vec f, double *fnorm);
+
+/* grid.c */
+/* Whether the function came from DMDASNESSetFunctionLocal(). */
+bool snes_has_local_function(SNES snes);
+/* Whether the Jacobian, which has just been made, could be made on other grids too. */
+bool snes_works_on_any_grid(SNES snes);
+/* The problem's function in the form in which a grid differences it fastest. */
+GridFunction snes_grid_function(SNES snes);
+
+/* solve.c */
+/* out = x (1 + scale) or x (1 - scale), entry by entry, with signs that follow no pattern. */
+PetscErrorCode jitter(Vec x, double scale, Vec out);
+/* Brings f and fnorm up to date, and sets a reason if they are not finite. */
+PetscErrorCode snes_refresh(SNES snes);
+/* Shows the present iterate to the history, the progress line and the monitors. */
+PetscErrorCode snes_observe(SNES snes);
+/* Runs an inner solver on x. `f` is F(x) - b, or NULL if that is not known. A failure that leaves x
+   useless becomes one of `snes`. */
+PetscErrorCode snes_inner_solve(SNES snes, SNES inner, Vec b, Vec x, Vec f);
+/* Improves snes->x with an inner solver for the same problem. */
+PetscErrorCode snes_improve(SNES snes, SNES inner);
+/* For a method that can find no better x: ends the solve as converged if x is good enough, or else
+   with `failure`. */
+PetscErrorCode snes_stall(SNES snes, SNESConvergedReason failure);
+
+/* failure.c */
+/* If the solve failed, raises an error or records why, for a program that never asks. */
+PetscErrorCode snes_report_failure(SNES snes);
+
+/* jacobian.c */
+/* An empty sparse matrix that fits x, and lives where x does. */
+PetscErrorCode snes_create_matrix(SNES snes, Vec x, Mat *A);
+PetscErrorCode snes_setup_matrices(SNES snes);
+/* Makes the Jacobian at snes->x, as the lags allow, and gives it to the KSP. */
+PetscErrorCode snes_linearize(SNES snes);
+
+/* newton.c */
+/* Solves J y = f. Too many failures set a reason. */
+PetscErrorCode snes_linear_solve(SNES snes);
+/* The same, after bringing f and J up to date. */
+PetscErrorCode snes_newton_direction(SNES snes);
+/* Moves x along -y with the line search. Too many failures set a reason. */
+PetscErrorCode snes_search(SNES snes);
+
+/* sequence.c and auto.c */
+typedef struct {
+  int grids;     /* coarser ones that led to the guess */
+  bool hopeless; /* they are of no use for this problem */
+} Sequence;
+/* Replaces x by the solution from a coarser grid, if that is a better guess. */
+PetscErrorCode guess_from_coarser_grid(SNES snes, Sequence *sequence);
+const Sequence *auto_sequence(SNES snes);
+
+/* bounds.c */
+PetscErrorCode bounds_setup(SNES snes);
+PetscErrorCode bounds_reset(SNES snes);
+PetscErrorCode bounds_project(SNES snes, Vec x);
+/* The norm of f without the unknowns that are pressed against a bound. */
+PetscErrorCode bounds_norm(SNES snes, Vec x, Vec f, double *norm);
+/* Gives the KSP the Jacobian, and *rhs the residual, with those unknowns held fixed. */
+PetscErrorCode bounds_reduce(SNES snes, Vec *rhs);
+
+/* search.c */
+PetscErrorCode search_create(SNES snes, SNESLineSearch *search);
+
+/* coloring.c and matrix_free.c */
+extern const Differencing default_differencing;
+PetscErrorCode differencing_options(const void *object, Differencing *differencing);
+PetscErrorCode differencing_set_type(MPI_Comm comm, MatMFFDType type, Differencing *how);
+/* The arguments of difference_step() for the entries of x. */
+PetscErrorCode differencing_step(const Differencing *how, Vec x, double *step, double *least);
+/* out = x, with a step in the entries whose `color` is `which`. */
+PetscErrorCode perturb_color(Vec x, Vec color, int which, double step, double least, Vec out);
+/* Puts the colours in a new vector like x. */
+PetscErrorCode colors_to_vec(ISColoring colors, Vec x, Vec *color);
+/* Collective. Colours the columns of an assembled matrix so that no two of a colour share a row. */
+PetscErrorCode color_columns(Mat A, ISColoring *colors);
+bool mat_is_matrix_free(Mat A);
+/* Reads the options of a matrix-free Jacobian, with the prefix of `object`. */
+PetscErrorCode matrix_free_options(Mat A, const void *object);
+/* If A is the matrix-free Jacobian of a SNES, moves it to x. */
+PetscErrorCode matrix_free_follow(Mat A, Vec x);

@@ -1,0 +1,37 @@
+#include "snes/snes_kernels.h"
+
+KRILL_KERNEL(snes_jitter, JitterArgs) {
+  uint32_t hash = (uint32_t)i * 2654435761U;
+  hash = (hash ^ (hash >> 15)) * 2246822519U;
+  args->out[i] = args->x[i] * (hash >> 31 ? 1 + args->scale : 1 - args->scale);
+}
+
+KRILL_KERNEL(snes_spoil, SpoilArgs) {
+  args->f[i] = HUGE_VAL;
+}
+
+KRILL_KERNEL(snes_find_free, FreeArgs) {
+  const double x = args->x[i];
+  const double f = args->f[i];
+  const int held = (x <= args->lower[i] && f > 0) || (x >= args->upper[i] && f < 0);
+  args->out[i] = held ? 0.0 : 1.0;
+}
+
+KRILL_KERNEL(snes_perturb, PerturbArgs) {
+  const double x = args->x[i];
+  const double step = difference_step(x, args->step, args->least);
+  args->out[i] = args->color[i] == args->which ? x + step : x;
+}
+
+KRILL_KERNEL(snes_secant, SecantArgs) {
+  const double change = args->moved_f[i] - args->f[i];
+  const double step = args->moved[i] - args->x[i];
+  args->x[i] -= step != 0 && change != 0 ? args->f[i] * step / change : 0.0;
+}
+
+KRILL_KERNEL(snes_flag_curved, CurvedArgs) {
+  const double first = args->after[i] - args->before[i];
+  const double second = args->after[i] - 2 * args->middle[i] + args->before[i];
+  const double noise = 1e-9 * fabs(first) + 1e-14 * fabs(args->middle[i]);
+  args->flag[i] = fabs(second) <= noise ? args->flag[i] : 1.0;
+}

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <krillkernel.h>
+
+/* out = x (1 + scale) or x (1 - scale), with signs that follow no pattern. */
+typedef struct {
+  double *out;
+  const double *x;
+  double scale;
+} JitterArgs;
+extern const KrillKernel snes_jitter;
+
+/* Sets every entry to infinity. */
+typedef struct {
+  double *f;
+} SpoilArgs;
+extern const KrillKernel snes_spoil;
+
+/* out = 0 where f presses x against a bound, and 1 elsewhere. */
+typedef struct {
+  double *out;
+  const double *x;
+  const double *f;
+  const double *lower;
+  const double *upper;
+} FreeArgs;
+extern const KrillKernel snes_find_free;
+
+/* out = x, plus a step in the entries of one colour: `step`, or if `least` is not 0, `step` times
+   the entry, which is taken to be at least `least` in size. */
+typedef struct {
+  double *out;
+  const double *x;
+  const double *color;
+  double which;
+  double step;
+  double least;
+} PerturbArgs;
+extern const KrillKernel snes_perturb;
+
+/* One secant step for each entry in which `moved` differs from x. */
+typedef struct {
+  double *x;
+  const double *f;
+  const double *moved;
+  const double *moved_f;
+} SecantArgs;
+extern const KrillKernel snes_secant;
+
+/* Given F at three evenly spaced points, sets `flag` to 1 in the rows where it is not linear. */
+typedef struct {
+  double *flag;
+  const double *before;
+  const double *middle;
+  const double *after;
+} CurvedArgs;
+extern const KrillKernel snes_flag_curved;
+
+KRILL_INLINE double difference_step(double x, double step, double least) {
+  return least == 0 ? step : step * (fabs(x) >= least ? x : x < 0 ? -least : least);
+}

@@ -1,0 +1,339 @@
+/* Set-up, the loop over steps, and the tests that end it. */
+#include "comm/comm.h"
+#include "snes/snes.h"
+#include "snes/snes_kernels.h"
+#include "sys/report.h"
+
+static PetscErrorCode setup_npc(SNES snes) {
+  SNES npc = snes->npc;
+  if (npc->dm != snes->dm && !snes_problem(npc)->function.call)
+    PetscCall(SNESSetDM(npc, snes->dm));
+  if (!npc->user_context || snes->compute_context)
+    npc->user_context = snes->user_context;
+  if (!npc->x)
+    PetscCall(SNESSetSolution(npc, snes->x ? snes->x : snes->f));
+  /* Without a grid, only the program's matrix knows the pattern. */
+  if (!npc->P && !snes->dm->is_grid && snes->P && snes->P->assembled && mat_has_entries(snes->P))
+    PetscCall(MatDuplicate(snes->P, MAT_COPY_VALUES, &npc->P));
+  return SNESSetUp(npc);
+}
+
+PetscErrorCode SNESSetUp(SNES snes) {
+  CHECK_SNES(snes);
+  if (snes->is_set_up)
+    return PETSC_SUCCESS;
+  LOG_EVENT("SNESSetUp");
+  DM dm;
+  Vec f;
+  if (!snes->method)
+    PetscCall(SNESSetType(snes, SNESNEWTONLS));
+  PetscCall(SNESGetDM(snes, &dm));
+  PetscCall(SNESGetFunction(snes, &f, NULL, NULL));
+  PetscCheck(f, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "The SNES does not know its size: give it a vector with SNESSetFunction(), or a DM");
+  Vec *const vectors[] = {&snes->y, &snes->work[0], &snes->work[1], &snes->work[2]};
+  for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
+    if (!*vectors[k])
+      PetscCall(VecDuplicate(snes->x ? snes->x : f, vectors[k]));
+  if (snes->compute_context && !snes->user_context)
+    PetscCall(snes->compute_context(snes, &snes->user_context));
+  PetscCall(bounds_setup(snes));
+  if (snes->npc)
+    PetscCall(setup_npc(snes));
+  if (snes->method->uses_jacobian)
+    PetscCall(snes_setup_matrices(snes));
+  if (snes->method->setup)
+    PetscCall(snes->method->setup(snes));
+  snes->is_set_up = true;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode jitter(Vec x, double scale, Vec out) {
+  JitterArgs args = {.x = vec_read(x, out->place), .scale = scale};
+  args.out = vec_write(out, out->place);
+  return launch(out->place, &snes_jitter, out->layout.local, &args);
+}
+
+/* Whether a residual that has stopped falling is small all the same: far below the first one, or no
+   more than what a change in the last few digits of x would make. */
+static PetscErrorCode residual_is_small(SNES snes, bool may_be_rounding, bool *small) {
+  *small = snes->fnorm <= sqrt(fmax(snes->limit.rtol, 1e-8)) * snes->first_fnorm;
+  if (*small || !may_be_rounding || snes->inner)
+    return PETSC_SUCCESS;
+  Vec near = snes->work[0];
+  Vec change = snes->work[1];
+  PetscCall(jitter(snes->x, 1e-11, near));
+  PetscCall(snes_residual(snes, near, change));
+  PetscCall(VecAXPY(change, -1, snes->f));
+  double noise;
+  PetscCall(VecNorm(change, NORM_2, &noise));
+  *small = isfinite(noise) && snes->fnorm <= noise;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode snes_stall(SNES snes, SNESConvergedReason failure) {
+  bool small = false;
+  if (snes->ynorm < snes->limit.stol * snes->xnorm)
+    PetscCall(residual_is_small(snes, true, &small));
+  snes->reason = small ? SNES_CONVERGED_SNORM_RELATIVE : failure;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESConvergedDefault(SNES snes, PetscInt step, PetscReal xnorm, PetscReal ynorm,
+                                    PetscReal fnorm, SNESConvergedReason *reason, void *ctx) {
+  (void)ctx;
+  CHECK_SNES(snes);
+  CHECK_POINTER(reason);
+  const Tolerances *limit = &snes->limit;
+  if (step == 0)
+    snes->first_fnorm = fnorm;
+  *reason = SNES_CONVERGED_ITERATING;
+  if (!isfinite(fnorm)) {
+    *reason = SNES_DIVERGED_FUNCTION_NANORINF;
+  } else if (fnorm <= limit->atol && (step > 0 || !snes->force_iteration)) {
+    *reason = SNES_CONVERGED_FNORM_ABS;
+  } else if (step > 0 && fnorm <= limit->rtol * snes->first_fnorm) {
+    *reason = SNES_CONVERGED_FNORM_RELATIVE;
+  } else if (snes->evaluations >= limit->max_funcs) {
+    *reason = SNES_DIVERGED_FUNCTION_COUNT;
+  } else if (step > 0 && ynorm < limit->stol * xnorm) {
+    bool small;
+    PetscCall(residual_is_small(snes, fnorm > 0.5 * snes->last_fnorm, &small));
+    *reason = small ? SNES_CONVERGED_SNORM_RELATIVE : SNES_CONVERGED_ITERATING;
+  } else if (step > 0 && snes->divtol > 0 && fnorm > snes->divtol * snes->first_fnorm) {
+    *reason = SNES_DIVERGED_DTOL;
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESConvergedSkip(SNES snes, PetscInt step, PetscReal xnorm, PetscReal ynorm,
+                                 PetscReal fnorm, SNESConvergedReason *reason, void *ctx) {
+  (void)xnorm, (void)ynorm, (void)ctx;
+  CHECK_SNES(snes);
+  CHECK_POINTER(reason);
+  *reason = step >= snes->limit.max_it ? SNES_CONVERGED_ITS : SNES_CONVERGED_ITERATING;
+  if (!isfinite(fnorm))
+    *reason = SNES_DIVERGED_FUNCTION_NANORINF;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSetConvergenceTest(SNES snes, SNESConvergenceTestFn *test, void *ctx,
+                                      PetscCtxDestroyFn *destroy) {
+  CHECK_SNES(snes);
+  PetscCall(observer_clear(&snes->test));
+  snes->test = (Observer){(PetscVoidFn *)(test ? test : SNESConvergedSkip), ctx, destroy};
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode snes_refresh(SNES snes) {
+  if (!snes->f_is_current)
+    PetscCall(snes_evaluate(snes, snes->x, snes->f, &snes->fnorm));
+  snes->f_is_current = true;
+  if (isfinite(snes->fnorm))
+    return PETSC_SUCCESS;
+  bool outside = snes->outside_domain;
+  PetscCall(comm_any(snes->object.comm, &outside));
+  snes->reason = outside ? SNES_DIVERGED_FUNCTION_DOMAIN : SNES_DIVERGED_FUNCTION_NANORINF;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode snes_observe(SNES snes) {
+  if (snes->history.count < snes->history.size) {
+    if (snes->history.its)
+      snes->history.its[snes->history.count] = snes->step_linear_iterations;
+    snes->history.norms[snes->history.count++] = snes->fnorm;
+  }
+  snes->step_linear_iterations = 0;
+  if (!snes->inner)
+    progress_update(snes, snes->iteration, snes->fnorm);
+  return SNESMonitor(snes, snes->iteration, snes->fnorm);
+}
+
+/* Monitors and tests the present iterate, as far as the schedule of norms asks. */
+static PetscErrorCode judge(SNES snes) {
+  const SNESNormSchedule schedule = snes->schedule;
+  const bool always = schedule == SNES_NORM_ALWAYS || schedule == SNES_NORM_DEFAULT;
+  const bool first = snes->iteration == 0;
+  const bool last = snes->iteration >= snes->limit.max_it;
+  const bool due = always || ((first || last) && schedule == SNES_NORM_INITIAL_FINAL_ONLY) ||
+                   (first && schedule == SNES_NORM_INITIAL_ONLY) ||
+                   (last && schedule == SNES_NORM_FINAL_ONLY && !snes->inner);
+  if (due || snes->monitors.count > 0)
+    PetscCall(snes_refresh(snes));
+  if (snes->reason)
+    return PETSC_SUCCESS;
+  if (first)
+    snes->first_fnorm = snes->fnorm;
+  if (always) {
+    SNESConvergedReason reason = SNES_CONVERGED_ITERATING;
+    PetscCall(((SNESConvergenceTestFn *)snes->test.call)(
+        snes, snes->iteration, snes->xnorm, snes->ynorm, snes->fnorm, &reason, snes->test.context));
+    snes->reason = reason ? reason : snes->reason;
+  }
+  if (!snes->reason && last)
+    snes->reason = always ? SNES_DIVERGED_MAX_IT : SNES_CONVERGED_ITS;
+  snes->last_fnorm = snes->fnorm;
+  return snes->f_is_current ? snes_observe(snes) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode take_step(SNES snes) {
+  if (snes->update) {
+    PetscCall(snes->update(snes, snes->iteration));
+    snes->f_is_current = false;
+  }
+  if (snes->npc && snes->npc_side != PC_LEFT && !snes->method->applies_right_npc)
+    PetscCall(snes_improve(snes, snes->npc));
+  if (!snes->reason)
+    PetscCall(snes->method->step(snes));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode iterate(SNES snes) {
+  PetscCall(judge(snes));
+  while (!snes->reason) {
+    PetscCall(take_step(snes));
+    if (snes->reason)
+      break;
+    snes->iteration++;
+    PetscCall(judge(snes));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode true_norm(SNES snes, double *norm) {
+  PetscCall(snes_function(snes, snes->x, snes->work[0], NULL));
+  return VecNorm(snes->work[0], NORM_2, norm);
+}
+
+/* x - N(x) also vanishes where N is stuck, so F itself must have fallen. */
+static PetscErrorCode iterate_and_verify(SNES snes) {
+  double first;
+  PetscCall(true_norm(snes, &first));
+  PetscCall(iterate(snes));
+  if (snes->reason <= 0 || snes->reason >= SNES_CONVERGED_ITS)
+    return PETSC_SUCCESS;
+  const double preconditioned = snes->fnorm;
+  SNES npc = snes->npc;
+  bool small;
+  snes->npc = NULL;
+  snes->f_is_current = false;
+  snes->first_fnorm = first;
+  PetscCall(snes_refresh(snes));
+  PetscCall(residual_is_small(snes, true, &small));
+  snes->npc = npc;
+  if (!small && snes->fnorm > fmax(snes->limit.atol, 1e4 * preconditioned))
+    snes->reason = SNES_DIVERGED_INNER;
+  return PETSC_SUCCESS;
+}
+
+/* One solve on one grid. `f` is the first residual, or NULL. */
+static PetscErrorCode solve(SNES snes, Vec f) {
+  PetscCall(SNESSetUp(snes));
+  CHECK_VEC_FITS(snes->x, snes->f, &snes->f->layout, "the function's vector");
+  PetscCheck(snes->x != snes->f && snes->b != snes->f, snes->object.comm, PETSC_ERR_ARG_IDN,
+             "The vector given to SNESSetFunction() must be neither the solution nor b");
+  LOG_EVENT("SNESSolve");
+  snes->reason = SNES_CONVERGED_ITERATING;
+  snes->iteration = snes->evaluations = snes->linear_iterations = 0;
+  snes->step_failures = snes->linear_failures = 0;
+  snes->xnorm = snes->ynorm = 0;
+  snes->f_is_current = f && !snes_is_left_preconditioned(snes) && !snes->lower;
+  if (snes->f_is_current) {
+    PetscCall(VecCopy(f, snes->f));
+    PetscCall(VecNorm(f, NORM_2, &snes->fnorm));
+  }
+  if (snes->history.reset)
+    snes->history.count = 0;
+  if (snes->method->solve)
+    PetscCall(snes->method->solve(snes));
+  else if (snes_is_left_preconditioned(snes) && !snes->inner)
+    PetscCall(iterate_and_verify(snes));
+  else
+    PetscCall(iterate(snes));
+  if (!snes->inner)
+    progress_end(snes);
+  if (!snes->inner || snes->error_if_not_converged)
+    PetscCall(snes_report_failure(snes));
+  return snes_view_outcome(snes);
+}
+
+PetscErrorCode snes_inner_solve(SNES snes, SNES inner, Vec b, Vec x, Vec f) {
+  PetscCall(object_assign(&inner->x, x));
+  PetscCall(object_assign(&inner->b, b));
+  PetscCall(solve(inner, f));
+  snes->linear_iterations += inner->linear_iterations;
+  const SNESConvergedReason reason = inner->reason;
+  if (reason < 0 && reason != SNES_DIVERGED_MAX_IT && reason != SNES_DIVERGED_LINE_SEARCH &&
+      reason != SNES_DIVERGED_TR_DELTA)
+    snes->reason = SNES_DIVERGED_INNER;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode snes_improve(SNES snes, SNES inner) {
+  PetscCall(snes_inner_solve(snes, inner, snes->b, snes->x, snes->f_is_current ? snes->f : NULL));
+  snes->f_is_current = inner->f_is_current && inner->dm == snes->dm && !snes->lower &&
+                       !snes_is_left_preconditioned(inner);
+  snes->fnorm = inner->fnorm;
+  return snes->f_is_current ? VecCopy(inner->f, snes->f) : PETSC_SUCCESS;
+}
+
+/* Moves the solver, with its solution, to the next finer grid. */
+static PetscErrorCode refine(SNES snes) {
+  DM fine;
+  Mat interpolation;
+  Vec x;
+  PetscCall(DMRefine(snes->dm, snes->object.comm, &fine));
+  PetscCall(DMCreateInterpolation(snes->dm, fine, &interpolation, NULL));
+  PetscCall(DMCreateGlobalVector(fine, &x));
+  PetscCall(MatMult(interpolation, snes->x, x));
+  PetscCall(MatDestroy(&interpolation));
+  PetscCall(SNESReset(snes));
+  PetscCall(SNESSetDM(snes, fine));
+  snes->x = x;
+  return DMDestroy(&fine);
+}
+
+/* The output of coarser grids is indented further. */
+static PetscErrorCode solve_on_coarser_grids(SNES snes) {
+  PetscCheck(snes->dm->is_grid && !snes->b && (snes->compute_bounds || !snes->lower),
+             snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "Grid sequencing needs a DMDA, and no right-hand side or bounds given as vectors");
+  PetscViewer out = PETSC_VIEWER_STDOUT_(snes->object.comm);
+  for (PetscInt left = snes->grid_sequence; left > 0; left--) {
+    PetscCall(PetscViewerASCIIAddTab(out, left));
+    PetscCall(solve(snes, NULL));
+    PetscCall(PetscViewerASCIISubtractTab(out, left));
+    if (snes->reason < 0)
+      break;
+    PetscCall(refine(snes));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESSolve(SNES snes, Vec b, Vec x) {
+  CHECK_SNES(snes);
+  if (!x && !snes->x && snes->dm && snes->dm->is_grid)
+    PetscCall(DMCreateGlobalVector(snes->dm, &snes->x));
+  x = x ? x : snes->x;
+  CHECK_VEC_WRITABLE(x);
+  CHECK_SAME_COMM(snes, x);
+  if (b) {
+    CHECK_VEC(b);
+    CHECK_DISTINCT(b, x);
+    CHECK_SAME_LAYOUT(b, x);
+  }
+  PetscCall(object_assign(&snes->x, x));
+  PetscCall(object_assign(&snes->b, b));
+  PetscCall(SNESSetUp(snes));
+  if (snes->guess.call)
+    PetscCall(snes->guess.call(snes, x, snes->guess.context));
+  snes->reason = SNES_CONVERGED_ITERATING;
+  if (snes->grid_sequence > 0)
+    PetscCall(solve_on_coarser_grids(snes));
+  if (snes->reason >= 0)
+    PetscCall(solve(snes, NULL));
+  vec_settle(snes->x);
+  vec_settle(snes->f);
+  PetscCall(option_view(snes, "-snes_view", "Describe the solver after each solve", snes));
+  return option_view(snes, "-snes_view_solution", "View the solution after each solve", snes->x);
+}

@@ -1,0 +1,256 @@
+/* Monitors, reasons and views. */
+#include "snes/snes.h"
+#include "sys/report.h"
+#include "sys/viewer.h"
+
+static const char *const reason_names[] = {"DIVERGED_OBJECTIVE_NANORINF",
+                                           "DIVERGED_OBJECTIVE_DOMAIN",
+                                           "DIVERGED_USER",
+                                           "DIVERGED_TR_DELTA",
+                                           "DIVERGED_JACOBIAN_DOMAIN",
+                                           "DIVERGED_DTOL",
+                                           "DIVERGED_LOCAL_MIN",
+                                           "DIVERGED_INNER",
+                                           "DIVERGED_LINE_SEARCH",
+                                           "DIVERGED_MAX_IT",
+                                           "DIVERGED_FUNCTION_NANORINF",
+                                           "DIVERGED_LINEAR_SOLVE",
+                                           "DIVERGED_FUNCTION_COUNT",
+                                           "DIVERGED_FUNCTION_DOMAIN",
+                                           "CONVERGED_ITERATING",
+                                           "UNUSED",
+                                           "CONVERGED_FNORM_ABS",
+                                           "CONVERGED_FNORM_RELATIVE",
+                                           "CONVERGED_SNORM_RELATIVE",
+                                           "CONVERGED_ITS",
+                                           "BREAKOUT_INNER_ITER",
+                                           "CONVERGED_USER",
+                                           "SNESConvergedReason",
+                                           "SNES_",
+                                           NULL};
+const char *const *SNESConvergedReasons = reason_names - SNES_DIVERGED_OBJECTIVE_NANORINF;
+
+PetscErrorCode observer_clear(Observer *observer) {
+  if (observer->destroy)
+    PetscCall(observer->destroy(&observer->context));
+  *observer = (Observer){0};
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode observers_clear(Observers *observers) {
+  for (; observers->count > 0; observers->count--)
+    PetscCall(observer_clear(&observers->item[observers->count - 1]));
+  return PetscFree(observers->item);
+}
+
+/* Adding the same one twice changes nothing. */
+static PetscErrorCode observers_add(Observers *observers, Observer added) {
+  CHECK_POINTER(added.call);
+  for (int k = 0; k < observers->count; k++)
+    if (observers->item[k].call == added.call && observers->item[k].context == added.context)
+      return PETSC_SUCCESS;
+  PetscCall(PetscRealloc((observers->count + 1) * sizeof added, &observers->item));
+  observers->item[observers->count++] = added;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESMonitorSet(SNES snes, SNESMonitorFn *monitor, void *ctx,
+                              PetscCtxDestroyFn *destroy) {
+  CHECK_SNES(snes);
+  return observers_add(&snes->monitors, (Observer){(PetscVoidFn *)monitor, ctx, destroy});
+}
+
+PetscErrorCode SNESMonitorCancel(SNES snes) {
+  CHECK_SNES(snes);
+  return observers_clear(&snes->monitors);
+}
+
+PetscErrorCode SNESMonitor(SNES snes, PetscInt step, PetscReal fnorm) {
+  CHECK_SNES(snes);
+  for (int k = 0; k < snes->monitors.count; k++) {
+    const Observer *monitor = &snes->monitors.item[k];
+    PetscCall(((SNESMonitorFn *)monitor->call)(snes, step, fnorm, monitor->context));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode print_norm(SNES snes, PetscInt step, const char *norm,
+                                 const PetscViewerAndFormat *output) {
+  CHECK_POINTER(output);
+  if (output->viewer->kind != VIEWER_ASCII)
+    return PETSC_SUCCESS;
+  return PetscViewerASCIIPrintf(output->viewer, "%*s%3" PetscInt_FMT " SNES Function norm %s\n",
+                                2 * snes->object.tab_level, "", step, norm);
+}
+
+PetscErrorCode SNESMonitorDefault(SNES snes, PetscInt step, PetscReal fnorm,
+                                  PetscViewerAndFormat *output) {
+  CHECK_SNES(snes);
+  char norm[32];
+  PetscCall(PetscSNPrintf(norm, sizeof norm, "%14.12e", fnorm));
+  return print_norm(snes, step, norm, output);
+}
+
+PetscErrorCode monitor_short(SNES snes, PetscInt step, PetscReal fnorm, void *output) {
+  char norm[32] = "< 1.e-11";
+  if (!(fnorm <= 1e-11))
+    PetscCall(PetscSNPrintf(norm, sizeof norm, fnorm > 1e-9 ? "%g" : "%5.3e", fnorm));
+  return print_norm(snes, step, norm, output);
+}
+
+PetscErrorCode monitor_solution(SNES snes, PetscInt step, PetscReal fnorm, void *output) {
+  (void)step, (void)fnorm;
+  return VecView(snes->x, ((PetscViewerAndFormat *)output)->viewer);
+}
+
+PetscErrorCode monitor_residual(SNES snes, PetscInt step, PetscReal fnorm, void *output) {
+  (void)step, (void)fnorm;
+  return VecView(snes->f, ((PetscViewerAndFormat *)output)->viewer);
+}
+
+PetscErrorCode SNESSetConvergenceHistory(SNES snes, PetscReal norms[], PetscInt its[],
+                                         PetscInt size, PetscBool reset) {
+  CHECK_SNES(snes);
+  if (snes->history.owned)
+    PetscCall(PetscFree2(snes->history.norms, snes->history.its));
+  snes->history.owned = !norms;
+  snes->history.size = !norms && size < 0 ? 1000 : size;
+  if (!norms)
+    PetscCall(PetscMalloc2(snes->history.size, &norms, snes->history.size, &its));
+  snes->history.norms = norms;
+  snes->history.its = its;
+  snes->history.count = 0;
+  snes->history.reset = reset;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESGetConvergenceHistory(SNES snes, PetscReal *norms[], PetscInt *its[],
+                                         PetscInt *count) {
+  CHECK_SNES(snes);
+  if (norms)
+    *norms = snes->history.norms;
+  if (its)
+    *its = snes->history.its;
+  if (count)
+    *count = snes->history.count;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESGetConvergedReason(SNES snes, SNESConvergedReason *reason) {
+  CHECK_SNES(snes);
+  CHECK_POINTER(reason);
+  failure_acknowledge(snes);
+  *reason = snes->reason;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESGetConvergedReasonString(SNES snes, const char *reason[]) {
+  CHECK_SNES(snes);
+  CHECK_POINTER(reason);
+  failure_acknowledge(snes);
+  *reason = SNESConvergedReasons[snes->reason];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode SNESConvergedReasonView(SNES snes, PetscViewer viewer) {
+  CHECK_SNES(snes);
+  PetscCall(viewer_prepare(snes, &viewer));
+  if (viewer->kind != VIEWER_ASCII || (viewer->format == PETSC_VIEWER_FAILED && snes->reason > 0))
+    return PETSC_SUCCESS;
+  failure_acknowledge(snes);
+  const char *prefix = snes->object.prefix ? snes->object.prefix : "";
+  return PetscViewerASCIIPrintf(
+      viewer, "%*sNonlinear %s%ssolve %s due to %s iterations %" PetscInt_FMT "\n",
+      2 * snes->object.tab_level + 2, "", prefix, *prefix ? " " : "",
+      snes->reason > 0 ? "converged" : "did not converge", SNESConvergedReasons[snes->reason],
+      snes->iteration);
+}
+
+PetscErrorCode SNESConvergedReasonViewSet(SNES snes, PetscErrorCode (*view)(SNES, void *),
+                                          void *ctx, PetscCtxDestroyFn *destroy) {
+  CHECK_SNES(snes);
+  return observers_add(&snes->reason_views, (Observer){(PetscVoidFn *)view, ctx, destroy});
+}
+
+PetscErrorCode SNESConvergedReasonViewCancel(SNES snes) {
+  CHECK_SNES(snes);
+  return observers_clear(&snes->reason_views);
+}
+
+PetscErrorCode snes_view_outcome(SNES snes) {
+  for (int k = 0; k < snes->reason_views.count; k++) {
+    const Observer *view = &snes->reason_views.item[k];
+    PetscCall(((PetscErrorCode(*)(SNES, void *))view->call)(snes, view->context));
+  }
+  PetscViewer viewer;
+  PetscCall(option_viewer(snes, "-snes_converged_reason", "Print why each solve ended", &viewer));
+  if (viewer)
+    PetscCall(SNESConvergedReasonView(snes, viewer));
+  return PetscViewerDestroy(&viewer);
+}
+
+static PetscErrorCode view_jacobian(SNES snes, PetscViewer viewer) {
+  SNESJacobianFn *source =
+      snes->differences ? snes->differences : snes_problem(snes)->jacobian.call;
+  const char *how = "by the program";
+  if (source == SNESComputeJacobianDefault ||
+      (!source && snes->P && !snes->dm->is_grid && !snes->coloring))
+    how = "using finite differences one column at a time";
+  else if (!source || source == SNESComputeJacobianDefaultColor)
+    how = "using colored finite differences";
+  if (snes->A && mat_is_matrix_free(snes->A))
+    PetscCall(
+        PetscViewerASCIIPrintf(viewer, "Jacobian is applied matrix-free with differencing\n"));
+  if (!snes->P || !mat_is_matrix_free(snes->P))
+    PetscCall(PetscViewerASCIIPrintf(viewer, "Jacobian is built %s\n", how));
+  if (snes->jacobian_lag.every != 1 || snes->preconditioner_lag.every != 1)
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer, "lag of the Jacobian=%" PetscInt_FMT ", of the preconditioner=%" PetscInt_FMT "\n",
+        snes->jacobian_lag.every, snes->preconditioner_lag.every));
+  if (snes->forcing.on)
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer,
+        "Eisenstat-Walker computation of KSP relative tolerance (version %" PetscInt_FMT ")\n",
+        snes->forcing.version));
+  return PetscViewerASCIIPrintf(viewer,
+                                "total number of linear solver iterations=%" PetscInt_FMT "\n",
+                                snes->linear_iterations);
+}
+
+PetscErrorCode SNESView(SNES snes, PetscViewer viewer) {
+  CHECK_SNES(snes);
+  PetscCall(viewer_prepare(snes, &viewer));
+  if (viewer->kind != VIEWER_ASCII)
+    return PETSC_SUCCESS;
+  const SNESMethod *method = snes->method ? snes->method : &snes_newtonls;
+  const Tolerances *limit = &snes->limit;
+  PetscCall(viewer_print_header(viewer, snes));
+  PetscCall(PetscViewerASCIIAddTab(viewer, 2));
+  if (method->view)
+    PetscCall(method->view(snes, viewer));
+  PetscCall(PetscViewerASCIIPopTab(viewer));
+  PetscCall(PetscViewerASCIIPrintf(viewer,
+                                   "maximum iterations=%" PetscInt_FMT
+                                   ", maximum function evaluations=%" PetscInt_FMT "\n",
+                                   limit->max_it, limit->max_funcs));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "tolerances: relative=%g, absolute=%g, solution=%g\n",
+                                   limit->rtol, limit->atol, limit->stol));
+  if (method->uses_jacobian)
+    PetscCall(view_jacobian(snes, viewer));
+  PetscCall(PetscViewerASCIIPrintf(
+      viewer, "total number of function evaluations=%" PetscInt_FMT "\n", snes->evaluations));
+  PetscCall(
+      PetscViewerASCIIPrintf(viewer, "norm schedule %s\n", SNESNormSchedules[snes->schedule]));
+  if (method->search && snes->search)
+    PetscCall(SNESLineSearchView(snes->search, viewer));
+  if (snes->npc)
+    PetscCall(SNESView(snes->npc, viewer));
+  if (method->uses_jacobian && snes->ksp)
+    PetscCall(KSPView(snes->ksp, viewer));
+  return PetscViewerASCIIPopTab(viewer);
+}
+
+PetscErrorCode SNESViewFromOptions(SNES snes, PetscObject object, const char name[]) {
+  CHECK_SNES(snes);
+  return PetscObjectViewFromOptions(&snes->object, object, name);
+}
