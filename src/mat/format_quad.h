@@ -4,6 +4,7 @@
 #include "mat/format.h"
 
 typedef double Quad __attribute__((vector_size(32), aligned(8), may_alias));
+typedef int64_t QuadMask __attribute__((vector_size(32), aligned(8), may_alias));
 typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
 
 /* These are macros because a function that passes a Quad has no stable ABI without AVX. */

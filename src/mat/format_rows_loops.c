@@ -2,8 +2,6 @@
 #include "mat/format_quad.h"
 #include "mat/format_rows.h"
 
-typedef int64_t QuadMask __attribute__((vector_size(32)));
-
 static const QuadMask first_lanes[5] = {{0}, {-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}};
 static const QuadMask kept_lanes[2] = {{-1, -1, -1, -1}, {0}};
 
@@ -68,6 +66,8 @@ KRILL_INLINE void walk_batch(const bool single, const bool is_narrow, const uint
     else
       part *= (Quad){x[wide[at]], x[wide[at + 1]], x[wide[at + 2]], x[wide[at + 3]]};
     stored_prefetch(values, single, at + FETCH_AHEAD);
+    if (!is_narrow)
+      __builtin_prefetch(wide + at + FETCH_AHEAD);
     sum += (Quad)((QuadMask)part & first_lanes[width]);
     *sums = sum;
     sum = (Quad)((QuadMask)sum & kept_lanes[ends_row]);

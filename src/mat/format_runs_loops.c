@@ -13,8 +13,23 @@ bool values_are_constant(const double *values, int count, int stride) {
   return true;
 }
 
+/* Finishes four rows, of which the first `done` (perhaps all, or fewer than none) were already. */
+KRILL_INLINE void finish_quad_again(const Product *p, ptrdiff_t row, ptrdiff_t done,
+                                    const Quad *sum, Quad *dot) {
+  const Quad fresh = (Quad)((QuadMask)*sum & ((Quad){0, 1, 2, 3} >= (double)done));
+  Product without_dot = *p;
+  without_dot.dot = NULL;
+  if (p->dot)
+    *dot += QUAD_AT(p->w + row) * (p->alpha * fresh);
+  Quad wanted = *sum;
+  if (p->b == p->y)
+    wanted = fresh;
+  finish_quad(&without_dot, row, &wanted, NULL);
+}
+
+/* The rows from r on, the first `done` of them for the second time. */
 KRILL_INLINE void run_quads(const int quads, const Run *run, const RunTerm *term, ptrdiff_t r,
-                            const Product *p, Quad *dot) {
+                            ptrdiff_t done, const Product *p, Quad *dot) {
   Quad sum[4] = {{0}};
   for (const RunTerm *end = term + run->terms; term < end; term++) {
     const double *x = p->x + (run->input + r + term->offset);
@@ -30,8 +45,12 @@ KRILL_INLINE void run_quads(const int quads, const Run *run, const RunTerm *term
     }
   }
   Quad part = {0};
-  for (int q = 0; q < quads; q++)
-    finish_quad(p, run->output + r + 4 * q, &sum[q], &part);
+  for (int q = 0; q < quads; q++) {
+    if (done)
+      finish_quad_again(p, run->output + r + 4 * q, done - 4 * q, &sum[q], &part);
+    else
+      finish_quad(p, run->output + r + 4 * q, &sum[q], &part);
+  }
   *dot += part;
 }
 
@@ -54,19 +73,22 @@ KRILL_VECTORIZED static void multiply_runs(const Run *runs, int count, const Run
   for (int n = 0; n < count; n++) {
     const Run run = runs[n];
     const RunTerm *term = terms + run.first_term;
+    const ptrdiff_t rows = run.rows;
     ptrdiff_t r = 0;
-    for (; r + 16 <= run.rows; r += 16)
-      run_quads(4, &run, term, r, &p, &quad_dot);
-    if (r + 8 <= run.rows) {
-      run_quads(2, &run, term, r, &p, &quad_dot);
-      r += 8;
+    for (; r + 16 <= rows; r += 16)
+      run_quads(4, &run, term, r, 0, &p, &quad_dot);
+    /* Going back over a few rows is cheaper than taking the rest one by one. */
+    if (rows < 4) {
+      for (; r < rows; r++)
+        run_row(&run, term, r, &p, &dot);
+    } else if (rows > 16 && rows - r > 4) {
+      run_quads(4, &run, term, rows - 16, r - (rows - 16), &p, &quad_dot);
+    } else {
+      for (; r < rows; r += 4) {
+        const ptrdiff_t first = PetscMin(r, rows - 4);
+        run_quads(1, &run, term, first, r - first, &p, &quad_dot);
+      }
     }
-    if (r + 4 <= run.rows) {
-      run_quads(1, &run, term, r, &p, &quad_dot);
-      r += 4;
-    }
-    for (; r < run.rows; r++)
-      run_row(&run, term, r, &p, &dot);
   }
   if (p.dot)
     *p.dot += QUAD_SUM(quad_dot) + dot;
