@@ -1,5 +1,4 @@
-/* The stencil kind of matrix: its life, its planes and its simple operations. */
-#include "comm/comm.h"
+/* The stencil kind of matrix: its life and its planes. */
 #include "mat/stencil_inside.h"
 
 #include <limits.h>
@@ -194,70 +193,6 @@ static PetscErrorCode stencil_diagonal_block(Mat A, Mat *block) {
                            stencil->inside->store, block);
 }
 
-static PetscErrorCode stencil_zero(Mat A) {
-  Stencil *stencil = A->data;
-  for (int t = stencil_terms(&stencil->shape) - 1; t >= 0; t--)
-    stencil_plane_drop(stencil, t);
-  return PETSC_SUCCESS;
-}
-
-/* A term becomes beta times itself, plus alpha x (x may be NULL), plus shift. */
-static PetscErrorCode combine_term(Stencil *stencil, int term, double beta, double alpha,
-                                   const double *x, double shift) {
-  PlaneCombineArgs args = {.stride = 1, .alpha = alpha, .x = x, .shift = shift};
-  if (beta != 0 && stencil_plane_read(stencil, term, stencil->place))
-    args.beta = beta;
-  if (args.beta == 0 && !x && shift == 0) {
-    stencil_plane_drop(stencil, term);
-    return PETSC_SUCCESS;
-  }
-  PetscCall(stencil_plane_write(stencil, term, stencil->place, &args.y));
-  log_work(stencil->place, 2.0 * stencil->nodes, (x ? 24.0 : 16.0) * stencil->nodes);
-  return launch(stencil->place, &plane_combine, stencil->nodes, &args);
-}
-
-/* Y = beta Y + alpha X, where X may be NULL. */
-static PetscErrorCode combine_terms(Stencil *Y, double beta, double alpha, const Stencil *X) {
-  for (int t = 0; t < stencil_terms(&Y->shape); t++) {
-    const double *x = X ? stencil_plane_read(X, t, Y->place) : NULL;
-    if (x || beta != 1)
-      PetscCall(combine_term(Y, t, beta, alpha, x, 0));
-  }
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode stencil_scale(Mat A, double factor) {
-  return combine_terms(A->data, factor, 0, NULL);
-}
-
-static int diagonal_term(const Stencil *stencil, int field) {
-  const int fields = stencil->shape.fields;
-  return (stencil->inside->centre * fields + field) * fields + field;
-}
-
-static PetscErrorCode stencil_shift(Mat A, double shift) {
-  Stencil *stencil = A->data;
-  for (int f = 0; f < stencil->shape.fields; f++)
-    PetscCall(combine_term(stencil, diagonal_term(stencil, f), 1, 0, NULL, shift));
-  return PETSC_SUCCESS;
-}
-
-static bool same_shape(const StencilShape *a, const StencilShape *b) {
-  bool same = a->fields == b->fields && a->points == b->points &&
-              !memcmp(a->offset, b->offset, (size_t)a->points * sizeof *a->offset);
-  for (int axis = 0; axis < 3; axis++)
-    same = same && a->size[axis] == b->size[axis] && a->start[axis] == b->start[axis] &&
-           a->periodic[axis] == b->periodic[axis];
-  return same;
-}
-
-static PetscErrorCode stencil_combine(Mat Y, double beta, double alpha, Mat X, bool *done) {
-  bool differ = !same_shape(&mat_stencil(Y)->shape, &mat_stencil(X)->shape);
-  PetscCall(comm_any(Y->object.comm, &differ));
-  *done = !differ;
-  return differ ? PETSC_SUCCESS : combine_terms(Y->data, beta, alpha, X->data);
-}
-
 static PetscErrorCode stencil_duplicate(Mat A, bool values, Mat B) {
   Stencil *from = A->data;
   Stencil *to;
@@ -270,34 +205,7 @@ static PetscErrorCode stencil_duplicate(Mat A, bool values, Mat B) {
   PetscCall(PetscMalloc1(to->ghosts, &to->ghost_node));
   PetscCall(PetscArraycpy(to->ghost_node, from->ghost_node, to->ghosts));
   PetscCall(stencil_connect(to, B));
-  return values ? combine_terms(to, 0, 1, from) : PETSC_SUCCESS;
-}
-
-/* On a tiny periodic grid, other points than the centre may lie on the diagonal. */
-static PetscErrorCode get_aliased_diagonal(Mat A, Vec diagonal) {
-  const SplitCsr *csr;
-  PetscCall(mat_get_csr(A, &csr));
-  double *d = vec_write(diagonal, ON_HOST);
-  for (int row = 0; row < A->rows.local; row++)
-    d[row] = csr->diagonal.value[csr_find(&csr->diagonal, row, row)];
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode stencil_get_diagonal(Mat A, Vec diagonal) {
-  const Stencil *stencil = A->data;
-  const Place on = stencil->place;
-  if (stencil->inside->aliased)
-    return get_aliased_diagonal(A, diagonal);
-  double *d = vec_write(diagonal, on);
-  for (int f = 0; f < stencil->shape.fields && stencil->nodes; f++) {
-    const PlaneCombineArgs args = {.y = d + f,
-                                   .stride = stencil->shape.fields,
-                                   .alpha = 1,
-                                   .x = stencil_plane_read(stencil, diagonal_term(stencil, f), on)};
-    PetscCall(launch(on, &plane_combine, stencil->nodes, &args));
-  }
-  log_work(on, 0, 16.0 * A->rows.local);
-  return PETSC_SUCCESS;
+  return values ? stencil_combine_terms(to, 0, 1, from) : PETSC_SUCCESS;
 }
 
 static const MatKind stencil_kind = {
@@ -312,6 +220,10 @@ static const MatKind stencil_kind = {
     .zero = stencil_zero,
     .scale = stencil_scale,
     .shift = stencil_shift,
+    .set_diagonal = stencil_set_diagonal,
+    .diagonal_scale = stencil_diagonal_scale,
+    .zero_rows = stencil_zero_rows,
+    .point_blocks = stencil_point_blocks,
     .duplicate = stencil_duplicate,
     .combine = stencil_combine,
     .diagonal_block = stencil_diagonal_block,

@@ -52,7 +52,21 @@ PetscErrorCode stencil_find_rim(Stencil *stencil, NodeNumberFn number, const voi
 int stencil_first_link(Stencil *stencil, int node);
 PetscErrorCode box_product_destroy(struct BoxProduct **product);
 
+/* Fills in the links, which are the rim in some order, and the planes. */
+PetscErrorCode stencil_rim_args(Stencil *stencil, Buffer *links, RimArgs *args);
+/* Y = beta Y + alpha X, where X may be NULL. */
+PetscErrorCode stencil_combine_terms(Stencil *Y, double beta, double alpha, const Stencil *X);
+
 /* Members of the kind. */
+PetscErrorCode stencil_zero(Mat A);
+PetscErrorCode stencil_scale(Mat A, double factor);
+PetscErrorCode stencil_shift(Mat A, double shift);
+PetscErrorCode stencil_combine(Mat Y, double beta, double alpha, Mat X, bool *done);
+PetscErrorCode stencil_get_diagonal(Mat A, Vec diagonal);
+PetscErrorCode stencil_set_diagonal(Mat A, Vec diagonal, bool add, bool *done);
+PetscErrorCode stencil_point_blocks(Mat A, double *blocks, bool *done);
+PetscErrorCode stencil_diagonal_scale(Mat A, Vec left, Vec right);
+PetscErrorCode stencil_zero_rows(Mat A, int count, const int *row, double diagonal);
 PetscErrorCode stencil_multiply(Mat A, MatProductArgs *product);
 PetscErrorCode stencil_multiply_transpose(Mat A, MatProductArgs *product);
 PetscErrorCode stencil_export_csr(Mat A, SplitCsr *csr);

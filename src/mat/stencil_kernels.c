@@ -10,7 +10,7 @@ KRILL_INLINE double add_links(const RimArgs *args, ptrdiff_t first) {
   for (int f = 0; f < fields; f++) {
     double sum = 0;
     for (ptrdiff_t l = first; l < args->links && args->link[l].node == node; l++) {
-      const double *const *plane = args->plane + (args->link[l].point * fields + f) * fields;
+      double *const *plane = args->plane + (args->link[l].point * fields + f) * fields;
       for (int g = 0; g < fields; g++) {
         if (plane[g])
           sum += plane[g][node] * args->x[args->link[l].ghost * fields + g];
@@ -50,8 +50,30 @@ KRILL_KERNEL(rim_product_transpose, RimArgs) {
   }
 }
 
+KRILL_KERNEL(rim_scale, RimArgs) {
+  const RimLink link = args->link[i];
+  const int block = args->fields * args->fields;
+  for (int entry = 0; entry < block; entry++) {
+    double *plane = args->plane[link.point * block + entry];
+    if (plane)
+      plane[link.node] *= args->x[link.ghost * args->fields + entry % args->fields];
+  }
+}
+
+KRILL_GRID_KERNEL(plane_scale, PlaneScaleArgs) {
+  const int *size = args->size;
+  const ptrdiff_t x = i + args->offset[0], y = j + args->offset[1], z = k + args->offset[2];
+  const ptrdiff_t node = (k * size[1] + j) * size[0] + i;
+  double value = args->plane[node];
+  if (args->left)
+    value *= args->left[node * args->fields];
+  if (args->right && x >= 0 && x < size[0] && y >= 0 && y < size[1] && z >= 0 && z < size[2])
+    value *= args->right[((z * size[1] + y) * size[0] + x) * args->fields];
+  args->plane[node] = value;
+}
+
 KRILL_KERNEL(plane_combine, PlaneCombineArgs) {
   double *y = args->y + i * args->stride;
-  *y = (args->beta != 0 ? args->beta * *y : 0) + (args->x ? args->alpha * args->x[i] : 0) +
-       args->shift;
+  *y = (args->beta != 0 ? args->beta * *y : 0) +
+       (args->x ? args->alpha * args->x[i * args->x_stride] : 0) + args->shift;
 }

@@ -15,7 +15,7 @@ typedef struct {
   int links;
   const RimLink *link;
   int fields;
-  const double *const *plane; /* NULL for a term that has none */
+  double *const *plane; /* NULL for a term that has none */
   double alpha;
   const double *x;
   double *y;
@@ -27,16 +27,30 @@ extern const KrillKernel rim_product;
 extern const KrillKernel rim_product_dot;
 /* Sets the ghosts' y from the box's x. */
 extern const KrillKernel rim_product_transpose;
+/* Multiplies each link's coefficients by the ghosts' x. */
+extern const KrillKernel rim_scale;
 
-/* y[i * stride] = beta y[i * stride] + alpha x[i] + shift. x may be NULL; y is unread if beta is 0.
- */
+/* y = beta y + alpha x + shift, with strides. x may be NULL; y is not read if beta is 0. */
 typedef struct {
   double *y;
   int stride;
   double beta;
   double alpha;
   const double *x;
+  int x_stride;
   double shift;
 } PlaneCombineArgs;
 
 extern const KrillKernel plane_combine;
+
+/* Multiplies a plane by its node's `left` and, within the box, by the `right` at `offset`. */
+typedef struct {
+  double *plane;
+  int size[3];
+  int offset[3];
+  int fields;
+  const double *left; /* either may be NULL */
+  const double *right;
+} PlaneScaleArgs;
+
+extern const KrillKernel plane_scale;

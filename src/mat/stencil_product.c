@@ -252,7 +252,7 @@ static PetscErrorCode multiply_box(const Stencil *stencil, bool transpose, const
 }
 
 /* The rim needs no plane of the centre. The table is uploaded again only if a plane has moved. */
-static PetscErrorCode rim_args(Stencil *stencil, Buffer *links, RimArgs *args) {
+PetscErrorCode stencil_rim_args(Stencil *stencil, Buffer *links, RimArgs *args) {
   Buffer *table = &stencil->inside->plane_table;
   const int terms = stencil_terms(&stencil->shape);
   const int block = stencil->shape.fields * stencil->shape.fields;
@@ -299,7 +299,7 @@ PetscErrorCode stencil_multiply(Mat A, MatProductArgs *args) {
   if (!stencil->links)
     return PETSC_SUCCESS;
   RimArgs rim = {.alpha = product.alpha, .x = ghost_values, .y = product.y, .w = product.w};
-  PetscCall(rim_args(stencil, &stencil->rim, &rim));
+  PetscCall(stencil_rim_args(stencil, &stencil->rim, &rim));
   if (!product.dot)
     return launch(on, &rim_product, rim.links, &rim);
   double dot;
@@ -328,7 +328,7 @@ PetscErrorCode stencil_multiply_transpose(Mat A, MatProductArgs *args) {
       qsort(buffer_update(links, ON_HOST), stencil->links, sizeof(RimLink), compare_by_ghost);
     }
     RimArgs rim = {.alpha = product.alpha, .x = product.x, .y = ghost_values};
-    PetscCall(rim_args(stencil, links, &rim));
+    PetscCall(stencil_rim_args(stencil, links, &rim));
     PetscCall(launch(on, &rim_product_transpose, rim.links, &rim));
   }
   PetscCall(halo_begin(stencil->halo, HALO_TO_OWNERS, on, ghost_values));

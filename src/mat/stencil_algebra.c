@@ -1,0 +1,173 @@
+/* Operations on a stencil matrix that go plane by plane. */
+#include "comm/comm.h"
+#include "mat/stencil_inside.h"
+
+#include <string.h>
+
+PetscErrorCode stencil_zero(Mat A) {
+  Stencil *stencil = A->data;
+  for (int t = stencil_terms(&stencil->shape) - 1; t >= 0; t--)
+    stencil_plane_drop(stencil, t);
+  return PETSC_SUCCESS;
+}
+
+/* A term becomes beta times itself, plus alpha x (x may be NULL), plus shift. */
+static PetscErrorCode combine_term(Stencil *stencil, int term, double beta, double alpha,
+                                   const double *x, int x_stride, double shift) {
+  PlaneCombineArgs args = {
+      .stride = 1, .x_stride = x_stride, .alpha = alpha, .x = x, .shift = shift};
+  if (beta != 0 && stencil_plane_read(stencil, term, stencil->place))
+    args.beta = beta;
+  if (args.beta == 0 && !x && shift == 0) {
+    stencil_plane_drop(stencil, term);
+    return PETSC_SUCCESS;
+  }
+  PetscCall(stencil_plane_write(stencil, term, stencil->place, &args.y));
+  log_work(stencil->place, 2.0 * stencil->nodes, (x ? 24.0 : 16.0) * stencil->nodes);
+  return launch(stencil->place, &plane_combine, stencil->nodes, &args);
+}
+
+PetscErrorCode stencil_combine_terms(Stencil *Y, double beta, double alpha, const Stencil *X) {
+  for (int t = 0; t < stencil_terms(&Y->shape); t++) {
+    const double *x = X ? stencil_plane_read(X, t, Y->place) : NULL;
+    if (x || beta != 1)
+      PetscCall(combine_term(Y, t, beta, alpha, x, 1, 0));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode stencil_scale(Mat A, double factor) {
+  return stencil_combine_terms(A->data, factor, 0, NULL);
+}
+
+static int diagonal_term(const Stencil *stencil, int field) {
+  const int fields = stencil->shape.fields;
+  return (stencil->inside->centre * fields + field) * fields + field;
+}
+
+PetscErrorCode stencil_shift(Mat A, double shift) {
+  Stencil *stencil = A->data;
+  for (int f = 0; f < stencil->shape.fields; f++)
+    PetscCall(combine_term(stencil, diagonal_term(stencil, f), 1, 0, NULL, 1, shift));
+  return PETSC_SUCCESS;
+}
+
+static bool same_shape(const StencilShape *a, const StencilShape *b) {
+  bool same = a->fields == b->fields && a->points == b->points &&
+              !memcmp(a->offset, b->offset, (size_t)a->points * sizeof *a->offset);
+  for (int axis = 0; axis < 3; axis++)
+    same = same && a->size[axis] == b->size[axis] && a->start[axis] == b->start[axis] &&
+           a->periodic[axis] == b->periodic[axis];
+  return same;
+}
+
+PetscErrorCode stencil_combine(Mat Y, double beta, double alpha, Mat X, bool *done) {
+  bool differ = !same_shape(&mat_stencil(Y)->shape, &mat_stencil(X)->shape);
+  PetscCall(comm_any(Y->object.comm, &differ));
+  *done = !differ;
+  return differ ? PETSC_SUCCESS : stencil_combine_terms(Y->data, beta, alpha, X->data);
+}
+
+/* On a tiny periodic grid, other points than the centre may lie on the diagonal. */
+static PetscErrorCode get_aliased_diagonal(Mat A, Vec diagonal) {
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(A, &csr));
+  double *d = vec_write(diagonal, ON_HOST);
+  for (int row = 0; row < A->rows.local; row++)
+    d[row] = csr->diagonal.value[csr_find(&csr->diagonal, row, row)];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode stencil_get_diagonal(Mat A, Vec diagonal) {
+  const Stencil *stencil = A->data;
+  const Place on = stencil->place;
+  if (stencil->inside->aliased)
+    return get_aliased_diagonal(A, diagonal);
+  double *d = vec_write(diagonal, on);
+  for (int f = 0; f < stencil->shape.fields && stencil->nodes; f++) {
+    const PlaneCombineArgs args = {.y = d + f,
+                                   .stride = stencil->shape.fields,
+                                   .x_stride = 1,
+                                   .alpha = 1,
+                                   .x = stencil_plane_read(stencil, diagonal_term(stencil, f), on)};
+    PetscCall(launch(on, &plane_combine, stencil->nodes, &args));
+  }
+  log_work(on, 0, 16.0 * A->rows.local);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode stencil_set_diagonal(Mat A, Vec diagonal, bool add, bool *done) {
+  Stencil *stencil = A->data;
+  const int fields = stencil->shape.fields;
+  *done = add || !stencil->inside->aliased;
+  const double *d = vec_read(diagonal, stencil->place);
+  for (int f = 0; f < fields && *done && stencil->nodes; f++)
+    PetscCall(combine_term(stencil, diagonal_term(stencil, f), add, 1, d + f, fields, 0));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode stencil_point_blocks(Mat A, double *blocks, bool *done) {
+  const Stencil *stencil = A->data;
+  const int block = stencil->shape.fields * stencil->shape.fields;
+  enum { NODES_AT_ONCE = 256 };
+  *done = !stencil->inside->aliased && A->rows.block == stencil->shape.fields;
+  for (size_t first = 0; first < (size_t)stencil->nodes && *done; first += NODES_AT_ONCE) {
+    const size_t end = PetscMin(first + NODES_AT_ONCE, (size_t)stencil->nodes);
+    for (int entry = 0; entry < block; entry++) {
+      const double *plane =
+          stencil_plane_read(stencil, stencil->inside->centre * block + entry, ON_HOST);
+      for (size_t node = first; node < end; node++)
+        blocks[node * block + entry] = plane ? plane[node] : 0;
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode stencil_diagonal_scale(Mat A, Vec left, Vec right) {
+  Stencil *stencil = A->data;
+  const StencilShape *shape = &stencil->shape;
+  const Place on = stencil->place;
+  const int fields = shape->fields;
+  const double *rows = left ? vec_read(left, on) : NULL;
+  const double *columns = right ? vec_read(right, on) : NULL;
+  for (int t = 0; t < stencil_terms(shape); t++) {
+    const int *offset = shape->offset[t / fields / fields];
+    if (!stencil->plane[t].bytes)
+      continue;
+    PlaneScaleArgs args = {.size = {shape->size[0], shape->size[1], shape->size[2]},
+                           .offset = {offset[0], offset[1], offset[2]},
+                           .fields = fields,
+                           .left = rows ? rows + t / fields % fields : NULL,
+                           .right = columns ? columns + t % fields : NULL};
+    PetscCall(stencil_plane_update(stencil, t, on, &args.plane));
+    PetscCall(launch_grid(on, &plane_scale, shape->size, &args));
+    log_work(on, 2.0 * stencil->nodes, 32.0 * stencil->nodes);
+  }
+  if (!right)
+    return PETSC_SUCCESS;
+  double *ghost_values = buffer_write(&stencil->inside->ghost_values, on);
+  PetscCall(halo_begin(stencil->halo, HALO_TO_COPIES, on, columns));
+  PetscCall(halo_end(stencil->halo, INSERT_VALUES, ghost_values));
+  RimArgs rim = {.x = ghost_values};
+  PetscCall(stencil_rim_args(stencil, &stencil->rim, &rim));
+  return launch(on, &rim_scale, rim.links, &rim);
+}
+
+/* The zeroed entries stay in the pattern. */
+PetscErrorCode stencil_zero_rows(Mat A, int count, const int *row, double diagonal) {
+  Stencil *stencil = A->data;
+  const int fields = stencil->shape.fields;
+  for (int t = 0; t < stencil_terms(&stencil->shape) && count; t++) {
+    const int f = t / fields % fields;
+    const double value = t == diagonal_term(stencil, f) ? diagonal : 0;
+    double *plane;
+    if (!stencil->plane[t].bytes && value == 0)
+      continue;
+    PetscCall(stencil_plane_update(stencil, t, ON_HOST, &plane));
+    for (int r = 0; r < count; r++) {
+      if (row[r] % fields == f)
+        plane[row[r] / fields] = value;
+    }
+  }
+  return PETSC_SUCCESS;
+}
