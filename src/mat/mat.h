@@ -46,6 +46,12 @@ typedef struct {
   PetscErrorCode (*zero)(Mat A);
   PetscErrorCode (*scale)(Mat A, double factor);
   PetscErrorCode (*shift)(Mat A, double shift);
+  /* These two may decline, by setting *done to false on every rank. */
+  PetscErrorCode (*set_diagonal)(Mat A, Vec diagonal, bool add, bool *done);
+  PetscErrorCode (*point_blocks)(Mat A, double *blocks, bool *done);
+  PetscErrorCode (*diagonal_scale)(Mat A, Vec left, Vec right);
+  /* Zeroes local rows, but for `diagonal` on the diagonal. */
+  PetscErrorCode (*zero_rows)(Mat A, int count, const int *row, double diagonal);
   /* Sets B->data; B has A's kind, layouts and place. Without `values`, the entries are zero. */
   PetscErrorCode (*duplicate)(Mat A, bool values, Mat B);
   /* Y = beta Y + alpha X for two of this kind, where beta is 0 (Y is not read) or 1. It may decline
