@@ -1,6 +1,7 @@
 /* Matrices and vectors from files. The first rank reads, and passes rows on as it goes. */
 #include "comm/group.h"
 #include "mat/file_market.h"
+#include "mat/private.h"
 #include "sys/options.h"
 #include "vec/binary.h"
 
@@ -53,17 +54,8 @@ static PetscErrorCode write_rows(Mat A, const SplitCsr *csr, PetscViewer viewer)
   PetscCall(PetscMalloc1(inner->rows, &length));
   int count = 0;
   for (int i = 0; i < inner->rows; i++) {
-    int in = inner->start[i];
-    int out = outer->start[i];
-    length[i] = (inner->start[i + 1] - in) + (outer->start[i + 1] - out);
-    for (const int end = count + (int)length[i]; count < end; count++) {
-      const bool outside =
-          in == inner->start[i + 1] ||
-          (out < outer->start[i + 1] && csr->ghost_column[outer->column[out]] < A->columns.first);
-      rows.column[count] =
-          outside ? csr->ghost_column[outer->column[out]] : A->columns.first + inner->column[in];
-      rows.value[count] = outside ? outer->value[out++] : inner->value[in++];
-    }
+    length[i] = split_get_row(csr, A->columns.first, i, rows.column + count, rows.value + count);
+    count += (int)length[i];
   }
   PetscInt64 total = count;
   PetscCall(comm_allreduce(A->object.comm, &total, 1, MPI_INT64_T, MPI_SUM));
