@@ -1,0 +1,93 @@
+/* -snes_type auto with programs that hold data of their own grid, and where Newton's method fails.
+ */
+#include "problems.h"
+
+typedef enum { RAW_ARRAY, VECTOR_ON_GIVEN_GRID, OWN_SIZES } Holding;
+
+/* The square's problem with a term whose data is the solution on the fine grid. */
+typedef struct {
+  Holding holding;
+  DM da;
+  DMDALocalInfo grid;
+  Vec vector;
+  double *array;
+  int coarse_calls;
+} Stepper;
+
+static PetscErrorCode stepper_function(DMDALocalInfo *given, void *state, void *result, void *ctx) {
+  Stepper *stepper = ctx;
+  const DMDALocalInfo *own = &stepper->grid;
+  DMDALocalInfo *grid = stepper->holding == OWN_SIZES ? &stepper->grid : given;
+  const double **u = state;
+  double **f = result;
+  const double **old = NULL;
+  stepper->coarse_calls += given->mx < own->mx;
+  if (stepper->holding == VECTOR_ON_GIVEN_GRID)
+    PetscCall(DMDAVecGetArrayRead(given->da, stepper->vector, &old));
+  PetscCall(square_function(grid, state, result, NULL));
+  for (PetscInt j = grid->ys; j < grid->ys + grid->ym; j++) {
+    for (PetscInt i = grid->xs; i < grid->xs + grid->xm; i++) {
+      if (i < own->xs || i >= own->xs + own->xm || j < own->ys || j >= own->ys + own->ym)
+        MPI_Abort(PETSC_COMM_WORLD, 1); /* An error would be forgiven. */
+      f[j][i] +=
+          u[j][i] - (old ? old[j][i] : stepper->array[(j - own->ys) * own->xm + i - own->xs]);
+    }
+  }
+  return old ? DMDAVecRestoreArrayRead(given->da, stepper->vector, &old) : PETSC_SUCCESS;
+}
+
+TEST(auto_is_right_when_the_function_holds_fine_grid_data) {
+  for (Holding holding = RAW_ARRAY; holding <= OWN_SIZES; holding++) {
+    SNES snes;
+    Stepper stepper = {.holding = holding};
+    const DMDALocalInfo *grid = &stepper.grid;
+    PetscCall(square_create("-snes_type auto -da_refine 3", &snes, &stepper.da));
+    PetscCall(DMDAGetLocalInfo(stepper.da, &stepper.grid));
+    PetscCall(DMCreateGlobalVector(stepper.da, &stepper.vector));
+    PetscCall(PetscMalloc1(grid->xm * grid->ym, &stepper.array));
+    double *entry;
+    PetscCall(VecGetArray(stepper.vector, &entry));
+    for (PetscInt k = 0; k < grid->xm * grid->ym; k++)
+      entry[k] = stepper.array[k] =
+          square_solution(grid, grid->xs + k % grid->xm, grid->ys + k / grid->xm);
+    PetscCall(VecRestoreArray(stepper.vector, &entry));
+    PetscCall(DMDASNESSetFunctionLocal(stepper.da, INSERT_VALUES, stepper_function, &stepper));
+    PetscCall(square_solve(snes, 8));
+    EXPECT(stepper.coarse_calls > 0);
+    PetscCall(VecDestroy(&stepper.vector));
+    PetscCall(PetscFree(stepper.array));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* x^3 - 2 x + 2 has one root, near -1.769; its norm has a false minimum at 0.816. */
+static PetscErrorCode trap(SNES snes, Vec x, Vec f, void *context) {
+  (void)snes, (void)context;
+  PetscCall(VecPointwiseMult(f, x, x));
+  PetscCall(VecShift(f, -2));
+  PetscCall(VecPointwiseMult(f, f, x));
+  return VecShift(f, 2);
+}
+
+TEST(auto_escapes_a_false_minimum) {
+  for (int automatic = 0; automatic < 2; automatic++) {
+    SNES snes;
+    Vec x;
+    SNESConvergedReason reason;
+    double root;
+    PetscCall(VecCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, PETSC_DECIDE, 3, &x));
+    PetscCall(VecSet(x, 1.5));
+    PetscCall(SNESCreate(PETSC_COMM_WORLD, &snes));
+    PetscCall(SNESSetType(snes, automatic ? SNESAUTO : SNESNEWTONLS));
+    PetscCall(SNESSetFunction(snes, NULL, trap, NULL));
+    PetscCall(SNESSolve(snes, NULL, x));
+    PetscCall(SNESGetConvergedReason(snes, &reason));
+    PetscCall(VecMean(x, &root));
+    EXPECT(automatic ? reason > 0 : reason < 0);
+    if (automatic)
+      EXPECT_CLOSE(root, -1.7692923542, 1e-7);
+    PetscCall(SNESDestroy(&snes));
+    PetscCall(VecDestroy(&x));
+  }
+  return PETSC_SUCCESS;
+}
