@@ -3,8 +3,62 @@
 #pragma once
 
 #include "ksp/pc/pc.h"
+#include "vec/vec.h"
 
-typedef struct KSPMethod KSPMethod;
+/* Sets of norm types. Every method can also run without a norm. */
+enum {
+  PRECONDITIONED = 1 << KSP_NORM_PRECONDITIONED,
+  UNPRECONDITIONED = 1 << KSP_NORM_UNPRECONDITIONED,
+  NATURAL = 1 << KSP_NORM_NATURAL,
+  ANY_NORM = PRECONDITIONED | UNPRECONDITIONED | NATURAL
+};
+
+/* Any function but `solve` may be NULL. */
+typedef struct {
+  const char *name;
+  size_t data_bytes;  /* of ksp->data, which starts zeroed */
+  unsigned norms[2];  /* that it can test on each side; the first of a set is the default */
+  PCSide side;        /* the default */
+  bool symmetric;     /* it needs symmetric operators */
+  bool definite;      /* and definite ones */
+  bool least_squares; /* it takes rectangular and inconsistent systems */
+  bool overwrites;    /* with a zero guess, x need not be cleared for it */
+  PetscErrorCode (*create)(KSP ksp);
+  /* Reads the type's options, between its own PetscObjectOptionsBegin and PetscOptionsEnd. */
+  PetscErrorCode (*options)(KSP ksp);
+  /* Runs before a solve if the operators or the preconditioner have changed. */
+  PetscErrorCode (*setup)(KSP ksp);
+  /* Improves ksp->x: ksp_begin, then ksp_step for each iteration, until ksp->reason is set. */
+  PetscErrorCode (*solve)(KSP ksp);
+  /* During a solve, adds to x the part of the iterate that is not yet in ksp->x. */
+  PetscErrorCode (*add_pending)(KSP ksp, Vec x);
+  /* Eigenvalues or singular values of the projected operator; there is room for one an iteration.
+   */
+  PetscErrorCode (*spectrum)(KSP ksp, bool singular, int *count, double *real, double *imaginary);
+  PetscErrorCode (*view)(KSP ksp, PetscViewer viewer);
+  /* Frees work space and keeps the settings. */
+  PetscErrorCode (*reset)(KSP ksp);
+} KSPMethod;
+
+/* Work vectors, made when first needed. */
+typedef struct {
+  int count;
+  Vec *at;
+} VecList;
+
+/* A user's function with its context. */
+typedef struct Callback {
+  union {
+    KSPMonitorFn *monitor;
+    KSPConvergenceTestFn *test;
+    KSPConvergedReasonViewFn *view;
+  };
+  void *context;
+  PetscCtxDestroyFn *destroy;
+  struct Callback *next;
+} Callback;
+
+typedef enum { RELATIVE_TO_B, RELATIVE_TO_FIRST, RELATIVE_TO_SMALLER } Reference;
 
 struct _p_KSP {
   struct _p_PetscObject object;
@@ -13,23 +67,174 @@ struct _p_KSP {
   PC pc;
   bool inner; /* part of a preconditioner: no checks on the true residual, no report of failure */
   bool owner_reports; /* a SNES answers for failures; the true residual is still checked */
+  bool borrows_pc;    /* the PC's options and prefix are another solver's business */
 
   double rtol;
   double atol;
   double dtol;
   PetscInt max_it;
+  bool type_given;
+  bool atol_given;
   bool max_it_given;
+  Reference relative_to;
+  KSPNormType asked_norm;
+  PCSide asked_side;
   PetscBool nonzero_guess;
+  PetscBool raise_on_failure;
+  PetscBool keeps_spectrum;
+  void *user_context;
+
+  Callback test; /* its function is NULL for the default */
+  Callback *monitors;
+  Callback *reason_views;
+  Callback *reports; /* what options asked to have printed after a solve */
+  struct {
+    double *norms;
+    size_t count;
+    size_t room;
+    bool wanted;
+    bool owned;
+    bool grows;
+    bool resets;
+  } history;
+
+  unsigned dm_active; /* a set of KSPDMActive */
+  bool operators_due; /* the user's callback has to fill the matrix */
+  KSP coarse_caller;  /* stands for this one when that callback runs on another grid */
+
+  /* What set-up settled. */
+  KSPNormType norm_type;
+  PCSide side;
+  uint64_t seen[3]; /* the PC's count of set-ups, and the identity and state of A */
+  VecList work;     /* shaped like x; the method's */
+  Vec rhs_copy;
+  Vec iterate; /* for KSPBuildSolution */
+  Vec right_iterate;
+  Vec scratch[2]; /* shaped like b and like x */
+
+  /* The solve in progress. The method sees a system whose b and x are divided by `scale`. */
+  Vec given_b;
+  Vec given_x;
+  Mat A;
+  Vec b;
+  Vec x;
+  MatNullSpace null_space;
+  Place place;
+  bool transpose;
+  bool zero_guess;
+  bool solving;
+  bool begun;        /* the first norm has been tested */
+  bool by_tolerance; /* it was the default test that saw convergence */
+  int rescalings;
+  double rescale_by; /* if not 0, the method was stopped so that the system can be scaled */
+  double scale;
+  double b_norm;    /* in the tested norm */
+  double reference; /* what rtol and dtol are relative to */
+  double target;
+  double strictness; /* by how much the target has been lowered to suit the true residual */
+  PetscErrorCode (*watch)(KSP ksp); /* may end a solve that makes no progress */
 
   /* The outcome of the last solve. */
   KSPConvergedReason reason;
   PetscInt iterations;
+  PetscInt total_iterations;
   double norm;
-  char cause[CAUSE_LENGTH];
+  double true_ratio; /* the true residual over b, if a check on it failed; else 0 */
+  char cause[3 * CAUSE_LENGTH];
 };
 
 extern const ObjectClass ksp_class;
 
+/* ksp->data if the KSP has this type, else NULL. */
+static inline void *ksp_data(KSP ksp, const KSPMethod *method) {
+  return ksp->method == method ? ksp->data : NULL;
+}
+
 /* After a failed solve, collectively: what went wrong and what to try, for a message. The text
    belongs to the KSP. */
 PetscErrorCode ksp_explain_failure(KSP ksp, const char **text);
+
+/* The steps that methods are made of (steps.c). A and B are transposed in a transposed solve. */
+
+/* Makes the list hold at least `count` vectors like `model`. */
+PetscErrorCode vec_list_grow(VecList *list, Vec model, int count);
+PetscErrorCode vec_list_clear(VecList *list);
+/* Makes sure of ksp->work.at[0] to ksp->work.at[count - 1]. */
+PetscErrorCode ksp_work(KSP ksp, int count);
+/* y = A x */
+PetscErrorCode ksp_multiply(KSP ksp, Vec x, Vec y);
+/* The same, with x . y. */
+PetscErrorCode ksp_multiply_dot(KSP ksp, Vec x, Vec y, double *dot);
+/* Whether B is a product with *diagonal or, if that is NULL, with *scale. If not, they stand for
+   the identity. */
+bool ksp_is_diagonal(KSP ksp, Vec *diagonal, double *scale);
+/* z = B r, less its part in the null space. */
+PetscErrorCode ksp_precondition(KSP ksp, Vec r, Vec z);
+/* y = B A x or y = A B x, by the side. `work` is left with the inner product. */
+PetscErrorCode ksp_apply_both(KSP ksp, Vec x, Vec y, Vec work);
+/* r = b - A x, for any x, and for the first guess. */
+PetscErrorCode ksp_residual(KSP ksp, Vec x, Vec r);
+PetscErrorCode ksp_first_residual(KSP ksp, Vec r);
+/* The first residual of the preconditioned system: B (b - A x) on the left, else b - A x. */
+PetscErrorCode ksp_first_sided_residual(KSP ksp, Vec r, Vec work);
+/* x += B y on the right, where a method's iterate y is not yet the solution. */
+PetscErrorCode ksp_add_preconditioned(KSP ksp, Vec y, Vec x, Vec work);
+/* Runs a method that works on either side through ksp_apply_both, with `vectors` work vectors of
+   which the first is scratch. It adds to the vector it is given; ksp_add_sided is its add_pending. */
+PetscErrorCode ksp_iterate_sided(KSP ksp, int vectors, PetscErrorCode (*iterate)(KSP, Vec));
+PetscErrorCode ksp_add_sided(KSP ksp, Vec x);
+/* The tested norm of r, given z = B r unless that norm is the unpreconditioned one. */
+PetscErrorCode ksp_measure(KSP ksp, Vec r, Vec z, double *norm);
+/* Runs a reduction kernel over the vectors' entries, and sums its results over the ranks. */
+PetscErrorCode ksp_reduce(KSP ksp, const KrillKernel *kernel, const void *args, double *sums);
+/* Records a pass that does `flops` and moves `streams` doubles for each entry. */
+void ksp_log_pass(KSP ksp, int flops, int streams);
+
+/* Convergence (converge.c). Each of these may set ksp->reason. */
+
+/* Tests the norm of the first residual, also after a restart. */
+PetscErrorCode ksp_begin(KSP ksp, double norm);
+/* Counts an iteration, and monitors and tests its norm. */
+PetscErrorCode ksp_step(KSP ksp, double norm);
+/* The same in the middle of an iteration, which counts only if the solve ends there. */
+PetscErrorCode ksp_half_step(KSP ksp, double norm);
+/* Ends the solve, for a reason that `divisor` is no good: as NaN if it is that, else as `reason`.
+ */
+PetscErrorCode ksp_break_down(KSP ksp, double divisor, KSPConvergedReason reason);
+
+static inline bool can_divide_by(double value) {
+  return value != 0 && isfinite(value);
+}
+
+/* Iterates d = keep d + gain B (b - A x), x += d, with weights that depend only on the step. */
+typedef void WeightsFn(KSP ksp, int step, double *keep, double *gain);
+PetscErrorCode ksp_iterate_polynomial(KSP ksp, WeightsFn *weights, bool has_memory);
+
+/* The rest is shared by the files of the interface. */
+
+extern const KSPMethod ksp_gmres, ksp_fgmres, ksp_cg, ksp_bcgs, ksp_preonly;
+
+PetscErrorCode ksp_set_method(KSP ksp, const KSPMethod *method);
+PetscErrorCode ksp_find_type(KSP ksp, const char **name, const KSPMethod **method,
+                             PetscErrorCode (**create)(KSP));
+/* Chooses the side and the norm from what was asked and what the method can do. */
+PetscErrorCode ksp_settle_variant(KSP ksp);
+PetscErrorCode callback_add(Callback **list, Callback callback);
+PetscErrorCode callbacks_clear(Callback **list);
+/* Makes the operators, b and x that an active DM is to provide. */
+PetscErrorCode ksp_operators_from_dm(KSP ksp);
+PetscErrorCode ksp_vectors_from_dm(KSP ksp, Vec *b, Vec *x);
+/* Makes ksp->scratch, which methods leave alone. */
+PetscErrorCode ksp_scratch(KSP ksp);
+/* Sets up and runs the method from the present x; and does so until the true residual is below
+   `share` times b, or stops falling. */
+PetscErrorCode ksp_run(KSP ksp);
+PetscErrorCode ksp_run_truthfully(KSP ksp, double share);
+/* Runs one solver after another, for -pc_type auto. */
+PetscErrorCode ksp_run_auto(KSP ksp);
+/* Reads the options that ask for monitors and reports. */
+PetscErrorCode ksp_output_from_options(KSP ksp);
+/* Prints what was asked for, and deals with a failure. */
+PetscErrorCode ksp_report(KSP ksp);
+/* Notes that the program has learnt how the last solve ended. */
+void ksp_outcome_seen(KSP ksp);

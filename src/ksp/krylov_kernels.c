@@ -1,0 +1,94 @@
+#include "ksp/krylov_kernels.h"
+
+KRILL_KERNEL(cg_direction, CgDirectionArgs) {
+  const double p = args->p[i];
+  const double weight = args->diagonal ? args->diagonal[i] : args->scale;
+  args->x[i] += args->alpha * p;
+  args->p[i] = weight * args->z[i] + args->beta * p;
+}
+
+KRILL_SUM_KERNEL(cg_residual, CgResidualArgs, 3) {
+  const double alpha = args->curvature ? args->alpha / *args->curvature : args->alpha;
+  const double r = args->r[i] - alpha * args->w[i];
+  const double z = (args->diagonal ? args->diagonal[i] : args->scale) * r;
+  args->r[i] = r;
+  KRILL_RESULT(0) += r * z;
+  KRILL_RESULT(1) += z * z;
+  KRILL_RESULT(2) += r * r;
+}
+
+KRILL_SUM_KERNEL(inner_product, InnerProductArgs, 1) {
+  KRILL_RESULT(0) += args->x[i] * args->y[i];
+}
+
+KRILL_SUM_KERNEL(pipecg_update, PipecgArgs, 4) {
+  const double z = args->z[i] = args->n[i] + args->beta * args->z[i];
+  const double q = args->q[i] = args->m[i] + args->beta * args->q[i];
+  const double s = args->s[i] = args->w[i] + args->beta * args->s[i];
+  const double p = args->p[i] = args->u[i] + args->beta * args->p[i];
+  const double r = args->r[i] -= args->alpha * s;
+  const double u = args->u[i] -= args->alpha * q;
+  const double w = args->w[i] -= args->alpha * z;
+  args->x[i] += args->alpha * p;
+  KRILL_RESULT(0) += r * u;
+  KRILL_RESULT(1) += u * u;
+  KRILL_RESULT(2) += r * r;
+  KRILL_RESULT(3) += w * u;
+}
+
+KRILL_SUM_KERNEL(bcgs_update, BcgsArgs, 2) {
+  const double s = args->r[i];
+  const double r = s - args->omega * args->t[i];
+  args->x[i] += args->alpha * args->p[i] + args->omega * s;
+  args->r[i] = r;
+  KRILL_RESULT(0) += r * r;
+  KRILL_RESULT(1) += r * args->shadow[i];
+}
+
+KRILL_KERNEL(polynomial_update, PolynomialArgs) {
+  double d = args->gain * (args->diagonal ? args->diagonal[i] * args->z[i] : args->z[i]);
+  if (args->keep != 0)
+    d += args->keep * args->d[i];
+  if (args->remember)
+    args->d[i] = d;
+  args->x[i] = args->from_zero ? d : args->x[i] + d;
+}
+
+KRILL_KERNEL(fill_noise, NoiseArgs) {
+  uint32_t bits = (uint32_t)(args->first + (uint64_t)i + 1) * 0x9e3779b1u;
+  bits = (bits ^ (bits >> 16)) * 0x85ebca6bu;
+  bits = (bits ^ (bits >> 13)) * 0xc2b2ae35u;
+  args->x[i] = (int32_t)(bits ^ (bits >> 16)) / 2147483648.0;
+}
+
+KRILL_MAX_KERNEL(invert_diagonal, InvertArgs, 2) {
+  const double entry = args->absolute ? fabs(args->diagonal[i]) : args->diagonal[i];
+  const double inverse = 1 / (entry == 0 ? 1 : entry);
+  args->diagonal[i] = inverse;
+  KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), inverse);
+  KRILL_RESULT(1) = KrillLarger(KRILL_RESULT(1), -inverse);
+}
+
+KRILL_INLINE void multiply_block(const BlockDiagonalArgs *args, ptrdiff_t node, int block) {
+  const ptrdiff_t first = node * block;
+  const ptrdiff_t row_step = args->transpose ? args->rows : 1;
+  const ptrdiff_t column_step = args->transpose ? 1 : args->rows;
+  for (int row = 0; row < block; row++) {
+    double sum = 0;
+    for (int column = 0; column < block; column++)
+      sum += args->inverse[first + row * row_step + column * column_step] * args->r[first + column];
+    args->z[first + row] = sum;
+  }
+}
+
+/* Common sizes get their own unrolled copies. */
+KRILL_KERNEL(block_diagonal_product, BlockDiagonalArgs) {
+  if (args->block == 2)
+    multiply_block(args, i, 2);
+  else if (args->block == 3)
+    multiply_block(args, i, 3);
+  else if (args->block == 4)
+    multiply_block(args, i, 4);
+  else
+    multiply_block(args, i, args->block);
+}

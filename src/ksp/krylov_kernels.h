@@ -1,0 +1,95 @@
+/* The fused passes of the Krylov methods. Where a kernel takes `diagonal` and `scale`, it applies a
+   diagonal preconditioner on the way: that vector or, if it is NULL, that number. */
+#pragma once
+
+#include <krillkernel.h>
+
+/* x += alpha p, then p = B z + beta p. */
+typedef struct {
+  double *x;
+  double *p;
+  const double *z;
+  const double *diagonal;
+  double scale;
+  double alpha;
+  double beta;
+} CgDirectionArgs;
+extern const KrillKernel cg_direction;
+
+/* r -= alpha w, giving r.z, z.z and r.r for z = B r. If `curvature` is not NULL, alpha is first
+   divided by what it points to. */
+typedef struct {
+  double *r;
+  const double *w;
+  const double *diagonal;
+  const double *curvature;
+  double scale;
+  double alpha;
+} CgResidualArgs;
+extern const KrillKernel cg_residual;
+
+typedef struct {
+  const double *x;
+  const double *y;
+} InnerProductArgs;
+extern const KrillKernel inner_product;
+
+/* All the recurrences of pipelined CG, giving r.u, u.u, r.r and w.u. */
+typedef struct {
+  double *x, *r, *u, *w, *z, *q, *s, *p;
+  const double *m, *n;
+  double alpha;
+  double beta;
+} PipecgArgs;
+extern const KrillKernel pipecg_update;
+
+/* x += alpha p + omega r, then r -= omega t, giving r.r and r.shadow. */
+typedef struct {
+  double *x;
+  double *r;
+  const double *p;
+  const double *t;
+  const double *shadow;
+  double alpha;
+  double omega;
+} BcgsArgs;
+extern const KrillKernel bcgs_update;
+
+/* d = keep d + gain B z, then x += d. d is not read if keep is 0, nor written unless `remember`;
+   x is not read if `from_zero`. */
+typedef struct {
+  double *x;
+  double *d;
+  const double *z;
+  const double *diagonal;
+  double keep;
+  double gain;
+  int remember;
+  int from_zero;
+} PolynomialArgs;
+extern const KrillKernel polynomial_update;
+
+/* Numbers in [-1, 1) that depend only on the global index. */
+typedef struct {
+  double *x;
+  uint64_t first;
+} NoiseArgs;
+extern const KrillKernel fill_noise;
+
+/* Inverts a diagonal, with 1 for each zero. Gives the largest inverse, and minus the smallest. */
+typedef struct {
+  double *diagonal;
+  int absolute;
+} InvertArgs;
+extern const KrillKernel invert_diagonal;
+
+/* z = D r for a D of square blocks. Row i of D has its entry j at inverse[j * rows + i]. */
+typedef struct {
+  double *z;
+  const double *r;
+  const double *inverse;
+  int rows;
+  int block;
+  int transpose;
+} BlockDiagonalArgs;
+extern const KrillKernel block_diagonal_product;

@@ -1,0 +1,190 @@
+/* Chebyshev iteration: of the first kind on an interval, or of the fourth kind (Lottes 2023), which
+   needs only the interval's top. Unless it is given, the interval comes from a few Krylov steps. */
+#include "ksp/krylov_kernels.h"
+#include "ksp/ksp.h"
+
+typedef struct {
+  KSPChebyshevKind kind;
+  bool given; /* the interval is the user's */
+  double low;
+  double high;
+  double transform[4];
+  double estimate[2];
+  PetscInt steps;
+  KSP estimator;
+  double rho;
+} Chebyshev;
+
+const char *const KSPChebyshevKinds[] = {"FIRST", "FOURTH", "KSPChebyshevKind", "KSP_CHEBYSHEV_",
+                                         NULL};
+
+static void weights(KSP ksp, int step, double *keep, double *gain) {
+  Chebyshev *chebyshev = ksp->data;
+  if (chebyshev->kind == KSP_CHEBYSHEV_FOURTH) {
+    *keep = step == 0 ? 0 : (2 * step - 1.0) / (2 * step + 3);
+    *gain = (8 * step + 4.0) / (2 * step + 3) / chebyshev->high;
+    return;
+  }
+  const double center = (chebyshev->high + chebyshev->low) / 2;
+  const double radius = (chebyshev->high - chebyshev->low) / 2;
+  *gain = step == 0 ? 1 / center : 2 / (2 * center - radius * chebyshev->rho);
+  const double rho = step == 0 ? radius / center : radius * *gain / 2;
+  *keep = step == 0 ? 0 : rho * chebyshev->rho;
+  chebyshev->rho = rho;
+}
+
+static PetscErrorCode solve(KSP ksp) {
+  const Chebyshev *chebyshev = ksp->data;
+  if (!can_divide_by(chebyshev->high))
+    return ksp_break_down(ksp, chebyshev->high, KSP_DIVERGED_BREAKDOWN);
+  return ksp_iterate_polynomial(ksp, weights, true);
+}
+
+static PetscErrorCode create_estimator(KSP ksp, Chebyshev *chebyshev) {
+  PetscBool known, definite;
+  PetscCall(KSPCreate(ksp->object.comm, &chebyshev->estimator));
+  KSP estimator = chebyshev->estimator;
+  estimator->inner = estimator->borrows_pc = true;
+  PetscCall(object_adopt(ksp, estimator, "esteig_"));
+  PetscCall(KSPSetPC(estimator, ksp->pc));
+  PetscCall(MatIsSPDKnown(ksp->A, &known, &definite));
+  PetscCall(KSPSetType(estimator, known && definite ? KSPCG : KSPGMRES));
+  PetscCall(KSPSetTolerances(estimator, 1e-12, 0, 1e300, chebyshev->steps));
+  PetscCall(KSPSetComputeEigenvalues(estimator, PETSC_TRUE));
+  return KSPSetFromOptions(estimator);
+}
+
+static PetscErrorCode setup(KSP ksp) {
+  Chebyshev *chebyshev = ksp->data;
+  if (chebyshev->given)
+    return PETSC_SUCCESS;
+  LOG_EVENT("KSPChebEstEig");
+  if (!chebyshev->estimator)
+    PetscCall(create_estimator(ksp, chebyshev));
+  PetscCall(KSPSetPC(chebyshev->estimator, ksp->pc));
+  PetscCall(ksp_work(ksp, 2));
+  Vec b = ksp->work.at[0];
+  const NoiseArgs noise = {vec_write(b, ksp->place), (uint64_t)b->layout.first};
+  PetscCall(launch(ksp->place, &fill_noise, b->layout.local, &noise));
+  if (ksp->null_space)
+    PetscCall(MatNullSpaceRemove(ksp->null_space, b));
+  PetscCall(KSPSolve(chebyshev->estimator, b, ksp->work.at[1]));
+
+  double *estimate = chebyshev->estimate;
+  const double *transform = chebyshev->transform;
+  PetscCall(ksp_spectrum_bounds(chebyshev->estimator, false, &estimate[0], &estimate[1]));
+  if (chebyshev->estimator->reason == KSP_DIVERGED_NANORINF)
+    estimate[1] = NAN;
+  /* Without a preconditioner, a negative definite matrix has the mirror image of the interval. */
+  const bool mirrored = estimate[1] < 0;
+  chebyshev->low = transform[0] * estimate[mirrored] + transform[1] * estimate[!mirrored];
+  chebyshev->high = transform[2] * estimate[mirrored] + transform[3] * estimate[!mirrored];
+  return ksp_release_work(chebyshev->estimator);
+}
+
+static PetscErrorCode create(KSP ksp) {
+  *(Chebyshev *)ksp->data = (Chebyshev){.transform = {0, 0.1, 0, 1.1}, .steps = 10};
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode options(KSP ksp) {
+  Chebyshev *chebyshev = ksp->data;
+  double ends[2], t[4];
+  PetscInt end_count = 2, count = 4;
+  PetscBool has_ends, has_transform;
+  PetscObjectOptionsBegin((PetscObject)ksp);
+  PetscCall(PetscOptionsRealArray("-ksp_chebyshev_eigenvalues", "The interval to damp: min,max",
+                                  "KSPChebyshevSetEigenvalues", ends, &end_count, &has_ends));
+  PetscCall(PetscOptionsRealArray("-ksp_chebyshev_esteig",
+                                  "a,b,c,d: damp [a min + b max, c min + d max] of an estimate",
+                                  "KSPChebyshevEstEigSet", t, &count, &has_transform));
+  PetscCall(PetscOptionsInt("-ksp_chebyshev_esteig_steps", "Krylov steps for the estimate", NULL,
+                            chebyshev->steps, &chebyshev->steps, NULL));
+  PetscCall(PetscOptionsEnum("-ksp_chebyshev_kind", "The kind of polynomial", "KSPChebyshevSetKind",
+                             KSPChebyshevKinds, (PetscEnum)chebyshev->kind,
+                             (PetscEnum *)&chebyshev->kind, NULL));
+  PetscOptionsEnd();
+  PetscCheck((!has_ends || end_count == 2) && (!has_transform || count % 2 == 0), ksp->object.comm,
+             PETSC_ERR_ARG_WRONG,
+             "-ksp_chebyshev_eigenvalues takes 2 numbers, and -ksp_chebyshev_esteig 0, 2 or 4");
+  if (has_ends)
+    PetscCall(KSPChebyshevSetEigenvalues(ksp, ends[1], ends[0]));
+  if (has_transform && count == 4)
+    PetscCall(KSPChebyshevEstEigSet(ksp, t[0], t[1], t[2], t[3]));
+  else if (has_transform)
+    PetscCall(KSPChebyshevEstEigSet(ksp, 0, count ? t[0] : 0.1, 0, count ? t[1] : 1.1));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode view(KSP ksp, PetscViewer viewer) {
+  const Chebyshev *chebyshev = ksp->data;
+  const double *t = chebyshev->transform;
+  PetscCall(PetscViewerASCIIPrintf(viewer, "Chebyshev polynomial of %s kind\n",
+                                   chebyshev->kind == KSP_CHEBYSHEV_FIRST ? "first" : "fourth"));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "eigenvalue targets used: min %g, max %g\n",
+                                   chebyshev->low, chebyshev->high));
+  if (chebyshev->given || !chebyshev->estimator)
+    return PETSC_SUCCESS;
+  const char *type = chebyshev->estimator->object.type;
+  PetscCall(PetscViewerASCIIPrintf(viewer, "eigenvalues estimated via %s: min %g, max %g\n", type,
+                                   chebyshev->estimate[0], chebyshev->estimate[1]));
+  return PetscViewerASCIIPrintf(viewer,
+                                "eigenvalues estimated using %s with transform: [%g %g; %g %g]\n",
+                                type, t[0], t[1], t[2], t[3]);
+}
+
+static PetscErrorCode reset(KSP ksp) {
+  return KSPDestroy(&((Chebyshev *)ksp->data)->estimator);
+}
+
+const KSPMethod ksp_chebyshev = {
+    .name = KSPCHEBYSHEV,
+    .data_bytes = sizeof(Chebyshev),
+    .norms = {[PC_LEFT] = ANY_NORM},
+    .overwrites = true,
+    .create = create,
+    .options = options,
+    .setup = setup,
+    .solve = solve,
+    .view = view,
+    .reset = reset,
+};
+
+PetscErrorCode KSPChebyshevSetEigenvalues(KSP ksp, PetscReal largest, PetscReal smallest) {
+  CHECK_OBJECT(ksp, ksp_class);
+  PetscCheck(largest >= smallest && (smallest >= 0 ? largest > 0 : largest < 0), ksp->object.comm,
+             PETSC_ERR_ARG_INCOMP,
+             "The interval from %g to %g must ascend, and lie on one side of zero", smallest,
+             largest);
+  Chebyshev *chebyshev = ksp_data(ksp, &ksp_chebyshev);
+  if (chebyshev) {
+    chebyshev->given = true;
+    chebyshev->low = largest > 0 ? smallest : largest;
+    chebyshev->high = largest > 0 ? largest : smallest;
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode KSPChebyshevEstEigSet(KSP ksp, PetscReal a, PetscReal b, PetscReal c, PetscReal d) {
+  CHECK_OBJECT(ksp, ksp_class);
+  Chebyshev *chebyshev = ksp_data(ksp, &ksp_chebyshev);
+  if (!chebyshev)
+    return PETSC_SUCCESS;
+  const double given[] = {a, b, c, d};
+  for (int k = 0; k < 4; k++) {
+    if (given[k] >= 0) /* PETSC_DECIDE keeps a value */
+      chebyshev->transform[k] = given[k];
+  }
+  chebyshev->given = false;
+  ksp->seen[0] = 0;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode KSPChebyshevSetKind(KSP ksp, KSPChebyshevKind kind) {
+  CHECK_OBJECT(ksp, ksp_class);
+  CHECK_ENUM(kind, KSP_CHEBYSHEV_FIRST, KSP_CHEBYSHEV_FOURTH);
+  Chebyshev *chebyshev = ksp_data(ksp, &ksp_chebyshev);
+  if (chebyshev)
+    chebyshev->kind = kind;
+  return PETSC_SUCCESS;
+}

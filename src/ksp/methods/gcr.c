@@ -1,0 +1,89 @@
+/* Restarted generalised conjugate residuals (Eisenstat, Elman and Schultz 1983). The preconditioner
+   may change between iterations, and x and r are always at hand. */
+#include "ksp/ksp.h"
+
+typedef struct {
+  PetscInt restart;
+  VecList directions; /* s */
+  VecList images;     /* A s, which are orthonormal */
+  double *h;
+} Gcr;
+
+static PetscErrorCode solve(KSP ksp) {
+  Gcr *gcr = ksp->data;
+  double norm, length, step;
+  PetscCall(ksp_work(ksp, 1));
+  Vec r = ksp->work.at[0];
+  PetscCall(ksp_first_residual(ksp, r));
+  PetscCall(VecNorm(r, NORM_2, &norm));
+  PetscCall(ksp_begin(ksp, norm));
+  for (int k = 0; !ksp->reason; k = (int)((k + 1) % gcr->restart)) {
+    if (k == gcr->images.count) {
+      PetscCall(PetscRealloc((k + 1) * sizeof *gcr->h, &gcr->h));
+      PetscCall(vec_list_grow(&gcr->directions, ksp->x, k + 1));
+      PetscCall(vec_list_grow(&gcr->images, ksp->x, k + 1));
+    }
+    Vec *s = gcr->directions.at;
+    Vec *v = gcr->images.at;
+    PetscCall(ksp_precondition(ksp, r, s[k]));
+    PetscCall(ksp_multiply(ksp, s[k], v[k]));
+    PetscCall(vec_orthogonalize(v[k], k, v, gcr->h, &length));
+    if (!can_divide_by(length))
+      return ksp_break_down(ksp, length, KSP_DIVERGED_BREAKDOWN);
+    for (int i = 0; i < k; i++)
+      gcr->h[i] /= -length;
+    PetscCall(VecMAXPBY(s[k], k, gcr->h, 1 / length, s));
+    PetscCall(VecScale(v[k], 1 / length));
+    PetscCall(vec_orthogonalize(r, 1, &v[k], &step, &norm));
+    PetscCall(VecAXPY(ksp->x, step, s[k]));
+    PetscCall(ksp_step(ksp, norm));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode create(KSP ksp) {
+  return KSPGCRSetRestart(ksp, 30);
+}
+
+static PetscErrorCode options(KSP ksp) {
+  PetscInt restart = ((Gcr *)ksp->data)->restart;
+  PetscObjectOptionsBegin((PetscObject)ksp);
+  PetscCall(PetscOptionsInt("-ksp_gcr_restart", "Iterations between restarts", "KSPGCRSetRestart",
+                            restart, &restart, NULL));
+  PetscOptionsEnd();
+  return KSPGCRSetRestart(ksp, restart);
+}
+
+static PetscErrorCode view(KSP ksp, PetscViewer viewer) {
+  const Gcr *gcr = ksp->data;
+  return PetscViewerASCIIPrintf(viewer, "restart = %" PetscInt_FMT "\n", gcr->restart);
+}
+
+static PetscErrorCode reset(KSP ksp) {
+  Gcr *gcr = ksp->data;
+  PetscCall(vec_list_clear(&gcr->directions));
+  PetscCall(vec_list_clear(&gcr->images));
+  return PetscFree(gcr->h);
+}
+
+const KSPMethod ksp_gcr = {
+    .name = KSPGCR,
+    .data_bytes = sizeof(Gcr),
+    .norms = {[PC_RIGHT] = UNPRECONDITIONED},
+    .side = PC_RIGHT,
+    .create = create,
+    .options = options,
+    .solve = solve,
+    .view = view,
+    .reset = reset,
+};
+
+PetscErrorCode KSPGCRSetRestart(KSP ksp, PetscInt restart) {
+  CHECK_OBJECT(ksp, ksp_class);
+  PetscCheck(restart >= 1, ksp->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The restart length must be at least 1, not %" PetscInt_FMT, restart);
+  Gcr *gcr = ksp_data(ksp, &ksp_gcr);
+  if (gcr)
+    gcr->restart = restart;
+  return PETSC_SUCCESS;
+}

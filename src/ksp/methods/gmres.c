@@ -1,0 +1,283 @@
+/* Restarted GMRES (Saad and Schultz 1986), and its flexible variant (Saad 1993), which keeps the
+   preconditioned basis so that the preconditioner may change between iterations. */
+#include "ksp/ksp.h"
+#include "ksp/lapack.h"
+#include <float.h>
+
+typedef struct {
+  PetscInt restart;
+  KSPGMRESCGSRefinementType refinement;
+  PetscBool modified;
+  VecList basis;
+  VecList preconditioned;
+  int room;           /* columns that the arrays below can hold */
+  int columns;        /* of the latest cycle */
+  int pending;        /* how many of them are not yet in x */
+  double *hessenberg; /* columns of room + 1 */
+  double *triangle;   /* the same after the rotations */
+  double *cosine;
+  double *sine;
+  double *rhs; /* of the least-squares problem */
+  double *y;
+} Gmres;
+
+const char *const KSPGMRESCGSRefinementTypes[] = {"REFINE_NEVER",  "REFINE_IFNEEDED",
+                                                  "REFINE_ALWAYS", "KSPGMRESRefinementType",
+                                                  "KSP_GMRES_CGS_", NULL};
+
+static double *column(const Gmres *gmres, double *matrix, int j) {
+  return matrix + (size_t)j * (gmres->room + 1);
+}
+
+static PetscErrorCode make_room(KSP ksp, Gmres *gmres) {
+  /* A huge restart length means "never": the basis cannot outgrow the space or the iterations. */
+  const PetscInt useful = PetscMin(ksp->max_it, PetscMax(2 * ksp->x->layout.global, 30));
+  const int room = (int)PetscMax(1, PetscMin(gmres->restart, useful));
+  if (room == gmres->room)
+    return PETSC_SUCCESS;
+  const size_t length = (size_t)room + 1;
+  gmres->room = gmres->columns = 0;
+  PetscCall(PetscFree(gmres->hessenberg));
+  PetscCall(PetscMalloc1((2 * (size_t)room + 4) * length, &gmres->hessenberg));
+  gmres->room = room;
+  gmres->triangle = gmres->hessenberg + room * length;
+  gmres->cosine = gmres->triangle + room * length;
+  gmres->sine = gmres->cosine + length;
+  gmres->rhs = gmres->sine + length;
+  gmres->y = gmres->rhs + length;
+  return PETSC_SUCCESS;
+}
+
+static double length_of(int count, const double *values) {
+  const int step = 1;
+  return dnrm2_(&count, values, &step);
+}
+
+/* Makes basis vector j + 1 orthogonal to the others, and fills in column j. */
+static PetscErrorCode orthogonalize(Gmres *gmres, int j, double *h) {
+  LOG_EVENT("KSPGMRESOrthog");
+  const Vec *v = gmres->basis.at;
+  if (gmres->modified) {
+    for (int i = 0; i <= j; i++)
+      PetscCall(vec_orthogonalize(v[j + 1], 1, &v[i], &h[i], &h[j + 1]));
+    return PETSC_SUCCESS;
+  }
+  PetscCall(vec_orthogonalize(v[j + 1], j + 1, v, h, &h[j + 1]));
+  if (gmres->refinement == KSP_GMRES_CGS_REFINE_ALWAYS ||
+      (gmres->refinement == KSP_GMRES_CGS_REFINE_IFNEEDED && h[j + 1] < length_of(j + 1, h))) {
+    PetscCall(vec_orthogonalize(v[j + 1], j + 1, v, gmres->y, &h[j + 1]));
+    for (int i = 0; i <= j; i++)
+      h[i] += gmres->y[i];
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Brings column j into the triangle with Givens rotations, and gives its diagonal entry. */
+static double rotate(Gmres *gmres, int j, const double *h) {
+  double *r = column(gmres, gmres->triangle, j);
+  double top = h[0];
+  for (int i = 0; i < j; i++) {
+    r[i] = gmres->cosine[i] * top + gmres->sine[i] * h[i + 1];
+    top = gmres->cosine[i] * h[i + 1] - gmres->sine[i] * top;
+  }
+  r[j] = hypot(top, h[j + 1]);
+  if (can_divide_by(r[j])) {
+    gmres->cosine[j] = top / r[j];
+    gmres->sine[j] = h[j + 1] / r[j];
+    gmres->rhs[j + 1] = -gmres->sine[j] * gmres->rhs[j];
+    gmres->rhs[j] *= gmres->cosine[j];
+  }
+  return r[j];
+}
+
+static PetscErrorCode add_pending(KSP ksp, Vec x) {
+  Gmres *gmres = ksp->data;
+  const int count = gmres->pending;
+  double *y = gmres->y;
+  if (count == 0)
+    return PETSC_SUCCESS;
+  PetscCall(PetscArraycpy(y, gmres->rhs, count));
+  for (int j = count - 1; j >= 0; j--) {
+    const double *r = column(gmres, gmres->triangle, j);
+    y[j] /= r[j];
+    for (int i = 0; i < j; i++)
+      y[i] -= r[i] * y[j];
+  }
+  if (ksp->method == &ksp_fgmres)
+    return VecMAXPY(x, count, y, gmres->preconditioned.at);
+  if (ksp->side == PC_LEFT)
+    return VecMAXPY(x, count, y, gmres->basis.at);
+  PetscCall(ksp_work(ksp, 2));
+  PetscCall(VecMAXPBY(ksp->work.at[1], count, y, 0, gmres->basis.at));
+  return ksp_add_preconditioned(ksp, ksp->work.at[1], x, ksp->work.at[0]);
+}
+
+/* The vector between the two operators: kept in the flexible variant, else work space. */
+static PetscErrorCode between(KSP ksp, int j, Vec *z) {
+  Gmres *gmres = ksp->data;
+  const bool flexible = ksp->method == &ksp_fgmres;
+  VecList *list = flexible ? &gmres->preconditioned : &ksp->work;
+  PetscCall(vec_list_grow(list, ksp->x, flexible ? j + 1 : 1));
+  *z = list->at[flexible ? j : 0];
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode cycle(KSP ksp, Gmres *gmres) {
+  Vec z;
+  double length;
+  PetscCall(between(ksp, 0, &z));
+  PetscCall(vec_list_grow(&gmres->basis, ksp->x, 1));
+  PetscCall(ksp_first_sided_residual(ksp, gmres->basis.at[0], z));
+  PetscCall(VecNorm(gmres->basis.at[0], NORM_2, &length));
+  gmres->rhs[0] = length;
+  PetscCall(ksp_begin(ksp, length));
+
+  for (int j = 0; j < gmres->room && !ksp->reason; j++) {
+    double *h = column(gmres, gmres->hessenberg, j);
+    PetscCall(between(ksp, j, &z));
+    PetscCall(vec_list_grow(&gmres->basis, ksp->x, j + 2));
+    const Vec *v = gmres->basis.at;
+    PetscCall(VecScale(v[j], 1 / length));
+    PetscCall(ksp_apply_both(ksp, v[j], v[j + 1], z));
+    PetscCall(orthogonalize(gmres, j, h));
+    length = h[j + 1];
+    const double pivot = rotate(gmres, j, h);
+    if (!can_divide_by(pivot))
+      return ksp_break_down(ksp, pivot, KSP_DIVERGED_BREAKDOWN);
+    gmres->columns = gmres->pending = j + 1;
+    PetscCall(ksp_step(ksp, fabs(gmres->rhs[j + 1])));
+    /* The space is invariant, and what is left of the new vector is rounding error. */
+    if (length <= DBL_EPSILON * pivot)
+      break;
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode solve(KSP ksp) {
+  Gmres *gmres = ksp->data;
+  PetscCall(make_room(ksp, gmres));
+  gmres->columns = gmres->pending = 0;
+  while (!ksp->reason) {
+    PetscCall(cycle(ksp, gmres));
+    PetscCall(add_pending(ksp, ksp->x));
+    ksp->zero_guess = ksp->zero_guess && gmres->pending == 0;
+    gmres->pending = 0;
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode spectrum(KSP ksp, bool singular, int *count, double *real,
+                               double *imaginary) {
+  Gmres *gmres = ksp->data;
+  const int n = *count = gmres->columns;
+  const int one = 1;
+  const int room = 5 * n;
+  double *matrix;
+  int info = 0;
+  if (n == 0)
+    return PETSC_SUCCESS;
+  PetscCall(PetscCalloc1((size_t)n * n + room, &matrix));
+  double *work = matrix + (size_t)n * n;
+  for (int j = 0; j < n; j++) {
+    const double *from = column(gmres, singular ? gmres->triangle : gmres->hessenberg, j);
+    PetscCall(PetscArraycpy(matrix + (size_t)j * n, from, PetscMin(singular ? j + 1 : j + 2, n)));
+  }
+  if (singular)
+    dgesvd_("N", "N", &n, &n, matrix, &n, real, NULL, &one, NULL, &one, work, &room, &info, 1, 1);
+  else
+    dgeev_("N", "N", &n, matrix, &n, real, imaginary, NULL, &one, NULL, &one, work, &room, &info, 1,
+           1);
+  PetscCall(PetscFree(matrix));
+  PetscCheck(info == 0, PETSC_COMM_SELF, PETSC_ERR_LIB,
+             "LAPACK found no spectrum for the Hessenberg matrix (code %d)", info);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode create(KSP ksp) {
+  return KSPGMRESSetRestart(ksp, 30);
+}
+
+static PetscErrorCode options(KSP ksp) {
+  Gmres *gmres = ksp->data;
+  PetscInt restart = gmres->restart;
+  PetscBool classical = PETSC_FALSE;
+  PetscObjectOptionsBegin((PetscObject)ksp);
+  PetscCall(PetscOptionsInt("-ksp_gmres_restart", "Iterations between restarts",
+                            "KSPGMRESSetRestart", restart, &restart, NULL));
+  PetscCall(PetscOptionsBool("-ksp_gmres_modifiedgramschmidt", "Orthogonalise one vector at a time",
+                             NULL, gmres->modified, &gmres->modified, NULL));
+  PetscCall(PetscOptionsBool("-ksp_gmres_classicalgramschmidt", "Orthogonalise all at once", NULL,
+                             !gmres->modified, &classical, NULL));
+  PetscCall(PetscOptionsEnum("-ksp_gmres_cgs_refinement_type", "When to orthogonalise twice",
+                             "KSPGMRESSetCGSRefinementType", KSPGMRESCGSRefinementTypes,
+                             (PetscEnum)gmres->refinement, (PetscEnum *)&gmres->refinement, NULL));
+  PetscOptionsEnd();
+  gmres->modified = gmres->modified && !classical;
+  return KSPGMRESSetRestart(ksp, restart);
+}
+
+static PetscErrorCode view(KSP ksp, PetscViewer viewer) {
+  static const char *const refinements[] = {"no iterative refinement",
+                                            "one step of iterative refinement when needed",
+                                            "one step of iterative refinement"};
+  const Gmres *gmres = ksp->data;
+  return PetscViewerASCIIPrintf(
+      viewer, "restart=%" PetscInt_FMT ", using %s Gram-Schmidt orthogonalization with %s\n",
+      gmres->restart, gmres->modified ? "modified" : "classical (unmodified)",
+      refinements[gmres->modified ? 0 : gmres->refinement]);
+}
+
+static PetscErrorCode reset(KSP ksp) {
+  Gmres *gmres = ksp->data;
+  gmres->room = gmres->columns = 0;
+  PetscCall(vec_list_clear(&gmres->basis));
+  PetscCall(vec_list_clear(&gmres->preconditioned));
+  return PetscFree(gmres->hessenberg);
+}
+
+#define SHARED_PARTS                                                                               \
+  .data_bytes = sizeof(Gmres), .create = create, .options = options, .solve = solve,               \
+  .add_pending = add_pending, .spectrum = spectrum, .view = view, .reset = reset
+
+const KSPMethod ksp_gmres = {
+    .name = KSPGMRES,
+    .norms = {[PC_LEFT] = PRECONDITIONED, [PC_RIGHT] = UNPRECONDITIONED},
+    SHARED_PARTS,
+};
+
+const KSPMethod ksp_fgmres = {
+    .name = KSPFGMRES,
+    .norms = {[PC_RIGHT] = UNPRECONDITIONED},
+    .side = PC_RIGHT,
+    SHARED_PARTS,
+};
+
+static Gmres *settings(KSP ksp) {
+  return ksp->method->solve == solve ? ksp->data : NULL;
+}
+
+PetscErrorCode KSPGMRESSetRestart(KSP ksp, PetscInt restart) {
+  CHECK_OBJECT(ksp, ksp_class);
+  PetscCheck(restart >= 1, ksp->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The restart length must be at least 1, not %" PetscInt_FMT, restart);
+  if (settings(ksp))
+    settings(ksp)->restart = restart;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode KSPGMRESGetRestart(KSP ksp, PetscInt *restart) {
+  CHECK_OBJECT(ksp, ksp_class);
+  CHECK_POINTER(restart);
+  PetscCheck(settings(ksp), ksp->object.comm, PETSC_ERR_ARG_WRONG,
+             "The KSP has type %s, not gmres or fgmres", ksp->object.type);
+  *restart = settings(ksp)->restart;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode KSPGMRESSetCGSRefinementType(KSP ksp, KSPGMRESCGSRefinementType type) {
+  CHECK_OBJECT(ksp, ksp_class);
+  CHECK_ENUM(type, KSP_GMRES_CGS_REFINE_NEVER, KSP_GMRES_CGS_REFINE_ALWAYS);
+  if (settings(ksp))
+    settings(ksp)->refinement = type;
+  return PETSC_SUCCESS;
+}

@@ -1,0 +1,77 @@
+/* Pipelined conjugate gradients (Ghysels and Vanroose 2014). An iteration has one reduction, which
+   travels while the operators are applied, and one pass over the vectors. */
+#include "comm/comm.h"
+#include "ksp/krylov_kernels.h"
+#include "ksp/ksp.h"
+
+/* u = B r, w = A u, m = B w and n = A m; p, s, q and z are the directions for x, r, u and w. */
+enum { R, U, W, M, N, P, S, Q, Z, VECTORS };
+enum { RU, UU, RR, WU, SUMS };
+
+static PetscErrorCode update(KSP ksp, double alpha, double beta, double *sums) {
+  LOG_EVENT("VecAXPY");
+  const Vec *v = ksp->work.at;
+  const Place on = ksp->place;
+  const PipecgArgs args = {vec_update(ksp->x, on), vec_update(v[R], on), vec_update(v[U], on),
+                           vec_update(v[W], on),   vec_update(v[Z], on), vec_update(v[Q], on),
+                           vec_update(v[S], on),   vec_update(v[P], on), vec_read(v[M], on),
+                           vec_read(v[N], on),     alpha,                beta};
+  ksp_log_pass(ksp, 24, 18);
+  return launch_reduction(on, &pipecg_update, ksp->x->layout.local, &args, sums);
+}
+
+static PetscErrorCode look_ahead(KSP ksp) {
+  const Vec *v = ksp->work.at;
+  PetscCall(ksp_precondition(ksp, v[W], v[M]));
+  return ksp_multiply(ksp, v[M], v[N]);
+}
+
+static PetscErrorCode solve(KSP ksp) {
+  PetscCall(ksp_work(ksp, VECTORS));
+  const Vec *v = ksp->work.at;
+  double sums[SUMS], norm, first[2];
+  double alpha = 1, before = 0;
+
+  for (int direction = P; direction <= Z; direction++)
+    PetscCall(VecZeroEntries(v[direction]));
+  PetscCall(ksp_first_residual(ksp, v[R]));
+  PetscCall(ksp_precondition(ksp, v[R], v[U]));
+  PetscCall(ksp_measure(ksp, v[R], v[U], &norm));
+  PetscCall(ksp_begin(ksp, norm));
+  PetscCall(ksp_multiply(ksp, v[U], v[W]));
+  PetscCall(vec_dots(2, (Vec[]){v[R], v[W]}, (Vec[]){v[U], v[U]}, first));
+  PetscCall(look_ahead(ksp));
+  sums[RU] = first[0];
+  sums[WU] = first[1];
+  while (!ksp->reason) {
+    const double beta = before == 0 ? 0 : sums[RU] / before;
+    const double curvature = sums[WU] - beta / alpha * sums[RU];
+    if (!can_divide_by(curvature))
+      return ksp_break_down(ksp, curvature, KSP_DIVERGED_INDEFINITE_MAT);
+    before = sums[RU];
+    alpha = sums[RU] / curvature;
+    PetscCall(update(ksp, alpha, beta, sums));
+
+    MPI_Request reduction;
+    PetscCall(comm_sum_begin(ksp->object.comm, SUMS, sums, &reduction));
+    const PetscErrorCode status = look_ahead(ksp);
+    PetscCall(comm_wait(1, &reduction));
+    PetscCall(status);
+
+    norm = sqrt(fabs(sums[RU]));
+    if (ksp->norm_type == KSP_NORM_PRECONDITIONED)
+      PetscCall(vec_norm_from_square(v[U], sums[UU], &norm));
+    else if (ksp->norm_type == KSP_NORM_UNPRECONDITIONED)
+      PetscCall(vec_norm_from_square(v[R], sums[RR], &norm));
+    PetscCall(ksp_step(ksp, norm));
+  }
+  return PETSC_SUCCESS;
+}
+
+const KSPMethod ksp_pipecg = {
+    .name = KSPPIPECG,
+    .norms = {[PC_LEFT] = ANY_NORM},
+    .symmetric = true,
+    .definite = true,
+    .solve = solve,
+};

@@ -1,0 +1,51 @@
+/* The loop of the Richardson and Chebyshev iterations. As a smoother it makes no reduction, and a
+   step with a diagonal preconditioner is one residual and one pass. */
+#include "ksp/krylov_kernels.h"
+#include "ksp/ksp.h"
+
+static PetscErrorCode update(KSP ksp, PolynomialArgs args, Vec z, Vec diagonal, Vec d) {
+  LOG_EVENT("VecAXPBYCZ");
+  const Place on = ksp->place;
+  args.z = vec_read(z, on);
+  args.diagonal = diagonal ? vec_read(diagonal, on) : NULL;
+  if (args.keep != 0 || args.remember)
+    args.d = args.keep != 0 ? vec_update(d, on) : vec_write(d, on);
+  args.x = args.from_zero ? vec_write(ksp->x, on) : vec_update(ksp->x, on);
+  ksp_log_pass(ksp, 5, 2 + !args.from_zero + !!diagonal + (args.keep != 0) + args.remember);
+  return launch(on, &polynomial_update, ksp->x->layout.local, &args);
+}
+
+PetscErrorCode ksp_iterate_polynomial(KSP ksp, WeightsFn *weights, bool has_memory) {
+  const bool watched = ksp_is_watched(ksp) || ksp->max_it == 0;
+  Vec diagonal = NULL;
+  double scale = 1, norm;
+  const bool fused = !watched && ksp_is_diagonal(ksp, &diagonal, &scale);
+  PetscCall(ksp_work(ksp, 1 + !fused + has_memory));
+  const Vec *work = ksp->work.at;
+  Vec d = has_memory ? work[1 + !fused] : NULL;
+  if (watched && ksp->zero_guess)
+    PetscCall(VecZeroEntries(ksp->x));
+
+  for (int step = 0; !ksp->reason; step++) {
+    const bool from_zero = step == 0 && ksp->zero_guess;
+    Vec r = from_zero ? ksp->b : work[0];
+    Vec z = fused ? r : work[1];
+    if (!from_zero)
+      PetscCall(ksp_residual(ksp, ksp->x, r));
+    if (!fused)
+      PetscCall(ksp_precondition(ksp, r, z));
+    if (watched) {
+      PetscCall(ksp_measure(ksp, r, z, &norm));
+      PetscCall(step == 0 ? ksp_begin(ksp, norm) : ksp_step(ksp, norm));
+      if (ksp->reason)
+        break;
+    } else if (++ksp->iterations >= ksp->max_it) {
+      ksp->reason = KSP_CONVERGED_ITS;
+    }
+    PolynomialArgs args = {.remember = has_memory && !ksp->reason, .from_zero = from_zero};
+    weights(ksp, step, &args.keep, &args.gain);
+    args.gain *= scale;
+    PetscCall(update(ksp, args, z, diagonal, d));
+  }
+  return PETSC_SUCCESS;
+}

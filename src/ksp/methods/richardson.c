@@ -1,0 +1,91 @@
+/* Richardson's iteration, x += scale B (b - A x), and iterations whose step is the user's. */
+#include "ksp/ksp.h"
+
+typedef struct {
+  double scale;
+  PetscErrorCode (*step)(KSP ksp, Vec r, Vec x);
+} Richardson;
+
+static void weights(KSP ksp, __attribute__((unused)) int step, double *keep, double *gain) {
+  *keep = 0;
+  *gain = ((const Richardson *)ksp->data)->scale;
+}
+
+static PetscErrorCode solve(KSP ksp) {
+  const Richardson *richardson = ksp->data;
+  PC pc = ksp->pc;
+  if (!pc->method->relax || ksp_is_watched(ksp) || ksp->max_it == 0 || richardson->scale != 1 ||
+      ksp->A != pc->P || ksp->transpose || !pc_is_current(pc))
+    return ksp_iterate_polynomial(ksp, weights, false);
+  LOG_EVENT("PCApply");
+  PetscCall(pc->method->relax(pc, ksp->b, ksp->x, (int)ksp->max_it, ksp->zero_guess));
+  ksp->iterations = ksp->max_it;
+  ksp->reason = KSP_CONVERGED_ITS;
+  return ksp->null_space ? MatNullSpaceRemove(ksp->null_space, ksp->x) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode create(KSP ksp) {
+  return KSPRichardsonSetScale(ksp, 1);
+}
+
+static PetscErrorCode options(KSP ksp) {
+  Richardson *richardson = ksp->data;
+  PetscObjectOptionsBegin((PetscObject)ksp);
+  PetscCall(PetscOptionsReal("-ksp_richardson_scale", "Damping factor", "KSPRichardsonSetScale",
+                             richardson->scale, &richardson->scale, NULL));
+  PetscOptionsEnd();
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode view(KSP ksp, PetscViewer viewer) {
+  return PetscViewerASCIIPrintf(viewer, "damping factor=%g\n", ((Richardson *)ksp->data)->scale);
+}
+
+const KSPMethod ksp_richardson = {
+    .name = KSPRICHARDSON,
+    .data_bytes = sizeof(Richardson),
+    .norms = {[PC_LEFT] = ANY_NORM},
+    .overwrites = true,
+    .create = create,
+    .options = options,
+    .solve = solve,
+    .view = view,
+};
+
+PetscErrorCode KSPRichardsonSetScale(KSP ksp, PetscReal scale) {
+  CHECK_OBJECT(ksp, ksp_class);
+  Richardson *richardson = ksp_data(ksp, &ksp_richardson);
+  if (richardson)
+    richardson->scale = scale;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode solve_by_steps(KSP ksp) {
+  const Richardson *richardson = ksp->data;
+  double norm;
+  PetscCall(ksp_work(ksp, 1));
+  Vec r = ksp->work.at[0];
+  PetscCall(ksp_first_residual(ksp, r));
+  PetscCall(VecNorm(r, NORM_2, &norm));
+  PetscCall(ksp_begin(ksp, norm));
+  while (!ksp->reason) {
+    PetscCall(richardson->step(ksp, r, ksp->x));
+    PetscCall(ksp_residual(ksp, ksp->x, r));
+    PetscCall(VecNorm(r, NORM_2, &norm));
+    PetscCall(ksp_step(ksp, norm));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode KrillKSPSetStep(KSP ksp, PetscErrorCode (*step)(KSP ksp, Vec r, Vec x)) {
+  static const KSPMethod by_steps = {.name = "shell",
+                                     .data_bytes = sizeof(Richardson),
+                                     .norms = {[PC_LEFT] = UNPRECONDITIONED},
+                                     .solve = solve_by_steps};
+  CHECK_OBJECT(ksp, ksp_class);
+  CHECK_POINTER(step);
+  PetscCall(ksp_set_method(ksp, &by_steps));
+  ksp->type_given = true;
+  ((Richardson *)ksp->data)->step = step;
+  return PETSC_SUCCESS;
+}
