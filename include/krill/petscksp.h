@@ -157,6 +157,8 @@ PETSC_EXTERN PetscErrorCode KSPSolveTranspose(KSP ksp, Vec b, Vec x);
 /* The outcome of the last solve. A program that reads the reason takes charge of a failure. */
 PETSC_EXTERN PetscErrorCode KSPGetConvergedReason(KSP ksp, KSPConvergedReason *reason);
 PETSC_EXTERN PetscErrorCode KSPGetConvergedReasonString(KSP ksp, const char *reason[]);
+/* Collective. What went wrong and what to try, in words that the KSP keeps; "" after success. */
+PETSC_EXTERN PetscErrorCode KrillKSPExplainFailure(KSP ksp, const char *text[]);
 PETSC_EXTERN PetscErrorCode KSPGetIterationNumber(KSP ksp, PetscInt *iterations);
 PETSC_EXTERN PetscErrorCode KSPGetTotalIterations(KSP ksp, PetscInt *iterations);
 PETSC_EXTERN PetscErrorCode KSPGetResidualNorm(KSP ksp, PetscReal *norm);
@@ -183,6 +185,7 @@ PETSC_EXTERN PetscErrorCode KSPGetResidualHistory(KSP ksp, const PetscReal *norm
 
 /* Prints the settings, or how the last solve ended. A NULL viewer is standard output. */
 PETSC_EXTERN PetscErrorCode KSPView(KSP ksp, PetscViewer viewer);
+PETSC_EXTERN PetscErrorCode KSPViewFromOptions(KSP ksp, PetscObject prefixed, const char name[]);
 PETSC_EXTERN PetscErrorCode KSPConvergedReasonView(KSP ksp, PetscViewer viewer);
 
 /* Estimates for the preconditioned operator, from the last solve with cg, gmres or fgmres. Ask for
@@ -217,3 +220,6 @@ PETSC_EXTERN PetscErrorCode KSPChebyshevSetEigenvalues(KSP ksp, PetscReal larges
                                                        PetscReal smallest);
 PETSC_EXTERN PetscErrorCode KSPChebyshevEstEigSet(KSP ksp, PetscReal a, PetscReal b, PetscReal c,
                                                   PetscReal d);
+typedef enum { KSP_CHEBYSHEV_FIRST, KSP_CHEBYSHEV_FOURTH } KSPChebyshevKind;
+PETSC_EXTERN const char *const KSPChebyshevKinds[];
+PETSC_EXTERN PetscErrorCode KSPChebyshevSetKind(KSP ksp, KSPChebyshevKind kind);

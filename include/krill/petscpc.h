@@ -5,9 +5,6 @@
 #include <petscdm.h>
 #include <petscmat.h>
 
-typedef struct _p_PC *PC;
-typedef struct _p_KSP *KSP;
-
 typedef const char *PCType;
 #define PCNONE "none"
 #define PCJACOBI "jacobi"

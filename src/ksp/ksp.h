@@ -1,9 +1,10 @@
 /* What a Krylov method is made of. A type is one file with one KSPMethod, and one line in the list
-   in types.c. */
+   KSP_METHODS below. */
 #pragma once
 
 #include "ksp/pc/pc.h"
-#include "vec/vec.h"
+#include "mat/mat.h"
+#include "sys/options.h"
 
 /* Sets of norm types. Every method can also run without a norm. */
 enum {
@@ -19,12 +20,13 @@ typedef struct {
   size_t data_bytes;  /* of ksp->data, which starts zeroed */
   unsigned norms[2];  /* that it can test on each side; the first of a set is the default */
   PCSide side;        /* the default */
+  bool tests_natural_norm; /* whatever the norm is called */
   bool symmetric;     /* it needs symmetric operators */
   bool definite;      /* and definite ones */
   bool least_squares; /* it takes rectangular and inconsistent systems */
   bool overwrites;    /* with a zero guess, x need not be cleared for it */
   PetscErrorCode (*create)(KSP ksp);
-  /* Reads the type's options, between its own PetscObjectOptionsBegin and PetscOptionsEnd. */
+  /* Reads the type's options. */
   PetscErrorCode (*options)(KSP ksp);
   /* Runs before a solve if the operators or the preconditioner have changed. */
   PetscErrorCode (*setup)(KSP ksp);
@@ -98,19 +100,29 @@ struct _p_KSP {
     bool resets;
   } history;
 
-  unsigned dm_active; /* a set of KSPDMActive */
-  bool operators_due; /* the user's callback has to fill the matrix */
-  KSP coarse_caller;  /* stands for this one when that callback runs on another grid */
+  /* A system that callbacks fill in on the PC's grid. */
+  struct {
+    unsigned active; /* a set of KSPDMActive */
+    KSPComputeOperatorsFn *operators;
+    KSPComputeRHSFn *rhs;
+    KSPComputeInitialGuessFn *guess;
+    void *operators_context;
+    void *rhs_context;
+    void *guess_context;
+    bool operators_due;
+    bool guess_due;
+    DM other_grid; /* what KSPGetDM gives while the operator is made on a coarser grid */
+  } grid;
 
   /* What set-up settled. */
   KSPNormType norm_type;
   PCSide side;
   uint64_t seen[3]; /* the PC's count of set-ups, and the identity and state of A */
   VecList work;     /* shaped like x; the method's */
-  Vec rhs_copy;
-  Vec iterate; /* for KSPBuildSolution */
-  Vec right_iterate;
-  Vec scratch[2]; /* shaped like b and like x */
+  VecList row_work; /* shaped like b, for rectangular systems */
+  VecList rhs_copy;
+  VecList iterate;  /* for KSPBuildSolution */
+  uint64_t work_layout;
 
   /* The solve in progress. The method sees a system whose b and x are divided by `scale`. */
   Vec given_b;
@@ -119,10 +131,12 @@ struct _p_KSP {
   Vec b;
   Vec x;
   MatNullSpace null_space;
+  MatNullSpace left_null_space;
   Place place;
   bool transpose;
   bool zero_guess;
   bool solving;
+  bool outermost;
   bool begun;        /* the first norm has been tested */
   bool by_tolerance; /* it was the default test that saw convergence */
   int rescalings;
@@ -130,8 +144,10 @@ struct _p_KSP {
   double scale;
   double b_norm;    /* in the tested norm */
   double reference; /* what rtol and dtol are relative to */
-  double target;
-  double strictness; /* by how much the target has been lowered to suit the true residual */
+  double first_norm;
+  double first_true_norm; /* if b is zero */
+  double ceiling;    /* the tested norm must also fall below this, to suit the true residual */
+  double strictness; /* by how much that has tightened the tolerances */
   PetscErrorCode (*watch)(KSP ksp); /* may end a solve that makes no progress */
 
   /* The outcome of the last solve. */
@@ -157,10 +173,16 @@ PetscErrorCode ksp_explain_failure(KSP ksp, const char **text);
 /* The steps that methods are made of (steps.c). A and B are transposed in a transposed solve. */
 
 /* Makes the list hold at least `count` vectors like `model`. */
-PetscErrorCode vec_list_grow(VecList *list, Vec model, int count);
+PetscErrorCode ksp_grow(KSP ksp, VecList *list, Vec model, int count);
 PetscErrorCode vec_list_clear(VecList *list);
 /* Makes sure of ksp->work.at[0] to ksp->work.at[count - 1]. */
 PetscErrorCode ksp_work(KSP ksp, int count);
+/* A work vector shaped like b, for use while no method is running. */
+PetscErrorCode ksp_spare_residual(KSP ksp, Vec *r);
+/* Frees all work space. */
+PetscErrorCode ksp_release_work(KSP ksp);
+/* Fills x with numbers in [-1, 1) that depend only on the seed and the global index. */
+PetscErrorCode vec_fill_noise(Vec x, unsigned seed);
 /* y = A x */
 PetscErrorCode ksp_multiply(KSP ksp, Vec x, Vec y);
 /* The same, with x . y. */
@@ -202,6 +224,14 @@ PetscErrorCode ksp_half_step(KSP ksp, double norm);
  */
 PetscErrorCode ksp_break_down(KSP ksp, double divisor, KSPConvergedReason reason);
 
+/* Records ksp->norm and shows it to the monitors, without a test. */
+PetscErrorCode ksp_monitor(KSP ksp);
+
+/* Whether anything wants the norm of each iteration. */
+static inline bool ksp_is_watched(KSP ksp) {
+  return ksp->norm_type != KSP_NORM_NONE || ksp->monitors || ksp->test.test;
+}
+
 static inline bool can_divide_by(double value) {
   return value != 0 && isfinite(value);
 }
@@ -210,31 +240,34 @@ static inline bool can_divide_by(double value) {
 typedef void WeightsFn(KSP ksp, int step, double *keep, double *gain);
 PetscErrorCode ksp_iterate_polynomial(KSP ksp, WeightsFn *weights, bool has_memory);
 
+/* The least and the greatest singular value, or real part of an eigenvalue, from the last solve. */
+PetscErrorCode ksp_spectrum_bounds(KSP ksp, bool singular, double *least, double *greatest);
+
+#define KSP_METHODS(X) X(gmres) X(fgmres) X(cg) X(pipecg) X(bcgs) X(minres) X(gcr) X(tfqmr) X(lsqr) X(richardson) X(chebyshev) X(preonly)
+#define DECLARE_KSP(name) extern const KSPMethod ksp_##name;
+KSP_METHODS(DECLARE_KSP)
+
 /* The rest is shared by the files of the interface. */
 
-extern const KSPMethod ksp_gmres, ksp_fgmres, ksp_cg, ksp_bcgs, ksp_preonly;
-
 PetscErrorCode ksp_set_method(KSP ksp, const KSPMethod *method);
-PetscErrorCode ksp_find_type(KSP ksp, const char **name, const KSPMethod **method,
-                             PetscErrorCode (**create)(KSP));
 /* Chooses the side and the norm from what was asked and what the method can do. */
 PetscErrorCode ksp_settle_variant(KSP ksp);
+/* Adds a callback unless the list has it; the list then owns its context. */
 PetscErrorCode callback_add(Callback **list, Callback callback);
 PetscErrorCode callbacks_clear(Callback **list);
 /* Makes the operators, b and x that an active DM is to provide. */
 PetscErrorCode ksp_operators_from_dm(KSP ksp);
 PetscErrorCode ksp_vectors_from_dm(KSP ksp, Vec *b, Vec *x);
-/* Makes ksp->scratch, which methods leave alone. */
-PetscErrorCode ksp_scratch(KSP ksp);
+/* KSPSolve or KSPSolveTranspose without the checks. */
+PetscErrorCode ksp_solve(KSP ksp, bool transpose, Vec b, Vec x);
 /* Sets up and runs the method from the present x; and does so until the true residual is below
    `share` times b, or stops falling. */
 PetscErrorCode ksp_run(KSP ksp);
 PetscErrorCode ksp_run_truthfully(KSP ksp, double share);
 /* Runs one solver after another, for -pc_type auto. */
 PetscErrorCode ksp_run_auto(KSP ksp);
+/* Whether x . A y and y . A x agree for random vectors, and whether A takes a constant to zero. */
+PetscErrorCode mat_seems_symmetric(Mat A, bool *symmetric);
+PetscErrorCode mat_annuls_constants(Mat A, bool *annuls);
 /* Reads the options that ask for monitors and reports. */
 PetscErrorCode ksp_output_from_options(KSP ksp);
-/* Prints what was asked for, and deals with a failure. */
-PetscErrorCode ksp_report(KSP ksp);
-/* Notes that the program has learnt how the last solve ended. */
-void ksp_outcome_seen(KSP ksp);

@@ -1,7 +1,6 @@
 /* Conjugate gradients (Hestenes and Stiefel 1952), in three passes over the vectors. The update of
    x waits for the next iteration's pass over p, and a diagonal preconditioner is applied on the
    way, so z = B r is never stored for it. */
-#include "comm/comm.h"
 #include "ksp/krylov_kernels.h"
 #include "ksp/ksp.h"
 #include "ksp/lapack.h"

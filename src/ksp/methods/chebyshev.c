@@ -1,6 +1,5 @@
 /* Chebyshev iteration: of the first kind on an interval, or of the fourth kind (Lottes 2023), which
    needs only the interval's top. Unless it is given, the interval comes from a few Krylov steps. */
-#include "ksp/krylov_kernels.h"
 #include "ksp/ksp.h"
 
 typedef struct {
@@ -64,8 +63,7 @@ static PetscErrorCode setup(KSP ksp) {
   PetscCall(KSPSetPC(chebyshev->estimator, ksp->pc));
   PetscCall(ksp_work(ksp, 2));
   Vec b = ksp->work.at[0];
-  const NoiseArgs noise = {vec_write(b, ksp->place), (uint64_t)b->layout.first};
-  PetscCall(launch(ksp->place, &fill_noise, b->layout.local, &noise));
+  PetscCall(vec_fill_noise(b, 0));
   if (ksp->null_space)
     PetscCall(MatNullSpaceRemove(ksp->null_space, b));
   PetscCall(KSPSolve(chebyshev->estimator, b, ksp->work.at[1]));
@@ -91,28 +89,18 @@ static PetscErrorCode options(KSP ksp) {
   Chebyshev *chebyshev = ksp->data;
   double ends[2], t[4];
   PetscInt end_count = 2, count = 4;
-  PetscBool has_ends, has_transform;
-  PetscObjectOptionsBegin((PetscObject)ksp);
-  PetscCall(PetscOptionsRealArray("-ksp_chebyshev_eigenvalues", "The interval to damp: min,max",
-                                  "KSPChebyshevSetEigenvalues", ends, &end_count, &has_ends));
-  PetscCall(PetscOptionsRealArray("-ksp_chebyshev_esteig",
-                                  "a,b,c,d: damp [a min + b max, c min + d max] of an estimate",
-                                  "KSPChebyshevEstEigSet", t, &count, &has_transform));
-  PetscCall(PetscOptionsInt("-ksp_chebyshev_esteig_steps", "Krylov steps for the estimate", NULL,
-                            chebyshev->steps, &chebyshev->steps, NULL));
-  PetscCall(PetscOptionsEnum("-ksp_chebyshev_kind", "The kind of polynomial", "KSPChebyshevSetKind",
-                             KSPChebyshevKinds, (PetscEnum)chebyshev->kind,
-                             (PetscEnum *)&chebyshev->kind, NULL));
-  PetscOptionsEnd();
-  PetscCheck((!has_ends || end_count == 2) && (!has_transform || count % 2 == 0), ksp->object.comm,
-             PETSC_ERR_ARG_WRONG,
-             "-ksp_chebyshev_eigenvalues takes 2 numbers, and -ksp_chebyshev_esteig 0, 2 or 4");
-  if (has_ends)
+  PetscCall(option_reals(ksp, "-ksp_chebyshev_eigenvalues", "The interval to damp: min,max", ends, &end_count));
+  PetscCall(option_reals(ksp, "-ksp_chebyshev_esteig", "a,b,c,d: damp from a min + b max to c min + d max of the estimated eigenvalues", t, &count));
+  PetscCall(option_int(ksp, "-ksp_chebyshev_esteig_steps", "Krylov steps for that estimate", &chebyshev->steps, NULL));
+  PetscCall(option_enum(ksp, "-ksp_chebyshev_kind", "The kind of polynomial", KSPChebyshevKinds, &chebyshev->kind, NULL));
+  PetscCheck(end_count != 1 && count % 2 == 0, ksp->object.comm, PETSC_ERR_ARG_WRONG,
+             "-ksp_chebyshev_eigenvalues takes 2 numbers, and -ksp_chebyshev_esteig 2 or 4");
+  if (end_count == 2)
     PetscCall(KSPChebyshevSetEigenvalues(ksp, ends[1], ends[0]));
-  if (has_transform && count == 4)
+  if (count == 2)
+    PetscCall(KSPChebyshevEstEigSet(ksp, 0, t[0], 0, t[1]));
+  if (count == 4)
     PetscCall(KSPChebyshevEstEigSet(ksp, t[0], t[1], t[2], t[3]));
-  else if (has_transform)
-    PetscCall(KSPChebyshevEstEigSet(ksp, 0, count ? t[0] : 0.1, 0, count ? t[1] : 1.1));
   return PETSC_SUCCESS;
 }
 

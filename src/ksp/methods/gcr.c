@@ -20,8 +20,8 @@ static PetscErrorCode solve(KSP ksp) {
   for (int k = 0; !ksp->reason; k = (int)((k + 1) % gcr->restart)) {
     if (k == gcr->images.count) {
       PetscCall(PetscRealloc((k + 1) * sizeof *gcr->h, &gcr->h));
-      PetscCall(vec_list_grow(&gcr->directions, ksp->x, k + 1));
-      PetscCall(vec_list_grow(&gcr->images, ksp->x, k + 1));
+      PetscCall(ksp_grow(ksp, &gcr->directions, ksp->x, k + 1));
+      PetscCall(ksp_grow(ksp, &gcr->images, ksp->x, k + 1));
     }
     Vec *s = gcr->directions.at;
     Vec *v = gcr->images.at;
@@ -47,10 +47,7 @@ static PetscErrorCode create(KSP ksp) {
 
 static PetscErrorCode options(KSP ksp) {
   PetscInt restart = ((Gcr *)ksp->data)->restart;
-  PetscObjectOptionsBegin((PetscObject)ksp);
-  PetscCall(PetscOptionsInt("-ksp_gcr_restart", "Iterations between restarts", "KSPGCRSetRestart",
-                            restart, &restart, NULL));
-  PetscOptionsEnd();
+  PetscCall(option_int(ksp, "-ksp_gcr_restart", "Iterations between restarts", &restart, NULL));
   return KSPGCRSetRestart(ksp, restart);
 }
 

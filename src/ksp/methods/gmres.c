@@ -117,7 +117,7 @@ static PetscErrorCode between(KSP ksp, int j, Vec *z) {
   Gmres *gmres = ksp->data;
   const bool flexible = ksp->method == &ksp_fgmres;
   VecList *list = flexible ? &gmres->preconditioned : &ksp->work;
-  PetscCall(vec_list_grow(list, ksp->x, flexible ? j + 1 : 1));
+  PetscCall(ksp_grow(ksp, list, ksp->x, flexible ? j + 1 : 1));
   *z = list->at[flexible ? j : 0];
   return PETSC_SUCCESS;
 }
@@ -126,7 +126,7 @@ static PetscErrorCode cycle(KSP ksp, Gmres *gmres) {
   Vec z;
   double length;
   PetscCall(between(ksp, 0, &z));
-  PetscCall(vec_list_grow(&gmres->basis, ksp->x, 1));
+  PetscCall(ksp_grow(ksp, &gmres->basis, ksp->x, 1));
   PetscCall(ksp_first_sided_residual(ksp, gmres->basis.at[0], z));
   PetscCall(VecNorm(gmres->basis.at[0], NORM_2, &length));
   gmres->rhs[0] = length;
@@ -135,7 +135,7 @@ static PetscErrorCode cycle(KSP ksp, Gmres *gmres) {
   for (int j = 0; j < gmres->room && !ksp->reason; j++) {
     double *h = column(gmres, gmres->hessenberg, j);
     PetscCall(between(ksp, j, &z));
-    PetscCall(vec_list_grow(&gmres->basis, ksp->x, j + 2));
+    PetscCall(ksp_grow(ksp, &gmres->basis, ksp->x, j + 2));
     const Vec *v = gmres->basis.at;
     PetscCall(VecScale(v[j], 1 / length));
     PetscCall(ksp_apply_both(ksp, v[j], v[j + 1], z));
@@ -201,17 +201,10 @@ static PetscErrorCode options(KSP ksp) {
   Gmres *gmres = ksp->data;
   PetscInt restart = gmres->restart;
   PetscBool classical = PETSC_FALSE;
-  PetscObjectOptionsBegin((PetscObject)ksp);
-  PetscCall(PetscOptionsInt("-ksp_gmres_restart", "Iterations between restarts",
-                            "KSPGMRESSetRestart", restart, &restart, NULL));
-  PetscCall(PetscOptionsBool("-ksp_gmres_modifiedgramschmidt", "Orthogonalise one vector at a time",
-                             NULL, gmres->modified, &gmres->modified, NULL));
-  PetscCall(PetscOptionsBool("-ksp_gmres_classicalgramschmidt", "Orthogonalise all at once", NULL,
-                             !gmres->modified, &classical, NULL));
-  PetscCall(PetscOptionsEnum("-ksp_gmres_cgs_refinement_type", "When to orthogonalise twice",
-                             "KSPGMRESSetCGSRefinementType", KSPGMRESCGSRefinementTypes,
-                             (PetscEnum)gmres->refinement, (PetscEnum *)&gmres->refinement, NULL));
-  PetscOptionsEnd();
+  PetscCall(option_int(ksp, "-ksp_gmres_restart", "Iterations between restarts", &restart, NULL));
+  PetscCall(option_bool(ksp, "-ksp_gmres_modifiedgramschmidt", "Orthogonalise against one vector at a time", &gmres->modified, NULL));
+  PetscCall(option_bool(ksp, "-ksp_gmres_classicalgramschmidt", "Orthogonalise against all vectors at once (the default)", &classical, NULL));
+  PetscCall(option_enum(ksp, "-ksp_gmres_cgs_refinement_type", "When to orthogonalise twice", KSPGMRESCGSRefinementTypes, &gmres->refinement, NULL));
   gmres->modified = gmres->modified && !classical;
   return KSPGMRESSetRestart(ksp, restart);
 }

@@ -37,9 +37,9 @@ static void test_normal_equations(KSP ksp, double slope, double matrix_norm) {
 }
 
 static PetscErrorCode solve(KSP ksp) {
-  VecList *rows = ksp->data;
+  VecList *rows = &ksp->row_work;
   PetscCall(ksp_work(ksp, VECTORS));
-  PetscCall(vec_list_grow(rows, ksp->b, ROW_VECTORS));
+  PetscCall(ksp_grow(ksp, rows, ksp->b, ROW_VECTORS));
   const Vec *w = ksp->work.at;
   Vec u = rows->at[U];
   double alpha, beta, matrix_norm = 0;
@@ -77,15 +77,9 @@ static PetscErrorCode solve(KSP ksp) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode reset(KSP ksp) {
-  return vec_list_clear(ksp->data);
-}
-
 const KSPMethod ksp_lsqr = {
     .name = KSPLSQR,
-    .data_bytes = sizeof(VecList),
     .norms = {[PC_LEFT] = UNPRECONDITIONED},
     .least_squares = true,
     .solve = solve,
-    .reset = reset,
 };

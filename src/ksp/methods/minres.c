@@ -81,6 +81,7 @@ static PetscErrorCode solve(KSP ksp) {
 const KSPMethod ksp_minres = {
     .name = KSPMINRES,
     .norms = {[PC_LEFT] = PRECONDITIONED | NATURAL},
+    .tests_natural_norm = true,
     .symmetric = true,
     .solve = solve,
 };

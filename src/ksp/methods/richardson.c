@@ -30,11 +30,7 @@ static PetscErrorCode create(KSP ksp) {
 
 static PetscErrorCode options(KSP ksp) {
   Richardson *richardson = ksp->data;
-  PetscObjectOptionsBegin((PetscObject)ksp);
-  PetscCall(PetscOptionsReal("-ksp_richardson_scale", "Damping factor", "KSPRichardsonSetScale",
-                             richardson->scale, &richardson->scale, NULL));
-  PetscOptionsEnd();
-  return PETSC_SUCCESS;
+  return option_real(ksp, "-ksp_richardson_scale", "Damping factor", &richardson->scale, NULL);
 }
 
 static PetscErrorCode view(KSP ksp, PetscViewer viewer) {

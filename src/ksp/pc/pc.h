@@ -1,5 +1,5 @@
 /* What a preconditioner is made of. A type is one file with one PCMethod, and one line in the list
-   in types.c. */
+   PC_METHODS below. */
 #pragma once
 
 #include "sys/object.h"
@@ -12,7 +12,7 @@ typedef struct {
   bool direct;       /* it solves exactly, so a large residual is a failure */
   /* Sets the defaults. */
   PetscErrorCode (*create)(PC pc);
-  /* Reads the type's options, between its own PetscObjectOptionsBegin and PetscOptionsEnd. */
+  /* Reads the type's options. */
   PetscErrorCode (*options)(PC pc);
   /* Builds from pc->P; called only when that has changed. `new_pattern` is true the first time, and
      false when only the values differ. `reset` has run if the sizes differ. */
@@ -25,6 +25,10 @@ typedef struct {
   PetscErrorCode (*apply_transpose)(PC pc, Vec r, Vec z);
   /* Does x += B (b - P x), `steps` times. With `zero_guess`, the old contents of x mean nothing. */
   PetscErrorCode (*relax)(PC pc, Vec b, Vec x, int steps, bool zero_guess);
+  /* Whether, as set up, it multiplies by a vector or, if *diagonal is NULL, by *scale. */
+  bool (*is_diagonal)(PC pc, Vec *diagonal, double *scale);
+  /* The PC that does the work, if this one only hands vectors on to it; else NULL. */
+  PC (*delegate)(PC pc);
   /* Prints the settings to an ASCII viewer that is already indented. */
   PetscErrorCode (*view)(PC pc, PetscViewer viewer);
   /* Frees what `setup` built, perhaps nothing, and keeps the settings. */
@@ -59,6 +63,7 @@ struct _p_PC {
   void *user_context;
   PetscBool use_A;
   PetscBool reuse;
+  bool frozen;       /* it lies inside a preconditioner that is being reused */
   bool from_options; /* PCSetFromOptions was called, so inner solvers read their options too */
   bool options_due;  /* it was called before the type was known */
 
@@ -66,11 +71,12 @@ struct _p_PC {
   struct {
     bool done;
     bool inner_done;
+    bool failed;
     uint64_t id;
     uint64_t state;
     uint64_t pattern;
-    PetscInt rows;
-    PetscInt local_rows;
+    uint64_t layout;
+    int place;
     uint64_t count; /* rises with every set-up */
   } built;
 
@@ -84,6 +90,9 @@ extern const ObjectClass pc_class;
 static inline void *pc_data(PC pc, const PCMethod *method) {
   return pc->method == method ? pc->data : NULL;
 }
+
+/* Refuses anything but a PC of this type. */
+PetscErrorCode pc_check_type(PC pc, const PCMethod *method);
 
 /* Records, on any one rank, that a set-up or an application has failed, as in "zero pivot in row
    7". Go on to return PETSC_SUCCESS, through all collective calls: the interface tells the other
@@ -108,9 +117,18 @@ PetscErrorCode pc_inner_solve(PC pc, KSP inner, bool transpose, Vec b, Vec x);
 /* Views an inner solver, indented. If it has fewer ranks than `pc`, that of rank 0 is shown. */
 PetscErrorCode pc_inner_view(PC pc, KSP inner, PetscViewer viewer);
 
-/* Whether the PC, once set up, multiplies by a vector or, if *diagonal is NULL, by *scale. */
-bool pc_is_diagonal(PC pc, Vec *diagonal, double *scale);
+/* Whether it was built from P as that is now. */
+bool pc_is_current(PC pc);
+/* Collective. Gives all ranks the failure of the first that has one. */
+PetscErrorCode pc_agree_on_failure(PC pc);
 
-/* The types. */
-PetscErrorCode pc_find_type(PC pc, const char **name, const PCMethod **method,
-                            PetscErrorCode (**create)(PC));
+#define PC_METHODS(X) X(none) X(jacobi) X(pbjacobi) X(bjacobi) X(sor) X(ilu) X(icc) X(lu) X(cholesky) X(svd) X(asm) X(fieldsplit) X(redundant) X(ksp) X(shell) X(mg) X(gamg) X(auto)
+#define DECLARE_PC(name) extern const PCMethod pc_##name __attribute__((weak));
+PC_METHODS(DECLARE_PC)
+
+PetscErrorCode pc_set_method(PC pc, const PCMethod *method);
+/* Gives a PC that has no type the default for its matrix. */
+PetscErrorCode pc_settle_type(PC pc);
+
+/* Refuses a value that an enumeration does not have. */
+#define CHECK_ENUM(value, first, last) PetscCheck((int)(value) >= (first) && (int)(value) <= (last), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "Argument %s is %d, which names nothing", #value, (int)(value))

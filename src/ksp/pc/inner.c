@@ -1,0 +1,53 @@
+/* Solvers inside a preconditioner. */
+#include "comm/comm.h"
+#include "ksp/ksp.h"
+
+PetscErrorCode pc_inner_create(PC pc, MPI_Comm comm, const char *suffix, KSP *inner) {
+  PetscCall(KSPCreate(comm, inner));
+  (*inner)->inner = true;
+  PetscCall(object_adopt(pc, *inner, suffix));
+  PetscCall(object_adopt(pc, (*inner)->pc, suffix));
+  return KSPSetType(*inner, KSPPREONLY);
+}
+
+static void inherit_failure(PC pc, KSP inner) {
+  const char *prefix = inner->object.prefix ? inner->object.prefix : "";
+  if (inner->pc->failure == PC_SUBPC_ERROR)
+    pc_fail(pc, PC_SUBPC_ERROR, "%s", inner->pc->cause);
+  else if (inner->pc->failure)
+    pc_fail(pc, PC_SUBPC_ERROR, "%s (in -%spc_type %s, on rank %d)", inner->pc->cause, prefix,
+            inner->pc->object.type, pc->object.rank);
+  else
+    pc_fail(pc, PC_SUBPC_ERROR, "the inner solver -%sksp_type %s ended with %s", prefix,
+            inner->object.type, KSPConvergedReasons[inner->reason]);
+}
+
+PetscErrorCode pc_inner_setup(PC pc, KSP inner) {
+  inner->pc->frozen = false;
+  PetscCall(KSPSetUp(inner));
+  PetscCall(KSPSetUpOnBlocks(inner));
+  if (inner->pc->built.failed)
+    inherit_failure(pc, inner);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode pc_inner_solve(PC pc, KSP inner, bool transpose, Vec b, Vec x) {
+  inner->pc->frozen = pc->reuse || pc->frozen;
+  PetscCall(ksp_solve(inner, transpose, b, x));
+  if (inner->reason < 0 && inner->reason != KSP_DIVERGED_ITS)
+    inherit_failure(pc, inner);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode pc_inner_view(PC pc, KSP inner, PetscViewer viewer) {
+  if (inner && inner->object.ranks == pc->object.ranks)
+    return KSPView(inner, viewer);
+  MPI_Comm comm = inner ? inner->object.comm : PETSC_COMM_SELF;
+  int first = pc->object.rank;
+  PetscViewer part;
+  PetscCall(comm_broadcast(comm, 0, &first, sizeof first));
+  PetscCall(PetscViewerGetSubViewer(viewer, comm, &part));
+  if (inner && first == 0)
+    PetscCall(KSPView(inner, part));
+  return PetscViewerRestoreSubViewer(viewer, comm, &part);
+}

@@ -1,0 +1,85 @@
+/* Point-block Jacobi: the inverse of each node's own block. */
+#include "ksp/krylov_kernels.h"
+#include "ksp/ksp.h"
+
+typedef struct {
+  int block;
+  Buffer inverse; /* laid out for block_diagonal_product */
+} PointBlocks;
+
+static void invert_all(PC pc, int size, double *blocks, double *inverse) {
+  const Layout *rows = &pc->P->rows;
+  for (int first = 0; first < rows->local; first += size) {
+    double *block = blocks + (size_t)first * size;
+    if (!invert_block(size, block))
+      pc_fail(pc, PC_FACTOR_NUMERIC_ZEROPIVOT,
+              "the diagonal block that starts at row %" PetscInt_FMT " is singular",
+              rows->first + first);
+    for (int i = 0; i < size; i++) {
+      for (int j = 0; j < size; j++)
+        inverse[(size_t)j * rows->local + first + i] = block[i * size + j];
+    }
+  }
+}
+
+static PetscErrorCode reset(PC pc) {
+  PointBlocks *blocks = pc->data;
+  buffer_destroy(&blocks->inverse);
+  blocks->block = 0;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
+  PointBlocks *blocks = pc->data;
+  const int size = pc->P->rows.block;
+  const size_t count = (size_t)pc->P->rows.local * size;
+  double *values;
+  if (blocks->block != size) {
+    PetscCall(reset(pc));
+    PetscCall(buffer_create(&blocks->inverse, ON_HOST, count * sizeof(double)));
+    blocks->block = size;
+  }
+  PetscCall(PetscMalloc1(count, &values));
+  const PetscErrorCode status = mat_get_point_blocks(pc->P, values);
+  if (!status)
+    invert_all(pc, size, values, buffer_write(&blocks->inverse, ON_HOST));
+  PetscCall(PetscFree(values));
+  return status;
+}
+
+static PetscErrorCode multiply(PC pc, bool transpose, Vec r, Vec z) {
+  PointBlocks *blocks = pc->data;
+  const int rows = r->layout.local;
+  Place on;
+  PLACE_OF_VECS(&on, r, z);
+  const BlockDiagonalArgs args = {.r = vec_read(r, on),
+                                  .z = vec_write(z, on),
+                                  .inverse = buffer_read(&blocks->inverse, on),
+                                  .rows = rows,
+                                  .block = blocks->block,
+                                  .transpose = transpose};
+  log_work(on, 2.0 * rows * blocks->block, (blocks->block + 2.0) * rows * sizeof(double));
+  return launch(on, &block_diagonal_product, rows / blocks->block, &args);
+}
+
+static PetscErrorCode apply(PC pc, Vec r, Vec z) {
+  return multiply(pc, false, r, z);
+}
+
+static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
+  return multiply(pc, true, r, z);
+}
+
+static PetscErrorCode view(PC pc, PetscViewer viewer) {
+  return PetscViewerASCIIPrintf(viewer, "point-block size %d\n", ((PointBlocks *)pc->data)->block);
+}
+
+const PCMethod pc_pbjacobi = {
+    .name = PCPBJACOBI,
+    .data_bytes = sizeof(PointBlocks),
+    .setup = setup,
+    .apply = apply,
+    .apply_transpose = apply_transpose,
+    .view = view,
+    .reset = reset,
+};

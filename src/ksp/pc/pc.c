@@ -1,0 +1,378 @@
+/* The PC object: its settings, when it is rebuilt, and how it fails. */
+#include "comm/comm.h"
+#include "dm/dm.h"
+#include "ksp/ksp.h"
+#include "sys/viewer.h"
+#include <stdarg.h>
+
+PetscClassId PC_CLASSID;
+
+static const char *const side_names[] = {"DEFAULT", "LEFT", "RIGHT", "SYMMETRIC", "PCSide", "PC_", NULL};
+const char *const *const PCSides = side_names - PC_SIDE_DEFAULT;
+
+static const char *const failure_names[] = {"SETUP_ERROR", "FACTOR_NOERROR", "FACTOR_STRUCT_ZEROPIVOT", "FACTOR_NUMERIC_ZEROPIVOT", "FACTOR_OUTMEMORY", "FACTOR_OTHER", "INCONSISTENT_RHS", "SUBPC_ERROR", NULL};
+const char *const *const PCFailedReasons = failure_names - PC_SETUP_ERROR;
+
+static PetscErrorCode release(PetscObject object) {
+  PC pc = (PC)object;
+  PetscCall(pc_set_method(pc, NULL));
+  PetscCall(MatDestroy(&pc->A));
+  PetscCall(MatDestroy(&pc->P));
+  PetscCall(object_assign(&pc->dm, NULL));
+  return PetscFree(pc->coordinates.values);
+}
+
+static PetscErrorCode view(PetscObject object, PetscViewer viewer) {
+  return PCView((PC)object, viewer);
+}
+
+const ObjectClass pc_class = {.name = "PC", .release = release, .view = view};
+
+PetscErrorCode PCCreate(MPI_Comm comm, PC *pc) {
+  CHECK_POINTER(pc);
+  return object_create(comm, &pc_class, sizeof **pc, pc);
+}
+
+PetscErrorCode pc_invalidate(PC pc) {
+  pc->built.done = pc->built.failed = false;
+  pc->failure = PC_NOERROR;
+  return pc->method && pc->method->reset ? pc->method->reset(pc) : PETSC_SUCCESS;
+}
+
+PetscErrorCode PCReset(PC pc) {
+  CHECK_OBJECT(pc, pc_class);
+  PetscCall(pc_invalidate(pc));
+  PetscCall(MatDestroy(&pc->A));
+  return MatDestroy(&pc->P);
+}
+
+PetscErrorCode PCDestroy(PC *pc) {
+  return object_destroy(&pc_class, pc);
+}
+
+PetscErrorCode PCGetType(PC pc, PCType *type) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_POINTER(type);
+  *type = pc->object.type;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode pc_check_type(PC pc, const PCMethod *method) {
+  CHECK_OBJECT(pc, pc_class);
+  PetscCheck(pc->method == method, pc->object.comm, PETSC_ERR_ARG_WRONG, "The PC's type is %s, but this call needs %s", pc->method ? pc->object.type : "not set", method->name);
+  return PETSC_SUCCESS;
+}
+
+static PCType default_type(PC pc) {
+  Mat P = pc->P;
+  PetscBool has_diagonal = false;
+  if (!layout_equal(&P->rows, &P->columns))
+    return PCNONE;
+  if (P->family == MAT_OTHER) {
+    (void)MatHasOperation(P, MATOP_GET_DIAGONAL, &has_diagonal);
+    return has_diagonal ? PCJACOBI : PCNONE;
+  }
+  if (pc->object.ranks > 1)
+    return PCBJACOBI;
+  return P->symmetric == PETSC_BOOL3_TRUE || P->family == MAT_SBAIJ ? PCICC : PCILU;
+}
+
+static PetscErrorCode read_type_options(PC pc) {
+  pc->options_due = false;
+  return pc->method->options ? pc->method->options(pc) : PETSC_SUCCESS;
+}
+
+PetscErrorCode pc_settle_type(PC pc) {
+  if (!pc->method)
+    PetscCall(PCSetType(pc, default_type(pc)));
+  return pc->options_due ? read_type_options(pc) : PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSetFromOptions(PC pc) {
+  CHECK_OBJECT(pc, pc_class);
+  const char *type = pc->object.type;
+  bool given;
+  PetscCall(option_string(pc, "-pc_type", "The preconditioner: auto, none, jacobi, pbjacobi, sor, ilu, icc, lu, cholesky, svd, bjacobi, asm, mg, gamg, fieldsplit, redundant, ksp or shell", &type, &given));
+  if (given)
+    PetscCall(PCSetType(pc, type));
+  PetscCall(option_bool(pc, "-pc_use_amat", "Give inner solvers the system's own matrix", &pc->use_A, NULL));
+  pc->from_options = pc->options_due = true;
+  return pc->method || (pc->P && pc->P->kind) ? pc_settle_type(pc) : PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSetOptionsPrefix(PC pc, const char prefix[]) {
+  CHECK_OBJECT(pc, pc_class);
+  return PetscObjectSetOptionsPrefix(&pc->object, prefix);
+}
+
+PetscErrorCode PCAppendOptionsPrefix(PC pc, const char prefix[]) {
+  CHECK_OBJECT(pc, pc_class);
+  return PetscObjectAppendOptionsPrefix(&pc->object, prefix);
+}
+
+PetscErrorCode PCGetOptionsPrefix(PC pc, const char *prefix[]) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_POINTER(prefix);
+  *prefix = pc->object.prefix;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSetOperators(PC pc, Mat A, Mat P) {
+  CHECK_OBJECT(pc, pc_class);
+  if (A) {
+    CHECK_OBJECT(A, mat_class);
+    CHECK_SAME_COMM(pc, A);
+  }
+  if (P) {
+    CHECK_OBJECT(P, mat_class);
+    CHECK_SAME_COMM(pc, P);
+  }
+  /* The PC may hold the only reference to a matrix that changes roles. */
+  Mat kept = NULL;
+  PetscCall(object_assign(&kept, P ? P : A));
+  PetscCall(object_assign(&pc->A, A ? A : P));
+  PetscCall(object_assign(&pc->P, kept));
+  return MatDestroy(&kept);
+}
+
+PetscErrorCode PCGetOperators(PC pc, Mat *A, Mat *P) {
+  CHECK_OBJECT(pc, pc_class);
+  if (!pc->A && (A || P)) {
+    PetscCall(MatCreate(pc->object.comm, &pc->A));
+    PetscCall(A && P ? MatCreate(pc->object.comm, &pc->P) : object_assign(&pc->P, pc->A));
+  }
+  if (A)
+    *A = pc->A;
+  if (P)
+    *P = pc->P;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCGetOperatorsSet(PC pc, PetscBool *has_A, PetscBool *has_P) {
+  CHECK_OBJECT(pc, pc_class);
+  if (has_A)
+    *has_A = pc->A != NULL;
+  if (has_P)
+    *has_P = pc->P != NULL;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSetUseAmat(PC pc, PetscBool use) {
+  CHECK_OBJECT(pc, pc_class);
+  pc->use_A = use;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCGetUseAmat(PC pc, PetscBool *use) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_POINTER(use);
+  *use = pc->use_A;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSetReusePreconditioner(PC pc, PetscBool reuse) {
+  CHECK_OBJECT(pc, pc_class);
+  pc->reuse = reuse;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCGetReusePreconditioner(PC pc, PetscBool *reuse) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_POINTER(reuse);
+  *reuse = pc->reuse;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSetDM(PC pc, DM dm) {
+  CHECK_OBJECT(pc, pc_class);
+  if (dm)
+    CHECK_OBJECT(dm, dm_class);
+  return object_assign(&pc->dm, dm);
+}
+
+PetscErrorCode PCGetDM(PC pc, DM *dm) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_POINTER(dm);
+  *dm = pc->dm;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSetCoordinates(PC pc, PetscInt dimension, PetscInt nodes, PetscReal coordinates[]) {
+  CHECK_OBJECT(pc, pc_class);
+  PetscCheck(dimension >= 1 && dimension <= 3 && nodes >= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "Cannot take %" PetscInt_FMT " nodes in %" PetscInt_FMT " dimensions", nodes, dimension);
+  if (nodes > 0)
+    CHECK_POINTER(coordinates);
+  const size_t count = (size_t)nodes * dimension;
+  PetscCall(PetscFree(pc->coordinates.values));
+  PetscCall(PetscMalloc1(count, &pc->coordinates.values));
+  pc->coordinates.dimension = (int)dimension;
+  pc->coordinates.nodes = nodes;
+  return PetscArraycpy(pc->coordinates.values, coordinates, count);
+}
+
+PetscErrorCode PCSetApplicationContext(PC pc, void *context) {
+  CHECK_OBJECT(pc, pc_class);
+  pc->user_context = context;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCGetApplicationContext(PC pc, void *context) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_POINTER(context);
+  *(void **)context = pc->user_context;
+  return PETSC_SUCCESS;
+}
+
+void pc_fail(PC pc, PCFailedReason reason, const char *format, ...) {
+  if (pc->failure)
+    return;
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(pc->cause, sizeof pc->cause, format, arguments);
+  va_end(arguments);
+  pc->failure = reason;
+}
+
+PetscErrorCode pc_agree_on_failure(PC pc) {
+  MPI_Comm comm = pc->object.comm;
+  int first = pc->failure ? pc->object.rank : pc->object.ranks;
+  PetscCall(comm_allreduce(comm, &first, 1, MPI_INT, MPI_MIN));
+  if (first == pc->object.ranks)
+    return PETSC_SUCCESS;
+  PetscCall(comm_broadcast(comm, first, &pc->failure, sizeof pc->failure));
+  return comm_broadcast(comm, first, pc->cause, sizeof pc->cause);
+}
+
+PetscErrorCode PCGetFailedReason(PC pc, PCFailedReason *reason) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_POINTER(reason);
+  *reason = pc->failure;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSetFailedReason(PC pc, PCFailedReason reason) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_ENUM(reason, PC_SETUP_ERROR, PC_SUBPC_ERROR);
+  pc->failure = PC_NOERROR;
+  pc_fail(pc, reason, "the program called PCSetFailedReason");
+  return PETSC_SUCCESS;
+}
+
+bool pc_is_current(PC pc) {
+  return pc->built.done && pc->P && pc->built.id == pc->P->object.id && pc->built.state == mat_state(pc->P);
+}
+
+static PetscErrorCode build(PC pc) {
+  LOG_EVENT("PCSetUp");
+  Mat P = pc->P;
+  CHECK_MAT(P);
+  PetscCall(pc_settle_type(pc));
+  PetscCheck(layout_equal(&P->rows, &P->columns) || pc->method == &pc_none || pc->method == &pc_svd || pc->method == &pc_shell, pc->object.comm, PETSC_ERR_ARG_SIZ,
+             "PC type %s needs a square matrix whose rows and columns are split alike, but this one is %" PetscInt_FMT " by %" PetscInt_FMT, pc->object.type, P->rows.global, P->columns.global);
+  if (pc->built.done && (pc->built.layout != P->rows.signature || pc->built.place != (int)P->vec_place))
+    PetscCall(pc_invalidate(pc));
+  const bool new_pattern = !pc->built.done || pc->built.failed || pc->built.id != P->object.id || pc->built.pattern != P->pattern_state;
+  pc->failure = PC_NOERROR;
+  pc->built.done = pc->built.failed = false;
+  if (pc->method->setup) {
+    const PetscErrorCode status = pc->method->setup(pc, new_pattern);
+    if (status)
+      PetscCall(pc_invalidate(pc));
+    PetscCall(status);
+    PetscCall(pc_agree_on_failure(pc));
+  }
+  pc->built.done = true;
+  pc->built.inner_done = !pc->method->setup_inner;
+  pc->built.failed = pc->failure != PC_NOERROR;
+  pc->built.id = P->object.id;
+  pc->built.state = mat_state(P);
+  pc->built.pattern = P->pattern_state;
+  pc->built.layout = P->rows.signature;
+  pc->built.place = P->vec_place;
+  pc->built.count++;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSetUp(PC pc) {
+  CHECK_OBJECT(pc, pc_class);
+  if (pc_is_current(pc))
+    return PETSC_SUCCESS;
+  PetscCheck(pc->P, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE, "The PC has no matrix: call KSPSetOperators or PCSetOperators first");
+  const bool usable = pc->built.done && !pc->built.failed && pc->built.layout == pc->P->rows.signature;
+  if (usable && (pc->reuse || pc->frozen))
+    return PETSC_SUCCESS;
+  PetscCheck(pc->A == pc->P || layout_equal(&pc->A->columns, &pc->P->columns), pc->object.comm, PETSC_ERR_ARG_SIZ,
+             "The preconditioner's matrix has %" PetscInt_FMT " columns and the system's has %" PetscInt_FMT ": they must be as many, and split alike", pc->P->columns.global, pc->A->columns.global);
+  return build(pc);
+}
+
+PetscErrorCode PCSetUpOnBlocks(PC pc) {
+  PetscCall(PCSetUp(pc));
+  if (pc->built.inner_done || pc->built.failed)
+    return PETSC_SUCCESS;
+  LOG_EVENT("PCSetUpOnBlocks");
+  PetscCall(pc->method->setup_inner(pc));
+  PetscCall(pc_agree_on_failure(pc));
+  pc->built.inner_done = true;
+  pc->built.failed = pc->failure != PC_NOERROR;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode pc_apply(PC pc, bool transpose, Vec r, Vec z) {
+  LOG_EVENT("PCApply");
+  PetscCheck(!transpose || pc->method->apply_transpose, pc->object.comm, PETSC_ERR_SUP, "PC type %s has no transpose", pc->object.type);
+  if (!pc->built.failed)
+    PetscCall(transpose ? pc->method->apply_transpose(pc, r, z) : pc->method->apply(pc, r, z));
+  return pc->failure ? VecSet(z, INFINITY) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode check_and_apply(PC pc, bool transpose, Vec x, Vec y) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_VEC(x);
+  CHECK_VEC_WRITABLE(y);
+  CHECK_DISTINCT(x, y);
+  PetscCall(PCSetUpOnBlocks(pc));
+  CHECK_VEC_FITS(transpose ? y : x, pc, &pc->P->rows, "the rows of the PC's matrix");
+  CHECK_VEC_FITS(transpose ? x : y, pc, &pc->P->columns, "the columns of the PC's matrix");
+  if (!pc->built.failed)
+    pc->failure = PC_NOERROR;
+  return pc_apply(pc, transpose, x, y);
+}
+
+PetscErrorCode PCApply(PC pc, Vec x, Vec y) {
+  return check_and_apply(pc, false, x, y);
+}
+
+PetscErrorCode PCApplyTranspose(PC pc, Vec x, Vec y) {
+  return check_and_apply(pc, true, x, y);
+}
+
+static PetscErrorCode view_operators(PC pc, PetscViewer viewer) {
+  PetscCall(PetscViewerASCIIPrintf(viewer, "linear system matrix, %s the preconditioner:\n", pc->A == pc->P ? "which is also used to construct" : "followed by the matrix used to construct"));
+  PetscCall(PetscViewerPushFormat(viewer, PETSC_VIEWER_ASCII_INFO));
+  if (pc->A->assembled)
+    PetscCall(MatView(pc->A, viewer));
+  if (pc->P != pc->A && pc->P->assembled)
+    PetscCall(MatView(pc->P, viewer));
+  return PetscViewerPopFormat(viewer);
+}
+
+PetscErrorCode PCView(PC pc, PetscViewer viewer) {
+  CHECK_OBJECT(pc, pc_class);
+  PetscCall(viewer_prepare(pc, &viewer));
+  if (viewer->kind == VIEWER_DRAW)
+    return PETSC_SUCCESS;
+  PetscCheck(viewer->kind == VIEWER_ASCII, pc->object.comm, PETSC_ERR_SUP, "A solver can be viewed only as text");
+  PetscCall(viewer_print_header(viewer, pc));
+  PetscCall(PetscViewerASCIIPushTab(viewer));
+  if (!pc->built.done)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "PC has not been set up so information may be incomplete\n"));
+  if (pc->method && pc->method->view) {
+    PetscCall(PetscViewerASCIIPushTab(viewer));
+    PetscCall(pc->method->view(pc, viewer));
+    PetscCall(PetscViewerASCIIPopTab(viewer));
+  }
+  if (pc->A)
+    PetscCall(view_operators(pc, viewer));
+  return PetscViewerASCIIPopTab(viewer);
+}

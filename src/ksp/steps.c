@@ -1,0 +1,148 @@
+/* Work vectors, and the operators as a method sees them. */
+#include "comm/comm.h"
+#include "ksp/krylov_kernels.h"
+#include "ksp/ksp.h"
+
+PetscErrorCode ksp_grow(KSP ksp, VecList *list, Vec model, int count) {
+  if (list->count >= count)
+    return PETSC_SUCCESS;
+  PetscCall(PetscRealloc(count * sizeof(Vec), &list->at));
+  for (; list->count < count; list->count++) {
+    Vec *made = &list->at[list->count];
+    if (model->place == ksp->place) {
+      PetscCall(VecDuplicate(model, made));
+    } else {
+      PetscCall(vec_create_like(model->object.comm, &model->layout, ksp->place, made));
+      PetscCall(vec_set_grid(*made, model->grid, model->hooks));
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode vec_list_clear(VecList *list) {
+  for (; list->count > 0; list->count--)
+    PetscCall(VecDestroy(&list->at[list->count - 1]));
+  return PetscFree(list->at);
+}
+
+PetscErrorCode ksp_work(KSP ksp, int count) {
+  return ksp_grow(ksp, &ksp->work, ksp->x, count);
+}
+
+PetscErrorCode ksp_spare_residual(KSP ksp, Vec *r) {
+  VecList *list = ksp->method->least_squares ? &ksp->row_work : &ksp->work;
+  PetscCall(ksp_grow(ksp, list, ksp->b, 1));
+  *r = list->at[0];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ksp_release_work(KSP ksp) {
+  if (ksp->method && ksp->method->reset)
+    PetscCall(ksp->method->reset(ksp));
+  PetscCall(vec_list_clear(&ksp->work));
+  PetscCall(vec_list_clear(&ksp->row_work));
+  return vec_list_clear(&ksp->iterate);
+}
+
+PetscErrorCode vec_fill_noise(Vec x, unsigned seed) {
+  const uint64_t first = (uint64_t)x->layout.first + seed * (uint64_t)x->layout.global;
+  const NoiseArgs args = {vec_write(x, x->place), first};
+  return launch(x->place, &fill_noise, x->layout.local, &args);
+}
+
+PetscErrorCode ksp_multiply(KSP ksp, Vec x, Vec y) {
+  return mat_multiply(ksp->A, ksp->transpose, x, y);
+}
+
+PetscErrorCode ksp_multiply_dot(KSP ksp, Vec x, Vec y, double *dot) {
+  if (ksp->transpose || ksp->place == ON_DEVICE) {
+    PetscCall(ksp_multiply(ksp, x, y));
+    return VecDot(x, y, dot);
+  }
+  PetscCall(mat_multiply_dot(ksp->A, x, y, ON_HOST, dot));
+  return comm_sum(ksp->object.comm, 1, dot);
+}
+
+static MatNullSpace space_to_remove(KSP ksp) {
+  return ksp->side == PC_LEFT ? ksp->null_space : NULL;
+}
+
+bool ksp_is_diagonal(KSP ksp, Vec *diagonal, double *scale) {
+  PC pc = ksp->pc;
+  *diagonal = NULL;
+  *scale = 1;
+  return !space_to_remove(ksp) && pc->method->is_diagonal &&
+         pc->method->is_diagonal(pc, diagonal, scale);
+}
+
+PetscErrorCode ksp_precondition(KSP ksp, Vec r, Vec z) {
+  PetscCall(pc_apply(ksp->pc, ksp->transpose, r, z));
+  return space_to_remove(ksp) ? MatNullSpaceRemove(ksp->null_space, z) : PETSC_SUCCESS;
+}
+
+PetscErrorCode ksp_apply_both(KSP ksp, Vec x, Vec y, Vec work) {
+  if (ksp->side == PC_RIGHT) {
+    PetscCall(ksp_precondition(ksp, x, work));
+    return ksp_multiply(ksp, work, y);
+  }
+  if (ksp->pc->method == &pc_none && !ksp->null_space)
+    return ksp_multiply(ksp, x, y);
+  PetscCall(ksp_multiply(ksp, x, work));
+  return ksp_precondition(ksp, work, y);
+}
+
+PetscErrorCode ksp_residual(KSP ksp, Vec x, Vec r) {
+  return mat_multiply_add(ksp->A, ksp->transpose, -1, x, ksp->b, r);
+}
+
+PetscErrorCode ksp_first_residual(KSP ksp, Vec r) {
+  return ksp->zero_guess ? VecCopy(ksp->b, r) : ksp_residual(ksp, ksp->x, r);
+}
+
+PetscErrorCode ksp_first_sided_residual(KSP ksp, Vec r, Vec work) {
+  if (ksp->side == PC_RIGHT)
+    return ksp_first_residual(ksp, r);
+  if (!ksp->zero_guess)
+    PetscCall(ksp_residual(ksp, ksp->x, work));
+  return ksp_precondition(ksp, ksp->zero_guess ? ksp->b : work, r);
+}
+
+PetscErrorCode ksp_add_preconditioned(KSP ksp, Vec y, Vec x, Vec work) {
+  PetscCall(ksp_precondition(ksp, y, work));
+  return VecAXPY(x, 1, work);
+}
+
+/* On the right, the method's own iterate is the last work vector. */
+PetscErrorCode ksp_iterate_sided(KSP ksp, int vectors, PetscErrorCode (*iterate)(KSP, Vec)) {
+  PetscCall(ksp_work(ksp, vectors + (ksp->side == PC_RIGHT)));
+  if (ksp->side == PC_LEFT)
+    return iterate(ksp, ksp->x);
+  Vec y = ksp->work.at[ksp->work.count - 1];
+  PetscCall(VecZeroEntries(y));
+  PetscCall(iterate(ksp, y));
+  return ksp_add_sided(ksp, ksp->x);
+}
+
+PetscErrorCode ksp_add_sided(KSP ksp, Vec x) {
+  if (ksp->side == PC_LEFT)
+    return PETSC_SUCCESS;
+  return ksp_add_preconditioned(ksp, ksp->work.at[ksp->work.count - 1], x, ksp->work.at[0]);
+}
+
+PetscErrorCode ksp_measure(KSP ksp, Vec r, Vec z, double *norm) {
+  if (ksp->norm_type != KSP_NORM_NATURAL && !ksp->method->tests_natural_norm)
+    return VecNorm(ksp->norm_type == KSP_NORM_PRECONDITIONED ? z : r, NORM_2, norm);
+  PetscCall(VecDot(r, z, norm));
+  *norm = sqrt(fabs(*norm));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ksp_reduce(KSP ksp, const KrillKernel *kernel, const void *args, double *sums) {
+  PetscCall(launch_reduction(ksp->place, kernel, ksp->x->layout.local, args, sums));
+  return comm_sum(ksp->object.comm, kernel->results, sums);
+}
+
+void ksp_log_pass(KSP ksp, int flops, int streams) {
+  const double entries = ksp->x->layout.local;
+  log_work(ksp->place, flops * entries, streams * entries * sizeof(double));
+}

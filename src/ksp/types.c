@@ -1,0 +1,123 @@
+/* From a type's name to its method, for KSP and PC, with the types that users register. */
+#include "ksp/ksp.h"
+#include <strings.h>
+
+enum { MAX_TYPES = 64 };
+
+/* The built-in types come first, and have a method; a user's has a function. */
+typedef struct {
+  const char *kind;
+  const char *names[MAX_TYPES + 1];
+  const void *methods[MAX_TYPES];
+  void (*create[MAX_TYPES])(void);
+} Registry;
+
+#define NAME(name) #name,
+#define KSP_METHOD(name) &ksp_##name,
+#define PC_METHOD(name) &pc_##name,
+
+static Registry ksp_types = {.kind = "KSP type",
+                             .names = {KSP_METHODS(NAME) KSPNONE},
+                             .methods = {KSP_METHODS(KSP_METHOD) & ksp_preonly}};
+static Registry pc_types = {
+    .kind = "PC type", .names = {PC_METHODS(NAME)}, .methods = {PC_METHODS(PC_METHOD)}};
+
+static PetscErrorCode forget(Registry *registry) {
+  for (int k = 0; k < MAX_TYPES; k++) {
+    if (!registry->methods[k] && registry->create[k])
+      PetscCall(PetscFree(registry->names[k]));
+    registry->create[k] = NULL;
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode forget_all(void) {
+  PetscCall(forget(&ksp_types));
+  return forget(&pc_types);
+}
+
+static PetscErrorCode add(Registry *registry, const char *name, void (*create)(void)) {
+  int k = 0;
+  CHECK_POINTER(name);
+  CHECK_POINTER(create);
+  while (registry->names[k] && strcasecmp(registry->names[k], name) != 0)
+    k++;
+  PetscCheck(k < MAX_TYPES, PETSC_COMM_SELF, PETSC_ERR_SUP, "There is room for only %d %ss",
+             MAX_TYPES, registry->kind);
+  if (!registry->names[k])
+    PetscCall(PetscStrallocpy(name, (char **)&registry->names[k]));
+  registry->create[k] = create;
+  return PetscRegisterFinalize(forget_all);
+}
+
+PetscErrorCode KSPRegister(const char name[], PetscErrorCode (*create)(KSP)) {
+  return add(&ksp_types, name, (void (*)(void))create);
+}
+
+PetscErrorCode PCRegister(const char name[], PetscErrorCode (*create)(PC)) {
+  return add(&pc_types, name, (void (*)(void))create);
+}
+
+PetscErrorCode ksp_set_method(KSP ksp, const KSPMethod *method) {
+  if (ksp->method == method)
+    return PETSC_SUCCESS;
+  PetscCall(ksp_release_work(ksp));
+  PetscCall(PetscFree(ksp->data));
+  ksp->method = NULL;
+  if (!method)
+    return PETSC_SUCCESS;
+  PetscCall(PetscCalloc1(method->data_bytes, (char **)&ksp->data));
+  ksp->method = method;
+  ksp->object.type = method->name;
+  ksp->seen[0] = 0;
+  return method->create ? method->create(ksp) : PETSC_SUCCESS;
+}
+
+PetscErrorCode pc_set_method(PC pc, const PCMethod *method) {
+  if (pc->method == method)
+    return PETSC_SUCCESS;
+  PetscCall(pc_invalidate(pc));
+  if (pc->method && pc->method->destroy)
+    PetscCall(pc->method->destroy(pc));
+  PetscCall(PetscFree(pc->data));
+  pc->method = NULL;
+  if (!method)
+    return PETSC_SUCCESS;
+  PetscCall(PetscCalloc1(method->data_bytes, (char **)&pc->data));
+  pc->method = method;
+  pc->object.type = method->name;
+  return method->create ? method->create(pc) : PETSC_SUCCESS;
+}
+
+PetscErrorCode KSPSetType(KSP ksp, KSPType type) {
+  int k;
+  CHECK_OBJECT(ksp, ksp_class);
+  CHECK_POINTER(type);
+  PetscCheck(!ksp->solving, ksp->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "The type of a KSP cannot change in the middle of a solve");
+  PetscCall(type_lookup(ksp->object.comm, ksp_types.kind, type, ksp_types.names, &k));
+  ksp->type_given = true;
+  if (!ksp_types.create[k])
+    PetscCall(ksp_set_method(ksp, ksp_types.methods[k]));
+  else if (ksp->object.type != ksp_types.names[k])
+    PetscCall(((PetscErrorCode(*)(KSP))ksp_types.create[k])(ksp));
+  ksp->object.type = ksp_types.names[k];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSetType(PC pc, PCType type) {
+  int k;
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_POINTER(type);
+  PetscCall(type_lookup(pc->object.comm, pc_types.kind, type, pc_types.names, &k));
+  if (!pc_types.create[k]) {
+    PetscCheck(pc_types.methods[k], pc->object.comm, PETSC_ERR_SUP, "PC type %s is not built", type);
+    PetscCall(pc_set_method(pc, pc_types.methods[k]));
+  } else if (pc->object.type != pc_types.names[k]) {
+    PetscCall(pc_set_method(pc, NULL));
+    PetscCall(pc_set_method(pc, &pc_shell));
+    PetscCall(((PetscErrorCode(*)(PC))pc_types.create[k])(pc));
+  }
+  pc->object.type = pc_types.names[k];
+  return PETSC_SUCCESS;
+}
