@@ -157,8 +157,10 @@ PETSC_EXTERN PetscErrorCode KSPSolveTranspose(KSP ksp, Vec b, Vec x);
 /* The outcome of the last solve. A program that reads the reason takes charge of a failure. */
 PETSC_EXTERN PetscErrorCode KSPGetConvergedReason(KSP ksp, KSPConvergedReason *reason);
 PETSC_EXTERN PetscErrorCode KSPGetConvergedReasonString(KSP ksp, const char *reason[]);
-/* Collective. What went wrong and what to try, in words that the KSP keeps; "" after success. */
-PETSC_EXTERN PetscErrorCode KrillKSPExplainFailure(KSP ksp, const char *text[]);
+/* Collective. What went wrong and what to try; "" after success. */
+PETSC_EXTERN PetscErrorCode KrillKSPExplainFailure(KSP ksp, char text[], size_t size);
+/* The solver in use, as options: "-ksp_type cg -pc_type gamg". For auto, its latest choice. */
+PETSC_EXTERN PetscErrorCode KrillKSPDescribe(KSP ksp, char text[], size_t size);
 PETSC_EXTERN PetscErrorCode KSPGetIterationNumber(KSP ksp, PetscInt *iterations);
 PETSC_EXTERN PetscErrorCode KSPGetTotalIterations(KSP ksp, PetscInt *iterations);
 PETSC_EXTERN PetscErrorCode KSPGetResidualNorm(KSP ksp, PetscReal *norm);

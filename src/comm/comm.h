@@ -19,6 +19,11 @@ PetscErrorCode comm_max(MPI_Comm comm, int count, double *values);
 PetscErrorCode comm_any(MPI_Comm comm, bool *flag);
 PetscErrorCode comm_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op);
 
+/* Starts comm_sum(), for comm_wait() to finish. */
+PetscErrorCode comm_sum_begin(MPI_Comm comm, int count, double *values, MPI_Request *request);
+/* A new communicator of the ranks with the same colour, in their order. */
+PetscErrorCode comm_split(MPI_Comm comm, int color, MPI_Comm *part);
+
 PetscErrorCode comm_barrier(MPI_Comm comm);
 PetscErrorCode comm_broadcast(MPI_Comm comm, int root, void *data, size_t bytes);
 PetscErrorCode comm_allgather(MPI_Comm comm, const void *mine, size_t bytes, void *all);

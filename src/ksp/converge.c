@@ -173,7 +173,8 @@ static PetscErrorCode find_excess(KSP ksp, double share, double first, double *e
   if (*excess > 1 && ksp->method->least_squares) {
     PetscCall(norm_of_normal(ksp, r, &norm));
     PetscCall(norm_of_normal(ksp, ksp->b, &b_norm));
-    *excess = norm == 0 ? 0 : fmin(*excess, norm / fmax(ksp->atol_given ? atol : 0, share * b_norm));
+    *excess =
+        norm == 0 ? 0 : fmin(*excess, norm / fmax(ksp->atol_given ? atol : 0, share * b_norm));
   }
   if (*excess <= 1)
     ksp->true_ratio = 0;

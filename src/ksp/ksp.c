@@ -7,16 +7,42 @@ static const PetscInt default_max_it = 10000;
 
 PetscClassId KSP_CLASSID;
 
-static const char *const norm_names[] = {"DEFAULT", "NONE", "PRECONDITIONED", "UNPRECONDITIONED", "NATURAL", "KSPNormType", "KSP_NORM_", NULL};
+static const char *const norm_names[] = {"DEFAULT",          "NONE",    "PRECONDITIONED",
+                                         "UNPRECONDITIONED", "NATURAL", "KSPNormType",
+                                         "KSP_NORM_",        NULL};
 const char *const *const KSPNormTypes = norm_names - KSP_NORM_DEFAULT;
 
-static const char *const reason_names[] = {
-    "DIVERGED_USER", "DIVERGED_PC_FAILED", "DIVERGED_INDEFINITE_MAT", "DIVERGED_NANORINF", "DIVERGED_INDEFINITE_PC", "DIVERGED_NONSYMMETRIC", "DIVERGED_BREAKDOWN_BICG", "DIVERGED_BREAKDOWN", "DIVERGED_DTOL", "DIVERGED_ITS", "DIVERGED_NULL", "", "CONVERGED_ITERATING", "CONVERGED_RTOL_NORMAL_EQUATIONS", "CONVERGED_RTOL", "CONVERGED_ATOL", "CONVERGED_ITS", "CONVERGED_NEG_CURVE", "CONVERGED_STEP_LENGTH", "CONVERGED_HAPPY_BREAKDOWN", "CONVERGED_USER", "CONVERGED_ATOL_NORMAL_EQUATIONS", "KSPConvergedReason", "KSP_", NULL};
+static const char *const reason_names[] = {"DIVERGED_USER",
+                                           "DIVERGED_PC_FAILED",
+                                           "DIVERGED_INDEFINITE_MAT",
+                                           "DIVERGED_NANORINF",
+                                           "DIVERGED_INDEFINITE_PC",
+                                           "DIVERGED_NONSYMMETRIC",
+                                           "DIVERGED_BREAKDOWN_BICG",
+                                           "DIVERGED_BREAKDOWN",
+                                           "DIVERGED_DTOL",
+                                           "DIVERGED_ITS",
+                                           "DIVERGED_NULL",
+                                           "",
+                                           "CONVERGED_ITERATING",
+                                           "CONVERGED_RTOL_NORMAL_EQUATIONS",
+                                           "CONVERGED_RTOL",
+                                           "CONVERGED_ATOL",
+                                           "CONVERGED_ITS",
+                                           "CONVERGED_NEG_CURVE",
+                                           "CONVERGED_STEP_LENGTH",
+                                           "CONVERGED_HAPPY_BREAKDOWN",
+                                           "CONVERGED_USER",
+                                           "CONVERGED_ATOL_NORMAL_EQUATIONS",
+                                           "KSPConvergedReason",
+                                           "KSP_",
+                                           NULL};
 const char *const *const KSPConvergedReasons = reason_names - KSP_DIVERGED_USER;
 
 static PetscErrorCode drop_system(KSP ksp) {
   PetscCall(ksp_release_work(ksp));
   PetscCall(vec_list_clear(&ksp->rhs_copy));
+  PetscCall(vec_list_clear(&ksp->guess_copy));
   PetscCall(VecDestroy(&ksp->given_b));
   PetscCall(VecDestroy(&ksp->given_x));
   ksp->b = ksp->x = NULL;
@@ -57,7 +83,8 @@ PetscErrorCode KSPCreate(MPI_Comm comm, KSP *ksp) {
   (*ksp)->asked_side = PC_SIDE_DEFAULT;
   (*ksp)->scale = 1;
   (*ksp)->ceiling = INFINITY;
-  PetscCall(KSPSetTolerances(*ksp, PETSC_DETERMINE, PETSC_DETERMINE, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(
+      KSPSetTolerances(*ksp, PETSC_DETERMINE, PETSC_DETERMINE, PETSC_DETERMINE, PETSC_DETERMINE));
   PetscCall(PCCreate(comm, &(*ksp)->pc));
   return ksp_set_method(*ksp, &ksp_gmres);
 }
@@ -83,20 +110,29 @@ static PetscErrorCode tolerances_from_options(KSP ksp) {
   double rtol = ksp->rtol, atol = ksp->atol, dtol = ksp->dtol;
   PetscInt max_it = ksp->max_it;
   bool atol_given, max_it_given, first = false, smaller = false;
-  PetscCall(option_real(ksp, "-ksp_rtol", "Stop when the residual norm has fallen by this factor", &rtol, NULL));
-  PetscCall(option_real(ksp, "-ksp_atol", "Stop when the residual norm is below this", &atol, &atol_given));
-  PetscCall(option_real(ksp, "-ksp_divtol", "Fail when the residual norm has grown by this factor", &dtol, NULL));
+  PetscCall(option_real(ksp, "-ksp_rtol", "Stop when the residual norm has fallen by this factor",
+                        &rtol, NULL));
+  PetscCall(option_real(ksp, "-ksp_atol", "Stop when the residual norm is below this", &atol,
+                        &atol_given));
+  PetscCall(option_real(ksp, "-ksp_divtol", "Fail when the residual norm has grown by this factor",
+                        &dtol, NULL));
   PetscCall(option_int(ksp, "-ksp_max_it", "The most iterations", &max_it, &max_it_given));
-  PetscCall(option_bool(ksp, "-ksp_converged_use_initial_residual_norm", "Make -ksp_rtol relative to the first residual, not to b", &first, NULL));
-  PetscCall(option_bool(ksp, "-ksp_converged_use_min_initial_residual_norm", "Make -ksp_rtol relative to the smaller of the first residual and b", &smaller, NULL));
+  PetscCall(option_bool(ksp, "-ksp_converged_use_initial_residual_norm",
+                        "Make -ksp_rtol relative to the first residual, not to b", &first, NULL));
+  PetscCall(option_bool(ksp, "-ksp_converged_use_min_initial_residual_norm",
+                        "Make -ksp_rtol relative to the smaller of the first residual and b",
+                        &smaller, NULL));
   if (first || smaller)
     ksp->relative_to = smaller ? RELATIVE_TO_SMALLER : RELATIVE_TO_FIRST;
-  return KSPSetTolerances(ksp, rtol, atol_given ? atol : PETSC_CURRENT, dtol, max_it_given ? max_it : PETSC_CURRENT);
+  return KSPSetTolerances(ksp, rtol, atol_given ? atol : PETSC_CURRENT, dtol,
+                          max_it_given ? max_it : PETSC_CURRENT);
 }
 
 static PetscErrorCode variant_from_options(KSP ksp) {
-  PetscCall(option_enum(ksp, "-ksp_norm_type", "The norm that is tested", KSPNormTypes, &ksp->asked_norm, NULL));
-  return option_enum(ksp, "-ksp_pc_side", "The side of the preconditioner", PCSides, &ksp->asked_side, NULL);
+  PetscCall(option_enum(ksp, "-ksp_norm_type", "The norm that is tested", KSPNormTypes,
+                        &ksp->asked_norm, NULL));
+  return option_enum(ksp, "-ksp_pc_side", "The side of the preconditioner", PCSides,
+                     &ksp->asked_side, NULL);
 }
 
 PetscErrorCode KSPSetFromOptions(KSP ksp) {
@@ -105,22 +141,30 @@ PetscErrorCode KSPSetFromOptions(KSP ksp) {
   const char *type = ksp->object.type;
   bool given;
   int test = 0;
-  PetscCall(option_string(ksp, "-ksp_type", "The Krylov method: gmres, fgmres, cg, pipecg, bcgs, minres, gcr, tfqmr, lsqr, richardson, chebyshev or preonly", &type, &given));
+  PetscCall(option_string(ksp, "-ksp_type",
+                          "The Krylov method: gmres, fgmres, cg, pipecg, bcgs, minres, gcr, tfqmr, "
+                          "lsqr, richardson, chebyshev or preonly",
+                          &type, &given));
   if (given)
     PetscCall(KSPSetType(ksp, type));
   PetscCall(tolerances_from_options(ksp));
-  PetscCall(option_choice(ksp, "-ksp_convergence_test", "Whether to test the tolerances", tests, &test, &given));
+  PetscCall(option_choice(ksp, "-ksp_convergence_test", "Whether to test the tolerances", tests,
+                          &test, &given));
   if (given)
-    PetscCall(KSPSetConvergenceTest(ksp, test ? KSPConvergedSkip : KSPConvergedDefault, NULL, NULL));
+    PetscCall(
+        KSPSetConvergenceTest(ksp, test ? KSPConvergedSkip : KSPConvergedDefault, NULL, NULL));
   PetscCall(variant_from_options(ksp));
-  PetscCall(option_bool(ksp, "-ksp_initial_guess_nonzero", "Start from the contents of x", &ksp->nonzero_guess, NULL));
-  PetscCall(option_bool(ksp, "-ksp_error_if_not_converged", "Raise an error when a solve fails", &ksp->raise_on_failure, NULL));
+  PetscCall(option_bool(ksp, "-ksp_initial_guess_nonzero", "Start from the contents of x",
+                        &ksp->nonzero_guess, NULL));
+  PetscCall(option_bool(ksp, "-ksp_error_if_not_converged", "Raise an error when a solve fails",
+                        &ksp->raise_on_failure, NULL));
   PetscCall(ksp_output_from_options(ksp));
   if (ksp->method->options)
     PetscCall(ksp->method->options(ksp));
   if (ksp->borrows_pc)
     return PETSC_SUCCESS;
-  PetscCall(option_bool(ksp, "-ksp_reuse_preconditioner", "Keep the preconditioner when the matrix changes", &ksp->pc->reuse, NULL));
+  PetscCall(option_bool(ksp, "-ksp_reuse_preconditioner",
+                        "Keep the preconditioner when the matrix changes", &ksp->pc->reuse, NULL));
   return PCSetFromOptions(ksp->pc);
 }
 
@@ -206,16 +250,24 @@ static double tolerance(double asked, double present, double standard) {
   return asked == PETSC_DETERMINE ? standard : asked;
 }
 
-PetscErrorCode KSPSetTolerances(KSP ksp, PetscReal rtol, PetscReal atol, PetscReal dtol, PetscInt max_it) {
+PetscErrorCode KSPSetTolerances(KSP ksp, PetscReal rtol, PetscReal atol, PetscReal dtol,
+                                PetscInt max_it) {
   CHECK_OBJECT(ksp, ksp_class);
   MPI_Comm comm = ksp->object.comm;
   const double relative = tolerance(rtol, ksp->rtol, default_rtol);
   const double absolute = tolerance(atol, ksp->atol, default_atol);
-  const double growth = dtol == PETSC_UNLIMITED ? PETSC_MAX_REAL : tolerance(dtol, ksp->dtol, default_dtol);
-  PetscCheck(relative >= 0 && relative < 1, comm, PETSC_ERR_ARG_OUTOFRANGE, "The relative tolerance must be at least 0 and below 1, not %g", rtol);
-  PetscCheck(absolute >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE, "The absolute tolerance must be at least 0, not %g", atol);
-  PetscCheck(growth >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE, "The divergence tolerance must be at least 0, not %g", dtol);
-  PetscCheck(max_it >= 0 || max_it == PETSC_CURRENT || max_it == PETSC_DETERMINE || max_it == PETSC_UNLIMITED, comm, PETSC_ERR_ARG_OUTOFRANGE, "The iteration limit must be at least 0, not %" PetscInt_FMT, max_it);
+  const double growth =
+      dtol == PETSC_UNLIMITED ? PETSC_MAX_REAL : tolerance(dtol, ksp->dtol, default_dtol);
+  PetscCheck(relative >= 0 && relative < 1, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The relative tolerance must be at least 0 and below 1, not %g", rtol);
+  PetscCheck(absolute >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The absolute tolerance must be at least 0, not %g", atol);
+  PetscCheck(growth >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The divergence tolerance must be at least 0, not %g", dtol);
+  PetscCheck(max_it >= 0 || max_it == PETSC_CURRENT || max_it == PETSC_DETERMINE ||
+                 max_it == PETSC_UNLIMITED,
+             comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The iteration limit must be at least 0, not %" PetscInt_FMT, max_it);
   ksp->rtol = relative;
   ksp->atol = absolute;
   ksp->dtol = growth;
@@ -227,7 +279,8 @@ PetscErrorCode KSPSetTolerances(KSP ksp, PetscReal rtol, PetscReal atol, PetscRe
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode KSPGetTolerances(KSP ksp, PetscReal *rtol, PetscReal *atol, PetscReal *dtol, PetscInt *max_it) {
+PetscErrorCode KSPGetTolerances(KSP ksp, PetscReal *rtol, PetscReal *atol, PetscReal *dtol,
+                                PetscInt *max_it) {
   CHECK_OBJECT(ksp, ksp_class);
   if (rtol)
     *rtol = ksp->rtol;
@@ -296,11 +349,13 @@ PetscErrorCode KSPGetErrorIfNotConverged(KSP ksp, PetscBool *raise) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode KSPSetConvergenceTest(KSP ksp, KSPConvergenceTestFn *test, void *context, PetscCtxDestroyFn *destroy) {
+PetscErrorCode KSPSetConvergenceTest(KSP ksp, KSPConvergenceTestFn *test, void *context,
+                                     PetscCtxDestroyFn *destroy) {
   CHECK_OBJECT(ksp, ksp_class);
   if (ksp->test.destroy)
     PetscCall(ksp->test.destroy(&ksp->test.context));
-  ksp->test = (Callback){.test = test == KSPConvergedDefault ? NULL : test, .context = context, .destroy = destroy};
+  ksp->test = (Callback){
+      .test = test == KSPConvergedDefault ? NULL : test, .context = context, .destroy = destroy};
   return PETSC_SUCCESS;
 }
 
@@ -366,4 +421,3 @@ PetscErrorCode KSPGetSolution(KSP ksp, Vec *x) {
   *x = ksp->given_x;
   return PETSC_SUCCESS;
 }
-

@@ -17,14 +17,14 @@ enum {
 /* Any function but `solve` may be NULL. */
 typedef struct {
   const char *name;
-  size_t data_bytes;  /* of ksp->data, which starts zeroed */
-  unsigned norms[2];  /* that it can test on each side; the first of a set is the default */
-  PCSide side;        /* the default */
+  size_t data_bytes;       /* of ksp->data, which starts zeroed */
+  unsigned norms[2];       /* that it can test on each side; the first of a set is the default */
+  PCSide side;             /* the default */
   bool tests_natural_norm; /* whatever the norm is called */
-  bool symmetric;     /* it needs symmetric operators */
-  bool definite;      /* and definite ones */
-  bool least_squares; /* it takes rectangular and inconsistent systems */
-  bool overwrites;    /* with a zero guess, x need not be cleared for it */
+  bool symmetric;          /* it needs symmetric operators */
+  bool definite;           /* and definite ones */
+  bool least_squares;      /* it takes rectangular and inconsistent systems */
+  bool overwrites;         /* with a zero guess, x need not be cleared for it */
   PetscErrorCode (*create)(KSP ksp);
   /* Reads the type's options. */
   PetscErrorCode (*options)(KSP ksp);
@@ -121,7 +121,8 @@ struct _p_KSP {
   VecList work;     /* shaped like x; the method's */
   VecList row_work; /* shaped like b, for rectangular systems */
   VecList rhs_copy;
-  VecList iterate;  /* for KSPBuildSolution */
+  VecList guess_copy;
+  VecList iterate; /* for KSPBuildSolution */
   uint64_t work_layout;
 
   /* The solve in progress. The method sees a system whose b and x are divided by `scale`. */
@@ -146,8 +147,8 @@ struct _p_KSP {
   double reference; /* what rtol and dtol are relative to */
   double first_norm;
   double first_true_norm; /* if b is zero */
-  double ceiling;    /* the tested norm must also fall below this, to suit the true residual */
-  double strictness; /* by how much that has tightened the tolerances */
+  double ceiling;         /* the tested norm must also fall below this, to suit the true residual */
+  double strictness;      /* by how much that has tightened the tolerances */
   PetscErrorCode (*watch)(KSP ksp); /* may end a solve that makes no progress */
 
   /* The outcome of the last solve. */
@@ -202,7 +203,8 @@ PetscErrorCode ksp_first_sided_residual(KSP ksp, Vec r, Vec work);
 /* x += B y on the right, where a method's iterate y is not yet the solution. */
 PetscErrorCode ksp_add_preconditioned(KSP ksp, Vec y, Vec x, Vec work);
 /* Runs a method that works on either side through ksp_apply_both, with `vectors` work vectors of
-   which the first is scratch. It adds to the vector it is given; ksp_add_sided is its add_pending. */
+   which the first is scratch. It adds to the vector it is given; ksp_add_sided is its add_pending.
+ */
 PetscErrorCode ksp_iterate_sided(KSP ksp, int vectors, PetscErrorCode (*iterate)(KSP, Vec));
 PetscErrorCode ksp_add_sided(KSP ksp, Vec x);
 /* The tested norm of r, given z = B r unless that norm is the unpreconditioned one. */
@@ -229,7 +231,8 @@ PetscErrorCode ksp_monitor(KSP ksp);
 
 /* Whether anything wants the norm of each iteration. */
 static inline bool ksp_is_watched(KSP ksp) {
-  return ksp->norm_type != KSP_NORM_NONE || ksp->monitors || ksp->test.test;
+  return ksp->norm_type != KSP_NORM_NONE || ksp->monitors ||
+         (ksp->test.test && ksp->test.test != KSPConvergedSkip);
 }
 
 static inline bool can_divide_by(double value) {
@@ -243,9 +246,17 @@ PetscErrorCode ksp_iterate_polynomial(KSP ksp, WeightsFn *weights, bool has_memo
 /* The least and the greatest singular value, or real part of an eigenvalue, from the last solve. */
 PetscErrorCode ksp_spectrum_bounds(KSP ksp, bool singular, double *least, double *greatest);
 
-#define KSP_METHODS(X) X(gmres) X(fgmres) X(cg) X(pipecg) X(bcgs) X(minres) X(gcr) X(tfqmr) X(lsqr) X(richardson) X(chebyshev) X(preonly)
+#define KSP_METHODS(X)                                                                             \
+  X(gmres)                                                                                         \
+  X(fgmres) X(cg) X(pipecg) X(bcgs) X(minres) X(gcr) X(tfqmr) X(lsqr) X(richardson) X(chebyshev)   \
+      X(preonly)
 #define DECLARE_KSP(name) extern const KSPMethod ksp_##name;
 KSP_METHODS(DECLARE_KSP)
+
+/* For the owner of a smoother. Whether a solve takes no account of a guess; and whether it is
+   max_it steps of x += B (b - A x) that nobody watches, so that the owner may do them itself. */
+bool ksp_ignores_guess(KSP ksp);
+bool ksp_is_plain_relaxation(KSP ksp);
 
 /* The rest is shared by the files of the interface. */
 
@@ -264,10 +275,14 @@ PetscErrorCode ksp_solve(KSP ksp, bool transpose, Vec b, Vec x);
    `share` times b, or stops falling. */
 PetscErrorCode ksp_run(KSP ksp);
 PetscErrorCode ksp_run_truthfully(KSP ksp, double share);
+/* Whether the system holds NaN or Inf, so that no other solver would do better. */
+PetscErrorCode ksp_data_is_bad(KSP ksp, bool *bad);
 /* Runs one solver after another, for -pc_type auto. */
 PetscErrorCode ksp_run_auto(KSP ksp);
-/* Whether x . A y and y . A x agree for random vectors, and whether A takes a constant to zero. */
-PetscErrorCode mat_seems_symmetric(Mat A, bool *symmetric);
+/* Whether x . A y and y . A x agree for random vectors. Given A's inverse diagonal, the vectors are
+   zero in rows that hold only a diagonal entry, so a boundary condition does not count. */
+PetscErrorCode mat_seems_symmetric(Mat A, Vec inverse_diagonal, bool *symmetric);
+/* Whether A takes a constant to zero. */
 PetscErrorCode mat_annuls_constants(Mat A, bool *annuls);
 /* Reads the options that ask for monitors and reports. */
 PetscErrorCode ksp_output_from_options(KSP ksp);

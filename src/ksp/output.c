@@ -31,7 +31,8 @@ PetscErrorCode callbacks_clear(Callback **list) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode KSPMonitorSet(KSP ksp, KSPMonitorFn *monitor, void *context, PetscCtxDestroyFn *destroy) {
+PetscErrorCode KSPMonitorSet(KSP ksp, KSPMonitorFn *monitor, void *context,
+                             PetscCtxDestroyFn *destroy) {
   CHECK_OBJECT(ksp, ksp_class);
   CHECK_POINTER(monitor);
   return callback_add(&ksp->monitors, (Callback){.monitor = monitor, context, destroy, NULL});
@@ -42,7 +43,8 @@ PetscErrorCode KSPMonitorCancel(KSP ksp) {
   return callbacks_clear(&ksp->monitors);
 }
 
-PetscErrorCode KSPConvergedReasonViewSet(KSP ksp, KSPConvergedReasonViewFn *view, void *context, PetscCtxDestroyFn *destroy) {
+PetscErrorCode KSPConvergedReasonViewSet(KSP ksp, KSPConvergedReasonViewFn *view, void *context,
+                                         PetscCtxDestroyFn *destroy) {
   CHECK_OBJECT(ksp, ksp_class);
   CHECK_POINTER(view);
   return callback_add(&ksp->reason_views, (Callback){.view = view, context, destroy, NULL});
@@ -53,7 +55,8 @@ PetscErrorCode KSPConvergedReasonViewCancel(KSP ksp) {
   return callbacks_clear(&ksp->reason_views);
 }
 
-PetscErrorCode KSPSetResidualHistory(KSP ksp, PetscReal norms[], PetscCount room, PetscBool reset_at_each_solve) {
+PetscErrorCode KSPSetResidualHistory(KSP ksp, PetscReal norms[], PetscCount room,
+                                     PetscBool reset_at_each_solve) {
   CHECK_OBJECT(ksp, ksp_class);
   if (ksp->history.owned)
     PetscCall(PetscFree(ksp->history.norms));
@@ -76,11 +79,14 @@ PetscErrorCode KSPGetResidualHistory(KSP ksp, const PetscReal *norms[], PetscInt
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode print_progress(KSP ksp, PetscViewer viewer, PetscInt iteration, const char *text) {
+static PetscErrorCode print_progress(KSP ksp, PetscViewer viewer, PetscInt iteration,
+                                     const char *text) {
   const int indent = 2 * ksp->object.tab_level;
   if (iteration == 0 && ksp->object.prefix)
-    PetscCall(PetscViewerASCIIPrintf(viewer, "%*s  Residual norms for %s solve.\n", indent, "", ksp->object.prefix));
-  return PetscViewerASCIIPrintf(viewer, "%*s%3" PetscInt_FMT " KSP %s\n", indent, "", iteration, text);
+    PetscCall(PetscViewerASCIIPrintf(viewer, "%*s  Residual norms for %s solve.\n", indent, "",
+                                     ksp->object.prefix));
+  return PetscViewerASCIIPrintf(viewer, "%*s%3" PetscInt_FMT " KSP %s\n", indent, "", iteration,
+                                text);
 }
 
 static PetscErrorCode monitor_norm(KSP ksp, PetscInt iteration, PetscReal norm, void *viewer) {
@@ -103,15 +109,20 @@ static PetscErrorCode monitor_true_norm(KSP ksp, PetscInt iteration, PetscReal n
     name[k] = (char)tolower(KSPNormTypes[ksp->norm_type][k]);
   PetscCall(true_norm(ksp, &residual));
   PetscCall(VecNorm(ksp->b, NORM_2, &b_norm));
-  PetscCall(PetscSNPrintf(text, sizeof text, "%s resid norm %14.12e true resid norm %14.12e ||r(i)||/||b|| %14.12e", name, norm, residual, residual / (b_norm * ksp->scale)));
+  PetscCall(PetscSNPrintf(text, sizeof text,
+                          "%s resid norm %14.12e true resid norm %14.12e ||r(i)||/||b|| %14.12e",
+                          name, norm, residual, residual / (b_norm * ksp->scale)));
   return print_progress(ksp, viewer, iteration, text);
 }
 
-static PetscErrorCode monitor_singular_values(KSP ksp, PetscInt iteration, PetscReal norm, void *viewer) {
+static PetscErrorCode monitor_singular_values(KSP ksp, PetscInt iteration, PetscReal norm,
+                                              void *viewer) {
   char text[160];
   double largest, smallest;
   PetscCall(KSPComputeExtremeSingularValues(ksp, &largest, &smallest));
-  PetscCall(PetscSNPrintf(text, sizeof text, "Residual norm %14.12e %% max %14.12e min %14.12e max/min %14.12e", norm, largest, smallest, largest / smallest));
+  PetscCall(PetscSNPrintf(text, sizeof text,
+                          "Residual norm %14.12e %% max %14.12e min %14.12e max/min %14.12e", norm,
+                          largest, smallest, largest / smallest));
   return print_progress(ksp, viewer, iteration, text);
 }
 
@@ -123,20 +134,30 @@ PetscErrorCode KSPConvergedReasonView(KSP ksp, PetscViewer viewer) {
   const int indent = 2 * (ksp->object.tab_level + 1);
   const char *prefix = ksp->object.prefix;
   failure_acknowledge(ksp);
-  PetscCall(PetscViewerASCIIPrintf(viewer, "%*sLinear %s%ssolve %s due to %s iterations %" PetscInt_FMT "\n", indent, "", prefix ? prefix : "", prefix ? " " : "", ksp->reason > 0 ? "converged" : "did not converge", KSPConvergedReasons[ksp->reason], ksp->iterations));
+  PetscCall(PetscViewerASCIIPrintf(
+      viewer, "%*sLinear %s%ssolve %s due to %s iterations %" PetscInt_FMT "\n", indent, "",
+      prefix ? prefix : "", prefix ? " " : "", ksp->reason > 0 ? "converged" : "did not converge",
+      KSPConvergedReasons[ksp->reason], ksp->iterations));
   if (ksp->reason != KSP_DIVERGED_PC_FAILED)
     return PETSC_SUCCESS;
-  return PetscViewerASCIIPrintf(viewer, "%*sPC failed due to %s\n", indent + 15, "", PCFailedReasons[ksp->pc->failure]);
+  return PetscViewerASCIIPrintf(viewer, "%*sPC failed due to %s\n", indent + 15, "",
+                                PCFailedReasons[ksp->pc->failure]);
 }
 
 static PetscErrorCode view_settings(KSP ksp, PetscViewer viewer) {
   PetscCall(ksp_settle_variant(ksp));
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  maximum iterations=%" PetscInt_FMT ", %s\n", ksp->max_it, ksp->nonzero_guess ? "nonzero initial guess" : "initial guess is zero"));
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  tolerances: relative=%g, absolute=%g, divergence=%g\n", ksp->rtol, ksp->atol, ksp->dtol));
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  %s preconditioning\n", ksp->side == PC_LEFT ? "left" : "right"));
+  PetscCall(PetscViewerASCIIPrintf(
+      viewer, "  maximum iterations=%" PetscInt_FMT ", %s\n", ksp->max_it,
+      ksp->nonzero_guess ? "nonzero initial guess" : "initial guess is zero"));
+  PetscCall(PetscViewerASCIIPrintf(viewer,
+                                   "  tolerances: relative=%g, absolute=%g, divergence=%g\n",
+                                   ksp->rtol, ksp->atol, ksp->dtol));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  %s preconditioning\n",
+                                   ksp->side == PC_LEFT ? "left" : "right"));
   if (ksp->norm_type == KSP_NORM_NONE)
     return PetscViewerASCIIPrintf(viewer, "  not checking for convergence\n");
-  return PetscViewerASCIIPrintf(viewer, "  using %s norm type for convergence test\n", KSPNormTypes[ksp->norm_type]);
+  return PetscViewerASCIIPrintf(viewer, "  using %s norm type for convergence test\n",
+                                KSPNormTypes[ksp->norm_type]);
 }
 
 PetscErrorCode KSPView(KSP ksp, PetscViewer viewer) {
@@ -171,14 +192,17 @@ static PetscErrorCode report_eigenvalues(KSP ksp, void *viewer) {
   PetscCall(KSPComputeEigenvalues(ksp, room, real, imaginary, &count));
   PetscCall(PetscViewerASCIIPrintf(viewer, "Iteratively computed eigenvalues\n"));
   for (PetscInt k = 0; k < count; k++)
-    PetscCall(PetscViewerASCIIPrintf(viewer, "%g %c %gi\n", real[k], imaginary[k] < 0 ? '-' : '+', fabs(imaginary[k])));
+    PetscCall(PetscViewerASCIIPrintf(viewer, "%g %c %gi\n", real[k], imaginary[k] < 0 ? '-' : '+',
+                                     fabs(imaginary[k])));
   return PetscFree(real);
 }
 
 static PetscErrorCode report_singular_values(KSP ksp, void *viewer) {
   double largest, smallest;
   PetscCall(KSPComputeExtremeSingularValues(ksp, &largest, &smallest));
-  return PetscViewerASCIIPrintf(viewer, "Iteratively computed extreme singular values: max %g min %g max/min %g\n", largest, smallest, largest / smallest);
+  return PetscViewerASCIIPrintf(
+      viewer, "Iteratively computed extreme singular values: max %g min %g max/min %g\n", largest,
+      smallest, largest / smallest);
 }
 
 static PetscErrorCode report_residual(KSP ksp, void *viewer) {
@@ -217,16 +241,20 @@ static PetscErrorCode add_report(KSP ksp, KSPConvergedReasonViewFn *view, PetscV
 static PetscErrorCode monitors_from_options(KSP ksp) {
   PetscViewer viewer;
   bool cancel = false;
-  PetscCall(option_bool(ksp, "-ksp_monitor_cancel", "Remove the program's own monitors", &cancel, NULL));
+  PetscCall(
+      option_bool(ksp, "-ksp_monitor_cancel", "Remove the program's own monitors", &cancel, NULL));
   if (cancel)
     PetscCall(KSPMonitorCancel(ksp));
   PetscCall(option_viewer(ksp, "-ksp_monitor", "Print each iteration's norm", &viewer));
   PetscCall(add_monitor(ksp, monitor_norm, viewer));
   PetscCall(option_viewer(ksp, "-ksp_monitor_short", "The same as -ksp_monitor", &viewer));
   PetscCall(add_monitor(ksp, monitor_norm, viewer));
-  PetscCall(option_viewer(ksp, "-ksp_monitor_true_residual", "Print each iteration's true residual norm too", &viewer));
+  PetscCall(option_viewer(ksp, "-ksp_monitor_true_residual",
+                          "Print each iteration's true residual norm too", &viewer));
   PetscCall(add_monitor(ksp, monitor_true_norm, viewer));
-  PetscCall(option_viewer(ksp, "-ksp_monitor_singular_value", "Print each iteration's estimate of the extreme singular values", &viewer));
+  PetscCall(option_viewer(ksp, "-ksp_monitor_singular_value",
+                          "Print each iteration's estimate of the extreme singular values",
+                          &viewer));
   ksp->keeps_spectrum |= viewer != NULL;
   return add_monitor(ksp, monitor_singular_values, viewer);
 }
@@ -236,13 +264,16 @@ PetscErrorCode ksp_output_from_options(KSP ksp) {
   PetscCall(monitors_from_options(ksp));
   PetscCall(option_viewer(ksp, "-ksp_converged_reason", "Print how each solve ended", &viewer));
   PetscCall(add_report(ksp, report_reason, viewer));
-  PetscCall(option_viewer(ksp, "-ksp_view_eigenvalues", "Print estimates of the preconditioned operator's eigenvalues", &viewer));
+  PetscCall(option_viewer(ksp, "-ksp_view_eigenvalues",
+                          "Print estimates of the preconditioned operator's eigenvalues", &viewer));
   ksp->keeps_spectrum |= viewer != NULL;
   PetscCall(add_report(ksp, report_eigenvalues, viewer));
-  PetscCall(option_viewer(ksp, "-ksp_view_singularvalues", "Print estimates of its extreme singular values", &viewer));
+  PetscCall(option_viewer(ksp, "-ksp_view_singularvalues",
+                          "Print estimates of its extreme singular values", &viewer));
   ksp->keeps_spectrum |= viewer != NULL;
   PetscCall(add_report(ksp, report_singular_values, viewer));
-  PetscCall(option_viewer(ksp, "-ksp_view_final_residual", "Print the norm of b - A x after each solve", &viewer));
+  PetscCall(option_viewer(ksp, "-ksp_view_final_residual",
+                          "Print the norm of b - A x after each solve", &viewer));
   PetscCall(add_report(ksp, report_residual, viewer));
   PetscCall(option_viewer(ksp, "-ksp_view", "Print the solver after each solve", &viewer));
   PetscCall(add_report(ksp, report_solver, viewer));

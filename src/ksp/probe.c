@@ -1,39 +1,41 @@
 /* What a few products tell about an operator, whatever its storage. */
 #include "ksp/ksp.h"
 
-enum { X, Y, AX, AY, VECTORS };
-
-static PetscErrorCode multiply_two(Mat A, bool constant, Vec v[VECTORS]) {
-  for (int k = 0; k < VECTORS; k++)
-    PetscCall(MatCreateVecs(A, &v[k], NULL));
-  PetscCall(vec_fill_noise(v[X], 0));
-  PetscCall(constant ? VecSet(v[Y], 1) : vec_fill_noise(v[Y], 1));
-  PetscCall(mat_multiply(A, false, v[X], v[AX]));
-  return mat_multiply(A, false, v[Y], v[AY]);
-}
-
-static PetscErrorCode destroy_all(Vec v[VECTORS]) {
-  for (int k = 0; k < VECTORS; k++)
-    PetscCall(VecDestroy(&v[k]));
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode mat_seems_symmetric(Mat A, bool *symmetric) {
-  Vec v[VECTORS];
+PetscErrorCode mat_seems_symmetric(Mat A, Vec inverse_diagonal, bool *symmetric) {
+  Vec x[2], product;
   double dots[2], size;
-  PetscCall(multiply_two(A, false, v));
-  PetscCall(vec_dots(2, (Vec[]){v[X], v[Y]}, (Vec[]){v[AY], v[AX]}, dots));
-  PetscCall(VecNorm(v[AX], NORM_2, &size));
-  *symmetric = !(fabs(dots[0] - dots[1]) > 1e-11 * size);
-  return destroy_all(v);
+  PetscCall(MatCreateVecs(A, NULL, &product));
+  for (int k = 0; k < 2; k++) {
+    PetscCall(MatCreateVecs(A, &x[k], NULL));
+    PetscCall(vec_fill_noise(x[k], k));
+    if (!inverse_diagonal)
+      continue;
+    PetscCall(mat_multiply(A, false, x[k], product));
+    PetscCall(VecPointwiseMult(product, product, inverse_diagonal));
+    PetscCall(VecAXPY(x[k], -1, product));
+  }
+  for (int k = 0; k < 2; k++) {
+    PetscCall(mat_multiply(A, false, x[k], product));
+    PetscCall(VecDot(product, x[1 - k], &dots[k]));
+  }
+  PetscCall(VecPointwiseMult(product, product, x[0]));
+  PetscCall(VecNorm(product, NORM_2, &size));
+  *symmetric = !(fabs(dots[0] - dots[1]) > 1e-10 * size);
+  PetscCall(VecDestroy(&x[0]));
+  PetscCall(VecDestroy(&x[1]));
+  return VecDestroy(&product);
 }
 
 PetscErrorCode mat_annuls_constants(Mat A, bool *annuls) {
-  Vec v[VECTORS];
-  double typical, constant;
-  PetscCall(multiply_two(A, true, v));
-  PetscCall(VecNorm(v[AX], NORM_INFINITY, &typical));
-  PetscCall(VecNorm(v[AY], NORM_INFINITY, &constant));
-  *annuls = constant < 1e-14 * typical;
-  return destroy_all(v);
+  Vec x, product;
+  double sizes[2];
+  PetscCall(MatCreateVecs(A, &x, &product));
+  for (int k = 0; k < 2; k++) {
+    PetscCall(k == 0 ? VecSet(x, 1) : vec_fill_noise(x, 0));
+    PetscCall(mat_multiply(A, false, x, product));
+    PetscCall(VecNorm(product, NORM_INFINITY, &sizes[k]));
+  }
+  *annuls = sizes[0] < 1e-14 * sizes[1];
+  PetscCall(VecDestroy(&x));
+  return VecDestroy(&product);
 }

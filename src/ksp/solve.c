@@ -12,8 +12,11 @@ static bool supports(const KSPMethod *method, PCSide side, KSPNormType norm) {
 
 PetscErrorCode ksp_settle_variant(KSP ksp) {
   const KSPMethod *method = ksp->method;
-  const KSPNormType norm = method == &ksp_preonly ? KSP_NORM_NONE : ksp->asked_norm;
+  KSPNormType norm = method == &ksp_preonly ? KSP_NORM_NONE : ksp->asked_norm;
   PCSide side = ksp->asked_side;
+  if (ksp->pc->method == &pc_auto && norm == KSP_NORM_DEFAULT && side == PC_SIDE_DEFAULT &&
+      (method->norms[PC_LEFT] | method->norms[PC_RIGHT]) & UNPRECONDITIONED)
+    norm = KSP_NORM_UNPRECONDITIONED;
   if (side == PC_SIDE_DEFAULT)
     side = supports(method, method->side, norm) ? method->side : PC_RIGHT - method->side;
   PetscCheck(side != PC_SYMMETRIC && supports(method, side, norm), ksp->object.comm, PETSC_ERR_SUP,
@@ -21,7 +24,8 @@ PetscErrorCode ksp_settle_variant(KSP ksp) {
              "-ksp_norm_type, or choose another method",
              method->name, PCSides[ksp->asked_side], KSPNormTypes[norm]);
   ksp->side = side;
-  ksp->norm_type = norm == KSP_NORM_DEFAULT ? (KSPNormType)__builtin_ctz(method->norms[side]) : norm;
+  ksp->norm_type =
+      norm == KSP_NORM_DEFAULT ? (KSPNormType)__builtin_ctz(method->norms[side]) : norm;
   return PETSC_SUCCESS;
 }
 
@@ -32,7 +36,7 @@ static PetscErrorCode find_operators(KSP ksp) {
   Mat A = ksp->pc->A;
   CHECK_MAT(A);
   PetscCheck(ksp->method->least_squares || layout_equal(&A->rows, &A->columns) ||
-                 ksp->pc->method == &pc_svd,
+                 ksp->pc->method == &pc_svd || (ksp->pc->method == &pc_auto && !ksp->type_given),
              ksp->object.comm, PETSC_ERR_ARG_SIZ,
              "KSP type %s needs a square matrix whose rows and columns are split alike, but this "
              "one is %" PetscInt_FMT " by %" PetscInt_FMT "; -ksp_type lsqr takes any shape",
@@ -55,7 +59,8 @@ PetscErrorCode KSPSetUpOnBlocks(KSP ksp) {
 
 static PetscErrorCode set_up_method(KSP ksp) {
   const uint64_t now[] = {ksp->pc->built.count, ksp->A->object.id, mat_state(ksp->A)};
-  if (now[0] == ksp->seen[0] && (ksp->pc->frozen || (now[1] == ksp->seen[1] && now[2] == ksp->seen[2])))
+  if (now[0] == ksp->seen[0] &&
+      (ksp->pc->frozen || (now[1] == ksp->seen[1] && now[2] == ksp->seen[2])))
     return PETSC_SUCCESS;
   PetscCall(ksp->method->setup(ksp));
   return PetscArraycpy(ksp->seen, now, 3);
@@ -127,6 +132,7 @@ static PetscErrorCode start(KSP ksp, bool transpose, Vec b, Vec x) {
   if (place != ksp->place || layout != ksp->work_layout) {
     PetscCall(ksp_release_work(ksp));
     PetscCall(vec_list_clear(&ksp->rhs_copy));
+    PetscCall(vec_list_clear(&ksp->guess_copy));
   }
   ksp->place = place;
   ksp->work_layout = layout;
@@ -202,12 +208,13 @@ PetscErrorCode ksp_solve(KSP ksp, bool transpose, Vec b, Vec x) {
   PetscCall(PCSetUp(ksp->pc));
   PetscCall(start(ksp, transpose, b, x));
   solves_running++;
-  const PetscErrorCode status = ksp->inner && ksp->pc->method != &pc_auto ? ksp_run(ksp) : run_outer(ksp);
+  const PetscErrorCode status = ksp->inner ? ksp_run(ksp) : run_outer(ksp);
   solves_running--;
   if (ksp->outermost)
     progress_end(ksp);
   PetscCall(status);
   PetscCall(finish(ksp));
+  vec_settle(x);
   return report(ksp);
 }
 

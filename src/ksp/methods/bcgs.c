@@ -18,8 +18,13 @@ static PetscErrorCode update(KSP ksp, Vec x, double alpha, double omega, double 
   LOG_EVENT("VecAXPBYCZ");
   const Vec *w = ksp->work.at;
   const Place on = ksp->place;
-  const BcgsArgs args = {vec_update(x, on),       vec_update(w[R], on), vec_read(w[P], on),
-                         vec_read(w[T], on),      vec_read(w[SHADOW], on), alpha, omega};
+  const BcgsArgs args = {vec_update(x, on),
+                         vec_update(w[R], on),
+                         vec_read(w[P], on),
+                         vec_read(w[T], on),
+                         vec_read(w[SHADOW], on),
+                         alpha,
+                         omega};
   double sums[2];
   ksp_log_pass(ksp, 10, 7);
   PetscCall(ksp_reduce(ksp, &bcgs_update, &args, sums));

@@ -24,7 +24,7 @@ typedef struct {
   int room;
   struct {
     double alpha, beta;
-  } *lanczos;
+  } * lanczos;
 } Cg;
 
 static PetscErrorCode add_pending(KSP ksp, Vec x) {

@@ -89,10 +89,15 @@ static PetscErrorCode options(KSP ksp) {
   Chebyshev *chebyshev = ksp->data;
   double ends[2], t[4];
   PetscInt end_count = 2, count = 4;
-  PetscCall(option_reals(ksp, "-ksp_chebyshev_eigenvalues", "The interval to damp: min,max", ends, &end_count));
-  PetscCall(option_reals(ksp, "-ksp_chebyshev_esteig", "a,b,c,d: damp from a min + b max to c min + d max of the estimated eigenvalues", t, &count));
-  PetscCall(option_int(ksp, "-ksp_chebyshev_esteig_steps", "Krylov steps for that estimate", &chebyshev->steps, NULL));
-  PetscCall(option_enum(ksp, "-ksp_chebyshev_kind", "The kind of polynomial", KSPChebyshevKinds, &chebyshev->kind, NULL));
+  PetscCall(option_reals(ksp, "-ksp_chebyshev_eigenvalues", "The interval to damp: min,max", ends,
+                         &end_count));
+  PetscCall(option_reals(
+      ksp, "-ksp_chebyshev_esteig",
+      "a,b,c,d: damp from a min + b max to c min + d max of the estimated eigenvalues", t, &count));
+  PetscCall(option_int(ksp, "-ksp_chebyshev_esteig_steps", "Krylov steps for that estimate",
+                       &chebyshev->steps, NULL));
+  PetscCall(option_enum(ksp, "-ksp_chebyshev_kind", "The kind of polynomial", KSPChebyshevKinds,
+                        &chebyshev->kind, NULL));
   PetscCheck(end_count != 1 && count % 2 == 0, ksp->object.comm, PETSC_ERR_ARG_WRONG,
              "-ksp_chebyshev_eigenvalues takes 2 numbers, and -ksp_chebyshev_esteig 2 or 4");
   if (end_count == 2)

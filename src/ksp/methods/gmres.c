@@ -21,8 +21,8 @@ typedef struct {
   double *y;
 } Gmres;
 
-const char *const KSPGMRESCGSRefinementTypes[] = {"REFINE_NEVER",  "REFINE_IFNEEDED",
-                                                  "REFINE_ALWAYS", "KSPGMRESRefinementType",
+const char *const KSPGMRESCGSRefinementTypes[] = {"REFINE_NEVER",   "REFINE_IFNEEDED",
+                                                  "REFINE_ALWAYS",  "KSPGMRESRefinementType",
                                                   "KSP_GMRES_CGS_", NULL};
 
 static double *column(const Gmres *gmres, double *matrix, int j) {
@@ -202,9 +202,13 @@ static PetscErrorCode options(KSP ksp) {
   PetscInt restart = gmres->restart;
   PetscBool classical = PETSC_FALSE;
   PetscCall(option_int(ksp, "-ksp_gmres_restart", "Iterations between restarts", &restart, NULL));
-  PetscCall(option_bool(ksp, "-ksp_gmres_modifiedgramschmidt", "Orthogonalise against one vector at a time", &gmres->modified, NULL));
-  PetscCall(option_bool(ksp, "-ksp_gmres_classicalgramschmidt", "Orthogonalise against all vectors at once (the default)", &classical, NULL));
-  PetscCall(option_enum(ksp, "-ksp_gmres_cgs_refinement_type", "When to orthogonalise twice", KSPGMRESCGSRefinementTypes, &gmres->refinement, NULL));
+  PetscCall(option_bool(ksp, "-ksp_gmres_modifiedgramschmidt",
+                        "Orthogonalise against one vector at a time", &gmres->modified, NULL));
+  PetscCall(option_bool(ksp, "-ksp_gmres_classicalgramschmidt",
+                        "Orthogonalise against all vectors at once (the default)", &classical,
+                        NULL));
+  PetscCall(option_enum(ksp, "-ksp_gmres_cgs_refinement_type", "When to orthogonalise twice",
+                        KSPGMRESCGSRefinementTypes, &gmres->refinement, NULL));
   gmres->modified = gmres->modified && !classical;
   return KSPGMRESSetRestart(ksp, restart);
 }

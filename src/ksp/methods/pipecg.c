@@ -12,10 +12,18 @@ static PetscErrorCode update(KSP ksp, double alpha, double beta, double *sums) {
   LOG_EVENT("VecAXPY");
   const Vec *v = ksp->work.at;
   const Place on = ksp->place;
-  const PipecgArgs args = {vec_update(ksp->x, on), vec_update(v[R], on), vec_update(v[U], on),
-                           vec_update(v[W], on),   vec_update(v[Z], on), vec_update(v[Q], on),
-                           vec_update(v[S], on),   vec_update(v[P], on), vec_read(v[M], on),
-                           vec_read(v[N], on),     alpha,                beta};
+  const PipecgArgs args = {vec_update(ksp->x, on),
+                           vec_update(v[R], on),
+                           vec_update(v[U], on),
+                           vec_update(v[W], on),
+                           vec_update(v[Z], on),
+                           vec_update(v[Q], on),
+                           vec_update(v[S], on),
+                           vec_update(v[P], on),
+                           vec_read(v[M], on),
+                           vec_read(v[N], on),
+                           alpha,
+                           beta};
   ksp_log_pass(ksp, 24, 18);
   return launch_reduction(on, &pipecg_update, ksp->x->layout.local, &args, sums);
 }

@@ -48,6 +48,13 @@ const KSPMethod ksp_richardson = {
     .view = view,
 };
 
+bool ksp_is_plain_relaxation(KSP ksp) {
+  const Richardson *richardson = ksp_data(ksp, &ksp_richardson);
+  return richardson && richardson->scale == 1 && ksp->asked_norm == KSP_NORM_NONE &&
+         !ksp->monitors && (!ksp->test.test || ksp->test.test == KSPConvergedSkip) &&
+         !ksp->reports && !ksp->reason_views;
+}
+
 PetscErrorCode KSPRichardsonSetScale(KSP ksp, PetscReal scale) {
   CHECK_OBJECT(ksp, ksp_class);
   Richardson *richardson = ksp_data(ksp, &ksp_richardson);

@@ -5,6 +5,7 @@
 PetscErrorCode pc_inner_create(PC pc, MPI_Comm comm, const char *suffix, KSP *inner) {
   PetscCall(KSPCreate(comm, inner));
   (*inner)->inner = true;
+  (*inner)->pc->only_double = pc->only_double;
   PetscCall(object_adopt(pc, *inner, suffix));
   PetscCall(object_adopt(pc, (*inner)->pc, suffix));
   return KSPSetType(*inner, KSPPREONLY);

@@ -89,6 +89,7 @@ PetscErrorCode pc_settle_type(PC pc) {
 }
 
 PetscErrorCode PCSetFromOptions(PC pc) {
+  static const char *const precisions[] = {"auto", "double", NULL};
   CHECK_OBJECT(pc, pc_class);
   const char *type = pc->object.type;
   bool given;
@@ -96,6 +97,11 @@ PetscErrorCode PCSetFromOptions(PC pc) {
   if (given)
     PetscCall(PCSetType(pc, type));
   PetscCall(option_bool(pc, "-pc_use_amat", "Give inner solvers the system's own matrix", &pc->use_A, NULL));
+  int precision = pc->only_double;
+  PetscCall(option_choice(pc, "-pc_precision", "Whether a preconditioner may store single precision where that is safe", precisions, &precision, NULL));
+  if (precision != pc->only_double)
+    PetscCall(pc_invalidate(pc));
+  pc->only_double = precision;
   pc->from_options = pc->options_due = true;
   return pc->method || (pc->P && pc->P->kind) ? pc_settle_type(pc) : PETSC_SUCCESS;
 }
@@ -267,7 +273,7 @@ static PetscErrorCode build(PC pc) {
   Mat P = pc->P;
   CHECK_MAT(P);
   PetscCall(pc_settle_type(pc));
-  PetscCheck(layout_equal(&P->rows, &P->columns) || pc->method == &pc_none || pc->method == &pc_svd || pc->method == &pc_shell, pc->object.comm, PETSC_ERR_ARG_SIZ,
+  PetscCheck(layout_equal(&P->rows, &P->columns) || pc->method == &pc_none || pc->method == &pc_svd || pc->method == &pc_shell || pc->method == &pc_auto, pc->object.comm, PETSC_ERR_ARG_SIZ,
              "PC type %s needs a square matrix whose rows and columns are split alike, but this one is %" PetscInt_FMT " by %" PetscInt_FMT, pc->object.type, P->rows.global, P->columns.global);
   if (pc->built.done && (pc->built.layout != P->rows.signature || pc->built.place != (int)P->vec_place))
     PetscCall(pc_invalidate(pc));
@@ -336,7 +342,9 @@ static PetscErrorCode check_and_apply(PC pc, bool transpose, Vec x, Vec y) {
   CHECK_VEC_FITS(transpose ? x : y, pc, &pc->P->columns, "the columns of the PC's matrix");
   if (!pc->built.failed)
     pc->failure = PC_NOERROR;
-  return pc_apply(pc, transpose, x, y);
+  PetscCall(pc_apply(pc, transpose, x, y));
+  vec_settle(y);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PCApply(PC pc, Vec x, Vec y) {

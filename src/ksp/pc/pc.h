@@ -63,6 +63,7 @@ struct _p_PC {
   void *user_context;
   PetscBool use_A;
   PetscBool reuse;
+  bool only_double; /* -pc_precision double; inner solvers inherit it */
   bool frozen;       /* it lies inside a preconditioner that is being reused */
   bool from_options; /* PCSetFromOptions was called, so inner solvers read their options too */
   bool options_due;  /* it was called before the type was known */
@@ -122,7 +123,7 @@ bool pc_is_current(PC pc);
 /* Collective. Gives all ranks the failure of the first that has one. */
 PetscErrorCode pc_agree_on_failure(PC pc);
 
-#define PC_METHODS(X) X(none) X(jacobi) X(pbjacobi) X(bjacobi) X(sor) X(ilu) X(icc) X(lu) X(cholesky) X(svd) X(asm) X(fieldsplit) X(redundant) X(ksp) X(shell) X(mg) X(gamg) X(auto)
+#define PC_METHODS(X) X(none) X(jacobi) X(pbjacobi) X(bjacobi) X(sor) X(ilu) X(icc) X(lu) X(cholesky) X(svd) X(asm) X(fieldsplit) X(redundant) X(ksp) X(shell) X(mg) X(gamg) X(multicolor) X(auto)
 #define DECLARE_PC(name) extern const PCMethod pc_##name __attribute__((weak));
 PC_METHODS(DECLARE_PC)
 

@@ -1,0 +1,285 @@
+/* -pc_type auto: tries the solvers of a plan in turn, each until it converges, fails or stalls. The
+   one that worked is kept for later solves. The PC hands its work to the chosen one. */
+#include "ksp/auto.h"
+#include <float.h>
+#include <stdarg.h>
+
+typedef struct {
+  Plan plan;
+  int at;
+  const char *outcomes[MAX_CHOICES]; /* of the choices before `at` */
+  PC chosen;
+  const KSPMethod *method; /* that the KSP last ran */
+  PetscInt started;        /* the iteration at which the present choice took over */
+  double best;             /* norm so far, and at the last look */
+  double best_before;
+} Auto;
+
+static const Choice *present(const Auto *state) {
+  return &state->plan.choices[state->at];
+}
+
+static bool has_next(const Auto *state) {
+  return state->at + 1 < state->plan.count;
+}
+
+static PetscErrorCode shape_factors(PC pc, const Choice *choice) {
+  PetscCall(PCSetType(pc, PCILU));
+  PetscCall(PCFactorSetLevels(pc, choice->fill));
+  return PCFactorSetShiftType(pc, MAT_SHIFT_NONZERO);
+}
+
+/* The chosen PC has this one's prefix, so the user's options for that type reach it. */
+static PetscErrorCode create_chosen(PC pc, Auto *state) {
+  const Choice *choice = present(state);
+  PetscCall(PCDestroy(&state->chosen));
+  PetscCall(PCCreate(pc->object.comm, &state->chosen));
+  PC chosen = state->chosen;
+  PetscCall(PCSetOptionsPrefix(chosen, pc->object.prefix));
+  chosen->object.tab_level = pc->object.tab_level;
+  chosen->only_double = pc->only_double;
+  chosen->from_options = chosen->options_due = pc->from_options;
+  PetscCall(PCSetType(chosen, choice->pc));
+  if (chosen->method == &pc_ilu)
+    PetscCall(shape_factors(chosen, choice));
+  if (!pc->coordinates.values)
+    return PETSC_SUCCESS;
+  return PCSetCoordinates(chosen, pc->coordinates.dimension, pc->coordinates.nodes,
+                          pc->coordinates.values);
+}
+
+static PetscErrorCode build_chosen(PC pc, Auto *state) {
+  const bool is_new = !state->chosen || strcmp(state->chosen->object.type, present(state)->pc) != 0;
+  if (is_new)
+    PetscCall(create_chosen(pc, state));
+  PC chosen = state->chosen;
+  chosen->rediscretize = pc->rediscretize;
+  chosen->frozen = false;
+  PetscCall(PCSetDM(chosen, pc->dm ? pc->dm : (DM)pc->P->grid));
+  PetscCall(PCSetOperators(chosen, pc->A, pc->P));
+  PetscCall(PCSetUp(chosen));
+  if (is_new && chosen->method == &pc_asm) {
+    PetscInt count;
+    KSP *solvers;
+    PetscCall(PCASMGetSubKSP(chosen, &count, NULL, &solvers));
+    for (PetscInt k = 0; k < count; k++)
+      PetscCall(shape_factors(solvers[k]->pc, present(state)));
+  }
+  return PCSetUpOnBlocks(chosen);
+}
+
+/* Builds the present choice, or the first after it whose set-up succeeds. */
+static PetscErrorCode settle(PC pc, Auto *state) {
+  PetscCall(build_chosen(pc, state));
+  while (state->chosen->built.failed && has_next(state)) {
+    state->outcomes[state->at++] = "its set-up failed";
+    PetscCall(build_chosen(pc, state));
+  }
+  pc->failure = PC_NOERROR;
+  pc->built.failed = state->chosen->built.failed;
+  if (pc->built.failed)
+    pc_fail(pc, state->chosen->failure, "%s", state->chosen->cause);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode setup(PC pc, bool new_pattern) {
+  Auto *state = pc->data;
+  /* A plan that ran out says something about those values, not about the new ones. */
+  if (new_pattern || (state->at > 0 && !has_next(state))) {
+    state->at = 0;
+    PetscCall(auto_plan(pc, &state->plan));
+  }
+  return settle(pc, state);
+}
+
+static PetscErrorCode hand_on(PC pc, bool transpose, Vec r, Vec z) {
+  PC chosen = ((Auto *)pc->data)->chosen;
+  chosen->frozen = pc->reuse || pc->frozen;
+  chosen->failure = PC_NOERROR;
+  PetscCall(pc_apply(chosen, transpose, r, z));
+  if (chosen->failure)
+    pc_fail(pc, chosen->failure, "%s", chosen->cause);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode apply(PC pc, Vec r, Vec z) {
+  return hand_on(pc, false, r, z);
+}
+
+static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
+  return hand_on(pc, true, r, z);
+}
+
+static PC delegate(PC pc) {
+  return ((Auto *)pc->data)->chosen;
+}
+
+static bool is_diagonal(PC pc, Vec *diagonal, double *scale) {
+  PC chosen = delegate(pc);
+  return chosen->method->is_diagonal && chosen->method->is_diagonal(chosen, diagonal, scale);
+}
+
+__attribute__((format(printf, 4, 5))) static void append_option(char *text, size_t size, PC pc,
+                                                                const char *format, ...) {
+  size_t length = strlen(text);
+  (void)snprintf(text + length, size - length, "%s-%s", length ? " " : "",
+                 pc->object.prefix ? pc->object.prefix : "");
+  length = strlen(text);
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(text + length, size - length, format, arguments);
+  va_end(arguments);
+}
+
+static void write_options(PC pc, const Choice *choice, const KSPMethod *method, char *text,
+                          size_t size) {
+  const char *inner = strcmp(choice->pc, PCASM) == 0 ? "sub_" : "";
+  text[0] = 0;
+  append_option(text, size, pc, "ksp_type %s", method->name);
+  if (method == &ksp_gmres && choice->restart != 30)
+    append_option(text, size, pc, "ksp_gmres_restart %d", choice->restart);
+  if ((method->norms[PC_LEFT] | method->norms[PC_RIGHT]) & UNPRECONDITIONED)
+    append_option(text, size, pc, "ksp_norm_type unpreconditioned");
+  append_option(text, size, pc, "pc_type %s", choice->pc);
+  if (inner[0])
+    append_option(text, size, pc, "sub_pc_type ilu");
+  if (choice->fill) {
+    append_option(text, size, pc, "%spc_factor_levels %d", inner, choice->fill);
+    append_option(text, size, pc, "%spc_factor_shift_type nonzero", inner);
+  }
+}
+
+PetscErrorCode KrillKSPDescribe(KSP ksp, char text[], size_t size) {
+  CHECK_OBJECT(ksp, ksp_class);
+  CHECK_POINTER(text);
+  PetscCheck(size > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ, "The text needs room");
+  PC pc = ksp->pc;
+  const Auto *state = pc_data(pc, &pc_auto);
+  if (state && state->chosen) {
+    write_options(pc, present(state), ksp->method, text, size);
+    return PETSC_SUCCESS;
+  }
+  text[0] = 0;
+  append_option(text, size, pc, "ksp_type %s", ksp->object.type);
+  if (pc->method)
+    append_option(text, size, pc, "pc_type %s", pc->object.type);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode view(PC pc, PetscViewer viewer) {
+  const Auto *state = pc->data;
+  char text[600];
+  if (!state->chosen)
+    return PETSC_SUCCESS;
+  PetscCall(PetscViewerASCIIPrintf(viewer, "the operator: %s\n", state->plan.survey));
+  for (int k = 0; k < state->at; k++) {
+    write_options(pc, &state->plan.choices[k], state->plan.choices[k].method, text, sizeof text);
+    PetscCall(PetscViewerASCIIPrintf(viewer, "gave up (%s): %s\n", state->outcomes[k], text));
+  }
+  write_options(pc, present(state), state->method ? state->method : present(state)->method, text,
+                sizeof text);
+  PetscCall(PetscViewerASCIIPrintf(viewer, "chose, because %s: %s\n", present(state)->why, text));
+  return PCView(state->chosen, viewer);
+}
+
+static PetscErrorCode reset(PC pc) {
+  return PCDestroy(&((Auto *)pc->data)->chosen);
+}
+
+const PCMethod pc_auto = {
+    .name = PCAUTO,
+    .data_bytes = sizeof(Auto),
+    .setup = setup,
+    .apply = apply,
+    .apply_transpose = apply_transpose,
+    .is_diagonal = is_diagonal,
+    .delegate = delegate,
+    .view = view,
+    .reset = reset,
+};
+
+/* Five times within the budget, asks whether the latest rate would come near to meeting it. */
+static PetscErrorCode watch(KSP ksp) {
+  Auto *state = ksp->pc->data;
+  const PetscInt spent = ksp->iterations - state->started;
+  const int budget = present(state)->budget, window = budget / 5;
+  if (spent == 1)
+    state->best = state->best_before = ksp->norm;
+  state->best = fmin(state->best, ksp->norm);
+  if (spent % window != 0)
+    return PETSC_SUCCESS;
+  const double target =
+      fmax(fmax(ksp->rtol, DBL_EPSILON) * ksp->reference, ksp->atol_given ? ksp->atol : 0);
+  const double needed = window * log(state->best / target) / log(state->best_before / state->best);
+  if (spent >= 2 * (PetscInt)budget || !(spent + needed <= 2 * budget))
+    ksp->reason = KSP_DIVERGED_ITS;
+  state->best_before = state->best;
+  return PETSC_SUCCESS;
+}
+
+/* Whether the residual missed the tolerance only by rounding error, which no solver can mend. */
+static PetscErrorCode is_at_rounding_level(KSP ksp, bool *is) {
+  Vec r;
+  double size, b_norm;
+  *is = ksp->true_ratio > 0 && ksp->true_ratio <= sqrt(ksp->rtol);
+  if (!*is || delegate(ksp->pc)->method->direct || !mat_has_entries(ksp->pc->P) ||
+      ksp->method->least_squares)
+    return PETSC_SUCCESS;
+  PetscCall(ksp_spare_residual(ksp, &r));
+  PetscCall(MatGetDiagonal(ksp->pc->P, r));
+  PetscCall(VecPointwiseMult(r, r, ksp->x));
+  PetscCall(VecNorm(r, NORM_2, &size));
+  PetscCall(VecNorm(ksp->b, NORM_2, &b_norm));
+  *is = ksp->true_ratio * b_norm <= (ksp->A == ksp->pc->P ? 100 * DBL_EPSILON * size : INFINITY);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode attempt(KSP ksp, Auto *state) {
+  bool good_enough = false;
+  if (!ksp->type_given) {
+    PetscCall(ksp_set_method(ksp, present(state)->method));
+    PetscCall(KSPGMRESSetRestart(ksp, present(state)->restart));
+  }
+  state->method = ksp->method;
+  state->started = ksp->iterations;
+  ksp->watch = has_next(state) ? watch : NULL;
+  const PetscErrorCode status = ksp_run_truthfully(ksp, ksp->rtol);
+  ksp->watch = NULL;
+  PetscCall(status);
+  if (ksp->reason == KSP_DIVERGED_BREAKDOWN)
+    PetscCall(is_at_rounding_level(ksp, &good_enough));
+  if (good_enough)
+    ksp->reason = KSP_CONVERGED_RTOL;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode escalate(KSP ksp, Auto *state, Vec guess) {
+  const bool stalled = ksp->reason == KSP_DIVERGED_ITS;
+  state->outcomes[state->at++] = stalled ? "too slow" : KSPConvergedReasons[ksp->reason];
+  PetscCall(ksp_release_work(ksp));
+  PetscCall(settle(ksp->pc, state));
+  ksp->pc->built.count++;
+  ksp->zero_guess = !guess;
+  ksp->begun = false;
+  ksp->ceiling = INFINITY;
+  ksp->strictness = 1;
+  ksp->true_ratio = 0;
+  return guess ? VecAXPBY(ksp->x, 1 / ksp->scale, 0, guess) : PETSC_SUCCESS;
+}
+
+PetscErrorCode ksp_run_auto(KSP ksp) {
+  Auto *state = ksp->pc->data;
+  bool hopeless = false;
+  PetscCall(ksp_grow(ksp, &ksp->guess_copy, ksp->x, !ksp->zero_guess));
+  Vec guess = ksp->zero_guess ? NULL : ksp->guess_copy.at[0];
+  if (guess)
+    PetscCall(VecCopy(ksp->x, guess));
+  PetscCall(attempt(ksp, state));
+  if (ksp->reason < 0)
+    PetscCall(ksp_data_is_bad(ksp, &hopeless));
+  while (ksp->reason < 0 && !hopeless && has_next(state) && ksp->iterations < ksp->max_it) {
+    PetscCall(escalate(ksp, state, guess));
+    PetscCall(attempt(ksp, state));
+  }
+  return PETSC_SUCCESS;
+}

@@ -1,0 +1,23 @@
+/* -pc_type auto: a list of solvers to try in turn, drawn up from a look at the operator. */
+#pragma once
+
+#include "ksp/ksp.h"
+
+typedef struct {
+  const KSPMethod *method;
+  PCType pc;
+  int restart; /* for gmres */
+  int fill;    /* of the incomplete factors */
+  int budget;  /* iterations within which it should converge */
+  const char *why;
+} Choice;
+
+enum { MAX_CHOICES = 10 };
+
+typedef struct {
+  char survey[200]; /* what was found, in words */
+  int count;
+  Choice choices[MAX_CHOICES];
+} Plan;
+
+PetscErrorCode auto_plan(PC pc, Plan *plan);

@@ -1,0 +1,147 @@
+/* Which solvers suit an operator, the cheapest first and the surest last. The survey takes a few
+   products, and never looks at the entries one by one. */
+#include "dm/dm.h"
+#include "ksp/auto.h"
+
+enum {
+  FEW_ROWS = 2000,             /* a factorisation is as cheap as any set-up */
+  MOST_DENSE_ROWS = 2000,      /* for a singular value decomposition */
+  MOST_FACTORED_ROWS = 5000000 /* gathered on one rank; it refuses factors that would not fit */
+};
+
+typedef struct {
+  PetscInt rows;
+  bool on_grid;
+  bool has_zeros; /* on the diagonal */
+  bool one_sign;  /* the diagonal has */
+  bool symmetric;
+  double surplus; /* a row's sum over its diagonal entry, on average */
+} Survey;
+
+static PetscErrorCode measure_surplus(Mat P, Vec inverse, double *surplus) {
+  Vec ones, sums;
+  PetscCall(MatCreateVecs(P, &ones, &sums));
+  PetscCall(VecSet(ones, 1));
+  PetscCall(mat_multiply(P, false, ones, sums));
+  PetscCall(VecDot(sums, inverse, surplus));
+  *surplus /= (double)P->rows.global;
+  PetscCall(VecDestroy(&ones));
+  return VecDestroy(&sums);
+}
+
+static PetscErrorCode examine(PC pc, Survey *survey) {
+  Mat P = pc->P;
+  DM dm = pc->dm ? pc->dm : (DM)P->grid;
+  Vec diagonal;
+  double least, greatest, smallest = 1;
+  survey->on_grid = dm && dm->is_grid && dm->is_set_up &&
+                    dm->fields * dm->nodes[0] * dm->nodes[1] * dm->nodes[2] == P->rows.global;
+  PetscCall(MatCreateVecs(P, NULL, &diagonal));
+  PetscCall(MatGetDiagonal(P, diagonal));
+  PetscCall(VecMin(diagonal, NULL, &least));
+  PetscCall(VecMax(diagonal, NULL, &greatest));
+  survey->one_sign = least > 0 || greatest < 0;
+  if (survey->one_sign) {
+    PetscCall(VecReciprocal(diagonal));
+    PetscCall(measure_surplus(P, diagonal, &survey->surplus));
+  } else {
+    PetscCall(VecAbs(diagonal));
+    PetscCall(VecMin(diagonal, NULL, &smallest));
+  }
+  survey->has_zeros = smallest == 0;
+  survey->symmetric = pc->A->symmetric == PETSC_BOOL3_TRUE;
+  /* Products with an operator that has no entries may be costly, or not yet possible. */
+  if (!survey->symmetric && pc->A == P && survey->rows > FEW_ROWS)
+    PetscCall(mat_seems_symmetric(P, survey->one_sign ? diagonal : NULL, &survey->symmetric));
+  return VecDestroy(&diagonal);
+}
+
+static void add(Plan *plan, Choice choice) {
+  choice.method = choice.method ? choice.method : &ksp_gmres;
+  choice.restart = choice.restart ? choice.restart : 30;
+  plan->choices[plan->count++] = choice;
+}
+
+static void add_direct(Plan *plan, const Survey *survey, const char *why) {
+  if (survey->rows <= MOST_FACTORED_ROWS)
+    add(plan, (Choice){.pc = PCLU, .budget = 30, .why = why});
+}
+
+/* Conjugate gradients where the matrix may be definite, with GMRES to fall back on. */
+static void add_multilevel(Plan *plan, const Survey *survey, PCType pc, const char *why) {
+  if (survey->symmetric && survey->one_sign)
+    add(plan, (Choice){&ksp_cg, pc, .budget = 300, .why = why});
+  add(plan, (Choice){.pc = pc, .budget = 150, .why = why});
+}
+
+static void add_iterative(Plan *plan, const Survey *survey, bool on_device) {
+  const bool definite = survey->symmetric && survey->one_sign;
+  if (survey->surplus > (survey->on_grid ? 0.4 : 0.15) / (on_device ? 2 : 1))
+    add(plan, (Choice){definite ? &ksp_cg : &ksp_bcgs, PCJACOBI, .budget = 100,
+                       .why = "the diagonal dominates"});
+  if (survey->on_grid)
+    add_multilevel(plan, survey, PCMG, "the operator lives on a grid");
+  if (!survey->has_zeros)
+    add_multilevel(plan, survey, PCGAMG, "multigrid needs only the entries");
+}
+
+static void plan_for_entries(PC pc, Plan *plan, const Survey *survey) {
+  const bool singular = pc->A->null_space || pc->P->null_space;
+  const bool small = survey->rows <= FEW_ROWS;
+  const bool direct_first = !singular && (small || (survey->has_zeros && !survey->on_grid));
+  PCType incomplete = pc->object.ranks > 1 ? PCASM : PCILU;
+  if (direct_first)
+    add_direct(plan, survey, small ? "the system is small" : "zeros on the diagonal need pivoting");
+  if (!direct_first || survey->rows > MOST_FACTORED_ROWS || small)
+    add_iterative(plan, survey, pc->P->place == ON_DEVICE);
+  /* Below some size, a factorisation costs less than a long iteration that may fail too. */
+  const bool direct_next = !direct_first && !singular && survey->rows <= 50 * FEW_ROWS;
+  if (direct_next)
+    add_direct(plan, survey, "nothing cheaper converged");
+  add(plan, (Choice){.pc = incomplete,
+                     .restart = 100,
+                     .fill = 1,
+                     .budget = 1500,
+                     .why = "incomplete factors cope with strong convection"});
+  if (!direct_first && !direct_next)
+    add_direct(plan, survey, "nothing cheaper converged");
+  if (survey->rows <= MOST_DENSE_ROWS)
+    add(plan, (Choice){.pc = PCSVD, .budget = 30, .why = "the matrix seems singular"});
+  else
+    add(plan, (Choice){survey->symmetric ? &ksp_minres : &ksp_gmres, PCNONE, .restart = 100,
+                       .budget = 5000, .why = "every preconditioner failed"});
+}
+
+PetscErrorCode auto_plan(PC pc, Plan *plan) {
+  Mat P = pc->P;
+  Survey survey = {.rows = P->rows.global};
+  PetscBool has_diagonal;
+  *plan = (Plan){0};
+  if (!layout_equal(&P->rows, &P->columns)) {
+    add(plan, (Choice){&ksp_lsqr, PCNONE, .budget = 10000,
+                       .why = "it has only a least-squares solution"});
+    return PetscStrncpy(plan->survey, "not square", sizeof plan->survey);
+  }
+  if (!mat_has_entries(P) || survey.rows == 0) {
+    PetscCall(MatHasOperation(P, MATOP_GET_DIAGONAL, &has_diagonal));
+    PCType type = has_diagonal ? PCJACOBI : PCNONE;
+    if (pc->A->symmetric == PETSC_BOOL3_TRUE)
+      add(plan, (Choice){&ksp_cg, type, .budget = 5000, .why = "it is declared symmetric"});
+    add(plan, (Choice){.pc = type, .budget = 300, .why = "there is nothing else to build on"});
+    add(plan, (Choice){&ksp_bcgs, type, .budget = 3000, .why = "restarts stalled"});
+    add(plan,
+        (Choice){.pc = type, .restart = 200, .budget = 5000, .why = "short recurrences stalled"});
+    return PetscStrncpy(plan->survey, "given by its products alone", sizeof plan->survey);
+  }
+  PetscCall(examine(pc, &survey));
+  plan_for_entries(pc, plan, &survey);
+  const char *symmetry = survey.symmetric ? ", symmetric" : ", not symmetric";
+  return PetscSNPrintf(plan->survey, sizeof plan->survey,
+                       "%" PetscInt_FMT " rows in blocks of %d%s%s, with %s, on the %s",
+                       survey.rows, P->rows.block, survey.on_grid ? " on a grid" : "",
+                       survey.symmetric || (survey.rows > FEW_ROWS && pc->A == P) ? symmetry : "",
+                       survey.one_sign    ? "a diagonal of one sign"
+                       : survey.has_zeros ? "zeros on the diagonal"
+                                          : "a diagonal of both signs",
+                       P->place == ON_DEVICE ? "device" : "host");
+}
