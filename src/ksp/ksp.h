@@ -248,8 +248,8 @@ PetscErrorCode ksp_spectrum_bounds(KSP ksp, bool singular, double *least, double
 
 #define KSP_METHODS(X)                                                                             \
   X(gmres)                                                                                         \
-  X(fgmres) X(cg) X(pipecg) X(bcgs) X(minres) X(gcr) X(tfqmr) X(lsqr) X(richardson) X(chebyshev)   \
-      X(preonly)
+  X(fgmres)                                                                                        \
+  X(cg) X(pipecg) X(bcgs) X(minres) X(gcr) X(tfqmr) X(lsqr) X(richardson) X(chebyshev) X(preonly)
 #define DECLARE_KSP(name) extern const KSPMethod ksp_##name;
 KSP_METHODS(DECLARE_KSP)
 

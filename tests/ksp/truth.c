@@ -1,0 +1,195 @@
+/* Converged means solved, failures name their cause, and auto finds a solver that works. */
+#include "systems.h"
+#include <petscdmda.h>
+
+/* All but hides the first half of the residual. */
+static PetscErrorCode mislead(PC pc, Vec r, Vec z) {
+  const double *weight;
+  PetscInt first, end;
+  PetscScalar *entry;
+  PetscCall(PCShellGetContext(pc, &weight));
+  PetscCall(VecCopy(r, z));
+  PetscCall(VecGetOwnershipRange(z, &first, &end));
+  PetscCall(VecGetArray(z, &entry));
+  for (PetscInt row = first; row < PetscMin(end, 8); row++)
+    entry[row - first] *= *weight;
+  return VecRestoreArray(z, &entry);
+}
+
+TEST(a_misleading_preconditioner_gives_a_solution_or_a_failure) {
+  System s;
+  PetscCall(system_create((Problem){.side = 4, .shift = 10}, &s));
+  for (int k = 0; k < 4; k++) {
+    double weight = k % 2 ? 0 : 1e-6;
+    PetscCall(system_configure(&s, "-ksp_type %s -pc_type shell -ksp_rtol 1e-4 -ksp_max_it 200",
+                               k / 2 ? "cg" : "gmres"));
+    PetscCall(PCShellSetApply(s.pc, mislead));
+    PetscCall(PCShellSetContext(s.pc, &weight));
+    PetscCall(system_solve(&s));
+    if (weight > 0)
+      EXPECT(s.reason > 0 && s.residual < 1e-2);
+    else
+      PetscCall(expect_explanation(&s, "true residual was still"));
+  }
+  return system_destroy(&s);
+}
+
+TEST(a_contrast_of_twelve_orders_is_solved) {
+  static const char *const solvers[] = {"-ksp_type cg -pc_type jacobi", "-pc_type bjacobi",
+                                        "-pc_type auto", NULL};
+  System s;
+  PetscCall(system_create((Problem){.contrast = 1e12}, &s));
+  for (int k = 0; solvers[k]; k++) {
+    PetscCall(system_configure(&s, "%s", solvers[k]));
+    PetscCall(system_solve(&s));
+    EXPECT_SOLVED(s, 1e-6);
+  }
+  return system_destroy(&s);
+}
+
+TEST(nan_is_traced_to_its_row) {
+  static const char *const solvers[] = {"-pc_type jacobi",
+                                        "-ksp_type cg -pc_type none",
+                                        "-ksp_type preonly -pc_type lu",
+                                        "-ksp_type preonly -pc_type jacobi",
+                                        "-pc_type bjacobi",
+                                        "-pc_type auto",
+                                        NULL};
+  for (int k = 0; solvers[k]; k++) {
+    System s;
+    PetscCall(system_create((Problem){.side = 4}, &s));
+    PetscCall(system_configure(&s, "%s", solvers[k]));
+    PetscCall(system_set_entry(&s, 13, 13, NAN));
+    PetscCall(system_solve(&s));
+    PetscCall(expect_explanation(&s, "matrix holds NaN or Inf in row 13"));
+    PetscCall(system_set_entry(&s, 13, 13, 4));
+    PetscCall(system_solve(&s));
+    EXPECT(s.reason > 0);
+    PetscCall(VecSetValue(s.b, 9, INFINITY, INSERT_VALUES));
+    PetscCall(VecAssemblyBegin(s.b));
+    PetscCall(VecAssemblyEnd(s.b));
+    PetscCall(system_solve(&s));
+    PetscCall(expect_explanation(&s, "right-hand side holds NaN or Inf in row 9"));
+    PetscCall(system_destroy(&s));
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(nan_on_a_grid_is_traced_to_its_point_and_field) {
+  DM da;
+  Mat A;
+  System s;
+  PetscScalar ***entry;
+  DMDALocalInfo box;
+  PetscCall(DMDACreate2d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR, 5,
+                         6, PETSC_DECIDE, PETSC_DECIDE, 2, 1, NULL, NULL, &da));
+  PetscCall(DMSetFromOptions(da));
+  PetscCall(DMSetUp(da));
+  PetscCall(DMDASetFieldName(da, 1, "heat"));
+  PetscCall(DMCreateMatrix(da, &A));
+  PetscCall(MatShift(A, 1));
+  PetscCall(system_from_matrix(A, &s));
+  PetscCall(DMDAGetLocalInfo(da, &box));
+  PetscCall(DMDAVecGetArrayDOF(da, s.b, &entry));
+  if (box.xs <= 3 && 3 < box.xs + box.xm && box.ys <= 4 && 4 < box.ys + box.ym)
+    entry[4][3][1] = NAN;
+  PetscCall(DMDAVecRestoreArrayDOF(da, s.b, &entry));
+  PetscCall(system_configure(&s, "-pc_type jacobi"));
+  PetscCall(system_solve(&s));
+  PetscCall(expect_explanation(&s, "grid point (3, 4), field heat"));
+  PetscCall(DMDestroy(&da));
+  return system_destroy(&s);
+}
+
+TEST(empty_rows_and_zero_pivots_are_named) {
+  PCFailedReason failure;
+  System s;
+  PetscCall(system_create((Problem){.side = 4}, &s));
+  PetscCall(system_set_entry(&s, 0, 0, 0));
+  PetscCall(system_configure(&s, "-pc_type bjacobi"));
+  PetscCall(system_solve(&s));
+  PetscCall(PCGetFailedReason(s.pc, &failure));
+  EXPECT(s.reason == KSP_DIVERGED_PC_FAILED && failure == PC_SUBPC_ERROR);
+  PetscCall(expect_explanation(&s, "pivot"));
+  PetscCall(KSPSetErrorIfNotConverged(s.ksp, PETSC_TRUE));
+  EXPECT_ERROR(KSPSolve(s.ksp, s.b, s.x), "pivot");
+  PetscCall(MatZeroRows(s.A, test_rank == 0, (PetscInt[]){11}, 0, NULL, NULL));
+  for (int k = 0; k < 3; k++) {
+    PetscCall(system_configure(&s, "%s",
+                               (const char *[]){"-ksp_type preonly -pc_type lu",
+                                                "-pc_type jacobi -ksp_max_it 40",
+                                                "-pc_type auto -ksp_max_it 100"}[k]));
+    PetscCall(system_solve(&s));
+    PetscCall(expect_explanation(&s, "empty row, namely row 11"));
+  }
+  return system_destroy(&s);
+}
+
+TEST(cg_says_when_the_matrix_does_not_suit_it) {
+  System s;
+  PetscCall(system_create((Problem){.wind = 20}, &s));
+  PetscCall(system_configure(&s, "-ksp_type cg -pc_type none -ksp_max_it 30"));
+  PetscCall(system_solve(&s));
+  PetscCall(expect_explanation(&s, "nonsymmetric"));
+  PetscCall(system_destroy(&s));
+  PetscCall(system_create((Problem){.shift = -3.3}, &s));
+  PetscCall(system_configure(&s, "-ksp_type cg -pc_type none"));
+  PetscCall(system_solve(&s));
+  EXPECT(s.reason == KSP_DIVERGED_INDEFINITE_MAT);
+  PetscCall(expect_explanation(&s, "indefinite"));
+  return system_destroy(&s);
+}
+
+TEST(singular_systems_need_their_null_spaces) {
+  static const char *const solvers[] = {"-ksp_type cg -pc_type jacobi",
+                                        "-ksp_type fgmres -pc_type jacobi", "-pc_type auto", NULL};
+  MatNullSpace constants;
+  System s;
+  PetscCall(system_create((Problem){.side = 4, .neumann = true}, &s));
+  PetscCall(VecShift(s.b, 1));
+  PetscCall(system_configure(&s, "-pc_type jacobi -ksp_max_it 40"));
+  PetscCall(system_solve(&s));
+  PetscCall(expect_explanation(&s, "no null space attached"));
+  PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_TRUE, 0, NULL, &constants));
+  PetscCall(MatSetNullSpace(s.A, constants));
+  PetscCall(system_solve(&s));
+  PetscCall(expect_explanation(&s, "outside its range"));
+  PetscCall(MatSetTransposeNullSpace(s.A, constants));
+  PetscCall(MatNullSpaceRemove(constants, s.exact));
+  for (int k = 0; solvers[k]; k++) {
+    PetscCall(system_configure(&s, "%s", solvers[k]));
+    PetscCall(system_solve(&s));
+    EXPECT_SOLVED(s, 1e-8);
+  }
+  PetscCall(MatNullSpaceDestroy(&constants));
+  return system_destroy(&s);
+}
+
+/* Auto must meet the tolerance itself, and its choice, pasted, must do the same work. */
+static PetscErrorCode check_auto(Problem problem, const char *expected) {
+  char choice[300];
+  System s;
+  PetscCall(system_create(problem, &s));
+  PetscCall(system_configure(&s, "-pc_type auto -ksp_rtol 1e-6"));
+  PetscCall(system_solve(&s));
+  PetscCall(system_solve(&s));
+  PetscCall(KrillKSPDescribe(s.ksp, choice, sizeof choice));
+  PetscCheck(s.reason > 0 && s.residual <= 1e-6 && strstr(choice, expected), PETSC_COMM_SELF,
+             PETSC_ERR_PLIB, "Chose %s, which left %g", choice, s.residual);
+  const PetscInt iterations = s.iterations;
+  PetscCall(system_configure(&s, "-ksp_rtol 1e-6 %s", choice));
+  PetscCall(system_solve(&s));
+  EXPECT(s.reason > 0 && s.iterations == iterations);
+  return system_destroy(&s);
+}
+
+TEST(auto_suits_its_choice_to_the_matrix) {
+  PetscCall(check_auto((Problem){.shift = -4, .side = 6, .wind = 1}, "-pc_type lu"));
+  PetscCall(check_auto((Problem){.side = 46, .shift = 10},
+                       "cg -ksp_norm_type unpreconditioned -pc_type jacobi"));
+  return check_auto((Problem){.side = 46}, "cg -ksp_norm_type unpreconditioned -pc_type gamg");
+}
+
+TEST(auto_escalates_when_multigrid_fails) {
+  return check_auto((Problem){.side = 46, .shift = -2.9}, "-pc_type lu");
+}
