@@ -2,7 +2,7 @@
 # What a linear solve prints, and how a failure that nobody reads ends the program.
 # shellcheck source=tests/common.bash
 source "$(dirname "$0")/../common.bash"
-solve=$BUILD/tests/programs/careless_solve
+solve=$BUILD/tests/careless_solve
 
 refused 'pivot' 2 "$solve" -diagonal 0
 refused 'Try -pc_type auto' 1 "$solve" -ksp_type richardson -pc_type none

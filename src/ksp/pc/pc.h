@@ -92,6 +92,11 @@ static inline void *pc_data(PC pc, const PCMethod *method) {
   return pc->method == method ? pc->data : NULL;
 }
 
+/* Whether the PC may store single precision, where that costs nothing. */
+static inline bool pc_may_round(PC pc) {
+  return !pc->only_double;
+}
+
 /* Refuses anything but a PC of this type. */
 PetscErrorCode pc_check_type(PC pc, const PCMethod *method);
 

@@ -39,7 +39,6 @@ typedef struct {
   PetscErrorCode (*get_pivots)(PC pc, Vec pivots);
 } FactorSettings;
 
-bool pc_may_round(PC pc);
 PetscErrorCode factor_create(PC pc);
 PetscErrorCode factor_options(PC pc);
 PetscErrorCode factor_view(PC pc, PetscViewer viewer);
