@@ -54,6 +54,7 @@ typedef struct Callback {
     KSPMonitorFn *monitor;
     KSPConvergenceTestFn *test;
     KSPConvergedReasonViewFn *view;
+    PetscVoidFn *other; /* of a higher layer */
   };
   void *context;
   PetscCtxDestroyFn *destroy;
@@ -258,6 +259,20 @@ KSP_METHODS(DECLARE_KSP)
 bool ksp_ignores_guess(KSP ksp);
 bool ksp_is_plain_relaxation(KSP ksp);
 
+enum { MAX_TYPES = 64 };
+
+/* The built-in types come first, and have a method; a user's has a function. */
+typedef struct {
+  const char *kind;
+  const char *names[MAX_TYPES + 1];
+  const void *methods[MAX_TYPES];
+  void (*create[MAX_TYPES])(void);
+} Registry;
+
+PetscErrorCode registry_add(Registry *registry, const char *name, void (*create)(void));
+/* Removes the users' types. */
+PetscErrorCode registry_forget(Registry *registry);
+
 /* The rest is shared by the files of the interface. */
 
 PetscErrorCode ksp_set_method(KSP ksp, const KSPMethod *method);
@@ -266,6 +281,8 @@ PetscErrorCode ksp_settle_variant(KSP ksp);
 /* Adds a callback unless the list has it; the list then owns its context. */
 PetscErrorCode callback_add(Callback **list, Callback callback);
 PetscErrorCode callbacks_clear(Callback **list);
+/* The `destroy` of a callback whose context is an option's viewer. */
+PetscCtxDestroyFn destroy_viewer;
 /* Makes the operators, b and x that an active DM is to provide. */
 PetscErrorCode ksp_operators_from_dm(KSP ksp);
 PetscErrorCode ksp_vectors_from_dm(KSP ksp, Vec *b, Vec *x);

@@ -11,3 +11,6 @@ void dgeev_(const char *left, const char *right, const int *n, double *A, const 
 void dgesvd_(const char *left, const char *right, const int *m, const int *n, double *A,
              const int *lda, double *values, double *u, const int *ldu, double *vt, const int *ldvt,
              double *work, const int *room, int *info, size_t, size_t);
+void dgelss_(const int *m, const int *n, const int *sides, double *A, const int *lda, double *b,
+             const int *ldb, double *singular, const double *rcond, int *rank, double *work,
+             const int *room, int *info);

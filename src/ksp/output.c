@@ -4,7 +4,7 @@
 #include "sys/viewer.h"
 #include <ctype.h>
 
-static PetscErrorCode destroy_viewer(void *viewer) {
+PetscErrorCode destroy_viewer(void *viewer) {
   return PetscViewerDestroy(viewer);
 }
 

@@ -2,16 +2,6 @@
 #include "ksp/ksp.h"
 #include <strings.h>
 
-enum { MAX_TYPES = 64 };
-
-/* The built-in types come first, and have a method; a user's has a function. */
-typedef struct {
-  const char *kind;
-  const char *names[MAX_TYPES + 1];
-  const void *methods[MAX_TYPES];
-  void (*create[MAX_TYPES])(void);
-} Registry;
-
 #define NAME(name) #name,
 #define KSP_METHOD(name) &ksp_##name,
 #define PC_METHOD(name) &pc_##name,
@@ -22,7 +12,7 @@ static Registry ksp_types = {.kind = "KSP type",
 static Registry pc_types = {
     .kind = "PC type", .names = {PC_METHODS(NAME)}, .methods = {PC_METHODS(PC_METHOD)}};
 
-static PetscErrorCode forget(Registry *registry) {
+PetscErrorCode registry_forget(Registry *registry) {
   for (int k = 0; k < MAX_TYPES; k++) {
     if (!registry->methods[k] && registry->create[k])
       PetscCall(PetscFree(registry->names[k]));
@@ -32,11 +22,11 @@ static PetscErrorCode forget(Registry *registry) {
 }
 
 static PetscErrorCode forget_all(void) {
-  PetscCall(forget(&ksp_types));
-  return forget(&pc_types);
+  PetscCall(registry_forget(&ksp_types));
+  return registry_forget(&pc_types);
 }
 
-static PetscErrorCode add(Registry *registry, const char *name, void (*create)(void)) {
+PetscErrorCode registry_add(Registry *registry, const char *name, void (*create)(void)) {
   int k = 0;
   CHECK_POINTER(name);
   CHECK_POINTER(create);
@@ -47,15 +37,17 @@ static PetscErrorCode add(Registry *registry, const char *name, void (*create)(v
   if (!registry->names[k])
     PetscCall(PetscStrallocpy(name, (char **)&registry->names[k]));
   registry->create[k] = create;
-  return PetscRegisterFinalize(forget_all);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode KSPRegister(const char name[], PetscErrorCode (*create)(KSP)) {
-  return add(&ksp_types, name, (void (*)(void))create);
+  PetscCall(PetscRegisterFinalize(forget_all));
+  return registry_add(&ksp_types, name, (void (*)(void))create);
 }
 
 PetscErrorCode PCRegister(const char name[], PetscErrorCode (*create)(PC)) {
-  return add(&pc_types, name, (void (*)(void))create);
+  PetscCall(PetscRegisterFinalize(forget_all));
+  return registry_add(&pc_types, name, (void (*)(void))create);
 }
 
 PetscErrorCode ksp_set_method(KSP ksp, const KSPMethod *method) {

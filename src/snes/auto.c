@@ -43,7 +43,7 @@ static PetscErrorCode setup(SNES snes) {
   if (!state->picks_solver)
     return PETSC_SUCCESS;
   state->multigrid = snes->dm->is_grid && snes->f->layout.global > T("SMALL", 1000);
-  if (state->multigrid && !ksp->object.type)
+  if (state->multigrid && !ksp->type_given)
     PetscCall(KSPSetType(ksp, KSPFGMRES));
   if (state->multigrid && !ksp->max_it_given)
     ksp->max_it = 60;
@@ -90,7 +90,8 @@ static PetscErrorCode find_mass(SNES snes, Auto *state) {
     PetscCall(VecCopy(snes->x, snes->work[0]));
     PetscCall(VecAbs(snes->work[0]));
     PetscCall(VecShift(snes->work[0], size > 0 ? 0.01 * size : 1));
-    PetscCall(jitter(snes->work[0], 0.9, step));
+    PetscCall(vec_fill_noise(step, 1));
+    PetscCall(VecPointwiseMult(step, step, snes->work[0]));
     PetscCall(VecWAXPY(snes->work[0], -1e-2, step, snes->x));
     PetscCall(snes_function(snes, snes->work[0], before, NULL));
     PetscCall(VecWAXPY(snes->work[0], 1e-2, step, snes->x));
@@ -228,8 +229,7 @@ static PetscErrorCode reset(SNES snes) {
   return VecDestroy(&state->mass);
 }
 
-const SNESMethod snes_auto = {.name = SNESAUTO,
-                              .data_bytes = sizeof(Auto),
+const SNESMethod snes_auto = {.data_bytes = sizeof(Auto),
                               .uses_jacobian = true,
                               .takes_bounds = true,
                               .search = SNESLINESEARCHBT,

@@ -177,8 +177,7 @@ static PetscErrorCode view(SNES snes, PetscViewer viewer) {
   return PETSC_SUCCESS;
 }
 
-const SNESMethod snes_fas = {.name = SNESFAS,
-                             .data_bytes = sizeof(Fas),
+const SNESMethod snes_fas = {.data_bytes = sizeof(Fas),
                              .max_it = 10000,
                              .max_funcs = 30000,
                              .create = create,

@@ -78,17 +78,11 @@ static PetscErrorCode newton_step(SNES snes) {
   return snes->reason ? PETSC_SUCCESS : snes_search(snes);
 }
 
-const SNESMethod snes_newtonls = {.name = SNESNEWTONLS,
-                                  .uses_jacobian = true,
-                                  .takes_bounds = true,
-                                  .search = SNESLINESEARCHBT,
-                                  .step = newton_step};
+const SNESMethod snes_newtonls = {
+    .uses_jacobian = true, .takes_bounds = true, .search = SNESLINESEARCHBT, .step = newton_step};
 
-const SNESMethod snes_vinewtonrsls = {.name = SNESVINEWTONRSLS,
-                                      .uses_jacobian = true,
-                                      .takes_bounds = true,
-                                      .search = SNESLINESEARCHBT,
-                                      .step = newton_step};
+const SNESMethod snes_vinewtonrsls = {
+    .uses_jacobian = true, .takes_bounds = true, .search = SNESLINESEARCHBT, .step = newton_step};
 
 /* The new residual is computed only for those who watch. */
 static PetscErrorCode solve_once(SNES snes) {
@@ -105,10 +99,10 @@ static PetscErrorCode solve_once(SNES snes) {
   snes->f_is_current = false;
   snes->iteration = 1;
   snes->reason = SNES_CONVERGED_ITS;
-  if (snes->monitors.count == 0)
+  if (!snes->monitors)
     return PETSC_SUCCESS;
   PetscCall(snes_refresh(snes));
   return snes_observe(snes);
 }
 
-const SNESMethod snes_ksponly = {.name = SNESKSPONLY, .uses_jacobian = true, .solve = solve_once};
+const SNESMethod snes_ksponly = {.uses_jacobian = true, .solve = solve_once};

@@ -155,8 +155,7 @@ static PetscErrorCode reset(SNES snes) {
   return VecDestroy(&tr->cauchy);
 }
 
-const SNESMethod snes_newtontr = {.name = SNESNEWTONTR,
-                                  .data_bytes = sizeof(TrustRegion),
+const SNESMethod snes_newtontr = {.data_bytes = sizeof(TrustRegion),
                                   .uses_jacobian = true,
                                   .create = create,
                                   .options = options,

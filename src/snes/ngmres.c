@@ -1,11 +1,7 @@
 /* Nonlinear GMRES: Washio and Oosterlee, "Krylov subspace acceleration for nonlinear multigrid
    schemes" (1997). Each step makes a candidate, then mixes it with earlier iterates. */
+#include "ksp/lapack.h"
 #include "snes/snes.h"
-
-/* LAPACK's least-squares solver for matrices that may be singular. */
-void dgelss_(const int *rows, const int *columns, const int *sides, double *A, const int *lda,
-             double *b, const int *ldb, double *singular, const double *rcond, int *rank,
-             double *work, const int *work_size, int *info);
 
 enum { MOST_KEPT = 64 };
 
@@ -168,8 +164,7 @@ static PetscErrorCode reset(SNES snes) {
   return PETSC_SUCCESS;
 }
 
-const SNESMethod snes_ngmres = {.name = SNESNGMRES,
-                                .data_bytes = sizeof(Mixer),
+const SNESMethod snes_ngmres = {.data_bytes = sizeof(Mixer),
                                 .applies_right_npc = true,
                                 .search = SNESLINESEARCHBASIC,
                                 .max_it = 10000,

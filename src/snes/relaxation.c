@@ -18,8 +18,7 @@ static PetscErrorCode richardson_step(SNES snes) {
   return PETSC_SUCCESS;
 }
 
-const SNESMethod snes_nrichardson = {.name = SNESNRICHARDSON,
-                                     .applies_left_npc = true,
+const SNESMethod snes_nrichardson = {.applies_left_npc = true,
                                      .applies_right_npc = true,
                                      .search = SNESLINESEARCHSECANT,
                                      .max_it = 10000,
@@ -94,8 +93,7 @@ static PetscErrorCode gauss_seidel_reset(SNES snes) {
   return VecDestroy(&((GaussSeidel *)snes->data)->color);
 }
 
-const SNESMethod snes_ngs = {.name = SNESNGS,
-                             .data_bytes = sizeof(GaussSeidel),
+const SNESMethod snes_ngs = {.data_bytes = sizeof(GaussSeidel),
                              .max_it = 10000,
                              .options = gauss_seidel_options,
                              .step = gauss_seidel_step,
@@ -115,8 +113,7 @@ static PetscErrorCode shell_solve(SNES snes) {
   return shell->solve(snes, snes->x);
 }
 
-const SNESMethod snes_shell = {
-    .name = SNESSHELL, .data_bytes = sizeof(Shell), .solve = shell_solve};
+const SNESMethod snes_shell = {.data_bytes = sizeof(Shell), .solve = shell_solve};
 
 /* As with other types' settings, these do nothing if an option has chosen another type. */
 PetscErrorCode SNESShellSetSolve(SNES snes, PetscErrorCode (*solve)(SNES, Vec)) {

@@ -289,36 +289,6 @@ static PetscErrorCode jacobian_options(SNES snes) {
   return forcing_options(snes);
 }
 
-/* Adds the monitor that prints to `viewer`, if there is one, and drops the viewer. */
-static PetscErrorCode add_monitor(SNES snes, PetscViewer viewer, SNESMonitorFn *monitor) {
-  if (!viewer)
-    return PETSC_SUCCESS;
-  PetscViewerAndFormat *output;
-  PetscCall(PetscViewerAndFormatCreate(viewer, PETSC_VIEWER_DEFAULT, &output));
-  PetscCall(PetscViewerDestroy(&viewer));
-  for (int k = 0; k < snes->monitors.count; k++)
-    if (snes->monitors.item[k].call == (PetscVoidFn *)monitor)
-      return PetscViewerAndFormatDestroy(&output);
-  return SNESMonitorSet(snes, monitor, output, (PetscCtxDestroyFn *)PetscViewerAndFormatDestroy);
-}
-
-static PetscErrorCode monitor_options(SNES snes) {
-  bool cancel = false;
-  PetscCall(
-      option_bool(snes, "-snes_monitor_cancel", "Drop the program's monitors", &cancel, NULL));
-  if (cancel)
-    PetscCall(SNESMonitorCancel(snes));
-  PetscViewer viewer;
-  PetscCall(option_viewer(snes, "-snes_monitor", "Print each step's residual norm", &viewer));
-  PetscCall(add_monitor(snes, viewer, (SNESMonitorFn *)SNESMonitorDefault));
-  PetscCall(option_viewer(snes, "-snes_monitor_short", "The same with fewer digits", &viewer));
-  PetscCall(add_monitor(snes, viewer, monitor_short));
-  PetscCall(option_viewer(snes, "-snes_monitor_solution", "View each iterate", &viewer));
-  PetscCall(add_monitor(snes, viewer, monitor_solution));
-  PetscCall(option_viewer(snes, "-snes_monitor_residual", "View each residual", &viewer));
-  return add_monitor(snes, viewer, monitor_residual);
-}
-
 static PetscErrorCode npc_options(SNES snes) {
   bool given = snes->npc;
   if (!given)
@@ -342,7 +312,7 @@ PetscErrorCode SNESSetFromOptions(SNES snes) {
   PetscCall(SNESSetType(snes, type));
   snes->from_options = true;
   PetscCall(stopping_options(snes));
-  PetscCall(monitor_options(snes));
+  PetscCall(snes_monitor_options(snes));
   PetscCall(option_int(snes, "-snes_grid_sequence", "Refine the grid this often, solving on each",
                        &snes->grid_sequence, NULL));
   if (snes->method->options)

@@ -1,39 +1,19 @@
 /* A solver's life cycle, its type and its parts. */
 #include "snes/snes.h"
-#include <string.h>
 
-static const SNESMethod *const methods[] = {
-    &snes_newtonls, &snes_newtontr, &snes_ksponly, &snes_vinewtonrsls, &snes_nrichardson,
-    &snes_ngmres,   &snes_ngs,      &snes_fas,     &snes_shell,        &snes_auto};
+#define NAME(name) #name,
+#define METHOD(name) &snes_##name,
 
-enum { BUILT_IN = sizeof methods / sizeof *methods, MAX_REGISTERED = 64 };
+static Registry types = {
+    .kind = "SNES type", .names = {SNES_METHODS(NAME)}, .methods = {SNES_METHODS(METHOD)}};
 
-static struct {
-  char *name;
-  PetscErrorCode (*create)(SNES);
-} registered[MAX_REGISTERED];
-static int registered_count;
-
-static PetscErrorCode forget_registered(void) {
-  while (registered_count > 0)
-    PetscCall(PetscFree(registered[--registered_count].name));
-  return PETSC_SUCCESS;
+static PetscErrorCode forget_types(void) {
+  return registry_forget(&types);
 }
 
 PetscErrorCode SNESRegister(const char name[], PetscErrorCode (*create)(SNES)) {
-  CHECK_POINTER(name);
-  CHECK_POINTER(create);
-  int slot = 0;
-  while (slot < registered_count && strcmp(registered[slot].name, name) != 0)
-    slot++;
-  PetscCheck(slot < MAX_REGISTERED, PETSC_COMM_SELF, PETSC_ERR_SUP,
-             "No more than %d SNES types can be registered", MAX_REGISTERED);
-  if (registered_count == 0)
-    PetscCall(PetscRegisterFinalize(forget_registered));
-  if (slot == registered_count)
-    PetscCall(PetscStrallocpy(name, &registered[registered_count++].name));
-  registered[slot].create = create;
-  return PETSC_SUCCESS;
+  PetscCall(PetscRegisterFinalize(forget_types));
+  return registry_add(&types, name, (PetscVoidFn *)create);
 }
 
 static PetscErrorCode reset_method(SNES snes) {
@@ -48,7 +28,7 @@ static PetscErrorCode become(SNES snes, const SNESMethod *method) {
   PetscCall(PetscFree(snes->data));
   PetscCall(PetscCalloc(method->data_bytes, &snes->data));
   snes->method = method;
-  snes->object.type = method->name;
+
   PetscCall(SNESSetTolerances(snes, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT,
                               PETSC_CURRENT));
   if (method->create)
@@ -59,18 +39,14 @@ static PetscErrorCode become(SNES snes, const SNESMethod *method) {
 PetscErrorCode SNESSetType(SNES snes, SNESType type) {
   CHECK_SNES(snes);
   CHECK_POINTER(type);
-  const char *names[MAX_REGISTERED + BUILT_IN + 1] = {0};
-  for (int k = 0; k < registered_count + BUILT_IN; k++)
-    names[k] = k < registered_count ? registered[k].name : methods[k - registered_count]->name;
-  int found;
-  PetscCall(type_lookup(snes->object.comm, "SNES type", type, names, &found));
-  if (snes->object.type == names[found])
+  int k;
+  PetscCall(type_lookup(snes->object.comm, types.kind, type, types.names, &k));
+  if (snes->object.type == types.names[k])
     return PETSC_SUCCESS;
-  if (found >= registered_count)
-    return become(snes, methods[found - registered_count]);
-  PetscCall(become(snes, &snes_shell));
-  PetscCall(registered[found].create(snes));
-  snes->object.type = names[found];
+  PetscCall(become(snes, types.create[k] ? &snes_shell : types.methods[k]));
+  if (types.create[k])
+    PetscCall(((PetscErrorCode(*)(SNES))types.create[k])(snes));
+  snes->object.type = types.names[k];
   return PETSC_SUCCESS;
 }
 
@@ -112,9 +88,9 @@ static PetscErrorCode release(PetscObject object) {
   PetscCall(KSPDestroy(&snes->ksp));
   PetscCall(DMDestroy(&snes->dm));
   PetscCall(object_destroy(&search_class, &snes->search));
-  PetscCall(observer_clear(&snes->test));
-  PetscCall(observers_clear(&snes->monitors));
-  PetscCall(observers_clear(&snes->reason_views));
+  PetscCall(callbacks_clear(&snes->test));
+  PetscCall(callbacks_clear(&snes->monitors));
+  PetscCall(callbacks_clear(&snes->reason_views));
   if (snes->history.owned)
     PetscCall(PetscFree2(snes->history.norms, snes->history.its));
   return PetscFree(snes->data);
@@ -148,8 +124,7 @@ PetscErrorCode SNESCreate(MPI_Comm comm, SNES *snes) {
       .max_linear_failures = 1,
       .schedule = SNES_NORM_ALWAYS,
       .point_limit = {.atol = DBL_EPSILON, .rtol = 1e-5, .stol = 1000 * DBL_EPSILON, .max_it = 50},
-      .sweeps = 1,
-      .test.call = (PetscVoidFn *)SNESConvergedDefault};
+      .sweeps = 1};
   return SNESSetTolerances(*snes, PETSC_DETERMINE, PETSC_DETERMINE, PETSC_DETERMINE,
                            PETSC_DETERMINE, PETSC_DETERMINE);
 }

@@ -1,4 +1,4 @@
-/* What a nonlinear solver is made of. A type is one SNESMethod, and one line in the list in snes.c.
+/* What a nonlinear solver is made of. A type is one SNESMethod, and one entry in SNES_METHODS.
    Most give only a step; the loop, the monitors and the tests are in solve.c. */
 #pragma once
 
@@ -29,7 +29,6 @@ typedef struct {
 
 /* Any function may be NULL, but a type has either `step` or `solve`. */
 typedef struct {
-  const char *name;
   size_t data_bytes;         /* of snes->data, which starts zeroed */
   bool uses_jacobian;        /* and so a KSP */
   bool takes_bounds;         /* others refuse them */
@@ -49,8 +48,11 @@ typedef struct {
   PetscErrorCode (*reset)(SNES snes);
 } SNESMethod;
 
-extern const SNESMethod snes_newtonls, snes_vinewtonrsls, snes_ksponly, snes_newtontr,
-    snes_nrichardson, snes_ngs, snes_shell, snes_ngmres, snes_fas, snes_auto;
+#define SNES_METHODS(X)                                                                            \
+  X(newtonls)                                                                                      \
+  X(newtontr) X(ksponly) X(vinewtonrsls) X(nrichardson) X(ngmres) X(ngs) X(fas) X(shell) X(auto)
+#define DECLARE_SNES(name) extern const SNESMethod snes_##name;
+SNES_METHODS(DECLARE_SNES)
 
 typedef struct {
   double atol;
@@ -59,18 +61,6 @@ typedef struct {
   PetscInt max_it;
   PetscInt max_funcs;
 } Tolerances;
-
-/* A monitor, a view of the reason or a convergence test, with the context that it owns. */
-typedef struct {
-  PetscVoidFn *call;
-  void *context;
-  PetscCtxDestroyFn *destroy;
-} Observer;
-
-typedef struct {
-  int count;
-  Observer *item;
-} Observers;
 
 typedef struct {
   PetscInt every;
@@ -150,9 +140,9 @@ struct _p_SNES {
   PetscErrorCode (*compute_bounds)(SNES, Vec, Vec);
   CALLBACK_OF(SNESInitialGuessFn) guess;
   SNESUpdateFn *update;
-  Observer test;
-  Observers monitors;
-  Observers reason_views;
+  Callback *test; /* NULL for the default */
+  Callback *monitors;
+  Callback *reason_views;
   struct {
     double *norms;
     PetscInt *its;
@@ -227,11 +217,9 @@ extern const ObjectClass search_class;
 /* snes.c */
 /* A solver inside `snes` on the grid `dm`, whose prefix is that of `snes` followed by `suffix`. */
 PetscErrorCode snes_inner_create(SNES snes, DM dm, const char *suffix, SNES *inner);
-PetscErrorCode observers_clear(Observers *observers);
-PetscErrorCode observer_clear(Observer *observer);
 
 /* view.c */
-SNESMonitorFn monitor_short, monitor_solution, monitor_residual;
+PetscErrorCode snes_monitor_options(SNES snes);
 /* Shows the end of a solve, as the program and the options ask. */
 PetscErrorCode snes_view_outcome(SNES snes);
 
@@ -259,8 +247,6 @@ bool snes_works_on_any_grid(SNES snes);
 GridFunction snes_grid_function(SNES snes);
 
 /* solve.c */
-/* out = x (1 + scale) or x (1 - scale), entry by entry, with signs that follow no pattern. */
-PetscErrorCode jitter(Vec x, double scale, Vec out);
 /* Brings f and fnorm up to date, and sets a reason if they are not finite. */
 PetscErrorCode snes_refresh(SNES snes);
 /* Shows the present iterate to the history, the progress line and the monitors. */

@@ -1,11 +1,5 @@
 #include "snes/snes_kernels.h"
 
-KRILL_KERNEL(snes_jitter, JitterArgs) {
-  uint32_t hash = (uint32_t)i * 2654435761U;
-  hash = (hash ^ (hash >> 15)) * 2246822519U;
-  args->out[i] = args->x[i] * (hash >> 31 ? 1 + args->scale : 1 - args->scale);
-}
-
 KRILL_KERNEL(snes_spoil, SpoilArgs) {
   args->f[i] = HUGE_VAL;
 }

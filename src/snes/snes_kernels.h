@@ -2,14 +2,6 @@
 
 #include <krillkernel.h>
 
-/* out = x (1 + scale) or x (1 - scale), with signs that follow no pattern. */
-typedef struct {
-  double *out;
-  const double *x;
-  double scale;
-} JitterArgs;
-extern const KrillKernel snes_jitter;
-
 /* Sets every entry to infinity. */
 typedef struct {
   double *f;

@@ -1,7 +1,7 @@
 /* Set-up, the loop over steps, and the tests that end it. */
 #include "comm/comm.h"
 #include "snes/snes.h"
-#include "snes/snes_kernels.h"
+
 #include "sys/report.h"
 
 static PetscErrorCode setup_npc(SNES snes) {
@@ -48,12 +48,6 @@ PetscErrorCode SNESSetUp(SNES snes) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode jitter(Vec x, double scale, Vec out) {
-  JitterArgs args = {.x = vec_read(x, out->place), .scale = scale};
-  args.out = vec_write(out, out->place);
-  return launch(out->place, &snes_jitter, out->layout.local, &args);
-}
-
 /* Whether a residual that has stopped falling is small all the same: far below the first one, or no
    more than what a change in the last few digits of x would make. */
 static PetscErrorCode residual_is_small(SNES snes, bool may_be_rounding, bool *small) {
@@ -62,7 +56,9 @@ static PetscErrorCode residual_is_small(SNES snes, bool may_be_rounding, bool *s
     return PETSC_SUCCESS;
   Vec near = snes->work[0];
   Vec change = snes->work[1];
-  PetscCall(jitter(snes->x, 1e-11, near));
+  PetscCall(vec_fill_noise(near, 1));
+  PetscCall(VecPointwiseMult(near, near, snes->x));
+  PetscCall(VecAYPX(near, 1e-11, snes->x));
   PetscCall(snes_residual(snes, near, change));
   PetscCall(VecAXPY(change, -1, snes->f));
   double noise;
@@ -120,9 +116,9 @@ PetscErrorCode SNESConvergedSkip(SNES snes, PetscInt step, PetscReal xnorm, Pets
 PetscErrorCode SNESSetConvergenceTest(SNES snes, SNESConvergenceTestFn *test, void *ctx,
                                       PetscCtxDestroyFn *destroy) {
   CHECK_SNES(snes);
-  PetscCall(observer_clear(&snes->test));
-  snes->test = (Observer){(PetscVoidFn *)(test ? test : SNESConvergedSkip), ctx, destroy};
-  return PETSC_SUCCESS;
+  PetscCall(callbacks_clear(&snes->test));
+  test = test ? test : SNESConvergedSkip;
+  return callback_add(&snes->test, (Callback){.other = (PetscVoidFn *)test, ctx, destroy, NULL});
 }
 
 PetscErrorCode snes_refresh(SNES snes) {
@@ -158,7 +154,7 @@ static PetscErrorCode judge(SNES snes) {
   const bool due = always || ((first || last) && schedule == SNES_NORM_INITIAL_FINAL_ONLY) ||
                    (first && schedule == SNES_NORM_INITIAL_ONLY) ||
                    (last && schedule == SNES_NORM_FINAL_ONLY && !snes->inner);
-  if (due || snes->monitors.count > 0)
+  if (due || snes->monitors)
     PetscCall(snes_refresh(snes));
   if (snes->reason)
     return PETSC_SUCCESS;
@@ -166,8 +162,10 @@ static PetscErrorCode judge(SNES snes) {
     snes->first_fnorm = snes->fnorm;
   if (always) {
     SNESConvergedReason reason = SNES_CONVERGED_ITERATING;
-    PetscCall(((SNESConvergenceTestFn *)snes->test.call)(
-        snes, snes->iteration, snes->xnorm, snes->ynorm, snes->fnorm, &reason, snes->test.context));
+    const Callback *own = snes->test;
+    SNESConvergenceTestFn *test = own ? (SNESConvergenceTestFn *)own->other : SNESConvergedDefault;
+    PetscCall(test(snes, snes->iteration, snes->xnorm, snes->ynorm, snes->fnorm, &reason,
+                   own ? own->context : NULL));
     snes->reason = reason ? reason : snes->reason;
   }
   if (!snes->reason && last)

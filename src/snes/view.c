@@ -30,82 +30,80 @@ static const char *const reason_names[] = {"DIVERGED_OBJECTIVE_NANORINF",
                                            NULL};
 const char *const *SNESConvergedReasons = reason_names - SNES_DIVERGED_OBJECTIVE_NANORINF;
 
-PetscErrorCode observer_clear(Observer *observer) {
-  if (observer->destroy)
-    PetscCall(observer->destroy(&observer->context));
-  *observer = (Observer){0};
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode observers_clear(Observers *observers) {
-  for (; observers->count > 0; observers->count--)
-    PetscCall(observer_clear(&observers->item[observers->count - 1]));
-  return PetscFree(observers->item);
-}
-
-/* Adding the same one twice changes nothing. */
-static PetscErrorCode observers_add(Observers *observers, Observer added) {
-  CHECK_POINTER(added.call);
-  for (int k = 0; k < observers->count; k++)
-    if (observers->item[k].call == added.call && observers->item[k].context == added.context)
-      return PETSC_SUCCESS;
-  PetscCall(PetscRealloc((observers->count + 1) * sizeof added, &observers->item));
-  observers->item[observers->count++] = added;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode SNESMonitorSet(SNES snes, SNESMonitorFn *monitor, void *ctx,
                               PetscCtxDestroyFn *destroy) {
   CHECK_SNES(snes);
-  return observers_add(&snes->monitors, (Observer){(PetscVoidFn *)monitor, ctx, destroy});
+  CHECK_POINTER(monitor);
+  return callback_add(&snes->monitors,
+                      (Callback){.other = (PetscVoidFn *)monitor, ctx, destroy, NULL});
 }
 
 PetscErrorCode SNESMonitorCancel(SNES snes) {
   CHECK_SNES(snes);
-  return observers_clear(&snes->monitors);
+  return callbacks_clear(&snes->monitors);
 }
 
 PetscErrorCode SNESMonitor(SNES snes, PetscInt step, PetscReal fnorm) {
   CHECK_SNES(snes);
-  for (int k = 0; k < snes->monitors.count; k++) {
-    const Observer *monitor = &snes->monitors.item[k];
-    PetscCall(((SNESMonitorFn *)monitor->call)(snes, step, fnorm, monitor->context));
-  }
+  for (const Callback *monitor = snes->monitors; monitor; monitor = monitor->next)
+    PetscCall(((SNESMonitorFn *)monitor->other)(snes, step, fnorm, monitor->context));
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode print_norm(SNES snes, PetscInt step, const char *norm,
-                                 const PetscViewerAndFormat *output) {
-  CHECK_POINTER(output);
-  if (output->viewer->kind != VIEWER_ASCII)
+static PetscErrorCode print_norm(SNES snes, PetscInt step, const char *norm, PetscViewer viewer) {
+  if (viewer->kind != VIEWER_ASCII)
     return PETSC_SUCCESS;
-  return PetscViewerASCIIPrintf(output->viewer, "%*s%3" PetscInt_FMT " SNES Function norm %s\n",
+  return PetscViewerASCIIPrintf(viewer, "%*s%3" PetscInt_FMT " SNES Function norm %s\n",
                                 2 * snes->object.tab_level, "", step, norm);
+}
+
+static PetscErrorCode monitor_norm(SNES snes, PetscInt step, PetscReal fnorm, void *viewer) {
+  char norm[32];
+  PetscCall(PetscSNPrintf(norm, sizeof norm, "%14.12e", fnorm));
+  return print_norm(snes, step, norm, viewer);
 }
 
 PetscErrorCode SNESMonitorDefault(SNES snes, PetscInt step, PetscReal fnorm,
                                   PetscViewerAndFormat *output) {
   CHECK_SNES(snes);
-  char norm[32];
-  PetscCall(PetscSNPrintf(norm, sizeof norm, "%14.12e", fnorm));
-  return print_norm(snes, step, norm, output);
+  CHECK_POINTER(output);
+  return monitor_norm(snes, step, fnorm, output->viewer);
 }
 
-PetscErrorCode monitor_short(SNES snes, PetscInt step, PetscReal fnorm, void *output) {
+static PetscErrorCode monitor_short(SNES snes, PetscInt step, PetscReal fnorm, void *viewer) {
   char norm[32] = "< 1.e-11";
   if (!(fnorm <= 1e-11))
     PetscCall(PetscSNPrintf(norm, sizeof norm, fnorm > 1e-9 ? "%g" : "%5.3e", fnorm));
-  return print_norm(snes, step, norm, output);
+  return print_norm(snes, step, norm, viewer);
 }
 
-PetscErrorCode monitor_solution(SNES snes, PetscInt step, PetscReal fnorm, void *output) {
+static PetscErrorCode monitor_solution(SNES snes, PetscInt step, PetscReal fnorm, void *viewer) {
   (void)step, (void)fnorm;
-  return VecView(snes->x, ((PetscViewerAndFormat *)output)->viewer);
+  return VecView(snes->x, viewer);
 }
 
-PetscErrorCode monitor_residual(SNES snes, PetscInt step, PetscReal fnorm, void *output) {
+static PetscErrorCode monitor_residual(SNES snes, PetscInt step, PetscReal fnorm, void *viewer) {
   (void)step, (void)fnorm;
-  return VecView(snes->f, ((PetscViewerAndFormat *)output)->viewer);
+  return VecView(snes->f, viewer);
+}
+
+PetscErrorCode snes_monitor_options(SNES snes) {
+  bool cancel = false;
+  PetscCall(
+      option_bool(snes, "-snes_monitor_cancel", "Drop the program's monitors", &cancel, NULL));
+  if (cancel)
+    PetscCall(SNESMonitorCancel(snes));
+  SNESMonitorFn *const monitors[] = {monitor_norm, monitor_short, monitor_solution,
+                                     monitor_residual};
+  PetscViewer viewer[4];
+  PetscCall(option_viewer(snes, "-snes_monitor", "Print each step's residual norm", &viewer[0]));
+  PetscCall(option_viewer(snes, "-snes_monitor_short", "The same with fewer digits", &viewer[1]));
+  PetscCall(option_viewer(snes, "-snes_monitor_solution", "View each iterate", &viewer[2]));
+  PetscCall(option_viewer(snes, "-snes_monitor_residual", "View each residual", &viewer[3]));
+  for (int k = 0; k < 4; k++)
+    if (viewer[k])
+      PetscCall(SNESMonitorSet(snes, monitors[k], viewer[k], destroy_viewer));
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode SNESSetConvergenceHistory(SNES snes, PetscReal norms[], PetscInt its[],
@@ -169,19 +167,19 @@ PetscErrorCode SNESConvergedReasonView(SNES snes, PetscViewer viewer) {
 PetscErrorCode SNESConvergedReasonViewSet(SNES snes, PetscErrorCode (*view)(SNES, void *),
                                           void *ctx, PetscCtxDestroyFn *destroy) {
   CHECK_SNES(snes);
-  return observers_add(&snes->reason_views, (Observer){(PetscVoidFn *)view, ctx, destroy});
+  CHECK_POINTER(view);
+  return callback_add(&snes->reason_views,
+                      (Callback){.other = (PetscVoidFn *)view, ctx, destroy, NULL});
 }
 
 PetscErrorCode SNESConvergedReasonViewCancel(SNES snes) {
   CHECK_SNES(snes);
-  return observers_clear(&snes->reason_views);
+  return callbacks_clear(&snes->reason_views);
 }
 
 PetscErrorCode snes_view_outcome(SNES snes) {
-  for (int k = 0; k < snes->reason_views.count; k++) {
-    const Observer *view = &snes->reason_views.item[k];
-    PetscCall(((PetscErrorCode(*)(SNES, void *))view->call)(snes, view->context));
-  }
+  for (const Callback *view = snes->reason_views; view; view = view->next)
+    PetscCall(((PetscErrorCode(*)(SNES, void *))view->other)(snes, view->context));
   PetscViewer viewer;
   PetscCall(option_viewer(snes, "-snes_converged_reason", "Print why each solve ended", &viewer));
   if (viewer)
