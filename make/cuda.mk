@@ -30,4 +30,18 @@ PROGRAM_LIBS += $(CUDA_LINK) -Wl,--as-needed -lcudart -lstdc++
 $(KERNEL_PROGRAMS:%.c=$(BUILD)/obj/%.o): $(BUILD)/obj/%.o: %.c $(CONFIG)
 	@mkdir -p $(@D)
 	$(NVCC) $(NVCC_FLAGS) $(INCLUDES) -Itests -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/bench/cuda/%.o: PROGRAM_FLAGS = -isystem $(CUDA_DIR)/include
+$(BUILD)/bench/versus_plain: $(BUILD)/obj/bench/cuda/versus_plain.o | library
+	@mkdir -p $(@D)
+	$(CC) $(LINK_FLAGS) $^ $(PROGRAM_LIBS) -lcusparse -lcublas -o $@
+
+BENCHMARKS_CUDA := $(BUILD)/bench/versus_plain
 endif
+
+.PHONY: bench-gpu
+bench-gpu: all $(BENCHMARKS_CUDA) $(BUILD)/bench-gpu
+	$(BUILD)/bench-gpu
+
+$(BUILD)/bench-gpu: bench/gpu
+	install -D $< $@

@@ -1,6 +1,6 @@
 C_FILES = $(shell find src examples tools bench tests -name '*.c' 2>/dev/null)
 FORMATTED = $(C_FILES) $(shell find src include examples tools bench tests -name '*.h' -o -name '*.cu' 2>/dev/null)
-TIDIED = $(if $(NVCC),$(C_FILES),$(filter-out src/device/cuda/% tests/programs/nvtx%,$(C_FILES)))
+TIDIED = $(if $(NVCC),$(C_FILES),$(filter-out src/device/cuda/% bench/cuda/% tests/programs/nvtx%,$(C_FILES)))
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*\b(ba)?sh\b' configure .ci tools bench tests) $(wildcard tests/*.bash tests/scripts/*.sh)
 PYTHON_FILES = $(shell find tools bench tests -name '*.py' 2>/dev/null)
 
@@ -18,5 +18,5 @@ lint-layers:
 	tools/check-layers
 
 tidy/%: $(CONFIG)
-	@clang-tidy --quiet $* -- -std=gnu11 $(WARNINGS) -fopenmp-simd -Itests \
+	@clang-tidy --quiet $* -- -std=gnu11 $(WARNINGS) -fopenmp-simd -Wno-missing-field-initializers -Itests \
 	  $(patsubst -I/%,-isystem /%,$(LIBRARY_INCLUDES)) $(if $(NVCC),-isystem $(CUDA_DIR)/include) 2>/dev/null

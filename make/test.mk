@@ -3,7 +3,7 @@ SUITES := $(filter-out programs,$(notdir $(patsubst %/,%,$(sort $(dir $(wildcard
 SUITE_PROGRAMS := $(SUITES:%=$(BUILD)/tests/%)
 SCRIPT_PROGRAMS := $(patsubst tests/programs/%.c,$(BUILD)/tests/%,$(wildcard tests/programs/*.c))
 
-$(BUILD)/obj/tests/%.o: PROGRAM_FLAGS = -O1 -D_GNU_SOURCE -Itests $(DEPENDENCY_CFLAGS)
+$(BUILD)/obj/tests/%.o: PROGRAM_FLAGS = -O1 -Wno-missing-field-initializers -D_GNU_SOURCE -Itests $(DEPENDENCY_CFLAGS)
 
 .SECONDEXPANSION:
 $(SUITE_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/obj/tests/harness.o \
@@ -16,10 +16,18 @@ $(SCRIPT_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/obj/tests/programs/%.o | library
 	$(CC) $(LINK_FLAGS) $^ $(PROGRAM_LIBS) -o $@
 
 .PHONY: test-programs test test-gpu
-test-programs: all $(SUITE_PROGRAMS) $(SCRIPT_PROGRAMS)
+test-programs: all $(SUITE_PROGRAMS) $(SCRIPT_PROGRAMS) $(BUILD)/test-gpu
+
+# With its own copy of the tests, this script runs on a host that has only the built files.
+$(BUILD)/test-gpu: $(shell find tests -type f)
+	rm -rf $(BUILD)/test-kit
+	@mkdir -p $(BUILD)
+	cp -r tests $(BUILD)/test-kit
+	printf '%s\n' '#!/bin/sh' 'here=$$(dirname "$$0")' 'exec "$$here/test-kit/run" "$$here" cuda' >$@
+	chmod +x $@
 
 test: test-programs
-	MPIEXEC=$(MPIEXEC) tests/run $(BUILD) host checked
+	SOURCE=$(CURDIR) MPIEXEC=$(MPIEXEC) tests/run $(BUILD) host checked
 
 test-gpu: test-programs
-	MPIEXEC=$(MPIEXEC) tests/run $(BUILD) cuda
+	MPIEXEC=$(MPIEXEC) $(BUILD)/test-gpu

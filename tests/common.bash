@@ -29,3 +29,8 @@ refused() {
 printed() {
   grep -qE -- "$1" out || fail "no '$1' in the output"
 }
+
+# Ends a script that needs the source tree, on a host that has only the built files.
+needs_source() {
+  [[ ${SOURCE:-} ]] || exit 0
+}

@@ -12,6 +12,10 @@
 #include <petscsys.h>
 #include <stdbool.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* For this run's back end: "standard" and "aij", or "cuda" and "aijcusparse". The options
    -vec_type, -mat_type, -dm_vec_type and -dm_mat_type are set to match. */
 extern const char *test_vec_type;
@@ -50,3 +54,7 @@ void test_register(const char *name, PetscErrorCode (*run)(void));
 PetscErrorCode test_close(double actual, double expected, double tolerance, const char *what);
 PetscErrorCode test_catch_begin(void);
 PetscErrorCode test_catch_end(PetscErrorCode code, const char *words, const char *call);
+
+#ifdef __cplusplus
+}
+#endif
