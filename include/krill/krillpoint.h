@@ -123,7 +123,7 @@ typedef struct KrillPointGrid_ {
 
   /* The stencil's points start with those of the narrowest star: 0, -x, +x, -y, +y, -z, +z. */
   int points;
-  int star_points;
+  int star_points;      /* 0 if the step varies, or if reflections reach nodes inside the grid */
   const int *offset;    /* three for each point */
   double *const *plane; /* for each point, unknown field and residual field; NULL if zero so far */
   int *flags;           /* marks the terms that need a plane; or describes a bad read */
@@ -139,7 +139,10 @@ enum {
   KRILL_BAD_KINDS_
 };
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) && !defined(__CUDA_ARCH__)
+#pragma nv_diag_suppress 1675 /* "unrecognized GCC pragma": the host compiler knows it */
+#endif
+#ifdef __CUDA_ARCH__
 #define KRILL_UNROLL_ _Pragma("unroll")
 #define KRILL_NO_UNROLL_ _Pragma("unroll 1")
 #elif defined(__clang__)
@@ -243,22 +246,22 @@ KRILL_INLINE double KrillAuxiliary(const KrillPoint *point, int field, int di, i
   return grid->auxiliary[KrillPointNode_(point, di, dj, dk) * grid->auxiliary_fields + field];
 }
 
-/* Perturbs one value of the neighbourhood, and gives the factor that makes a derivative. */
-KRILL_INLINE double KrillPointShift_(KrillPoint *point, int field, int di, int dj, int dk,
-                                     int exists) {
-  const KrillPointGrid *grid = point->grid_;
-  double scale = grid->inverse_step;
-  point->shifted_[0] = -1;
-  point->shift_ = grid->step.size;
-  if (grid->step.by_entry && exists) {
-    point->shift_ = KrillPointStepAt_(&grid->step, KrillValue(point, field, di, dj, dk));
-    scale = 1 / point->shift_;
-  }
+/* Perturbs one value of the neighbourhood. */
+KRILL_INLINE void KrillPointShift_(KrillPoint *point, int field, int di, int dj, int dk,
+                                   double shift) {
   point->shifted_[0] = field;
   point->shifted_[1] = di;
   point->shifted_[2] = dj;
   point->shifted_[3] = dk;
-  return scale;
+  point->shift_ = shift;
+}
+
+KRILL_INLINE double KrillPointStepTo_(const KrillPoint *point, int field, const int to[3]) {
+  const KrillPointGrid *grid = point->grid_;
+  if (!grid->step.by_entry || !KrillPointHolds_(point, to[0], to[1], to[2]))
+    return grid->step.size;
+  const ptrdiff_t node = KrillPointNode_(point, to[0], to[1], to[2]);
+  return KrillPointStepAt_(&grid->step, grid->x[node * point->fields_ + field]);
 }
 
 /* Comparing bits lets the compiler see that a result which cannot have changed gives zero. */
@@ -310,13 +313,13 @@ KRILL_INLINE void KrillPointStore_(const KrillPointGrid *grid, int term, ptrdiff
   KRILL_POINT_RESIDUAL_KERNEL_(name, _check, fields, 1)
 
 /* Inside the grid, the narrowest star is differenced in straight-line code, in which the compiler
-   shares whatever a perturbation leaves alone. Walls and further points take a loop. */
+   shares whatever a perturbation leaves alone. All else takes a loop. */
 #define KRILL_POINT_JACOBIAN_(name, fields)                                                        \
   KRILL_GRID_KERNEL(name##_jacobian, name##_args) {                                                \
     enum { unrolled = (fields) <= 6 ? 7 * (fields) : 1 };                                          \
     KRILL_POINT_BEGIN_(fields);                                                                    \
     int done = 0;                                                                                  \
-    if (unrolled > 1 && !point.walls && (!grid->mirrors || grid->width < 2)) {                     \
+    if (unrolled > 1 && !point.walls && grid->star_points) {                                       \
       point.walls = 0;                                                                             \
       done = grid->star_points * (fields);                                                         \
       KRILL_POINT_EVALUATE_(name, fields, base);                                                   \
@@ -324,12 +327,12 @@ KRILL_INLINE void KrillPointStore_(const KrillPointGrid *grid, int term, ptrdiff
       KRILL_UNROLL_                                                                                \
       for (int n = 0; n < unrolled; n++) {                                                         \
         const int p = n / (fields);                                                                \
-        const double scale = KrillPointShift_(&point, n % (fields), (p == 2) - (p == 1),           \
-                                              (p == 4) - (p == 3), (p == 6) - (p == 5), n < done); \
+        KrillPointShift_(&point, n % (fields), (p == 2) - (p == 1), (p == 4) - (p == 3),           \
+                         (p == 6) - (p == 5), grid->step.size);                                    \
         KRILL_POINT_EVALUATE_(name, fields, f);                                                    \
         KRILL_UNROLL_                                                                              \
         for (int field = 0; field < (fields); field++)                                             \
-          slope[n][field] = KrillPointSlope_(f[field], base[field], scale);                        \
+          slope[n][field] = KrillPointSlope_(f[field], base[field], grid->inverse_step);           \
       }                                                                                            \
       KRILL_UNROLL_                                                                                \
       for (int n = 0; n < unrolled; n++) {                                                         \
@@ -348,12 +351,12 @@ KRILL_INLINE void KrillPointStore_(const KrillPointGrid *grid, int term, ptrdiff
     KRILL_NO_UNROLL_                                                                               \
     for (int n = done; n < grid->points * (fields); n++) {                                         \
       const int *to = grid->offset + n / (fields)*3;                                               \
-      const double scale = KrillPointShift_(&point, n % (fields), to[0], to[1], to[2],             \
-                                            KrillPointHolds_(&point, to[0], to[1], to[2]));        \
+      const double step = KrillPointStepTo_(&point, n % (fields), to);                             \
+      KrillPointShift_(&point, n % (fields), to[0], to[1], to[2], step);                           \
       KRILL_POINT_EVALUATE_(name, fields, f);                                                      \
       KRILL_UNROLL_                                                                                \
       for (int field = 0; field < (fields); field++)                                               \
         KrillPointStore_(grid, n *(fields) + field, row,                                           \
-                         KrillPointSlope_(f[field], base[field], scale));                          \
+                         KrillPointSlope_(f[field], base[field], 1 / step));                       \
     }                                                                                              \
   }

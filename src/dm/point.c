@@ -227,8 +227,7 @@ static void describe_grid(DM da, KrillPointGrid *grid) {
                            .dimension = da->dimension,
                            .width = da->width,
                            .is_star = da->stencil == DMDA_STENCIL_STAR,
-                           .points = da->cache->point_work->points,
-                           .star_points = da->width ? 2 * da->dimension + 1 : 1};
+                           .points = da->cache->point_work->points};
   const bool uniform = coordinates_uniform(da, grid->origin, grid->spacing);
   for (int axis = 0; axis < 3; axis++) {
     if (axis < da->dimension && da->boundary[axis] != DM_BOUNDARY_PERIODIC)
@@ -346,6 +345,8 @@ PetscErrorCode dmda_point_jacobian(DM da, const Differencing *differencing, Vec 
   KrillPointGrid *grid = &da->point_function->args.grid;
   PetscCall(differencing_step(differencing, x, &grid->step));
   grid->inverse_step = 1 / grid->step.size;
+  if (!grid->step.by_entry && da->width > 0 && (!grid->mirrors || da->width == 1))
+    grid->star_points = 2 * da->dimension + 1;
   grid->offset = buffer_read(&da->cache->point_work->offset, on);
   Mat planes;
   PetscCall(dmda_jacobian_begin(da, J, &planes));

@@ -1,6 +1,7 @@
 /* Showing a grid, and its vectors and matrices in natural order. */
 #include "dm/grid.h"
 #include "sys/viewer.h"
+#include <unistd.h>
 
 #define PRINT(...) PetscCall(PetscViewerASCIISynchronizedPrintf(viewer, __VA_ARGS__))
 
@@ -107,4 +108,22 @@ PetscErrorCode dmda_view_mat(Mat A, PetscViewer viewer) {
   const PetscErrorCode error = mat_view_plain(natural, viewer);
   PetscCall(MatDestroy(&natural));
   return error;
+}
+
+void dmda_field_label(DM da, Vec x, int field, char *label, size_t size) {
+  const char *vector = x->object.name;
+  const char *name = da->field_names[field];
+  char numbered[32];
+  snprintf(numbered, sizeof numbered, "field%d", field);
+  if (vector && (name || da->fields > 1))
+    snprintf(label, size, "%s.%s", vector, name ? name : numbered);
+  else
+    snprintf(label, size, "%s", vector ? vector : name ? name : numbered);
+}
+
+PetscErrorCode restart_file(PetscViewer viewer) {
+  PetscCall(viewer_write(viewer, "", 0, 1));
+  const bool failed =
+      viewer->file && (fseek(viewer->file, 0, SEEK_SET) || ftruncate(fileno(viewer->file), 0));
+  return viewer_check_written(viewer, failed);
 }
