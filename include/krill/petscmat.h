@@ -304,6 +304,10 @@ PETSC_EXTERN PetscErrorCode MatMultAdd(Mat A, Vec x, Vec y, Vec z);
 PETSC_EXTERN PetscErrorCode MatMultTranspose(Mat A, Vec x, Vec y);
 PETSC_EXTERN PetscErrorCode MatMultTransposeAdd(Mat A, Vec x, Vec y, Vec z);
 PETSC_EXTERN PetscErrorCode MatResidual(Mat A, Vec b, Vec x, Vec r);
+/* Products with A or its transpose, whichever fits the sizes; with A if both do. */
+PETSC_EXTERN PetscErrorCode MatInterpolate(Mat A, Vec x, Vec y);
+PETSC_EXTERN PetscErrorCode MatInterpolateAdd(Mat A, Vec x, Vec y, Vec z);
+PETSC_EXTERN PetscErrorCode MatRestrict(Mat A, Vec x, Vec y);
 
 /* Changes in place. The pattern grows as needed. */
 PETSC_EXTERN PetscErrorCode MatZeroEntries(Mat A);

@@ -13,18 +13,6 @@ PetscErrorCode general_reserve(Mat A, int block, PetscInt each_row, const PetscI
   return pool_reserve(&general->pool, A->columns.local, block, each_row, per_row);
 }
 
-/* Removes zeros, but for those in column row + `diagonal`. */
-static void drop_zeros(Csr *A, PetscInt diagonal) {
-  for (int i = 0, k = 0, kept = 0; i < A->rows; i++) {
-    for (; k < A->start[i + 1]; k++) {
-      A->column[kept] = A->column[k];
-      A->value[kept] = A->value[k];
-      kept += A->value[k] != 0 || A->column[k] == i + diagonal;
-    }
-    A->start[i + 1] = kept;
-  }
-}
-
 PetscErrorCode general_settle(Mat A) {
   General *general = A->data;
   if (!general->pool.row && !general->fresh.count)
@@ -39,8 +27,8 @@ PetscErrorCode general_settle(Mat A) {
   SplitCsr fresh;
   PetscCall(split_from_entries(&A->rows, &A->columns, &general->fresh, general->adding, &fresh));
   if (general->drop_zeros) {
-    drop_zeros(&fresh.diagonal, A->rows.first - A->columns.first);
-    drop_zeros(&fresh.off_diagonal, fresh.off_diagonal.columns);
+    csr_drop_zeros(&fresh.diagonal, A->rows.first - A->columns.first, NULL);
+    csr_drop_zeros(&fresh.off_diagonal, fresh.off_diagonal.columns, NULL);
     PetscCall(split_trim_ghosts(&fresh));
   }
   general->drop_zeros = false;

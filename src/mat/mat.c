@@ -355,6 +355,7 @@ static PetscErrorCode set_up_layouts(Mat A) {
 
 PetscErrorCode MatSetUp(Mat A) {
   PetscCall(set_up_layouts(A));
+  A->assembled |= A->kind == &shell_kind;
   if (A->kind)
     return PETSC_SUCCESS;
   mat_name_type(A);

@@ -29,8 +29,10 @@ typedef struct {
   PetscErrorCode (*multiply)(Mat A, MatProductArgs *product);
   PetscErrorCode (*multiply_transpose)(Mat A, MatProductArgs *product);
   PetscErrorCode (*get_diagonal)(Mat A, Vec diagonal);
+  PetscErrorCode (*get_point_blocks)(Mat A, double *blocks); /* as mat_get_point_blocks() */
   /* Makes this rank's rows, with the whole declared pattern. */
   PetscErrorCode (*export_csr)(Mat A, SplitCsr *csr);
+  bool collective_export; /* so single rows cannot be read */
 
   /* Inserts or adds entries of the local row `row`, in order, and returns how many it took. It
      stops before one that it cannot hold, or whose column is negative or too large. If an entry
@@ -185,7 +187,7 @@ PetscErrorCode mat_multiply_dot(Mat A, Vec x, Vec y, Place on, double *dot);
 
 /* Whether there is a SplitCsr to be had; shells have none. */
 bool mat_has_entries(Mat A);
-/* This rank's rows, which A keeps until it changes. Collective only for a nest. */
+/* This rank's rows, which A keeps until it changes. Collective if the kind says so. */
 PetscErrorCode mat_get_csr(Mat A, const SplitCsr **csr);
 /* Frees the rows, unless they are A's own storage. */
 PetscErrorCode mat_release_csr(Mat A);
@@ -199,7 +201,9 @@ PetscErrorCode mat_from_split(MPI_Comm comm, const Layout *rows, const Layout *c
                               SplitCsr *csr, Mat *A);
 PetscErrorCode mat_from_global(MPI_Comm comm, const Layout *rows, const Layout *columns,
                                Place place, GlobalCsr *csr, Mat *A);
-/* The same for a sequential matrix with blocks of `block`. */
+/* Splits rows, and uses them up. Repeats are summed or, without `add`, the last one counts. */
+PetscErrorCode split_from_global(const Layout *columns, GlobalCsr *rows, bool add, SplitCsr *csr);
+/* mat_from_split() for a sequential matrix with blocks of `block`. */
 PetscErrorCode mat_from_csr(Csr *csr, int block, Place place, Mat *A);
 
 /* Collective. The rows with these global numbers, whoever owns them, with ascending columns. */
@@ -219,6 +223,7 @@ bool invert_block(int size, double *block);
 struct _p_MatNullSpace {
   struct _p_PetscObject object;
   bool has_constant;
+  bool checked; /* that the vectors are orthonormal */
   int count;
   Vec *vectors;
   PetscErrorCode (*remove)(MatNullSpace space, Vec x, void *context);

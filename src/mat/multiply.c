@@ -72,7 +72,9 @@ static PetscErrorCode checked_product(Mat A, bool transpose, double alpha, Vec x
   CHECK_VEC_FITS(y, A, mat_layout(A, out), what[out]);
   if (b)
     CHECK_VEC_FITS(b, A, mat_layout(A, out), what[out]);
-  return mat_multiply_add(A, transpose, alpha, x, b, y);
+  PetscCall(mat_multiply_add(A, transpose, alpha, x, b, y));
+  vec_settle(y);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatMult(Mat A, Vec x, Vec y) {
@@ -96,4 +98,29 @@ PetscErrorCode MatMultTransposeAdd(Mat A, Vec x, Vec y, Vec z) {
 PetscErrorCode MatResidual(Mat A, Vec b, Vec x, Vec r) {
   CHECK_VEC(b);
   return checked_product(A, false, -1, x, b, r);
+}
+
+/* Whether x fits the columns of A, rather than only its rows. */
+static PetscErrorCode fits_columns(Mat A, Vec x, Vec y, bool *fits) {
+  CHECK_MAT(A);
+  CHECK_VEC(x);
+  CHECK_VEC(y);
+  *fits = x->layout.global == A->columns.global && y->layout.global == A->rows.global;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatInterpolate(Mat A, Vec x, Vec y) {
+  bool fits;
+  PetscCall(fits_columns(A, x, y, &fits));
+  return checked_product(A, !fits, 1, x, NULL, y);
+}
+
+PetscErrorCode MatInterpolateAdd(Mat A, Vec x, Vec y, Vec z) {
+  bool fits;
+  PetscCall(fits_columns(A, x, y, &fits));
+  return checked_product(A, !fits, 1, x, y, z);
+}
+
+PetscErrorCode MatRestrict(Mat A, Vec x, Vec y) {
+  return MatInterpolate(A, x, y);
 }

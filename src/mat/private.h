@@ -1,7 +1,7 @@
 /* What the files of the Mat interface share among themselves. */
 #pragma once
 
-#include "comm/comm.h"
+#include "comm/group.h"
 #include "mat/mat.h"
 
 enum { ROWS, COLUMNS };
@@ -14,7 +14,7 @@ static inline Layout *mat_layout(Mat A, int side) {
 #define CHECK_MAT_SET_UP(A)                                                                        \
   do {                                                                                             \
     CHECK_OBJECT(A, mat_class);                                                                    \
-    if (!(A)->kind)                                                                                \
+    if (!(A)->kind || !(A)->columns.range)                                                         \
       PetscCall(MatSetUp(A));                                                                      \
   } while (0)
 
@@ -29,17 +29,21 @@ PetscErrorCode mat_grid_index(Mat A, const MatStencil *point, PetscInt field, bo
                               PetscInt *index);
 /* A work vector that A keeps. */
 PetscErrorCode mat_work_vector(Mat A, int side, Vec *work);
+/* MatView without the user's function. */
+PetscErrorCode mat_view_default(Mat A, PetscViewer viewer);
 /* Sets object.type from the family, the place and the number of ranks. */
 void mat_name_type(Mat A);
 /* Collective. Frees the kind's data, and all that was made from it. */
 PetscErrorCode mat_drop_kind(Mat A);
 
+/* Collective. Given an item for each owned column, makes *ghosts, with one for each ghost. */
+PetscErrorCode mat_column_values(Mat A, const void *own, size_t item_bytes, void *ghosts);
+/* Collective. mat_from_split() for a result that takes its type from `like`. */
+PetscErrorCode mat_result(Mat like, const Layout *rows, const Layout *columns, SplitCsr *csr,
+                          Mat *result);
+PetscErrorCode split_transpose(Mat A, SplitCsr *T);
 /* Passes what is known of A's symmetry to a principal part of it. */
 void mat_inherit_symmetry(Mat A, Mat part);
-
-static inline size_t parcels_total(const Parcels *parcels) {
-  return parcels->count ? parcels->start[parcels->count] : 0;
-}
 
 /* Lists of entries. */
 
@@ -52,17 +56,15 @@ static inline PetscErrorCode entries_append(MatEntries *list, PetscInt row, Pets
   return PETSC_SUCCESS;
 }
 PetscErrorCode entries_destroy(MatEntries *list);
-/* Sorts items that start with a PetscInt into parcels for the owners of those indices. If `place`
-   is not NULL, it receives each item's position there. */
-PetscErrorCode parcels_by_owner(const Layout *layout, size_t count, size_t item_bytes,
-                                const void *items, size_t *place, Parcels *parcels);
+/* Sorts items that start with a PetscInt into parcels for the owners of those indices. */
+PetscErrorCode parcels_by_owner(MPI_Comm comm, const Layout *layout, size_t count,
+                                size_t item_bytes, const void *items, Parcels *parcels);
 /* Collective. Replaces the list by the entries, from all ranks, of this rank's rows. */
 PetscErrorCode entries_route(MPI_Comm comm, const Layout *rows, MatEntries *list);
 
 /* Conversions. Repeated entries are summed or, without `add`, the last one counts. */
 
-/* These two use up their input. */
-PetscErrorCode split_from_global(const Layout *columns, GlobalCsr *rows, bool add, SplitCsr *csr);
+/* Uses up the list. */
 PetscErrorCode split_from_entries(const Layout *rows, const Layout *columns, MatEntries *list,
                                   bool add, SplitCsr *csr);
 /* Adds the list's entries to `csr`, and uses the list up too. */
@@ -79,6 +81,9 @@ PetscErrorCode split_trim_ghosts(SplitCsr *csr);
    all but their `column` arrays with the originals. */
 PetscErrorCode split_share_ghosts(const SplitCsr *A, const SplitCsr *B, Csr shared[2],
                                   PetscInt **ghost);
+/* Removes a part's zeros, but for those in column row + `diagonal`; only in marked rows, if given.
+ */
+void csr_drop_zeros(Csr *A, PetscInt diagonal, const bool *chosen);
 /* Where an entry's value lies, or NULL. `column` is global. */
 double *split_find(const SplitCsr *csr, const Layout *columns, int row, PetscInt column);
 /* The position of a global column among the ghosts, or -1. */
@@ -127,13 +132,14 @@ PetscErrorCode general_add(Mat Y, double alpha, const SplitCsr *X);
 /* Sets entries of a local row, whatever the options say. mat_finish() must follow on all ranks. */
 PetscErrorCode mat_set_row(Mat A, int row, int count, const PetscInt *column, const double *value,
                            bool add);
-/* The same for alpha times all of these rows. */
-PetscErrorCode mat_set_rows(Mat A, double alpha, const SplitCsr *csr, bool add);
+/* The same for alpha times all of these rows, or those that `chosen` marks. */
+PetscErrorCode mat_set_rows(Mat A, double alpha, const SplitCsr *csr, const bool *chosen, bool add);
 /* Collective. Ends a final assembly, once the stash holds only this rank's rows. */
 PetscErrorCode mat_finish(Mat A, bool add);
 /* Collective. Between these calls the values of the rows may be changed. */
 PetscErrorCode mat_edit_begin(Mat A, const SplitCsr **csr);
-PetscErrorCode mat_edit_end(Mat A);
+/* `changed` says which rows were, or is NULL for all. */
+PetscErrorCode mat_edit_end(Mat A, const bool *changed);
 PetscErrorCode coordinates_destroy(Mat A);
 
 /* The other kinds. */
@@ -142,14 +148,22 @@ extern const MatKind dense_kind;
 extern const MatKind shell_kind;
 extern const MatKind nest_kind;
 PetscErrorCode dense_create(Mat A, double *values);
+/* The local rows, column by column. */
+Buffer *dense_values(Mat A);
 PetscErrorCode shell_create(Mat A);
 /* The user's function for an operation, if A is a shell that has one. */
 void (*shell_function(Mat A, MatOperation operation))(void);
-PetscErrorCode shell_diagonal_add(Mat A, Vec diagonal);
+/* Whether a shell is just what its functions say: not scaled, shifted or added to. */
+bool shell_is_plain(Mat A);
+PetscErrorCode shell_diagonal_set(Mat A, Vec diagonal, InsertMode mode);
+/* The user's MatCopy or MatDuplicate, followed by the changes that `from` has undergone. */
+PetscErrorCode shell_copy(Mat from, Mat to, MatStructure structure);
+PetscErrorCode shell_duplicate(Mat A, MatDuplicateOption option, Mat *B);
 PetscErrorCode shell_diagonal_scale(Mat A, Vec left, Vec right);
 PetscErrorCode shell_add(Mat Y, double alpha, Mat X);
 /* The block that the index sets name, if there is one; else *block is left alone. */
 PetscErrorCode nest_find_block(Mat A, IS rows, IS columns, Mat *block);
 PetscErrorCode nest_diagonal_scale(Mat A, Vec left, Vec right);
+PetscErrorCode nest_diagonal_set(Mat A, Vec diagonal, InsertMode mode);
 bool nest_has_entries(Mat A);
 PetscErrorCode nest_view(Mat A, PetscViewer viewer);

@@ -13,47 +13,20 @@ PetscErrorCode entries_destroy(MatEntries *list) {
   return PetscFree(list->entry);
 }
 
-/* The owner of an item's index. Neighbouring items mostly share it, so `last` is tried first. */
-static inline int owner_of(const Layout *layout, const char *item, int last) {
-  PetscInt index;
-  memcpy(&index, item, sizeof index);
-  return index >= layout->range[last] && index < layout->range[last + 1]
-             ? last
-             : layout_owner(layout, index);
-}
-
-PetscErrorCode parcels_by_owner(const Layout *layout, size_t count, size_t item_bytes,
-                                const void *items, size_t *place, Parcels *parcels) {
-  const char *from = items;
-  size_t *next;
-  PetscCall(PetscCalloc1(layout->ranks, &next));
-  int owners = 0;
-  int owner = 0;
+PetscErrorCode parcels_by_owner(MPI_Comm comm, const Layout *layout, size_t count,
+                                size_t item_bytes, const void *items, Parcels *parcels) {
+  int *owner;
+  PetscCall(PetscMalloc1(count, &owner));
+  /* Neighbouring items mostly share their owner. */
+  int last = 0;
   for (size_t k = 0; k < count; k++) {
-    owner = owner_of(layout, from + k * item_bytes, owner);
-    owners += next[owner]++ == 0;
+    const PetscInt index = *(const PetscInt *)((const char *)items + k * item_bytes);
+    if (index < layout->range[last] || index >= layout->range[last + 1])
+      last = layout_owner(layout, index);
+    owner[k] = last;
   }
-  char *to;
-  *parcels = (Parcels){0};
-  PetscCall(
-      PetscMalloc3(owners, &parcels->rank, owners + 1, &parcels->start, count * item_bytes, &to));
-  parcels->items = to;
-  parcels->start[0] = 0;
-  for (int rank = 0; rank < layout->ranks; rank++) {
-    if (next[rank]) {
-      const int m = parcels->count++;
-      parcels->rank[m] = rank;
-      parcels->start[m + 1] = parcels->start[m] + next[rank];
-      next[rank] = parcels->start[m];
-    }
-  }
-  for (size_t k = 0; k < count; k++) {
-    owner = owner_of(layout, from + k * item_bytes, owner);
-    if (place)
-      place[k] = next[owner];
-    memcpy(to + next[owner]++ * item_bytes, from + k * item_bytes, item_bytes);
-  }
-  return PetscFree(next);
+  PetscCall(parcels_group(comm, count, owner, item_bytes, items, parcels));
+  return PetscFree(owner);
 }
 
 PetscErrorCode entries_route(MPI_Comm comm, const Layout *rows, MatEntries *list) {
@@ -61,10 +34,10 @@ PetscErrorCode entries_route(MPI_Comm comm, const Layout *rows, MatEntries *list
     return PETSC_SUCCESS;
   Parcels out;
   Parcels in;
-  PetscCall(parcels_by_owner(rows, list->count, sizeof(MatEntry), list->entry, NULL, &out));
+  PetscCall(parcels_by_owner(comm, rows, list->count, sizeof(MatEntry), list->entry, &out));
   PetscCall(entries_destroy(list));
   PetscCall(comm_deliver(comm, sizeof(MatEntry), &out, &in));
-  list->count = list->capacity = parcels_total(&in);
+  list->count = list->capacity = parcels_items(&in);
   list->entry = in.items;
   in.items = NULL;
   PetscCall(parcels_destroy(&out));
@@ -113,6 +86,17 @@ PetscErrorCode mat_get_halo(Mat A, Halo *halo) {
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode mat_column_values(Mat A, const void *own, size_t item_bytes, void *ghosts) {
+  const SplitCsr *csr;
+  Halo halo;
+  PetscCall(mat_get_csr(A, &csr));
+  PetscCall(PetscMalloc(csr->off_diagonal.columns * item_bytes, ghosts));
+  if (A->object.ranks == 1)
+    return PETSC_SUCCESS;
+  PetscCall(mat_get_halo(A, &halo));
+  return halo_move(halo, HALO_TO_COPIES, item_bytes, own, *(void **)ghosts);
+}
+
 /* Gives an existing matrix new entries. */
 static PetscErrorCode refill(Mat A, const Layout *rows, const Layout *columns, SplitCsr *csr) {
   CHECK_MAT_SET_UP(A);
@@ -130,7 +114,7 @@ static PetscErrorCode refill(Mat A, const Layout *rows, const Layout *columns, S
     if (!csr->off_diagonal.start)
       PetscCall(csr_create_empty(rows->local, 0, &csr->off_diagonal));
     PetscCall(A->kind->zero(A));
-    PetscCall(mat_set_rows(A, 1, csr, false));
+    PetscCall(mat_set_rows(A, 1, csr, NULL, false));
     PetscCall(split_csr_destroy(csr));
   } else if (A->kind == &general_kind) {
     PetscCall(general_replace(A, csr));
@@ -172,12 +156,17 @@ PetscErrorCode mat_from_csr(Csr *csr, int block, Place place, Mat *A) {
   return status;
 }
 
+typedef struct {
+  PetscInt row;
+  int order; /* among the asker's requests */
+} RowRequest;
+
 /* Sends the asked rows back, as their columns and, in a second delivery, their values. */
 static PetscErrorCode answer_rows(Mat A, const SplitCsr *csr, const Parcels *asked,
                                   const int *length, Parcels *columns, Parcels *values) {
-  const PetscInt *row = asked->items;
+  const RowRequest *request = asked->items;
   size_t entries = 0;
-  for (size_t k = 0; k < parcels_total(asked); k++)
+  for (size_t k = 0; k < parcels_items(asked); k++)
     entries += length[k];
   Parcels out = {.count = asked->count, .rank = asked->rank};
   PetscInt *column;
@@ -186,7 +175,7 @@ static PetscErrorCode answer_rows(Mat A, const SplitCsr *csr, const Parcels *ask
   size_t at = out.start[0] = 0;
   for (int m = 0; m < asked->count; m++) {
     for (size_t k = asked->start[m]; k < asked->start[m + 1]; k++)
-      at += split_get_row(csr, A->columns.first, (int)(row[k] - A->rows.first), column + at,
+      at += split_get_row(csr, A->columns.first, (int)(request[k].row - A->rows.first), column + at,
                           value + at);
     out.start[m + 1] = at;
   }
@@ -205,23 +194,25 @@ typedef struct {
   Parcels values;
 } RemoteRows;
 
-static PetscErrorCode fetch_remote(Mat A, const SplitCsr *csr, int count, const PetscInt *row,
+static PetscErrorCode fetch_remote(Mat A, const SplitCsr *csr, int count, const RowRequest *request,
                                    RemoteRows *remote) {
   Parcels sent;
   Parcels asked;
   int *length;
   int *answer;
   PetscCall(PetscMalloc3(count, &remote->place, count + 1, &remote->start, count, &length));
-  PetscCall(parcels_by_owner(&A->rows, count, sizeof *row, row, remote->place, &sent));
-  PetscCall(comm_deliver(A->object.comm, sizeof *row, &sent, &asked));
-  PetscCall(PetscMalloc1(parcels_total(&asked), &answer));
-  for (size_t k = 0; k < parcels_total(&asked); k++)
-    answer[k] = split_row_length(csr, (int)(((PetscInt *)asked.items)[k] - A->rows.first));
+  PetscCall(parcels_by_owner(A->object.comm, &A->rows, count, sizeof *request, request, &sent));
+  PetscCall(comm_deliver(A->object.comm, sizeof *request, &sent, &asked));
+  PetscCall(PetscMalloc1(parcels_items(&asked), &answer));
+  for (size_t k = 0; k < parcels_items(&asked); k++)
+    answer[k] = split_row_length(csr, (int)(((RowRequest *)asked.items)[k].row - A->rows.first));
   PetscCall(comm_reply(A->object.comm, sizeof *answer, &asked, answer, &sent, length));
   PetscCall(answer_rows(A, csr, &asked, answer, &remote->columns, &remote->values));
   remote->start[0] = 0;
-  for (int k = 0; k < count; k++)
+  for (int k = 0; k < count; k++) {
     remote->start[k + 1] = remote->start[k] + length[k];
+    remote->place[((RowRequest *)sent.items)[k].order] = k;
+  }
   PetscCall(parcels_destroy(&sent));
   PetscCall(parcels_destroy(&asked));
   return PetscFree2(length, answer);
@@ -230,15 +221,17 @@ static PetscErrorCode fetch_remote(Mat A, const SplitCsr *csr, int count, const 
 PetscErrorCode mat_fetch_rows(Mat A, int count, const PetscInt *row, GlobalCsr *rows) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(A, &csr));
-  PetscInt *foreign;
+  RowRequest *foreign;
   PetscCall(PetscMalloc1(count, &foreign));
   int foreigners = 0;
   size_t entries = 0;
   for (int i = 0; i < count; i++) {
-    if (layout_owns(&A->rows, row[i]))
+    if (layout_owns(&A->rows, row[i])) {
       entries += split_row_length(csr, (int)(row[i] - A->rows.first));
-    else
-      foreign[foreigners++] = row[i];
+    } else {
+      foreign[foreigners] = (RowRequest){row[i], foreigners};
+      foreigners++;
+    }
   }
   RemoteRows remote = {0};
   if (A->object.ranks > 1) {

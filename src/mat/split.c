@@ -228,6 +228,18 @@ PetscErrorCode split_trim_ghosts(SplitCsr *csr) {
   return PetscFree(renamed);
 }
 
+void csr_drop_zeros(Csr *A, PetscInt diagonal, const bool *chosen) {
+  for (int i = 0, k = 0, kept = 0; i < A->rows; i++) {
+    const bool keep = chosen && !chosen[i];
+    for (const int end = A->start[i + 1]; k < end; k++) {
+      A->column[kept] = A->column[k];
+      A->value[kept] = A->value[k];
+      kept += keep || A->value[k] != 0 || A->column[k] - i == diagonal;
+    }
+    A->start[i + 1] = kept;
+  }
+}
+
 bool split_same_pattern(const SplitCsr *A, const SplitCsr *B) {
   const size_t ghosts = A->off_diagonal.columns;
   return csr_same_pattern(&A->diagonal, &B->diagonal) &&

@@ -1,0 +1,169 @@
+/* Assembly from lists of coordinates (COO). */
+#include "mat/private.h"
+
+typedef struct Coordinates {
+  size_t count;
+  uint64_t pattern; /* of the matrix, when the slots were found */
+  /* Where each value goes, then each that arrives from another rank: its place among the diagonal
+     part's values and then the other part's, or -1 if it is not for this rank. */
+  int *slot;
+  size_t arriving;
+  Parcels sent;   /* its items are the values for other ranks */
+  size_t *origin; /* of each of those */
+} Coordinates;
+
+typedef struct {
+  PetscInt row;
+  PetscInt column;
+  size_t origin;
+} Coordinate;
+
+PetscErrorCode coordinates_destroy(Mat A) {
+  if (!A->coordinates)
+    return PETSC_SUCCESS;
+  PetscCall(parcels_destroy(&A->coordinates->sent));
+  return PetscFree3(A->coordinates->slot, A->coordinates->origin, A->coordinates);
+}
+
+static int slot_of(Mat A, PetscInt row, PetscInt column) {
+  if (column < 0 || !layout_owns(&A->rows, row))
+    return -1;
+  const int local = (int)(row - A->rows.first);
+  if (layout_owns(&A->columns, column))
+    return csr_find(&A->csr.diagonal, local, (int)(column - A->columns.first));
+  return csr_entries(&A->csr.diagonal) +
+         csr_find(&A->csr.off_diagonal, local, split_find_ghost(&A->csr, column));
+}
+
+/* Sends the coordinates of other ranks' rows to them, and remembers where their values lie. */
+static PetscErrorCode exchange(Mat A, const PetscInt *rows, const PetscInt *columns,
+                               Parcels *arrived) {
+  Coordinates *plan = A->coordinates;
+  Coordinate *foreign;
+  size_t count = 0;
+  for (size_t k = 0; k < plan->count; k++)
+    count += rows[k] >= 0 && columns[k] >= 0 && !layout_owns(&A->rows, rows[k]);
+  PetscCall(PetscMalloc2(count, &foreign, count, &plan->origin));
+  for (size_t k = 0, at = 0; at < count; k++) {
+    if (rows[k] >= 0 && columns[k] >= 0 && !layout_owns(&A->rows, rows[k]))
+      foreign[at++] = (Coordinate){rows[k], columns[k], k};
+  }
+  PetscCall(
+      parcels_by_owner(A->object.comm, &A->rows, count, sizeof *foreign, foreign, &plan->sent));
+  PetscCall(comm_deliver(A->object.comm, sizeof *foreign, &plan->sent, arrived));
+  for (size_t k = 0; k < count; k++)
+    plan->origin[k] = ((Coordinate *)plan->sent.items)[k].origin;
+  plan->arriving = parcels_items(arrived);
+  PetscCall(PetscFree2(foreign, plan->sent.items));
+  return PetscMalloc(count * sizeof(double), &plan->sent.items);
+}
+
+PetscErrorCode MatSetPreallocationCOO(Mat A, PetscCount count, PetscInt rows[],
+                                      PetscInt columns[]) {
+  CHECK_MAT_SET_UP(A);
+  PetscCheck(A->family < MAT_DENSE && A->family != MAT_SBAIJ, A->object.comm, PETSC_ERR_SUP,
+             "Assembly from coordinates needs type aij, baij, sell or aijcusparse, not %s",
+             A->object.type);
+  PetscCheck(count == 0 || (count > 0 && rows && columns), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
+             "Arguments rows and columns must hold the coordinates");
+  PetscCheck(count == 0 || (!device_owns(rows) && !device_owns(columns)), PETSC_COMM_SELF,
+             PETSC_ERR_SUP,
+             "The coordinates must be in host memory; only the values may be on the device");
+  for (PetscCount k = 0; k < count; k++)
+    PetscCheck(rows[k] < A->rows.global && columns[k] < A->columns.global, PETSC_COMM_SELF,
+               PETSC_ERR_ARG_OUTOFRANGE,
+               "Entry (%" PetscInt_FMT ", %" PetscInt_FMT
+               ") is out of range: the matrix is %" PetscInt_FMT " by %" PetscInt_FMT,
+               rows[k], columns[k], A->rows.global, A->columns.global);
+  LOG_EVENT("MatSetPreallCOO");
+  PetscCall(coordinates_destroy(A));
+  PetscCall(PetscNew(&A->coordinates));
+  Coordinates *plan = A->coordinates;
+  plan->count = count;
+  Parcels arrived;
+  PetscCall(exchange(A, rows, columns, &arrived));
+  const Coordinate *other = arrived.items;
+
+  PetscCall(mat_drop_kind(A));
+  PetscCall(general_create(A, NULL));
+  A->assemblies = 0;
+  for (PetscCount k = 0; k < count; k++) {
+    if (columns[k] >= 0 && layout_owns(&A->rows, rows[k]))
+      PetscCall(
+          general_set_entry(A, (int)(rows[k] - A->rows.first), columns[k], 0, true, true, NULL));
+  }
+  for (size_t k = 0; k < plan->arriving; k++)
+    PetscCall(general_set_entry(A, (int)(other[k].row - A->rows.first), other[k].column, 0, true,
+                                true, NULL));
+  PetscCall(mat_finish(A, true));
+  PetscCall(
+      PetscIntCast((PetscInt64)csr_entries(&A->csr.diagonal) + csr_entries(&A->csr.off_diagonal),
+                   &(PetscInt){0}));
+
+  PetscCall(PetscMalloc1(plan->count + plan->arriving, &plan->slot));
+  for (PetscCount k = 0; k < count; k++)
+    plan->slot[k] = slot_of(A, rows[k], columns[k]);
+  for (size_t k = 0; k < plan->arriving; k++)
+    plan->slot[plan->count + k] = slot_of(A, other[k].row, other[k].column);
+  plan->pattern = A->pattern_state;
+  return parcels_destroy(&arrived);
+}
+
+PetscErrorCode MatSetPreallocationCOOLocal(Mat A, PetscCount count, PetscInt rows[],
+                                           PetscInt columns[]) {
+  CHECK_MAT_SET_UP(A);
+  PetscCall(mat_number(A));
+  PetscInt length;
+  PetscInt *global;
+  PetscCall(PetscIntCast(count, &length));
+  PetscCall(PetscMalloc1(2 * count, &global));
+  PetscErrorCode status = ISLocalToGlobalMappingApply(A->mapping[ROWS], length, rows, global);
+  if (!status)
+    status = ISLocalToGlobalMappingApply(A->mapping[COLUMNS], length, columns, global + count);
+  if (!status)
+    status = MatSetPreallocationCOO(A, count, global, global + count);
+  PetscCall(PetscFree(global));
+  return status;
+}
+
+static void accumulate(Mat A, size_t count, const int *slot, const double *values) {
+  double *own = A->csr.diagonal.value;
+  double *off = A->csr.off_diagonal.value;
+  const int own_count = csr_entries(&A->csr.diagonal);
+  for (size_t k = 0; k < count; k++) {
+    if ((unsigned)slot[k] < (unsigned)own_count)
+      own[slot[k]] += values[k];
+    else if (slot[k] >= 0)
+      off[slot[k] - own_count] += values[k];
+  }
+}
+
+PetscErrorCode MatSetValuesCOO(Mat A, const PetscScalar values[], InsertMode mode) {
+  CHECK_MAT_SET_UP(A);
+  const Coordinates *plan = A->coordinates;
+  PetscCheck(plan && plan->pattern == A->pattern_state, A->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "MatSetPreallocationCOO must come first, and again after the pattern changes");
+  CHECK_MAT(A);
+  PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "The mode must be INSERT_VALUES or ADD_VALUES");
+  if (plan->count > 0)
+    CHECK_POINTER(values);
+  LOG_EVENT("MatSetValuesCOO");
+  Buffer given = {0};
+  buffer_borrow(&given, device_owns(values) ? ON_DEVICE : ON_HOST, plan->count * sizeof *values,
+                (void *)values);
+  values = buffer_read(&given, ON_HOST);
+  if (mode == INSERT_VALUES)
+    PetscCall(A->kind->zero(A));
+  accumulate(A, plan->count, plan->slot, values);
+  if (A->object.ranks > 1) {
+    Parcels arrived;
+    for (size_t k = 0; k < parcels_items(&plan->sent); k++)
+      ((double *)plan->sent.items)[k] = values[plan->origin[k]];
+    PetscCall(comm_deliver(A->object.comm, sizeof *values, &plan->sent, &arrived));
+    accumulate(A, plan->arriving, plan->slot + plan->count, arrived.items);
+    PetscCall(parcels_destroy(&arrived));
+  }
+  buffer_destroy(&given);
+  return mat_changed(A);
+}

@@ -1,0 +1,252 @@
+/* Creation in one call, preallocation, and creation from compressed rows. */
+#include "mat/private.h"
+
+static PetscErrorCode create(MPI_Comm comm, MatType type, PetscInt m, PetscInt n, PetscInt M,
+                             PetscInt N, Mat *A) {
+  PetscCall(MatCreate(comm, A));
+  PetscErrorCode status = MatSetSizes(*A, m, n, M, N);
+  if (!status && type)
+    status = MatSetType(*A, type);
+  if (status)
+    PetscCall(MatDestroy(A));
+  return status;
+}
+
+/* Only the diagonal part needs room set aside. `sequential` says whom the call is for. */
+static PetscErrorCode preallocate(Mat A, MatFamily family, bool sequential, PetscInt bs,
+                                  PetscInt nz, const PetscInt *nnz) {
+  CHECK_OBJECT(A, mat_class);
+  if (A->family != family || sequential != (A->object.ranks == 1))
+    return PETSC_SUCCESS;
+  const bool blocked = family == MAT_BAIJ || family == MAT_SBAIJ;
+  if (blocked)
+    PetscCall(MatSetBlockSize(A, bs));
+  PetscCall(MatSetUp(A));
+  const int block = blocked ? A->rows.block : (int)bs;
+  for (int i = 0; nnz && i < A->rows.local / block; i++)
+    PetscCheck(nnz[i] >= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+               "The preallocation of local row %d is negative: %" PetscInt_FMT, i, nnz[i]);
+  if (A->kind != &general_kind)
+    return PETSC_SUCCESS;
+  if (A->touched || A->assemblies)
+    PetscCall(MatResetPreallocation(A));
+  /* The counts of an sbaij matrix are those of one triangle. */
+  return family == MAT_SBAIJ ? PETSC_SUCCESS : general_reserve(A, block, nz, nnz);
+}
+
+#define UNUSED __attribute__((unused))
+
+PetscErrorCode MatSeqAIJSetPreallocation(Mat A, PetscInt nz, const PetscInt nnz[]) {
+  return preallocate(A, MAT_AIJ, true, 1, nz, nnz);
+}
+
+PetscErrorCode MatSeqSELLSetPreallocation(Mat A, PetscInt nz, const PetscInt nnz[]) {
+  return preallocate(A, MAT_SELL, true, 1, nz, nnz);
+}
+
+PetscErrorCode MatSeqBAIJSetPreallocation(Mat A, PetscInt bs, PetscInt nz, const PetscInt nnz[]) {
+  return preallocate(A, MAT_BAIJ, true, bs, nz, nnz);
+}
+
+PetscErrorCode MatSeqSBAIJSetPreallocation(Mat A, PetscInt bs, PetscInt nz, const PetscInt nnz[]) {
+  return preallocate(A, MAT_SBAIJ, true, bs, nz, nnz);
+}
+
+/* A program may name a parallel type on one rank, and then makes only the parallel call. */
+static PetscErrorCode preallocate_parallel(Mat A, MatFamily family, PetscInt bs, PetscInt nz,
+                                           const PetscInt *nnz) {
+  CHECK_OBJECT(A, mat_class);
+  const bool alone = A->object.ranks == 1;
+  return alone && A->kind ? PETSC_SUCCESS : preallocate(A, family, alone, bs, nz, nnz);
+}
+
+PetscErrorCode MatMPIAIJSetPreallocation(Mat A, PetscInt d_nz, const PetscInt d_nnz[],
+                                         UNUSED PetscInt o_nz, UNUSED const PetscInt o_nnz[]) {
+  return preallocate_parallel(A, MAT_AIJ, 1, d_nz, d_nnz);
+}
+
+PetscErrorCode MatMPISELLSetPreallocation(Mat A, PetscInt d_nz, const PetscInt d_nnz[],
+                                          UNUSED PetscInt o_nz, UNUSED const PetscInt o_nnz[]) {
+  return preallocate_parallel(A, MAT_SELL, 1, d_nz, d_nnz);
+}
+
+PetscErrorCode MatMPIBAIJSetPreallocation(Mat A, PetscInt bs, PetscInt d_nz, const PetscInt d_nnz[],
+                                          UNUSED PetscInt o_nz, UNUSED const PetscInt o_nnz[]) {
+  return preallocate_parallel(A, MAT_BAIJ, bs, d_nz, d_nnz);
+}
+
+PetscErrorCode MatMPISBAIJSetPreallocation(Mat A, PetscInt bs, PetscInt d_nz,
+                                           const PetscInt d_nnz[], UNUSED PetscInt o_nz,
+                                           UNUSED const PetscInt o_nnz[]) {
+  return preallocate_parallel(A, MAT_SBAIJ, bs, d_nz, d_nnz);
+}
+
+PetscErrorCode MatXAIJSetPreallocation(Mat A, PetscInt bs, const PetscInt d_nnz[],
+                                       UNUSED const PetscInt o_nnz[],
+                                       UNUSED const PetscInt d_nnz_upper[],
+                                       UNUSED const PetscInt o_nnz_upper[]) {
+  PetscCall(MatSetBlockSize(A, bs));
+  PetscCall(MatSetUp(A));
+  return preallocate(A, A->family, A->object.ranks == 1, A->rows.block, 0, d_nnz);
+}
+
+PetscErrorCode MatResetPreallocation(Mat A) {
+  CHECK_MAT_SET_UP(A);
+  if (A->kind != &general_kind)
+    return MatZeroEntries(A);
+  PetscCall(mat_drop_kind(A));
+  PetscCall(entries_destroy(&A->stash));
+  A->insert_mode = NOT_SET_VALUES;
+  A->assembled = A->touched = false;
+  A->assemblies = 0;
+  return general_create(A, NULL);
+}
+
+static PetscErrorCode create_sparse(MPI_Comm comm, MatType type, PetscInt bs, PetscInt m,
+                                    PetscInt n, PetscInt M, PetscInt N, PetscInt nz,
+                                    const PetscInt *nnz, Mat *A) {
+  PetscCall(create(comm, type, m, n, M, N, A));
+  const PetscErrorCode status = preallocate(*A, (*A)->family, (*A)->object.ranks == 1, bs, nz, nnz);
+  if (status)
+    PetscCall(MatDestroy(A));
+  return status;
+}
+
+PetscErrorCode MatCreateAIJ(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
+                            PetscInt d_nz, const PetscInt d_nnz[], UNUSED PetscInt o_nz,
+                            UNUSED const PetscInt o_nnz[], Mat *A) {
+  return create_sparse(comm, MATAIJ, 1, m, n, M, N, d_nz, d_nnz, A);
+}
+
+PetscErrorCode MatCreateAIJCUSPARSE(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
+                                    PetscInt d_nz, const PetscInt d_nnz[], UNUSED PetscInt o_nz,
+                                    UNUSED const PetscInt o_nnz[], Mat *A) {
+  return create_sparse(comm, MATAIJCUSPARSE, 1, m, n, M, N, d_nz, d_nnz, A);
+}
+
+PetscErrorCode MatCreateBAIJ(MPI_Comm comm, PetscInt bs, PetscInt m, PetscInt n, PetscInt M,
+                             PetscInt N, PetscInt d_nz, const PetscInt d_nnz[],
+                             UNUSED PetscInt o_nz, UNUSED const PetscInt o_nnz[], Mat *A) {
+  return create_sparse(comm, MATBAIJ, bs, m, n, M, N, d_nz, d_nnz, A);
+}
+
+PetscErrorCode MatCreateSBAIJ(MPI_Comm comm, PetscInt bs, PetscInt m, PetscInt n, PetscInt M,
+                              PetscInt N, PetscInt d_nz, const PetscInt d_nnz[],
+                              UNUSED PetscInt o_nz, UNUSED const PetscInt o_nnz[], Mat *A) {
+  return create_sparse(comm, MATSBAIJ, bs, m, n, M, N, d_nz, d_nnz, A);
+}
+
+PetscErrorCode MatCreateSeqAIJ(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt nz,
+                               const PetscInt nnz[], Mat *A) {
+  return create_sparse(comm, MATSEQAIJ, 1, m, n, m, n, nz, nnz, A);
+}
+
+PetscErrorCode MatCreateSeqAIJCUSPARSE(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt nz,
+                                       const PetscInt nnz[], Mat *A) {
+  return create_sparse(comm, MATSEQAIJCUSPARSE, 1, m, n, m, n, nz, nnz, A);
+}
+
+PetscErrorCode MatCreateSeqBAIJ(MPI_Comm comm, PetscInt bs, PetscInt m, PetscInt n, PetscInt nz,
+                                const PetscInt nnz[], Mat *A) {
+  return create_sparse(comm, MATSEQBAIJ, bs, m, n, m, n, nz, nnz, A);
+}
+
+PetscErrorCode MatCreateSeqSBAIJ(MPI_Comm comm, PetscInt bs, PetscInt m, PetscInt n, PetscInt nz,
+                                 const PetscInt nnz[], Mat *A) {
+  return create_sparse(comm, MATSEQSBAIJ, bs, m, n, m, n, nz, nnz, A);
+}
+
+PetscErrorCode MatCreateFromOptions(MPI_Comm comm, const char *prefix, PetscInt bs, PetscInt m,
+                                    PetscInt n, PetscInt M, PetscInt N, Mat *A) {
+  PetscCall(create(comm, NULL, m, n, M, N, A));
+  PetscCall(MatSetOptionsPrefix(*A, prefix));
+  PetscCall(MatSetBlockSize(*A, bs));
+  return MatSetFromOptions(*A);
+}
+
+PetscErrorCode MatCreateDense(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
+                              PetscScalar data[], Mat *A) {
+  PetscCall(create(comm, MATDENSE, m, n, M, N, A));
+  return MatMPIDenseSetPreallocation(*A, data);
+}
+
+PetscErrorCode MatCreateSeqDense(MPI_Comm comm, PetscInt m, PetscInt n, PetscScalar data[],
+                                 Mat *A) {
+  PetscCall(create(comm, MATSEQDENSE, m, n, m, n, A));
+  return MatMPIDenseSetPreallocation(*A, data);
+}
+
+PetscErrorCode MatCreateShell(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
+                              void *context, Mat *A) {
+  PetscCall(create(comm, MATSHELL, m, n, M, N, A));
+  PetscCall(MatSetUp(*A));
+  return MatShellSetContext(*A, context);
+}
+
+static PetscErrorCode check_arrays(Mat A, const PetscInt *start, const PetscInt *column) {
+  CHECK_POINTER(start);
+  PetscCheck(start[0] == 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "The row starts must begin with 0, not %" PetscInt_FMT, start[0]);
+  for (int i = 0; i < A->rows.local; i++)
+    PetscCheck(start[i + 1] >= start[i], PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+               "The row starts must not decrease, but do after local row %d", i);
+  if (start[A->rows.local] > 0)
+    CHECK_POINTER(column);
+  for (PetscInt k = 0; k < start[A->rows.local]; k++)
+    PetscCheck(column[k] >= 0 && column[k] < A->columns.global, PETSC_COMM_SELF,
+               PETSC_ERR_ARG_OUTOFRANGE,
+               "Column %" PetscInt_FMT ", at position %" PetscInt_FMT
+               ", is out of range: the matrix has %" PetscInt_FMT,
+               column[k], k, A->columns.global);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatMPIAIJSetPreallocationCSR(Mat A, const PetscInt i[], const PetscInt j[],
+                                            const PetscScalar a[]) {
+  CHECK_MAT_SET_UP(A);
+  if (A->family != MAT_AIJ)
+    return PETSC_SUCCESS;
+  PetscCall(check_arrays(A, i, j));
+  const size_t entries = i[A->rows.local];
+  GlobalCsr rows;
+  PetscCall(global_csr_create(A->rows.local, entries, &rows));
+  for (int row = 1; row <= rows.rows; row++)
+    rows.start[row] = (int)i[row];
+  PetscCall(PetscArraycpy(rows.column, j, entries));
+  PetscCall(a ? PetscArraycpy(rows.value, a, entries) : PetscArrayzero(rows.value, entries));
+  return mat_from_global(A->object.comm, &A->rows, &A->columns, A->place, &rows, &A);
+}
+
+PetscErrorCode MatSeqAIJSetPreallocationCSR(Mat A, const PetscInt i[], const PetscInt j[],
+                                            const PetscScalar a[]) {
+  CHECK_OBJECT(A, mat_class);
+  return A->object.ranks == 1 ? MatMPIAIJSetPreallocationCSR(A, i, j, a) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode create_with_arrays(MPI_Comm comm, MatType type, PetscInt m, PetscInt n,
+                                         PetscInt M, PetscInt N, const PetscInt *i,
+                                         const PetscInt *j, const double *a, Mat *A) {
+  PetscCheck(m >= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "The number of local rows must be given with the arrays");
+  PetscCall(create(comm, type, m, n, M, N, A));
+  const PetscErrorCode status = MatMPIAIJSetPreallocationCSR(*A, i, j, a);
+  if (status)
+    PetscCall(MatDestroy(A));
+  return status;
+}
+
+PetscErrorCode MatCreateMPIAIJWithArrays(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M,
+                                         PetscInt N, const PetscInt i[], const PetscInt j[],
+                                         const PetscScalar a[], Mat *A) {
+  return create_with_arrays(comm, MATAIJ, m, n, M, N, i, j, a, A);
+}
+
+PetscErrorCode MatCreateSeqAIJWithArrays(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt i[],
+                                         PetscInt j[], PetscScalar a[], Mat *A) {
+  PetscCall(create_with_arrays(comm, MATSEQAIJ, m, n, m, n, i, j, a, A));
+  const Csr *own = &(*A)->csr.diagonal;
+  bool same_order = a && csr_entries(own) == i[m];
+  for (int k = 0; same_order && k < csr_entries(own); k++)
+    same_order = own->column[k] == j[k];
+  return same_order ? general_borrow_values(*A, a) : PETSC_SUCCESS;
+}

@@ -1,0 +1,237 @@
+/* Products of sparse matrices, by Gustavson's method: each row of the result gathers rows of B.
+
+   Matrices of systems have runs of rows with one pattern. Such rows of A share the lanes of a
+   vector, and such rows of B are gathered together, so most of the index work is done once. */
+#include "base/sort.h"
+#include "mat/csr.h"
+
+#include <krillkernel.h>
+#include <limits.h>
+
+typedef double Lanes __attribute__((vector_size(32)));
+enum { LANES = 4, MOST_ROWS = 2 * LANES, MOST_TERMS = 2 };
+
+/* Everything is zero between rows, but for `mark`. */
+typedef struct {
+  int *mark; /* for each column, one more than the last row that had it */
+  int *found;
+  uint64_t *bits;
+  int *words;
+  double *sum;
+  Lanes *sums;               /* for runs of rows */
+  bool *repeats[MOST_TERMS]; /* whether a row of B has the pattern of the one before */
+} Workspace;
+
+static inline bool same_as_previous(const Csr *A, int row) {
+  const int *start = A->start + row;
+  const int length = start[1] - start[0];
+  return length == start[0] - start[-1] &&
+         (length == 0 ||
+          (A->column[start[0]] == A->column[start[-1]] &&
+           !memcmp(A->column + start[0], A->column + start[-1], length * sizeof(int))));
+}
+
+static int run_length(int terms, const Csr *A, int row) {
+  int rows = 1;
+  bool same = true;
+  while (same && rows < MOST_ROWS && row + rows < A->rows) {
+    for (int t = 0; t < terms; t++)
+      same = same && same_as_previous(&A[t], row + rows);
+    rows += same;
+  }
+  return rows;
+}
+
+KRILL_VECTORIZED static int gather_row(const Csr *A, const Csr *B, int row, const Workspace *work,
+                                       int count) {
+  int *restrict mark = work->mark;
+  int *restrict found = work->found;
+  double *restrict sum = work->sum;
+  const int *start = B->start;
+  const int *column = B->column;
+  const double *value = B->value;
+  for (int a = A->start[row], last = A->start[row + 1]; a < last; a++) {
+    const double factor = A->value[a];
+    const int k = A->column[a];
+    for (int b = start[k], end = start[k + 1]; b < end; b++) {
+      const int j = column[b];
+      found[count] = j;
+      count += mark[j] != row + 1;
+      mark[j] = row + 1;
+      sum[j] += factor * value[b];
+    }
+  }
+  return count;
+}
+
+/* Adds `depth` rows of B from k on, which have one pattern, into sums of `vectors` vectors. */
+KRILL_INLINE int gather_tile(int vectors, int depth, const Lanes factor[3][2], const Csr *B, int k,
+                             int stamp, const Workspace *work, int count) {
+  const int *column = B->column + B->start[k];
+  const double *value = B->value + B->start[k];
+  const int length = B->start[k + 1] - B->start[k];
+  int *restrict mark = work->mark;
+  int *restrict found = work->found;
+  Lanes *restrict sums = work->sums;
+  for (int b = 0; b < length; b++) {
+    const int j = column[b];
+    found[count] = j;
+    count += mark[j] != stamp;
+    mark[j] = stamp;
+    for (int v = 0; v < vectors; v++) {
+      Lanes total = sums[(size_t)j * vectors + v];
+      for (int d = 0; d < depth; d++)
+        total += factor[d][v] * value[d * length + b];
+      sums[(size_t)j * vectors + v] = total;
+    }
+  }
+  return count;
+}
+
+KRILL_INLINE int gather_lanes(int vectors, const Csr *A, const Csr *B, const bool *repeats, int row,
+                              int rows, const Workspace *work, int count) {
+  const int *column = A->column + A->start[row];
+  const int length = A->start[row + 1] - A->start[row];
+  /* Spare lanes repeat the last row, and are never read. */
+  const double *lane[MOST_ROWS];
+  for (int r = 0; r < vectors * LANES; r++)
+    lane[r] = A->value + A->start[row + PetscMin(r, rows - 1)];
+  for (int a = 0, depth; a < length; a += depth) {
+    const int k = column[a];
+    for (depth = 1;
+         depth < 3 && a + depth < length && column[a + depth] == k + depth && repeats[k + depth];)
+      depth++;
+    Lanes factor[3][2];
+    for (int d = 0; d < 3; d++) {
+      const int at = a + PetscMin(d, depth - 1);
+      for (int v = 0; v < vectors; v++)
+        factor[d][v] =
+            (Lanes){lane[4 * v][at], lane[4 * v + 1][at], lane[4 * v + 2][at], lane[4 * v + 3][at]};
+    }
+    if (depth == 3)
+      count = gather_tile(vectors, 3, factor, B, k, row + 1, work, count);
+    else if (depth == 2)
+      count = gather_tile(vectors, 2, factor, B, k, row + 1, work, count);
+    else
+      count = gather_tile(vectors, 1, factor, B, k, row + 1, work, count);
+  }
+  return count;
+}
+
+KRILL_VECTORIZED static int gather_run(const Csr *A, const Csr *B, const bool *repeats, int row,
+                                       int rows, const Workspace *work, int count) {
+  return rows > LANES ? gather_lanes(2, A, B, repeats, row, rows, work, count)
+                      : gather_lanes(1, A, B, repeats, row, rows, work, count);
+}
+
+static inline void sort_few(int count, int *value) {
+  for (int k = 1; k < count; k++) {
+    const int key = value[k];
+    int at = k;
+    for (; at > 0 && value[at - 1] > key; at--)
+      value[at] = value[at - 1];
+    value[at] = key;
+  }
+}
+
+/* Writes the columns found in ascending order. They cluster, so it sorts words of a bit set. */
+static inline void order_columns(const Workspace *work, int count, int *ordered) {
+  if (count <= 6) {
+    for (int k = 0; k < count; k++) {
+      int rank = 0;
+      for (int other = 0; other < count; other++)
+        rank += work->found[other] < work->found[k];
+      ordered[rank] = work->found[k];
+    }
+    return;
+  }
+  int words = 0;
+  for (int k = 0; k < count; k++) {
+    const int word = work->found[k] >> 6;
+    work->words[words] = word;
+    words += work->bits[word] == 0;
+    work->bits[word] |= (uint64_t)1 << (work->found[k] & 63);
+  }
+  if (words > 48)
+    sort_ints(words, work->words);
+  else
+    sort_few(words, work->words);
+  for (int w = 0; w < words; w++) {
+    const int word = work->words[w];
+    for (uint64_t bits = work->bits[word]; bits; bits &= bits - 1)
+      *ordered++ = word * 64 + __builtin_ctzll(bits);
+    work->bits[word] = 0;
+  }
+}
+
+static inline void emit(const Workspace *work, int row, int rows, int count, Csr *C) {
+  int *column = C->column + C->start[row];
+  double *value = C->value + C->start[row];
+  order_columns(work, count, column);
+  const int vectors = rows > LANES ? 2 : 1;
+  for (int k = 0; k < count && rows == 1; k++) {
+    value[k] = work->sum[column[k]];
+    work->sum[column[k]] = 0;
+  }
+  for (int k = 0; k < count && rows > 1; k++) {
+    Lanes *sums = work->sums + (size_t)column[k] * vectors;
+    for (int r = 0; r < rows; r++)
+      value[r * count + k] = sums[r / LANES][r % LANES];
+    sums[0] = sums[vectors - 1] = (Lanes){0};
+  }
+  for (int r = 0; r < rows; r++) {
+    if (r > 0)
+      memcpy(column + (size_t)r * count, column, count * sizeof *column);
+    C->start[row + r + 1] = C->start[row + r] + count;
+  }
+}
+
+static PetscErrorCode prepare_runs(int terms, const Csr *B, Workspace *work) {
+  PetscCall(PetscCalloc1(2 * (size_t)B->columns, &work->sums));
+  for (int t = 0; t < terms; t++) {
+    PetscCall(PetscMalloc1(B[t].rows, &work->repeats[t]));
+    for (int k = 0; k < B[t].rows; k++)
+      work->repeats[t][k] = k > 0 && same_as_previous(&B[t], k);
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Makes room for `needed` entries, and for as many more as the rows done so far foretell. */
+static PetscErrorCode grow(Csr *C, int done, size_t needed, size_t *capacity) {
+  PetscCheck(needed <= INT_MAX, PETSC_COMM_SELF, PETSC_ERR_INT_OVERFLOW,
+             "A product of matrices has more than %d entries on one rank: use more ranks", INT_MAX);
+  const double foretold = PetscMin(1.25 * C->rows / done, 8.0);
+  *capacity = (size_t)PetscMin(PetscMax(foretold, 1.5) * (double)needed, INT_MAX);
+  PetscCall(PetscRealloc(*capacity * sizeof *C->column, &C->column));
+  return PetscRealloc(*capacity * sizeof *C->value, &C->value);
+}
+
+PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, Csr *C) {
+  const size_t columns = B->columns;
+  size_t capacity = PetscMin((size_t)csr_entries(A) + csr_entries(B), INT_MAX);
+  Workspace work = {0};
+  PetscCall(csr_create(A->rows, B->columns, capacity, C));
+  PetscCall(PetscCalloc3(columns, &work.mark, columns / 64 + 1, &work.bits, columns, &work.sum));
+  PetscCall(PetscMalloc2(columns + 1, &work.found, columns / 64 + 2, &work.words));
+  for (int row = 0, rows; row < A->rows; row += rows) {
+    rows = run_length(terms, A, row);
+    if (rows > 1 && !work.sums)
+      PetscCall(prepare_runs(terms, B, &work));
+    int count = 0;
+    for (int t = 0; t < terms; t++) {
+      if (A[t].start[row] < A[t].start[row + 1])
+        count = rows > 1 ? gather_run(&A[t], &B[t], work.repeats[t], row, rows, &work, count)
+                         : gather_row(&A[t], &B[t], row, &work, count);
+    }
+    const size_t needed = C->start[row] + (size_t)rows * count;
+    if (needed > capacity)
+      PetscCall(grow(C, row + rows, needed, &capacity));
+    emit(&work, row, rows, count, C);
+  }
+  PetscCall(PetscFree2(work.repeats[0], work.repeats[1]));
+  return PetscFree6(work.mark, work.bits, work.sum, work.found, work.words, work.sums);
+}
+
+PetscErrorCode csr_multiply(const Csr *A, const Csr *B, Csr *C) {
+  return csr_multiply_sum(1, A, B, C);
+}

@@ -1,0 +1,231 @@
+/* Dense matrices: each rank's rows, with all their columns, stored column by column. */
+#include "device/vendor.h"
+#include "mat/mat_kernels.h"
+#include "mat/private.h"
+
+typedef struct {
+  Buffer values;
+  Halo halo; /* gathers a whole vector; NULL on one rank */
+  Buffer whole;
+} Dense;
+
+Buffer *dense_values(Mat A) {
+  return &((Dense *)A->data)->values;
+}
+
+static size_t entry_count(Mat A) {
+  return (size_t)A->rows.local * A->columns.global;
+}
+
+static PetscErrorCode zero(Mat A) {
+  memory_zero(A->place, buffer_write(dense_values(A), A->place), dense_values(A)->bytes);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode dense_create(Mat A, double *values) {
+  PetscCheck(A->columns.global == (int)A->columns.global, A->object.comm, PETSC_ERR_INT_OVERFLOW,
+             "A dense matrix cannot have %" PetscInt_FMT " columns", A->columns.global);
+  Buffer buffer = {0};
+  if (values)
+    buffer_borrow(&buffer, ON_HOST, entry_count(A) * sizeof(double), values);
+  else
+    PetscCall(buffer_create(&buffer, A->place, entry_count(A) * sizeof(double)));
+  PetscCall(PetscCalloc(sizeof(Dense), &A->data));
+  *dense_values(A) = buffer;
+  A->kind = &dense_kind;
+  A->assembled = true;
+  return values ? PETSC_SUCCESS : zero(A);
+}
+
+static PetscErrorCode destroy(Mat A) {
+  Dense *dense = A->data;
+  buffer_destroy(&dense->values);
+  buffer_destroy(&dense->whole);
+  PetscCall(halo_destroy(&dense->halo));
+  return PetscFree(A->data);
+}
+
+static PetscErrorCode prepare_halo(Mat A) {
+  Dense *dense = A->data;
+  if (dense->halo || A->object.ranks == 1)
+    return PETSC_SUCCESS;
+  const int count = (int)A->columns.global;
+  PetscInt *all;
+  PetscCall(PetscMalloc1(count, &all));
+  for (int j = 0; j < count; j++)
+    all[j] = j;
+  PetscCall(layout_create_halo(A->object.comm, &A->columns, 1, count, all, &dense->halo));
+  PetscCall(buffer_create(&dense->whole, A->place, count * sizeof(double)));
+  return PetscFree(all);
+}
+
+static PetscErrorCode product(Mat A, bool transpose, MatProductArgs *args) {
+  Dense *dense = A->data;
+  const Place on = A->place;
+  const int rows = A->rows.local;
+  PetscCall(prepare_halo(A));
+  const double *x = vec_read(args->x, on);
+  ProductStartArgs start = {.b = args->b ? vec_read(args->b, on) : NULL};
+  start.y = vec_write(args->y, on);
+  if (args->b != args->y)
+    PetscCall(launch(on, &product_start, args->y->layout.local, &start));
+  double *whole = dense->halo ? buffer_write(&dense->whole, on) : NULL;
+  if (dense->halo && !transpose) {
+    PetscCall(halo_begin(dense->halo, HALO_TO_COPIES, on, x));
+    PetscCall(halo_end(dense->halo, INSERT_VALUES, whole));
+    x = whole;
+  }
+  const bool scattering = dense->halo && transpose;
+  if (scattering)
+    memory_zero(on, whole, dense->whole.bytes);
+  if (entry_count(A))
+    PetscCall(dense_product(on, transpose, rows, (int)A->columns.global, args->alpha,
+                            buffer_read(&dense->values, on), rows, x, 1,
+                            scattering ? whole : start.y));
+  log_work(on, 2.0 * entry_count(A), 8.0 * entry_count(A));
+  if (!scattering)
+    return PETSC_SUCCESS;
+  PetscCall(halo_begin(dense->halo, HALO_TO_OWNERS, on, whole));
+  return halo_end(dense->halo, ADD_VALUES, start.y);
+}
+
+static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
+  return product(A, false, args);
+}
+
+static PetscErrorCode multiply_transpose(Mat A, MatProductArgs *args) {
+  return product(A, true, args);
+}
+
+static PetscErrorCode get_diagonal(Mat A, Vec diagonal) {
+  const double *entry = buffer_read(dense_values(A), ON_HOST);
+  double *value = vec_write(diagonal, ON_HOST);
+  for (int i = 0; i < A->rows.local; i++) {
+    const PetscInt column = A->rows.first + i;
+    value[i] = column < A->columns.global ? entry[(size_t)column * A->rows.local + i] : 0;
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode export_csr(Mat A, SplitCsr *csr) {
+  const double *entry = buffer_read(dense_values(A), ON_HOST);
+  GlobalCsr rows;
+  PetscCall(global_csr_create(A->rows.local, entry_count(A), &rows));
+  for (int i = 0, at = 0; i < rows.rows; i++) {
+    for (PetscInt j = 0; j < A->columns.global; j++) {
+      rows.column[at] = j;
+      rows.value[at++] = entry[(size_t)j * rows.rows + i];
+    }
+    rows.start[i + 1] = at;
+  }
+  return split_from_global(&A->columns, &rows, true, csr);
+}
+
+static int set_row(Mat A, int row, int count, const PetscInt *column, const double *value,
+                   bool add) {
+  double *entry = (double *)buffer_update(dense_values(A), ON_HOST) + row;
+  int k = 0;
+  for (; k < count && column[k] >= 0; k++) {
+    double *stored = entry + (size_t)column[k] * A->rows.local;
+    *stored = add ? *stored + value[k] : value[k];
+  }
+  return k;
+}
+
+static PetscErrorCode update(Mat Y, double beta, double alpha, Mat X) {
+  const double *x = buffer_read(dense_values(X), ON_HOST);
+  double *y = buffer_update(dense_values(Y), ON_HOST);
+  const size_t count = entry_count(Y);
+#pragma omp simd
+  for (size_t k = 0; k < count; k++)
+    y[k] = beta == 0 ? alpha * x[k] : y[k] + alpha * x[k];
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode combine(Mat Y, double beta, double alpha, Mat X, bool *done) {
+  *done = true;
+  return update(Y, beta, alpha, X);
+}
+
+static PetscErrorCode scale(Mat A, double factor) {
+  return update(A, 0, factor, A);
+}
+
+static PetscErrorCode duplicate(Mat A, bool values, Mat B) {
+  PetscCall(dense_create(B, NULL));
+  return values ? update(B, 0, 1, A) : PETSC_SUCCESS;
+}
+
+const MatKind dense_kind = {
+    .name = MATDENSE,
+    .multiply = multiply,
+    .multiply_transpose = multiply_transpose,
+    .get_diagonal = get_diagonal,
+    .export_csr = export_csr,
+    .set_row = set_row,
+    .zero = zero,
+    .scale = scale,
+    .duplicate = duplicate,
+    .combine = combine,
+    .destroy = destroy,
+};
+
+PetscErrorCode MatMPIDenseSetPreallocation(Mat A, PetscScalar data[]) {
+  CHECK_OBJECT(A, mat_class);
+  if (A->family != MAT_DENSE)
+    return PETSC_SUCCESS;
+  PetscCall(MatGetOwnershipRange(A, NULL, NULL));
+  if (A->kind && !data)
+    return PETSC_SUCCESS;
+  PetscCall(mat_drop_kind(A));
+  A->object.state++;
+  return dense_create(A, data);
+}
+
+PetscErrorCode MatSeqDenseSetPreallocation(Mat A, PetscScalar data[]) {
+  CHECK_OBJECT(A, mat_class);
+  return A->object.ranks == 1 ? MatMPIDenseSetPreallocation(A, data) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode check_dense(Mat A, const void *result) {
+  CHECK_MAT_SET_UP(A);
+  CHECK_POINTER(result);
+  PetscCheck(A->kind == &dense_kind, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "The matrix must be dense, not of type %s: use MatConvert", A->object.type);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatDenseGetLDA(Mat A, PetscInt *leading) {
+  PetscCall(check_dense(A, leading));
+  *leading = A->rows.local;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatDenseGetArray(Mat A, PetscScalar *array[]) {
+  PetscCall(check_dense(A, array));
+  *array = buffer_update(dense_values(A), ON_HOST);
+  A->array_loans++;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatDenseRestoreArray(Mat A, PetscScalar *array[]) {
+  CHECK_OBJECT(A, mat_class);
+  PetscCheck(A->array_loans > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "The array is not on loan: MatDenseGetArray must come first");
+  A->array_loans--;
+  if (array)
+    *array = NULL;
+  return mat_changed(A);
+}
+
+PetscErrorCode MatDenseGetArrayRead(Mat A, const PetscScalar *array[]) {
+  PetscCall(check_dense(A, array));
+  *array = buffer_read(dense_values(A), ON_HOST);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatDenseRestoreArrayRead(Mat A, const PetscScalar *array[]) {
+  PetscCall(check_dense(A, array));
+  *array = NULL;
+  return PETSC_SUCCESS;
+}

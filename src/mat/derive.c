@@ -1,0 +1,205 @@
+/* New matrices from old: duplicates, conversions and transposes. */
+#include "mat/private.h"
+
+PetscErrorCode mat_result_for(MatReuse reuse, Mat in_place, Mat *B, Mat *result) {
+  CHECK_POINTER(B);
+  PetscCheck(reuse == MAT_INITIAL_MATRIX || reuse == MAT_REUSE_MATRIX ||
+                 (reuse == MAT_INPLACE_MATRIX && in_place),
+             PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "Argument reuse must be MAT_INITIAL_MATRIX or MAT_REUSE_MATRIX here");
+  *result = reuse == MAT_INITIAL_MATRIX ? NULL : *B;
+  if (reuse != MAT_INITIAL_MATRIX)
+    PetscCall(object_check(*B, &mat_class, "to reuse"));
+  PetscCheck(reuse != MAT_INPLACE_MATRIX || *B == in_place, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "MAT_INPLACE_MATRIX needs the result to be the input matrix");
+  PetscCheck(reuse != MAT_REUSE_MATRIX || *B != in_place, PETSC_COMM_SELF, PETSC_ERR_ARG_IDN,
+             "The result is the input matrix: use MAT_INPLACE_MATRIX");
+  return PETSC_SUCCESS;
+}
+
+/* An empty matrix of a type, with these layouts. */
+static PetscErrorCode create_empty(MPI_Comm comm, MatType type, const Layout *rows,
+                                   const Layout *columns, Mat *A) {
+  PetscCall(mat_create_kind(comm, NULL, NULL, type, rows, columns, A));
+  return MatSetUp(*A);
+}
+
+PetscErrorCode mat_result(Mat like, const Layout *rows, const Layout *columns, SplitCsr *csr,
+                          Mat *result) {
+  const bool fresh = !*result;
+  if (fresh && like->family == MAT_DENSE)
+    PetscCall(create_empty(like->object.comm, like->place == ON_DEVICE ? MATDENSECUDA : MATDENSE,
+                           rows, columns, result));
+  PetscCall(mat_from_split(like->object.comm, rows, columns, like->place, csr, result));
+  if (fresh)
+    (*result)->vec_place = like->vec_place;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatDuplicate(Mat A, MatDuplicateOption option, Mat *B) {
+  CHECK_MAT_SET_UP(A);
+  CHECK_POINTER(B);
+  const bool values = option == MAT_COPY_VALUES;
+  if (values || A->insert_mode != NOT_SET_VALUES)
+    CHECK_MAT(A);
+  if (A->kind == &shell_kind)
+    return shell_duplicate(A, option, B);
+  LOG_EVENT("MatConvert");
+  const SplitCsr *csr = NULL;
+  if (!A->kind->duplicate)
+    PetscCall(mat_get_csr(A, &csr));
+  Mat made;
+  PetscCall(mat_create_kind(A->object.comm, A->kind, NULL, NULL, &A->rows, &A->columns, &made));
+  made->family = csr && A->family == MAT_OTHER ? MAT_AIJ : A->family;
+  made->place = A->place;
+  made->vec_place = A->vec_place;
+  made->wants_device = A->wants_device || A->place == ON_DEVICE;
+  made->bound_to_host = A->bound_to_host;
+  made->box = A->box;
+  made->assemblies = A->assemblies > 0;
+  PetscCall(PetscArraycpy(made->option, A->option, MAT_OPTION_MAX));
+  PetscCall(MatSetLocalToGlobalMapping(made, A->mapping[ROWS], A->mapping[COLUMNS]));
+  PetscCall(mat_set_grid(made, A->grid, A->hooks));
+  if (csr) {
+    SplitCsr copy;
+    PetscCall(split_copy(csr, &copy));
+    PetscCall(general_create(made, &copy));
+    if (!values)
+      PetscCall(MatZeroEntries(made));
+  } else {
+    PetscCall(A->kind->duplicate(A, values, made));
+  }
+  mat_name_type(made);
+  if (values || A->option[MAT_SYMMETRY_ETERNAL] || A->family == MAT_SBAIJ)
+    made->symmetric = A->symmetric;
+  if (values || A->option[MAT_SPD_ETERNAL])
+    made->spd = A->spd;
+  *B = made;
+  return PETSC_SUCCESS;
+}
+
+/* The entries of an operator, from its products with the columns of the identity. */
+static PetscErrorCode probe(Mat A, SplitCsr *csr) {
+  Vec unit;
+  Vec image;
+  MatEntries found = {0};
+  PetscCall(MatCreateVecs(A, &unit, &image));
+  for (PetscInt j = 0; j < A->columns.global; j++) {
+    double *x = vec_write(unit, ON_HOST);
+    for (int i = 0; i < A->columns.local; i++)
+      x[i] = A->columns.first + i == j;
+    PetscCall(MatMult(A, unit, image));
+    const double *y = vec_read(image, ON_HOST);
+    for (int i = 0; i < A->rows.local; i++) {
+      if (y[i] != 0 || A->rows.first + i == j)
+        PetscCall(entries_append(&found, A->rows.first + i, j, y[i]));
+    }
+  }
+  PetscCall(VecDestroy(&unit));
+  PetscCall(VecDestroy(&image));
+  return split_from_entries(&A->rows, &A->columns, &found, true, csr);
+}
+
+static PetscErrorCode copy_entries(Mat A, SplitCsr *copy) {
+  if (!mat_has_entries(A))
+    return probe(A, copy);
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(A, &csr));
+  PetscCall(split_copy(csr, copy));
+  if (A->family == MAT_DENSE) {
+    csr_drop_zeros(&copy->diagonal, A->rows.first - A->columns.first, NULL);
+    csr_drop_zeros(&copy->off_diagonal, copy->off_diagonal.columns, NULL);
+    PetscCall(split_trim_ghosts(copy));
+  }
+  return mat_release_csr(A);
+}
+
+PetscErrorCode MatConvert(Mat A, MatType type, MatReuse reuse, Mat *B) {
+  CHECK_MAT(A);
+  CHECK_POINTER(type);
+  Mat result;
+  PetscCall(mat_result_for(reuse, A, B, &result));
+  if (!strcmp(type, MATSAME) || !strcmp(type, A->object.type))
+    return result ? MatCopy(A, result, DIFFERENT_NONZERO_PATTERN)
+                  : MatDuplicate(A, MAT_COPY_VALUES, B);
+  PetscCheck(strcmp(type, MATSHELL), A->object.comm, PETSC_ERR_SUP,
+             "Cannot convert to a shell: use MatCreateShell");
+  if (strstr(type, MATSBAIJ)) {
+    PetscBool symmetric;
+    PetscCall(MatIsSymmetric(A, 0, &symmetric));
+    PetscCheck(symmetric, A->object.comm, PETSC_ERR_ARG_WRONG,
+               "Only a symmetric matrix can become sbaij: if rounding is to blame, say "
+               "MatSetOption(A, MAT_SYMMETRIC, PETSC_TRUE)");
+  }
+  LOG_EVENT("MatConvert");
+  Mat made = NULL;
+  PetscCall(create_empty(A->object.comm, type, &A->rows, &A->columns, &made));
+  SplitCsr copy;
+  PetscCall(copy_entries(A, &copy));
+  if (result) {
+    PetscCall(MatDestroy(&made));
+    PetscCall(MatSetType(result, type));
+  } else {
+    result = made;
+    PetscCall(MatSetLocalToGlobalMapping(made, A->mapping[ROWS], A->mapping[COLUMNS]));
+    PetscCall(mat_set_grid(made, A->grid, A->hooks));
+    made->box = A->box;
+  }
+  const PetscBool3 symmetric = A->symmetric;
+  const PetscBool3 spd = A->spd;
+  PetscCall(mat_from_split(A->object.comm, &A->rows, &A->columns, A->place, &copy, &result));
+  result->symmetric = result->family == MAT_SBAIJ ? PETSC_BOOL3_TRUE : symmetric;
+  result->spd = spd;
+  *B = result;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatComputeOperator(Mat A, MatType type, Mat *B) {
+  CHECK_MAT(A);
+  return MatConvert(A, type ? type : MATDENSE, MAT_INITIAL_MATRIX, B);
+}
+
+PetscErrorCode split_transpose(Mat A, SplitCsr *T) {
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(A, &csr));
+  *T = (SplitCsr){0};
+  PetscCall(csr_transpose(&csr->diagonal, &T->diagonal));
+  PetscCall(csr_create_empty(A->columns.local, 0, &T->off_diagonal));
+  const Csr *off = &csr->off_diagonal;
+  MatEntries mirrored = {0};
+  for (int i = 0; i < off->rows && csr_entries(off); i++) {
+    for (int k = off->start[i]; k < off->start[i + 1]; k++)
+      PetscCall(entries_append(&mirrored, csr->ghost_column[off->column[k]], A->rows.first + i,
+                               off->value[k]));
+  }
+  PetscCall(entries_route(A->object.comm, &A->columns, &mirrored));
+  return split_add_entries(&A->columns, &A->rows, &mirrored, true, T);
+}
+
+PetscErrorCode MatTranspose(Mat A, MatReuse reuse, Mat *B) {
+  CHECK_MAT(A);
+  Mat result;
+  PetscCall(mat_result_for(reuse, A, B, &result));
+  LOG_EVENT("MatTranspose");
+  SplitCsr transposed;
+  PetscCall(split_transpose(A, &transposed));
+  if (result == A) {
+    const Layout rows = A->rows;
+    PetscCall(mat_drop_kind(A));
+    A->rows = A->columns;
+    A->columns = rows;
+    A->family = A->family == MAT_OTHER ? MAT_AIJ : A->family;
+    ISLocalToGlobalMapping mapping = A->mapping[ROWS];
+    A->mapping[ROWS] = A->mapping[COLUMNS];
+    A->mapping[COLUMNS] = mapping;
+    MatNullSpace space = A->null_space;
+    A->null_space = A->transpose_null_space;
+    A->transpose_null_space = space;
+    PetscCall(VecDestroy(&A->work[ROWS]));
+    PetscCall(VecDestroy(&A->work[COLUMNS]));
+    return mat_result(A, &A->rows, &A->columns, &transposed, B);
+  }
+  PetscCall(mat_result(A, &A->columns, &A->rows, &transposed, &result));
+  *B = result;
+  return PETSC_SUCCESS;
+}

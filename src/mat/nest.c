@@ -1,0 +1,499 @@
+/* A matrix of matrices. */
+#include "mat/private.h"
+
+/* A row or a column of blocks. */
+typedef struct {
+  IS set;
+  Vec vector;
+  VecScatter scatter; /* from a whole vector to `vector`; both are made when first needed */
+} Band;
+
+typedef struct {
+  int count[2]; /* of rows and of columns of blocks */
+  Band *band[2];
+  Mat *block; /* row by row */
+} Nest;
+
+static int block_count(const Nest *nest) {
+  return nest->count[ROWS] * nest->count[COLUMNS];
+}
+
+static Mat block_at(const Nest *nest, int i, int j) {
+  return nest->block[i * nest->count[COLUMNS] + j];
+}
+
+static PetscErrorCode destroy(Mat A) {
+  Nest *nest = A->data;
+  for (int b = 0; b < block_count(nest); b++)
+    PetscCall(MatDestroy(&nest->block[b]));
+  for (int side = 0; side < 2; side++) {
+    for (Band *band = nest->band[side]; band < nest->band[side] + nest->count[side]; band++) {
+      PetscCall(ISDestroy(&band->set));
+      PetscCall(VecDestroy(&band->vector));
+      PetscCall(VecScatterDestroy(&band->scatter));
+    }
+  }
+  PetscCall(PetscFree3(nest->block, nest->band[ROWS], nest->band[COLUMNS]));
+  return PetscFree(A->data);
+}
+
+static PetscErrorCode prepare_bands(Mat A, int side, Vec whole) {
+  Nest *nest = A->data;
+  for (Band *band = nest->band[side]; band < nest->band[side] + nest->count[side] && !band->vector;
+       band++) {
+    PetscCall(vec_create_like(A->object.comm, &band->set->layout, A->vec_place, &band->vector));
+    PetscCall(VecScatterCreate(whole, band->set, band->vector, NULL, &band->scatter));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Copies a whole vector into the bands' vectors, or back. */
+static PetscErrorCode transfer(Mat A, int side, Vec whole, ScatterMode mode) {
+  Nest *nest = A->data;
+  PetscCall(prepare_bands(A, side, whole));
+  for (Band *band = nest->band[side]; band < nest->band[side] + nest->count[side]; band++) {
+    Vec from = mode == SCATTER_FORWARD ? whole : band->vector;
+    Vec to = mode == SCATTER_FORWARD ? band->vector : whole;
+    PetscCall(VecScatterBegin(band->scatter, from, to, INSERT_VALUES, mode));
+    PetscCall(VecScatterEnd(band->scatter, from, to, INSERT_VALUES, mode));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode product(Mat A, bool transpose, Vec x, Vec y) {
+  Nest *nest = A->data;
+  const int out = transpose ? COLUMNS : ROWS;
+  PetscCall(transfer(A, !out, x, SCATTER_FORWARD));
+  PetscCall(prepare_bands(A, out, y));
+  for (int i = 0; i < nest->count[out]; i++) {
+    Vec part = nest->band[out][i].vector;
+    Vec sum = NULL;
+    for (int j = 0; j < nest->count[!out]; j++) {
+      Mat block = transpose ? block_at(nest, j, i) : block_at(nest, i, j);
+      if (block) {
+        CHECK_MAT(block);
+        PetscCall(mat_multiply_add(block, transpose, 1, nest->band[!out][j].vector, sum, part));
+        sum = part;
+      }
+    }
+    if (!sum)
+      PetscCall(VecZeroEntries(part));
+  }
+  return transfer(A, out, y, SCATTER_REVERSE);
+}
+
+static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
+  return product(A, false, args->x, args->y);
+}
+
+static PetscErrorCode multiply_transpose(Mat A, MatProductArgs *args) {
+  return product(A, true, args->x, args->y);
+}
+
+/* Whether all ranks have the same indices in both sets, in the same order. */
+static PetscErrorCode same_set(Mat A, IS a, IS b, PetscBool *same) {
+  bool differs = a->layout.local != b->layout.local;
+  for (int k = 0; a != b && !differs && k < a->layout.local; k++)
+    differs = is_at(a, k) != is_at(b, k);
+  PetscCall(comm_any(A->object.comm, &differs));
+  *same = !differs;
+  return PETSC_SUCCESS;
+}
+
+/* Refuses a nest whose diagonal does not run through the diagonals of its blocks. */
+static PetscErrorCode check_diagonal(Mat A, bool all_present) {
+  Nest *nest = A->data;
+  PetscBool same = nest->count[ROWS] == nest->count[COLUMNS];
+  for (int i = 0; same && i < nest->count[ROWS]; i++) {
+    PetscCall(same_set(A, nest->band[ROWS][i].set, nest->band[COLUMNS][i].set, &same));
+    if (same && all_present && !block_at(nest, i, i)) {
+      SplitCsr empty = {0};
+      const Layout *layout = &nest->band[ROWS][i].set->layout;
+      PetscCall(mat_from_split(A->object.comm, layout, layout, A->place, &empty,
+                               &nest->block[i * (nest->count[COLUMNS] + 1)]));
+    }
+  }
+  PetscCheck(same, A->object.comm, PETSC_ERR_SUP,
+             "The diagonal of a nest needs its rows and columns split alike");
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode get_diagonal(Mat A, Vec diagonal) {
+  Nest *nest = A->data;
+  PetscCall(check_diagonal(A, false));
+  PetscCall(prepare_bands(A, ROWS, diagonal));
+  for (int i = 0; i < nest->count[ROWS]; i++) {
+    Vec part = nest->band[ROWS][i].vector;
+    PetscCall(block_at(nest, i, i) ? MatGetDiagonal(block_at(nest, i, i), part)
+                                   : VecZeroEntries(part));
+  }
+  return transfer(A, ROWS, diagonal, SCATTER_REVERSE);
+}
+
+static PetscErrorCode shift(Mat A, double amount) {
+  Nest *nest = A->data;
+  PetscCall(check_diagonal(A, true));
+  for (int i = 0; i < nest->count[ROWS]; i++)
+    PetscCall(MatShift(block_at(nest, i, i), amount));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode nest_diagonal_set(Mat A, Vec diagonal, InsertMode mode) {
+  Nest *nest = A->data;
+  PetscCall(check_diagonal(A, true));
+  PetscCall(transfer(A, ROWS, diagonal, SCATTER_FORWARD));
+  for (int i = 0; i < nest->count[ROWS]; i++)
+    PetscCall(MatDiagonalSet(block_at(nest, i, i), nest->band[ROWS][i].vector, mode));
+  return mat_changed(A);
+}
+
+/* Whether block b is there, and is not the same matrix as an earlier one. */
+static bool is_first_use(const Nest *nest, int b) {
+  for (int earlier = 0; earlier < b; earlier++) {
+    if (nest->block[earlier] == nest->block[b])
+      return false;
+  }
+  return nest->block[b];
+}
+
+PetscErrorCode nest_diagonal_scale(Mat A, Vec left, Vec right) {
+  Nest *nest = A->data;
+  for (int b = 0; b < block_count(nest); b++)
+    PetscCheck(!nest->block[b] || is_first_use(nest, b), A->object.comm, PETSC_ERR_SUP,
+               "Cannot scale the rows or columns of a nest that holds one matrix twice");
+  if (left)
+    PetscCall(transfer(A, ROWS, left, SCATTER_FORWARD));
+  if (right)
+    PetscCall(transfer(A, COLUMNS, right, SCATTER_FORWARD));
+  for (int b = 0; b < block_count(nest); b++) {
+    Vec by_row = left ? nest->band[ROWS][b / nest->count[COLUMNS]].vector : NULL;
+    Vec by_column = right ? nest->band[COLUMNS][b % nest->count[COLUMNS]].vector : NULL;
+    if (nest->block[b])
+      PetscCall(MatDiagonalScale(nest->block[b], by_row, by_column));
+  }
+  return mat_changed(A);
+}
+
+static PetscErrorCode zero(Mat A) {
+  Nest *nest = A->data;
+  for (int b = 0; b < block_count(nest); b++) {
+    if (nest->block[b])
+      PetscCall(MatZeroEntries(nest->block[b]));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode scale(Mat A, double factor) {
+  Nest *nest = A->data;
+  for (int b = 0; b < block_count(nest); b++) {
+    if (is_first_use(nest, b))
+      PetscCall(MatScale(nest->block[b], factor));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Finishes blocks whose values were set; the others keep their state, and shells their shifts. */
+static PetscErrorCode assemble(Mat A) {
+  Nest *nest = A->data;
+  for (int b = 0; b < block_count(nest); b++) {
+    bool pending = nest->block[b] && !nest->block[b]->assembled;
+    PetscCall(comm_any(A->object.comm, &pending));
+    if (pending) {
+      PetscCall(MatAssemblyBegin(nest->block[b], MAT_FINAL_ASSEMBLY));
+      PetscCall(MatAssemblyEnd(nest->block[b], MAT_FINAL_ASSEMBLY));
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode combine(Mat Y, double beta, double alpha, Mat X, bool *done) {
+  Nest *to = Y->data;
+  const Nest *from = X->data;
+  *done = to->count[ROWS] == from->count[ROWS] && to->count[COLUMNS] == from->count[COLUMNS];
+  for (int b = 0; *done && b < block_count(to); b++) {
+    if (!to->block[b] && from->block[b])
+      PetscCall(MatDuplicate(from->block[b], MAT_DO_NOT_COPY_VALUES, &to->block[b]));
+    if (from->block[b])
+      PetscCall(beta == 0 ? MatCopy(from->block[b], to->block[b], UNKNOWN_NONZERO_PATTERN)
+                          : MatAXPY(to->block[b], alpha, from->block[b], UNKNOWN_NONZERO_PATTERN));
+    else if (to->block[b] && beta == 0)
+      PetscCall(MatZeroEntries(to->block[b]));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode allocate(PetscInt rows, PetscInt columns, Nest **nest) {
+  PetscCall(PetscNew(nest));
+  (*nest)->count[ROWS] = (int)rows;
+  (*nest)->count[COLUMNS] = (int)columns;
+  return PetscCalloc3(rows * columns, &(*nest)->block, rows, &(*nest)->band[ROWS], columns,
+                      &(*nest)->band[COLUMNS]);
+}
+
+static PetscErrorCode duplicate(Mat A, bool values, Mat B) {
+  const Nest *nest = A->data;
+  Nest *copy;
+  PetscCall(allocate(nest->count[ROWS], nest->count[COLUMNS], &copy));
+  B->data = copy;
+  for (int side = 0; side < 2; side++) {
+    for (int i = 0; i < nest->count[side]; i++)
+      PetscCall(object_assign(&copy->band[side][i].set, nest->band[side][i].set));
+  }
+  for (int b = 0; b < block_count(nest); b++) {
+    if (nest->block[b])
+      PetscCall(MatDuplicate(nest->block[b], values ? MAT_COPY_VALUES : MAT_DO_NOT_COPY_VALUES,
+                             &copy->block[b]));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode list_entries(Mat block, IS rows, IS columns, MatEntries *list) {
+  CHECK_MAT(block);
+  const SplitCsr *csr;
+  const PetscInt *own;
+  PetscInt *ghost;
+  PetscCall(mat_get_csr(block, &csr));
+  PetscCall(ISGetIndices(columns, &own));
+  PetscCall(mat_column_values(block, own, sizeof *own, &ghost));
+  for (int which = 0; which < 2; which++) {
+    const Csr *part = split_part(csr, which);
+    for (int i = 0; i < part->rows; i++) {
+      for (int k = part->start[i]; k < part->start[i + 1]; k++)
+        PetscCall(entries_append(list, is_at(rows, i), (which ? ghost : own)[part->column[k]],
+                                 part->value[k]));
+    }
+  }
+  PetscCall(ISRestoreIndices(columns, &own));
+  return PetscFree(ghost);
+}
+
+static PetscErrorCode export_csr(Mat A, SplitCsr *csr) {
+  const Nest *nest = A->data;
+  MatEntries list = {0};
+  for (int b = 0; b < block_count(nest); b++) {
+    if (nest->block[b])
+      PetscCall(list_entries(nest->block[b], nest->band[ROWS][b / nest->count[COLUMNS]].set,
+                             nest->band[COLUMNS][b % nest->count[COLUMNS]].set, &list));
+  }
+  PetscCall(entries_route(A->object.comm, &A->rows, &list));
+  return split_from_entries(&A->rows, &A->columns, &list, true, csr);
+}
+
+bool nest_has_entries(Mat A) {
+  const Nest *nest = A->data;
+  bool all = true;
+  for (int b = 0; b < block_count(nest); b++)
+    all &= !nest->block[b] || mat_has_entries(nest->block[b]);
+  return all;
+}
+
+static uint64_t inner_state(Mat A) {
+  const Nest *nest = A->data;
+  uint64_t state = 0;
+  for (int b = 0; b < block_count(nest); b++)
+    state += nest->block[b] ? mat_state(nest->block[b]) : 0;
+  return state;
+}
+
+const MatKind nest_kind = {
+    .name = MATNEST,
+    .plain_products = true,
+    .multiply = multiply,
+    .multiply_transpose = multiply_transpose,
+    .get_diagonal = get_diagonal,
+    .export_csr = export_csr,
+    .collective_export = true,
+    .assemble = assemble,
+    .zero = zero,
+    .scale = scale,
+    .shift = shift,
+    .duplicate = duplicate,
+    .combine = combine,
+    .inner_state = inner_state,
+    .destroy = destroy,
+};
+
+PetscErrorCode nest_find_block(Mat A, IS rows, IS columns, Mat *block) {
+  const Nest *nest = A->data;
+  int found[2] = {-1, -1};
+  for (int side = 0; side < 2; side++) {
+    for (int i = 0; i < nest->count[side] && found[side] < 0; i++) {
+      PetscBool same;
+      PetscCall(same_set(A, nest->band[side][i].set, side == ROWS ? rows : columns, &same));
+      found[side] = same ? i : -1;
+    }
+  }
+  if (found[ROWS] < 0 || found[COLUMNS] < 0)
+    return PETSC_SUCCESS;
+  if (block_at(nest, found[ROWS], found[COLUMNS]))
+    return object_assign(block, block_at(nest, found[ROWS], found[COLUMNS]));
+  SplitCsr empty = {0};
+  return mat_from_split(A->object.comm, &rows->layout, &columns->layout, A->place, &empty, block);
+}
+
+static PetscErrorCode check_block(const Nest *nest, int i, int j, Mat block) {
+  const Layout *rows = &nest->band[ROWS][i].set->layout;
+  const Layout *columns = &nest->band[COLUMNS][j].set->layout;
+  PetscCheck(layout_equal(&block->rows, rows) && layout_equal(&block->columns, columns),
+             block->object.comm, PETSC_ERR_ARG_SIZ,
+             "Block (%d, %d) is %" PetscInt_FMT " by %" PetscInt_FMT
+             " (locally %d by %d), but its place in the nest is %" PetscInt_FMT " by %" PetscInt_FMT
+             " (locally %d by %d)",
+             i, j, block->rows.global, block->columns.global, block->rows.local,
+             block->columns.local, rows->global, columns->global, rows->local, columns->local);
+  return PETSC_SUCCESS;
+}
+
+/* The layout of a band, from its first block. */
+static const Layout *band_layout(const Nest *nest, int side, int band) {
+  for (int other = 0; other < nest->count[!side]; other++) {
+    Mat block = side == ROWS ? block_at(nest, band, other) : block_at(nest, other, band);
+    if (block)
+      return mat_layout(block, side);
+  }
+  return NULL;
+}
+
+static PetscErrorCode set_bands(Mat A, int side, const IS *given) {
+  Nest *nest = A->data;
+  PetscInt local = 0;
+  for (int i = 0; i < nest->count[side]; i++) {
+    if (given)
+      CHECK_IS(given[i]);
+    const Layout *layout = given ? &given[i]->layout : band_layout(nest, side, i);
+    PetscCheck(layout, A->object.comm, PETSC_ERR_ARG_WRONG,
+               "%s %d of the nest has no block, so its size is unknown: give index sets",
+               side == ROWS ? "Row" : "Column", i);
+    local += layout->local;
+  }
+  PetscCall(layout_create(A->object.comm, local, PETSC_DECIDE, 1, mat_layout(A, side)));
+  PetscInt first = mat_layout(A, side)->first;
+  for (int i = 0; i < nest->count[side]; i++) {
+    IS *set = &nest->band[side][i].set;
+    if (given) {
+      PetscCall(object_assign(set, given[i]));
+      continue;
+    }
+    const Layout *layout = band_layout(nest, side, i);
+    PetscCall(ISCreateStride(A->object.comm, layout->local, first, 1, set));
+    PetscCall(ISSetBlockSize(*set, layout->block));
+    first += layout->local;
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode fill(Mat A, const IS *rows, const IS *columns, const Mat *blocks) {
+  Nest *nest = A->data;
+  for (int b = 0; blocks && b < block_count(nest); b++) {
+    if (!blocks[b])
+      continue;
+    CHECK_MAT_SET_UP(blocks[b]);
+    CHECK_SAME_COMM(A, blocks[b]);
+    PetscCall(object_assign(&nest->block[b], blocks[b]));
+    if (blocks[b]->vec_place == ON_DEVICE)
+      A->place = A->vec_place = ON_DEVICE;
+  }
+  PetscCall(set_bands(A, ROWS, rows));
+  PetscCall(set_bands(A, COLUMNS, columns));
+  for (int b = 0; b < block_count(nest); b++) {
+    if (nest->block[b])
+      PetscCall(
+          check_block(nest, b / nest->count[COLUMNS], b % nest->count[COLUMNS], nest->block[b]));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatCreateNest(MPI_Comm comm, PetscInt block_rows, const IS rows[],
+                             PetscInt block_columns, const IS columns[], const Mat blocks[],
+                             Mat *A) {
+  PetscCheck(block_rows > 0 && block_columns > 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "A nest needs at least one row and one column of blocks");
+  Nest *nest;
+  PetscCall(MatCreate(comm, A));
+  PetscCall(allocate(block_rows, block_columns, &nest));
+  (*A)->kind = &nest_kind;
+  (*A)->data = nest;
+  (*A)->family = MAT_OTHER;
+  (*A)->assembled = true;
+  mat_name_type(*A);
+  const PetscErrorCode status = fill(*A, rows, columns, blocks);
+  if (status)
+    PetscCall(MatDestroy(A));
+  return status;
+}
+
+static PetscErrorCode get_nest(Mat A, PetscInt i, PetscInt j, Nest **nest) {
+  CHECK_OBJECT(A, mat_class);
+  PetscCheck(A->kind == &nest_kind, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "The matrix must be a nest, from MatCreateNest");
+  *nest = A->data;
+  const int *count = (*nest)->count;
+  PetscCheck(i >= 0 && i < count[ROWS] && j >= 0 && j < count[COLUMNS], PETSC_COMM_SELF,
+             PETSC_ERR_ARG_OUTOFRANGE,
+             "Block (%" PetscInt_FMT ", %" PetscInt_FMT ") is out of range: the nest is %d by %d",
+             i, j, count[ROWS], count[COLUMNS]);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatNestGetSize(Mat A, PetscInt *block_rows, PetscInt *block_columns) {
+  Nest *nest;
+  PetscCall(get_nest(A, 0, 0, &nest));
+  if (block_rows)
+    *block_rows = nest->count[ROWS];
+  if (block_columns)
+    *block_columns = nest->count[COLUMNS];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatNestGetISs(Mat A, IS rows[], IS columns[]) {
+  Nest *nest;
+  PetscCall(get_nest(A, 0, 0, &nest));
+  for (int i = 0; rows && i < nest->count[ROWS]; i++)
+    rows[i] = nest->band[ROWS][i].set;
+  for (int j = 0; columns && j < nest->count[COLUMNS]; j++)
+    columns[j] = nest->band[COLUMNS][j].set;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatNestGetSubMat(Mat A, PetscInt i, PetscInt j, Mat *block) {
+  Nest *nest;
+  PetscCall(get_nest(A, i, j, &nest));
+  CHECK_POINTER(block);
+  *block = block_at(nest, (int)i, (int)j);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatNestSetSubMat(Mat A, PetscInt i, PetscInt j, Mat block) {
+  Nest *nest;
+  PetscCall(get_nest(A, i, j, &nest));
+  if (block) {
+    CHECK_MAT_SET_UP(block);
+    PetscCall(check_block(nest, (int)i, (int)j, block));
+  }
+  PetscCall(object_assign(&nest->block[i * nest->count[COLUMNS] + j], block));
+  A->pattern_state++;
+  return mat_changed(A);
+}
+
+PetscErrorCode nest_view(Mat A, PetscViewer viewer) {
+  const Nest *nest = A->data;
+  PetscCall(PetscViewerASCIIPrintf(viewer, "    MatNest, rows=%d, cols=%d, structure:\n",
+                                   nest->count[ROWS], nest->count[COLUMNS]));
+  for (int b = 0; b < block_count(nest); b++) {
+    Mat block = nest->block[b];
+    char text[512] = "NULL";
+    char name[200] = "";
+    char prefix[200] = "";
+    if (block && block->object.name)
+      PetscCall(PetscSNPrintf(name, sizeof name, "name=\"%s\", ", block->object.name));
+    if (block && block->object.prefix)
+      PetscCall(PetscSNPrintf(prefix, sizeof prefix, "prefix=\"%s\", ", block->object.prefix));
+    if (block)
+      PetscCall(PetscSNPrintf(
+          text, sizeof text, "%s%stype=%s, rows=%" PetscInt_FMT ", cols=%" PetscInt_FMT, name,
+          prefix, block->object.type, block->rows.global, block->columns.global));
+    PetscCall(PetscViewerASCIIPrintf(viewer, "    (%d,%d) : %s\n", b / nest->count[COLUMNS],
+                                     b % nest->count[COLUMNS], text));
+  }
+  return PETSC_SUCCESS;
+}

@@ -1,0 +1,243 @@
+/* Null spaces. */
+#include "mat/private.h"
+#include "sys/viewer.h"
+
+static PetscErrorCode release(PetscObject object) {
+  MatNullSpace space = (MatNullSpace)object;
+  for (int k = 0; k < space->count; k++)
+    PetscCall(VecDestroy(&space->vectors[k]));
+  return PetscFree(space->vectors);
+}
+
+static PetscErrorCode view(PetscObject object, PetscViewer viewer) {
+  return MatNullSpaceView((MatNullSpace)object, viewer);
+}
+
+const ObjectClass null_space_class = {.name = "MatNullSpace", .release = release, .view = view};
+
+PetscErrorCode MatNullSpaceCreate(MPI_Comm comm, PetscBool has_constant, PetscInt count,
+                                  const Vec vectors[], MatNullSpace *space) {
+  CHECK_POINTER(space);
+  PetscCheck(count == 0 || (count > 0 && vectors), comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "Argument vectors must hold %" PetscInt_FMT " vectors", count);
+  for (PetscInt k = 0; k < count; k++) {
+    CHECK_VEC(vectors[k]);
+    CHECK_SAME_LAYOUT(vectors[k], vectors[0]);
+  }
+  PetscCall(object_create(comm, &null_space_class, sizeof **space, space));
+  (*space)->has_constant = has_constant;
+  PetscCall(PetscCalloc1(count, &(*space)->vectors));
+  (*space)->count = (int)count;
+  for (PetscInt k = 0; k < count; k++)
+    PetscCall(object_assign(&(*space)->vectors[k], vectors[k]));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatNullSpaceDestroy(MatNullSpace *space) {
+  return object_destroy(&null_space_class, space);
+}
+
+/* Appends `vector` to an orthonormal basis, or destroys it if it adds nothing. */
+static PetscErrorCode extend_basis(Vec *basis, int *count, Vec vector) {
+  double before;
+  double after;
+  PetscCall(VecNorm(vector, NORM_2, &before));
+  for (int pass = 0; pass < 2; pass++) {
+    for (int k = 0; k < *count; k++) {
+      double dot;
+      PetscCall(VecDot(vector, basis[k], &dot));
+      PetscCall(VecAXPY(vector, -dot, basis[k]));
+    }
+  }
+  PetscCall(VecNorm(vector, NORM_2, &after));
+  if (!(after > 1e-13 * before))
+    return VecDestroy(&vector);
+  basis[(*count)++] = vector;
+  return VecScale(vector, 1 / after);
+}
+
+PetscErrorCode MatNullSpaceCreateRigidBody(Vec coordinates, MatNullSpace *space) {
+  CHECK_VEC(coordinates);
+  const int dimension = coordinates->layout.block;
+  PetscCheck(dimension <= 3, coordinates->object.comm, PETSC_ERR_ARG_WRONG,
+             "The block size of the coordinates is their dimension, at most 3, not %d", dimension);
+  /* A rotation moves the second axis by the first coordinate, and the first against the second. */
+  static const int planes[3][2] = {{1, 0}, {2, 1}, {0, 2}};
+  Vec basis[6];
+  int count = 0;
+  for (int mode = 0; mode < dimension * (dimension + 1) / 2; mode++) {
+    Vec vector;
+    PetscCall(VecDuplicate(coordinates, &vector));
+    const double *x = vec_read(coordinates, ON_HOST);
+    double *v = vec_write(vector, ON_HOST);
+    PetscCall(PetscArrayzero(v, coordinates->layout.local));
+    for (int node = 0; node < coordinates->layout.local; node += dimension) {
+      if (mode < dimension) {
+        v[node + mode] = 1;
+        continue;
+      }
+      const int *plane = planes[mode - dimension];
+      const double sign = dimension == 2 ? -1 : 1;
+      v[node + plane[1]] = sign * x[node + plane[0]];
+      v[node + plane[0]] = -sign * x[node + plane[1]];
+    }
+    PetscCall(extend_basis(basis, &count, vector));
+  }
+  PetscCall(MatNullSpaceCreate(coordinates->object.comm, PETSC_FALSE, count, basis, space));
+  for (int k = 0; k < count; k++)
+    PetscCall(VecDestroy(&basis[k]));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatNullSpaceGetVecs(MatNullSpace space, PetscBool *has_constant, PetscInt *count,
+                                   const Vec *vectors[]) {
+  CHECK_OBJECT(space, null_space_class);
+  if (has_constant)
+    *has_constant = space->has_constant;
+  if (count)
+    *count = space->count;
+  if (vectors)
+    *vectors = space->vectors;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatNullSpaceSetFunction(MatNullSpace space,
+                                       PetscErrorCode (*remove)(MatNullSpace, Vec, void *),
+                                       void *context) {
+  CHECK_OBJECT(space, null_space_class);
+  space->remove = remove;
+  space->context = context;
+  return PETSC_SUCCESS;
+}
+
+/* A projection with other vectors would be wrong without any sign of it. A near null space is
+   never projected out, so this waits for the first use. */
+static PetscErrorCode check_orthonormal(MatNullSpace space) {
+  for (int k = 0; k < space->count && !space->checked; k++) {
+    Vec vector = space->vectors[k];
+    double sum = 0;
+    if (space->has_constant)
+      PetscCall(VecSum(vector, &sum));
+    double error = fabs(sum) / sqrt((double)vector->layout.global);
+    for (int other = 0; other <= k; other++) {
+      double dot;
+      PetscCall(VecDot(vector, space->vectors[other], &dot));
+      error = KrillLarger(error, fabs(dot - (other == k)));
+    }
+    PetscCheck(error < 1e-6, space->object.comm, PETSC_ERR_ARG_WRONG,
+               "The vectors of a null space must be orthonormal, and orthogonal to its constant, "
+               "but vector %d is off by %g: see VecNormalize",
+               k, error);
+  }
+  space->checked = true;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatNullSpaceRemove(MatNullSpace space, Vec x) {
+  if (!space)
+    return PETSC_SUCCESS;
+  CHECK_OBJECT(space, null_space_class);
+  CHECK_VEC_WRITABLE(x);
+  PetscCall(check_orthonormal(space));
+  if (space->has_constant && x->layout.global > 0) {
+    double sum;
+    PetscCall(VecSum(x, &sum));
+    PetscCall(VecShift(x, -sum / (double)x->layout.global));
+  }
+  enum { BATCH = 16 };
+  for (int first = 0; first < space->count; first += BATCH) {
+    const int count = PetscMin(BATCH, space->count - first);
+    double dot[BATCH];
+    PetscCall(VecMDot(x, count, space->vectors + first, dot));
+    for (int k = 0; k < count; k++)
+      dot[k] = -dot[k];
+    PetscCall(VecMAXPY(x, count, dot, space->vectors + first));
+  }
+  return space->remove ? space->remove(space, x, space->context) : PETSC_SUCCESS;
+}
+
+PetscErrorCode MatNullSpaceTest(MatNullSpace space, Mat A, PetscBool *is_null) {
+  CHECK_OBJECT(space, null_space_class);
+  CHECK_MAT(A);
+  CHECK_POINTER(is_null);
+  double size = 1;
+  if (mat_has_entries(A))
+    PetscCall(MatNorm(A, NORM_INFINITY, &size));
+  Vec constant;
+  Vec image;
+  PetscCall(MatCreateVecs(A, &constant, &image));
+  PetscCall(VecSet(constant, 1 / sqrt((double)A->columns.global)));
+  *is_null = PETSC_TRUE;
+  for (int k = -space->has_constant; k < space->count; k++) {
+    double norm;
+    PetscCall(MatMult(A, k < 0 ? constant : space->vectors[k], image));
+    PetscCall(VecNorm(image, NORM_2, &norm));
+    *is_null &= norm <= PETSC_SQRT_MACHINE_EPSILON * size;
+  }
+  PetscCall(VecDestroy(&constant));
+  return VecDestroy(&image);
+}
+
+PetscErrorCode MatNullSpaceView(MatNullSpace space, PetscViewer viewer) {
+  CHECK_OBJECT(space, null_space_class);
+  PetscCall(viewer_prepare(space, &viewer));
+  if (viewer->kind != VIEWER_ASCII)
+    return PETSC_SUCCESS;
+  PetscCall(viewer_print_header(viewer, space));
+  PetscCall(PetscViewerASCIIPushTab(viewer));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "Contains %d vector%s%s\n", space->count,
+                                   space->count == 1 ? "" : "s",
+                                   space->has_constant ? " and the constant" : ""));
+  const bool brief =
+      viewer->format == PETSC_VIEWER_ASCII_INFO || viewer->format == PETSC_VIEWER_ASCII_INFO_DETAIL;
+  for (int k = 0; k < space->count && !brief; k++)
+    PetscCall(VecView(space->vectors[k], viewer));
+  return PetscViewerASCIIPopTab(viewer);
+}
+
+static PetscErrorCode attach(Mat A, int side, MatNullSpace *slot, MatNullSpace space) {
+  if (space)
+    CHECK_OBJECT(space, null_space_class);
+  if (space && space->count > 0 && mat_layout(A, side)->range)
+    CHECK_VEC_FITS(space->vectors[0], A, mat_layout(A, side), "the matrix");
+  return object_assign(slot, space);
+}
+
+PetscErrorCode MatSetNullSpace(Mat A, MatNullSpace space) {
+  CHECK_OBJECT(A, mat_class);
+  PetscCall(attach(A, COLUMNS, &A->null_space, space));
+  return A->symmetric == PETSC_BOOL3_TRUE ? MatSetTransposeNullSpace(A, space) : PETSC_SUCCESS;
+}
+
+PetscErrorCode MatSetTransposeNullSpace(Mat A, MatNullSpace space) {
+  CHECK_OBJECT(A, mat_class);
+  return attach(A, ROWS, &A->transpose_null_space, space);
+}
+
+PetscErrorCode MatSetNearNullSpace(Mat A, MatNullSpace space) {
+  CHECK_OBJECT(A, mat_class);
+  return attach(A, COLUMNS, &A->near_null_space, space);
+}
+
+PetscErrorCode MatGetNullSpace(Mat A, MatNullSpace *space) {
+  CHECK_OBJECT(A, mat_class);
+  CHECK_POINTER(space);
+  *space =
+      !A->null_space && A->symmetric == PETSC_BOOL3_TRUE ? A->transpose_null_space : A->null_space;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatGetTransposeNullSpace(Mat A, MatNullSpace *space) {
+  CHECK_OBJECT(A, mat_class);
+  CHECK_POINTER(space);
+  *space = !A->transpose_null_space && A->symmetric == PETSC_BOOL3_TRUE ? A->null_space
+                                                                        : A->transpose_null_space;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatGetNearNullSpace(Mat A, MatNullSpace *space) {
+  CHECK_OBJECT(A, mat_class);
+  CHECK_POINTER(space);
+  *space = A->near_null_space;
+  return PETSC_SUCCESS;
+}

@@ -1,0 +1,420 @@
+/* Matrices known by their action: the user's shells, and transposes that are not formed. */
+#include "mat/private.h"
+
+/* One change to a shell. With B for the matrix before it, the matrix is
+   scale diag(left) B diag(right) + shift I + diag(diagonal) + alpha added. */
+typedef struct Change {
+  struct Change *earlier;
+  double scale;
+  double shift;
+  double alpha;
+  Vec side[2]; /* left and right */
+  Vec diagonal;
+  Mat added;
+  Vec work[2];
+} Change;
+
+typedef struct {
+  void *context;
+  PetscErrorCode (*destroy_context)(void *);
+  void (*function[MATOP_COUNT])(void);
+  Change *latest;
+} Shell;
+
+void (*shell_function(Mat A, MatOperation operation))(void) {
+  return A->kind == &shell_kind ? ((Shell *)A->data)->function[operation] : NULL;
+}
+
+bool shell_is_plain(Mat A) {
+  return !((Shell *)A->data)->latest;
+}
+
+PetscErrorCode shell_create(Mat A) {
+  PetscCall(PetscCalloc(sizeof(Shell), &A->data));
+  A->kind = &shell_kind;
+  A->assembled = true;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode require(Mat A, MatOperation operation, const char *name) {
+  PetscCheck(shell_function(A, operation), A->object.comm, PETSC_ERR_SUP,
+             "The shell matrix has no %s: give it one with MatShellSetOperation", name);
+  return PETSC_SUCCESS;
+}
+
+/* Also ends an assembly, after which the user's functions describe the whole matrix again. */
+static PetscErrorCode forget_changes(Mat A) {
+  Shell *shell = A->data;
+  while (shell->latest) {
+    Change *change = shell->latest;
+    shell->latest = change->earlier;
+    for (int side = 0; side < 2; side++) {
+      PetscCall(VecDestroy(&change->side[side]));
+      PetscCall(VecDestroy(&change->work[side]));
+    }
+    PetscCall(VecDestroy(&change->diagonal));
+    PetscCall(MatDestroy(&change->added));
+    PetscCall(PetscFree(change));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode destroy(Mat A) {
+  Shell *shell = A->data;
+  if (shell->function[MATOP_DESTROY])
+    PetscCall(((PetscErrorCode(*)(Mat))shell->function[MATOP_DESTROY])(A));
+  if (shell->destroy_context)
+    PetscCall(shell->destroy_context(&shell->context));
+  PetscCall(forget_changes(A));
+  return PetscFree(A->data);
+}
+
+static PetscErrorCode user_product(Mat A, bool transpose, Vec x, Vec y) {
+  transpose &= A->symmetric != PETSC_BOOL3_TRUE || shell_function(A, MATOP_MULT_TRANSPOSE);
+  const MatOperation plain = transpose ? MATOP_MULT_TRANSPOSE : MATOP_MULT;
+  PetscErrorCode (*adding)(Mat, Vec, Vec, Vec) =
+      (void *)shell_function(A, transpose ? MATOP_MULT_TRANSPOSE_ADD : MATOP_MULT_ADD);
+  if (adding && !shell_function(A, plain)) {
+    PetscCall(VecZeroEntries(y));
+    return adding(A, x, y, y);
+  }
+  PetscCall(require(A, plain, transpose ? "MATOP_MULT_TRANSPOSE" : "MATOP_MULT"));
+  PetscCall(((PetscErrorCode(*)(Mat, Vec, Vec))shell_function(A, plain))(A, x, y));
+  CHECK_VEC(x);
+  CHECK_VEC_WRITABLE(y);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode product_after(Mat A, Change *change, bool transpose, Vec x, Vec y) {
+  if (!change)
+    return user_product(A, transpose, x, y);
+  const int in = transpose ? ROWS : COLUMNS;
+  if (!change->work[in] && (change->side[in] || change->diagonal))
+    PetscCall(VecDuplicate(x, &change->work[in]));
+  Vec work = change->work[in];
+  if (change->side[in])
+    PetscCall(VecPointwiseMult(work, change->side[in], x));
+  PetscCall(product_after(A, change->earlier, transpose, change->side[in] ? work : x, y));
+  if (change->side[!in])
+    PetscCall(VecPointwiseMult(y, change->side[!in], y));
+  PetscCall(change->shift != 0 ? VecAXPBY(y, change->shift, change->scale, x)
+                               : VecScale(y, change->scale));
+  if (change->diagonal) {
+    PetscCall(VecPointwiseMult(work, change->diagonal, x));
+    PetscCall(VecAXPY(y, 1, work));
+  }
+  return change->added ? mat_multiply_add(change->added, transpose, change->alpha, x, y, y)
+                       : PETSC_SUCCESS;
+}
+
+static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
+  return product_after(A, ((Shell *)A->data)->latest, false, args->x, args->y);
+}
+
+static PetscErrorCode multiply_transpose(Mat A, MatProductArgs *args) {
+  return product_after(A, ((Shell *)A->data)->latest, true, args->x, args->y);
+}
+
+static PetscErrorCode diagonal_after(Mat A, const Change *change, Vec diagonal) {
+  if (!change) {
+    PetscCall(require(A, MATOP_GET_DIAGONAL, "MATOP_GET_DIAGONAL"));
+    return ((PetscErrorCode(*)(Mat, Vec))shell_function(A, MATOP_GET_DIAGONAL))(A, diagonal);
+  }
+  PetscCall(diagonal_after(A, change->earlier, diagonal));
+  for (int side = 0; side < 2; side++) {
+    if (change->side[side])
+      PetscCall(VecPointwiseMult(diagonal, change->side[side], diagonal));
+  }
+  PetscCall(VecScale(diagonal, change->scale));
+  PetscCall(VecShift(diagonal, change->shift));
+  if (change->diagonal)
+    PetscCall(VecAXPY(diagonal, 1, change->diagonal));
+  if (change->added) {
+    Vec work;
+    PetscCall(mat_work_vector(change->added, ROWS, &work));
+    PetscCall(MatGetDiagonal(change->added, work));
+    PetscCall(VecAXPY(diagonal, change->alpha, work));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode get_diagonal(Mat A, Vec diagonal) {
+  return diagonal_after(A, ((Shell *)A->data)->latest, diagonal);
+}
+
+static PetscErrorCode copy_of(Vec x, Vec *copy) {
+  if (!x)
+    return PETSC_SUCCESS;
+  PetscCall(VecDuplicate(x, copy));
+  return VecCopy(x, *copy);
+}
+
+/* Adds a change, with copies of its vectors, and of its matrix if that has entries. */
+static PetscErrorCode record(Mat A, Change given) {
+  Shell *shell = A->data;
+  Change *change;
+  PetscCall(PetscNew(&change));
+  *change = (Change){
+      .earlier = shell->latest, .scale = given.scale, .shift = given.shift, .alpha = given.alpha};
+  shell->latest = change;
+  PetscCall(copy_of(given.side[ROWS], &change->side[ROWS]));
+  PetscCall(copy_of(given.side[COLUMNS], &change->side[COLUMNS]));
+  PetscCall(copy_of(given.diagonal, &change->diagonal));
+  if (given.added && mat_has_entries(given.added))
+    PetscCall(MatDuplicate(given.added, MAT_COPY_VALUES, &change->added));
+  else
+    PetscCall(object_assign(&change->added, given.added));
+  return mat_changed(A);
+}
+
+static PetscErrorCode scale(Mat A, double factor) {
+  Change *latest = ((Shell *)A->data)->latest;
+  if (!latest)
+    return record(A, (Change){.scale = factor});
+  latest->scale *= factor;
+  latest->shift *= factor;
+  latest->alpha *= factor;
+  return latest->diagonal ? VecScale(latest->diagonal, factor) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode shift(Mat A, double amount) {
+  PetscCall(mat_check_square(A, "Shifting a shell"));
+  Change *latest = ((Shell *)A->data)->latest;
+  if (!latest)
+    return record(A, (Change){.scale = 1, .shift = amount});
+  latest->shift += amount;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode zero(Mat A) {
+  PetscCall(require(A, MATOP_ZERO_ENTRIES, "MATOP_ZERO_ENTRIES"));
+  PetscCall(forget_changes(A));
+  return ((PetscErrorCode(*)(Mat))shell_function(A, MATOP_ZERO_ENTRIES))(A);
+}
+
+PetscErrorCode shell_diagonal_set(Mat A, Vec diagonal, InsertMode mode) {
+  PetscCall(mat_check_square(A, "MatDiagonalSet"));
+  if (mode == INSERT_VALUES) {
+    Vec difference;
+    PetscCall(mat_work_vector(A, ROWS, &difference));
+    PetscCall(get_diagonal(A, difference));
+    PetscCall(VecAYPX(difference, -1, diagonal));
+    diagonal = difference;
+  }
+  return record(A, (Change){.scale = 1, .diagonal = diagonal});
+}
+
+PetscErrorCode shell_diagonal_scale(Mat A, Vec left, Vec right) {
+  return record(A, (Change){.scale = 1, .side = {left, right}});
+}
+
+PetscErrorCode shell_add(Mat Y, double alpha, Mat X) {
+  return record(Y, (Change){.scale = 1, .alpha = alpha, .added = X});
+}
+
+static PetscErrorCode replay(const Change *change, Mat A) {
+  if (!change)
+    return A->kind == &shell_kind ? forget_changes(A) : PETSC_SUCCESS;
+  PetscCheck(A->kind == &shell_kind, A->object.comm, PETSC_ERR_SUP,
+             "A shell that was scaled, shifted or added to can be copied only to a shell");
+  PetscCall(replay(change->earlier, A));
+  return record(A, *change);
+}
+
+PetscErrorCode shell_copy(Mat from, Mat to, MatStructure structure) {
+  PetscCall(((PetscErrorCode(*)(Mat, Mat, MatStructure))shell_function(from, MATOP_COPY))(
+      from, to, structure));
+  PetscCall(replay(((Shell *)from->data)->latest, to));
+  return mat_changed(to);
+}
+
+PetscErrorCode shell_duplicate(Mat A, MatDuplicateOption option, Mat *B) {
+  const Shell *shell = A->data;
+  PetscErrorCode (*user)(Mat, MatDuplicateOption, Mat *) = (void *)shell->function[MATOP_DUPLICATE];
+  if (user) {
+    PetscCall(user(A, option, B));
+  } else {
+    /* The duplicate shares the context, and so keeps its owner alive. */
+    PetscCall(MatCreateShell(A->object.comm, A->rows.local, A->columns.local, A->rows.global,
+                             A->columns.global, shell->context, B));
+    Shell *twin = (*B)->data;
+    PetscCall(PetscArraycpy(twin->function, shell->function, MATOP_COUNT));
+    twin->function[MATOP_DESTROY] = NULL;
+    (*B)->place = (*B)->vec_place = A->vec_place;
+    PetscCall(PetscObjectCompose(&(*B)->object, "owner of the context", &A->object));
+  }
+  return option == MAT_COPY_VALUES ? replay(shell->latest, *B) : PETSC_SUCCESS;
+}
+
+static uint64_t inner_state(Mat A) {
+  uint64_t state = 0;
+  for (const Change *change = ((Shell *)A->data)->latest; change; change = change->earlier)
+    state += change->added ? mat_state(change->added) : 0;
+  return state;
+}
+
+const MatKind shell_kind = {
+    .name = MATSHELL,
+    .plain_products = true,
+    .multiply = multiply,
+    .multiply_transpose = multiply_transpose,
+    .get_diagonal = get_diagonal,
+    .assemble = forget_changes,
+    .zero = zero,
+    .scale = scale,
+    .shift = shift,
+    .inner_state = inner_state,
+    .destroy = destroy,
+};
+
+static PetscErrorCode get_shell(Mat A, Shell **shell) {
+  CHECK_OBJECT(A, mat_class);
+  if (!A->kind && A->family == MAT_OTHER)
+    PetscCall(shell_create(A));
+  PetscCheck(A->kind == &shell_kind, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "The matrix must be a shell, not of type %s",
+             A->object.type ? A->object.type : "(unset)");
+  *shell = A->data;
+  /* The sizes may still be missing: MatSetUp then finishes the job. */
+  A->assembled = A->rows.range && A->columns.range;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatShellSetContext(Mat A, void *context) {
+  Shell *shell;
+  PetscCall(get_shell(A, &shell));
+  shell->context = context;
+  A->object.state++;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatShellGetContext(Mat A, void *context) {
+  Shell *shell;
+  PetscCall(get_shell(A, &shell));
+  CHECK_POINTER(context);
+  *(void **)context = shell->context;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatShellSetContextDestroy(Mat A, PetscErrorCode (*destroy_context)(void *)) {
+  Shell *shell;
+  PetscCall(get_shell(A, &shell));
+  shell->destroy_context = destroy_context;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode check_operation(Mat A, MatOperation operation) {
+  CHECK_OBJECT(A, mat_class);
+  PetscCheck((unsigned)operation < MATOP_COUNT, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "Unknown MatOperation %d", (int)operation);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode(MatSetOperation)(Mat A, MatOperation operation, void (*function)(void)) {
+  PetscCall(check_operation(A, operation));
+  if (operation == MATOP_VIEW) {
+    A->user_view = (void *)function;
+    return PETSC_SUCCESS;
+  }
+  Shell *shell;
+  PetscCall(get_shell(A, &shell));
+  shell->function[operation] = function;
+  A->object.state++;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode(MatGetOperation)(Mat A, MatOperation operation, void (**function)(void)) {
+  PetscCall(check_operation(A, operation));
+  CHECK_POINTER(function);
+  static void *const built_in[MATOP_COUNT] = {[MATOP_MULT] = MatMult,
+                                              [MATOP_MULT_ADD] = MatMultAdd,
+                                              [MATOP_MULT_TRANSPOSE] = MatMultTranspose,
+                                              [MATOP_MULT_TRANSPOSE_ADD] = MatMultTransposeAdd,
+                                              [MATOP_GET_DIAGONAL] = MatGetDiagonal,
+                                              [MATOP_DUPLICATE] = MatDuplicate,
+                                              [MATOP_COPY] = MatCopy,
+                                              [MATOP_ZERO_ENTRIES] = MatZeroEntries,
+                                              [MATOP_NORM] = MatNorm};
+  if (operation == MATOP_VIEW)
+    *function = A->user_view ? (void *)A->user_view : (void *)mat_view_default;
+  else if (A->kind == &shell_kind)
+    *function = shell_function(A, operation);
+  else
+    *function =
+        A->family != MAT_OTHER || mat_has_entries(A) || operation <= MATOP_MULT_TRANSPOSE_ADD
+            ? built_in[operation]
+            : NULL;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatHasOperation(Mat A, MatOperation operation, PetscBool *has) {
+  CHECK_POINTER(has);
+  void (*function)(void);
+  PetscCall(MatGetOperation(A, operation, &function));
+  *has = function != NULL;
+  return PETSC_SUCCESS;
+}
+
+/* The transpose and the normal matrix hold the matrix that they are made of. */
+
+static PetscErrorCode destroy_inner(Mat A) {
+  return object_assign(&A->data, NULL);
+}
+
+static uint64_t state_of_inner(Mat A) {
+  return mat_state(A->data);
+}
+
+static PetscErrorCode transposed_multiply(Mat A, MatProductArgs *args) {
+  return mat_multiply_add(A->data, true, args->alpha, args->x, args->b, args->y);
+}
+
+static PetscErrorCode transposed_multiply_transpose(Mat A, MatProductArgs *args) {
+  return mat_multiply_add(A->data, false, args->alpha, args->x, args->b, args->y);
+}
+
+static PetscErrorCode transposed_diagonal(Mat A, Vec diagonal) {
+  return MatGetDiagonal(A->data, diagonal);
+}
+
+static PetscErrorCode transposed_rows(Mat A, SplitCsr *csr) {
+  return split_transpose(A->data, csr);
+}
+
+static PetscErrorCode normal_multiply(Mat A, MatProductArgs *args) {
+  Vec work;
+  PetscCall(mat_work_vector(A->data, ROWS, &work));
+  PetscCall(mat_multiply(A->data, false, args->x, work));
+  return mat_multiply_add(A->data, true, args->alpha, work, args->b, args->y);
+}
+
+static PetscErrorCode wrap(Mat A, const MatKind *kind, const Layout *columns, Mat *B) {
+  CHECK_POINTER(B);
+  PetscCall(mat_create_kind(A->object.comm, kind, NULL, NULL, &A->columns, columns, B));
+  (*B)->place = A->place;
+  (*B)->vec_place = A->vec_place;
+  return object_assign(&(*B)->data, A);
+}
+
+PetscErrorCode MatCreateTranspose(Mat A, Mat *B) {
+  static const MatKind kind = {.name = "transpose",
+                               .multiply = transposed_multiply,
+                               .multiply_transpose = transposed_multiply_transpose,
+                               .get_diagonal = transposed_diagonal,
+                               .export_csr = transposed_rows,
+                               .collective_export = true,
+                               .inner_state = state_of_inner,
+                               .destroy = destroy_inner};
+  CHECK_MAT_SET_UP(A);
+  return wrap(A, &kind, &A->rows, B);
+}
+
+PetscErrorCode MatCreateNormal(Mat A, Mat *B) {
+  static const MatKind kind = {.name = "normal",
+                               .multiply = normal_multiply,
+                               .multiply_transpose = normal_multiply,
+                               .inner_state = state_of_inner,
+                               .destroy = destroy_inner};
+  CHECK_MAT_SET_UP(A);
+  return wrap(A, &kind, &A->columns, B);
+}
