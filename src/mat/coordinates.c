@@ -18,7 +18,7 @@ typedef struct {
   size_t origin;
 } Coordinate;
 
-PetscErrorCode coordinates_destroy(Mat A) {
+PetscErrorCode mat_drop_coordinates(Mat A) {
   if (!A->coordinates)
     return PETSC_SUCCESS;
   PetscCall(parcels_destroy(&A->coordinates->sent));
@@ -76,7 +76,7 @@ PetscErrorCode MatSetPreallocationCOO(Mat A, PetscCount count, PetscInt rows[],
                ") is out of range: the matrix is %" PetscInt_FMT " by %" PetscInt_FMT,
                rows[k], columns[k], A->rows.global, A->columns.global);
   LOG_EVENT("MatSetPreallCOO");
-  PetscCall(coordinates_destroy(A));
+  PetscCall(mat_drop_coordinates(A));
   PetscCall(PetscNew(&A->coordinates));
   Coordinates *plan = A->coordinates;
   plan->count = count;

@@ -64,15 +64,22 @@ KRILL_VECTORIZED static int gather_row(const Csr *A, const Csr *B, int row, cons
   return count;
 }
 
-/* Adds `depth` rows of B from k on, which have one pattern, into sums of `vectors` vectors. */
-KRILL_INLINE int gather_tile(int vectors, int depth, const Lanes factor[3][2], const Csr *B, int k,
-                             int stamp, const Workspace *work, int count) {
+/* Adds `depth` rows of B from k on, which have one pattern, times the lanes' entries from a on. */
+KRILL_INLINE int gather_tile(int vectors, int depth, const double *const *lane, int a, const Csr *B,
+                             int k, int stamp, const Workspace *work, int count) {
   const int *column = B->column + B->start[k];
   const double *value = B->value + B->start[k];
   const int length = B->start[k + 1] - B->start[k];
   int *restrict mark = work->mark;
   int *restrict found = work->found;
   Lanes *restrict sums = work->sums;
+  Lanes factor[3][2] = {0};
+  for (int d = 0; d < depth; d++) {
+    for (int v = 0; v < vectors; v++) {
+      const double *const *four = lane + LANES * v;
+      factor[d][v] = (Lanes){four[0][a + d], four[1][a + d], four[2][a + d], four[3][a + d]};
+    }
+  }
   for (int b = 0; b < length; b++) {
     const int j = column[b];
     found[count] = j;
@@ -101,19 +108,13 @@ KRILL_INLINE int gather_lanes(int vectors, const Csr *A, const Csr *B, const boo
     for (depth = 1;
          depth < 3 && a + depth < length && column[a + depth] == k + depth && repeats[k + depth];)
       depth++;
-    Lanes factor[3][2];
-    for (int d = 0; d < 3; d++) {
-      const int at = a + PetscMin(d, depth - 1);
-      for (int v = 0; v < vectors; v++)
-        factor[d][v] =
-            (Lanes){lane[4 * v][at], lane[4 * v + 1][at], lane[4 * v + 2][at], lane[4 * v + 3][at]};
-    }
+
     if (depth == 3)
-      count = gather_tile(vectors, 3, factor, B, k, row + 1, work, count);
+      count = gather_tile(vectors, 3, lane, a, B, k, row + 1, work, count);
     else if (depth == 2)
-      count = gather_tile(vectors, 2, factor, B, k, row + 1, work, count);
+      count = gather_tile(vectors, 2, lane, a, B, k, row + 1, work, count);
     else
-      count = gather_tile(vectors, 1, factor, B, k, row + 1, work, count);
+      count = gather_tile(vectors, 1, lane, a, B, k, row + 1, work, count);
   }
   return count;
 }

@@ -18,8 +18,7 @@ PetscErrorCode mat_set_rows(Mat A, double alpha, const SplitCsr *csr, const bool
   return PetscFree2(column, value);
 }
 
-/* Makes sure that entries of A can be set. */
-static PetscErrorCode make_settable(Mat A) {
+PetscErrorCode mat_make_settable(Mat A) {
   PetscCheck(
       A->kind != &nest_kind, A->object.comm, PETSC_ERR_SUP,
       "The entries of a nest cannot be changed in this way: change its blocks, or use MatConvert");
@@ -27,7 +26,7 @@ static PetscErrorCode make_settable(Mat A) {
 }
 
 PetscErrorCode mat_edit_begin(Mat A, const SplitCsr **csr) {
-  PetscCall(make_settable(A));
+  PetscCall(mat_make_settable(A));
   return mat_get_csr(A, csr);
 }
 
@@ -81,10 +80,9 @@ PetscErrorCode MatScale(Mat A, PetscScalar factor) {
   return changed_symmetrically(A, symmetric);
 }
 
-/* Sets diagonal entry i to value[i * stride], in the marked rows or in all. */
-static PetscErrorCode set_diagonal(Mat A, const double *value, int stride, const bool *chosen,
-                                   bool add) {
-  PetscCall(make_settable(A));
+PetscErrorCode mat_set_diagonal(Mat A, const double *value, int stride, const bool *chosen,
+                                bool add) {
+  PetscCall(mat_make_settable(A));
   for (int i = 0; i < A->rows.local; i++) {
     const PetscInt column = A->rows.first + i;
     if (column < A->columns.global && (!chosen || chosen[i]))
@@ -99,7 +97,7 @@ PetscErrorCode MatShift(Mat A, PetscScalar shift) {
     return PETSC_SUCCESS;
   LOG_EVENT("MatShift");
   const PetscBool3 symmetric = A->symmetric;
-  PetscCall(A->kind->shift ? A->kind->shift(A, shift) : set_diagonal(A, &shift, 0, NULL, true));
+  PetscCall(A->kind->shift ? A->kind->shift(A, shift) : mat_set_diagonal(A, &shift, 0, NULL, true));
   return changed_symmetrically(A, symmetric);
 }
 
@@ -109,14 +107,17 @@ PetscErrorCode MatDiagonalSet(Mat A, Vec diagonal, InsertMode mode) {
   CHECK_VEC_FITS(diagonal, A, &A->rows, "the rows of the matrix");
   PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "The mode must be INSERT_VALUES or ADD_VALUES");
-  if (A->kind == &shell_kind)
-    return shell_diagonal_set(A, diagonal, mode);
-  if (A->kind == &nest_kind)
-    return nest_diagonal_set(A, diagonal, mode);
   /* Values that were set before are assembled along with these. */
-  PetscCall(MatAssemblyBegin(A, MAT_FLUSH_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(A, MAT_FLUSH_ASSEMBLY));
-  return set_diagonal(A, vec_read(diagonal, ON_HOST), 1, NULL, mode == ADD_VALUES);
+  if (A->family != MAT_OTHER) {
+    PetscCall(MatAssemblyBegin(A, MAT_FLUSH_ASSEMBLY));
+    PetscCall(MatAssemblyEnd(A, MAT_FLUSH_ASSEMBLY));
+  }
+  bool done = false;
+  if (A->kind->set_diagonal)
+    PetscCall(A->kind->set_diagonal(A, diagonal, mode == ADD_VALUES, &done));
+  if (done)
+    return A->assembled ? changed_symmetrically(A, A->symmetric) : mat_finish(A, false);
+  return mat_set_diagonal(A, vec_read(diagonal, ON_HOST), 1, NULL, mode == ADD_VALUES);
 }
 
 PetscErrorCode MatDiagonalScale(Mat A, Vec left, Vec right) {
@@ -134,10 +135,10 @@ PetscErrorCode MatDiagonalScale(Mat A, Vec left, Vec right) {
   LOG_EVENT("MatScale");
   if (left != right)
     A->symmetric = A->spd = PETSC_BOOL3_UNKNOWN;
-  if (A->kind == &shell_kind)
-    return shell_diagonal_scale(A, left, right);
-  if (A->kind == &nest_kind)
-    return nest_diagonal_scale(A, left, right);
+  if (A->kind->diagonal_scale) {
+    PetscCall(A->kind->diagonal_scale(A, left, right));
+    return mat_changed(A);
+  }
   const SplitCsr *csr;
   PetscCall(mat_edit_begin(A, &csr));
   const double *by_row = left ? vec_read(left, ON_HOST) : NULL;
@@ -171,7 +172,7 @@ static PetscErrorCode combine(Mat Y, double beta, double alpha, Mat X) {
     return shell_add(Y, alpha, X);
   const SplitCsr *csr;
   PetscCall(mat_get_csr(X, &csr));
-  PetscCall(make_settable(Y));
+  PetscCall(mat_make_settable(Y));
   if (beta == 0)
     PetscCall(MatZeroEntries(Y));
   PetscCall(Y->kind == &general_kind ? general_add(Y, alpha, csr)
@@ -211,175 +212,4 @@ PetscErrorCode MatCopy(Mat from, Mat to, MatStructure structure) {
   if (user)
     return shell_copy(from, to, structure);
   return combine(to, 0, 1, from);
-}
-
-/* Marks this rank's rows among those that all ranks name. Negative ones are skipped. */
-static PetscErrorCode mark_rows(Mat A, PetscInt count, const PetscInt *rows, bool **marked) {
-  for (PetscInt k = 0; k < count; k++)
-    PetscCheck(rows[k] < A->rows.global, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-               "Row %" PetscInt_FMT " is out of range: the matrix has %" PetscInt_FMT, rows[k],
-               A->rows.global);
-  MatEntries named = {0};
-  for (PetscInt k = 0; k < count; k++) {
-    if (rows[k] >= 0)
-      PetscCall(entries_append(&named, rows[k], 0, 0));
-  }
-  PetscCall(entries_route(A->object.comm, &A->rows, &named));
-  PetscCall(PetscCalloc1(A->rows.local, marked));
-  for (size_t k = 0; k < named.count; k++)
-    (*marked)[named.entry[k].row - A->rows.first] = true;
-  return entries_destroy(&named);
-}
-
-/* Zeroes the marked columns, moves what they contribute to b, and marks the rows that change. */
-static PetscErrorCode zero_columns(Mat A, const SplitCsr *csr, const bool *marked, const double *x,
-                                   double *b, bool *changed) {
-  bool *ghost_marked;
-  double *ghost_x = NULL;
-  PetscCall(mat_column_values(A, marked, sizeof *marked, &ghost_marked));
-  if (x)
-    PetscCall(mat_column_values(A, x, sizeof *x, &ghost_x));
-  for (int which = 0; which < 2; which++) {
-    const Csr part = *split_part(csr, which);
-    const bool *fixed = which ? ghost_marked : marked;
-    const double *known = which ? ghost_x : x;
-    for (int i = 0; i < part.rows && csr_entries(&part); i++) {
-      for (int k = part.start[i]; k < part.start[i + 1]; k++) {
-        if (!fixed[part.column[k]])
-          continue;
-        if (x && !marked[i])
-          b[i] -= part.value[k] * known[part.column[k]];
-        part.value[k] = 0;
-        changed[i] = true;
-      }
-    }
-  }
-  return PetscFree2(ghost_marked, ghost_x);
-}
-
-/* As in PETSc, zeroed rows of a plain sparse matrix leave its pattern, unless it is to be kept. */
-static PetscErrorCode drop_rows(Mat A, const bool *marked, bool keep_diagonal) {
-  bool any = false;
-  for (int i = 0; i < A->rows.local; i++)
-    any |= marked[i] && split_row_length(&A->csr, i) > keep_diagonal;
-  if (!any || A->option[MAT_KEEP_NONZERO_PATTERN] || A->option[MAT_NEW_NONZERO_LOCATION_ERR] ||
-      !A->option[MAT_NEW_NONZERO_LOCATIONS] || A->grid || A->coordinates)
-    return PETSC_SUCCESS;
-  PetscCall(general_unshare(A, true));
-  csr_drop_zeros(&A->csr.diagonal,
-                 keep_diagonal ? A->rows.first - A->columns.first : A->columns.local, marked);
-  csr_drop_zeros(&A->csr.off_diagonal, A->csr.off_diagonal.columns, marked);
-  return split_trim_ghosts(&A->csr);
-}
-
-static PetscErrorCode zero_rows(Mat A, bool columns, PetscInt count, const PetscInt *rows,
-                                double diagonal, Vec x, Vec b) {
-  CHECK_MAT(A);
-  if (count > 0)
-    CHECK_POINTER(rows);
-  if (columns || (x && b))
-    PetscCall(mat_check_square(A, columns ? "MatZeroRowsColumns" : "MatZeroRows with x and b"));
-  PetscCheck(columns || A->family != MAT_SBAIJ, A->object.comm, PETSC_ERR_SUP,
-             "An sbaij matrix stays symmetric: use MatZeroRowsColumns");
-  if (x && b) {
-    CHECK_VEC(x);
-    CHECK_VEC_WRITABLE(b);
-    CHECK_VEC_FITS(x, A, &A->columns, "the columns of the matrix");
-    CHECK_VEC_FITS(b, A, &A->rows, "the rows of the matrix");
-  }
-  LOG_EVENT("MatZeroRows");
-  const SplitCsr *csr;
-  bool *marked;
-  bool *changed;
-  PetscCall(mat_edit_begin(A, &csr));
-  PetscCall(mark_rows(A, count, rows, &marked));
-  PetscCall(PetscMalloc1(A->rows.local, &changed));
-  PetscCall(PetscArraycpy(changed, marked, A->rows.local));
-  const double *known = x && b ? vec_read(x, ON_HOST) : NULL;
-  double *right_side = x && b ? vec_update(b, ON_HOST) : NULL;
-  if (columns)
-    PetscCall(zero_columns(A, csr, marked, known, right_side, changed));
-  else
-    A->symmetric = A->spd = PETSC_BOOL3_UNKNOWN;
-  for (int i = 0; i < A->rows.local; i++) {
-    for (int which = 0; which < 2 && marked[i]; which++) {
-      const Csr *part = split_part(csr, which);
-      PetscCall(PetscArrayzero(part->value + part->start[i], part->start[i + 1] - part->start[i]));
-    }
-    if (marked[i] && known)
-      right_side[i] = diagonal * known[i];
-  }
-  if (x && b)
-    vec_settle(b);
-  if (!columns && A->kind == &general_kind && A->family == MAT_AIJ)
-    PetscCall(drop_rows(A, marked, diagonal != 0));
-  PetscCall(mat_edit_end(A, changed));
-  if (diagonal != 0)
-    PetscCall(set_diagonal(A, &diagonal, 0, marked, false));
-  return PetscFree2(marked, changed);
-}
-
-/* The same for rows given by local indices or, if there are none, by grid points. */
-static PetscErrorCode zero_translated(Mat A, bool columns, PetscInt count, const PetscInt *local,
-                                      const MatStencil *points, double diagonal, Vec x, Vec b) {
-  CHECK_MAT(A);
-  PetscCheck(count == 0 || (count > 0 && (local || points)), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "Argument rows must hold the %" PetscInt_FMT " rows", count);
-  PetscCall(mat_number(A));
-  PetscInt *rows;
-  PetscCall(PetscMalloc1(count, &rows));
-  PetscErrorCode status =
-      local ? ISLocalToGlobalMappingApply(A->mapping[ROWS], count, local, rows) : PETSC_SUCCESS;
-  for (PetscInt k = 0; points && k < count && !status; k++)
-    status = mat_grid_index(A, &points[k], points[k].c, false, &rows[k]);
-  if (!status)
-    status = zero_rows(A, columns, count, rows, diagonal, x, b);
-  PetscCall(PetscFree(rows));
-  return status;
-}
-
-static PetscErrorCode zero_set(Mat A, bool columns, IS rows, double diagonal, Vec x, Vec b) {
-  CHECK_IS(rows);
-  const PetscInt *index;
-  PetscCall(ISGetIndices(rows, &index));
-  PetscCall(zero_rows(A, columns, rows->layout.local, index, diagonal, x, b));
-  return ISRestoreIndices(rows, &index);
-}
-
-PetscErrorCode MatZeroRows(Mat A, PetscInt count, const PetscInt rows[], PetscScalar diagonal,
-                           Vec x, Vec b) {
-  return zero_rows(A, false, count, rows, diagonal, x, b);
-}
-
-PetscErrorCode MatZeroRowsLocal(Mat A, PetscInt count, const PetscInt rows[], PetscScalar diagonal,
-                                Vec x, Vec b) {
-  return zero_translated(A, false, count, rows, NULL, diagonal, x, b);
-}
-
-PetscErrorCode MatZeroRowsIS(Mat A, IS rows, PetscScalar diagonal, Vec x, Vec b) {
-  return zero_set(A, false, rows, diagonal, x, b);
-}
-
-PetscErrorCode MatZeroRowsStencil(Mat A, PetscInt count, const MatStencil rows[],
-                                  PetscScalar diagonal, Vec x, Vec b) {
-  return zero_translated(A, false, count, NULL, rows, diagonal, x, b);
-}
-
-PetscErrorCode MatZeroRowsColumns(Mat A, PetscInt count, const PetscInt rows[],
-                                  PetscScalar diagonal, Vec x, Vec b) {
-  return zero_rows(A, true, count, rows, diagonal, x, b);
-}
-
-PetscErrorCode MatZeroRowsColumnsLocal(Mat A, PetscInt count, const PetscInt rows[],
-                                       PetscScalar diagonal, Vec x, Vec b) {
-  return zero_translated(A, true, count, rows, NULL, diagonal, x, b);
-}
-
-PetscErrorCode MatZeroRowsColumnsIS(Mat A, IS rows, PetscScalar diagonal, Vec x, Vec b) {
-  return zero_set(A, true, rows, diagonal, x, b);
-}
-
-PetscErrorCode MatZeroRowsColumnsStencil(Mat A, PetscInt count, const MatStencil rows[],
-                                         PetscScalar diagonal, Vec x, Vec b) {
-  return zero_translated(A, true, count, NULL, rows, diagonal, x, b);
 }

@@ -48,7 +48,7 @@ PetscErrorCode mat_drop_kind(Mat A) {
 static PetscErrorCode release(PetscObject object) {
   Mat A = (Mat)object;
   PetscCall(mat_drop_kind(A));
-  PetscCall(coordinates_destroy(A));
+  PetscCall(mat_drop_coordinates(A));
   PetscCall(entries_destroy(&A->stash));
   PetscCall(PetscFree3(A->scratch, A->row_loan.column, A->row_loan.value));
   PetscCall(MatNullSpaceDestroy(&A->null_space));

@@ -29,7 +29,7 @@ typedef struct {
   PetscErrorCode (*multiply)(Mat A, MatProductArgs *product);
   PetscErrorCode (*multiply_transpose)(Mat A, MatProductArgs *product);
   PetscErrorCode (*get_diagonal)(Mat A, Vec diagonal);
-  PetscErrorCode (*get_point_blocks)(Mat A, double *blocks); /* as mat_get_point_blocks() */
+
   /* Makes this rank's rows, with the whole declared pattern. */
   PetscErrorCode (*export_csr)(Mat A, SplitCsr *csr);
   bool collective_export; /* so single rows cannot be read */

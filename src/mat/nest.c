@@ -138,13 +138,15 @@ static PetscErrorCode shift(Mat A, double amount) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode nest_diagonal_set(Mat A, Vec diagonal, InsertMode mode) {
+static PetscErrorCode set_diagonal(Mat A, Vec diagonal, bool add, bool *done) {
+  *done = true;
   Nest *nest = A->data;
   PetscCall(check_diagonal(A, true));
   PetscCall(transfer(A, ROWS, diagonal, SCATTER_FORWARD));
   for (int i = 0; i < nest->count[ROWS]; i++)
-    PetscCall(MatDiagonalSet(block_at(nest, i, i), nest->band[ROWS][i].vector, mode));
-  return mat_changed(A);
+    PetscCall(MatDiagonalSet(block_at(nest, i, i), nest->band[ROWS][i].vector,
+                             add ? ADD_VALUES : INSERT_VALUES));
+  return PETSC_SUCCESS;
 }
 
 /* Whether block b is there, and is not the same matrix as an earlier one. */
@@ -156,7 +158,7 @@ static bool is_first_use(const Nest *nest, int b) {
   return nest->block[b];
 }
 
-PetscErrorCode nest_diagonal_scale(Mat A, Vec left, Vec right) {
+static PetscErrorCode diagonal_scale(Mat A, Vec left, Vec right) {
   Nest *nest = A->data;
   for (int b = 0; b < block_count(nest); b++)
     PetscCheck(!nest->block[b] || is_first_use(nest, b), A->object.comm, PETSC_ERR_SUP,
@@ -171,7 +173,7 @@ PetscErrorCode nest_diagonal_scale(Mat A, Vec left, Vec right) {
     if (nest->block[b])
       PetscCall(MatDiagonalScale(nest->block[b], by_row, by_column));
   }
-  return mat_changed(A);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode zero(Mat A) {
@@ -307,6 +309,8 @@ const MatKind nest_kind = {
     .zero = zero,
     .scale = scale,
     .shift = shift,
+    .set_diagonal = set_diagonal,
+    .diagonal_scale = diagonal_scale,
     .duplicate = duplicate,
     .combine = combine,
     .inner_state = inner_state,

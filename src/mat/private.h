@@ -129,6 +129,11 @@ PetscErrorCode general_add(Mat Y, double alpha, const SplitCsr *X);
 
 /* Changes to any matrix with entries. */
 
+/* Collective. Makes sure that entries of A can be set. */
+PetscErrorCode mat_make_settable(Mat A);
+/* Collective. Sets diagonal entry i to value[i * stride], in the chosen rows or in all. */
+PetscErrorCode mat_set_diagonal(Mat A, const double *value, int stride, const bool *chosen,
+                                bool add);
 /* Sets entries of a local row, whatever the options say. mat_finish() must follow on all ranks. */
 PetscErrorCode mat_set_row(Mat A, int row, int count, const PetscInt *column, const double *value,
                            bool add);
@@ -140,7 +145,7 @@ PetscErrorCode mat_finish(Mat A, bool add);
 PetscErrorCode mat_edit_begin(Mat A, const SplitCsr **csr);
 /* `changed` says which rows were, or is NULL for all. */
 PetscErrorCode mat_edit_end(Mat A, const bool *changed);
-PetscErrorCode coordinates_destroy(Mat A);
+PetscErrorCode mat_drop_coordinates(Mat A);
 
 /* The other kinds. */
 
@@ -155,15 +160,11 @@ PetscErrorCode shell_create(Mat A);
 void (*shell_function(Mat A, MatOperation operation))(void);
 /* Whether a shell is just what its functions say: not scaled, shifted or added to. */
 bool shell_is_plain(Mat A);
-PetscErrorCode shell_diagonal_set(Mat A, Vec diagonal, InsertMode mode);
 /* The user's MatCopy or MatDuplicate, followed by the changes that `from` has undergone. */
 PetscErrorCode shell_copy(Mat from, Mat to, MatStructure structure);
 PetscErrorCode shell_duplicate(Mat A, MatDuplicateOption option, Mat *B);
-PetscErrorCode shell_diagonal_scale(Mat A, Vec left, Vec right);
 PetscErrorCode shell_add(Mat Y, double alpha, Mat X);
 /* The block that the index sets name, if there is one; else *block is left alone. */
 PetscErrorCode nest_find_block(Mat A, IS rows, IS columns, Mat *block);
-PetscErrorCode nest_diagonal_scale(Mat A, Vec left, Vec right);
-PetscErrorCode nest_diagonal_set(Mat A, Vec diagonal, InsertMode mode);
 bool nest_has_entries(Mat A);
 PetscErrorCode nest_view(Mat A, PetscViewer viewer);

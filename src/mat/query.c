@@ -330,8 +330,11 @@ PetscErrorCode MatIsSPDKnown(Mat A, PetscBool *known, PetscBool *spd) {
 }
 
 PetscErrorCode mat_get_point_blocks(Mat A, double *blocks) {
-  if (A->kind->get_point_blocks)
-    return A->kind->get_point_blocks(A, blocks);
+  bool done = false;
+  if (A->kind->point_blocks)
+    PetscCall(A->kind->point_blocks(A, blocks, &done));
+  if (done)
+    return PETSC_SUCCESS;
   const bool had_rows = A->csr.diagonal.start;
   const SplitCsr *csr;
   PetscCall(mat_get_csr(A, &csr));

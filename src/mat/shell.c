@@ -192,9 +192,10 @@ static PetscErrorCode zero(Mat A) {
   return ((PetscErrorCode(*)(Mat))shell_function(A, MATOP_ZERO_ENTRIES))(A);
 }
 
-PetscErrorCode shell_diagonal_set(Mat A, Vec diagonal, InsertMode mode) {
+static PetscErrorCode set_diagonal(Mat A, Vec diagonal, bool add, bool *done) {
+  *done = true;
   PetscCall(mat_check_square(A, "MatDiagonalSet"));
-  if (mode == INSERT_VALUES) {
+  if (!add) {
     Vec difference;
     PetscCall(mat_work_vector(A, ROWS, &difference));
     PetscCall(get_diagonal(A, difference));
@@ -204,7 +205,7 @@ PetscErrorCode shell_diagonal_set(Mat A, Vec diagonal, InsertMode mode) {
   return record(A, (Change){.scale = 1, .diagonal = diagonal});
 }
 
-PetscErrorCode shell_diagonal_scale(Mat A, Vec left, Vec right) {
+static PetscErrorCode diagonal_scale(Mat A, Vec left, Vec right) {
   return record(A, (Change){.scale = 1, .side = {left, right}});
 }
 
@@ -263,6 +264,8 @@ const MatKind shell_kind = {
     .zero = zero,
     .scale = scale,
     .shift = shift,
+    .set_diagonal = set_diagonal,
+    .diagonal_scale = diagonal_scale,
     .inner_state = inner_state,
     .destroy = destroy,
 };
