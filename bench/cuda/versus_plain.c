@@ -49,7 +49,8 @@ static PetscErrorCode plain_create(Mat A, PlainMatrix *plain) {
   double *value;
   PetscCall(MatGetSize(A, &rows, NULL));
   PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
-  PetscCall(PetscMalloc3(rows + 1, &start, (size_t)info.nz_used, &column, (size_t)info.nz_used, &value));
+  PetscCall(
+      PetscMalloc3(rows + 1, &start, (size_t)info.nz_used, &column, (size_t)info.nz_used, &value));
   int entries = start[0] = 0;
   for (PetscInt row = 0; row < rows; row++) {
     PetscInt count;
@@ -81,8 +82,9 @@ static PetscErrorCode plain_multiply(PlainMatrix *plain, double *x, double *y) {
     size_t bytes;
     VENDOR(cusparseCreateDnVec(&plain->x, plain->rows, x, CUDA_R_64F));
     VENDOR(cusparseCreateDnVec(&plain->y, plain->rows, y, CUDA_R_64F));
-    VENDOR(cusparseSpMV_bufferSize(sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, plain->A, plain->x,
-                                   &zero, plain->y, CUDA_R_64F, CUSPARSE_SPMV_ALG_DEFAULT, &bytes));
+    VENDOR(cusparseSpMV_bufferSize(sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, plain->A,
+                                   plain->x, &zero, plain->y, CUDA_R_64F, CUSPARSE_SPMV_ALG_DEFAULT,
+                                   &bytes));
     VENDOR(cudaMalloc(&plain->arrays[3], bytes + 1));
   }
   VENDOR(cusparseDnVecSetValues(plain->x, x));
@@ -137,7 +139,8 @@ static PetscErrorCode report(const char *work, const char *name, double plain, d
   PetscCall(VecNorm(expected, NORM_2, &size));
   PetscCall(VecAXPY(got, -1, expected));
   PetscCall(VecNorm(got, NORM_2, &error));
-  PetscCheck(error < 1e-8 * size, PETSC_COMM_SELF, PETSC_ERR_PLIB, "The answers differ by %g", error / size);
+  PetscCheck(error < 1e-8 * size, PETSC_COMM_SELF, PETSC_ERR_PLIB, "The answers differ by %g",
+             error / size);
   return PetscPrintf(PETSC_COMM_SELF, "%-13s %-22s plain %7.3f ms  Krill %7.3f ms  %5.2fx\n", work,
                      name, 1e3 * plain, 1e3 * ours, plain / ours);
 }
@@ -268,11 +271,13 @@ static PetscErrorCode vector_kernels(PetscInt length) {
   TIME(seconds[2], PetscCall(VecPointwiseMult(y, x[0], x[1])))
   TIME(seconds[3], PetscCall(VecScale(y, 1.01)))
   TIME(seconds[4], PetscCall(VecDot(x[0], x[1], out)))
-  PetscCheck(fabs(out[0] * 56 / (double)length - 1) < 1e-12, PETSC_COMM_SELF, PETSC_ERR_PLIB, "Wrong dot");
+  PetscCheck(fabs(out[0] * 56 / (double)length - 1) < 1e-12, PETSC_COMM_SELF, PETSC_ERR_PLIB,
+             "Wrong dot");
   TIME(seconds[5], PetscCall(VecNorm(y, NORM_2, out)))
   TIME(seconds[6], PetscCall(VecMDot(y, 8, x, out)))
   TIME(seconds[7], PetscCall(VecMAXPY(y, 8, alpha, x)))
-  PetscCall(PetscPrintf(PETSC_COMM_SELF, "%-18s %5.0f GB/s\n", "copy", 16e-9 * (double)length / copy));
+  PetscCall(
+      PetscPrintf(PETSC_COMM_SELF, "%-18s %5.0f GB/s\n", "copy", 16e-9 * (double)length / copy));
   for (int n = 0; n < 8; n++)
     PetscCall(PetscPrintf(PETSC_COMM_SELF, "%-18s %5.0f%% of copy\n", names[n],
                           100 * arrays[n] / seconds[n] * copy / 2));

@@ -1,5 +1,5 @@
-/* Moving values between a grid and a coarser one over the same domain. DMCreateInterpolation()
-   works between any two sizes, nested or not, and gives a matrix that stores no entries. */
+/* Moving values and operators between a grid and a coarser one over the same domain.
+   DMCreateInterpolation() works between any two sizes, nested or not, and stores no entries. */
 #pragma once
 
 #include "dm/dm.h"
@@ -11,3 +11,28 @@ PetscErrorCode transfer_sample(Mat interpolation, Vec fine, Vec coarse);
 /* Collective. A uniform grid with about half as many cells along each axis, for any size; small
    ones gather onto fewer ranks. *coarse is NULL if the grid is too small to coarsen. */
 PetscErrorCode dmda_halve(DM da, DM *coarse);
+
+/* Whether each node of a uniform vertex-centred coarse grid is a node of the fine one. */
+bool dmda_nests(DM coarse, DM fine);
+
+/* Collective. Keeps every second node along the chosen axes that are long enough, and both ends.
+   Such a grid nests in the fine one whatever its size, but is not uniform, so no callback may see
+   it. `last_cell` brings the length of each axis's last cell, relative to the others, and takes
+   that of the coarse grid; on a user's grid it is 1. */
+PetscErrorCode dmda_thin(DM da, const bool axis[3], double last_cell[3], DM *coarse,
+                         Mat *interpolation);
+bool dmda_can_thin(DM da, int axis);
+
+/* Collective. Makes, or brings up to date, the restriction that suits the stencil matrix A: the
+   transpose of the interpolation, but for the rows at walls. An equation that fixes a value there
+   takes nothing from its neighbour; one that is scaled differently takes a scaled share. */
+PetscErrorCode transfer_fit_restriction(Mat interpolation, Mat A, Mat *restriction);
+
+/* Whether transfer_operator() can coarsen A. */
+bool transfer_takes_operator(Mat A);
+/* Collective. Makes or refills the operator on a grid from dmda_thin(). With no `restriction` it is
+   the Galerkin product. With one, an operator on a narrow star stays on a star, and upwinded. */
+PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, Mat A, Mat *coarse);
+
+/* Collective. How strongly the stencil matrix A diffuses along each axis, in no particular unit. */
+PetscErrorCode stencil_axis_strengths(Mat A, double strength[3]);

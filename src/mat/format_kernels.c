@@ -1,7 +1,7 @@
 #include "mat/format_kernels.h"
 
 /* A GPU hides the wait for memory only if a thread asks for several values at once. */
-#ifdef __CUDACC__
+#ifdef __CUDA_ARCH__
 #define UNROLLED _Pragma("unroll 4")
 #else
 #define UNROLLED

@@ -1,0 +1,273 @@
+/* Coarse operators from a stencil matrix alone, built where it lives. */
+#include "comm/comm.h"
+#include "dm/transfer_plan.h"
+#include "mat/stencil.h"
+#include "vec/vec_kernels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { STRENGTH_SAMPLES = 20000 };
+
+static int term_of(const Stencil *stencil, int point, int f, int g) {
+  return (point * stencil->shape.fields + f) * stencil->shape.fields + g;
+}
+
+/* The point `step` nodes along an axis, or -1. */
+static int point_along(const Stencil *stencil, int axis, int step) {
+  int offset[3] = {0, 0, 0};
+  offset[axis] = step;
+  for (int p = 0; p < stencil->shape.points; p++) {
+    if (!memcmp(stencil->shape.offset[p], offset, sizeof offset))
+      return p;
+  }
+  return -1;
+}
+
+static const double *read_plane(Stencil *stencil, int point, int f, int g) {
+  return point < 0 ? NULL
+                   : buffer_read(&stencil->plane[term_of(stencil, point, f, g)], stencil->place);
+}
+
+static StarPlanes read_star(Stencil *stencil, int f, int g) {
+  StarPlanes planes = {.centre = read_plane(stencil, point_along(stencil, 0, 0), f, g)};
+  for (int a = 0; a < 3; a++) {
+    for (int end = 0; end < 2; end++)
+      planes.side[a][end] = read_plane(stencil, point_along(stencil, a, 2 * end - 1), f, g);
+  }
+  return planes;
+}
+
+PetscErrorCode stencil_axis_strengths(Mat A, double strength[3]) {
+  Stencil *stencil = mat_stencil(A);
+  const int *size = stencil->shape.size;
+  /* A step that shares a factor with the lines' length would sample the same few columns. */
+  int step = stencil->nodes / STRENGTH_SAMPLES + 1;
+  while (step > 1 && size[0] % step == 0)
+    step++;
+  strength[0] = strength[1] = strength[2] = 0;
+  for (int f = 0; f < stencil->shape.fields; f++) {
+    const StrengthArgs args = {read_star(stencil, f, f), step};
+    double sums[3];
+    PetscCall(
+        launch_reduction(stencil->place, &sum_axis_strengths, stencil->nodes / step, &args, sums));
+    for (int a = 0; a < 3; a++)
+      strength[a] += sums[a] * step;
+  }
+  return comm_sum(A->object.comm, 3, strength);
+}
+
+static PetscErrorCode fit_axis(Transfer *transfer, Stencil *stencil, int a) {
+  const DM fine = transfer->fine;
+  const Box *box = &fine->owned;
+  Buffer *shares = &transfer->axis[a].wall_share;
+  int face[3] = {box->size[0], box->size[1], box->size[2]};
+  face[a] = 1;
+  const size_t count = (size_t)face[0] * face[1] * face[2] * fine->fields;
+  if (!shares->bytes) {
+    PetscCall(buffer_create(shares, fine->place, 2 * count * sizeof(double)));
+    PetscCall(launch(fine->place, &vec_set, (int)(2 * count),
+                     &(VecArgs){.w = buffer_write(shares, fine->place), .a = 1}));
+  }
+  const bool has_wall[2] = {box->start[a] == 0, box->start[a] + box->size[a] == fine->nodes[a]};
+  for (int end = 0; end < 2; end++) {
+    for (int f = 0; f < fine->fields && has_wall[end] && box->size[a] > 1; f++) {
+      const StarPlanes planes = read_star(stencil, f, f);
+      const WallShareArgs args = {.size = {box->size[0], box->size[1], box->size[2]},
+                                  .axis = a,
+                                  .end = end,
+                                  .fields = fine->fields,
+                                  .field = f,
+                                  .inward = planes.side[a][!end],
+                                  .outward = planes.side[a][end],
+                                  .share =
+                                      (double *)buffer_update(shares, fine->place) + end * count};
+      PetscCall(launch_grid(fine->place, &find_wall_share, face, &args));
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode transfer_fit_restriction(Mat interpolation, Mat A, Mat *restriction) {
+  Transfer *transfer = transfer_of(interpolation);
+  const DM fine = transfer->fine;
+  for (int a = 0; a < 3 && box_nodes(&fine->owned); a++) {
+    if (fine->boundary[a] != DM_BOUNDARY_PERIODIC && fine->nodes[a] != transfer->coarse->nodes[a])
+      PetscCall(fit_axis(transfer, mat_stencil(A), a));
+  }
+  return *restriction ? PETSC_SUCCESS : transfer_create_restriction(interpolation, restriction);
+}
+
+/* Gives the widths of the stencil, and returns how many points a box of them has. */
+static double enclosing_box(const StencilShape *shape, int width[3]) {
+  double points = 1;
+  for (int a = 0; a < 3; a++) {
+    width[a] = shape->grid_size[a] > 1;
+    for (int p = 0; p < shape->points; p++)
+      width[a] = PetscMax(width[a], abs(shape->offset[p][a]));
+    points *= 2 * width[a] + 1;
+  }
+  return points;
+}
+
+bool transfer_takes_operator(Mat A) {
+  const Stencil *stencil = mat_stencil(A);
+  int width[3];
+  return stencil && enclosing_box(&stencil->shape, width) <= MAX_GALERKIN_POINTS;
+}
+
+typedef struct {
+  Transfer *transfer;
+  Stencil *fine;
+  Stencil *coarse;
+  const int *present; /* for each fine term, whether any rank has its plane */
+  bool with_walls;
+  Buffer scratch; /* a plane over the work box for each coarse point */
+} Coarsening;
+
+static double *scratch_plane(Coarsening *job, int point) {
+  double *scratch = buffer_write(&job->scratch, job->fine->place);
+  return scratch ? scratch + (size_t)point * box_nodes(&job->transfer->work) : NULL;
+}
+
+/* Where a kernel is to write a coarse term on the work box. */
+static PetscErrorCode open_term(Coarsening *job, int point, int f, int g, double **plane) {
+  if (transfer_works_in_place(job->transfer))
+    return stencil_plane_write(job->coarse, term_of(job->coarse, point, f, g), job->fine->place,
+                               plane);
+  *plane = scratch_plane(job, point);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode close_term(Coarsening *job, int point, int f, int g, const double *work,
+                                 double **plane) {
+  const int term = term_of(job->coarse, point, f, g);
+  PetscCall(stencil_plane_write(job->coarse, term, job->fine->place, plane));
+  return transfer_collect(job->transfer, job->transfer->plane_halo, 1, work, *plane);
+}
+
+static bool is_present(const Coarsening *job, int point, int f, int g) {
+  return point >= 0 && job->present[term_of(job->fine, point, f, g)];
+}
+
+static PetscErrorCode coarsen_on_star(Coarsening *job, int f, int g) {
+  const Place on = job->fine->place;
+  const int centre = point_along(job->coarse, 0, 0);
+  StarOperatorArgs args = {.fields = job->fine->shape.fields,
+                           .row_field = f,
+                           .column_field = g,
+                           .fine = read_star(job->fine, f, g)};
+  bool coupled[3];
+  transfer_axes(job->transfer, WEIGHTS_TRANSPOSED, job->with_walls, args.axis);
+  PetscCall(open_term(job, centre, f, g, &args.centre));
+  for (int a = 0; a < 3; a++) {
+    coupled[a] = is_present(job, point_along(job->fine, a, -1), f, g) ||
+                 is_present(job, point_along(job->fine, a, 1), f, g);
+    for (int end = 0; end < 2 && coupled[a]; end++)
+      PetscCall(open_term(job, point_along(job->coarse, a, 2 * end - 1), f, g, &args.side[a][end]));
+  }
+  PetscCall(launch_grid(on, &coarsen_star, job->transfer->work.size, &args));
+
+  UpwindArgs planes;
+  PetscCall(close_term(job, centre, f, g, args.centre, &planes.centre));
+  for (int a = 0; a < 3; a++) {
+    if (!coupled[a])
+      continue;
+    PetscCall(
+        close_term(job, point_along(job->coarse, a, -1), f, g, args.side[a][0], &planes.lower));
+    PetscCall(
+        close_term(job, point_along(job->coarse, a, 1), f, g, args.side[a][1], &planes.upper));
+    if (f == g)
+      PetscCall(launch(on, &upwind_couplings, job->coarse->nodes, &planes));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode coarsen_on_box(Coarsening *job, int f, int g) {
+  const Place on = job->fine->place;
+  const StencilShape *shape = &job->fine->shape;
+  BoxOperatorArgs args = {.fields = shape->fields, .row_field = f};
+  const int points = (int)enclosing_box(shape, args.width);
+  transfer_axes(job->transfer, WEIGHTS_TRANSPOSED, job->with_walls, args.axis);
+  for (int p = 0; p < shape->points; p++) {
+    args.fine[args.points] = read_plane(job->fine, p, f, g);
+    for (int a = 0; a < 3; a++)
+      args.offset[args.points][a] = (signed char)shape->offset[p][a];
+    args.points += args.fine[args.points] != NULL;
+  }
+  for (int p = 0; p < points; p++) {
+    PetscCall(open_term(job, p, f, g, &args.coarse[p]));
+    memory_zero(on, args.coarse[p], sizeof(double) * box_nodes(&job->transfer->work));
+  }
+  PetscCall(launch_grid(on, &coarsen_box, job->transfer->work.size, &args));
+  for (int p = 0; p < points; p++) {
+    double *plane = NULL;
+    PetscCall(close_term(job, p, f, g, args.coarse[p], &plane));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode coarsen_pair(Coarsening *job, int f, int g) {
+  for (int p = 0; p < job->fine->shape.points; p++) {
+    if (is_present(job, p, f, g))
+      return job->transfer->lumps ? coarsen_on_star(job, f, g) : coarsen_on_box(job, f, g);
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Finds the terms that any rank has, and whether all of them lie on a star of width 1. */
+static PetscErrorCode survey_terms(Mat A, int **present, bool *on_star) {
+  const Stencil *stencil = mat_stencil(A);
+  const int block = stencil->shape.fields * stencil->shape.fields;
+  const int terms = stencil->shape.points * block;
+  PetscCall(PetscMalloc1(terms, present));
+  for (int t = 0; t < terms; t++)
+    (*present)[t] = stencil->plane[t].bytes > 0;
+  PetscCall(comm_allreduce(A->object.comm, *present, terms, MPI_INT, MPI_MAX));
+  *on_star = true;
+  for (int t = 0; t < terms; t++) {
+    const int *offset = stencil->shape.offset[t / block];
+    *on_star &= !(*present)[t] || abs(offset[0]) + abs(offset[1]) + abs(offset[2]) <= 1;
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode prepare_matrix(Transfer *transfer, Mat A, bool lumps, Mat *coarse) {
+  int width[3];
+  enclosing_box(&mat_stencil(A)->shape, width);
+  for (int a = 0; a < 3 && lumps; a++)
+    width[a] = PetscMin(width[a], 1);
+  if (*coarse && (lumps != transfer->lumps || !mat_stencil(*coarse)))
+    PetscCall(MatDestroy(coarse));
+  transfer->lumps = lumps;
+  if (!transfer->plane_halo)
+    PetscCall(dmda_rim_halo(transfer->coarse, &transfer->work, 1, &transfer->plane_halo));
+  if (*coarse)
+    return MatZeroEntries(*coarse);
+  return dmda_create_stencil_matrix(transfer->coarse, lumps ? DMDA_STENCIL_STAR : DMDA_STENCIL_BOX,
+                                    width, coarse);
+}
+
+PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, Mat A, Mat *coarse) {
+  LOG_EVENT("MatPtAP");
+  Transfer *transfer = transfer_of(interpolation);
+  int *present = NULL;
+  bool on_star = false;
+  PetscCall(survey_terms(A, &present, &on_star));
+  PetscCall(prepare_matrix(transfer, A, restriction && on_star, coarse));
+  Coarsening job = {.transfer = transfer,
+                    .fine = mat_stencil(A),
+                    .coarse = mat_stencil(*coarse),
+                    .present = present,
+                    .with_walls = restriction != NULL};
+  if (!transfer_works_in_place(transfer))
+    PetscCall(
+        buffer_create(&job.scratch, A->place,
+                      sizeof(double) * job.coarse->shape.points * box_nodes(&transfer->work)));
+  const int fields = job.fine->shape.fields;
+  for (int pair = 0; pair < fields * fields; pair++)
+    PetscCall(coarsen_pair(&job, pair / fields, pair % fields));
+  buffer_destroy(&job.scratch);
+  PetscCall(PetscFree(present));
+  return mat_stencil_changed(*coarse);
+}

@@ -1,0 +1,294 @@
+#include "dm/transfer_kernels.h"
+
+KRILL_INLINE double positive_part(double value) {
+  return value > 0 ? value : 0;
+}
+
+KRILL_INLINE double plane_at(const double *plane, ptrdiff_t node) {
+  return plane ? plane[node] : 0;
+}
+
+/* A fine node's two coarse neighbours, and the weight of the upper one. */
+typedef struct {
+  ptrdiff_t lower;
+  ptrdiff_t upper;
+  double weight;
+} Between;
+
+KRILL_INLINE Between between(const TransferAxis *axis, ptrdiff_t fine) {
+  const double position = axis->position[fine];
+  const ptrdiff_t lower = (ptrdiff_t)position;
+  const double weight = position - (double)lower;
+  const Between result = {lower, lower + (weight > 0), weight};
+  return result;
+}
+
+KRILL_GRID_KERNEL(interpolate_along_x, GridTransferArgs) {
+  const ptrdiff_t fields = args->fields;
+  const ptrdiff_t line = k * args->axis[1].work + j;
+  const Between x = between(&args->axis[0], i);
+  const double *from = args->from + line * args->axis[0].work * fields;
+  double *to = args->to + (line * args->axis[0].fine + i) * fields;
+  for (ptrdiff_t f = 0; f < fields; f++)
+    to[f] = (1 - x.weight) * from[x.lower * fields + f] + x.weight * from[x.upper * fields + f];
+}
+
+KRILL_GRID_KERNEL(interpolate_across_lines, GridTransferArgs) {
+  const ptrdiff_t length = (ptrdiff_t)args->axis[0].fine * args->fields;
+  const Between y = between(&args->axis[1], j);
+  const Between z = between(&args->axis[2], k);
+  const double *near = args->from + z.lower * args->axis[1].work * length + i;
+  const double *far = args->from + z.upper * args->axis[1].work * length + i;
+  const double value =
+      (1 - z.weight) *
+          ((1 - y.weight) * near[y.lower * length] + y.weight * near[y.upper * length]) +
+      z.weight * ((1 - y.weight) * far[y.lower * length] + y.weight * far[y.upper * length]);
+  const ptrdiff_t at = (k * args->axis[1].fine + j) * length + i;
+  args->to[at] = plane_at(args->base, at) + args->alpha * value;
+}
+
+/* One coarse node, and the fine nodes that contribute to it. */
+typedef struct {
+  Support support[3];
+  const double *weight[3]; /* indexed by fine node */
+  bool at_wall;
+} Patch;
+
+KRILL_INLINE Patch patch_of(const TransferAxis *axis, ptrdiff_t i, ptrdiff_t j, ptrdiff_t k) {
+  const ptrdiff_t coarse[3] = {i, j, k};
+  Patch patch;
+  patch.at_wall = false;
+  for (int a = 0; a < 3; a++) {
+    patch.support[a] = axis[a].support[coarse[a]];
+    patch.weight[a] = axis[a].weight + coarse[a] * axis[a].span;
+    patch.at_wall |= axis[a].wall_share && patch.support[a].wall >= 0;
+  }
+  return patch;
+}
+
+KRILL_INLINE ptrdiff_t fine_node(const TransferAxis *axis, const int *at) {
+  return ((ptrdiff_t)at[2] * axis[1].fine + at[1]) * axis[0].fine + at[0];
+}
+
+KRILL_INLINE double wall_share_at(const TransferAxis *axis, int a, int end, const int *at,
+                                  int fields, int field) {
+  const int u = a == 0 ? 1 : 0;
+  const int v = a == 2 ? 1 : 2;
+  const ptrdiff_t face = ((ptrdiff_t)end * axis[v].fine + at[v]) * axis[u].fine + at[u];
+  return axis[a].wall_share[face * fields + field];
+}
+
+/* The entry of the restriction from fine node `at` to the patch's coarse node. */
+KRILL_INLINE double row_weight(const TransferAxis *axis, const Patch *patch, const int *at,
+                               int fields, int field) {
+  double weight = 1;
+  for (int a = 0; a < 3; a++)
+    weight *= patch->weight[a][at[a] - patch->support[a].first];
+  for (int a = 0; a < 3 && patch->at_wall; a++) {
+    const Support *support = &patch->support[a];
+    if (axis[a].wall_share && support->wall >= 0 && at[a] != support->wall_node)
+      weight *= wall_share_at(axis, a, support->wall, at, fields, field);
+  }
+  return weight;
+}
+
+#define FOR_SUPPORT(at, patch, a)                                                                  \
+  for ((at)[a] = (patch).support[a].first;                                                         \
+       (at)[a] < (patch).support[a].first + (patch).support[a].count; (at)[a]++)
+#define FOR_PATCH(at, patch)                                                                       \
+  FOR_SUPPORT(at, patch, 2) FOR_SUPPORT(at, patch, 1) FOR_SUPPORT(at, patch, 0)
+
+KRILL_INLINE ptrdiff_t work_node(const TransferAxis *axis, ptrdiff_t i, ptrdiff_t j, ptrdiff_t k) {
+  return (k * axis[1].work + j) * axis[0].work + i;
+}
+
+/* The usual patch: away from the walls, and three nodes long. */
+KRILL_INLINE double restrict_regular(const TransferAxis *axis, const Patch *patch, ptrdiff_t fields,
+                                     const double *from) {
+  const int corner[3] = {patch->support[0].first, patch->support[1].first, patch->support[2].first};
+  const ptrdiff_t length = axis[0].fine * fields;
+  const double *layer = from + fine_node(axis, corner) * fields;
+  double sum[3] = {0, 0, 0};
+  for (int c = 0; c < patch->support[2].count; c++, layer += length * axis[1].fine) {
+    for (int b = 0; b < patch->support[1].count; b++) {
+      const double weight = patch->weight[2][c] * patch->weight[1][b];
+      for (int a = 0; a < 3; a++)
+        sum[a] += weight * layer[b * length + a * fields];
+    }
+  }
+  return patch->weight[0][0] * sum[0] + patch->weight[0][1] * sum[1] + patch->weight[0][2] * sum[2];
+}
+
+KRILL_GRID_KERNEL(restrict_to_work, GridTransferArgs) {
+  const int fields = args->fields;
+  const Patch patch = patch_of(args->axis, i, j, k);
+  double *to = args->to + work_node(args->axis, i, j, k) * fields;
+  for (int f = 0; f < fields; f++) {
+    double sum = 0;
+    int at[3];
+    if (!patch.at_wall && patch.support[0].count == 3) {
+      sum = restrict_regular(args->axis, &patch, fields, args->from + f);
+    } else {
+      FOR_PATCH(at, patch) {
+        sum += row_weight(args->axis, &patch, at, fields, f) *
+               args->from[fine_node(args->axis, at) * fields + f];
+      }
+    }
+    to[f] = sum;
+  }
+}
+
+KRILL_GRID_KERNEL(restrict_transposed, GridTransferArgs) {
+  const int fields = args->fields;
+  const int at[3] = {(int)i, (int)j, (int)k};
+  const Between x = between(&args->axis[0], i);
+  const Between y = between(&args->axis[1], j);
+  const Between z = between(&args->axis[2], k);
+  for (int f = 0; f < fields; f++) {
+    double sum = 0;
+    for (ptrdiff_t c = z.lower; c <= z.upper; c++) {
+      for (ptrdiff_t b = y.lower; b <= y.upper; b++) {
+        for (ptrdiff_t a = x.lower; a <= x.upper; a++) {
+          const Patch patch = patch_of(args->axis, a, b, c);
+          sum += row_weight(args->axis, &patch, at, fields, f) *
+                 args->from[work_node(args->axis, a, b, c) * fields + f];
+        }
+      }
+    }
+    args->to[fine_node(args->axis, at) * fields + f] = sum;
+  }
+}
+
+/* Scaling the wall's equation by 1 / share would make it symmetric with its neighbour's. */
+KRILL_GRID_KERNEL(find_wall_share, WallShareArgs) {
+  const int a = args->axis;
+  const int *size = args->size;
+  const ptrdiff_t stride = a == 0 ? 1 : a == 1 ? size[0] : (ptrdiff_t)size[0] * size[1];
+  const ptrdiff_t wall = (k * size[1] + j) * size[0] + i + (args->end ? size[a] - 1 : 0) * stride;
+  const ptrdiff_t inside = wall + (args->end ? -stride : stride);
+  const double given = plane_at(args->inward, wall);
+  const double taken = plane_at(args->outward, inside);
+  const double onward = plane_at(args->inward, inside);
+  const ptrdiff_t face = (k * (a == 1 ? 1 : size[1]) + j) * (a == 0 ? 1 : size[0]) + i;
+  const bool comparable = given * taken > 0 && fabs(taken) >= 0.1 * fabs(onward);
+  args->share[face * args->fields + args->field] = given == 0 ? 0 : comparable ? given / taken : 1;
+}
+
+/* How much of a fine node's value comes from coarse nodes that no wall's equation holds fixed. */
+KRILL_INLINE double free_part(const TransferAxis *axis, const int *at, int fields, int field) {
+  double part = 1;
+  for (int a = 0; a < 3; a++) {
+    const Between near = between(&axis[a], at[a]);
+    if (!axis[a].wall_share || near.lower == near.upper)
+      continue;
+    if (axis[a].support[near.lower].wall == 0 && wall_share_at(axis, a, 0, at, fields, field) == 0)
+      part *= near.weight;
+    if (axis[a].support[near.upper].wall == 1 && wall_share_at(axis, a, 1, at, fields, field) == 0)
+      part *= 1 - near.weight;
+  }
+  return part;
+}
+
+/* A row is taken as its sum times the node's value, plus couplings times differences. */
+KRILL_GRID_KERNEL(coarsen_star, StarOperatorArgs) {
+  const TransferAxis *axis = args->axis;
+  const Patch patch = patch_of(axis, i, j, k);
+  const ptrdiff_t coarse[3] = {i, j, k};
+  double side[3][2] = {{0, 0}, {0, 0}, {0, 0}};
+  double centre = 0;
+  bool near_wall = false;
+  for (int a = 0; a < 3; a++)
+    near_wall |= axis[a].wall_share && (coarse[a] < 2 || coarse[a] >= axis[a].work - 2);
+  int at[3];
+  FOR_PATCH(at, patch) {
+    const ptrdiff_t node = fine_node(axis, at);
+    const double weight = row_weight(axis, &patch, at, args->fields, args->row_field);
+    double sum = plane_at(args->fine.centre, node);
+    for (int a = 0; a < 3; a++) {
+      if (!args->side[a][0])
+        continue;
+      const double lower = plane_at(args->fine.side[a][0], node);
+      const double upper = plane_at(args->fine.side[a][1], node);
+      const double before = axis[a].position[at[a] - 1] - (double)coarse[a];
+      const double here = axis[a].position[at[a]] - (double)coarse[a];
+      const double after = axis[a].position[at[a] + 1] - (double)coarse[a];
+      side[a][0] += weight * (lower * (positive_part(-before) - positive_part(-here)) +
+                              upper * (positive_part(-after) - positive_part(-here)));
+      side[a][1] += weight * (lower * (positive_part(before) - positive_part(here)) +
+                              upper * (positive_part(after) - positive_part(here)));
+      sum += lower + upper;
+    }
+    centre +=
+        weight * sum * (near_wall ? free_part(axis, at, args->fields, args->column_field) : 1);
+  }
+  const ptrdiff_t node = work_node(axis, i, j, k);
+  for (int a = 0; a < 3; a++) {
+    for (int end = 0; end < 2 && args->side[a][0]; end++) {
+      args->side[a][end][node] = side[a][end];
+      centre -= side[a][end];
+    }
+  }
+  args->centre[node] = centre;
+}
+
+/* Adds `value` times the interpolation's row for a fine column to the coarse row's planes. */
+KRILL_INLINE void spread_column(const BoxOperatorArgs *args, const double *distance, double value,
+                                ptrdiff_t node) {
+  int first[3];
+  double upper[3];
+  for (int a = 0; a < 3; a++) {
+    first[a] = (int)(distance[a] + args->width[a]);
+    upper[a] = distance[a] + args->width[a] - first[a];
+  }
+  for (int c = 0; c <= (upper[2] > 0); c++) {
+    for (int b = 0; b <= (upper[1] > 0); b++) {
+      const int line = (first[2] + c) * (2 * args->width[1] + 1) + first[1] + b;
+      double *const *coarse = args->coarse + (ptrdiff_t)line * (2 * args->width[0] + 1) + first[0];
+      const double part = value * (c ? upper[2] : 1 - upper[2]) * (b ? upper[1] : 1 - upper[1]);
+      coarse[0][node] += part * (1 - upper[0]);
+      if (upper[0] > 0)
+        coarse[1][node] += part * upper[0];
+    }
+  }
+}
+
+KRILL_GRID_KERNEL(coarsen_box, BoxOperatorArgs) {
+  const TransferAxis *axis = args->axis;
+  const Patch patch = patch_of(axis, i, j, k);
+  const ptrdiff_t coarse[3] = {i, j, k};
+  int at[3];
+  FOR_PATCH(at, patch) {
+    const double weight = row_weight(axis, &patch, at, args->fields, args->row_field);
+    for (int p = 0; p < args->points; p++) {
+      double distance[3];
+      for (int a = 0; a < 3; a++)
+        distance[a] = axis[a].position[at[a] + args->offset[p][a]] - (double)coarse[a];
+      spread_column(args, distance, weight * args->fine[p][fine_node(axis, at)],
+                    work_node(axis, i, j, k));
+    }
+  }
+}
+
+KRILL_KERNEL(upwind_couplings, UpwindArgs) {
+  const double sign = args->centre[i] < 0 ? -1 : 1;
+  const double lower = sign * args->lower[i];
+  const double upper = sign * args->upper[i];
+  const bool downwind = (lower > 0) != (upper > 0) && lower + upper <= 0;
+  const double diffusion = downwind ? sign * (lower > upper ? lower : upper) : 0;
+  args->lower[i] -= diffusion;
+  args->upper[i] -= diffusion;
+  args->centre[i] += 2 * diffusion;
+}
+
+KRILL_SUM_KERNEL(sum_axis_strengths, StrengthArgs, 3) {
+  double strength[3];
+  double total = 0;
+  for (int a = 0; a < 3; a++) {
+    const double lower = fabs(plane_at(args->planes.side[a][0], i * args->step));
+    const double upper = fabs(plane_at(args->planes.side[a][1], i * args->step));
+    strength[a] = lower < upper ? lower : upper;
+    total += strength[a];
+  }
+  for (int a = 0; a < 3; a++)
+    KRILL_RESULT(a) += total > 0 ? strength[a] / total : 0;
+}

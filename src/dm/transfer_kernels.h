@@ -1,0 +1,111 @@
+/* Kernels that move values and operators between a rank's fine box and its work box: the coarse
+   nodes that those fine nodes lie between, whoever owns them. */
+#pragma once
+
+#include <krillkernel.h>
+#include <stdbool.h>
+
+/* The run of fine nodes that contribute to one coarse node of an axis. */
+typedef struct {
+  int first;
+  int count;
+  int wall;      /* 0 or 1 if the coarse node is that end of the axis, else -1 */
+  int wall_node; /* the fine node there */
+} Support;
+
+typedef struct {
+  int fine; /* nodes of the two boxes */
+  int work;
+  /* Of each fine node, in coarse nodes from the start of the work box. It goes on beyond the ends.
+   */
+  const double *position;
+  const Support *support;
+  const double *weight; /* `span` for each coarse node */
+  int span;
+  /* Scales what a wall's equation takes from its neighbours: [end][fine node of the face][field].
+     NULL stands for ones. */
+  const double *wall_share;
+} TransferAxis;
+
+typedef struct {
+  TransferAxis axis[3];
+  int fields;
+  const double *from;
+  double *to;
+  const double *base; /* for the last step of an interpolation: to = base + alpha * value */
+  double alpha;
+} GridTransferArgs;
+
+/* Interpolation in two steps: over fine x by work y by work z, then over all fine unknowns. */
+extern const KrillKernel interpolate_along_x;
+extern const KrillKernel interpolate_across_lines;
+/* Over the work box. */
+extern const KrillKernel restrict_to_work;
+/* Its transpose, wall shares included, over the fine box. */
+extern const KrillKernel restrict_transposed;
+
+/* The planes of a star of width 1 for one pair of fields; NULL where there is none. */
+typedef struct {
+  const double *centre;
+  const double *side[3][2];
+} StarPlanes;
+
+typedef struct {
+  int size[3];
+  int axis;
+  int end;
+  int fields;
+  int field;
+  const double *inward; /* these planes couple a node to the layers beside it */
+  const double *outward;
+  double *share;
+} WallShareArgs;
+
+/* Over one face of the fine box. */
+extern const KrillKernel find_wall_share;
+
+typedef struct {
+  TransferAxis axis[3];
+  int fields;
+  int row_field;
+  int column_field;
+  StarPlanes fine;
+  double *centre;
+  double *side[3][2];
+} StarOperatorArgs;
+
+/* Over the work box: Galerkin along each coupling's own axis, and lumped across it. */
+extern const KrillKernel coarsen_star;
+
+enum { MAX_GALERKIN_POINTS = 125 };
+
+typedef struct {
+  TransferAxis axis[3];
+  int fields;
+  int row_field;
+  int points;
+  const double *fine[MAX_GALERKIN_POINTS];
+  signed char offset[MAX_GALERKIN_POINTS][3];
+  int width[3];
+  double *coarse[MAX_GALERKIN_POINTS]; /* the whole box stencil, x fastest */
+} BoxOperatorArgs;
+
+/* Over the work box: the Galerkin product. */
+extern const KrillKernel coarsen_box;
+
+typedef struct {
+  double *centre;
+  double *lower;
+  double *upper;
+} UpwindArgs;
+
+/* Adds the least diffusion that gives both couplings along an axis one sign. */
+extern const KrillKernel upwind_couplings;
+
+typedef struct {
+  StarPlanes planes;
+  int step; /* between the nodes that are sampled */
+} StrengthArgs;
+
+/* Sums each axis's share of the diffusion at a node. */
+extern const KrillKernel sum_axis_strengths;

@@ -1,0 +1,283 @@
+/* -pc_type mg: finding the coarse grids and their operators. */
+#include "ksp/pc/mg.h"
+#include "dm/transfer.h"
+#include "ksp/ksp.h"
+#include "ksp/pc/multicolor.h"
+#include "mat/mat.h"
+#include "mat/stencil.h"
+#include "sys/options.h"
+
+/* The coarsest grid is solved directly. An inexact solver of the user's gets a smaller one. */
+enum { COARSEST_UNKNOWNS = 256, COARSEST_FOR_USERS_SOLVER = 64 };
+
+typedef enum {
+  FROM_TRANSFERS, /* the program gave them, and perhaps operators too */
+  FROM_CALLBACK,  /* it builds the operator on each of several uniform grids */
+  FROM_GALERKIN,
+  FROM_STENCIL /* Krill's own choice, which never calls the program */
+} Source;
+
+typedef struct {
+  Hierarchy hierarchy;
+  Source source;
+} Multigrid;
+
+static bool wants_galerkin(const Hierarchy *mg) {
+  return mg->galerkin < PC_MG_GALERKIN_NONE;
+}
+
+static PetscErrorCode choose_source(PC pc, Source *source) {
+  const Hierarchy *mg = pc->data;
+  const Level *top = mg->count ? &mg->level[mg->count - 1] : NULL;
+  const bool has_grid = pc->dm && pc->dm->is_grid;
+  const bool asks_callback = mg->galerkin == PC_MG_GALERKIN_NONE;
+  *source = FROM_TRANSFERS;
+  if (!has_grid || (top && (top->interpolation || top->restriction)))
+    return PETSC_SUCCESS;
+  const bool can_call = pc->rediscretize.build && !wants_galerkin(mg);
+  PetscCheck(can_call || (mat_has_entries(pc->P) && !asks_callback), pc->object.comm,
+             PETSC_ERR_ARG_WRONGSTATE,
+             "Multigrid has no way to make coarse operators. Give it a matrix with entries and "
+             "leave -pc_mg_galerkin unset, or give it a callback that works on any grid "
+             "(KSPSetComputeOperators, DMDASNESSetFunctionLocal)");
+  if (can_call && (asks_callback || mg->count_given || !mat_has_entries(pc->P)))
+    *source = FROM_CALLBACK;
+  else
+    *source = wants_galerkin(mg) ? FROM_GALERKIN : FROM_STENCIL;
+  return PETSC_SUCCESS;
+}
+
+/* Point smoothers only smooth along the axes of strong coupling, so only those are coarsened. */
+static bool choose_axes(DM grid, double strength[3], bool axis[3]) {
+  double strongest = -1;
+  for (int a = 0; a < 3; a++)
+    strongest = dmda_can_thin(grid, a) ? fmax(strongest, strength[a]) : strongest;
+  for (int a = 0; a < 3; a++) {
+    axis[a] = dmda_can_thin(grid, a) && !(strength[a] < 0.45 * strongest);
+    strength[a] /= axis[a] ? 4 : 1;
+  }
+  return strongest >= 0;
+}
+
+static double unknowns_of(DM grid) {
+  return (double)grid->nodes[0] * (double)grid->nodes[1] * (double)grid->nodes[2] * grid->fields;
+}
+
+/* Lists the grids from the finest down, each with its interpolation from the next. */
+static PetscErrorCode find_grids(PC pc, DM grid[], Mat interpolation[], int *count) {
+  const Multigrid *self = pc->data;
+  const Hierarchy *mg = &self->hierarchy;
+  double strength[3] = {1, 1, 1};
+  double last_cell[3] = {1, 1, 1};
+  PetscBool own_solver = PETSC_FALSE;
+  PetscCall(PetscOptionsHasName(NULL, pc->object.prefix, "-mg_coarse_pc_type", &own_solver));
+  const double coarsest = own_solver ? COARSEST_FOR_USERS_SOLVER : COARSEST_UNKNOWNS;
+  if (mat_stencil(pc->P) && !mg->count_given && self->source != FROM_CALLBACK)
+    PetscCall(stencil_axis_strengths(pc->P, strength));
+  PetscCall(object_assign(&grid[0], pc->dm));
+  for (*count = 1; *count < (mg->count_given ? mg->count : MAX_LEVELS); (*count)++) {
+    const int l = *count - 1;
+    bool axis[3];
+    if (!mg->count_given && l > 0 && unknowns_of(grid[l]) <= coarsest)
+      break;
+    if (self->source == FROM_CALLBACK) {
+      PetscCall(dmda_halve(grid[l], &grid[l + 1]));
+      if (grid[l + 1])
+        PetscCall(DMCreateInterpolation(grid[l + 1], grid[l], &interpolation[l], NULL));
+    } else if (choose_axes(grid[l], strength, axis)) {
+      PetscCall(dmda_thin(grid[l], axis, last_cell, &grid[l + 1], &interpolation[l]));
+    }
+    if (!grid[l + 1])
+      break;
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode build_grids(PC pc) {
+  Hierarchy *mg = pc->data;
+  DM grid[MAX_LEVELS] = {NULL};
+  Mat interpolation[MAX_LEVELS] = {NULL};
+  const Layout *layout = NULL;
+  int count = 0;
+  PetscCall(dmda_get_layout(pc->dm, &layout));
+  PetscCheck(
+      layout_equal(layout, &pc->P->rows), pc->object.comm, PETSC_ERR_ARG_SIZ,
+      "The matrix does not have the layout of the solver's DM: make it with DMCreateMatrix()");
+  PetscCall(find_grids(pc, grid, interpolation, &count));
+  PetscCall(hierarchy_resize(pc, count));
+  for (int l = 0; l < count; l++) {
+    mg->level[l].grid = grid[count - 1 - l];
+    mg->level[l].interpolation = interpolation[count - 1 - l];
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode rediscretize(PC pc, Level *fine, Mat A) {
+  Level *coarse = fine - 1;
+  Vec state = fine->grid == pc->dm ? pc->rediscretize.state : fine->state;
+  if (mat_stencil(A) && dmda_nests(coarse->grid, fine->grid))
+    PetscCall(transfer_fit_restriction(fine->interpolation, A, &fine->restriction));
+  if (state && !coarse->state)
+    PetscCall(DMCreateGlobalVector(coarse->grid, &coarse->state));
+  if (state)
+    PetscCall(transfer_sample(fine->interpolation, state, coarse->state));
+  if (!coarse->A)
+    PetscCall(DMCreateMatrix(coarse->grid, &coarse->A));
+  return pc->rediscretize.build(pc->rediscretize.context, coarse->grid, coarse->state, coarse->A);
+}
+
+static PetscErrorCode galerkin_product(Level *fine, Mat A, bool new_pattern) {
+  Level *coarse = fine - 1;
+  Mat R = fine->restriction ? fine->restriction : fine->interpolation;
+  Mat flipped[2] = {NULL, NULL};
+  Mat P = fine->interpolation;
+  if (P->rows.global != A->rows.global) {
+    PetscCall(MatTranspose(P, MAT_INITIAL_MATRIX, &flipped[0]));
+    P = flipped[0];
+  }
+  const bool reuse = coarse->A && !new_pattern && !flipped[0] && R == fine->interpolation;
+  if (!reuse)
+    PetscCall(MatDestroy(&coarse->A));
+  if (R == fine->interpolation) {
+    PetscCall(MatPtAP(A, P, reuse ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, 1, &coarse->A));
+  } else {
+    PetscCall(MatMatMult(A, P, MAT_INITIAL_MATRIX, 1, &flipped[1]));
+    if (R->columns.global == A->rows.global)
+      PetscCall(MatMatMult(R, flipped[1], MAT_INITIAL_MATRIX, 1, &coarse->A));
+    else
+      PetscCall(MatTransposeMatMult(R, flipped[1], MAT_INITIAL_MATRIX, 1, &coarse->A));
+  }
+  PetscCall(MatDestroy(&flipped[0]));
+  return MatDestroy(&flipped[1]);
+}
+
+/* Notes whether the program has put operators of its own on the level's smoother. */
+static PetscErrorCode adopt_operator(Level *level, bool galerkin) {
+  if (!galerkin && level->smoother && level->smoother->pc->P && !level->configured)
+    level->own_operator = true;
+  return level->own_operator ? object_assign(&level->A, level->smoother->pc->A) : PETSC_SUCCESS;
+}
+
+/* Makes the operator of the level below `fine`, whose own is A. */
+static PetscErrorCode build_operator(PC pc, int l, Mat A, bool new_pattern) {
+  Multigrid *self = pc->data;
+  Level *fine = &self->hierarchy.level[l];
+  Level *coarse = fine - 1;
+  if (!fine->interpolation) {
+    PetscCheck(fine->restriction, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+               "Level %d has no interpolation: call PCMGSetInterpolation(), or give the solver a "
+               "DMDA with KSPSetDM(), or use -pc_type gamg",
+               l);
+    PetscCall(object_assign(&fine->interpolation, fine->restriction));
+  }
+  PetscCall(adopt_operator(coarse, wants_galerkin(&self->hierarchy)));
+  if (coarse->own_operator)
+    return PETSC_SUCCESS;
+  if (self->source == FROM_CALLBACK)
+    return rediscretize(pc, fine, A);
+  if (self->source == FROM_TRANSFERS || !transfer_takes_operator(A))
+    return galerkin_product(fine, A, new_pattern);
+  if (self->source == FROM_STENCIL)
+    PetscCall(transfer_fit_restriction(fine->interpolation, A, &fine->restriction));
+  return transfer_operator(fine->interpolation, fine->restriction, A, &coarse->A);
+}
+
+static PetscErrorCode reset(PC pc) {
+  Hierarchy *mg = pc->data;
+  if (!mg->count_given)
+    return hierarchy_resize(pc, 0);
+  for (int l = 0; l < mg->count; l++)
+    PetscCall(level_reset(&mg->level[l]));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode setup(PC pc, bool new_pattern) {
+  Multigrid *self = pc->data;
+  Hierarchy *mg = &self->hierarchy;
+  const DM built_on = mg->count ? mg->level[mg->count - 1].grid : NULL;
+  if (new_pattern || (built_on && built_on != pc->dm)) {
+    PetscCall(reset(pc));
+    PetscCall(choose_source(pc, &self->source));
+    if (self->source != FROM_TRANSFERS)
+      PetscCall(build_grids(pc));
+    else if (!mg->count)
+      PetscCall(hierarchy_resize(pc, 1));
+  }
+  Level *top = &mg->level[mg->count - 1];
+  PetscCall(adopt_operator(top, false));
+  for (int l = mg->count - 1; l > 0; l--)
+    PetscCall(build_operator(pc, l, l == mg->count - 1 ? pc->P : mg->level[l].A, new_pattern));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode choose_smoother(PC pc, const Level *level, KSP smoother) {
+  (void)level;
+  Mat P = smoother->pc->P;
+  if (!smoother->pc->method) {
+    const bool gauss_seidel = mat_has_entries(P) && P->place == ON_HOST;
+    const char *pointwise = mat_has_entries(P) ? PCPBJACOBI : PCJACOBI;
+    const char *type = multicolor_takes(P) ? PCMULTICOLOR : gauss_seidel ? PCSOR : pointwise;
+    if (pc->from_options)
+      PetscCall(option_string(smoother->pc, "-pc_type", "The preconditioner", &type, NULL));
+    PetscCall(PCSetType(smoother->pc, type));
+  }
+  if (smoother->pc->method != &pc_multicolor || smoother->type_given)
+    return PETSC_SUCCESS;
+  PetscCall(KSPSetType(smoother, KSPRICHARDSON));
+  if (!smoother->max_it_given)
+    PetscCall(KSPSetTolerances(smoother, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, 1));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode create(PC pc) {
+  ((Hierarchy *)pc->data)->choose_smoother = choose_smoother;
+  return hierarchy_create(pc);
+}
+
+static PetscErrorCode options(PC pc) {
+  static const char *const words[] = {"both",  "pmat", "mat", "none", "true",
+                                      "false", "1",    "0",   NULL};
+  static const PCMGGalerkinType meaning[] = {
+      PC_MG_GALERKIN_BOTH, PC_MG_GALERKIN_PMAT, PC_MG_GALERKIN_MAT,  PC_MG_GALERKIN_NONE,
+      PC_MG_GALERKIN_BOTH, PC_MG_GALERKIN_NONE, PC_MG_GALERKIN_BOTH, PC_MG_GALERKIN_NONE};
+  PetscInt levels = 0;
+  char word[16] = "";
+  bool given = false;
+  PetscCall(option_int(pc, "-pc_mg_levels", "How many levels; by default Krill chooses", &levels,
+                       &given));
+  if (given)
+    PetscCall(PCMGSetLevels(pc, levels, NULL));
+  int choice = 0;
+  PetscCall(
+      PetscOptionsGetString(NULL, pc->object.prefix, "-pc_mg_galerkin", word, sizeof word, &given));
+  if (!given || word[0])
+    PetscCall(option_choice(pc, "-pc_mg_galerkin",
+                            "Coarse operators are products R A P (both), or the callback's (none)",
+                            words, &choice, NULL));
+  if (given)
+    PetscCall(PCMGSetGalerkin(pc, meaning[choice]));
+  return hierarchy_options(pc);
+}
+
+static PetscErrorCode view(PC pc, PetscViewer viewer) {
+  static const char *const sources[] = {"Using the program's transfers",
+                                        "Rediscretizing on each grid",
+                                        "Using Galerkin computed coarse grid matrices",
+                                        "Deriving coarse grid matrices from the fine stencil"};
+  const Multigrid *self = pc->data;
+  if (pc->built.done)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "%s\n", sources[self->source]));
+  return hierarchy_view(pc, viewer);
+}
+
+const PCMethod pc_mg = {.name = PCMG,
+                        .data_bytes = sizeof(Multigrid),
+                        .create = create,
+                        .options = options,
+                        .setup = setup,
+                        .setup_inner = hierarchy_setup,
+                        .apply = hierarchy_apply,
+                        .apply_transpose = hierarchy_apply_transpose,
+                        .view = view,
+                        .reset = reset,
+                        .destroy = hierarchy_destroy};

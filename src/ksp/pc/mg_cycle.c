@@ -1,0 +1,156 @@
+/* The multigrid cycles. */
+#include "ksp/ksp.h"
+#include "ksp/pc/mg.h"
+#include "ksp/pc/multicolor.h"
+#include "mat/mat.h"
+
+typedef struct {
+  PC pc;
+  Level *level;
+  int top;
+  int visits; /* to the coarser level: 1 in a V cycle, 2 in a W */
+  bool transpose;
+  Vec b; /* of the finest level */
+  Vec x;
+} Cycle;
+
+static Vec rhs_of(const Cycle *cycle, int l) {
+  return l == cycle->top ? cycle->b : cycle->level[l].b;
+}
+
+static Vec solution_of(const Cycle *cycle, int l) {
+  return l == cycle->top ? cycle->x : cycle->level[l].x;
+}
+
+/* A transfer may be given either way round, so its shape says whether to transpose it. */
+static PetscErrorCode transfer(const Cycle *cycle, int l, bool down, Vec from, Vec base, Vec to) {
+  const Level *level = &cycle->level[l];
+  const bool by_restriction = level->restriction && down != cycle->transpose;
+  Mat T = by_restriction ? level->restriction : level->interpolation;
+  const bool square = T->rows.global == T->columns.global;
+  const bool transposed = square ? down != by_restriction : T->rows.global != to->layout.global;
+  return mat_multiply_add(T, transposed, 1, from, base, to);
+}
+
+static PetscErrorCode restrict_down(const Cycle *cycle, int l, Vec fine) {
+  return transfer(cycle, l, true, fine, NULL, rhs_of(cycle, l - 1));
+}
+
+static PetscErrorCode interpolate_up(const Cycle *cycle, int l, bool add) {
+  Vec x = solution_of(cycle, l);
+  return transfer(cycle, l, false, solution_of(cycle, l - 1), add ? x : NULL, x);
+}
+
+static KSP smoother_of(const Cycle *cycle, int l, bool up) {
+  const Level *level = &cycle->level[l];
+  return level->smoother_up && up != cycle->transpose ? level->smoother_up : level->smoother;
+}
+
+static PetscErrorCode solve_level(const Cycle *cycle, int l, bool up, bool zero_guess) {
+  KSP solver = smoother_of(cycle, l, up);
+  Vec b = rhs_of(cycle, l);
+  Vec x = solution_of(cycle, l);
+  if (zero_guess || !ksp_ignores_guess(solver)) {
+    solver->nonzero_guess = !zero_guess;
+    return pc_inner_solve(cycle->pc, solver, cycle->transpose, b, x);
+  }
+  Level *level = &cycle->level[l];
+  if (!level->correction)
+    PetscCall(VecDuplicate(x, &level->correction));
+  solver->nonzero_guess = false;
+  PetscCall(mat_multiply_add(level->A, cycle->transpose, -1, x, b, level->r));
+  PetscCall(pc_inner_solve(cycle->pc, solver, cycle->transpose, level->r, level->correction));
+  return VecAXPY(x, 1, level->correction);
+}
+
+/* Plain Gauss-Seidel steps need only go one way, if the way up goes the other. */
+static bool sweeps_one_way(const Cycle *cycle, int l) {
+  const Level *level = &cycle->level[l];
+  return !cycle->transpose && !level->smoother_up && level->smoother->pc->P == level->A &&
+         level->smoother->pc->method == &pc_multicolor && ksp_is_plain_relaxation(level->smoother);
+}
+
+/* Also leaves the residual in the level's r. */
+static PetscErrorCode smooth_down(const Cycle *cycle, int l, bool zero_guess) {
+  const Level *level = &cycle->level[l];
+  Vec b = rhs_of(cycle, l);
+  Vec x = solution_of(cycle, l);
+  if (sweeps_one_way(cycle, l))
+    return multicolor_forward(level->smoother->pc, b, x, (int)level->smoother->max_it, zero_guess,
+                              level->r);
+  PetscCall(solve_level(cycle, l, false, zero_guess));
+  return mat_multiply_add(level->A, cycle->transpose, -1, x, b, level->r);
+}
+
+static PetscErrorCode smooth_up(const Cycle *cycle, int l) {
+  const Level *level = &cycle->level[l];
+  if (sweeps_one_way(cycle, l))
+    return multicolor_backward(level->smoother->pc, rhs_of(cycle, l), solution_of(cycle, l),
+                               (int)level->smoother->max_it);
+  return solve_level(cycle, l, true, false);
+}
+
+static PetscLogEvent enter_level(const Cycle *cycle, int l) {
+  return event_enter(&cycle->level[l].event, cycle->level[l].name);
+}
+
+static PetscErrorCode descend(const Cycle *cycle, int l, bool zero_guess) {
+  __attribute__((cleanup(event_leave), unused)) const PetscLogEvent event = enter_level(cycle, l);
+  if (l == 0)
+    return solve_level(cycle, 0, false, zero_guess);
+  PetscCall(smooth_down(cycle, l, zero_guess));
+  return restrict_down(cycle, l, cycle->level[l].r);
+}
+
+static PetscErrorCode ascend(const Cycle *cycle, int l) {
+  __attribute__((cleanup(event_leave), unused)) const PetscLogEvent event = enter_level(cycle, l);
+  PetscCall(interpolate_up(cycle, l, true));
+  return smooth_up(cycle, l);
+}
+
+static PetscErrorCode multiplicative(const Cycle *cycle, int l, bool zero_guess) {
+  PetscCall(descend(cycle, l, zero_guess));
+  if (l == 0)
+    return PETSC_SUCCESS;
+  for (int visit = 0; visit < (l == 1 ? 1 : cycle->visits); visit++)
+    PetscCall(multiplicative(cycle, l - 1, visit == 0));
+  return ascend(cycle, l);
+}
+
+/* The other cycles all restrict the right-hand side to every level, and work upwards. */
+static PetscErrorCode from_coarsest(const Cycle *cycle, PCMGType type) {
+  for (int l = cycle->top; l > 0; l--)
+    PetscCall(restrict_down(cycle, l, rhs_of(cycle, l)));
+  PetscCall(descend(cycle, 0, true));
+  for (int l = 1; l <= cycle->top; l++) {
+    if (type == PC_MG_ADDITIVE)
+      PetscCall(solve_level(cycle, l, false, true));
+    PetscCall(interpolate_up(cycle, l, type == PC_MG_ADDITIVE));
+    if (type == PC_MG_FULL)
+      PetscCall(multiplicative(cycle, l, false));
+    if (type == PC_MG_KASKADE)
+      PetscCall(solve_level(cycle, l, true, false));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode run(PC pc, bool transpose, Vec b, Vec x) {
+  const Hierarchy *mg = pc->data;
+  const Cycle cycle = {pc, mg->level, mg->count - 1, (int)mg->cycle, transpose, b, x};
+  if (mg->type != PC_MG_MULTIPLICATIVE)
+    return from_coarsest(&cycle, mg->type);
+  for (PetscInt repeat = 0; repeat < mg->repeats; repeat++)
+    PetscCall(multiplicative(&cycle, cycle.top, repeat == 0));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode hierarchy_apply(PC pc, Vec b, Vec x) {
+  return run(pc, false, b, x);
+}
+
+PetscErrorCode hierarchy_apply_transpose(PC pc, Vec b, Vec x) {
+  const Hierarchy *mg = pc->data;
+  PetscCheck(mg->type == PC_MG_MULTIPLICATIVE || mg->type == PC_MG_ADDITIVE, pc->object.comm,
+             PETSC_ERR_SUP, "A transposed solve needs -pc_mg_type multiplicative or additive");
+  return run(pc, true, b, x);
+}

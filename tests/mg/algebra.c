@@ -1,0 +1,167 @@
+/* Identities that the transfers, the coarse operators and the cycle must satisfy. */
+#include "problem.h"
+
+/* Expects y . (apply x) = (apply_transposed y) . x for random x and y. */
+static PetscErrorCode expect_adjoint(Mat shape, PC pc, bool symmetric) {
+  Vec v[4];
+  PetscScalar forward;
+  PetscScalar backward;
+  PetscCall(MatCreateVecs(shape, &v[0], &v[1]));
+  PetscCall(MatCreateVecs(shape, &v[2], &v[3]));
+  PetscCall(fill_randomly(2, v[0]));
+  PetscCall(fill_randomly(3, v[1]));
+  PetscCall(pc ? PCApply(pc, v[0], v[3]) : MatMult(shape, v[0], v[3]));
+  PetscCall(!pc         ? MatMultTranspose(shape, v[1], v[2])
+            : symmetric ? PCApply(pc, v[1], v[2])
+                        : PCApplyTranspose(pc, v[1], v[2]));
+  PetscCall(VecDot(v[1], v[3], &forward));
+  PetscCall(VecDot(v[2], v[0], &backward));
+  EXPECT_CLOSE(forward / backward, 1, pc ? 1e-5 : 1e-11);
+  for (int n = 0; n < 4; n++)
+    PetscCall(VecDestroy(&v[n]));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode expect_equal(Vec a, Vec b, double tolerance) {
+  PetscReal difference;
+  PetscCall(VecAXPY(a, -1, b));
+  PetscCall(VecNorm(a, NORM_INFINITY, &difference));
+  EXPECT_CLOSE(difference, 0, tolerance);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode fill_trilinear(DM da, Vec *v) {
+  DMDALocalInfo info;
+  PetscScalar ***at;
+  PetscCall(DMDAGetLocalInfo(da, &info));
+  PetscCall(DMCreateGlobalVector(da, v));
+  PetscCall(DMDAVecGetArray(da, *v, &at));
+  for (PetscInt k = info.zs; k < info.zs + info.zm; k++) {
+    for (PetscInt j = info.ys; j < info.ys + info.ym; j++) {
+      for (PetscInt i = info.xs; i < info.xs + info.xm; i++)
+        at[k][j][i] =
+            (1 + i / (info.mx - 1.0)) * (2 - j / (info.my - 1.0)) * (3 + k / (info.mz - 1.0));
+    }
+  }
+  return DMDAVecRestoreArray(da, *v, &at);
+}
+
+TEST(transfers_keep_trilinear_functions_nested_or_not) {
+  const PetscInt sizes[2][3] = {{5, 4, 4}, {6, 5, 7}};
+  for (int s = 0; s < 2; s++) {
+    DM fine;
+    DM coarse;
+    Mat P;
+    Mat injection;
+    Vec v[4];
+    PetscCall(problem_create_grid(&(Problem){3, {9, 10, 7}}, &fine));
+    PetscCall(problem_create_grid(&(Problem){3, {sizes[s][0], sizes[s][1], sizes[s][2]}}, &coarse));
+    PetscCall(DMCreateInterpolation(coarse, fine, &P, NULL));
+    PetscCall(DMCreateInjection(coarse, fine, &injection));
+    PetscCall(fill_trilinear(coarse, &v[0]));
+    PetscCall(fill_trilinear(fine, &v[1]));
+    PetscCall(MatCreateVecs(P, &v[2], &v[3]));
+    PetscCall(MatMult(P, v[0], v[3]));
+    PetscCall(expect_equal(v[3], v[1], 1e-13));
+    PetscCall(MatMult(injection, v[1], v[2]));
+    PetscCall(expect_equal(v[2], v[0], 1e-13));
+    PetscCall(expect_adjoint(P, NULL, false));
+    EXPECT_ERROR(DMCreateInterpolation(fine, coarse, &P, NULL), "more nodes than fine");
+    for (int n = 0; n < 4; n++)
+      PetscCall(VecDestroy(&v[n]));
+    PetscCall(MatDestroy(&P));
+    PetscCall(MatDestroy(&injection));
+    PetscCall(DMDestroy(&fine));
+    PetscCall(DMDestroy(&coarse));
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(galerkin_operators_equal_the_product_of_matrices) {
+  Problem problems[] = {{2, {22, 19}, .fields = 2, .flow = 9, .contrast = 5},
+                        {3, {9, 8, 10}, WALL_PERIODIC, .corners = true, .mass = 1}};
+  for (int p = 0; p < 2; p++) {
+    KSP ksp;
+    KSP coarse;
+    PC pc;
+    Mat A;
+    Mat P;
+    Mat ours;
+    Mat product;
+    PetscReal difference;
+    PetscCall(problem_create_solver(&problems[p], "-pc_mg_levels 2 -pc_mg_galerkin", &ksp));
+    PetscCall(KSPSetUp(ksp));
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(KSPGetOperators(ksp, &A, NULL));
+    PetscCall(PCMGGetInterpolation(pc, 1, &P));
+    PetscCall(PCMGGetCoarseSolve(pc, &coarse));
+    PetscCall(KSPGetOperators(coarse, &ours, NULL));
+    PetscCall(MatPtAP(A, P, MAT_INITIAL_MATRIX, 1, &product));
+    PetscCall(MatAXPY(product, -1, ours, DIFFERENT_NONZERO_PATTERN));
+    PetscCall(MatNorm(product, NORM_INFINITY, &difference));
+    EXPECT_CLOSE(difference, 0, 1e-12);
+    PetscCall(MatDestroy(&product));
+    PetscCall(KSPDestroy(&ksp));
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(the_cycle_is_symmetric_and_transposes) {
+  Problem problems[] = {{2, {30, 23}, WALL_ELIMINATED, .contrast = 7},
+                        {2, {21, 24}, WALL_PERIODIC, .mass = 1},
+                        {2, {21, 18}, .fields = 2, .flow = 30}};
+  for (int p = 0; p < 3; p++) {
+    KSP ksp;
+    PC pc;
+    Mat A;
+    PetscCall(problem_create_solver(&problems[p], p < 2 ? "" : "-pc_mg_distinct_smoothup", &ksp));
+    PetscCall(KSPSetUp(ksp));
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(KSPGetOperators(ksp, &A, NULL));
+    PetscCall(expect_adjoint(A, pc, p < 2));
+    PetscCall(KSPDestroy(&ksp));
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(a_program_may_bring_its_own_interpolation) {
+  Problem problem = {2, {25, 25}, WALL_ELIMINATED};
+  DM fine;
+  DM coarse;
+  Mat A;
+  Mat geometric;
+  Mat P;
+  KSP ksp;
+  KSP smoother;
+  PC pc;
+  PetscInt levels;
+  PetscCall(problem_create_grid(&problem, &fine));
+  PetscCall(DMCoarsen(fine, PETSC_COMM_WORLD, &coarse));
+  PetscCall(DMCreateInterpolation(coarse, fine, &geometric, NULL));
+  PetscCall(MatConvert(geometric, test_mat_type, MAT_INITIAL_MATRIX, &P));
+  PetscCall(DMCreateMatrix(fine, &A));
+  PetscCall(problem_fill(&problem, fine, A));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(KSPSetTolerances(ksp, 1e-9, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCSetType(pc, PCMG));
+  EXPECT_ERROR(PCMGGetSmoother(pc, 1, &smoother), "PCMGSetLevels");
+  PetscCall(PCMGSetLevels(pc, 2, NULL));
+  EXPECT_ERROR(PCMGSetInterpolation(pc, 2, P), "must be from 1 to 1");
+  PetscCall(PCMGSetGalerkin(pc, PC_MG_GALERKIN_BOTH));
+  PetscCall(PCMGSetInterpolation(pc, 1, P));
+  PetscCall(PCMGGetSmoother(pc, 1, &smoother));
+  PetscCall(KSPSetTolerances(smoother, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, 3));
+  PetscCall(expect_solves(ksp, 7));
+  PetscCall(MatShift(A, 1));
+  PetscCall(expect_solves(ksp, 7));
+  PetscCall(PCMGGetLevels(pc, &levels));
+  EXPECT(levels == 2);
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(MatDestroy(&A));
+  PetscCall(MatDestroy(&P));
+  PetscCall(MatDestroy(&geometric));
+  PetscCall(DMDestroy(&fine));
+  return DMDestroy(&coarse);
+}
