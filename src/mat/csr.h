@@ -37,6 +37,10 @@ typedef struct {
 PetscErrorCode global_csr_create(int rows, size_t entries, GlobalCsr *A);
 PetscErrorCode global_csr_destroy(GlobalCsr *A);
 
+static inline int csr_row_length(const Csr *A, int row) {
+  return A->start[row + 1] - A->start[row];
+}
+
 static inline int csr_entries(const Csr *A) {
   return A->start[A->rows];
 }

@@ -124,17 +124,15 @@ static bool has_row_below(const Csr *A, double bound) {
   return false;
 }
 
-/* Keeps the values in fp32 if one power of two brings all rows well within its range. */
-static PetscErrorCode round_values(Format format) {
+/* Values are rounded only if one power of two brings all rows well within the range of fp32. */
+void format_choose_scale(Format format) {
   const Csr *A = &format->A;
+  format->scale = 0;
+  if (!format->single || csr_entries(A) < LEAST_ROUNDED_ENTRIES)
+    return;
   const double largest = values_largest(csr_entries(A), A->value);
-  if (!(largest > 1e-280 && largest < 1e280) || has_row_below(A, 1e-20 * largest))
-    return PetscFree(format->rounded);
-  format->scale = ldexp(1, ilogb(largest));
-  if (!format->rounded)
-    PetscCall(PetscMalloc1(csr_entries(A), &format->rounded));
-  values_round(csr_entries(A), A->value, 1 / format->scale, format->rounded);
-  return PETSC_SUCCESS;
+  if (largest > 1e-280 && largest < 1e280 && !has_row_below(A, 1e-20 * largest))
+    format->scale = ldexp(1, ilogb(largest));
 }
 
 static PetscErrorCode prepare_host(Format format) {
@@ -145,10 +143,14 @@ static PetscErrorCode prepare_host(Format format) {
   }
   if (format->form == FORM_RUNS)
     return format_find_runs(format);
-  if (format->single && csr_entries(&format->A) >= LEAST_ROUNDED_ENTRIES)
-    PetscCall(round_values(format));
+  format_choose_scale(format);
+  if (format->scale != 0) {
+    if (!format->rounded)
+      PetscCall(PetscMalloc1(csr_entries(&format->A), &format->rounded));
+    values_round(csr_entries(&format->A), format->A.value, 1 / format->scale, format->rounded);
+  }
   format->entries = csr_entries(&format->A);
-  format->bytes = (format->rounded ? 4 : 8) * format->entries + format->index.index_bytes;
+  format->bytes = (format->scale != 0 ? 4 : 8) * format->entries + format->index.index_bytes;
   return PETSC_SUCCESS;
 }
 
@@ -163,8 +165,7 @@ static void start_from_b(Place on, int rows, const Product *product) {
 static void multiply_host(Format format, Product product) {
   if (format->form == FORM_RUNS) {
     runs_product(&format->runs, 0, format->runs.count, &product);
-  } else if (format->rounded) {
-    product.alpha *= format->scale;
+  } else if (format->scale != 0) {
     row_index_product(&format->index, &format->A, format->rounded, true, &product);
   } else {
     row_index_product(&format->index, &format->A, format->A.value, false, &product);
@@ -188,6 +189,8 @@ PetscErrorCode format_product(Format format, const Product *given) {
     start_from_b(format->place, A->rows, given);
     product.b = product.y;
   }
+  if (format->scale != 0)
+    product.alpha *= format->scale;
   const double rows = PetscMin(A->rows, format->entries);
   log_work(format->place, 2 * format->entries,
            format->bytes + 8.0 * A->columns + (product.b ? 16 : 8) * rows);

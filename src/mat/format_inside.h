@@ -13,6 +13,7 @@ typedef enum {
   FORM_ROW_LISTS,
   FORM_DIAGONALS,
   FORM_FEW_ROWS,
+  FORM_SLICES,
   FORM_VENDOR
 } Form;
 
@@ -28,13 +29,15 @@ struct Format {
   Runs runs;
   double *packed; /* the runs' values that vary */
   RowIndex index;
-  float *rounded; /* A's values over `scale`, or NULL */
-  double scale;
+  float *rounded; /* A's values over `scale` */
+  double scale;   /* 0 if the values are not rounded */
 
   RowLists lists;
   int diagonals;
   int diagonal[MAX_PLANE_TERMS]; /* their offsets, ascending */
   int filled_rows;
+  size_t padded_entries; /* of the slices */
+  bool is_narrow;
   Buffer row;
   Buffer start;
   Buffer column;
@@ -48,6 +51,9 @@ struct Format {
 bool csr_suits_runs(const Csr *A);
 /* Fills format->runs from A's values. */
 PetscErrorCode format_find_runs(Format format);
+
+/* Sets format->scale from A's values. */
+void format_choose_scale(Format format);
 
 PetscErrorCode format_prepare_device(Format format);
 PetscErrorCode format_multiply_device(Format format, const Product *product);

@@ -72,6 +72,28 @@ typedef struct {
 
 extern const KrillKernel product_by_planes;
 
+#define SLICE_ROWS 32
+#define SLICE_WINDOW 256
+
+/* Rows are sorted by length within windows, and cut into slices whose entries are interleaved. */
+typedef struct {
+  int start;
+  int length;
+  int base; /* which its columns count from */
+} Slice;
+
+typedef struct {
+  ProductArgs to;
+  const uint8_t *row; /* within the window */
+  const Slice *slice;
+  const void *column;
+  const void *value;
+  int is_narrow; /* columns have 16 bits */
+  int is_single;
+} SliceArgs;
+
+extern const KrillKernel product_by_slices;
+
 /* Adds to y the products of a few short rows; the others are empty. */
 typedef struct {
   ProductArgs to;

@@ -7,14 +7,10 @@
 /* A chunk costs about as much as this many single entries. */
 static const double CHUNK_COST = 2.4;
 
-static int row_length(const Csr *A, int row) {
-  return A->start[row + 1] - A->start[row];
-}
-
 static int rows_sharing_pattern(const Csr *A, int first, int end) {
-  const int length = row_length(A, first);
+  const int length = csr_row_length(A, first);
   int rows = 1;
-  while (rows < MAX_GROUP_ROWS && first + rows < end && row_length(A, first + rows) == length &&
+  while (rows < MAX_GROUP_ROWS && first + rows < end && csr_row_length(A, first + rows) == length &&
          !memcmp(A->column + A->start[first], A->column + A->start[first + rows],
                  (size_t)length * sizeof(int)))
     rows++;
@@ -35,7 +31,7 @@ static bool add_groups(const Csr *A, int first, int end, RowIndex *index) {
   for (int row = first, rows; row < end; row += rows) {
     rows = rows_sharing_pattern(A, row, end);
     const int *column = A->column + A->start[row];
-    const int length = row_length(A, row);
+    const int length = csr_row_length(A, row);
     if ((length && column[length - 1] > A->columns - 4) || overruns_values(A, row + rows)) {
       for (int r = 0; r < rows; r++)
         index->loose_row[loose_rows++] = row + r;
@@ -63,7 +59,7 @@ static void add_batch(const Csr *A, int first, int end, RowIndex *index) {
   uint8_t *step = index->step + index->steps;
   int steps = 0, low = INT_MAX, high = 0;
   for (int row = first; row < end; row++) {
-    int length = row_length(A, row);
+    int length = csr_row_length(A, row);
     if (length) {
       low = PetscMin(low, A->column[A->start[row]]);
       high = PetscMax(high, A->column[A->start[row + 1] - 1]);
@@ -102,7 +98,7 @@ static bool may_form_groups(const Csr *A, int first, int end) {
 static PetscErrorCode list_filled_rows(const Csr *A, int filled, RowIndex *index) {
   PetscCall(PetscMalloc1(filled, &index->loose_row));
   for (int row = 0; row < A->rows; row++) {
-    if (row_length(A, row))
+    if (csr_row_length(A, row))
       index->loose_row[index->loose_rows++] = row;
   }
   index->index_bytes = 4.0 * csr_entries(A) + 12.0 * filled;
@@ -113,7 +109,7 @@ static PetscErrorCode list_filled_rows(const Csr *A, int filled, RowIndex *index
 PetscErrorCode row_index_create(const Csr *A, RowIndex *index) {
   int filled = 0;
   for (int row = 0; row < A->rows; row++)
-    filled += row_length(A, row) > 0;
+    filled += csr_row_length(A, row) > 0;
   *index = (RowIndex){.omits_empty_rows = filled < A->rows / 4};
   if (index->omits_empty_rows)
     return list_filled_rows(A, filled, index);

@@ -18,8 +18,9 @@ static const Sample samples[] = {
     {BLOCKS, 300, 120, 3, 6},          {BLOCKS, 280, 280, 7, 7},
     {BLOCKS, 100, 100, 2, 2},          {BLOCKS, 100, 100, 4, 1},
     {BLOCKS, 100, 100, 5, 5},          {SCATTERED, 700, 700, 1, 1},
-    {SCATTERED, 300, 70000, 1, 1},     {SCATTERED, 3, 2, 1, 1},
-    {SKEWED, 600, 600, 1, 1},          {FEW_ROWS, 900, 500, 1, 1},
+    {SCATTERED, 5600, 70000, 1, 1},    {SCATTERED, 5600, 900, 1, 1},
+    {SCATTERED, 3, 2, 1, 1},           {SKEWED, 600, 600, 1, 1},
+    {FEW_ROWS, 900, 500, 1, 1},
 };
 
 enum { LONGEST_ROW = 600 };
