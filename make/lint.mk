@@ -4,7 +4,10 @@ TIDIED = $(if $(NVCC),$(C_FILES),$(filter-out src/device/cuda/% bench/cuda/% tes
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*\b(ba)?sh\b' configure .ci tools bench tests) $(wildcard tests/*.bash tests/scripts/*.sh)
 PYTHON_FILES = $(shell find tools bench tests -name '*.py' 2>/dev/null)
 
-.PHONY: format lint lint-layers
+.PHONY: docs format lint lint-layers
+docs:
+	tools/make_docs.py
+
 format:
 	clang-format -i $(FORMATTED)
 
@@ -16,6 +19,7 @@ lint: lint-layers $(TIDIED:%=tidy/%)
 
 lint-layers:
 	tools/check-layers
+	tools/make_docs.py --check
 
 tidy/%: $(CONFIG)
 	@clang-tidy --quiet $* -- -std=gnu11 $(WARNINGS) -fopenmp-simd -Wno-missing-field-initializers -Itests \

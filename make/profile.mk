@@ -1,0 +1,6 @@
+.PHONY: profile
+profile: $(BUILD)/examples/cavity $(BUILD)/profile
+	MPIEXEC=$(MPIEXEC) $(BUILD)/profile
+
+$(BUILD)/profile: tools/profile
+	install -D $< $@
