@@ -168,9 +168,25 @@ PETSC_EXTERN PetscErrorCode PCSORGetSymmetric(PC pc, MatSORType *sweep);
 PETSC_EXTERN PetscErrorCode PCSORSetIterations(PC pc, PetscInt iterations, PetscInt local);
 PETSC_EXTERN PetscErrorCode PCSORGetIterations(PC pc, PetscInt *iterations, PetscInt *local);
 
-/* gamg. */
+/* gamg, which also takes the PCMG calls. Its one type is smoothed aggregation. */
+typedef const char *PCGAMGType;
+#define PCGAMGAGG "agg"
+PETSC_EXTERN PetscErrorCode PCGAMGSetType(PC pc, PCGAMGType type);
+/* Whether the interpolations are kept when only the values of the matrix change; they are. */
 PETSC_EXTERN PetscErrorCode PCGAMGSetReuseInterpolation(PC pc, PetscBool reuse);
+/* From the finest level on, the size up to which a_ij / sqrt(a_ii a_jj) is weak. Each later level
+   has `scale` times the one before. A negative threshold is relative to each row, as by default. */
 PETSC_EXTERN PetscErrorCode PCGAMGSetThreshold(PC pc, PetscReal thresholds[], PetscInt count);
+PETSC_EXTERN PetscErrorCode PCGAMGSetThresholdScale(PC pc, PetscReal scale);
+/* The steps of Jacobi that smooth each interpolation. */
+PETSC_EXTERN PetscErrorCode PCGAMGSetNSmooths(PC pc, PetscInt steps);
+/* How many levels, from the finest, have aggregates of radius 2, not 1. By default all do. */
+PETSC_EXTERN PetscErrorCode PCGAMGSetAggressiveLevels(PC pc, PetscInt levels);
+/* Coarsening stops at this many levels, or at this many rows. */
+PETSC_EXTERN PetscErrorCode PCGAMGSetNlevels(PC pc, PetscInt levels);
+PETSC_EXTERN PetscErrorCode PCGAMGSetCoarseEqLim(PC pc, PetscInt rows);
+/* A level gathers onto fewer ranks until they have this many rows each. */
+PETSC_EXTERN PetscErrorCode PCGAMGSetProcEqLim(PC pc, PetscInt rows);
 
 /* asm. */
 typedef enum { PC_ASM_NONE, PC_ASM_RESTRICT, PC_ASM_INTERPOLATE, PC_ASM_BASIC } PCASMType;

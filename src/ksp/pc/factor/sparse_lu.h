@@ -18,8 +18,8 @@ PetscErrorCode sparse_lu_view(SparseLU lu, PetscViewer viewer);
 PetscErrorCode sparse_lu_destroy(SparseLU *lu);
 
 /* Entry i of a fixed vector without structure, for testing solvers. */
-static inline double probe_entry(int i) {
-  uint32_t bits = ((uint32_t)i + 1) * 2654435761U;
+static inline double probe_entry(uint32_t i) {
+  uint32_t bits = (i + 1) * 2654435761U;
   bits = (bits ^ bits >> 15) * 2246822519U;
   return (bits & 1 << 20 ? 1 : -1) * (0.5 + bits / 8589934592.0);
 }

@@ -1,0 +1,370 @@
+/* gamg: algebraic multigrid by smoothed aggregation (Vanek, Mandel and Brezina 1996). */
+#include "ksp/pc/gamg/gamg.h"
+#include "base/sort.h"
+#include "comm/comm.h"
+#include "ksp/ksp.h"
+#include "ksp/pc/factor/factor.h"
+#include "ksp/pc/mg.h"
+#include "sys/options.h"
+
+extern const PCMethod pc_gamg;
+
+enum { MOST_LEVELS = 30, CHEAP_TO_FACTOR = 2000 };
+
+typedef struct {
+  Hierarchy hierarchy;
+  double threshold[MOST_LEVELS];
+  PetscInt thresholds; /* how many were given */
+  double threshold_scale;
+  PetscInt smoothing_steps;
+  PetscInt wide_levels;
+  PetscInt most_levels;
+  PetscInt coarse_rows;
+  PetscInt rank_rows;
+  bool reuse;
+} Gamg;
+
+/* How many unknowns of the finest level make a node. */
+static int node_size(PC pc) {
+  return pc->P->rows.block <= MOST_MODES ? pc->P->rows.block : 1;
+}
+
+static PetscErrorCode modes_from_space(PC pc, MatNullSpace space, Modes *modes) {
+  const int rows = pc->P->rows.local;
+  modes->count = space->count + space->has_constant;
+  PetscCheck(modes->count <= MOST_MODES, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "gamg takes at most %d near null vectors, not %d", MOST_MODES, modes->count);
+  PetscCall(PetscMalloc1((size_t)rows * modes->count, &modes->value));
+  for (int m = 0; m < modes->count; m++) {
+    if (m < space->count)
+      CHECK_VEC_FITS(space->vectors[m], pc->P, &pc->P->columns, "the columns of the matrix");
+    const double *mode = m < space->count ? vec_read(space->vectors[m], ON_HOST) : NULL;
+    for (size_t i = 0; i < (size_t)rows; i++)
+      modes->value[i * modes->count + m] = mode ? mode[i] : 1;
+  }
+  return PETSC_SUCCESS;
+}
+
+/* A constant for each field, and rotations if the first fields are the displacements. */
+static PetscErrorCode modes_from_coordinates(PC pc, int size, Modes *modes) {
+  const int dimension = pc->coordinates.dimension;
+  const int nodes = pc->P->rows.local / size;
+  /* PETSc also takes a position for each unknown. */
+  const int stride = pc->coordinates.nodes == nodes ? dimension : dimension * size;
+  bool misfit = pc->coordinates.nodes != nodes && pc->coordinates.nodes != nodes * size;
+  PetscCall(comm_any(pc->object.comm, &misfit));
+  PetscCheck(!misfit, pc->object.comm, PETSC_ERR_ARG_SIZ,
+             "PCSetCoordinates needs one position for each of a rank's blocks of %d rows", size);
+  double centre[4] = {0, 0, 0, nodes};
+  for (size_t k = 0; k < (size_t)nodes * dimension; k++)
+    centre[k % dimension] += pc->coordinates.values[k / dimension * stride + k % dimension];
+  PetscCall(comm_sum(pc->object.comm, 4, centre));
+  const int count = modes->count = size + dimension * (dimension - 1) / 2;
+  PetscCall(PetscCalloc1((size_t)nodes * size * count, &modes->value));
+  for (size_t i = 0; i < (size_t)nodes; i++) {
+    double *block = modes->value + i * size * count;
+    const double *position = pc->coordinates.values + i * stride;
+    for (int r = 0; r < size; r++)
+      block[r * count + r] = 1;
+    for (int m = size, a = 0, b = 1; m < count; m++, a = b, b = (b + 1) % 3) {
+      block[a * count + m] = centre[b] / centre[3] - position[b];
+      block[b * count + m] = position[a] - centre[a] / centre[3];
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode finest_modes(PC pc, int size, Modes *modes) {
+  *modes = (Modes){.count = size};
+  MatNullSpace space = pc->P->near_null_space ? pc->P->near_null_space : pc->A->near_null_space;
+  if (space && space->count > 0)
+    return modes_from_space(pc, space, modes);
+  const int dimension = pc->coordinates.dimension;
+  if (dimension > 1 && size >= dimension && size + 3 <= MOST_MODES)
+    return modes_from_coordinates(pc, size, modes);
+  space = pc->P->null_space;
+  return space && space->count >= size ? modes_from_space(pc, space, modes) : PETSC_SUCCESS;
+}
+
+/* Runs of ranks leave their aggregates to the first of them, so that it has enough to do. */
+static PetscErrorCode share_out(PC pc, const Layout *aggregates, int width, Layout *coarse) {
+  const Gamg *gamg = pc->data;
+  const int ranks = pc->object.ranks;
+  const int rank = pc->object.rank;
+  const double rows = (double)aggregates->global * width;
+  int run = 1;
+  while (run < ranks && rows * run / ranks < (double)gamg->rank_rows)
+    run *= 2;
+  const PetscInt *range = aggregates->range;
+  const PetscInt nodes = rank % run ? 0 : range[PetscMin(rank + run, ranks)] - range[rank];
+  return layout_create(pc->object.comm, nodes * width, PETSC_DECIDE, width, coarse);
+}
+
+/* Leaves *P NULL if A is best left to the coarse solver. */
+static PetscErrorCode make_interpolation(PC pc, int depth, const Nodal *A, Modes *modes, Mat *P) {
+  const Gamg *gamg = pc->data;
+  const int given = (int)PetscMin(depth, gamg->thresholds - 1);
+  const double threshold =
+      given < 0 ? -1 : gamg->threshold[given] * pow(gamg->threshold_scale, depth - given);
+  Strength strength;
+  PetscInt *member_of;
+  Layout aggregates = {0};
+  Layout coarse = {0};
+  PetscCall(PetscMalloc1(A->nodes, &member_of));
+  PetscCall(strength_create(A, threshold, &strength));
+  PetscCall(aggregate(A, &strength, depth < gamg->wide_levels, member_of, &aggregates));
+  PetscCall(share_out(pc, &aggregates, modes->count, &coarse));
+
+  /* The coarse level of a singular matrix needs more than its null space, or it is mere noise. */
+  const PetscInt rows = A->A->rows.global;
+  const bool too_few = aggregates.global < 4 && rows <= CHEAP_TO_FACTOR;
+  const bool filter = A->size == 1 && !modes->value;
+  *P = NULL;
+  if (!too_few && (double)coarse.global < 0.9 * (double)rows)
+    PetscCall(tentative_interpolation(A, member_of, &coarse, modes, P));
+  PetscCall(PetscFree(member_of));
+  double radius = 0;
+  if (*P)
+    PetscCall(estimate_jacobi_radius(A->A, &radius));
+  for (PetscInt step = 0; step < gamg->smoothing_steps && radius > 0; step++) {
+    Spread rough;
+    PetscCall(spread_create(A, *P, &rough));
+    PetscCall(smooth_interpolation(A, &strength, filter, 1.4 / radius, &rough, P));
+    PetscCall(MatDestroy(&rough.P));
+    PetscCall(spread_destroy(&rough));
+  }
+  layout_destroy(&aggregates);
+  layout_destroy(&coarse);
+  return strength_destroy(&strength);
+}
+
+/* A mode that an aggregate is too small for leaves an empty row, which smoothers would refuse. */
+static PetscErrorCode fill_empty_rows(Mat A) {
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(A, &csr));
+  const Csr *own = &csr->diagonal;
+  double typical = 1;
+  for (int i = 0; i < own->rows; i++) {
+    const int k = csr_find(own, i, i);
+    if (k >= 0 && own->value[k] == 0)
+      own->value[k] = typical;
+    typical = k >= 0 ? own->value[k] : typical;
+  }
+  return mat_changed(A);
+}
+
+static PetscErrorCode make_operator(PC pc, const Nodal *A, Mat P, Mat *coarse) {
+  if (P->place == ON_DEVICE) {
+    PetscCall(MatPtAP(A->A, P, *coarse ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, 1, coarse));
+  } else {
+    Spread spread;
+    PetscCall(spread_create(A, P, &spread));
+    PetscCall(galerkin_product(A, &spread, coarse));
+    PetscCall(spread_destroy(&spread));
+  }
+  (*coarse)->spd = A->A->spd;
+  P->single = (*coarse)->single = pc_may_round(pc) && !getenv("NOS");
+  return P->columns.block > 1 ? fill_empty_rows(*coarse) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode build(PC pc) {
+  Gamg *gamg = pc->data;
+  Mat A[MOST_LEVELS] = {pc->P};
+  Mat P[MOST_LEVELS] = {NULL};
+  int size = node_size(pc);
+  Modes modes;
+  PetscCall(finest_modes(pc, size, &modes));
+  int depth = 0;
+  for (; depth + 1 < gamg->most_levels && A[depth]->rows.global > gamg->coarse_rows; depth++) {
+    Nodal nodal;
+    PetscCall(nodal_create(A[depth], size, &nodal));
+    PetscCall(make_interpolation(pc, depth, &nodal, &modes, &P[depth]));
+    if (P[depth])
+      PetscCall(make_operator(pc, &nodal, P[depth], &A[depth + 1]));
+    PetscCall(nodal_destroy(&nodal));
+    if (!P[depth])
+      break;
+    size = modes.count;
+  }
+  PetscCall(hierarchy_resize(pc, depth + 1));
+  for (int d = 0; d < depth; d++) {
+    Level *level = &gamg->hierarchy.level[depth - d];
+    SWAP(level->interpolation, P[d]);
+    SWAP(level[-1].A, A[d + 1]);
+    PetscCall(MatDestroy(&level->restriction));
+    if (getenv("RT")) {
+      PetscCall(MatTranspose(level->interpolation, MAT_INITIAL_MATRIX, &level->restriction));
+      level->restriction->single = true;
+    }
+    PetscCall(MatDestroy(&P[d]));
+    PetscCall(MatDestroy(&A[d + 1]));
+  }
+  return PetscFree(modes.value);
+}
+
+/* New operators from the old interpolations. */
+static PetscErrorCode refresh(PC pc) {
+  const Hierarchy *hierarchy = pc->data;
+  Mat A = pc->P;
+  int size = node_size(pc);
+  for (Level *level = hierarchy->level + hierarchy->count - 1; level > hierarchy->level; level--) {
+    Nodal nodal;
+    double radius;
+    PetscCall(nodal_create(A, size, &nodal));
+    PetscCall(estimate_jacobi_radius(A, &radius));
+    PetscCall(make_operator(pc, &nodal, level->interpolation, &level[-1].A));
+    PetscCall(nodal_destroy(&nodal));
+    A = level[-1].A;
+    size = level->interpolation->columns.block;
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode setup(PC pc, bool new_pattern) {
+  const Gamg *gamg = pc->data;
+  PetscCall(factor_check_matrix(pc));
+  return new_pattern || !gamg->reuse ? build(pc) : refresh(pc);
+}
+
+static PetscErrorCode create(PC pc) {
+  *(Gamg *)pc->data = (Gamg){.threshold_scale = 1,
+                             .smoothing_steps = 1,
+                             .wide_levels = MOST_LEVELS,
+                             .most_levels = MOST_LEVELS,
+                             .coarse_rows = 300,
+                             .rank_rows = 300,
+                             .reuse = true};
+  return hierarchy_create(pc);
+}
+
+static PetscErrorCode options(PC pc) {
+  static const char *const types[] = {PCGAMGAGG, NULL};
+  Gamg wanted = *(Gamg *)pc->data;
+  PetscInt thresholds = MOST_LEVELS;
+  int type = 0;
+  PetscCall(option_choice(pc, "-pc_gamg_type", "Only agg, for aggregation", types, &type, NULL));
+  PetscCall(option_reals(pc, "-pc_gamg_threshold",
+                         "For each level, the scaled size up to which an entry is weak",
+                         wanted.threshold, &thresholds));
+  PetscCall(option_real(pc, "-pc_gamg_threshold_scale", "Factor between the later thresholds",
+                        &wanted.threshold_scale, NULL));
+  PetscCall(option_int(pc, "-pc_gamg_agg_nsmooths", "Smoothing steps for the interpolation",
+                       &wanted.smoothing_steps, NULL));
+  PetscCall(option_int(pc, "-pc_gamg_square_graph", "The same as -pc_gamg_aggressive_coarsening",
+                       &wanted.wide_levels, NULL));
+  PetscCall(option_int(pc, "-pc_gamg_aggressive_coarsening",
+                       "Levels, from the finest, that have large aggregates (all)",
+                       &wanted.wide_levels, NULL));
+  PetscCall(option_int(pc, "-pc_mg_levels", "Most levels of gamg", &wanted.most_levels, NULL));
+  PetscCall(option_int(pc, "-pc_gamg_coarse_eq_limit", "Rows at which coarsening stops",
+                       &wanted.coarse_rows, NULL));
+  PetscCall(option_int(pc, "-pc_gamg_process_eq_limit", "Fewest rows that keep a rank in a level",
+                       &wanted.rank_rows, NULL));
+  PetscCall(option_bool(pc, "-pc_gamg_reuse_interpolation",
+                        "Keep the interpolations when only the values change", &wanted.reuse,
+                        NULL));
+  if (thresholds)
+    PetscCall(PCGAMGSetThreshold(pc, wanted.threshold, thresholds));
+  PetscCall(PCGAMGSetThresholdScale(pc, wanted.threshold_scale));
+  PetscCall(PCGAMGSetNSmooths(pc, wanted.smoothing_steps));
+  PetscCall(PCGAMGSetAggressiveLevels(pc, wanted.wide_levels));
+  PetscCall(PCGAMGSetNlevels(pc, wanted.most_levels));
+  PetscCall(PCGAMGSetCoarseEqLim(pc, wanted.coarse_rows));
+  PetscCall(PCGAMGSetProcEqLim(pc, wanted.rank_rows));
+  PetscCall(PCGAMGSetReuseInterpolation(pc, wanted.reuse));
+  return hierarchy_options(pc);
+}
+
+static PetscErrorCode view(PC pc, PetscViewer viewer) {
+  const Hierarchy *hierarchy = pc->data;
+  if (hierarchy->count > 1)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "level        rows  ranks  entries in a row\n"));
+  for (int l = hierarchy->count - 1; l >= 0 && hierarchy->count > 1; l--) {
+    Mat A = l == hierarchy->count - 1 ? pc->P : hierarchy->level[l].A;
+    MatInfo info;
+    int ranks = 0;
+    PetscCall(MatGetInfo(A, MAT_GLOBAL_SUM, &info));
+    for (int rank = 0; rank < pc->object.ranks; rank++)
+      ranks += A->rows.range[rank + 1] > A->rows.range[rank];
+    PetscCall(PetscViewerASCIIPrintf(viewer, "%5d %11" PetscInt_FMT " %6d %17.1f\n", l,
+                                     A->rows.global, ranks,
+                                     info.nz_used / (double)PetscMax(A->rows.global, 1)));
+  }
+  return hierarchy_view(pc, viewer);
+}
+
+const PCMethod pc_gamg = {.name = PCGAMG,
+                          .data_bytes = sizeof(Gamg),
+                          .create = create,
+                          .options = options,
+                          .setup = setup,
+                          .setup_inner = hierarchy_setup,
+                          .apply = hierarchy_apply,
+                          .apply_transpose = hierarchy_apply_transpose,
+                          .view = view,
+                          .reset = hierarchy_destroy};
+
+#define GAMG_TO_SET(pc) TO_SET(Gamg, gamg, pc, pc_data(pc, &pc_gamg))
+#define CHECK_AT_LEAST(pc, value, least)                                                           \
+  PetscCheck((value) >= (least), (pc)->object.comm, PETSC_ERR_ARG_OUTOFRANGE,                      \
+             "gamg's " #value " must be at least %d, not %g", least, (double)(value))
+
+PetscErrorCode PCGAMGSetType(PC pc, PCGAMGType type) {
+  GAMG_TO_SET(pc);
+  CHECK_POINTER(type);
+  int index;
+  return type_lookup(pc->object.comm, "gamg type", type, (const char *[]){PCGAMGAGG, NULL}, &index);
+}
+
+PetscErrorCode PCGAMGSetThreshold(PC pc, PetscReal thresholds[], PetscInt count) {
+  GAMG_TO_SET(pc);
+  CHECK_AT_LEAST(pc, count, 0);
+  if (count > 0)
+    CHECK_POINTER(thresholds);
+  PetscCall(CHANGE(pc, gamg->thresholds, PetscMin(count, MOST_LEVELS)));
+  for (int l = 0; l < gamg->thresholds; l++)
+    PetscCall(CHANGE(pc, gamg->threshold[l], thresholds[l]));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCGAMGSetThresholdScale(PC pc, PetscReal scale) {
+  GAMG_TO_SET(pc);
+  CHECK_AT_LEAST(pc, scale, 0);
+  return CHANGE(pc, gamg->threshold_scale, scale);
+}
+
+PetscErrorCode PCGAMGSetNSmooths(PC pc, PetscInt steps) {
+  GAMG_TO_SET(pc);
+  CHECK_AT_LEAST(pc, steps, 0);
+  return CHANGE(pc, gamg->smoothing_steps, steps);
+}
+
+PetscErrorCode PCGAMGSetAggressiveLevels(PC pc, PetscInt levels) {
+  GAMG_TO_SET(pc);
+  CHECK_AT_LEAST(pc, levels, 0);
+  return CHANGE(pc, gamg->wide_levels, levels);
+}
+
+PetscErrorCode PCGAMGSetNlevels(PC pc, PetscInt levels) {
+  GAMG_TO_SET(pc);
+  CHECK_AT_LEAST(pc, levels, 1);
+  return CHANGE(pc, gamg->most_levels, PetscMin(levels, MOST_LEVELS));
+}
+
+PetscErrorCode PCGAMGSetCoarseEqLim(PC pc, PetscInt rows) {
+  GAMG_TO_SET(pc);
+  CHECK_AT_LEAST(pc, rows, 1);
+  return CHANGE(pc, gamg->coarse_rows, rows);
+}
+
+PetscErrorCode PCGAMGSetProcEqLim(PC pc, PetscInt rows) {
+  GAMG_TO_SET(pc);
+  CHECK_AT_LEAST(pc, rows, 1);
+  return CHANGE(pc, gamg->rank_rows, rows);
+}
+
+PetscErrorCode PCGAMGSetReuseInterpolation(PC pc, PetscBool reuse) {
+  GAMG_TO_SET(pc);
+  gamg->reuse = reuse;
+  return PETSC_SUCCESS;
+}

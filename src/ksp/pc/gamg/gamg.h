@@ -1,0 +1,93 @@
+/* The steps of smoothed aggregation. They see a matrix by nodes: a Csr in which each entry is a
+   small dense block, stored by rows. */
+#pragma once
+
+#include "mat/mat.h"
+
+enum { MOST_MODES = 32 };
+
+/* Local numbers, in the same order, for a run of global indices and for some others. */
+typedef struct {
+  PetscInt first;
+  int own;   /* the length of the run */
+  int below; /* how many others come before it */
+  int count;
+  PetscInt *global;
+} Numbering;
+
+/* `others` may hold anything, in any order, and is overwritten. */
+PetscErrorCode numbering_create(PetscInt first, int own, int count, PetscInt *others,
+                                Numbering *numbering);
+int numbering_find(const Numbering *numbering, PetscInt global);
+
+/* Collective. A halo of `width` numbers for each node, where a node is `size` rows of the layout.
+ */
+PetscErrorCode node_halo_create(MPI_Comm comm, const Layout *layout, int size, int width, int count,
+                                const PetscInt *node, Halo *halo);
+
+/* A level's operator. The ghost nodes are numbered after this rank's own. */
+typedef struct {
+  Mat A;
+  int size; /* the unknowns of a node */
+  int nodes;
+  int ghosts;
+  PetscInt *ghost;
+  Csr part[2]; /* the columns of this rank's nodes, and of the ghosts, each from 0 */
+  Halo halo;   /* of one number for each node */
+} Nodal;
+
+/* Collective. It borrows A's rows for as long as it lives. */
+PetscErrorCode nodal_create(Mat A, int size, Nodal *nodal);
+PetscErrorCode nodal_destroy(Nodal *nodal);
+
+/* An interpolation's rows for the nodes of a Nodal, ghosts included. */
+typedef struct {
+  Mat P;
+  int width; /* the unknowns of a coarse node */
+  Csr rows;
+  Numbering columns;
+} Spread;
+
+/* Collective. */
+PetscErrorCode spread_create(const Nodal *A, Mat P, Spread *spread);
+PetscErrorCode spread_destroy(Spread *spread);
+
+typedef enum {
+  NODE_ORDINARY,
+  NODE_ISOLATED, /* the smoother alone deals with it */
+  NODE_HUB       /* it has so many neighbours that it stays a node of its own on the next level */
+} NodeRole;
+
+typedef struct {
+  uint8_t *weight[2]; /* of each entry: 0 if it is weak or diagonal, 255 for a row's strongest */
+  uint8_t *role;      /* of each node and ghost */
+  double *scale;      /* 1 / sqrt|a_ii|, with the sign of a_ii, for each unknown; ghosts too */
+} Strength;
+
+/* Collective. A negative threshold asks for the default, which is relative to each row. */
+PetscErrorCode strength_create(const Nodal *A, double threshold, Strength *strength);
+PetscErrorCode strength_destroy(Strength *strength);
+
+/* Collective. Gives each node the global number of its aggregate, or -1, and makes the aggregates'
+   layout. Roots lie three edges apart if `wide`, and else two. */
+PetscErrorCode aggregate(const Nodal *A, const Strength *strength, bool wide, PetscInt *member_of,
+                         Layout *aggregates);
+
+/* The vectors that interpolation must reproduce. */
+typedef struct {
+  int count;
+  double *value; /* `count` for each row; NULL for the constants of each field */
+} Modes;
+
+/* Collective. The modes cut into pieces by the aggregates. They are replaced by the coarse ones. */
+PetscErrorCode tentative_interpolation(const Nodal *A, const PetscInt *member_of,
+                                       const Layout *coarse, Modes *modes, Mat *P);
+
+/* Collective. (I - damping inv(D) A) P. With `filter`, weak entries of A move to its diagonal. */
+PetscErrorCode smooth_interpolation(const Nodal *A, const Strength *strength, bool filter,
+                                    double damping, const Spread *P, Mat *smoothed);
+/* Collective. Makes or refills P' A P. */
+PetscErrorCode galerkin_product(const Nodal *A, const Spread *P, Mat *coarse);
+
+/* Collective. Estimates the spectral radius of inv(D) A, and leaves it on A for its smoother. */
+PetscErrorCode estimate_jacobi_radius(Mat A, double *radius);

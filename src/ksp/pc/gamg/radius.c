@@ -1,0 +1,89 @@
+/* One estimate of a spectral radius serves both to smooth a level's interpolation and its error. */
+#include "comm/comm.h"
+#include "ksp/pc/factor/sparse_lu.h"
+#include "ksp/pc/gamg/gamg.h"
+
+void dhseqr_(const char *job, const char *vectors, const int *n, const int *low, const int *high,
+             double *H, const int *ldh, double *real, double *imaginary, double *Z, const int *ldz,
+             double *work, const int *lwork, int *info, size_t, size_t);
+
+enum { STEPS = 10 };
+
+/* Sets up left A right, which is like inv(D) A but keeps A's symmetry, and a vector to start from.
+   Gives Gershgorin's bound. */
+static PetscErrorCode prepare(Mat A, Vec left, Vec right, Vec start, double *bound) {
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(A, &csr));
+  double *l = vec_write(left, ON_HOST);
+  double *r = vec_write(right, ON_HOST);
+  double *v = vec_write(start, ON_HOST);
+  *bound = 1;
+  for (int i = 0; i < A->rows.local; i++) {
+    double diagonal = 0;
+    double sum = 0;
+    for (int k = csr->diagonal.start[i]; k < csr->diagonal.start[i + 1]; k++) {
+      diagonal += csr->diagonal.column[k] == i ? csr->diagonal.value[k] : 0;
+      sum += fabs(csr->diagonal.value[k]);
+    }
+    for (int k = csr->off_diagonal.start[i]; k < csr->off_diagonal.start[i + 1]; k++)
+      sum += fabs(csr->off_diagonal.value[k]);
+    r[i] = diagonal != 0 ? 1 / sqrt(fabs(diagonal)) : 1;
+    l[i] = copysign(r[i], diagonal);
+    v[i] = probe_entry((uint32_t)(A->rows.first + i));
+    *bound = KrillLarger(*bound, sum * r[i] * r[i]);
+  }
+  return comm_max(A->object.comm, 1, bound);
+}
+
+/* The largest modulus of an eigenvalue of the first n columns. */
+static double hessenberg_radius(int n, double H[STEPS][STEPS + 1]) {
+  const int one = 1;
+  const int leading = STEPS + 1;
+  double copy[STEPS][STEPS + 1];
+  double real[STEPS] = {0};
+  double imaginary[STEPS] = {0};
+  double work[STEPS + 1];
+  int info;
+  memcpy(copy, H, sizeof copy);
+  dhseqr_("E", "N", &n, &one, &n, *copy, &leading, real, imaginary, NULL, &one, work, &leading,
+          &info, 1, 1);
+  double radius = 0;
+  for (int k = 0; k < n; k++)
+    radius = fmax(radius, hypot(real[k], imaginary[k]));
+  return radius;
+}
+
+/* Arnoldi's method, which stops as soon as it nears the bound. */
+PetscErrorCode estimate_jacobi_radius(Mat A, double *radius) {
+  LOG_EVENT("KSPChebEstEig");
+  Vec *vectors;
+  PetscCall(PetscMalloc1(STEPS + 4, &vectors));
+  for (int k = 0; k < STEPS + 4; k++)
+    PetscCall(vec_create_like(A->object.comm, &A->rows, A->place, &vectors[k]));
+  Vec left = vectors[0];
+  Vec right = vectors[1];
+  Vec scaled = vectors[2];
+  Vec *basis = vectors + 3;
+  double bound;
+  double norm;
+  double H[STEPS][STEPS + 1] = {{0}};
+  PetscCall(prepare(A, left, right, basis[0], &bound));
+  PetscCall(VecNorm(basis[0], NORM_2, &norm));
+  *radius = isfinite(bound) ? 0 : NAN;
+  for (int k = 0; k < STEPS && norm > 1e-10 && !isnan(*radius); k++) {
+    PetscCall(VecScale(basis[k], 1 / norm));
+    PetscCall(VecPointwiseMult(scaled, right, basis[k]));
+    PetscCall(mat_multiply(A, false, scaled, basis[k + 1]));
+    PetscCall(VecPointwiseMult(basis[k + 1], left, basis[k + 1]));
+    PetscCall(vec_orthogonalize(basis[k + 1], k + 1, basis, H[k], &norm));
+    *radius = isfinite(norm) ? hessenberg_radius(k + 1, H) : NAN;
+    H[k][k + 1] = norm;
+    if (*radius > 0.85 * bound) {
+      *radius = 0.96 * bound;
+      break;
+    }
+  }
+  A->jacobi_radius = *radius;
+  A->jacobi_radius_state = A->object.state;
+  return VecDestroyVecs(STEPS + 4, &vectors);
+}
