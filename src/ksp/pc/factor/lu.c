@@ -69,7 +69,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   Lu *lu = pc->data;
   const Csr *A;
   if (new_pattern) {
-    buffer_destroy(&lu->gathered.inverse);
+    PetscCall(gathered_destroy(&lu->gathered));
     PetscCall(sparse_lu_destroy(&lu->factors));
   }
   PetscCall(gathered_matrix(pc, &lu->gathered, &A));

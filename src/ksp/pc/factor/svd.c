@@ -54,12 +54,14 @@ static PetscErrorCode pseudo_invert(PC pc, int n, double *dense) {
   return PetscFree5(U, VT, sigma, work, integers);
 }
 
-static PetscErrorCode setup(PC pc, PETSC_UNUSED bool new_pattern) {
+static PetscErrorCode setup(PC pc, bool new_pattern) {
   Svd *svd = pc->data;
   PetscCheck(pc->P->rows.global <= MOST_ROWS, pc->object.comm, PETSC_ERR_ARG_SIZ,
              "PC type svd is dense, and takes at most %d rows, not %" PetscInt_FMT
              ": try -pc_type lu -pc_factor_shift_type nonzero",
              MOST_ROWS, pc->P->rows.global);
+  if (new_pattern)
+    PetscCall(gathered_destroy(&svd->gathered));
   const Csr *A;
   PetscCall(gathered_matrix(pc, &svd->gathered, &A));
   svd->gathered.place = pc->P->place;

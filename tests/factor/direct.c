@@ -1,0 +1,172 @@
+/* lu, cholesky and svd. */
+#include "matrices.h"
+#include <krill.h>
+
+static PetscErrorCode expect_direct(Mat A, const char *more, const char *method) {
+  char options[200];
+  KSP ksp;
+  PetscCall(PetscSNPrintf(options, sizeof options, "-ksp_type preonly -pc_type lu %s", more));
+  PetscCall(solver_with(A, options, &ksp));
+  PetscCall(expect_solved(ksp, false, 1e-11, NULL));
+  PetscCall(expect_solved(ksp, true, 1e-11, NULL));
+  if (method)
+    PetscCall(expect_in_view(ksp, method));
+  return KSPDestroy(&ksp);
+}
+
+TEST(each_direct_method_solves) {
+  const struct {
+    Diffusion problem;
+    const char *options;
+    const char *method;
+  } cases[] = {{{.size = {7, 6, 6}}, "-pc_type cholesky", "multifrontal Cholesky"},
+               {{.size = {7, 6, 6}, .reaction = -3}, "-pc_type cholesky", "multifrontal LU"},
+               {{.size = {50, 45}, .wind = 3, .shuffled = true}, "", "multifrontal LU"},
+               {{.size = {7, 6, 6}, .scale = 1e200}, "-pc_factor_mat_ordering_type nd", "Cholesky"},
+               {{.size = {7, 6, 6}, .scale = -1e-200}, "-pc_factor_mat_ordering_type rcm", "LU"},
+               {{.size = {7, 6, 6}, .contrast = 1e12}, "", NULL},
+               {{.size = {16, 16}, .wind = 1}, "-pc_factor_mat_solver_type klu", "KLU"},
+               {{.size = {2}}, "", "KLU"},
+               {{.size = {1}, .reaction = 1}, "", "KLU"}};
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(cases); k++) {
+    Mat A;
+    PetscCall(diffusion_matrix(PETSC_COMM_WORLD, cases[k].problem, &A));
+    PetscCall(expect_direct(A, cases[k].options, cases[k].method));
+    PetscCall(MatDestroy(&A));
+  }
+  return PETSC_SUCCESS;
+}
+
+enum { N = 240 };
+static unsigned seed;
+
+/* Nothing on the diagonal, and rows of very different sizes. */
+static double unsymmetric(PetscInt i, PetscInt j) {
+  const bool present = j == (i + 7) % N || (i != j && test_random(seed, i * N + j) > 0.97);
+  return present ? (2 + test_random(seed + 1, i * N + j)) * pow(10, (double)(i % 5)) : 0;
+}
+
+/* A symmetric pattern whose diagonal is of no use. */
+static double needs_pivots(PetscInt i, PetscInt j) {
+  const bool present = test_random(seed, PetscMin(i, j) * N + PetscMax(i, j)) > 0.9;
+  return i == j ? 1e-9 : present ? test_random(seed + 1, i * N + j) : 0;
+}
+
+/* Every third row is a constraint. */
+static double saddle(PetscInt i, PetscInt j) {
+  const PetscInt distance = PetscAbs(i - j);
+  if (i % 3 == 0 && j % 3 == 0)
+    return 0;
+  return i == j ? 8
+         : distance <= 2 || distance == 30 || distance == 31
+             ? test_random(seed, i + j + distance * N)
+             : 0;
+}
+
+TEST(lu_pivots) {
+  EntryFn *const kinds[] = {unsymmetric, needs_pivots, saddle};
+  for (seed = 0; seed < 6; seed++) {
+    Mat A;
+    PetscCall(small_matrix(N, 1, kinds[seed % 3], &A));
+    PetscCall(expect_direct(A, "", kinds[seed % 3] == saddle ? "multifrontal" : NULL));
+    PetscCall(MatDestroy(&A));
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(refactoring_notices_that_old_pivots_have_gone_bad) {
+  const char *const options[] = {"-ksp_type preonly -pc_type lu",
+                                 "-ksp_type preonly -pc_type lu -pc_factor_mat_solver_type klu"};
+  for (int k = 0; k < 2; k++) {
+    Mat A;
+    KSP ksp;
+    seed = 1;
+    PetscCall(small_matrix(N, 1, needs_pivots, &A));
+    PetscCall(solver_with(A, options[k], &ksp));
+    const double shifts[] = {64, -32, -32, 16};
+    for (int step = 0; step < 4; step++) {
+      PetscCall(MatShift(A, shifts[step]));
+      PetscCall(expect_solved(ksp, false, 1e-11, NULL));
+    }
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(MatDestroy(&A));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Two chains with free ends, and two empty rows. */
+static double four_null_vectors(PetscInt i, PetscInt j) {
+  if (i >= 10 || i / 5 != j / 5)
+    return 0;
+  return i == j ? (i % 5 > 0) + (i % 5 < 4) : -(PetscAbs(i - j) == 1);
+}
+
+TEST(singular_matrices_are_reported_or_solved) {
+  const char *const shifted = "-ksp_type preonly -pc_type lu -pc_factor_shift_type nonzero";
+  Mat A;
+  PetscCall(small_matrix(12, 1, four_null_vectors, &A));
+  PetscCall(expect_failure(A, "-pc_type lu", PC_FACTOR_NUMERIC_ZEROPIVOT));
+  PetscCall(solve_with(A, shifted, 1e-12, NULL));
+  PetscCall(solve_with(A, "-ksp_type preonly -pc_type svd", 1e-12, NULL));
+  PetscCall(MatDestroy(&A));
+
+  MatNullSpace constants;
+  PetscCall(
+      diffusion_matrix(PETSC_COMM_WORLD, (Diffusion){.size = {7, 6, 6}, .neumann = true}, &A));
+  PetscCall(expect_failure(A, "-pc_type cholesky", PC_FACTOR_NUMERIC_ZEROPIVOT));
+  PetscCall(solve_with(A, shifted, 1e-11, NULL));
+  PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_TRUE, 0, NULL, &constants));
+  PetscCall(MatSetNullSpace(A, constants));
+  PetscCall(solve_with(A, "-ksp_type preonly -pc_type lu", 1e-11, NULL));
+  PetscCall(MatNullSpaceDestroy(&constants));
+  return MatDestroy(&A);
+}
+
+TEST(svd_gives_the_shortest_solution) {
+  Mat A;
+  KSP ksp;
+  Vec x, b;
+  double sum;
+  const Diffusion problem = {.size = {5, 4}, .neumann = true, .wind = 2, .scale = 1e-30};
+  PetscCall(diffusion_matrix(PETSC_COMM_WORLD, problem, &A));
+  PetscCall(solver_with(A, "-ksp_type preonly -pc_type svd", &ksp));
+  PetscCall(expect_solved(ksp, true, 1e-12, NULL));
+  PetscCall(MatCreateVecs(A, &x, &b));
+  PetscCall(fill_randomly(x, 1));
+  PetscCall(MatMult(A, x, b));
+  PetscCall(KSPSolve(ksp, b, x));
+  PetscCall(VecSum(x, &sum));
+  EXPECT_CLOSE(sum, 0, 1e-12);
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&b));
+  PetscCall(KSPDestroy(&ksp));
+  return MatDestroy(&A);
+}
+
+TEST(applications_stay_on_the_device_and_allocate_nothing) {
+  const char *const types[] = {"-pc_type lu", "-pc_type svd", "-pc_type ilu", "-pc_type sor",
+                               "-pc_type gamg -pc_gamg_coarse_eq_limit 20"};
+  Mat A;
+  Vec x, b;
+  PetscCall(diffusion_matrix(PETSC_COMM_SELF, (Diffusion){.size = {9, 9}}, &A));
+  PetscCall(MatCreateVecs(A, &x, &b));
+  PetscCall(VecSet(b, 1));
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(types); k++) {
+    KSP ksp;
+    PC pc;
+    KrillCounters before, after;
+    PetscCall(solver_with(A, types[k], &ksp));
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(PCApply(pc, b, x));
+    PetscCall(KrillGetCounters(&before));
+    PetscCall(PCApply(pc, b, x));
+    PetscCall(KrillGetCounters(&after));
+    EXPECT(after.uploads == before.uploads && after.downloads == before.downloads);
+    EXPECT(after.host_allocations == before.host_allocations);
+    EXPECT(after.device_allocations == before.device_allocations);
+    PetscCall(KSPDestroy(&ksp));
+  }
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&b));
+  return MatDestroy(&A);
+}

@@ -1,0 +1,214 @@
+#include "matrices.h"
+
+#define GAMG "-ksp_type cg -pc_type gamg -pc_gamg_coarse_eq_limit 30 -pc_gamg_process_eq_limit 20 "
+
+static PetscErrorCode count_iterations(MPI_Comm comm, Diffusion problem, const char *options,
+                                       PetscInt *iterations) {
+  Mat A;
+  PetscCall(diffusion_matrix(comm, problem, &A));
+  PetscCall(solve_with(A, options, 1e-6, iterations));
+  return MatDestroy(&A);
+}
+
+TEST(gamg_needs_few_iterations) {
+  const struct {
+    Diffusion problem;
+    const char *options;
+    int most;
+  } cases[] = {
+      {{.size = {12, 11, 10}}, GAMG, 13},
+      {{.size = {1000}, .scale = -1e200}, GAMG "-ksp_type gmres", 16},
+      {{.size = {32, 32}, .weakness = 1e4, .scale = 1e-200}, GAMG "-ksp_type gmres", 14},
+      {{.size = {32, 32}, .contrast = 1e8}, GAMG, 18},
+      {{.size = {32, 32}, .wind = 1}, GAMG "-ksp_type gmres", 20},
+      {{.size = {32, 32}, .neumann = true}, GAMG, 15},
+      {{.size = {50, 50}, .reaction = 1e3}, GAMG, 10},
+      {{.size = {3}}, GAMG, 1},
+      {{.size = {24, 24}}, GAMG "-pc_gamg_agg_nsmooths 0", 28},
+      {{.size = {24, 24}}, GAMG "-pc_gamg_agg_nsmooths 2 -pc_gamg_threshold 0.02,0.01", 13},
+      {{.size = {24, 24}, .shuffled = true}, GAMG "-pc_gamg_aggressive_coarsening 0", 11},
+      {{.size = {24, 24}}, GAMG "-mg_levels_pc_type sor -pc_mg_cycle_type w -pc_mg_levels 3", 10}};
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(cases); k++) {
+    PetscInt iterations;
+    PetscCall(count_iterations(PETSC_COMM_WORLD, cases[k].problem, cases[k].options, &iterations));
+    PetscCheck(iterations <= cases[k].most, PETSC_COMM_SELF, PETSC_ERR_PLIB,
+               "Case %zu took %" PetscInt_FMT " iterations", k, iterations);
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(gamg_does_not_mind_the_partition) {
+  for (int shuffled = 0; shuffled < 2 && test_ranks > 1; shuffled++) {
+    const Diffusion problem = {.size = {36, 36}, .shuffled = shuffled};
+    PetscInt alone, together;
+    PetscCall(count_iterations(PETSC_COMM_SELF, problem, GAMG, &alone));
+    PetscCall(count_iterations(PETSC_COMM_WORLD, problem, GAMG, &together));
+    EXPECT(PetscAbs(together - alone) <= 0.2 * alone);
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode level_operator(PC pc, PetscInt level, Mat *A) {
+  KSP smoother;
+  PetscCall(PCMGGetSmoother(pc, level, &smoother));
+  return KSPGetOperators(smoother, A, NULL);
+}
+
+/* Each coarse operator must act as P' A P does. */
+static PetscErrorCode expect_galerkin(KSP ksp) {
+  PC pc;
+  PetscInt levels;
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCMGGetLevels(pc, &levels));
+  EXPECT(levels >= 3);
+  for (PetscInt l = 1; l < levels; l++) {
+    Mat A, P, coarse;
+    Vec x, y, fine, product;
+    double size, error;
+    PetscCall(level_operator(pc, l, &A));
+    PetscCall(level_operator(pc, l - 1, &coarse));
+    PetscCall(PCMGGetInterpolation(pc, l, &P));
+    PetscCall(MatCreateVecs(P, &x, &fine));
+    PetscCall(MatCreateVecs(P, &y, &product));
+    PetscCall(fill_randomly(fine, 1));
+    PetscCall(MatMultTranspose(P, fine, x));
+    PetscCall(MatMult(P, x, fine));
+    PetscCall(MatMult(A, fine, product));
+    PetscCall(MatMultTranspose(P, product, y));
+    PetscCall(VecNorm(y, NORM_2, &size));
+    PetscCall(VecScale(y, -1));
+    PetscCall(MatMultAdd(coarse, x, y, y));
+    PetscCall(VecNorm(y, NORM_2, &error));
+    EXPECT_CLOSE(error / size, 0, 1e-11);
+    PetscCall(VecDestroy(&x));
+    PetscCall(VecDestroy(&y));
+    PetscCall(VecDestroy(&fine));
+    PetscCall(VecDestroy(&product));
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(gamg_keeps_its_interpolation_when_values_change) {
+  Mat A, before, after;
+  KSP ksp;
+  PC pc;
+  double threshold = 0.01;
+  PetscCall(diffusion_matrix(PETSC_COMM_WORLD,
+                             (Diffusion){.size = {25, 25}, .wind = 0.2, .shuffled = true}, &A));
+  PetscCall(solver_with(A, GAMG "-ksp_type gmres", &ksp));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCGAMGSetThreshold(pc, &threshold, 1));
+  PetscCall(expect_solved(ksp, true, 1e-6, NULL));
+  for (int reuse = 1; reuse >= 0; reuse--) {
+    PetscCall(PCGAMGSetReuseInterpolation(pc, reuse));
+    PetscCall(PCMGGetInterpolation(pc, 1, &before));
+    PetscCall(PetscObjectReference((PetscObject)before));
+    PetscCall(MatShift(A, 0.01));
+    PetscCall(expect_solved(ksp, false, 1e-6, NULL));
+    PetscCall(expect_galerkin(ksp));
+    PetscCall(PCMGGetInterpolation(pc, 1, &after));
+    EXPECT((before == after) == reuse);
+    PetscCall(MatDestroy(&before));
+  }
+  EXPECT_ERROR(PCGAMGSetNSmooths(pc, -1), "at least 0");
+  EXPECT_ERROR(PCGAMGSetType(pc, "classical"), "agg");
+  PetscCall(KSPDestroy(&ksp));
+  return MatDestroy(&A);
+}
+
+/* A beam of springs between neighbouring nodes, diagonal ones too, that is held at one end. */
+static PetscErrorCode truss(int dimension, Mat *A, Vec *coordinates) {
+  const int size[3] = {dimension == 2 ? 100 : 40, dimension == 2 ? 6 : 3, dimension == 2 ? 1 : 3};
+  PetscInt first, end;
+  PetscCall(MatCreateFromOptions(PETSC_COMM_WORLD, NULL, dimension, PETSC_DECIDE, PETSC_DECIDE,
+                                 dimension * size[0] * size[1] * size[2],
+                                 dimension * size[0] * size[1] * size[2], A));
+  PetscCall(MatCreateVecs(*A, coordinates, NULL));
+  PetscCall(MatGetOwnershipRange(*A, &first, &end));
+  for (PetscInt node = first / dimension; node < end / dimension; node++) {
+    const double at[3] = {node / (size[1] * size[2]), node / size[2] % size[1], node % size[2]};
+    PetscCall(VecSetValuesBlocked(*coordinates, 1, &node, at, INSERT_VALUES));
+    for (int link = 0; link < 27; link++) {
+      const int step[3] = {link / 9 - 1, link / 3 % 3 - 1, link % 3 - 1};
+      bool inside = at[0] + step[0] < size[0];
+      double own[9], other[9];
+      for (int axis = 1; axis < 3; axis++)
+        inside &= at[axis] + step[axis] >= 0 && at[axis] + step[axis] < size[axis];
+      for (int k = 0; k < dimension * dimension; k++) {
+        own[k] = step[k / dimension] * step[k % dimension];
+        other[k] = -own[k];
+      }
+      const PetscInt neighbour = node + (step[0] * size[1] + step[1]) * size[2] + step[2];
+      if (inside)
+        PetscCall(MatSetValuesBlocked(*A, 1, &node, 1, &node, own, ADD_VALUES));
+      if (inside && at[0] + step[0] >= 0)
+        PetscCall(MatSetValuesBlocked(*A, 1, &node, 1, &neighbour, other, ADD_VALUES));
+    }
+  }
+  PetscCall(VecAssemblyBegin(*coordinates));
+  PetscCall(VecAssemblyEnd(*coordinates));
+  PetscCall(MatAssemblyBegin(*A, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(*A, MAT_FINAL_ASSEMBLY);
+}
+
+TEST(rigid_body_modes_help_a_beam_bend) {
+  for (int dimension = 2; dimension <= 3; dimension++) {
+    Mat A;
+    Vec coordinates;
+    MatNullSpace modes;
+    KSP ksp;
+    PC pc;
+    PetscInt rows, without, by_coordinates, by_modes;
+    double *position;
+    PetscCall(truss(dimension, &A, &coordinates));
+    PetscCall(solve_with(A, GAMG, 1e-5, &without));
+
+    PetscCall(solver_with(A, GAMG, &ksp));
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(VecGetLocalSize(coordinates, &rows));
+    PetscCall(VecGetArray(coordinates, &position));
+    PetscCall(PCSetCoordinates(pc, dimension, rows / dimension, position));
+    PetscCall(VecRestoreArray(coordinates, &position));
+    PetscCall(expect_solved(ksp, false, 1e-5, &by_coordinates));
+    PetscCall(expect_galerkin(ksp));
+    PetscCall(KSPDestroy(&ksp));
+
+    PetscCall(MatNullSpaceCreateRigidBody(coordinates, &modes));
+    PetscCall(MatSetNearNullSpace(A, modes));
+    PetscCall(solve_with(A, GAMG, 1e-5, &by_modes));
+    PetscCheck(PetscAbs(by_modes - by_coordinates) <= 2 && by_modes <= 25 &&
+                   by_modes < 0.7 * without,
+               PETSC_COMM_SELF, PETSC_ERR_PLIB, "Iterations: %d, %d and %d", (int)without,
+               (int)by_coordinates, (int)by_modes);
+    PetscCall(MatNullSpaceDestroy(&modes));
+    PetscCall(VecDestroy(&coordinates));
+    PetscCall(MatDestroy(&A));
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(a_dense_row_does_not_make_the_levels_dense) {
+  Mat A, coarse;
+  KSP ksp;
+  PC pc;
+  MatInfo info;
+  PetscInt first, end, levels, iterations;
+  PetscCall(diffusion_matrix(PETSC_COMM_WORLD, (Diffusion){.size = {50, 50}}, &A));
+  PetscCall(MatGetOwnershipRange(A, &first, &end));
+  for (PetscInt i = PetscMax(first, 1); i < end; i++) {
+    const PetscInt pair[] = {0, i};
+    const double spring[] = {0.1, -0.1, -0.1, 0.1};
+    PetscCall(MatSetValues(A, 2, pair, 2, pair, spring, ADD_VALUES));
+  }
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(solver_with(A, GAMG, &ksp));
+  PetscCall(expect_solved(ksp, false, 1e-6, &iterations));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCMGGetLevels(pc, &levels));
+  PetscCall(level_operator(pc, levels - 2, &coarse));
+  PetscCall(MatGetInfo(coarse, MAT_GLOBAL_SUM, &info));
+  EXPECT(info.nz_used < 8000 && iterations <= 15);
+  PetscCall(KSPDestroy(&ksp));
+  return MatDestroy(&A);
+}
