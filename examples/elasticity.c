@@ -80,6 +80,7 @@ int main(int argc, char **argv) {
   const PetscInt size = 3 * (n + 1) * (n + 1) * LENGTH * n;
   PetscCall(
       MatCreateFromOptions(PETSC_COMM_WORLD, NULL, 3, PETSC_DECIDE, PETSC_DECIDE, size, size, &A));
+  PetscCall(MatSetUp(A));
   PetscCall(MatSetOption(A, MAT_SPD, PETSC_TRUE));
   PetscCall(MatCreateVecs(A, &displacement, &load));
   PetscCall(VecDuplicate(displacement, &coordinates));

@@ -1,4 +1,4 @@
-/* The Fortran routines that the Krylov methods call. Trailing arguments are lengths of strings. */
+/* The Fortran routines that the solvers call. Trailing arguments are lengths of strings. */
 #pragma once
 
 #include <stddef.h>
@@ -14,3 +14,11 @@ void dgesvd_(const char *left, const char *right, const int *m, const int *n, do
 void dgelss_(const int *m, const int *n, const int *sides, double *A, const int *lda, double *b,
              const int *ldb, double *singular, const double *rcond, int *rank, double *work,
              const int *room, int *info);
+void dgesdd_(const char *job, const int *m, const int *n, double *A, const int *lda, double *sigma,
+             double *U, const int *ldu, double *VT, const int *ldvt, double *work, const int *lwork,
+             int *iwork, int *info, size_t job_length);
+void dgetrf_(const int *m, const int *n, double *A, const int *lda, int *swaps, int *info);
+void dpotrf_(const char *triangle, const int *n, double *A, const int *lda, int *info, size_t);
+void dhseqr_(const char *job, const char *vectors, const int *n, const int *low, const int *high,
+             double *H, const int *ldh, double *real, double *imaginary, double *Z, const int *ldz,
+             double *work, const int *lwork, int *info, size_t, size_t);

@@ -53,10 +53,30 @@ static PetscErrorCode create_estimator(KSP ksp, Chebyshev *chebyshev) {
   return KSPSetFromOptions(estimator);
 }
 
+/* The top of the spectrum, if that is all we need and multigrid has left it on the matrix; or 0. */
+static double known_radius(KSP ksp, const Chebyshev *chebyshev) {
+  PCJacobiType type = PC_JACOBI_ROWSUM;
+  PetscBool absolute = true;
+  if (ksp->pc->method == &pc_jacobi) {
+    (void)PCJacobiGetType(ksp->pc, &type);
+    (void)PCJacobiGetUseAbs(ksp->pc, &absolute);
+  }
+  const bool applies = type == PC_JACOBI_DIAGONAL && !absolute && ksp->A == ksp->pc->P &&
+                       ksp->A->jacobi_radius_state == ksp->A->object.state;
+  const bool suffices = chebyshev->transform[0] == 0 && chebyshev->transform[2] == 0;
+  return applies && suffices ? ksp->A->jacobi_radius : 0;
+}
+
 static PetscErrorCode setup(KSP ksp) {
   Chebyshev *chebyshev = ksp->data;
   if (chebyshev->given)
     return PETSC_SUCCESS;
+  const double radius = known_radius(ksp, chebyshev);
+  if (radius > 0) {
+    chebyshev->low = chebyshev->transform[1] * radius;
+    chebyshev->high = chebyshev->transform[3] * radius;
+    return PETSC_SUCCESS;
+  }
   LOG_EVENT("KSPChebEstEig");
   if (!chebyshev->estimator)
     PetscCall(create_estimator(ksp, chebyshev));

@@ -127,7 +127,7 @@ PetscErrorCode PCFactorSetReuseFill(PC pc, PETSC_UNUSED PetscBool reuse) {
 static PetscErrorCode show_pivots(Mat factors, Vec pivots) {
   PC pc;
   PetscCall(MatShellGetContext(factors, &pc));
-  PetscCheck(pc && pc->built.done, factors->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+  PetscCheck(pc && pc->built.done && !pc->failure, factors->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "There are no factors: their PC is not set up");
   return settings_of(pc)->get_pivots(pc, pivots);
 }

@@ -7,8 +7,6 @@
 #include "mat/order.h"
 #include "mat/stencil_factor.h"
 
-extern const PCMethod pc_ilu, pc_icc, pc_lu, pc_cholesky;
-
 /* These open a public call and declare `name`, from `data`, which is NULL for a PC of another type.
    A setter then does nothing, and a getter refuses. */
 #define TO_SET(Type, name, pc, data)                                                               \

@@ -1,10 +1,8 @@
 #include "ksp/pc/factor/fronts.h"
 #include "base/sort.h"
 #include "device/device.h"
+#include "ksp/lapack.h"
 #include <cblas.h>
-
-void dgetrf_(const int *m, const int *n, double *A, const int *lda, int *swaps, int *info);
-void dpotrf_(const char *triangle, const int *n, double *A, const int *lda, int *info, size_t);
 
 /* Consecutive pivots, and the later rows that they touch. */
 typedef struct {
@@ -154,6 +152,7 @@ PetscErrorCode fronts_create(const Csr *graph, const int *order, Fronts *fronts,
   for (Front *front = F->front; front < F->front + F->count; front++) {
     const double width = front->width;
     sort_ints(front->rest, F->later_rows + front->rows);
+    F->entries += (size_t)(width * (width + 2.0 * front->rest));
     *flops += 2 * width * (width * width / 3 + (width + front->rest) * front->rest);
   }
   PetscCall(PetscMalloc3(n, &F->swaps, n, &F->work[0], n, &F->work[1]));
@@ -373,7 +372,7 @@ void fronts_solve(Fronts F, bool transpose, double *x) {
     x[F->order[p]] = F->work[0][p];
 }
 
-void fronts_pivots(Fronts F, double *pivot, int *row, int *column) {
+int fronts_pivots(Fronts F, double *pivot, int *row, int *column) {
   memcpy(row, F->order, F->rows * sizeof(int));
   memcpy(column, F->order, F->rows * sizeof(int));
   const double *panel = F->factors;
@@ -386,6 +385,7 @@ void fronts_pivots(Fronts F, double *pivot, int *row, int *column) {
     }
     panel += panel_entries(F, front);
   }
+  return F->front[F->count - 1].width;
 }
 
 double fronts_entries(Fronts F) {

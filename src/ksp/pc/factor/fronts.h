@@ -13,6 +13,8 @@ PetscErrorCode fronts_destroy(Fronts *fronts);
    that is NULL. *done is false if it met a pivot that is zero or, for Cholesky, negative. */
 PetscErrorCode fronts_factor(Fronts fronts, const Csr *A, const Csr *transpose, bool *done);
 void fronts_solve(Fronts fronts, bool transpose, double *x);
-/* The value, row and column of each pivot in turn. */
-void fronts_pivots(Fronts fronts, double *pivot, int *row, int *column);
+/* The value, row and column of each pivot in turn. Returns how many, at the end, were chosen from
+   all the rows that were left. */
+int fronts_pivots(Fronts fronts, double *pivot, int *row, int *column);
+/* The size of the factors: those of LU, until there has been a factorisation. */
 double fronts_entries(Fronts fronts);

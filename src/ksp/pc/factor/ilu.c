@@ -159,7 +159,7 @@ static PetscErrorCode build(PC pc, bool transpose) {
   PetscCall(transpose ? factorise(pc, A, &size, &pattern, &F)
                       : factorise(pc, A, &ilu->size, &ilu->pattern, &F));
   if (F.value)
-    PetscCall(triangles_create(&F, ilu->order, pc->P->place, pc_may_round(pc),
+    PetscCall(triangles_create(&F, ilu->order, pc->P->place, !pc->only_double,
                                &ilu->inverse.triangles[transpose]));
   PetscCall(PetscFree(F.value));
   PetscCall(csr_destroy(&pattern));
@@ -182,7 +182,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   if (pc->method == &pc_ilu && settings->levels == 0 && settings->ordering == ORDER_NATURAL &&
       settings->shift_type != MAT_SHIFT_POSITIVE_DEFINITE) {
     LOG_EVENT("MatLUFactorNum");
-    PetscCall(stencil_factor_ilu(pc->P, pc_may_round(pc), &ilu->inverse.stencil));
+    PetscCall(stencil_factor_ilu(pc->P, !pc->only_double, &ilu->inverse.stencil));
   }
   return ilu->inverse.stencil ? PETSC_SUCCESS : build(pc, false);
 }

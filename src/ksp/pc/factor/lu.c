@@ -60,6 +60,10 @@ static PetscErrorCode factorise(PC pc, const Csr *A) {
                                &lu->factors, &bad_row));
   if (bad_row >= 0)
     factor_fail(pc, A, bad_row, bad_row);
+  else if (bad_row == FACTORS_TOO_LARGE)
+    pc_fail(pc, PC_FACTOR_OUTMEMORY,
+            "the factors of these %d rows would not fit in memory (try -pc_type gamg or asm)",
+            A->rows);
   else if (pc->P->place == ON_DEVICE && A->rows <= MOST_INVERTED)
     PetscCall(try_inverse(lu, A));
   return PETSC_SUCCESS;
@@ -122,7 +126,7 @@ static PetscErrorCode view(PC pc, PetscViewer viewer) {
   PetscCall(factor_view(pc, viewer));
   if (pc->object.ranks > 1)
     PetscCall(PetscViewerASCIIPrintf(viewer, "gathered on rank 0\n"));
-  return lu->factors ? sparse_lu_view(lu->factors, viewer) : PETSC_SUCCESS;
+  return lu->factors && !pc->failure ? sparse_lu_view(lu->factors, viewer) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode reset(PC pc) {

@@ -4,8 +4,6 @@
 #include "ksp/pc/factor/factor.h"
 #include "sys/options.h"
 
-extern const PCMethod pc_sor;
-
 enum { LARGEST_GROUP = 5 };
 
 typedef struct {
@@ -131,7 +129,7 @@ static PetscErrorCode build(PC pc, bool transpose) {
   }
   if (bad_row < 0) {
     weigh(sor, transpose, &F);
-    PetscCall(triangles_create(&F, NULL, pc->P->place, pc_may_round(pc),
+    PetscCall(triangles_create(&F, NULL, pc->P->place, !pc->only_double,
                                &sor->inverse.triangles[transpose]));
   } else {
     factor_fail(pc, A, bad_row, pc->P->rows.first + bad_row);
@@ -148,7 +146,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   PetscCall(factor_check_matrix(pc));
   PetscCall(block_inverse_clear(&sor->inverse, !new_pattern));
   if (sweeps(sor, SOR_FORWARD_SWEEP) && sweeps(sor, SOR_BACKWARD_SWEEP) && sor->shift == 0)
-    PetscCall(stencil_factor_sor(pc->P, sor->omega, pc_may_round(pc), &sor->inverse.stencil));
+    PetscCall(stencil_factor_sor(pc->P, sor->omega, !pc->only_double, &sor->inverse.stencil));
   return sor->inverse.stencil ? PETSC_SUCCESS : build(pc, false);
 }
 

@@ -3,11 +3,12 @@
 #include "ksp/pc/factor/fronts.h"
 
 #include <klu.h>
+#include <unistd.h>
 
 /* From the fastest to the safest. Each is tried until one gives accurate factors. */
 typedef enum { CHOLESKY_FRONTS, LU_FRONTS, KLU_OLD_PIVOTS, KLU, KLU_LARGEST_PIVOTS } Method;
 
-enum { MOST_REFINEMENTS = 3, MOST_PINNING_ROUNDS = 50 };
+enum { FEWEST_FOR_FRONTS = 200, MOST_REFINEMENTS = 3, MOST_PINNING_ROUNDS = 50 };
 static const double SMALL_BACKWARD_ERROR = 2e-14;
 
 struct SparseLU {
@@ -17,9 +18,12 @@ struct SparseLU {
   Method method;
   int refinements;
   int pinned;
+  int free_pivots; /* how many, at the end, were chosen from all the rows that were left */
+
   bool stale; /* there is no analysis, or it is of a pattern that pinning has added to */
   int *order; /* NULL if KLU is left to choose */
   Fronts fronts;
+  double expected_bytes; /* of the factors; 0 if they are small */
   klu_common klu;
   klu_symbolic *symbolic;
   klu_numeric *numeric;
@@ -104,42 +108,49 @@ static PetscErrorCode delay_zero_pivots(const Csr *A, const Csr *graph, int *ord
   return PetscFree2(position, key);
 }
 
-/* Orders and plans. Nested dissection is tried when the arithmetic that it may save outweighs its
-   own cost. Small and very unsymmetric patterns are left to KLU, which finds their block form. */
+/* Keeps the plan for this ordering if it needs less than *flops. */
+static PetscErrorCode try_ordering(SparseLU lu, const Csr *graph, Ordering ordering,
+                                   FactorSettings *settings, double *flops) {
+  int *order;
+  Fronts fronts;
+  double cost;
+  PetscCall(PetscMalloc1(lu->rows, &order));
+  PetscCall(graph_order(graph, ordering, order));
+  PetscCall(delay_zero_pivots(&lu->A, graph, order));
+  PetscCall(fronts_create(graph, order, &fronts, &cost));
+  if (cost < *flops) {
+    SWAP(order, lu->order);
+    SWAP(fronts, lu->fronts);
+    settings->ordering = ordering;
+    *flops = cost;
+  }
+  PetscCall(PetscFree(order));
+  return fronts_destroy(&fronts);
+}
+
+/* Nested dissection is tried when the arithmetic that it may save outweighs its own cost. Patterns
+   that are small, hardly fill in or are far from symmetric are left to KLU. */
 static PetscErrorCode analyse(SparseLU lu, FactorSettings *settings) {
   LOG_EVENT("MatLUFactorSym");
   const bool given = settings->ordering_given;
-  const bool use_fronts = lu->rows >= 200 && strcmp(settings->solver, MATSOLVERKLU) != 0;
   if (!given)
     settings->ordering = ORDER_AMD;
-  if (!given && !use_fronts)
+  if (!given && lu->rows < FEWEST_FOR_FRONTS)
     return PETSC_SUCCESS;
   Csr graph;
   PetscCall(csr_graph(&lu->A, &graph));
   const double edges = csr_entries(&graph);
-  if (given || edges < 1.5 * csr_entries(&lu->A) - lu->rows) {
-    double flops = HUGE_VAL;
-    for (Ordering ordering = settings->ordering; flops > 1e4 * edges; ordering = ORDER_ND) {
-      int *order;
-      Fronts fronts;
-      double cost;
-      PetscCall(PetscMalloc1(lu->rows, &order));
-      PetscCall(graph_order(&graph, ordering, order));
-      PetscCall(delay_zero_pivots(&lu->A, &graph, order));
-      PetscCall(fronts_create(&graph, order, &fronts, &cost));
-      if (cost < flops) {
-        SWAP(order, lu->order);
-        SWAP(fronts, lu->fronts);
-        settings->ordering = ordering;
-        flops = cost;
-      }
-      PetscCall(PetscFree(order));
-      PetscCall(fronts_destroy(&fronts));
-      if (given || ordering == ORDER_ND)
-        break;
-    }
-    if (!use_fronts || flops < 20 * edges)
-      PetscCall(fronts_destroy(&lu->fronts));
+  double flops = HUGE_VAL;
+  PetscCall(try_ordering(lu, &graph, settings->ordering, settings, &flops));
+  if (!given && flops > 2e4 * edges)
+    PetscCall(try_ordering(lu, &graph, ORDER_ND, settings, &flops));
+  lu->expected_bytes = 12 * fronts_entries(lu->fronts);
+  const bool lopsided = edges > 1.5 * (csr_entries(&lu->A) - lu->rows) && flops < 2e3 * edges;
+  if (lopsided || flops < 20 * edges || strcmp(settings->solver, MATSOLVERKLU) == 0)
+    PetscCall(fronts_destroy(&lu->fronts));
+  if (lopsided && !given) {
+    settings->ordering = ORDER_AMD;
+    PetscCall(PetscFree(lu->order));
   }
   return csr_destroy(&graph);
 }
@@ -164,11 +175,7 @@ static PetscErrorCode factor_by_klu(SparseLU lu, const Csr *T, bool *done) {
   klu->tol = lu->method == KLU ? 1e-3 : 1;
   if (lu->symbolic)
     lu->numeric = klu_factor(T->start, T->column, T->value, lu->symbolic, klu);
-  PetscCheck(lu->numeric, PETSC_COMM_SELF, PETSC_ERR_MEM,
-             "The LU factors of this matrix of %d rows do not fit in memory: try -pc_type gamg or "
-             "-pc_type asm",
-             lu->rows);
-  *done = true;
+  *done = lu->numeric != NULL;
   return PETSC_SUCCESS;
 }
 
@@ -226,8 +233,9 @@ static PetscErrorCode test_factors(SparseLU lu, bool *accurate) {
 /* Lists the pivots, and returns the position of the first that counts as zero, or -1. */
 static int find_zero_pivot(SparseLU lu, double zero) {
   if (lu->method <= LU_FRONTS) {
-    fronts_pivots(lu->fronts, lu->pivot, lu->pivot_row, lu->pivot_column);
+    lu->free_pivots = fronts_pivots(lu->fronts, lu->pivot, lu->pivot_row, lu->pivot_column);
   } else {
+    lu->free_pivots = lu->method == KLU_OLD_PIVOTS ? 1 : lu->rows;
     memcpy(lu->pivot, lu->numeric->Udiag, lu->rows * sizeof(double));
     memcpy(lu->pivot_row, lu->numeric->Pnum, lu->rows * sizeof(int));
     memcpy(lu->pivot_column, lu->symbolic->Q, lu->rows * sizeof(int));
@@ -239,7 +247,7 @@ static int find_zero_pivot(SparseLU lu, double zero) {
   return -1;
 }
 
-/* Factorises lu->A. Only fresh pivoting, or Cholesky, is believed when it finds a zero pivot. */
+/* Factorises lu->A. A zero pivot is believed only if no other row could have done better. */
 static PetscErrorCode factorise(SparseLU lu, double zero, int *zero_pivot) {
   LOG_EVENT("MatLUFactorNum");
   Csr T;
@@ -255,12 +263,16 @@ static PetscErrorCode factorise(SparseLU lu, double zero, int *zero_pivot) {
       PetscCall(fronts_factor(lu->fronts, &lu->A, lu->method == LU_FRONTS ? &T : NULL, &done));
     else
       PetscCall(factor_by_klu(lu, &T, &done));
+    if (!done && lu->method >= KLU) {
+      *zero_pivot = FACTORS_TOO_LARGE;
+      return csr_destroy(&T);
+    }
     if (!done)
       continue;
     *zero_pivot = find_zero_pivot(lu, zero);
-    /* Nothing is left to pivot with in the last row. */
+
     if (*zero_pivot >= 0)
-      done = lu->method >= KLU || lu->method == CHOLESKY_FRONTS || *zero_pivot == lu->rows - 1;
+      done = lu->method == CHOLESKY_FRONTS || *zero_pivot >= lu->rows - lu->free_pivots;
     else
       PetscCall(test_factors(lu, &done));
     if (done || lu->method == KLU_LARGEST_PIVOTS)
@@ -323,9 +335,10 @@ PetscErrorCode sparse_lu_factor(const Csr *A, FactorSettings *settings, double z
       PetscCall(forget_analysis(lu));
       PetscCall(analyse(lu, settings));
     }
-    int k;
-    PetscCall(factorise(lu, zero, &k));
-    *bad_row = k < 0 ? -1 : lu->pivot_row[k];
+    int k = FACTORS_TOO_LARGE;
+    if (lu->expected_bytes < 0.8 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE))
+      PetscCall(factorise(lu, zero, &k));
+    *bad_row = k < 0 ? k : lu->pivot_row[k];
     if (k < 0 || !may_pin || round == MOST_PINNING_ROUNDS)
       break;
     PetscCall(pin(lu, zero, &new_pattern));

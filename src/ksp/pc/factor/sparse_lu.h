@@ -5,6 +5,9 @@
 
 typedef struct SparseLU *SparseLU;
 
+/* In place of a bad row. */
+enum { FACTORS_TOO_LARGE = -2 };
+
 /* Factorises A, whose entries are finite, and makes *lu if it is NULL; if not, the pattern must be
    as before. A pivot that cancellation takes under `zero` makes A singular. Then, if `may_pin`, an
    unknown is fixed at 0; if not, *bad_row is the pivot's row in place of -1. */

@@ -1,11 +1,8 @@
 /* svd: the pseudo-inverse of a small matrix, which may be singular. */
+#include "ksp/lapack.h"
 #include "ksp/pc/factor/gathered.h"
 #include "sys/options.h"
 #include <cblas.h>
-
-void dgesdd_(const char *job, const int *m, const int *n, double *A, const int *lda, double *sigma,
-             double *U, const int *ldu, double *VT, const int *ldvt, double *work, const int *lwork,
-             int *iwork, int *info, size_t job_length);
 
 /* Beyond this, LAPACK's work space outgrows its 32-bit counts. */
 enum { MOST_ROWS = 15000 };

@@ -7,8 +7,6 @@
 #include "ksp/pc/mg.h"
 #include "sys/options.h"
 
-extern const PCMethod pc_gamg;
-
 enum { MOST_LEVELS = 30, CHEAP_TO_FACTOR = 2000 };
 
 typedef struct {
@@ -163,7 +161,7 @@ static PetscErrorCode make_operator(PC pc, const Nodal *A, Mat P, Mat *coarse) {
     PetscCall(spread_destroy(&spread));
   }
   (*coarse)->spd = A->A->spd;
-  P->single = (*coarse)->single = pc_may_round(pc) && !getenv("NOS");
+  P->single = (*coarse)->single = !pc->only_double && !getenv("NOS");
   return P->columns.block > 1 ? fill_empty_rows(*coarse) : PETSC_SUCCESS;
 }
 

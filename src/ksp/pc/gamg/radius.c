@@ -1,22 +1,19 @@
 /* One estimate of a spectral radius serves both to smooth a level's interpolation and its error. */
 #include "comm/comm.h"
-#include "ksp/pc/factor/sparse_lu.h"
+#include "ksp/ksp.h"
+#include "ksp/lapack.h"
 #include "ksp/pc/gamg/gamg.h"
-
-void dhseqr_(const char *job, const char *vectors, const int *n, const int *low, const int *high,
-             double *H, const int *ldh, double *real, double *imaginary, double *Z, const int *ldz,
-             double *work, const int *lwork, int *info, size_t, size_t);
 
 enum { STEPS = 10 };
 
-/* Sets up left A right, which is like inv(D) A but keeps A's symmetry, and a vector to start from.
-   Gives Gershgorin's bound. */
-static PetscErrorCode prepare(Mat A, Vec left, Vec right, Vec start, double *bound) {
+/* Sets up left A right, which is like inv(D) A but keeps A's symmetry, and gives Gershgorin's
+ * bound. */
+static PetscErrorCode prepare(Mat A, Vec left, Vec right, double *bound) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(A, &csr));
   double *l = vec_write(left, ON_HOST);
   double *r = vec_write(right, ON_HOST);
-  double *v = vec_write(start, ON_HOST);
+
   *bound = 1;
   for (int i = 0; i < A->rows.local; i++) {
     double diagonal = 0;
@@ -29,7 +26,7 @@ static PetscErrorCode prepare(Mat A, Vec left, Vec right, Vec start, double *bou
       sum += fabs(csr->off_diagonal.value[k]);
     r[i] = diagonal != 0 ? 1 / sqrt(fabs(diagonal)) : 1;
     l[i] = copysign(r[i], diagonal);
-    v[i] = probe_entry((uint32_t)(A->rows.first + i));
+
     *bound = KrillLarger(*bound, sum * r[i] * r[i]);
   }
   return comm_max(A->object.comm, 1, bound);
@@ -67,7 +64,8 @@ PetscErrorCode estimate_jacobi_radius(Mat A, double *radius) {
   double bound;
   double norm;
   double H[STEPS][STEPS + 1] = {{0}};
-  PetscCall(prepare(A, left, right, basis[0], &bound));
+  PetscCall(prepare(A, left, right, &bound));
+  PetscCall(vec_fill_noise(basis[0], 0));
   PetscCall(VecNorm(basis[0], NORM_2, &norm));
   *radius = isfinite(bound) ? 0 : NAN;
   for (int k = 0; k < STEPS && norm > 1e-10 && !isnan(*radius); k++) {
