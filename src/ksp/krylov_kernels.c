@@ -17,10 +17,6 @@ KRILL_SUM_KERNEL(cg_residual, CgResidualArgs, 3) {
   KRILL_RESULT(2) += r * r;
 }
 
-KRILL_SUM_KERNEL(inner_product, InnerProductArgs, 1) {
-  KRILL_RESULT(0) += args->x[i] * args->y[i];
-}
-
 KRILL_SUM_KERNEL(pipecg_update, PipecgArgs, 4) {
   const double z = args->z[i] = args->n[i] + args->beta * args->z[i];
   const double q = args->q[i] = args->m[i] + args->beta * args->q[i];

@@ -28,12 +28,6 @@ typedef struct {
 } CgResidualArgs;
 extern const KrillKernel cg_residual;
 
-typedef struct {
-  const double *x;
-  const double *y;
-} InnerProductArgs;
-extern const KrillKernel inner_product;
-
 /* All the recurrences of pipelined CG, giving r.u, u.u, r.r and w.u. */
 typedef struct {
   double *x, *r, *u, *w, *z, *q, *s, *p;

@@ -65,14 +65,11 @@ static CgResidualArgs descent(KSP ksp, const Cg *cg, double alpha) {
 static PetscErrorCode descend_on_device(KSP ksp, Cg *cg, Sums *sums) {
   const Vec *work = ksp->work.at;
   const int rows = ksp->x->layout.local;
-  PetscCall(ksp_multiply(ksp, work[P], work[W]));
-  LOG_EVENT("VecAXPY");
   if (!cg->sums.bytes)
     PetscCall(buffer_create(&cg->sums, ON_DEVICE, sizeof(Sums)));
   Sums *there = buffer_write(&cg->sums, ON_DEVICE);
-  const InnerProductArgs pair = {vec_read(work[P], ON_DEVICE), vec_read(work[W], ON_DEVICE)};
-  ksp_log_pass(ksp, 2, 2);
-  PetscCall(launch_reduction_in_place(ON_DEVICE, &inner_product, rows, &pair, &there->curvature));
+  PetscCall(mat_multiply_dot(ksp->A, work[P], work[W], ON_DEVICE, &there->curvature));
+  LOG_EVENT("VecAXPY");
   CgResidualArgs args = descent(ksp, cg, sums->rz);
   args.curvature = &there->curvature;
   PetscCall(launch_reduction_in_place(ON_DEVICE, &cg_residual, rows, &args, &there->rz));
@@ -83,7 +80,7 @@ static PetscErrorCode descend_on_device(KSP ksp, Cg *cg, Sums *sums) {
 /* w = A p, and r -= alpha w. Without a fused preconditioner only r . r and p . w are right. */
 static PetscErrorCode descend(KSP ksp, Cg *cg, Sums *sums) {
   const Vec *work = ksp->work.at;
-  if (ksp->place == ON_DEVICE && ksp->object.ranks == 1)
+  if (ksp->place == ON_DEVICE && ksp->object.ranks == 1 && !ksp->transpose)
     return descend_on_device(ksp, cg, sums);
   PetscCall(ksp_multiply_dot(ksp, work[P], work[W], &sums->curvature));
   const double alpha = sums->rz / sums->curvature;
