@@ -25,12 +25,12 @@ extrapolates() {
 }
 
 extrapolates -0.20581 'at the centre =' -lidvelocity 100 -grashof 0
-pass Ghia, Ghia and Shin 1982 at Re 100
+pass "Ghia, Ghia and Shin 1982 at Re 100"
 extrapolates 16.178 'x = 1/2 =' -lidvelocity 0 -prandtl 0.71 -grashof 14084.507
-pass de Vahl Davis 1983 at Ra 1e4
+pass "de Vahl Davis 1983 at Ra 1e4"
 
 run 1 "$BUILD/examples/poisson3d" -da_refine 1 -dm_vec_type cuda -device_backend "$DEVICE" -device_strict
 coarse=$(value_after error)
 run 3 "$BUILD/examples/poisson3d" -da_refine 2
 holds "($coarse / $(value_after error) - 4) ^ 2 < 0.2 ^ 2"
-pass the Poisson error is of second order
+pass "the Poisson error is of second order"

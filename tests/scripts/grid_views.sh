@@ -12,7 +12,7 @@ for dimension in 1 2 3; do
     cmp "one$dimension.${kind##*.}" "four.${kind##*.}" || fail "$kind depends on the ranks"
   done
 done
-pass files do not depend on ranks or placement
+pass "files do not depend on ranks or placement"
 
 if "$python" -c 'import vtkmodules' 2>/dev/null; then
   for dimension in 1 2 3; do
@@ -30,4 +30,4 @@ refused missing/x.png 2 "$program" -view png:missing/x.png
 echo old >x.vtu
 refused 'must end in .vts' 2 "$program" -view vtk:x.vtu
 [[ $(<x.vtu) == old ]] || fail "a refused write changed the old file"
-pass unwritable files are errors
+pass "unwritable files are errors"
