@@ -4,6 +4,7 @@
 #include "comm/halo.h"
 #include "sys/object.h"
 #include "vec/layout.h"
+#include <krillpoint.h>
 #include <petscdmda.h>
 
 /* The nodes start[axis] <= position < start[axis] + size[axis]. Arrays over a box run x fastest. */
@@ -111,6 +112,9 @@ typedef struct {
   double error; /* -mat_fd_coloring_err */
   double least; /* -mat_fd_coloring_umin */
 } Differencing;
+
+/* Collective. The steps for the entries of x. */
+PetscErrorCode differencing_step(const Differencing *differencing, Vec x, KrillPointStep *step);
 
 /* f = F(x), where f is a global vector, and x is one too or, if `is_local`, a filled local one. */
 typedef struct {

@@ -134,7 +134,6 @@ PetscErrorCode dmda_jacobian_begin(DM da, Mat J, Mat *planes);
 PetscErrorCode dmda_jacobian_end(Mat J, Mat *planes);
 
 /* coloring.c, difference.c and point.c */
-PetscErrorCode differencing_step(const Differencing *differencing, Vec x, KrillPointStep *step);
 PetscErrorCode difference_work_destroy(DM dm);
 PetscErrorCode coloring_destroy(DM dm);
 void point_function_inherit(DM from, DM to);

@@ -121,7 +121,7 @@ static PetscErrorCode add_mass(SNES snes, const Auto *state, double factor) {
    model missed, beside the old residual. */
 static PetscErrorCode try_pseudo_step(SNES snes, Auto *state, double *fnorm, double *defect) {
   PetscCall(add_mass(snes, state, state->inertia));
-  snes->ksp->pc->rediscretize.build = NULL;
+
   PetscCall(solve_linear(snes, state));
   PetscCall(add_mass(snes, state, -state->inertia));
   snes->reason = SNES_CONVERGED_ITERATING;

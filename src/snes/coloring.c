@@ -44,18 +44,9 @@ PetscErrorCode differencing_options(const void *object, Differencing *differenci
                      &differencing->least, NULL);
 }
 
-PetscErrorCode differencing_step(const Differencing *how, Vec x, double *step, double *least) {
-  double norm = 0;
-  if (!how->by_entry)
-    PetscCall(VecNorm(x, NORM_2, &norm));
-  *step = how->error * sqrt(1 + norm);
-  *least = how->by_entry ? how->least : 0;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode perturb_color(Vec x, Vec color, int which, double step, double least, Vec out) {
+PetscErrorCode perturb_color(Vec x, Vec color, int which, KrillPointStep step, Vec out) {
   const Place on = out->place;
-  PerturbArgs args = {NULL, vec_read(x, on), vec_read(color, on), which, step, least};
+  PerturbArgs args = {NULL, vec_read(x, on), vec_read(color, on), which, step};
   args.out = vec_write(out, on);
   return launch(on, &snes_perturb, x->layout.local, &args);
 }
@@ -322,21 +313,20 @@ static PetscErrorCode difference_pattern(Mat J, MatFDColoring fd, Vec x, void *s
   Vec f = fd->given_f ? fd->given_f : fd->work[2];
   if (!fd->given_f)
     PetscCall(fd->function(snes, x, f, fd->context));
-  double step;
-  double least;
+  KrillPointStep step;
   double *state;
   double *value;
-  PetscCall(differencing_step(&fd->differencing, x, &step, &least));
+  PetscCall(differencing_step(&fd->differencing, x, &step));
   PetscCall(with_ghosts(J, csr, x, &state));
   PetscCall(PetscMalloc1(fd->start[fd->colors->colors], &value));
   for (int c = 0; c < fd->colors->colors; c++) {
-    PetscCall(perturb_color(x, fd->color, c, step, least, moved));
+    PetscCall(perturb_color(x, fd->color, c, step, moved));
     PetscCall(fd->function(snes, moved, moved_f, fd->context));
     const double *after = vec_read(moved_f, ON_HOST);
     const double *before = vec_read(f, ON_HOST);
     for (const Entry *e = fd->entry + fd->start[c]; e < fd->entry + fd->start[c + 1]; e++)
       value[e->slot] =
-          (after[e->row] - before[e->row]) / difference_step(state[e->column], step, least);
+          (after[e->row] - before[e->row]) / KrillPointStepAt_(&step, state[e->column]);
   }
   PetscCall(store_values(J, csr, value));
   return PetscFree2(state, value);

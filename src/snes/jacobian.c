@@ -1,7 +1,6 @@
 /* The Jacobian: its matrices, the ways of filling them, lags, and a test against differences. */
 #include "comm/comm.h"
 #include "snes/snes.h"
-#include "snes/snes_kernels.h"
 
 PetscErrorCode snes_create_matrix(SNES snes, Vec x, Mat *A) {
   const Layout *layout = &x->layout;
@@ -71,11 +70,10 @@ PetscErrorCode SNESComputeJacobianDefault(SNES snes, Vec x, Mat A, Mat P, void *
   CHECK_VEC(x);
   CHECK_OBJECT(P, mat_class);
   Vec *work;
-  double step;
-  double least;
+  KrillPointStep step;
   PetscCall(VecDuplicateVecs(x, 3, &work));
   Vec moved_x = work[0];
-  PetscCall(differencing_step(&snes->differencing, x, &step, &least));
+  PetscCall(differencing_step(&snes->differencing, x, &step));
   PetscCall(snes_function(snes, x, work[1], NULL));
   PetscCall(VecCopy(x, moved_x));
   PetscCall(MatSetOption(P, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
@@ -85,7 +83,7 @@ PetscErrorCode SNESComputeJacobianDefault(SNES snes, Vec x, Mat A, Mat P, void *
   for (PetscInt column = 0; column < x->layout.global; column++) {
     const bool mine = layout_owns(&x->layout, column);
     const PetscInt i = column - x->layout.first;
-    double h = mine ? difference_step(vec_read(x, ON_HOST)[i], step, least) : 0;
+    double h = mine ? KrillPointStepAt_(&step, vec_read(x, ON_HOST)[i]) : 0;
     PetscCall(comm_sum(snes->object.comm, 1, &h));
     double *entry = vec_update(moved_x, ON_HOST);
     if (mine)
@@ -250,9 +248,7 @@ PetscErrorCode snes_linearize(SNES snes) {
     snes->reason = SNES_DIVERGED_JACOBIAN_DOMAIN;
     return PETSC_SUCCESS;
   }
-  /* No solver of ours calls back on a grid that the program did not ask for. */
-  const bool other_grids = snes_works_on_any_grid(snes) && !snes->lower &&
-                           (snes->method != &snes_auto || snes_has_point_function(snes));
+  const bool other_grids = snes_works_on_any_grid(snes) && !snes->lower;
   pc->rediscretize = (Rediscretization){other_grids ? rediscretize : NULL, snes, snes->x};
   if (snes->test_jacobian && mat_has_entries(snes->P))
     PetscCall(test_jacobian(snes));

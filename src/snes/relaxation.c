@@ -52,7 +52,8 @@ static PetscErrorCode secant_sweep(SNES snes, GaussSeidel *gs) {
   Vec moved_f = snes->work[1];
   const Place on = moved->place;
   for (int c = 0; c < gs->colors; c++) {
-    PetscCall(perturb_color(snes->x, gs->color, c, PETSC_SQRT_MACHINE_EPSILON, 1, moved));
+    PetscCall(perturb_color(snes->x, gs->color, c,
+                            (KrillPointStep){true, PETSC_SQRT_MACHINE_EPSILON, 1}, moved));
     PetscCall(snes_function(snes, moved, moved_f, NULL));
     PetscCall(snes_function(snes, snes->x, snes->f, NULL));
     SecantArgs args = {NULL, vec_read(snes->f, on), vec_read(moved, on), vec_read(moved_f, on)};

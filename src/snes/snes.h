@@ -304,10 +304,8 @@ PetscErrorCode search_create(SNES snes, SNESLineSearch *search);
 extern const Differencing default_differencing;
 PetscErrorCode differencing_options(const void *object, Differencing *differencing);
 PetscErrorCode differencing_set_type(MPI_Comm comm, MatMFFDType type, Differencing *how);
-/* The arguments of difference_step() for the entries of x. */
-PetscErrorCode differencing_step(const Differencing *how, Vec x, double *step, double *least);
 /* out = x, with a step in the entries whose `color` is `which`. */
-PetscErrorCode perturb_color(Vec x, Vec color, int which, double step, double least, Vec out);
+PetscErrorCode perturb_color(Vec x, Vec color, int which, KrillPointStep step, Vec out);
 /* Puts the colours in a new vector like x. */
 PetscErrorCode colors_to_vec(ISColoring colors, Vec x, Vec *color);
 /* Collective. Colours the columns of an assembled matrix so that no two of a colour share a row. */

@@ -13,7 +13,7 @@ KRILL_KERNEL(snes_find_free, FreeArgs) {
 
 KRILL_KERNEL(snes_perturb, PerturbArgs) {
   const double x = args->x[i];
-  const double step = difference_step(x, args->step, args->least);
+  const double step = KrillPointStepAt_(&args->step, x);
   args->out[i] = args->color[i] == args->which ? x + step : x;
 }
 

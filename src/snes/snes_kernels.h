@@ -1,6 +1,6 @@
 #pragma once
 
-#include <krillkernel.h>
+#include <krillpoint.h>
 
 /* Sets every entry to infinity. */
 typedef struct {
@@ -18,15 +18,13 @@ typedef struct {
 } FreeArgs;
 extern const KrillKernel snes_find_free;
 
-/* out = x, plus a step in the entries of one colour: `step`, or if `least` is not 0, `step` times
-   the entry, which is taken to be at least `least` in size. */
+/* out = x, plus a step in the entries of one colour. */
 typedef struct {
   double *out;
   const double *x;
   const double *color;
   double which;
-  double step;
-  double least;
+  KrillPointStep step;
 } PerturbArgs;
 extern const KrillKernel snes_perturb;
 
@@ -47,7 +45,3 @@ typedef struct {
   const double *after;
 } CurvedArgs;
 extern const KrillKernel snes_flag_curved;
-
-KRILL_INLINE double difference_step(double x, double step, double least) {
-  return least == 0 ? step : step * (fabs(x) >= least ? x : x < 0 ? -least : least);
-}
