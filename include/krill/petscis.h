@@ -35,7 +35,6 @@ PETSC_EXTERN PetscErrorCode ISBlockGetLocalSize(IS is, PetscInt *blocks);
 PETSC_EXTERN PetscErrorCode ISBlockGetSize(IS is, PetscInt *blocks);
 PETSC_EXTERN PetscErrorCode ISDuplicate(IS is, IS *copy);
 /* The same indices on another communicator. */
-PETSC_EXTERN PetscErrorCode ISOnComm(IS is, MPI_Comm comm, PetscCopyMode mode, IS *copy);
 PETSC_EXTERN PetscErrorCode ISDestroy(IS *is);
 
 /* Lends this rank's indices. */
@@ -49,34 +48,20 @@ PETSC_EXTERN PetscErrorCode ISSetBlockSize(IS is, PetscInt bs);
 PETSC_EXTERN PetscErrorCode ISGetBlockSize(IS is, PetscInt *bs);
 /* This rank's extreme indices. */
 PETSC_EXTERN PetscErrorCode ISGetMinMax(IS is, PetscInt *min, PetscInt *max);
-/* The position of `key` among this rank's indices, or -1. */
-PETSC_EXTERN PetscErrorCode ISLocate(IS is, PetscInt key, PetscInt *position);
 /* Whether each rank holds the same indices in both sets, in any order. */
 PETSC_EXTERN PetscErrorCode ISEqual(IS a, IS b, PetscBool *equal);
 
 /* Order among each rank's own indices. */
 PETSC_EXTERN PetscErrorCode ISSort(IS is);
-PETSC_EXTERN PetscErrorCode ISSortRemoveDups(IS is);
 PETSC_EXTERN PetscErrorCode ISSorted(IS is, PetscBool *sorted);
 
-/* Declares, or finds out, that the set holds each of 0 ... size - 1 once, or holds them in order.
- */
+/* Declares, or finds out, that the set holds each of 0 ... size - 1 once. */
 PETSC_EXTERN PetscErrorCode ISSetPermutation(IS is);
 PETSC_EXTERN PetscErrorCode ISPermutation(IS is, PetscBool *permutation);
-PETSC_EXTERN PetscErrorCode ISSetIdentity(IS is);
-PETSC_EXTERN PetscErrorCode ISIdentity(IS is, PetscBool *identity);
 /* The inverse permutation, with n indices on this rank (PETSC_DECIDE: as many as `is` has). */
 PETSC_EXTERN PetscErrorCode ISInvertPermutation(IS is, PetscInt n, IS *inverse);
 
-/* Set algebra on each rank's own indices. The results are sorted and have no repeats. */
-PETSC_EXTERN PetscErrorCode ISSum(IS a, IS b, IS *result);
-PETSC_EXTERN PetscErrorCode ISExpand(IS a, IS b, IS *result);
-PETSC_EXTERN PetscErrorCode ISDifference(IS a, IS b, IS *result);
-PETSC_EXTERN PetscErrorCode ISIntersect(IS a, IS b, IS *result);
-PETSC_EXTERN PetscErrorCode ISComplement(IS is, PetscInt begin, PetscInt end, IS *result);
 /* Each rank's indices of all the sets, one set after another. */
-PETSC_EXTERN PetscErrorCode ISConcatenate(MPI_Comm comm, PetscInt count, const IS sets[],
-                                          IS *result);
 /* A sequential set with the indices of all ranks. */
 PETSC_EXTERN PetscErrorCode ISAllGather(IS is, IS *all);
 
@@ -143,4 +128,3 @@ PETSC_EXTERN PetscErrorCode ISColoringSetType(ISColoring coloring, ISColoringTyp
 PETSC_EXTERN PetscErrorCode ISColoringGetType(ISColoring coloring, ISColoringType *type);
 PETSC_EXTERN PetscErrorCode ISColoringGetColors(ISColoring coloring, PetscInt *n, PetscInt *colors,
                                                 const ISColoringValue **color);
-PETSC_EXTERN PetscErrorCode ISColoringView(ISColoring coloring, PetscViewer viewer);

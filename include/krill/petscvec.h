@@ -197,7 +197,6 @@ PETSC_EXTERN PetscErrorCode VecMean(Vec x, PetscScalar *mean);
 PETSC_EXTERN PetscErrorCode VecMax(Vec x, PetscInt *index, PetscReal *value);
 PETSC_EXTERN PetscErrorCode VecMin(Vec x, PetscInt *index, PetscReal *value);
 /* The largest |x / y|, taking a zero of y as 1. */
-PETSC_EXTERN PetscErrorCode VecMaxPointwiseDivide(Vec x, Vec y, PetscReal *largest);
 PETSC_EXTERN PetscErrorCode VecEqual(Vec x, Vec y, PetscBool *equal);
 /* Reductions that share one message: begin them all, then end them in the same order. */
 PETSC_EXTERN PetscErrorCode VecDotBegin(Vec x, Vec y, PetscScalar *dot);
@@ -213,11 +212,9 @@ PETSC_EXTERN PetscErrorCode PetscCommSplitReductionBegin(MPI_Comm comm);
 /* Operations on one field: entry `field` of each block. The All forms take every field in turn. */
 PETSC_EXTERN PetscErrorCode VecStrideSet(Vec x, PetscInt field, PetscScalar value);
 PETSC_EXTERN PetscErrorCode VecStrideScale(Vec x, PetscInt field, PetscScalar alpha);
-PETSC_EXTERN PetscErrorCode VecStrideScaleAll(Vec x, const PetscScalar alpha[]);
 PETSC_EXTERN PetscErrorCode VecStrideNorm(Vec x, PetscInt field, NormType type, PetscReal *norm);
 PETSC_EXTERN PetscErrorCode VecStrideNormAll(Vec x, NormType type, PetscReal norms[]);
 PETSC_EXTERN PetscErrorCode VecStrideSum(Vec x, PetscInt field, PetscScalar *sum);
-PETSC_EXTERN PetscErrorCode VecStrideSumAll(Vec x, PetscScalar sums[]);
 PETSC_EXTERN PetscErrorCode VecStrideMax(Vec x, PetscInt field, PetscInt *index, PetscReal *value);
 PETSC_EXTERN PetscErrorCode VecStrideMin(Vec x, PetscInt field, PetscInt *index, PetscReal *value);
 PETSC_EXTERN PetscErrorCode VecStrideGather(Vec x, PetscInt field, Vec part, InsertMode mode);
@@ -229,16 +226,7 @@ PETSC_EXTERN PetscErrorCode VecStrideScatterAll(Vec parts[], Vec x, InsertMode m
 /* Lends the entries listed by `is` as a vector. Changes reach x by the time it is restored. */
 PETSC_EXTERN PetscErrorCode VecGetSubVector(Vec x, IS is, Vec *part);
 PETSC_EXTERN PetscErrorCode VecRestoreSubVector(Vec x, IS is, Vec *part);
-/* Makes the sequential vector `local` stand for this rank's entries of x until it is restored. */
-PETSC_EXTERN PetscErrorCode VecCreateLocalVector(Vec x, Vec *local);
-PETSC_EXTERN PetscErrorCode VecGetLocalVector(Vec x, Vec local);
-PETSC_EXTERN PetscErrorCode VecRestoreLocalVector(Vec x, Vec local);
-PETSC_EXTERN PetscErrorCode VecGetLocalVectorRead(Vec x, Vec local);
-PETSC_EXTERN PetscErrorCode VecRestoreLocalVectorRead(Vec x, Vec local);
 /* x[is] = value; x[is] += alpha part; x[is] = part (forward) or part = x[is] (reverse). */
-PETSC_EXTERN PetscErrorCode VecISSet(Vec x, IS is, PetscScalar value);
-PETSC_EXTERN PetscErrorCode VecISAXPY(Vec x, IS is, PetscScalar alpha, Vec part);
-PETSC_EXTERN PetscErrorCode VecISCopy(Vec x, IS is, ScatterMode direction, Vec part);
 /* One vector that holds the parts one after another, and the sets that find them in it. */
 PETSC_EXTERN PetscErrorCode VecConcatenate(PetscInt count, const Vec parts[], Vec *x, IS *sets[]);
 /* x[i] becomes x[is[i]]; if `inverse`, x[is[i]] becomes x[i]. */
@@ -276,7 +264,6 @@ PETSC_EXTERN PetscErrorCode VecScatterBegin(VecScatter scatter, Vec source, Vec 
 PETSC_EXTERN PetscErrorCode VecScatterEnd(VecScatter scatter, Vec source, Vec target,
                                           InsertMode mode, ScatterMode direction);
 PETSC_EXTERN PetscErrorCode VecScatterSetUp(VecScatter scatter);
-PETSC_EXTERN PetscErrorCode VecScatterView(VecScatter scatter, PetscViewer viewer);
 PETSC_EXTERN PetscErrorCode VecScatterDestroy(VecScatter *scatter);
 
 /* Prints the vector, or writes or reads it in the binary format. */

@@ -1,5 +1,4 @@
 /* Matrices and vectors from files. The first rank reads, and passes rows on as it goes. */
-#include "comm/group.h"
 #include "mat/file_market.h"
 #include "mat/private.h"
 #include "sys/options.h"
@@ -164,43 +163,27 @@ static PetscErrorCode share_status(MPI_Comm comm, Market *market, const char *pa
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode reserve(MatEntries *entries, size_t more) {
-  if (entries->count + more <= entries->capacity)
-    return PETSC_SUCCESS;
-  entries->capacity = 2 * (entries->count + more);
-  return PetscRealloc(entries->capacity * sizeof(MatEntry), &entries->entry);
-}
-
-/* Sends the entries from `first` on to their owners, and keeps those that arrive in their place. */
-static PetscErrorCode pass_on(MPI_Comm comm, const Layout *layout, size_t first,
-                              MatEntries *entries) {
-  const size_t count = entries->count - first;
-  int *owner;
-  Parcels arrived;
-  PetscCall(PetscMalloc1(count, &owner));
-  for (size_t k = 0; k < count; k++)
-    owner[k] = layout_owner(layout, entries->entry[first + k].row);
-  PetscCall(comm_route(comm, count, owner, sizeof(MatEntry), entries->entry + first, &arrived));
-  entries->count = first + parcels_items(&arrived);
-  PetscCall(
-      PetscArraycpy(entries->entry + first, (MatEntry *)arrived.items, parcels_items(&arrived)));
-  PetscCall(PetscFree(owner));
-  return parcels_destroy(&arrived);
-}
-
 /* Gives each rank the entries of its rows, in the order of the file. */
 static PetscErrorCode read_entries(MPI_Comm comm, Market *market, const char *path,
                                    const Layout *layout, bool transpose, MatEntries *entries) {
   while (!market->status.finished) {
     const size_t first = entries->count;
-    PetscCall(reserve(entries, BATCH));
+    while (entries->capacity < first + BATCH)
+      PetscCall(entries_grow(entries));
     if (market->file)
       entries->count += market_read(market, BATCH, entries->entry + first);
     for (size_t k = first; transpose && k < entries->count; k++)
       entries->entry[k].row = entries->entry[k].column;
     PetscCall(share_status(comm, market, path));
-    if (layout->ranks > 1)
-      PetscCall(pass_on(comm, layout, first, entries));
+    if (layout->ranks == 1)
+      continue;
+    Parcels arrived;
+    PetscCall(layout_route(comm, layout, entries->count - first, sizeof(MatEntry),
+                           entries->entry + first, &arrived));
+    entries->count = first + parcels_items(&arrived);
+    PetscCall(
+        PetscArraycpy(entries->entry + first, (MatEntry *)arrived.items, parcels_items(&arrived)));
+    PetscCall(parcels_destroy(&arrived));
   }
   return PETSC_SUCCESS;
 }

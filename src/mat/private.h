@@ -56,9 +56,6 @@ static inline PetscErrorCode entries_append(MatEntries *list, PetscInt row, Pets
   return PETSC_SUCCESS;
 }
 PetscErrorCode entries_destroy(MatEntries *list);
-/* Sorts items that start with a PetscInt into parcels for the owners of those indices. */
-PetscErrorCode parcels_by_owner(MPI_Comm comm, const Layout *layout, size_t count,
-                                size_t item_bytes, const void *items, Parcels *parcels);
 /* Collective. Replaces the list by the entries, from all ranks, of this rank's rows. */
 PetscErrorCode entries_route(MPI_Comm comm, const Layout *rows, MatEntries *list);
 

@@ -13,22 +13,6 @@ PetscErrorCode entries_destroy(MatEntries *list) {
   return PetscFree(list->entry);
 }
 
-PetscErrorCode parcels_by_owner(MPI_Comm comm, const Layout *layout, size_t count,
-                                size_t item_bytes, const void *items, Parcels *parcels) {
-  int *owner;
-  PetscCall(PetscMalloc1(count, &owner));
-  /* Neighbouring items mostly share their owner. */
-  int last = 0;
-  for (size_t k = 0; k < count; k++) {
-    const PetscInt index = *(const PetscInt *)((const char *)items + k * item_bytes);
-    if (index < layout->range[last] || index >= layout->range[last + 1])
-      last = layout_owner(layout, index);
-    owner[k] = last;
-  }
-  PetscCall(parcels_group(comm, count, owner, item_bytes, items, parcels));
-  return PetscFree(owner);
-}
-
 PetscErrorCode entries_route(MPI_Comm comm, const Layout *rows, MatEntries *list) {
   if (rows->ranks == 1)
     return PETSC_SUCCESS;

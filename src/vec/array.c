@@ -117,32 +117,33 @@ static PetscErrorCode lend_at_home(Vec x, bool writable, const PetscScalar *arra
   return lend(x, x->place, writable, array);
 }
 
-#define DEFINE_LOAN(get, restore, Scalar, side, writable)                                          \
-  PetscErrorCode get(Vec x, Scalar *array[]) {                                                     \
+#define DEFINE_LOAN(get, restore, Array, side, writable)                                           \
+  PetscErrorCode get(Vec x, Array array) {                                                         \
     return lend(x, side, writable, (const PetscScalar **)array);                                   \
   }                                                                                                \
-  DEFINE_RETURN(restore, Scalar, writable)
+  DEFINE_RETURN(restore, Array, writable)
 
-#define DEFINE_HOME_LOAN(get, restore, Scalar, writable)                                           \
-  PetscErrorCode get(Vec x, Scalar *array[], PetscMemType *type) {                                 \
+#define DEFINE_HOME_LOAN(get, restore, Array, writable)                                            \
+  PetscErrorCode get(Vec x, Array array, PetscMemType *type) {                                     \
     return lend_at_home(x, writable, (const PetscScalar **)array, type);                           \
   }                                                                                                \
-  DEFINE_RETURN(restore, Scalar, writable)
+  DEFINE_RETURN(restore, Array, writable)
 
-#define DEFINE_RETURN(restore, Scalar, writable)                                                   \
-  PetscErrorCode restore(Vec x, Scalar *array[]) {                                                 \
+#define DEFINE_RETURN(restore, Array, writable)                                                    \
+  PetscErrorCode restore(Vec x, Array array) {                                                     \
     return take_back(x, writable, (const PetscScalar **)array);                                    \
   }
 
-DEFINE_LOAN(VecGetArray, VecRestoreArray, PetscScalar, ON_HOST, true)
-DEFINE_LOAN(VecGetArrayWrite, VecRestoreArrayWrite, PetscScalar, ON_HOST, true)
-DEFINE_LOAN(VecGetArrayRead, VecRestoreArrayRead, const PetscScalar, ON_HOST, false)
-DEFINE_LOAN(VecCUDAGetArray, VecCUDARestoreArray, PetscScalar, ON_DEVICE, true)
-DEFINE_LOAN(VecCUDAGetArrayWrite, VecCUDARestoreArrayWrite, PetscScalar, ON_DEVICE, true)
-DEFINE_LOAN(VecCUDAGetArrayRead, VecCUDARestoreArrayRead, const PetscScalar, ON_DEVICE, false)
-DEFINE_HOME_LOAN(VecGetArrayAndMemType, VecRestoreArrayAndMemType, PetscScalar, true)
-DEFINE_HOME_LOAN(VecGetArrayWriteAndMemType, VecRestoreArrayWriteAndMemType, PetscScalar, true)
-DEFINE_HOME_LOAN(VecGetArrayReadAndMemType, VecRestoreArrayReadAndMemType, const PetscScalar, false)
+DEFINE_LOAN(VecGetArray, VecRestoreArray, PetscScalar **, ON_HOST, true)
+DEFINE_LOAN(VecGetArrayWrite, VecRestoreArrayWrite, PetscScalar **, ON_HOST, true)
+DEFINE_LOAN(VecGetArrayRead, VecRestoreArrayRead, const PetscScalar **, ON_HOST, false)
+DEFINE_LOAN(VecCUDAGetArray, VecCUDARestoreArray, PetscScalar **, ON_DEVICE, true)
+DEFINE_LOAN(VecCUDAGetArrayWrite, VecCUDARestoreArrayWrite, PetscScalar **, ON_DEVICE, true)
+DEFINE_LOAN(VecCUDAGetArrayRead, VecCUDARestoreArrayRead, const PetscScalar **, ON_DEVICE, false)
+DEFINE_HOME_LOAN(VecGetArrayAndMemType, VecRestoreArrayAndMemType, PetscScalar **, true)
+DEFINE_HOME_LOAN(VecGetArrayWriteAndMemType, VecRestoreArrayWriteAndMemType, PetscScalar **, true)
+DEFINE_HOME_LOAN(VecGetArrayReadAndMemType, VecRestoreArrayReadAndMemType, const PetscScalar **,
+                 false)
 
 static PetscErrorCode place_array(Vec x, Place side, const PetscScalar array[]) {
   CHECK_VEC_WRITABLE(x);

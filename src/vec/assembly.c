@@ -125,13 +125,9 @@ PetscErrorCode VecSetValuesBlockedLocal(Vec x, PetscInt n, const PetscInt blocks
 static PetscErrorCode deliver_stash(Vec x, InsertMode mode) {
   PetscCall(open_stash(x));
   struct Stash *stash = x->stash;
-  int *owner;
   Parcels arrived;
-  PetscCall(PetscMalloc1(stash->count, &owner));
-  for (size_t k = 0; k < stash->count; k++)
-    owner[k] = layout_owner(&x->layout, stash->entry[k].index);
-  PetscCall(comm_route(x->object.comm, stash->count, owner, sizeof(Entry), stash->entry, &arrived));
-  PetscCall(PetscFree(owner));
+  PetscCall(layout_route(x->object.comm, &x->layout, stash->count, sizeof(Entry), stash->entry,
+                         &arrived));
   stash->count = 0;
   const Entry *entry = arrived.items;
   for (size_t k = 0; k < parcels_items(&arrived); k++)

@@ -55,16 +55,3 @@ PetscErrorCode ISColoringGetColors(ISColoring coloring, PetscInt *n, PetscInt *c
     *color = coloring->color;
   return PETSC_SUCCESS;
 }
-
-PetscErrorCode ISColoringView(ISColoring coloring, PetscViewer viewer) {
-  CHECK_OBJECT(coloring, coloring_class);
-  PetscCall(viewer_prepare(coloring, &viewer));
-  if (viewer->kind != VIEWER_ASCII)
-    return PETSC_SUCCESS;
-  PetscCall(PetscViewerASCIIPrintf(viewer, "ISColoring of %d colours, type %s\n", coloring->colors,
-                                   ISColoringTypes[coloring->type]));
-  for (int k = 0; k < coloring->count; k++)
-    PetscCall(PetscViewerASCIISynchronizedPrintf(viewer, "[%d] %d %d\n", coloring->object.rank, k,
-                                                 coloring->color[k]));
-  return PetscViewerFlush(viewer);
-}

@@ -153,9 +153,9 @@ PetscErrorCode ISCreateBlock(MPI_Comm comm, PetscInt bs, PetscInt n, const Petsc
   return filled(ISBlockSetIndices(*is, bs, n, blocks, mode), is);
 }
 
-PetscErrorCode ISOnComm(IS is, MPI_Comm comm, PetscCopyMode mode, IS *copy) {
+PetscErrorCode ISDuplicate(IS is, IS *copy) {
   CHECK_IS(is);
-  (void)mode;
+  MPI_Comm comm = is->object.comm;
   const int n = is->layout.local;
   if (is_of_type(is, ISBLOCK))
     return ISCreateBlock(comm, is->layout.block, n / is->layout.block, is->blocks,
@@ -165,13 +165,6 @@ PetscErrorCode ISOnComm(IS is, MPI_Comm comm, PetscCopyMode mode, IS *copy) {
   else
     PetscCall(ISCreateGeneral(comm, n, is->index, PETSC_COPY_VALUES, copy));
   return ISSetBlockSize(*copy, is->layout.block);
-}
-
-PetscErrorCode ISDuplicate(IS is, IS *copy) {
-  CHECK_IS(is);
-  PetscCall(ISOnComm(is, is->object.comm, PETSC_COPY_VALUES, copy));
-  (*copy)->declared_permutation = is->declared_permutation;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode ISStrideGetInfo(IS is, PetscInt *first, PetscInt *step) {
@@ -268,31 +261,12 @@ PetscErrorCode ISGetMinMax(IS is, PetscInt *min, PetscInt *max) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode ISLocate(IS is, PetscInt key, PetscInt *position) {
-  PetscBool sorted;
-  const PetscInt *index;
-  PetscCall(ISSorted(is, &sorted));
-  PetscCall(ISGetIndices(is, &index));
-  CHECK_POINTER(position);
-  if (sorted) {
-    PetscCall(PetscFindInt(key, is->layout.local, index, position));
-  } else {
-    for (*position = is->layout.local - 1; *position >= 0 && index[*position] != key;)
-      --*position;
-  }
-  *position = PetscMax(*position, -1);
-  return PETSC_SUCCESS;
-}
-
-/* The answer is kept, so that ISLocate() need not look at every index. */
 PetscErrorCode ISSorted(IS is, PetscBool *sorted) {
   CHECK_IS(is);
   CHECK_POINTER(sorted);
   *sorted = true;
-  for (int k = 1; is->sorted_state != is->object.state && *sorted && k < is->layout.local; k++)
+  for (int k = 1; *sorted && k < is->layout.local; k++)
     *sorted = is_at(is, k - 1) <= is_at(is, k);
-  if (*sorted)
-    is->sorted_state = is->object.state;
   return PETSC_SUCCESS;
 }
 

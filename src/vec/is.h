@@ -19,7 +19,6 @@ struct _p_IS {
   PetscInt first;   /* of a stride set */
   PetscInt step;
   bool declared_permutation;
-  uint64_t sorted_state; /* the last state in which the indices were seen to ascend */
 };
 
 /* Refuses anything but an index set that has been given its indices. */

@@ -1,4 +1,4 @@
-/* Index sets as sets and as permutations. */
+/* Index sets in order, and as permutations. */
 #include "vec/private.h"
 
 #include <string.h>
@@ -26,15 +26,6 @@ PetscErrorCode ISSort(IS is) {
   return is->index ? PetscSortInt(is->layout.local, is->index) : PETSC_SUCCESS;
 }
 
-PetscErrorCode ISSortRemoveDups(IS is) {
-  CHECK_IS(is);
-  PetscInt *index;
-  PetscInt count = is->layout.local;
-  PetscCall(sorted_copy(is, &index));
-  PetscCall(PetscSortRemoveDupsInt(&count, index));
-  return ISGeneralSetIndices(is, count, index, PETSC_OWN_POINTER);
-}
-
 PetscErrorCode ISEqual(IS a, IS b, PetscBool *equal) {
   CHECK_IS(a);
   CHECK_IS(b);
@@ -49,69 +40,6 @@ PetscErrorCode ISEqual(IS a, IS b, PetscBool *equal) {
   *equal = !differ;
   PetscCall(PetscFree(left));
   return PetscFree(right);
-}
-
-/* Keeps the indices of `a` that b has, or those that it lacks. */
-static PetscErrorCode sift(IS a, IS b, bool shared, IS *result) {
-  CHECK_IS(a);
-  CHECK_IS(b);
-  PetscInt *left;
-  PetscInt *right;
-  PetscInt count = 0;
-  PetscCall(sorted_copy(a, &left));
-  PetscCall(sorted_copy(b, &right));
-  for (int k = 0, other = 0; k < a->layout.local; k++) {
-    while (other < b->layout.local && right[other] < left[k])
-      other++;
-    const bool found = other < b->layout.local && right[other] == left[k];
-    if (found == shared && left[k] >= 0 && (!count || left[count - 1] != left[k]))
-      left[count++] = left[k];
-  }
-  PetscCall(PetscFree(right));
-  return ISCreateGeneral(a->object.comm, count, left, PETSC_OWN_POINTER, result);
-}
-
-PetscErrorCode ISDifference(IS a, IS b, IS *result) {
-  return sift(a, b, false, result);
-}
-
-PetscErrorCode ISIntersect(IS a, IS b, IS *result) {
-  return sift(a, b, true, result);
-}
-
-PetscErrorCode ISComplement(IS is, PetscInt begin, PetscInt end, IS *result) {
-  CHECK_IS(is);
-  IS all;
-  PetscCall(ISCreateStride(is->object.comm, end - begin, begin, 1, &all));
-  PetscCall(ISDifference(all, is, result));
-  return ISDestroy(&all);
-}
-
-PetscErrorCode ISConcatenate(MPI_Comm comm, PetscInt count, const IS sets[], IS *result) {
-  PetscInt total = 0;
-  PetscInt *index;
-  for (PetscInt s = 0; s < count; s++) {
-    if (sets[s])
-      CHECK_IS(sets[s]);
-    PetscCall(PetscIntCast((PetscInt64)total + (sets[s] ? sets[s]->layout.local : 0), &total));
-  }
-  PetscCall(PetscMalloc1(total, &index));
-  for (PetscInt s = 0, next = 0; s < count; s++) {
-    for (int k = 0; sets[s] && k < sets[s]->layout.local; k++)
-      index[next++] = is_at(sets[s], k);
-  }
-  return ISCreateGeneral(comm, total, index, PETSC_OWN_POINTER, result);
-}
-
-PetscErrorCode ISSum(IS a, IS b, IS *result) {
-  CHECK_IS(a);
-  CHECK_IS(b);
-  PetscCall(ISConcatenate(a->object.comm, 2, (IS[]){a, b}, result));
-  return ISSortRemoveDups(*result);
-}
-
-PetscErrorCode ISExpand(IS a, IS b, IS *result) {
-  return ISSum(a ? a : b, b ? b : a, result);
 }
 
 PetscErrorCode ISAllGather(IS is, IS *all) {
@@ -187,19 +115,5 @@ PetscErrorCode ISPermutation(IS is, PetscBool *permutation) {
 PetscErrorCode ISSetPermutation(IS is) {
   CHECK_IS(is);
   is->declared_permutation = true;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode ISSetIdentity(IS is) {
-  return ISSetPermutation(is);
-}
-
-PetscErrorCode ISIdentity(IS is, PetscBool *identity) {
-  CHECK_IS(is);
-  CHECK_POINTER(identity);
-  PetscInt first = is->layout.first;
-  bool differs = !is_contiguous(is, &first) || first != is->layout.first;
-  PetscCall(comm_any(is->object.comm, &differs));
-  *identity = !differs;
   return PETSC_SUCCESS;
 }

@@ -1,5 +1,4 @@
 #include "vec/layout.h"
-#include "comm/comm.h"
 
 #include <limits.h>
 
@@ -141,4 +140,28 @@ PetscErrorCode layout_create_halo(MPI_Comm comm, const Layout *layout, int width
   }
   PetscCall(halo_create(comm, width, count, owner, owner_index, NULL, halo));
   return PetscFree2(owner, owner_index);
+}
+
+PetscErrorCode parcels_by_owner(MPI_Comm comm, const Layout *layout, size_t count,
+                                size_t item_bytes, const void *items, Parcels *parcels) {
+  int *owner;
+  PetscCall(PetscMalloc1(count, &owner));
+  /* Neighbouring items mostly share their owner. */
+  int last = 0;
+  for (size_t k = 0; k < count; k++) {
+    const PetscInt index = *(const PetscInt *)((const char *)items + k * item_bytes);
+    if (index < layout->range[last] || index >= layout->range[last + 1])
+      last = layout_owner(layout, index);
+    owner[k] = last;
+  }
+  PetscCall(parcels_group(comm, count, owner, item_bytes, items, parcels));
+  return PetscFree(owner);
+}
+
+PetscErrorCode layout_route(MPI_Comm comm, const Layout *layout, size_t count, size_t item_bytes,
+                            const void *items, Parcels *in) {
+  Parcels out;
+  PetscCall(parcels_by_owner(comm, layout, count, item_bytes, items, &out));
+  PetscCall(comm_deliver(comm, item_bytes, &out, in));
+  return parcels_destroy(&out);
 }

@@ -1,6 +1,7 @@
 /* How the indices 0 ... global - 1 are shared among ranks: each owns one run. */
 #pragma once
 
+#include "comm/group.h"
 #include "comm/halo.h"
 #include <stdint.h>
 
@@ -47,3 +48,10 @@ static inline bool layout_equal(const Layout *a, const Layout *b) {
 /* Collective. A halo whose copy c is the `width` entries from global index item[c] * width on. */
 PetscErrorCode layout_create_halo(MPI_Comm comm, const Layout *layout, int width, int count,
                                   const PetscInt *item, Halo *halo);
+
+/* Sorts items that start with a PetscInt into parcels for the owners of those indices. */
+PetscErrorCode parcels_by_owner(MPI_Comm comm, const Layout *layout, size_t count,
+                                size_t item_bytes, const void *items, Parcels *parcels);
+/* Collective. Also delivers them. */
+PetscErrorCode layout_route(MPI_Comm comm, const Layout *layout, size_t count, size_t item_bytes,
+                            const void *items, Parcels *in);

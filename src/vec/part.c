@@ -1,4 +1,4 @@
-/* Parts of a vector: those that an index set selects, and a rank's own entries. */
+/* Parts of a vector: sub-vectors, concatenation and permutation. */
 #include "vec/private.h"
 
 /* The scatter that last took an index set's entries from a vector, kept on the set. */
@@ -93,50 +93,6 @@ PetscErrorCode VecRestoreSubVector(Vec x, IS is, Vec *part) {
   return VecDestroy(part);
 }
 
-/* Negative indices are skipped; `part` is NULL for setting them to `value`. */
-static PetscErrorCode update_selected(Vec x, IS is, Vec part, bool add, double value,
-                                      bool reverse) {
-  PetscCall(vec_check(x, !reverse, "x"));
-  CHECK_IS(is);
-  if (part)
-    PetscCall(vec_check(part, reverse, "part"));
-  PetscCheck(!part || part->layout.local == is->layout.local, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-             "Vector part must have the local size of the index set");
-  for (int k = 0; k < is->layout.local; k++)
-    PetscCheck(is_at(is, k) < 0 || layout_owns(&x->layout, is_at(is, k)), PETSC_COMM_SELF,
-               PETSC_ERR_ARG_OUTOFRANGE,
-               "Index %" PetscInt_FMT " is out of range: a rank may list only its own entries here",
-               is_at(is, k));
-  double *whole = reverse ? (double *)vec_read(x, ON_HOST) : vec_update(x, ON_HOST);
-  double *some = !part     ? NULL
-                 : reverse ? vec_update(part, ON_HOST)
-                           : (double *)vec_read(part, ON_HOST);
-  for (int k = 0; k < is->layout.local; k++) {
-    if (is_at(is, k) < 0)
-      continue;
-    double *entry = &whole[is_at(is, k) - x->layout.first];
-    if (reverse)
-      some[k] = *entry;
-    else
-      *entry = (add ? *entry : 0) + (some ? value * some[k] : value);
-  }
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode VecISSet(Vec x, IS is, PetscScalar value) {
-  return update_selected(x, is, NULL, false, value, false);
-}
-
-PetscErrorCode VecISAXPY(Vec x, IS is, PetscScalar alpha, Vec part) {
-  CHECK_VEC(part);
-  return update_selected(x, is, part, true, alpha, false);
-}
-
-PetscErrorCode VecISCopy(Vec x, IS is, ScatterMode direction, Vec part) {
-  CHECK_VEC(part);
-  return update_selected(x, is, part, false, 1, direction == SCATTER_REVERSE);
-}
-
 static PetscErrorCode scatter_once(Vec x, IS from, Vec y, IS to) {
   VecScatter scatter;
   PetscCall(VecScatterCreate(x, from, y, to, &scatter));
@@ -179,45 +135,4 @@ PetscErrorCode VecConcatenate(PetscInt count, const Vec parts[], Vec *x, IS *set
 PetscErrorCode VecPermute(Vec x, IS is, PetscBool inverse) {
   CHECK_IS(is);
   return scatter_once(x, inverse ? NULL : is, x, inverse ? is : NULL);
-}
-
-PetscErrorCode VecCreateLocalVector(Vec x, Vec *local) {
-  CHECK_VEC_SIZED(x);
-  return vec_create_sequential(x, x->layout.local, x->layout.block, local);
-}
-
-static PetscErrorCode open_local(Vec x, Vec local, bool writable) {
-  PetscCall(vec_check(x, writable, "x"));
-  CHECK_VEC_WRITABLE(local);
-  CHECK_DISTINCT(x, local);
-  PetscCheck(x->layout.local == local->layout.local, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-             "Vector x has local size %d, but local has %d", x->layout.local, local->layout.local);
-  PetscCall(vec_window_open(local, x, 0));
-  local->locks += !writable;
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode close_local(Vec x, Vec local, bool writable) {
-  CHECK_VEC(local);
-  PetscCheck(x && local->owner == x, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
-             "Vector local does not stand for x");
-  if (!writable)
-    PetscCall(VecLockReadPop(local));
-  return vec_window_close(local);
-}
-
-PetscErrorCode VecGetLocalVector(Vec x, Vec local) {
-  return open_local(x, local, true);
-}
-
-PetscErrorCode VecRestoreLocalVector(Vec x, Vec local) {
-  return close_local(x, local, true);
-}
-
-PetscErrorCode VecGetLocalVectorRead(Vec x, Vec local) {
-  return open_local(x, local, false);
-}
-
-PetscErrorCode VecRestoreLocalVectorRead(Vec x, Vec local) {
-  return close_local(x, local, false);
 }

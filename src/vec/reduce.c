@@ -136,13 +136,6 @@ PetscErrorCode VecMin(Vec x, PetscInt *index, PetscReal *value) {
   return extreme(x, -1, index, value);
 }
 
-PetscErrorCode VecMaxPointwiseDivide(Vec x, Vec y, PetscReal *largest) {
-  PetscCall(check_pair(x, y, largest));
-  PetscCall(reduce(&vec_largest_ratio, 0, x, y, largest));
-  *largest = KrillLarger(0, *largest);
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode VecEqual(Vec x, Vec y, PetscBool *equal) {
   CHECK_VEC(x);
   CHECK_VEC(y);

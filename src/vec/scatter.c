@@ -7,11 +7,7 @@ static PetscErrorCode release(PetscObject object) {
   return halo_destroy(&scatter->halo);
 }
 
-static PetscErrorCode view(PetscObject object, PetscViewer viewer) {
-  return VecScatterView((VecScatter)object, viewer);
-}
-
-const ObjectClass scatter_class = {.name = "VecScatter", .release = release, .view = view};
+const ObjectClass scatter_class = {.name = "VecScatter", .release = release};
 
 PetscErrorCode VecScatterDestroy(VecScatter *scatter) {
   return object_destroy(&scatter_class, scatter);
@@ -218,18 +214,6 @@ PetscErrorCode vec_scatter(VecScatter scatter, Vec source, Vec target, InsertMod
 PetscErrorCode VecScatterSetUp(VecScatter scatter) {
   CHECK_OBJECT(scatter, scatter_class);
   return PETSC_SUCCESS;
-}
-
-PetscErrorCode VecScatterView(VecScatter scatter, PetscViewer viewer) {
-  CHECK_OBJECT(scatter, scatter_class);
-  PetscCall(viewer_prepare(scatter, &viewer));
-  if (viewer->kind != VIEWER_ASCII)
-    return PETSC_SUCCESS;
-  PetscCall(viewer_print_header(viewer, scatter));
-  PetscCall(PetscViewerASCIISynchronizedPrintf(
-      viewer, "  [%d] from %d entries to %d, of which %d are set\n", scatter->object.rank,
-      scatter->size[0], scatter->size[1], scatter->moves));
-  return PetscViewerFlush(viewer);
 }
 
 /* Gives x, whose ghost scatter is set, a longer buffer and the window that shows all of it. */

@@ -123,14 +123,6 @@ PetscErrorCode VecStrideMin(Vec x, PetscInt field, PetscInt *index, PetscReal *v
   return measure_field(x, field, FIELD_MIN, NORM_1, index, value);
 }
 
-PetscErrorCode VecStrideScaleAll(Vec x, const PetscScalar alpha[]) {
-  CHECK_VEC(x);
-  CHECK_POINTER(alpha);
-  for (int field = 0; field < x->layout.block; field++)
-    PetscCall(VecStrideScale(x, field, alpha[field]));
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode VecStrideNormAll(Vec x, NormType type, PetscReal norms[]) {
   CHECK_VEC(x);
   CHECK_POINTER(norms);
@@ -138,13 +130,5 @@ PetscErrorCode VecStrideNormAll(Vec x, NormType type, PetscReal norms[]) {
              "Ask for NORM_1 and NORM_2 in turn");
   for (int field = 0; field < x->layout.block; field++)
     PetscCall(VecStrideNorm(x, field, type, &norms[field]));
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode VecStrideSumAll(Vec x, PetscScalar sums[]) {
-  CHECK_VEC(x);
-  CHECK_POINTER(sums);
-  for (int field = 0; field < x->layout.block; field++)
-    PetscCall(VecStrideSum(x, field, &sums[field]));
   return PETSC_SUCCESS;
 }

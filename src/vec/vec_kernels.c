@@ -97,11 +97,6 @@ KRILL_MAX_KERNEL(vec_largest_size, VecArgs, 1) {
   KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), fabs(args->x[i]));
 }
 
-KRILL_MAX_KERNEL(vec_largest_ratio, VecArgs, 1) {
-  const double y = args->y[i] + (args->y[i] == 0 ? 1.0 : 0.0);
-  KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), fabs(args->x[i] / y));
-}
-
 KRILL_MAX_KERNEL(vec_first_match, VecArgs, 1) {
   const double x = args->x[i];
   if (x == args->a || x != x)

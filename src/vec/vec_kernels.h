@@ -33,7 +33,6 @@ extern const KrillKernel vec_dot_and_square; /* sums of x y and of y^2 */
 extern const KrillKernel vec_count_unequal;  /* how often x != y */
 extern const KrillKernel vec_largest;        /* largest a x */
 extern const KrillKernel vec_largest_size;   /* largest |x| */
-extern const KrillKernel vec_largest_ratio;  /* largest |x / y| */
 extern const KrillKernel vec_first_match;    /* minus the first index where x is a, or NaN */
 
 /* For entries w[i * w_stride] and x[i * x_stride]. */

@@ -74,7 +74,7 @@ TEST(a_result_with_factor_zero_is_not_read) {
 
 TEST(reductions_match_plain_sums) {
   Vec v[3];
-  double dot = 0, square = 0, sum = 0, sizes = 0, ratio = 0, got[2];
+  double dot = 0, square = 0, sum = 0, sizes = 0, got[2];
   PetscInt top = 0, bottom = 0, index;
   PetscCall(three_vectors(v));
   for (PetscInt i = 0; i < N; i++) {
@@ -82,7 +82,6 @@ TEST(reductions_match_plain_sums) {
     square += X * X;
     sum += X;
     sizes += fabs(X);
-    ratio = fmax(ratio, fabs(W / X));
     top = X > R(1, top) ? i : top;
     bottom = X < R(1, bottom) ? i : bottom;
   }
@@ -99,9 +98,7 @@ TEST(reductions_match_plain_sums) {
   PetscCall(VecNorm(v[1], NORM_INFINITY, got));
   EXPECT(got[0] == fmax(R(1, top), -R(1, bottom)));
   PetscCall(VecSum(v[1], &got[0]));
-  PetscCall(VecMaxPointwiseDivide(v[0], v[1], &got[1]));
   EXPECT_CLOSE(got[0], sum, 1e-14);
-  EXPECT_CLOSE(got[1], ratio, 1e-15);
   PetscCall(VecMax(v[1], &index, got));
   EXPECT(index == top && got[0] == R(1, top));
   PetscCall(VecMin(v[1], &index, got));

@@ -21,15 +21,12 @@ static PetscErrorCode expect_indices(IS *is, size_t count, const PetscInt expect
 
 TEST(each_type_of_set_lists_its_indices) {
   IS is, copy;
-  PetscInt size, position;
+  PetscInt size;
   PetscCall(ISCreateStride(WORLD, 3, 9, -2, &is));
   PetscCall(ISGetSize(is, &size));
   PetscCall(ISDuplicate(is, &copy));
   PetscCall(ISSort(copy));
   EXPECT(size == 3 * test_ranks);
-  PetscCall(ISLocate(is, 5, &position));
-  PetscCall(ISLocate(copy, 6, &size));
-  EXPECT(position == 2 && size < 0);
   EXPECT_ERROR(ISSetBlockSize(is, 2), "not a multiple");
   PetscCall(expect_indices(&is, LIST(9, 7, 5)));
   PetscCall(expect_indices(&copy, LIST(5, 7, 9)));
@@ -42,22 +39,6 @@ TEST(each_type_of_set_lists_its_indices) {
   EXPECT_ERROR(ISGetSize(is, &size), "not been given");
   EXPECT_ERROR(ISStrideSetStride(is, -1, 0, 1), "Argument n");
   return ISDestroy(&is);
-}
-
-TEST(set_algebra_gives_sorted_sets) {
-  IS a, b, c;
-  PetscCall(ISCreateGeneral(WORLD, LIST(5, 1, 3, 1), PETSC_COPY_VALUES, &a));
-  PetscCall(ISCreateStride(WORLD, 3, 2, 1, &b));
-  PetscCall(ISSum(a, b, &c));
-  PetscCall(expect_indices(&c, LIST(1, 2, 3, 4, 5)));
-  PetscCall(ISDifference(a, b, &c));
-  PetscCall(expect_indices(&c, LIST(1, 5)));
-  PetscCall(ISIntersect(a, b, &c));
-  PetscCall(expect_indices(&c, LIST(3)));
-  PetscCall(ISComplement(a, 0, 7, &c));
-  PetscCall(expect_indices(&c, LIST(0, 2, 4, 6)));
-  PetscCall(ISDestroy(&a));
-  return ISDestroy(&b);
 }
 
 TEST(permutations_are_inverted_and_make_orderings) {

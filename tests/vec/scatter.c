@@ -173,13 +173,6 @@ TEST(changes_to_a_sub_vector_reach_the_whole) {
       PetscCall(VecRestoreSubVector(x, is, &part));
     }
     EXPECT_ENTRIES(x, i % 8 == first || i % 8 == first + step || i % 8 == first + 2 * step ? 9 : 1);
-    PetscCall(VecISSet(x, is, 1));
-    PetscCall(VecCreateLocalVector(x, &part));
-    PetscCall(VecGetLocalVector(x, part));
-    PetscCall(VecShift(part, test_rank));
-    PetscCall(VecRestoreLocalVector(x, part));
-    EXPECT_ENTRIES(x, 1 + (int)i / 8);
-    PetscCall(VecDestroy(&part));
     PetscCall(VecDestroy(&x));
     PetscCall(ISDestroy(&is));
   }
