@@ -244,13 +244,13 @@ static void describe_grid(DM da, KrillPointGrid *grid) {
 }
 
 /* Runs a kernel that raises flags, and brings them to the host. */
-static PetscErrorCode launch_flagging(DM da, Place on, const KrillKernel *kernel,
+static PetscErrorCode launch_flagging(DM da, Place on, const KrillKernel *kernel, const int size[3],
                                       const int **flags) {
   Buffer *buffer = &da->cache->point_work->flags;
   KrillPointGrid *grid = &da->point_function->args.grid;
   grid->flags = buffer_write(buffer, on);
   memory_zero(on, grid->flags, buffer->bytes);
-  PetscCall(launch_grid(on, kernel, da->owned.size, grid));
+  PetscCall(launch_grid(on, kernel, size, grid));
   *flags = buffer_read(buffer, ON_HOST);
   return PETSC_SUCCESS;
 }
@@ -265,7 +265,7 @@ static PetscErrorCode check_reads(DM da, Place on) {
       "beyond a wall: test point->walls, or make the boundary periodic, mirrored or ghosted"};
   const int *flags;
   int found[KRILL_BAD_KINDS_];
-  PetscCall(launch_flagging(da, on, da->point_function->code.check, &flags));
+  PetscCall(launch_flagging(da, on, da->point_function->code.check, da->owned.size, &flags));
   memcpy(found, flags, sizeof found);
   PetscCall(comm_allreduce(da->object.comm, found, KRILL_BAD_KINDS_, MPI_INT, MPI_MAX));
   for (int kind = 0; kind < KRILL_BAD_KINDS_; kind++)
@@ -351,14 +351,22 @@ PetscErrorCode dmda_point_jacobian(DM da, const Differencing *differencing, Vec 
   Mat planes;
   PetscCall(dmda_jacobian_begin(da, J, &planes));
 
-  /* One pass is enough unless it finds a term that has been zero until now. */
+  /* A pass that finds a term which has been zero until now must be repeated. On a large grid, a few
+     lines are tried first, since they show most such terms. */
+  const KrillKernel *kernel = da->point_function->code.jacobian;
+  const int *size = da->owned.size;
   const int *flags = NULL;
+  int count;
+  if (da->dimension > 1 && box_nodes(&da->owned) > 100000) {
+    PetscCall(list_planes(da, on, mat_stencil(planes), NULL, &count));
+    PetscCall(launch_flagging(
+        da, on, kernel, (int[]){size[0], PetscMin(size[1], 3), PetscMin(size[2], 3)}, &flags));
+  }
   for (int written = -1;;) {
-    int count;
     PetscCall(list_planes(da, on, mat_stencil(planes), flags, &count));
     if (count == written)
       break;
-    PetscCall(launch_flagging(da, on, da->point_function->code.jacobian, &flags));
+    PetscCall(launch_flagging(da, on, kernel, size, &flags));
     log_work(on, 0, 8.0 * box_nodes(&da->owned) * (da->fields + count));
     written = count;
   }
