@@ -133,8 +133,8 @@ PETSC_EXTERN PetscErrorCode PCShellGetContext(PC pc, void *context);
 PETSC_EXTERN PetscErrorCode PCShellSetName(PC pc, const char name[]);
 PETSC_EXTERN PetscErrorCode PCShellGetName(PC pc, const char *name[]);
 
-/* ilu, icc, lu and cholesky. The matrix of factors, which belongs to the PC, gives the pivots of the
-   last set-up through MatGetDiagonal. */
+/* ilu, icc, lu and cholesky. The matrix of factors, which belongs to the PC, gives the pivots of
+   the last set-up through MatGetDiagonal. */
 PETSC_EXTERN PetscErrorCode PCFactorGetMatrix(PC pc, Mat *factors);
 /* The levels of fill of ilu and icc. */
 PETSC_EXTERN PetscErrorCode PCFactorSetLevels(PC pc, PetscInt levels);
@@ -188,18 +188,34 @@ PETSC_EXTERN PetscErrorCode PCGAMGSetCoarseEqLim(PC pc, PetscInt rows);
 /* A level gathers onto fewer ranks until they have this many rows each. */
 PETSC_EXTERN PetscErrorCode PCGAMGSetProcEqLim(PC pc, PetscInt rows);
 
-/* asm. */
+/* asm: a solver, with the prefix -sub_, for each of some overlapping subdomains. The type says
+   which of the two transfers uses the overlap: the restriction, the interpolation, or both (basic).
+ */
 typedef enum { PC_ASM_NONE, PC_ASM_RESTRICT, PC_ASM_INTERPOLATE, PC_ASM_BASIC } PCASMType;
+PETSC_EXTERN const char *const PCASMTypes[];
+PETSC_EXTERN PetscErrorCode PCASMSetType(PC pc, PCASMType type);
+PETSC_EXTERN PetscErrorCode PCASMGetType(PC pc, PCASMType *type);
+/* How many layers of neighbours widen each subdomain: 1, or 0 for subdomains that were given. */
 PETSC_EXTERN PetscErrorCode PCASMSetOverlap(PC pc, PetscInt overlap);
+/* This rank's subdomains and their parts without overlap. Either array may be NULL. */
 PETSC_EXTERN PetscErrorCode PCASMSetLocalSubdomains(PC pc, PetscInt count, IS overlapping[],
                                                     IS inner[]);
+PETSC_EXTERN PetscErrorCode PCASMGetLocalSubdomains(PC pc, PetscInt *count, IS *overlapping[],
+                                                    IS *inner[]);
+/* Shares `count` subdomains among the ranks. The arrays must be NULL. */
+PETSC_EXTERN PetscErrorCode PCASMSetTotalSubdomains(PC pc, PetscInt count, IS overlapping[],
+                                                    IS inner[]);
+/* Cuts a sequential m by n grid into M by N subdomains. */
 PETSC_EXTERN PetscErrorCode PCASMCreateSubdomains2D(PetscInt m, PetscInt n, PetscInt M, PetscInt N,
                                                     PetscInt fields, PetscInt overlap,
                                                     PetscInt *count, IS *overlapping[],
                                                     IS *inner[]);
+PETSC_EXTERN PetscErrorCode PCASMDestroySubdomains(PetscInt count, IS *overlapping[], IS *inner[]);
+/* This rank's solvers, once the PC is set up, and the global number of the first. */
 PETSC_EXTERN PetscErrorCode PCASMGetSubKSP(PC pc, PetscInt *count, PetscInt *first, KSP *ksp[]);
 
-/* fieldsplit. */
+/* fieldsplit: a solver, with the prefix -fieldsplit_NAME_, for each group of unknowns. Unless they
+   are given, the groups are a grid's fields, a nest's blocks, or the entries of a point block. */
 typedef enum {
   PC_COMPOSITE_ADDITIVE,
   PC_COMPOSITE_MULTIPLICATIVE,
@@ -207,6 +223,8 @@ typedef enum {
   PC_COMPOSITE_SPECIAL,
   PC_COMPOSITE_SCHUR
 } PCCompositeType;
+/* What preconditions the Schur complement S = A11 - A10 inv(A00) A01: S itself, S with the diagonal
+   of A00, A11, the user's matrix, or S formed column by column. */
 typedef enum {
   PC_FIELDSPLIT_SCHUR_PRE_SELF,
   PC_FIELDSPLIT_SCHUR_PRE_SELFP,
@@ -214,9 +232,36 @@ typedef enum {
   PC_FIELDSPLIT_SCHUR_PRE_USER,
   PC_FIELDSPLIT_SCHUR_PRE_FULL
 } PCFieldSplitSchurPreType;
+/* Which parts of the block factorisation are applied. */
+typedef enum {
+  PC_FIELDSPLIT_SCHUR_FACT_DIAG,
+  PC_FIELDSPLIT_SCHUR_FACT_LOWER,
+  PC_FIELDSPLIT_SCHUR_FACT_UPPER,
+  PC_FIELDSPLIT_SCHUR_FACT_FULL
+} PCFieldSplitSchurFactType;
+PETSC_EXTERN const char *const PCCompositeTypes[];
+PETSC_EXTERN const char *const PCFieldSplitSchurPreTypes[];
+PETSC_EXTERN const char *const PCFieldSplitSchurFactTypes[];
+/* Each call adds a split; a NULL name stands for its number. A lone split gets its complement. */
 PETSC_EXTERN PetscErrorCode PCFieldSplitSetIS(PC pc, const char name[], IS rows);
+PETSC_EXTERN PetscErrorCode PCFieldSplitSetFields(PC pc, const char name[], PetscInt count,
+                                                  const PetscInt fields[],
+                                                  const PetscInt column_fields[]);
+PETSC_EXTERN PetscErrorCode PCFieldSplitSetBlockSize(PC pc, PetscInt bs);
+/* Gives NULL if there is no such split. */
+PETSC_EXTERN PetscErrorCode PCFieldSplitGetIS(PC pc, const char name[], IS *rows);
+/* Splits off the rows whose diagonal is zero, for a Schur complement. */
+PETSC_EXTERN PetscErrorCode PCFieldSplitSetDetectSaddlePoint(PC pc, PetscBool detect);
 PETSC_EXTERN PetscErrorCode PCFieldSplitSetType(PC pc, PCCompositeType type);
+PETSC_EXTERN PetscErrorCode PCFieldSplitGetType(PC pc, PCCompositeType *type);
 PETSC_EXTERN PetscErrorCode PCFieldSplitSetSchurPre(PC pc, PCFieldSplitSchurPreType type, Mat P);
+PETSC_EXTERN PetscErrorCode PCFieldSplitGetSchurPre(PC pc, PCFieldSplitSchurPreType *type, Mat *P);
+PETSC_EXTERN PetscErrorCode PCFieldSplitSetSchurFactType(PC pc, PCFieldSplitSchurFactType type);
+/* The factor, -1 by default, of the Schur solve in the diagonal form. */
+PETSC_EXTERN PetscErrorCode PCFieldSplitSetSchurScale(PC pc, PetscScalar scale);
+/* The Schur complement, as an operator, once the PC is set up. */
+PETSC_EXTERN PetscErrorCode PCFieldSplitSchurGetS(PC pc, Mat *S);
+/* The splits' solvers, in an array for the caller to PetscFree. With schur, the second solves S. */
 PETSC_EXTERN PetscErrorCode PCFieldSplitGetSubKSP(PC pc, PetscInt *count, KSP *ksp[]);
 
 /* mg. Level 0 is the coarsest. */

@@ -73,11 +73,13 @@ KRILL_INLINE int gather_tile(int vectors, int depth, const double *const *lane, 
   int *restrict mark = work->mark;
   int *restrict found = work->found;
   Lanes *restrict sums = work->sums;
-  Lanes factor[3][2] = {0};
+  Lanes factor[3][2];
   for (int d = 0; d < depth; d++) {
     for (int v = 0; v < vectors; v++) {
       const double *const *four = lane + LANES * v;
-      factor[d][v] = (Lanes){four[0][a + d], four[1][a + d], four[2][a + d], four[3][a + d]};
+      const double entries[LANES] = {four[0][a + d], four[1][a + d], four[2][a + d],
+                                     four[3][a + d]};
+      memcpy(&factor[d][v], entries, sizeof entries);
     }
   }
   for (int b = 0; b < length; b++) {

@@ -1,0 +1,431 @@
+/* Additive Schwarz. A rank's subdomains lie end to end in one sequential vector, and their solvers
+   see it through windows. */
+#include "comm/comm.h"
+#include "ksp/ksp.h"
+#include "sys/options.h"
+
+const char *const PCASMTypes[] = {"NONE",      "RESTRICT", "INTERPOLATE", "BASIC",
+                                  "PCASMType", "PC_ASM_",  NULL};
+
+enum { INNER, WIDE };
+
+typedef struct {
+  int offset;
+  Vec r;
+  Vec z;
+} Subdomain;
+
+typedef struct {
+  PCASMType type;
+  bool type_given;
+  PetscInt overlap; /* -1 until it is given */
+  PetscInt count;   /* on this rank */
+  IS *given[2];     /* the user's inner and wide sets, or NULL */
+
+  PetscInt first;
+  PetscInt total;
+  IS *sets[2];
+  Subdomain *subdomains;
+  KSP *solvers;
+  Mat *A;
+  Mat *P;
+  Vec r;
+  Vec z;
+  VecScatter scatter[2]; /* from a global vector to the inner, or to all, entries of r and z */
+} Schwarz;
+
+static PetscErrorCode create(PC pc) {
+  *(Schwarz *)pc->data = (Schwarz){.type = PC_ASM_RESTRICT, .overlap = -1, .count = 1};
+  return PETSC_SUCCESS;
+}
+
+static PetscInt overlap_of(const Schwarz *schwarz) {
+  return schwarz->overlap >= 0 ? schwarz->overlap : !schwarz->given[WIDE];
+}
+
+/* A sorted, sequential copy of a user's set. */
+static PetscErrorCode copy_sorted(IS given, IS *copy) {
+  const PetscInt *index;
+  PetscCall(ISGetIndices(given, &index));
+  PetscCall(ISCreateGeneral(PETSC_COMM_SELF, given->layout.local, index, PETSC_COPY_VALUES, copy));
+  PetscCall(ISRestoreIndices(given, &index));
+  return ISSortRemoveDups(*copy);
+}
+
+static PetscErrorCode make_sets(PC pc, Schwarz *schwarz) {
+  const Layout *rows = &pc->P->rows;
+  const PetscInt count = schwarz->count;
+  const PetscInt blocks = rows->local / rows->block;
+  PetscCall(PetscCalloc2(count, &schwarz->sets[INNER], count, &schwarz->sets[WIDE]));
+  PetscInt first = rows->first;
+  for (PetscInt k = 0; k < count; k++) {
+    IS *inner = &schwarz->sets[INNER][k];
+    IS *wide = &schwarz->sets[WIDE][k];
+    const PetscInt length = rows->block * (blocks / count + (k < blocks % count));
+    if (schwarz->given[INNER])
+      PetscCall(copy_sorted(schwarz->given[INNER][k], inner));
+    else if (schwarz->given[WIDE] && count > 1)
+      PetscCall(copy_sorted(schwarz->given[WIDE][k], inner));
+    else
+      PetscCall(ISCreateStride(PETSC_COMM_SELF, length, first, 1, inner));
+    first += length;
+    if (schwarz->given[WIDE]) {
+      PetscCall(copy_sorted(schwarz->given[WIDE][k], wide));
+    } else {
+      PetscCall(object_assign(wide, *inner));
+      PetscCall(ISSetBlockSize(*wide, schwarz->given[INNER] ? 1 : rows->block));
+    }
+  }
+  return MatIncreaseOverlap(pc->P, count, schwarz->sets[WIDE], overlap_of(schwarz));
+}
+
+/* A scatter from the entries that the sets name to their places among the subdomains. */
+static PetscErrorCode make_scatter(PC pc, Schwarz *schwarz, int which) {
+  PetscInt *index[2];
+  PetscInt count = 0;
+  PetscCall(PetscMalloc2(schwarz->r->layout.local, &index[0], schwarz->r->layout.local, &index[1]));
+  for (PetscInt k = 0; k < schwarz->count; k++) {
+    IS wide = schwarz->sets[WIDE][k];
+    IS chosen = schwarz->sets[which][k];
+    for (int at = 0, next = 0; at < wide->layout.local; at++) {
+      while (next < chosen->layout.local && is_at(chosen, next) < is_at(wide, at))
+        next++;
+      index[0][count] = is_at(wide, at);
+      index[1][count] = schwarz->subdomains[k].offset + at;
+      count += next < chosen->layout.local && is_at(chosen, next) == is_at(wide, at);
+    }
+  }
+  IS from;
+  IS to;
+  Vec global;
+  PetscCall(ISCreateGeneral(PETSC_COMM_SELF, count, index[0], PETSC_OWN_POINTER, &from));
+  PetscCall(ISCreateGeneral(PETSC_COMM_SELF, count, index[1], PETSC_OWN_POINTER, &to));
+  PetscCall(MatCreateVecs(pc->P, &global, NULL));
+  PetscCall(VecScatterCreate(global, from, schwarz->r, to, &schwarz->scatter[which]));
+  PetscCall(ISDestroy(&from));
+  PetscCall(ISDestroy(&to));
+  return VecDestroy(&global);
+}
+
+static PetscErrorCode divide(PC pc, Schwarz *schwarz) {
+  Layout layout = {0};
+  PetscCall(layout_create(pc->object.comm, schwarz->count, PETSC_DECIDE, 1, &layout));
+  schwarz->first = layout.first;
+  schwarz->total = layout.global;
+  layout_destroy(&layout);
+  PetscCall(make_sets(pc, schwarz));
+  PetscCall(PetscCalloc2(schwarz->count, &schwarz->subdomains, schwarz->count, &schwarz->solvers));
+  PetscInt length = 0;
+  for (PetscInt k = 0; k < schwarz->count; k++) {
+    Subdomain *subdomain = &schwarz->subdomains[k];
+    const Layout *rows = &schwarz->sets[WIDE][k]->layout;
+    /* An even offset keeps a window aligned for the device. */
+    subdomain->offset = (int)(length + length % 2);
+    length = subdomain->offset + rows->local;
+    PetscCall(vec_create_window(PETSC_COMM_SELF, rows, &subdomain->r));
+    PetscCall(vec_create_window(PETSC_COMM_SELF, rows, &subdomain->z));
+    PetscCall(pc_inner_create(pc, PETSC_COMM_SELF, "sub_", &schwarz->solvers[k]));
+  }
+  PetscCall(layout_create(PETSC_COMM_SELF, length, length, 1, &layout));
+  PetscCall(vec_create_like(PETSC_COMM_SELF, &layout, pc->P->vec_place, &schwarz->r));
+  PetscCall(vec_create_like(PETSC_COMM_SELF, &layout, pc->P->vec_place, &schwarz->z));
+  layout_destroy(&layout);
+  PetscCall(make_scatter(pc, schwarz, INNER));
+  return make_scatter(pc, schwarz, WIDE);
+}
+
+static PetscErrorCode extract(const Schwarz *schwarz, Mat whole, Mat **parts) {
+  const IS *sets = schwarz->sets[WIDE];
+  if (whole->object.ranks == 1 && schwarz->count == 1 &&
+      sets[0]->layout.local == whole->rows.local) {
+    if (!*parts)
+      PetscCall(PetscCalloc1(1, parts));
+    return object_assign(*parts, whole);
+  }
+  PetscCall(MatCreateSubMatrices(whole, schwarz->count, sets, sets,
+                                 *parts ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, parts));
+  return mat_release_csr(whole);
+}
+
+static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
+  Schwarz *schwarz = pc->data;
+  const bool is_new = !schwarz->solvers;
+  const bool two_matrices = pc->use_A && pc->A != pc->P;
+  if (is_new)
+    PetscCall(divide(pc, schwarz));
+  PetscCall(extract(schwarz, pc->P, &schwarz->P));
+  if (two_matrices)
+    PetscCall(extract(schwarz, pc->A, &schwarz->A));
+  for (PetscInt k = 0; k < schwarz->count; k++) {
+    PetscCall(KSPSetOperators(schwarz->solvers[k], (two_matrices ? schwarz->A : schwarz->P)[k],
+                              schwarz->P[k]));
+    if (is_new && pc->from_options)
+      PetscCall(KSPSetFromOptions(schwarz->solvers[k]));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode setup_inner(PC pc) {
+  const Schwarz *schwarz = pc->data;
+  for (PetscInt k = 0; k < schwarz->count; k++)
+    PetscCall(pc_inner_setup(pc, schwarz->solvers[k]));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode solve_subdomains(PC pc, bool transpose, Vec r, Vec z) {
+  const Schwarz *schwarz = pc->data;
+  const bool wide_in = schwarz->type & (transpose ? PC_ASM_INTERPOLATE : PC_ASM_RESTRICT);
+  const bool wide_out = schwarz->type & (transpose ? PC_ASM_RESTRICT : PC_ASM_INTERPOLATE);
+  if (!wide_in)
+    PetscCall(VecZeroEntries(schwarz->r));
+  PetscCall(
+      VecScatterBegin(schwarz->scatter[wide_in], r, schwarz->r, INSERT_VALUES, SCATTER_FORWARD));
+  PetscCall(
+      VecScatterEnd(schwarz->scatter[wide_in], r, schwarz->r, INSERT_VALUES, SCATTER_FORWARD));
+  for (PetscInt k = 0; k < schwarz->count; k++) {
+    const Subdomain *subdomain = &schwarz->subdomains[k];
+    PetscCall(vec_window_open(subdomain->r, schwarz->r, subdomain->offset));
+    PetscCall(vec_window_open(subdomain->z, schwarz->z, subdomain->offset));
+    const PetscErrorCode status =
+        pc_inner_solve(pc, schwarz->solvers[k], transpose, subdomain->r, subdomain->z);
+    PetscCall(vec_window_close(subdomain->z));
+    PetscCall(vec_window_close(subdomain->r));
+    PetscCall(status);
+  }
+  PetscCall(VecZeroEntries(z));
+  PetscCall(
+      VecScatterBegin(schwarz->scatter[wide_out], schwarz->z, z, ADD_VALUES, SCATTER_REVERSE));
+  return VecScatterEnd(schwarz->scatter[wide_out], schwarz->z, z, ADD_VALUES, SCATTER_REVERSE);
+}
+
+static PetscErrorCode apply(PC pc, Vec r, Vec z) {
+  return solve_subdomains(pc, false, r, z);
+}
+
+static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
+  return solve_subdomains(pc, true, r, z);
+}
+
+static PetscErrorCode options(PC pc) {
+  Schwarz *schwarz = pc->data;
+  PetscInt value = 0;
+  bool given;
+  PetscCall(option_int(pc, "-pc_asm_blocks", "The number of subdomains in all", &value, &given));
+  if (given)
+    PetscCall(PCASMSetTotalSubdomains(pc, value, NULL, NULL));
+  PetscCall(option_int(pc, "-pc_asm_local_blocks", "The number of subdomains on each rank", &value,
+                       &given));
+  if (given)
+    PetscCall(PCASMSetLocalSubdomains(pc, value, NULL, NULL));
+  PetscCall(option_int(pc, "-pc_asm_overlap", "How many layers of neighbours widen a subdomain",
+                       &value, &given));
+  if (given)
+    PetscCall(PCASMSetOverlap(pc, value));
+  /* A symmetric matrix gets the symmetric form, which CG needs. */
+  if (!schwarz->type_given && pc->P && pc->P->symmetric == PETSC_BOOL3_TRUE)
+    schwarz->type = PC_ASM_BASIC;
+  PetscCall(option_enum(pc, "-pc_asm_type",
+                        "Which transfers use the overlap: basic, restrict, interpolate or none",
+                        PCASMTypes, &schwarz->type, &given));
+  schwarz->type_given |= given;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode view(PC pc, PetscViewer viewer) {
+  const Schwarz *schwarz = pc->data;
+  if (schwarz->solvers)
+    PetscCall(PetscViewerASCIIPrintf(viewer,
+                                     "total subdomain blocks = %" PetscInt_FMT
+                                     ", amount of overlap = %" PetscInt_FMT "\n",
+                                     schwarz->total, overlap_of(schwarz)));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "restriction/interpolation type - %s\n",
+                                   PCASMTypes[schwarz->type]));
+  if (!schwarz->solvers)
+    return PETSC_SUCCESS;
+  PetscCall(PetscViewerASCIIPrintf(viewer, "Local solver information for first block is in the "
+                                           "following KSP and PC objects on rank 0:\n"));
+  return pc_inner_view(pc, schwarz->solvers[0], viewer);
+}
+
+static PetscErrorCode reset(PC pc) {
+  Schwarz *schwarz = pc->data;
+  for (PetscInt k = 0; schwarz->solvers && k < schwarz->count; k++) {
+    PetscCall(KSPDestroy(&schwarz->solvers[k]));
+    PetscCall(VecDestroy(&schwarz->subdomains[k].r));
+    PetscCall(VecDestroy(&schwarz->subdomains[k].z));
+  }
+  PetscCall(PCASMDestroySubdomains(schwarz->count, &schwarz->sets[WIDE], &schwarz->sets[INNER]));
+  PetscCall(MatDestroyMatrices(schwarz->count, &schwarz->A));
+  PetscCall(MatDestroyMatrices(schwarz->count, &schwarz->P));
+  PetscCall(VecScatterDestroy(&schwarz->scatter[INNER]));
+  PetscCall(VecScatterDestroy(&schwarz->scatter[WIDE]));
+  PetscCall(VecDestroy(&schwarz->r));
+  PetscCall(VecDestroy(&schwarz->z));
+  return PetscFree2(schwarz->solvers, schwarz->subdomains);
+}
+
+static PetscErrorCode destroy(PC pc) {
+  Schwarz *schwarz = pc->data;
+  return PCASMDestroySubdomains(schwarz->count, &schwarz->given[WIDE], &schwarz->given[INNER]);
+}
+
+const PCMethod pc_asm = {
+    .name = PCASM,
+    .data_bytes = sizeof(Schwarz),
+    .create = create,
+    .options = options,
+    .setup = setup,
+    .setup_inner = setup_inner,
+    .apply = apply,
+    .apply_transpose = apply_transpose,
+    .view = view,
+    .reset = reset,
+    .destroy = destroy,
+};
+
+PetscErrorCode PCASMSetType(PC pc, PCASMType type) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_ENUM(type, PC_ASM_NONE, PC_ASM_BASIC);
+  Schwarz *schwarz = pc_data(pc, &pc_asm);
+  if (schwarz) {
+    schwarz->type = type;
+    schwarz->type_given = true;
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCASMGetType(PC pc, PCASMType *type) {
+  PetscCall(pc_check_type(pc, &pc_asm));
+  CHECK_POINTER(type);
+  *type = ((Schwarz *)pc->data)->type;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCASMSetOverlap(PC pc, PetscInt overlap) {
+  CHECK_OBJECT(pc, pc_class);
+  PetscCheck(overlap >= 0, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The overlap must not be negative, but is %" PetscInt_FMT, overlap);
+  Schwarz *schwarz = pc_data(pc, &pc_asm);
+  if (!schwarz || schwarz->overlap == overlap)
+    return PETSC_SUCCESS;
+  schwarz->overlap = overlap;
+  return pc_invalidate(pc);
+}
+
+PetscErrorCode PCASMSetLocalSubdomains(PC pc, PetscInt count, IS overlapping[], IS inner[]) {
+  CHECK_OBJECT(pc, pc_class);
+  PetscCheck(count >= 1, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "Each rank needs at least one subdomain, not %" PetscInt_FMT, count);
+  Schwarz *schwarz = pc_data(pc, &pc_asm);
+  if (!schwarz)
+    return PETSC_SUCCESS;
+  IS *const given[] = {[INNER] = inner, [WIDE] = overlapping};
+  IS *kept[2] = {NULL, NULL};
+  for (int which = 0; which < 2; which++) {
+    for (PetscInt k = 0; given[which] && k < count; k++)
+      PetscCall(is_check(given[which][k], "of a subdomain"));
+  }
+  for (int which = 0; which < 2; which++) {
+    if (given[which])
+      PetscCall(PetscCalloc1(count, &kept[which]));
+    for (PetscInt k = 0; given[which] && k < count; k++)
+      PetscCall(object_assign(&kept[which][k], given[which][k]));
+  }
+  PetscCall(pc_invalidate(pc));
+  PetscCall(destroy(pc));
+  schwarz->count = count;
+  return PetscArraycpy(schwarz->given, kept, 2);
+}
+
+PetscErrorCode PCASMSetTotalSubdomains(PC pc, PetscInt count, IS overlapping[], IS inner[]) {
+  CHECK_OBJECT(pc, pc_class);
+  const int ranks = pc->object.ranks;
+  PetscCheck(!overlapping && !inner, pc->object.comm, PETSC_ERR_SUP,
+             "Give index sets with PCASMSetLocalSubdomains");
+  PetscCheck(count >= ranks, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "Each of the %d ranks needs a subdomain, but there are %" PetscInt_FMT, ranks, count);
+  return PCASMSetLocalSubdomains(pc, count / ranks + (pc->object.rank < count % ranks), NULL, NULL);
+}
+
+PetscErrorCode PCASMGetLocalSubdomains(PC pc, PetscInt *count, IS *overlapping[], IS *inner[]) {
+  PetscCall(pc_check_type(pc, &pc_asm));
+  Schwarz *schwarz = pc->data;
+  IS **sets = schwarz->solvers ? schwarz->sets : schwarz->given;
+  if (count)
+    *count = schwarz->count;
+  if (overlapping)
+    *overlapping = sets[WIDE];
+  if (inner)
+    *inner = sets[INNER];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCASMGetSubKSP(PC pc, PetscInt *count, PetscInt *first, KSP *ksp[]) {
+  PetscCall(pc_check_type(pc, &pc_asm));
+  const Schwarz *schwarz = pc->data;
+  PetscCheck(schwarz->solvers, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "There are no subdomains yet: call KSPSetUp or PCSetUp first");
+  if (count)
+    *count = schwarz->count;
+  if (first)
+    *first = schwarz->first;
+  if (ksp)
+    *ksp = schwarz->solvers;
+  return PETSC_SUCCESS;
+}
+
+/* The unknowns of a rectangle, widened by `overlap`, of an m by n grid. */
+static PetscErrorCode rectangle(const PetscInt size[2], const PetscInt parts[2], PetscInt which,
+                                PetscInt fields, PetscInt overlap, IS *set) {
+  const PetscInt part[] = {which % parts[0], which / parts[0]};
+  PetscInt low[2];
+  PetscInt high[2];
+  for (int axis = 0; axis < 2; axis++) {
+    const PetscInt share = size[axis] / parts[axis];
+    const PetscInt extra = size[axis] % parts[axis];
+    const PetscInt start = part[axis] * share + PetscMin(part[axis], extra);
+    low[axis] = PetscMax(start - overlap, 0);
+    high[axis] = PetscMin(start + share + (part[axis] < extra) + overlap, size[axis]);
+  }
+  PetscInt *index;
+  PetscInt count = 0;
+  PetscCall(PetscMalloc1((high[0] - low[0]) * (high[1] - low[1]) * fields, &index));
+  for (PetscInt j = low[1]; j < high[1]; j++) {
+    for (PetscInt i = low[0] * fields; i < high[0] * fields; i++)
+      index[count++] = j * size[0] * fields + i;
+  }
+  return ISCreateGeneral(PETSC_COMM_SELF, count, index, PETSC_OWN_POINTER, set);
+}
+
+PetscErrorCode PCASMCreateSubdomains2D(PetscInt m, PetscInt n, PetscInt M, PetscInt N,
+                                       PetscInt fields, PetscInt overlap, PetscInt *count,
+                                       IS *overlapping[], IS *inner[]) {
+  CHECK_POINTER(count);
+  CHECK_POINTER(overlapping);
+  CHECK_POINTER(inner);
+  PetscCheck(M >= 1 && N >= 1 && M <= m && N <= n && fields >= 1 && overlap >= 0, PETSC_COMM_SELF,
+             PETSC_ERR_ARG_OUTOFRANGE,
+             "Cannot cut a %" PetscInt_FMT " by %" PetscInt_FMT " grid into %" PetscInt_FMT
+             " by %" PetscInt_FMT " subdomains with these fields and this overlap",
+             m, n, M, N);
+  const PetscInt size[] = {m, n};
+  const PetscInt parts[] = {M, N};
+  *count = M * N;
+  PetscCall(PetscMalloc2(*count, overlapping, *count, inner));
+  for (PetscInt k = 0; k < *count; k++) {
+    PetscCall(rectangle(size, parts, k, fields, overlap, &(*overlapping)[k]));
+    PetscCall(rectangle(size, parts, k, fields, 0, &(*inner)[k]));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCASMDestroySubdomains(PetscInt count, IS *overlapping[], IS *inner[]) {
+  IS **const lists[] = {overlapping, inner};
+  for (int which = 0; which < 2; which++) {
+    for (PetscInt k = 0; lists[which] && *lists[which] && k < count; k++)
+      PetscCall(ISDestroy(&(*lists[which])[k]));
+    if (lists[which])
+      PetscCall(PetscFree(*lists[which]));
+  }
+  return PETSC_SUCCESS;
+}

@@ -1,0 +1,327 @@
+/* Block relaxation over groups of unknowns. */
+#include "ksp/pc/fieldsplit.h"
+
+#include "sys/options.h"
+
+const char *const PCCompositeTypes[] = {"ADDITIVE",
+                                        "MULTIPLICATIVE",
+                                        "SYMMETRIC_MULTIPLICATIVE",
+                                        "SPECIAL",
+                                        "SCHUR",
+                                        "PCCompositeType",
+                                        "PC_COMPOSITE_",
+                                        NULL};
+
+static PetscErrorCode create(PC pc) {
+  *(FieldSplit *)pc->data = (FieldSplit){.type = PC_COMPOSITE_MULTIPLICATIVE,
+                                         .factors = PC_FIELDSPLIT_SCHUR_FACT_FULL,
+                                         .preconditioner = PC_FIELDSPLIT_SCHUR_PRE_A11,
+                                         .scale = -1};
+  return PETSC_SUCCESS;
+}
+
+/* A block of a nest is someone else's, and so is never refilled. */
+static PetscErrorCode extract(Mat whole, IS rows, IS columns, Mat *block) {
+  if (*block && !object_attached(*block, "fieldsplit"))
+    PetscCall(MatDestroy(block));
+  const bool is_new = !*block;
+  PetscCall(MatCreateSubMatrix(whole, rows, columns, is_new ? MAT_INITIAL_MATRIX : MAT_REUSE_MATRIX,
+                               block));
+  return is_new && (*block)->object.references == 1
+             ? object_attach(*block, "fieldsplit", *block, NULL)
+             : PETSC_SUCCESS;
+}
+
+/* A program may hang null spaces, and a matrix to precondition with, on a split's set. */
+static PetscErrorCode setup_split(PC pc, Split *split) {
+  const FieldSplit *fs = pc->data;
+  PetscObject given;
+  PetscCall(PetscObjectQuery(&split->set->object, "pmat", &given));
+  PetscCall(given ? object_assign(&split->P, given)
+                  : extract(pc->P, split->set, split->set, &split->P));
+  if ((fs->diagonal_from_A || pc->use_A) && (pc->A != pc->P || given))
+    PetscCall(extract(pc->A, split->set, split->set, &split->A));
+  Mat A = split->A ? split->A : split->P;
+  PetscCall(PetscObjectQuery(&split->set->object, "nullspace", &given));
+  if (given)
+    PetscCall(MatSetNullSpace(A, (MatNullSpace)given));
+  PetscCall(PetscObjectQuery(&split->set->object, "nearnullspace", &given));
+  if (given)
+    PetscCall(MatSetNearNullSpace(split->P, (MatNullSpace)given));
+  if (!split->scatter) {
+    Vec whole;
+    PetscCall(MatCreateVecs(pc->P, &whole, NULL));
+    PetscCall(vec_create_like(pc->object.comm, &split->P->rows, pc->P->vec_place, &split->r));
+    PetscCall(VecDuplicate(split->r, &split->z));
+    PetscCall(VecDuplicate(split->r, &split->work));
+    PetscCall(VecScatterCreate(whole, split->set, split->r, NULL, &split->scatter));
+    PetscCall(VecDestroy(&whole));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
+  FieldSplit *fs = pc->data;
+  const bool is_new = !fs->coupling;
+  const bool schur = fs->type == PC_COMPOSITE_SCHUR;
+  if (is_new) {
+    PetscCall(splits_settle(pc));
+    PetscCheck(!schur || fs->count == 2, pc->object.comm, PETSC_ERR_ARG_INCOMP,
+               "A Schur complement needs two splits, but there are %d: group them with "
+               "-pc_fieldsplit_0_fields and -pc_fieldsplit_1_fields",
+               fs->count);
+    PetscCall(PetscCalloc1(fs->count * fs->count, &fs->coupling));
+  }
+  Mat coupled = fs->couplings_from_A || pc->use_A ? pc->A : pc->P;
+  for (int i = 0; i < fs->count; i++) {
+    Split *split = &fs->splits[i];
+    PetscCall(setup_split(pc, split));
+    const int reach = fs->type == PC_COMPOSITE_ADDITIVE         ? 0
+                      : fs->type == PC_COMPOSITE_MULTIPLICATIVE ? i
+                                                                : fs->count;
+    for (int j = 0; j < reach; j++) {
+      if (j != i)
+        PetscCall(
+            extract(coupled, split->set, fs->splits[j].set, &fs->coupling[i * fs->count + j]));
+    }
+    if (!schur)
+      PetscCall(KSPSetOperators(split->solver, split->A ? split->A : split->P, split->P));
+    if (!schur && is_new && pc->from_options)
+      PetscCall(KSPSetFromOptions(split->solver));
+  }
+  PetscCall(mat_release_csr(pc->P));
+  return schur ? schur_setup(pc, is_new) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode setup_inner(PC pc) {
+  const FieldSplit *fs = pc->data;
+  if (fs->S) {
+    PetscCall(pc_inner_setup(pc, fs->inner));
+    PetscCall(pc_inner_setup(pc, fs->upper));
+  }
+  for (int k = 0; k < fs->count; k++)
+    PetscCall(pc_inner_setup(pc, fs->splits[k].solver));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode splits_couple(const FieldSplit *fs, bool transpose, int i, int j, double alpha,
+                             Vec x, Vec b, Vec y) {
+  const Split *split = &fs->splits[i];
+  Mat block = i == j ? (split->A ? split->A : split->P)
+                     : fs->coupling[transpose ? j * fs->count + i : i * fs->count + j];
+  return mat_multiply_add(block, transpose, alpha, x, b, y);
+}
+
+/* Block Gauss-Seidel from a zero guess. Each r is left less the couplings to the earlier splits. */
+static PetscErrorCode sweep(PC pc, bool transpose, int first, int step) {
+  const FieldSplit *fs = pc->data;
+  for (int i = first; i >= 0 && i < fs->count; i += step) {
+    const Split *split = &fs->splits[i];
+    for (int j = first; j != i && fs->type != PC_COMPOSITE_ADDITIVE; j += step)
+      PetscCall(splits_couple(fs, transpose, i, j, -1, fs->splits[j].z, split->r, split->r));
+    PetscCall(pc_inner_solve(pc, split->solver, transpose, split->r, split->z));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* The way back after a forward sweep. The splits before each one have not changed since. */
+static PetscErrorCode sweep_back(PC pc, bool transpose) {
+  const FieldSplit *fs = pc->data;
+  for (int i = fs->count - 2; i >= 0; i--) {
+    const Split *split = &fs->splits[i];
+    for (int j = i; j < fs->count; j++)
+      PetscCall(splits_couple(fs, transpose, i, j, -1, fs->splits[j].z, split->r, split->r));
+    PetscCall(pc_inner_solve(pc, split->solver, transpose, split->r, split->work));
+    PetscCall(VecAXPY(split->z, 1, split->work));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode solve_splits(PC pc, bool transpose, Vec r, Vec z) {
+  const FieldSplit *fs = pc->data;
+  for (const Split *split = fs->splits; split < fs->splits + fs->count; split++) {
+    PetscCall(VecScatterBegin(split->scatter, r, split->r, INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(VecScatterEnd(split->scatter, r, split->r, INSERT_VALUES, SCATTER_FORWARD));
+  }
+  if (fs->type == PC_COMPOSITE_SCHUR)
+    PetscCall(schur_apply(pc, transpose));
+  else if (fs->type == PC_COMPOSITE_MULTIPLICATIVE && transpose)
+    PetscCall(sweep(pc, true, fs->count - 1, -1));
+  else
+    PetscCall(sweep(pc, transpose, 0, 1));
+  if (fs->type == PC_COMPOSITE_SYMMETRIC_MULTIPLICATIVE)
+    PetscCall(sweep_back(pc, transpose));
+  PetscCall(VecZeroEntries(z));
+  for (const Split *split = fs->splits; split < fs->splits + fs->count; split++) {
+    PetscCall(VecScatterBegin(split->scatter, split->z, z, ADD_VALUES, SCATTER_REVERSE));
+    PetscCall(VecScatterEnd(split->scatter, split->z, z, ADD_VALUES, SCATTER_REVERSE));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode apply(PC pc, Vec r, Vec z) {
+  return solve_splits(pc, false, r, z);
+}
+
+static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
+  return solve_splits(pc, true, r, z);
+}
+
+static PetscErrorCode schur_options(PC pc) {
+  FieldSplit *fs = pc->data;
+  PCFieldSplitSchurPreType preconditioner = fs->preconditioner;
+  PetscCall(option_enum(pc, "-pc_fieldsplit_schur_fact_type",
+                        "Which block factors are applied: diag, lower, upper or full",
+                        PCFieldSplitSchurFactTypes, &fs->factors, NULL));
+  PetscCall(option_real(pc, "-pc_fieldsplit_schur_scale",
+                        "The factor of the Schur solve in the diagonal form", &fs->scale, NULL));
+  PetscCall(option_enum(pc, "-pc_fieldsplit_schur_precondition",
+                        "What preconditions the Schur complement: self, selfp, a11, user or full",
+                        PCFieldSplitSchurPreTypes, &preconditioner, NULL));
+  return PCFieldSplitSetSchurPre(pc, preconditioner, fs->user_matrix);
+}
+
+static PetscErrorCode options(PC pc) {
+  FieldSplit *fs = pc->data;
+  PetscInt block = 0;
+  bool given;
+  PetscCall(option_int(pc, "-pc_fieldsplit_block_size",
+                       "The number of fields, which take turns in the rows", &block, &given));
+  if (given)
+    PetscCall(PCFieldSplitSetBlockSize(pc, block));
+  PetscCall(option_bool(pc, "-pc_fieldsplit_diag_use_amat",
+                        "Take the diagonal blocks from the system's own matrix",
+                        &fs->diagonal_from_A, NULL));
+  PetscCall(option_bool(pc, "-pc_fieldsplit_off_diag_use_amat",
+                        "Take the other blocks from the system's own matrix", &fs->couplings_from_A,
+                        NULL));
+  bool detect = fs->detect_saddle_point;
+  PetscCall(option_bool(pc, "-pc_fieldsplit_detect_saddle_point",
+                        "Split off the rows whose diagonal is zero", &detect, NULL));
+  PetscCall(PCFieldSplitSetDetectSaddlePoint(pc, detect));
+  PCCompositeType type = fs->type;
+  PetscCall(option_enum(pc, "-pc_fieldsplit_type",
+                        "additive, multiplicative, symmetric_multiplicative or schur",
+                        PCCompositeTypes, &type, NULL));
+  PetscCall(PCFieldSplitSetType(pc, type));
+  if (fs->block)
+    PetscCall(splits_from_options(pc));
+  return type == PC_COMPOSITE_SCHUR ? schur_options(pc) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode view(PC pc, PetscViewer viewer) {
+  const FieldSplit *fs = pc->data;
+  if (fs->type == PC_COMPOSITE_SCHUR)
+    return schur_view(pc, viewer);
+  PetscCall(PetscViewerASCIIPrintf(viewer, "FieldSplit with %s composition: total splits = %d\n",
+                                   PCCompositeTypes[fs->type], fs->count));
+  PetscCall(PetscViewerASCIIPrintf(
+      viewer, "Solver info for each split is in the following KSP objects:\n"));
+  for (int k = 0; k < fs->count; k++) {
+    PetscCall(PetscViewerASCIIPrintf(viewer, "Split number %d, named %s\n", k, fs->splits[k].name));
+    PetscCall(pc_inner_view(pc, fs->splits[k].solver, viewer));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode reset(PC pc) {
+  FieldSplit *fs = pc->data;
+  PetscCall(schur_reset(fs));
+  for (Split *split = fs->splits; fs->count && split < fs->splits + fs->count; split++) {
+    if (fs->coupling)
+      PetscCall(KSPReset(split->solver));
+    if (split->fields)
+      PetscCall(ISDestroy(&split->set));
+    PetscCall(MatDestroy(&split->A));
+    PetscCall(MatDestroy(&split->P));
+    PetscCall(VecScatterDestroy(&split->scatter));
+    PetscCall(VecDestroy(&split->r));
+    PetscCall(VecDestroy(&split->z));
+    PetscCall(VecDestroy(&split->work));
+  }
+  PetscCall(MatDestroyMatrices(fs->count * fs->count, &fs->coupling));
+  while (fs->count > 0 && fs->splits[fs->count - 1].by_default)
+    PetscCall(split_destroy(&fs->splits[--fs->count]));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode destroy(PC pc) {
+  FieldSplit *fs = pc->data;
+  while (fs->count > 0)
+    PetscCall(split_destroy(&fs->splits[--fs->count]));
+  PetscCall(MatDestroy(&fs->user_matrix));
+  return PetscFree(fs->splits);
+}
+
+const PCMethod pc_fieldsplit = {
+    .name = PCFIELDSPLIT,
+    .data_bytes = sizeof(FieldSplit),
+    .create = create,
+    .options = options,
+    .setup = setup,
+    .setup_inner = setup_inner,
+    .apply = apply,
+    .apply_transpose = apply_transpose,
+    .view = view,
+    .reset = reset,
+    .destroy = destroy,
+};
+
+PetscErrorCode PCFieldSplitSetType(PC pc, PCCompositeType type) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_ENUM(type, PC_COMPOSITE_ADDITIVE, PC_COMPOSITE_SCHUR);
+  PetscCheck(type != PC_COMPOSITE_SPECIAL, pc->object.comm, PETSC_ERR_SUP,
+             "fieldsplit has no special type: use additive, multiplicative, "
+             "symmetric_multiplicative or schur");
+  FieldSplit *fs = pc_data(pc, &pc_fieldsplit);
+  if (!fs || fs->type == type)
+    return PETSC_SUCCESS;
+  fs->type = type;
+  return pc_invalidate(pc);
+}
+
+PetscErrorCode PCFieldSplitGetType(PC pc, PCCompositeType *type) {
+  PetscCall(pc_check_type(pc, &pc_fieldsplit));
+  CHECK_POINTER(type);
+  *type = ((FieldSplit *)pc->data)->type;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCFieldSplitSetBlockSize(PC pc, PetscInt bs) {
+  CHECK_OBJECT(pc, pc_class);
+  PetscCheck(bs >= 1, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The block size must be positive, not %" PetscInt_FMT, bs);
+  FieldSplit *fs = pc_data(pc, &pc_fieldsplit);
+  if (!fs || fs->block == bs)
+    return PETSC_SUCCESS;
+  fs->block = bs;
+  return pc_invalidate(pc);
+}
+
+PetscErrorCode PCFieldSplitSetDetectSaddlePoint(PC pc, PetscBool detect) {
+  CHECK_OBJECT(pc, pc_class);
+  FieldSplit *fs = pc_data(pc, &pc_fieldsplit);
+  if (!fs || fs->detect_saddle_point == detect)
+    return PETSC_SUCCESS;
+  fs->detect_saddle_point = detect;
+  if (detect) {
+    fs->type = PC_COMPOSITE_SCHUR;
+    fs->preconditioner = PC_FIELDSPLIT_SCHUR_PRE_SELF;
+  }
+  return pc_invalidate(pc);
+}
+
+PetscErrorCode PCFieldSplitGetSubKSP(PC pc, PetscInt *count, KSP *ksp[]) {
+  PetscCall(pc_check_type(pc, &pc_fieldsplit));
+  const FieldSplit *fs = pc->data;
+  PetscCheck(fs->type == PC_COMPOSITE_SCHUR ? fs->S != NULL : fs->count > 0, pc->object.comm,
+             PETSC_ERR_ARG_WRONGSTATE,
+             "The splits have no solvers yet: call KSPSetUp or PCSetUp first");
+  if (count)
+    *count = fs->count;
+  if (ksp)
+    PetscCall(PetscMalloc1(fs->count, ksp));
+  for (int k = 0; ksp && k < fs->count; k++)
+    (*ksp)[k] = fs->splits[k].solver;
+  return PETSC_SUCCESS;
+}

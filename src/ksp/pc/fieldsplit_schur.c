@@ -1,0 +1,250 @@
+/* The block factorisation of two splits, with S = A11 - A10 inv(A00) A01:
+
+     | A00 A01 |   | I             0 | | A00 0 | | I  inv(A00) A01 |
+     | A10 A11 | = | A10 inv(A00)  I | | 0   S | | 0  I            | */
+#include "ksp/pc/fieldsplit.h"
+
+const char *const PCFieldSplitSchurPreTypes[] = {
+    "SELF", "SELFP", "A11", "USER", "FULL", "PCFieldSplitSchurPreType", "PC_FIELDSPLIT_SCHUR_PRE_",
+    NULL};
+const char *const PCFieldSplitSchurFactTypes[] = {
+    "DIAG", "LOWER", "UPPER", "FULL", "PCFieldSplitSchurFactType", "PC_FIELDSPLIT_SCHUR_FACT_",
+    NULL};
+
+typedef struct {
+  PC pc; /* not owned; NULL once it has let go of S */
+  Vec coupled;
+  Vec solved;
+} Complement;
+
+static PetscErrorCode complement_product(Mat S, bool transpose, const MatProductArgs *args) {
+  const Complement *complement = S->data;
+  PetscCheck(complement->pc, S->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "A Schur complement cannot be used after its preconditioner is reset or destroyed");
+  const FieldSplit *fs = complement->pc->data;
+  PetscCall(splits_couple(fs, transpose, 0, 1, 1, args->x, NULL, complement->coupled));
+  PetscCall(pc_inner_solve(complement->pc, fs->inner, transpose, complement->coupled,
+                           complement->solved));
+  PetscCall(splits_couple(fs, transpose, 1, 1, args->alpha, args->x, args->b, args->y));
+  return splits_couple(fs, transpose, 1, 0, -args->alpha, complement->solved, args->y, args->y);
+}
+
+static PetscErrorCode complement_multiply(Mat S, MatProductArgs *args) {
+  return complement_product(S, false, args);
+}
+
+static PetscErrorCode complement_multiply_transpose(Mat S, MatProductArgs *args) {
+  return complement_product(S, true, args);
+}
+
+static PetscErrorCode complement_destroy(Mat S) {
+  Complement *complement = S->data;
+  PetscCall(VecDestroy(&complement->coupled));
+  PetscCall(VecDestroy(&complement->solved));
+  return PetscFree(S->data);
+}
+
+static PetscErrorCode create_complement(PC pc, FieldSplit *fs) {
+  static const MatKind kind = {.name = MATSCHURCOMPLEMENT,
+                               .multiply = complement_multiply,
+                               .multiply_transpose = complement_multiply_transpose,
+                               .destroy = complement_destroy};
+  Complement *complement;
+  PetscCall(PetscNew(&complement));
+  complement->pc = pc;
+  PetscCall(VecDuplicate(fs->splits[0].r, &complement->coupled));
+  PetscCall(VecDuplicate(fs->splits[0].r, &complement->solved));
+  const Layout *rows = &fs->splits[1].P->rows;
+  PetscCall(mat_create_kind(pc->object.comm, &kind, complement, NULL, rows, rows, &fs->S));
+  fs->S->place = fs->S->vec_place = pc->P->vec_place;
+  return PETSC_SUCCESS;
+}
+
+/* A solver of its own for A00 if options such as -fieldsplit_1_inner_ksp_type ask for one. */
+static PetscErrorCode choose_solver(PC pc, FieldSplit *fs, const char *role, KSP *solver) {
+  char suffix[256];
+  char prefix[512];
+  char *all = NULL;
+  PetscCall(PetscSNPrintf(suffix, sizeof suffix, "fieldsplit_%s_%s_", fs->splits[1].name, role));
+  PetscCall(PetscSNPrintf(prefix, sizeof prefix, "-%s%s",
+                          pc->object.prefix ? pc->object.prefix : "", suffix));
+  PetscCall(PetscOptionsGetAll(NULL, &all));
+  const bool asked = pc->from_options && all && strcasestr(all, prefix);
+  PetscCall(PetscFree(all));
+  if (!asked)
+    return object_assign(solver, fs->splits[0].solver);
+  PetscCall(pc_inner_create(pc, pc->object.comm, suffix, solver));
+  return KSPSetType(*solver, KSPGMRES);
+}
+
+/* A11 - A10 inv(diag(A00)) A01. */
+static PetscErrorCode approximate(const FieldSplit *fs, Mat *S) {
+  const Split *first = &fs->splits[0];
+  Mat scaled;
+  Mat product;
+  PetscCall(MatGetDiagonal(first->P, first->work));
+  PetscCall(VecReciprocal(first->work));
+  PetscCall(VecScale(first->work, -1));
+  PetscCall(
+      MatConvert(fs->coupling[1], mat_type_for(first->P->place), MAT_INITIAL_MATRIX, &scaled));
+  PetscCall(MatDiagonalScale(scaled, first->work, NULL));
+  PetscCall(MatMatMult(fs->coupling[2], scaled, MAT_INITIAL_MATRIX, PETSC_DETERMINE, &product));
+  PetscCall(MatAXPY(product, 1, fs->splits[1].P, DIFFERENT_NONZERO_PATTERN));
+  PetscCall(*S ? MatCopy(product, *S, UNKNOWN_NONZERO_PATTERN) : object_assign(S, product));
+  PetscCall(MatDestroy(&scaled));
+  return MatDestroy(&product);
+}
+
+static PetscErrorCode preconditioning_matrix(FieldSplit *fs, Mat *P) {
+  if (fs->preconditioner == PC_FIELDSPLIT_SCHUR_PRE_SELFP)
+    PetscCall(approximate(fs, &fs->S_approximation));
+  if (fs->preconditioner == PC_FIELDSPLIT_SCHUR_PRE_FULL)
+    PetscCall(MatConvert(fs->S, mat_type_for(fs->S->place),
+                         fs->S_approximation ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX,
+                         &fs->S_approximation));
+  *P = fs->S_approximation ? fs->S_approximation : fs->splits[1].P;
+  if (fs->preconditioner == PC_FIELDSPLIT_SCHUR_PRE_SELF)
+    *P = fs->S;
+  if (fs->preconditioner == PC_FIELDSPLIT_SCHUR_PRE_USER && fs->user_matrix)
+    *P = fs->user_matrix;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode schur_setup(PC pc, bool is_new) {
+  FieldSplit *fs = pc->data;
+  const Split *first = &fs->splits[0];
+  const Split *second = &fs->splits[1];
+  if (is_new) {
+    PetscCall(create_complement(pc, fs));
+    PetscCall(choose_solver(pc, fs, "inner", &fs->inner));
+    PetscCall(choose_solver(pc, fs, "upper", &fs->upper));
+    /* S is only as exact as the solver inside it. */
+    if (fs->inner == first->solver)
+      PetscCall(KSPSetType(first->solver, KSPGMRES));
+    PetscCall(KSPSetType(second->solver, KSPGMRES));
+  }
+  const KSP solvers[] = {first->solver, fs->inner, fs->upper};
+  for (int k = 0; k < 3; k++) {
+    PetscCall(KSPSetOperators(solvers[k], first->A ? first->A : first->P, first->P));
+    if (is_new && pc->from_options && (k == 0 || solvers[k] != first->solver))
+      PetscCall(KSPSetFromOptions(solvers[k]));
+  }
+  PetscCall(mat_changed(fs->S));
+  PetscCall(MatSetNullSpace(fs->S, (second->A ? second->A : second->P)->null_space));
+  Mat P;
+  PetscCall(preconditioning_matrix(fs, &P));
+  PetscCall(KSPSetOperators(second->solver, fs->S, P));
+  return is_new && pc->from_options ? KSPSetFromOptions(second->solver) : PETSC_SUCCESS;
+}
+
+PetscErrorCode schur_apply(PC pc, bool transpose) {
+  const FieldSplit *fs = pc->data;
+  const Split *first = &fs->splits[0];
+  const Split *second = &fs->splits[1];
+  const bool lower =
+      fs->factors & (transpose ? PC_FIELDSPLIT_SCHUR_FACT_UPPER : PC_FIELDSPLIT_SCHUR_FACT_LOWER);
+  const bool upper =
+      fs->factors & (transpose ? PC_FIELDSPLIT_SCHUR_FACT_LOWER : PC_FIELDSPLIT_SCHUR_FACT_UPPER);
+  const bool two_solvers = lower && upper && fs->upper != first->solver;
+  if (lower) {
+    PetscCall(pc_inner_solve(pc, two_solvers && transpose ? fs->upper : first->solver, transpose,
+                             first->r, first->z));
+    PetscCall(splits_couple(fs, transpose, 1, 0, -1, first->z, second->r, second->r));
+  }
+  PetscCall(pc_inner_solve(pc, second->solver, transpose, second->r, second->z));
+  if (!lower && !upper)
+    PetscCall(VecScale(second->z, fs->scale));
+  if (two_solvers && !transpose) {
+    PetscCall(splits_couple(fs, false, 0, 1, 1, second->z, NULL, first->r));
+    PetscCall(pc_inner_solve(pc, fs->upper, false, first->r, first->work));
+    return VecAXPY(first->z, -1, first->work);
+  }
+  if (upper)
+    PetscCall(splits_couple(fs, transpose, 0, 1, -1, second->z, first->r, first->r));
+  return upper || !lower ? pc_inner_solve(pc, first->solver, transpose, first->r, first->z)
+                         : PETSC_SUCCESS;
+}
+
+PetscErrorCode schur_view(PC pc, PetscViewer viewer) {
+  const FieldSplit *fs = pc->data;
+  PetscCall(PetscViewerASCIIPrintf(viewer,
+                                   "FieldSplit with Schur preconditioner, factorization %s\n",
+                                   PCFieldSplitSchurFactTypes[fs->factors]));
+  PetscCall(PetscViewerASCIIPrintf(viewer,
+                                   "Preconditioner for the Schur complement formed from %s\n",
+                                   PCFieldSplitSchurPreTypes[fs->preconditioner]));
+  if (!fs->S)
+    return PETSC_SUCCESS;
+  const KSP solvers[] = {fs->splits[0].solver, fs->upper, fs->splits[1].solver, fs->inner};
+  static const char *const roles[] = {"A00 block", "upper A00 in upper triangular factor",
+                                      "S = A11 - A10 inv(A00) A01", "A00 inside S"};
+  for (int k = 0; k < 4; k++) {
+    if (k > 0 && solvers[k] == solvers[0])
+      continue;
+    PetscCall(PetscViewerASCIIPrintf(viewer, "KSP solver for %s\n", roles[k]));
+    PetscCall(pc_inner_view(pc, solvers[k], viewer));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode schur_reset(FieldSplit *fs) {
+  if (fs->S)
+    ((Complement *)fs->S->data)->pc = NULL;
+  PetscCall(MatDestroy(&fs->S));
+  PetscCall(MatDestroy(&fs->S_approximation));
+  PetscCall(KSPDestroy(&fs->inner));
+  return KSPDestroy(&fs->upper);
+}
+
+PetscErrorCode PCFieldSplitSetSchurPre(PC pc, PCFieldSplitSchurPreType type, Mat P) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_ENUM(type, PC_FIELDSPLIT_SCHUR_PRE_SELF, PC_FIELDSPLIT_SCHUR_PRE_FULL);
+  if (P)
+    CHECK_OBJECT(P, mat_class);
+  FieldSplit *fs = pc_data(pc, &pc_fieldsplit);
+  if (!fs || (type == fs->preconditioner && (!P || P == fs->user_matrix)))
+    return PETSC_SUCCESS;
+  fs->preconditioner = type;
+  if (P)
+    PetscCall(object_assign(&fs->user_matrix, P));
+  PetscCall(MatDestroy(&fs->S_approximation));
+  /* The solvers stay as the user has configured them. */
+  pc->built.inner_done = false;
+  return fs->S ? schur_setup(pc, false) : PETSC_SUCCESS;
+}
+
+PetscErrorCode PCFieldSplitGetSchurPre(PC pc, PCFieldSplitSchurPreType *type, Mat *P) {
+  PetscCall(pc_check_type(pc, &pc_fieldsplit));
+  const FieldSplit *fs = pc->data;
+  if (type)
+    *type = fs->preconditioner;
+  if (P)
+    *P = fs->user_matrix;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCFieldSplitSetSchurFactType(PC pc, PCFieldSplitSchurFactType type) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_ENUM(type, PC_FIELDSPLIT_SCHUR_FACT_DIAG, PC_FIELDSPLIT_SCHUR_FACT_FULL);
+  FieldSplit *fs = pc_data(pc, &pc_fieldsplit);
+  if (fs)
+    fs->factors = type;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCFieldSplitSetSchurScale(PC pc, PetscScalar scale) {
+  CHECK_OBJECT(pc, pc_class);
+  FieldSplit *fs = pc_data(pc, &pc_fieldsplit);
+  if (fs)
+    fs->scale = scale;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCFieldSplitSchurGetS(PC pc, Mat *S) {
+  PetscCall(pc_check_type(pc, &pc_fieldsplit));
+  CHECK_POINTER(S);
+  *S = ((FieldSplit *)pc->data)->S;
+  PetscCheck(*S, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "There is no Schur complement: choose type schur, and call PCSetUp");
+  return PETSC_SUCCESS;
+}
