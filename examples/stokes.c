@@ -78,10 +78,12 @@ static PetscErrorCode assemble(Mat block[4], Vec *force, Vec *exact) {
 
 /* The pressure is fixed only up to a constant. */
 static PetscErrorCode attach_null_space(Mat A, IS pressure) {
-  Vec constant;
+  Vec constant, part;
   MatNullSpace space;
   PetscCall(MatCreateVecs(A, &constant, NULL));
-  PetscCall(VecISSet(constant, pressure, 1.0 / n));
+  PetscCall(VecGetSubVector(constant, pressure, &part));
+  PetscCall(VecSet(part, 1.0 / n));
+  PetscCall(VecRestoreSubVector(constant, pressure, &part));
   PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_FALSE, 1, &constant, &space));
   PetscCall(MatSetNullSpace(A, space));
   PetscCall(MatNullSpaceDestroy(&space));

@@ -45,11 +45,13 @@ static PetscInt overlap_of(const Schwarz *schwarz) {
 
 /* A sorted, sequential copy of a user's set. */
 static PetscErrorCode copy_sorted(IS given, IS *copy) {
-  const PetscInt *index;
-  PetscCall(ISGetIndices(given, &index));
-  PetscCall(ISCreateGeneral(PETSC_COMM_SELF, given->layout.local, index, PETSC_COPY_VALUES, copy));
-  PetscCall(ISRestoreIndices(given, &index));
-  return ISSortRemoveDups(*copy);
+  PetscInt *index;
+  PetscInt count = given->layout.local;
+  PetscCall(PetscMalloc1(count, &index));
+  for (int k = 0; k < count; k++)
+    index[k] = is_at(given, k);
+  PetscCall(PetscSortRemoveDupsInt(&count, index));
+  return ISCreateGeneral(PETSC_COMM_SELF, count, index, PETSC_OWN_POINTER, copy);
 }
 
 static PetscErrorCode make_sets(PC pc, Schwarz *schwarz) {

@@ -62,15 +62,16 @@ static PetscErrorCode create_complement(PC pc, FieldSplit *fs) {
 
 /* A solver of its own for A00 if options such as -fieldsplit_1_inner_ksp_type ask for one. */
 static PetscErrorCode choose_solver(PC pc, FieldSplit *fs, const char *role, KSP *solver) {
+  static const char *const options[] = {"ksp_type", "ksp_rtol", "ksp_atol", "ksp_max_it",
+                                        "pc_type"};
   char suffix[256];
-  char prefix[512];
-  char *all = NULL;
+  char name[300];
+  PetscBool asked = PETSC_FALSE;
   PetscCall(PetscSNPrintf(suffix, sizeof suffix, "fieldsplit_%s_%s_", fs->splits[1].name, role));
-  PetscCall(PetscSNPrintf(prefix, sizeof prefix, "-%s%s",
-                          pc->object.prefix ? pc->object.prefix : "", suffix));
-  PetscCall(PetscOptionsGetAll(NULL, &all));
-  const bool asked = pc->from_options && all && strcasestr(all, prefix);
-  PetscCall(PetscFree(all));
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(options) && pc->from_options && !asked; k++) {
+    PetscCall(PetscSNPrintf(name, sizeof name, "-%s%s", suffix, options[k]));
+    PetscCall(PetscOptionsHasName(NULL, pc->object.prefix, name, &asked));
+  }
   if (!asked)
     return object_assign(solver, fs->splits[0].solver);
   PetscCall(pc_inner_create(pc, pc->object.comm, suffix, solver));

@@ -110,6 +110,33 @@ static PetscErrorCode find_fields(PC pc, PetscInt *count, IS **bands) {
   return MatNestGetISs(pc->P, *bands, NULL);
 }
 
+static PetscErrorCode concatenate(PC pc, Split *split, const IS *bands) {
+  PetscInt *index;
+  PetscInt count = 0;
+  for (int f = 0; f < split->field_count; f++)
+    count += bands[split->fields[f]]->layout.local;
+  PetscCall(PetscMalloc1(count, &index));
+  for (int f = 0, at = 0; f < split->field_count; f++) {
+    IS band = bands[split->fields[f]];
+    for (int k = 0; k < band->layout.local; k++)
+      index[at++] = is_at(band, k);
+  }
+  return ISCreateGeneral(pc->object.comm, count, index, PETSC_OWN_POINTER, &split->set);
+}
+
+/* With a grid of its own, a split can be solved by geometric multigrid. */
+static PetscErrorCode give_grid(PC pc, const Split *split) {
+  DM grid;
+  PetscCall(DMDACreateCompatibleDMDA(pc->dm, split->field_count, &grid));
+  for (int f = 0; f < split->field_count; f++) {
+    if (field_name(pc, split->fields[f]))
+      PetscCall(DMDASetFieldName(grid, f, field_name(pc, split->fields[f])));
+  }
+  PetscCall(KSPSetDM(split->solver, grid));
+  PetscCall(KSPSetDMActive(split->solver, KSP_DMACTIVE_ALL, PETSC_FALSE));
+  return DMDestroy(&grid);
+}
+
 static PetscErrorCode set_from_fields(PC pc, Split *split, PetscInt block, const IS *bands) {
   const Layout *rows = &pc->P->rows;
   const int width = split->field_count;
@@ -122,12 +149,7 @@ static PetscErrorCode set_from_fields(PC pc, Split *split, PetscInt block, const
   if (bands && width == 1)
     return object_assign(&split->set, bands[split->fields[0]]);
   if (bands) {
-    IS *chosen;
-    PetscCall(PetscMalloc1(width, &chosen));
-    for (int f = 0; f < width; f++)
-      chosen[f] = bands[split->fields[f]];
-    PetscCall(ISConcatenate(pc->object.comm, width, chosen, &split->set));
-    return PetscFree(chosen);
+    return concatenate(pc, split, bands);
   }
   for (int rank = 0; rank <= rows->ranks; rank++)
     PetscCheck(rows->range[rank] % block == 0, pc->object.comm, PETSC_ERR_ARG_SIZ,
@@ -141,18 +163,8 @@ static PetscErrorCode set_from_fields(PC pc, Split *split, PetscInt block, const
   }
   PetscCall(ISCreateGeneral(pc->object.comm, nodes * width, index, PETSC_OWN_POINTER, &split->set));
   PetscCall(ISSetBlockSize(split->set, width));
-  if (!pc->dm || !pc->dm->is_grid || pc->dm->fields != block)
-    return PETSC_SUCCESS;
-  /* With a grid of its own, the split can be solved by geometric multigrid. */
-  DM grid;
-  PetscCall(DMDACreateCompatibleDMDA(pc->dm, width, &grid));
-  for (int f = 0; f < width && has_grid(pc); f++) {
-    if (field_name(pc, split->fields[f]))
-      PetscCall(DMDASetFieldName(grid, f, field_name(pc, split->fields[f])));
-  }
-  PetscCall(KSPSetDM(split->solver, grid));
-  PetscCall(KSPSetDMActive(split->solver, KSP_DMACTIVE_ALL, PETSC_FALSE));
-  return DMDestroy(&grid);
+  return pc->dm && pc->dm->is_grid && pc->dm->fields == block ? give_grid(pc, split)
+                                                              : PETSC_SUCCESS;
 }
 
 /* Marks this rank's rows that a split names. */
