@@ -180,7 +180,7 @@ PETSC_EXTERN PetscErrorCode MatCreateSeqSBAIJ(MPI_Comm comm, PetscInt bs, PetscI
                                               PetscInt nz, const PetscInt nnz[], Mat *A);
 
 /* Creation from compressed rows with global columns, in any order. The arrays are copied, but a
-   sequential matrix goes on using `a`: after changing it, assemble the matrix again. */
+   sequential matrix with sorted rows goes on using `a`. */
 PETSC_EXTERN PetscErrorCode MatCreateSeqAIJWithArrays(MPI_Comm comm, PetscInt m, PetscInt n,
                                                       PetscInt i[], PetscInt j[], PetscScalar a[],
                                                       Mat *A);

@@ -43,6 +43,11 @@ void format_values_changed(Format format) {
   PetscCallAbort(PETSC_COMM_SELF, drop_transpose(format));
 }
 
+void format_values_in_flux(Format format) {
+  format->in_flux = true;
+  format_values_changed(format);
+}
+
 /* How many rows from `first` on have their entries on the same diagonals. */
 static int run_rows(const Csr *A, int first) {
   const int length = A->start[first + 1] - A->start[first];
@@ -137,7 +142,7 @@ void format_choose_scale(Format format) {
 
 static PetscErrorCode prepare_host(Format format) {
   if (format->form == FORM_UNCHOSEN) {
-    format->form = csr_suits_runs(&format->A) ? FORM_RUNS : FORM_ROW_INDEX;
+    format->form = !format->in_flux && csr_suits_runs(&format->A) ? FORM_RUNS : FORM_ROW_INDEX;
     if (format->form == FORM_ROW_INDEX)
       PetscCall(row_index_create(&format->A, &format->index));
   }

@@ -25,6 +25,8 @@ PetscErrorCode format_create(const Csr *A, Place place, bool single, Format *for
 PetscErrorCode format_destroy(Format *format);
 /* Call it when A's values have changed; the work waits for the next product. NULL is fine. */
 void format_values_changed(Format format);
+/* The same for values that may change before any product: the host then keeps no copy of them. */
+void format_values_in_flux(Format format);
 
 /* The arrays are memory on the format's side. These record their work with log_work(). */
 PetscErrorCode format_product(Format format, const Product *product);

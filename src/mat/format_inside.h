@@ -22,6 +22,7 @@ struct Format {
   Place place;
   bool single;
   Form form;
+  bool in_flux;
   bool is_current; /* with A's values */
   double entries;  /* that a product works on */
   double bytes;    /* of the matrix, that a product reads */

@@ -134,6 +134,8 @@ static PetscErrorCode prepare_product(Mat A, Halo *halo) {
     format_values_changed(general->format[0]);
     format_values_changed(general->format[1]);
   }
+  if (general->borrowed_values && A->place == ON_HOST)
+    format_values_in_flux(general->format[0]);
   general->format_state = A->object.state;
   *halo = NULL;
   return A->object.ranks > 1 ? mat_get_halo(A, halo) : PETSC_SUCCESS;
