@@ -2,6 +2,7 @@
 #pragma once
 
 #include <krillcounters.h>
+#include <krilldevice.h>
 #include <krillfile.h>
 #include <krillpoint.h>
 #include <petsc.h>

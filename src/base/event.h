@@ -16,3 +16,12 @@ void event_leave(const PetscLogEvent *id);
 
 /* Running totals for this rank. An event takes the difference between its end and its start. */
 extern KrillCounters counters;
+
+/* The name of an event, or NULL if there is no such event. */
+const char *event_name(PetscLogEvent event);
+
+/* Told of every start and end of an event; NULL while nobody listens. */
+extern void (*event_listener)(PetscLogEvent event, bool begins);
+
+/* PetscTime() as a value. */
+double seconds_now(void);

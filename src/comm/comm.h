@@ -9,6 +9,18 @@
 int comm_rank(MPI_Comm comm);
 int comm_size(MPI_Comm comm);
 
+/* Gives this rank's place among those of its machine. */
+PetscErrorCode comm_initialize(int *node_rank);
+/* Waits until all ranks have come here, or raises an error if some never can. */
+PetscErrorCode comm_meet_at_end(void);
+PetscErrorCode comm_finalize(void);
+
+/* Gives an equal communicator that lasts until it is dropped, even if the user frees `comm`. */
+PetscErrorCode comm_hold(MPI_Comm comm, MPI_Comm *held);
+PetscErrorCode comm_drop(MPI_Comm held);
+/* Collective. The private duplicate, and a tag that is not in use on it. */
+PetscErrorCode comm_channel(MPI_Comm comm, MPI_Comm *channel, int *tag);
+
 /* The one function that waits. */
 PetscErrorCode comm_wait(int count, MPI_Request *requests);
 
@@ -27,6 +39,10 @@ PetscErrorCode comm_split(MPI_Comm comm, int color, MPI_Comm *part);
 PetscErrorCode comm_barrier(MPI_Comm comm);
 PetscErrorCode comm_broadcast(MPI_Comm comm, int root, void *data, size_t bytes);
 PetscErrorCode comm_allgather(MPI_Comm comm, const void *mine, size_t bytes, void *all);
+
+/* Between two ranks. Messages arrive in the order of sending. */
+PetscErrorCode comm_send(MPI_Comm comm, int to, const void *data, size_t bytes);
+PetscErrorCode comm_receive(MPI_Comm comm, int from, void *data, size_t bytes);
 
 /* Items for, or from, several ranks: those of rank[m] are items start[m] to start[m + 1]. */
 typedef struct {

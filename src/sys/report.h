@@ -14,3 +14,5 @@ void failure_acknowledge(void *solver);
    few seconds shows a line that is rewritten in place; otherwise this costs a test of a flag. */
 void progress_update(const void *solver, PetscInt iteration, double residual_norm);
 void progress_end(const void *solver);
+/* Takes the line away, so that other text can be printed. */
+void progress_erase(void);

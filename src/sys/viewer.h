@@ -1,6 +1,7 @@
 /* A viewer holds the file; the class that is viewed writes the contents. */
 #pragma once
 
+#include "base/text.h"
 #include "sys/object.h"
 
 typedef enum { VIEWER_ASCII, VIEWER_BINARY, VIEWER_VTK, VIEWER_PNG, VIEWER_DRAW } ViewerKind;
@@ -17,6 +18,17 @@ struct _p_PetscViewer {
   /* The rest is private to sys/. */
   PetscViewerFormat pushed[MAX_PUSHED_FORMATS];
   int pushed_count;
+  int tabs;
+  bool continues_line;
+  bool mode_given;
+  bool is_open;
+  bool has_failed;
+  char *draft; /* the file being written, which will take the place of `target` */
+  char *target;
+  Text queued;     /* this rank's synchronized text */
+  bool holds_back; /* a sub-viewer: what it prints goes to `held` */
+  Text held;
+  PetscViewer next_drafting;
 };
 
 extern const ObjectClass viewer_class;
@@ -30,6 +42,8 @@ PetscErrorCode viewer_print_header(PetscViewer viewer, const void *object);
 /* Binary, VTK and PNG files. All of these are collective, and a failure is an error on every rank.
    Items of `width` 2, 4 or 8 bytes are big-endian in the file; width 1 copies bytes as they are. */
 
+/* Drops what has been written, and begins the file anew. */
+PetscErrorCode viewer_restart(PetscViewer viewer);
 /* Writes the first rank's items. */
 PetscErrorCode viewer_write(PetscViewer viewer, const void *items, size_t count, size_t width);
 /* Writes the items of all ranks in order of rank, through a buffer of bounded size. */

@@ -1,0 +1,234 @@
+/* Errors, their handlers, and the end of a job that has failed. */
+#include "base/error.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+typedef struct Handler {
+  PetscErrorHandlerFn *function;
+  void *context;
+  struct Handler *below;
+} Handler;
+
+static Handler *handlers;
+static char last_message[4096];
+
+static const char *const meanings[] = {
+    [PETSC_SUCCESS] = "No error",
+    [PETSC_ERR_MEM] = "Out of memory",
+    [PETSC_ERR_SUP] = "Operation not supported",
+    [PETSC_ERR_SUP_SYS] = "Operation not supported on this system",
+    [PETSC_ERR_ORDER] = "Operations in the wrong order",
+    [PETSC_ERR_SIG] = "Signal received",
+    [PETSC_ERR_ARG_SIZ] = "Sizes do not match",
+    [PETSC_ERR_ARG_IDN] = "Arguments must not be the same object",
+    [PETSC_ERR_ARG_WRONG] = "Invalid argument",
+    [PETSC_ERR_ARG_OUTOFRANGE] = "Argument out of range",
+    [PETSC_ERR_ARG_CORRUPT] = "Corrupt argument",
+    [PETSC_ERR_FILE_OPEN] = "Cannot open a file",
+    [PETSC_ERR_FILE_READ] = "Cannot read a file",
+    [PETSC_ERR_FILE_WRITE] = "Cannot write a file",
+    [PETSC_ERR_ARG_BADPTR] = "Invalid pointer",
+    [PETSC_ERR_ARG_NOTSAMETYPE] = "Arguments differ in type",
+    [PETSC_ERR_POINTER] = "Pointer to invalid memory",
+    [PETSC_ERR_MAT_LU_ZRPVT] = "Zero pivot in LU factorization",
+    [PETSC_ERR_FP] = "Floating-point exception",
+    [PETSC_ERR_ARG_WRONGSTATE] = "Object is in the wrong state",
+    [PETSC_ERR_COR] = "Corrupt object",
+    [PETSC_ERR_ARG_INCOMP] = "Arguments are incompatible",
+    [PETSC_ERR_LIB] = "Error in another library",
+    [PETSC_ERR_PLIB] = "Inconsistent internal data",
+    [PETSC_ERR_MEMC] = "Corrupt memory",
+    [PETSC_ERR_FILE_UNEXPECTED] = "Unexpected data in a file",
+    [PETSC_ERR_ARG_NOTSAMECOMM] = "Arguments differ in communicator",
+    [PETSC_ERR_MAT_CH_ZRPVT] = "Zero pivot in Cholesky factorization",
+    [PETSC_ERR_CONV_FAILED] = "Iteration failed",
+    [PETSC_ERR_USER] = "Error in the program's own code",
+    [PETSC_ERR_INT_OVERFLOW] = "Integer overflow",
+    [PETSC_ERR_ARG_NULL] = "Argument is NULL",
+    [PETSC_ERR_ARG_UNKNOWN_TYPE] = "Unknown type",
+    [PETSC_ERR_SYS] = "Error in a system call",
+    [PETSC_ERR_ARG_TYPENOTSET] = "The object's type is not set",
+    [PETSC_ERR_NOT_CONVERGED] = "Solver did not converge",
+    [PETSC_ERR_MISSING_FACTOR] = "No such factorization",
+    [PETSC_ERR_OPT_OVERWRITE] = "Option cannot be changed",
+    [PETSC_ERR_WRONG_MPI_SIZE] = "Wrong number of ranks for this program",
+    [PETSC_ERR_USER_INPUT] = "Invalid input",
+    [PETSC_ERR_GPU_RESOURCE] = "GPU resources are not available",
+    [PETSC_ERR_GPU] = "GPU error",
+    [PETSC_ERR_MPI] = "MPI error",
+    [PETSC_ERR_RETURN] = "An error handler returned success"};
+
+PetscErrorCode PetscErrorMessage(PetscErrorCode code, const char *text[], const char *specific[]) {
+  if (text)
+    *text = (size_t)code < PETSC_STATIC_ARRAY_LENGTH(meanings) ? meanings[code] : NULL;
+  if (specific)
+    *specific = last_message;
+  return PETSC_SUCCESS;
+}
+
+static bool mpi_is_running(void) {
+  int started = 0;
+  int ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  return started && !ended;
+}
+
+static int rank_in(MPI_Comm comm) {
+  int rank = 0;
+  if (comm != MPI_COMM_NULL && mpi_is_running())
+    MPI_Comm_rank(comm, &rank);
+  return rank;
+}
+
+PetscErrorCode PetscSleep(PetscReal seconds) {
+  if (seconds > 0) {
+    sleep((unsigned)seconds);
+    usleep((useconds_t)(1e6 * fmod(seconds, 1)));
+  }
+  return PETSC_SUCCESS;
+}
+
+void KrillAbort(PetscErrorCode code) {
+  const int status = code % 256 ? code % 256 : 1;
+  (void)fflush(NULL);
+  if (mpi_is_running()) {
+    /* mpiexec drops the output that it has not yet taken from its pipes. */
+    int unread = 1;
+    for (int tries = 0; unread && tries < 50; tries++) {
+      PetscSleep(0.02);
+      if (lseek(STDERR_FILENO, 0, SEEK_CUR) >= 0 || ioctl(STDERR_FILENO, FIONREAD, &unread))
+        break;
+    }
+    MPI_Abort(MPI_COMM_WORLD, status);
+  }
+  _exit(status);
+}
+
+static void print_message(PetscErrorCode code, const char *message) {
+  const int rank = rank_in(MPI_COMM_WORLD);
+  const char *meaning;
+  PetscErrorMessage(code, &meaning, NULL);
+  (void)fflush(stdout);
+  (void)fprintf(stderr, "[%d] Krill error %d: %s\n[%d] %s\n", rank, code,
+                meaning ? meaning : "raised by the program", rank, message);
+}
+
+static void print_frame(int line, const char *function, const char *file) {
+  (void)fprintf(stderr, "[%d]   in %s() at %s:%d\n", rank_in(MPI_COMM_WORLD), function, file, line);
+}
+
+/* Ranks that fail alike should not all say so. Lower ranks speak first, and have usually ended the
+   job before the turn of a higher one comes. */
+static void wait_for_turn(double step) {
+  static bool waited;
+  if (!waited)
+    PetscSleep(step * log2(1 + rank_in(MPI_COMM_WORLD)));
+  waited = true;
+}
+
+PetscErrorCode PetscTraceBackErrorHandler(MPI_Comm comm, int line, const char *function,
+                                          const char *file, PetscErrorCode code,
+                                          PetscErrorType type, const char *message, void *context) {
+  static bool silent;
+  (void)context;
+  if (type == PETSC_ERROR_INITIAL) {
+    silent = rank_in(comm) > 0;
+    if (!silent) {
+      wait_for_turn(0.5);
+      print_message(code, message);
+    }
+  }
+  const bool is_last = !strcmp(function, "main");
+  if (silent && is_last) {
+    /* If the job outlives this wait, the first rank did not raise the error after all. */
+    wait_for_turn(2);
+    print_message(code, last_message);
+  }
+  if (!silent || is_last)
+    print_frame(line, function, file);
+  if (is_last)
+    KrillAbort(code);
+  return code;
+}
+
+PetscErrorCode PetscReturnErrorHandler(MPI_Comm comm, int line, const char *function,
+                                       const char *file, PetscErrorCode code, PetscErrorType type,
+                                       const char *message, void *context) {
+  (void)comm, (void)line, (void)function, (void)file, (void)type, (void)message, (void)context;
+  return code;
+}
+
+PetscErrorCode PetscAbortErrorHandler(MPI_Comm comm, int line, const char *function,
+                                      const char *file, PetscErrorCode code, PetscErrorType type,
+                                      const char *message, void *context) {
+  (void)comm, (void)type, (void)context;
+  print_message(code, message);
+  print_frame(line, function, file);
+  abort();
+}
+
+PetscErrorCode PetscMPIAbortErrorHandler(MPI_Comm comm, int line, const char *function,
+                                         const char *file, PetscErrorCode code, PetscErrorType type,
+                                         const char *message, void *context) {
+  (void)comm, (void)type, (void)context;
+  print_message(code, message);
+  print_frame(line, function, file);
+  KrillAbort(code);
+}
+
+static PetscErrorCode handle(MPI_Comm comm, int line, const char *function, const char *file,
+                             PetscErrorCode code, PetscErrorType type, const char *message) {
+  PetscErrorHandlerFn *handler = handlers ? handlers->function : PetscTraceBackErrorHandler;
+  return handler(comm, line, function ? function : "?", file ? file : "?", code, type, message,
+                 handlers ? handlers->context : NULL);
+}
+
+PetscErrorCode PetscError(MPI_Comm comm, int line, const char *function, const char *file,
+                          PetscErrorCode code, PetscErrorType type, const char *format, ...) {
+  char message[sizeof last_message] = "";
+  if (format) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+  }
+  if (type == PETSC_ERROR_INITIAL)
+    memcpy(last_message, message, sizeof message);
+  return handle(comm, line, function, file, code, type, message);
+}
+
+PetscErrorCode KrillPassError(PetscErrorCode code, int line, const char *function,
+                              const char *file) {
+  return handle(PETSC_COMM_SELF, line, function, file, code, PETSC_ERROR_REPEAT, " ");
+}
+
+PetscErrorCode KrillMPIError(int code, int line, const char *function, const char *file) {
+  char text[MPI_MAX_ERROR_STRING] = "";
+  int length;
+  MPI_Error_string(code, text, &length);
+  return PetscError(PETSC_COMM_SELF, line, function, file, PETSC_ERR_MPI, PETSC_ERROR_INITIAL,
+                    "MPI reports: %s", text);
+}
+
+PetscErrorCode PetscPushErrorHandler(PetscErrorHandlerFn *handler, void *context) {
+  PetscCheck(handler, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "Argument handler must not be NULL");
+  Handler *top;
+  PetscCall(PetscNew(&top));
+  *top = (Handler){handler, context, handlers};
+  handlers = top;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscPopErrorHandler(void) {
+  Handler *top = handlers;
+  if (top)
+    handlers = top->below;
+  return PetscFree(top);
+}
+
+void error_finalize(void) {
+  while (handlers)
+    PetscPopErrorHandler();
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <petscsys.h>
+
+/* Forgets the handlers that are still pushed. */
+void error_finalize(void);

@@ -1,0 +1,111 @@
+/* Host memory. */
+#include "base/event.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { PAGE = 4096, STAGGERED_FROM = 16 * PAGE, HUGE_PAGE = 2 << 20 };
+
+/* Stands just before the memory that is handed out. */
+typedef struct {
+  void *block;
+  size_t bytes;
+} Header;
+
+static double held_bytes;
+static double peak_bytes;
+
+static Header *header_of(const void *memory) {
+  return (Header *)memory - 1;
+}
+
+/* Arrays that start at the same place in a page compete for the same cache sets when one loop
+   streams through many of them, so each large array starts five cache lines after the last. */
+static void *allocate(size_t bytes) {
+  static unsigned turn;
+  const size_t slack = bytes < STAGGERED_FROM ? PETSC_MEMALIGN : PAGE;
+  const size_t start = (size_t)(5 * turn++) * PETSC_MEMALIGN;
+  char *block = bytes <= PTRDIFF_MAX - 2 * PAGE ? malloc(sizeof(Header) + slack + bytes) : NULL;
+  if (!block)
+    return NULL;
+  char *memory = block + sizeof(Header);
+  memory += (start - (uintptr_t)memory) % slack;
+  *header_of(memory) = (Header){block, bytes};
+  if (bytes >= HUGE_PAGE) {
+    const size_t into_page = (uintptr_t)block % PAGE;
+    (void)madvise(block - into_page, into_page + sizeof(Header) + slack + bytes, MADV_HUGEPAGE);
+  }
+  return memory;
+}
+
+PetscErrorCode KrillAllocate(size_t count, size_t item_bytes, PetscBool clear, void *result) {
+  PetscCheck(count <= PTRDIFF_MAX, PETSC_COMM_SELF, PETSC_ERR_MEM,
+             "Cannot allocate %td items: the count is negative, or has overflowed",
+             (ptrdiff_t)count);
+  size_t bytes;
+  void *memory = __builtin_mul_overflow(count, item_bytes, &bytes) ? NULL : allocate(bytes);
+  memcpy(result, (void *)&memory, sizeof memory);
+  PetscCheck(memory, PETSC_COMM_SELF, PETSC_ERR_MEM,
+             "Out of memory: asked for %.0f bytes, with %.0f already in use on this rank. Use more "
+             "machines, a smaller problem or a leaner solver",
+             (double)count * (double)item_bytes, held_bytes);
+  if (clear)
+    memset(memory, 0, bytes);
+  counters.host_allocations++;
+  held_bytes += (double)bytes;
+  peak_bytes = PetscMax(peak_bytes, held_bytes);
+  return PETSC_SUCCESS;
+}
+
+void KrillRelease(const void *memory) {
+  if (!memory)
+    return;
+  held_bytes -= (double)header_of(memory)->bytes;
+  free(header_of(memory)->block);
+}
+
+PetscErrorCode KrillReallocate(size_t bytes, void *pointer) {
+  void *old;
+  void *memory;
+  memcpy((void *)&old, pointer, sizeof old);
+  PetscCall(PetscMalloc(bytes, (void *)&memory));
+  if (old)
+    memcpy(memory, old, PetscMin(bytes, header_of(old)->bytes));
+  KrillRelease(old);
+  memcpy(pointer, (void *)&memory, sizeof memory);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscMallocGetCurrentUsage(PetscLogDouble *bytes) {
+  *bytes = held_bytes;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscMallocGetMaximumUsage(PetscLogDouble *bytes) {
+  *bytes = peak_bytes;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscMemoryGetCurrentUsage(PetscLogDouble *bytes) {
+  char line[128] = "";
+  FILE *file = fopen("/proc/self/statm", "r");
+  PetscCheck(file, PETSC_COMM_SELF, PETSC_ERR_FILE_OPEN, "Cannot open /proc/self/statm");
+  const char *resident = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+  (void)fclose(file);
+  PetscCheck(resident, PETSC_COMM_SELF, PETSC_ERR_FILE_READ, "Cannot read /proc/self/statm");
+  *bytes = strtod(resident, NULL) * (double)sysconf(_SC_PAGESIZE);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscMemoryGetMaximumUsage(PetscLogDouble *bytes) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  *bytes = 1024.0 * (double)usage.ru_maxrss;
+  return PETSC_SUCCESS;
+}
+
+/* The kernel always keeps the peak. */
+PetscErrorCode PetscMemorySetGetMaximumUsage(void) {
+  return PETSC_SUCCESS;
+}

@@ -1,0 +1,159 @@
+#include "base/sort.h"
+
+enum { SHORT_LIST = 48, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+
+/* Keys are ints or 64-bit integers, and the constant widths fold away where this is inlined. */
+#define INLINED static inline __attribute__((always_inline))
+
+typedef struct {
+  char *keys;
+  char *values;
+} Lists;
+
+INLINED int64_t key_at(const char *keys, size_t key_bytes, size_t k) {
+  return key_bytes == sizeof(int) ? ((const int *)keys)[k] : ((const int64_t *)keys)[k];
+}
+
+INLINED void move(Lists to, size_t t, Lists from, size_t f, size_t key_bytes, size_t value_bytes) {
+  memcpy(to.keys + t * key_bytes, from.keys + f * key_bytes, key_bytes);
+  if (value_bytes == sizeof(double))
+    memcpy(to.values + t * sizeof(double), from.values + f * sizeof(double), sizeof(double));
+  else if (value_bytes)
+    memcpy(to.values + t * value_bytes, from.values + f * value_bytes, value_bytes);
+}
+
+INLINED void insertion_sort(size_t count, Lists lists, Lists spare, size_t key_bytes,
+                            size_t value_bytes) {
+  for (size_t k = 1; k < count; k++) {
+    const int64_t key = key_at(lists.keys, key_bytes, k);
+    move(spare, 0, lists, k, key_bytes, value_bytes);
+    size_t place = k;
+    for (; place && key_at(lists.keys, key_bytes, place - 1) > key; place--)
+      move(lists, place, lists, place - 1, key_bytes, value_bytes);
+    move(lists, place, spare, 0, key_bytes, value_bytes);
+  }
+}
+
+/* One counting pass for each digit of the keys' range, lowest first. */
+INLINED void radix_sort(size_t count, Lists lists, Lists spare, size_t key_bytes,
+                        size_t value_bytes) {
+  int64_t least = INT64_MAX;
+  int64_t most = INT64_MIN;
+  for (size_t k = 0; k < count; k++) {
+    least = PetscMin(least, key_at(lists.keys, key_bytes, k));
+    most = PetscMax(most, key_at(lists.keys, key_bytes, k));
+  }
+  const uint64_t base = (uint64_t)least;
+  Lists from = lists;
+  Lists to = spare;
+  for (unsigned shift = 0; shift < 64 && ((uint64_t)most - base) >> shift; shift += DIGIT_BITS) {
+    size_t next[DIGITS + 1] = {0};
+    for (size_t k = 0; k < count; k++)
+      next[1 + ((key_at(from.keys, key_bytes, k) - base) >> shift) % DIGITS]++;
+    for (int digit = 1; digit < DIGITS; digit++)
+      next[digit] += next[digit - 1];
+    for (size_t k = 0; k < count; k++) {
+      const size_t digit = ((key_at(from.keys, key_bytes, k) - base) >> shift) % DIGITS;
+      move(to, next[digit]++, from, k, key_bytes, value_bytes);
+    }
+    const Lists filled = to;
+    to = from;
+    from = filled;
+  }
+  PetscMemcpy(lists.keys, from.keys, count * key_bytes);
+  PetscMemcpy(lists.values, from.values, count * value_bytes);
+}
+
+INLINED PetscErrorCode sort(size_t count, void *keys, size_t key_bytes, void *values,
+                            size_t value_bytes) {
+  size_t sorted = 1;
+  while (sorted < count && key_at(keys, key_bytes, sorted - 1) <= key_at(keys, key_bytes, sorted))
+    sorted++;
+  if (sorted >= count)
+    return PETSC_SUCCESS;
+  int64_t nearby[512];
+  const size_t slots = count <= SHORT_LIST ? 1 : count;
+  char *space = (char *)nearby;
+  if (slots * (key_bytes + value_bytes) > sizeof nearby)
+    PetscCall(PetscMalloc1(slots * (key_bytes + value_bytes), &space));
+  const Lists lists = {keys, values};
+  const Lists spare = {space, space + slots * key_bytes};
+  if (count <= SHORT_LIST)
+    insertion_sort(count, lists, spare, key_bytes, value_bytes);
+  else
+    radix_sort(count, lists, spare, key_bytes, value_bytes);
+  return space == (char *)nearby ? PETSC_SUCCESS : PetscFree(space);
+}
+
+void sort_ints(size_t count, int *values) {
+  PetscCallVoid(sort(count, values, sizeof(int), NULL, 0));
+}
+
+PetscErrorCode sort_ints_with(size_t count, int *keys, void *values, size_t value_bytes) {
+  return sort(count, keys, sizeof(int), values, value_bytes);
+}
+
+static PetscErrorCode check_list(PetscCount count, const void *list) {
+  PetscCheck(count == 0 || (count > 0 && list), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "Cannot sort %td items: the count is negative or the array is NULL", count);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode sort_indices_with(PetscCount count, PetscInt *keys, void *values,
+                                        size_t value_bytes) {
+  PetscCall(check_list(count, keys));
+  PetscCall(check_list(count, values));
+  return sort((size_t)count, keys, sizeof *keys, values, value_bytes);
+}
+
+PetscErrorCode PetscSortInt(PetscCount count, PetscInt values[]) {
+  PetscCall(check_list(count, values));
+  return sort((size_t)count, values, sizeof *values, NULL, 0);
+}
+
+PetscErrorCode PetscSortIntWithArray(PetscCount count, PetscInt keys[], PetscInt values[]) {
+  return sort_indices_with(count, keys, values, sizeof *values);
+}
+
+PetscErrorCode PetscSortIntWithScalarArray(PetscCount count, PetscInt keys[],
+                                           PetscScalar values[]) {
+  return sort_indices_with(count, keys, values, sizeof *values);
+}
+
+PetscErrorCode PetscSortRemoveDupsInt(PetscInt *count, PetscInt values[]) {
+  PetscCall(PetscSortInt(*count, values));
+  PetscInt kept = 0;
+  for (PetscInt k = 0; k < *count; k++) {
+    if (!kept || values[k] != values[kept - 1])
+      values[kept++] = values[k];
+  }
+  *count = kept;
+  return PETSC_SUCCESS;
+}
+
+static int compare_reals(const void *a, const void *b) {
+  const double x = *(const double *)a;
+  const double y = *(const double *)b;
+  return (x > y) - (x < y);
+}
+
+PetscErrorCode PetscSortReal(PetscCount count, PetscReal values[]) {
+  PetscCall(check_list(count, values));
+  if (count)
+    qsort(values, (size_t)count, sizeof *values, compare_reals);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscFindInt(PetscInt key, PetscCount count, const PetscInt values[],
+                            PetscInt *position) {
+  PetscCount low = 0;
+  for (PetscCount high = count; low < high;) {
+    const PetscCount middle = low + (high - low) / 2;
+    if (values[middle] < key)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  *position = (PetscInt)(low < count && values[low] == key ? low : -(low + 1));
+  return PETSC_SUCCESS;
+}

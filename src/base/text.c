@@ -1,0 +1,185 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+/* Copies a format, with these marks on each side of every plain %g. */
+enum { NUMBER_START = '\1', NUMBER_END = '\2' };
+static void mark_numbers(const char *format, char *marked) {
+  while (*format) {
+    if (format[0] == '%' && format[1] == 'g') {
+      marked += sprintf(marked, "%c%%g%c", NUMBER_START, NUMBER_END);
+      format += 2;
+      continue;
+    }
+    if (format[0] == '%' && format[1] == '%')
+      *marked++ = *format++;
+    *marked++ = *format++;
+  }
+  *marked = '\0';
+}
+
+/* Takes the marks out again, leaving a point after each whole number. Gives the new length. */
+static size_t finish_numbers(char *text) {
+  char *to = text;
+  bool whole = false;
+  for (const char *from = text; *from; from++) {
+    if (*from == NUMBER_START) {
+      whole = from[1 + strspn(from + 1, "-0123456789")] == NUMBER_END;
+    } else if (*from != NUMBER_END) {
+      *to++ = *from;
+    } else if (whole) {
+      *to++ = '.';
+    }
+  }
+  *to = '\0';
+  return (size_t)(to - text);
+}
+
+PetscErrorCode text_append_list(Text *text, const char *format, va_list arguments) {
+  PetscCheck(format, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "Argument format must not be NULL");
+  const bool has_numbers = strstr(format, "%g");
+  char *marked = has_numbers ? malloc(2 * strlen(format) + 1) : NULL;
+  if (marked)
+    mark_numbers(format, marked);
+  char *piece;
+  const int printed = vasprintf(&piece, marked ? marked : format, arguments);
+  free(marked);
+  PetscCheck(printed >= 0, PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory while printing");
+  const size_t length = has_numbers ? finish_numbers(piece) : (size_t)printed;
+  PetscErrorCode code = PETSC_SUCCESS;
+  if (text->length + length >= text->capacity) {
+    code = PetscRealloc(2 * (text->length + length + 1), &text->data);
+    text->capacity = code ? text->capacity : 2 * (text->length + length + 1);
+  }
+  if (!code) {
+    memcpy(text->data + text->length, piece, length + 1);
+    text->length += length;
+  }
+  free(piece);
+  return code;
+}
+
+PetscErrorCode text_append(Text *text, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const PetscErrorCode code = text_append_list(text, format, arguments);
+  va_end(arguments);
+  return code;
+}
+
+PetscErrorCode PetscSNPrintf(char text[], size_t size, const char format[], ...) {
+  Text whole = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  const PetscErrorCode code = text_append_list(&whole, format, arguments);
+  va_end(arguments);
+  PetscCall(code);
+  PetscCall(PetscStrncpy(text, whole.data, size));
+  return PetscFree(whole.data);
+}
+
+PetscErrorCode string_join(char **text, const char *first, const char *second) {
+  first = first ? first : "";
+  second = second ? second : "";
+  char *joined = NULL;
+  if (*first || *second) {
+    PetscCall(PetscMalloc1(strlen(first) + strlen(second) + 1, &joined));
+    stpcpy(stpcpy(joined, first), second);
+  }
+  PetscCall(PetscFree(*text));
+  *text = joined;
+  return PETSC_SUCCESS;
+}
+
+static bool same_letter(char a, char b) {
+  return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+int edit_distance(const char *a, const char *b) {
+  const int m = (int)strnlen(a, PETSC_MAX_OPTION_NAME);
+  const int n = (int)strnlen(b, PETSC_MAX_OPTION_NAME);
+  int rows[3][PETSC_MAX_OPTION_NAME + 1] = {{0}};
+  for (int j = 0; j <= n; j++)
+    rows[0][j] = j;
+  for (int i = 1; i <= m; i++) {
+    int *row = rows[i % 3];
+    const int *above = rows[(i + 2) % 3];
+    row[0] = i;
+    for (int j = 1; j <= n; j++) {
+      const int changed = above[j - 1] + !same_letter(a[i - 1], b[j - 1]);
+      const int skipped = 1 + PetscMin(above[j], row[j - 1]);
+      row[j] = PetscMin(changed, skipped);
+      if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
+        row[j] = PetscMin(row[j], rows[(i + 1) % 3][j - 2] + 1);
+    }
+  }
+  return rows[m % 3][n];
+}
+
+PetscErrorCode PetscStrcmp(const char a[], const char b[], PetscBool *same) {
+  return PetscStrncmp(a, b, PTRDIFF_MAX, same);
+}
+
+PetscErrorCode PetscStrncmp(const char a[], const char b[], size_t n, PetscBool *same) {
+  *same = a && b ? !strncmp(a, b, n) : a == b;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscStrcasecmp(const char a[], const char b[], PetscBool *same) {
+  *same = a && b ? !strcasecmp(a, b) : a == b;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscStrbeginswith(const char text[], const char start[], PetscBool *does) {
+  *does = text && start && !strncmp(text, start, strlen(start));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscStrendswith(const char text[], const char end[], PetscBool *does) {
+  *does =
+      text && end && strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscStrlen(const char text[], size_t *length) {
+  *length = text ? strlen(text) : 0;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscStrstr(const char text[], const char part[], char *found[]) {
+  *found = text && part ? strstr(text, part) : NULL;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscStrncpy(char to[], const char from[], size_t size) {
+  if (!size)
+    return PETSC_SUCCESS;
+  const size_t length = from ? strnlen(from, size - 1) : 0;
+  PetscCall(PetscMemmove(to, from, length));
+  to[length] = '\0';
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscStrcpy(char to[], const char from[]) {
+  return PetscStrncpy(to, from, from ? strlen(from) + 1 : 1);
+}
+
+PetscErrorCode PetscStrcat(char to[], const char from[]) {
+  return PetscStrcpy(to + strlen(to), from);
+}
+
+PetscErrorCode PetscStrlcat(char to[], const char from[], size_t size) {
+  const size_t length = strnlen(to, size);
+  return PetscStrncpy(to + length, from, size - length);
+}
+
+PetscErrorCode PetscStrallocpy(const char from[], char *copy[]) {
+  char *made = NULL;
+  if (from) {
+    PetscCall(PetscMalloc1(strlen(from) + 1, &made));
+    PetscCall(PetscStrcpy(made, from));
+  }
+  *copy = made;
+  return PETSC_SUCCESS;
+}

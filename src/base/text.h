@@ -1,0 +1,20 @@
+/* Strings that grow, and the search for what a misspelt word meant. */
+#pragma once
+
+#include <petscsys.h>
+
+/* A zeroed Text is empty. Free `data` with PetscFree(). */
+typedef struct {
+  char *data;
+  size_t length;
+  size_t capacity;
+} Text;
+
+/* As printf(), except that a plain %g shows a whole number with a point. */
+PetscErrorCode text_append(Text *text, const char *format, ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
+PetscErrorCode text_append_list(Text *text, const char *format, va_list arguments);
+/* Replaces *text by a new string of `first` and then `second`; either may be NULL, or *text. */
+PetscErrorCode string_join(char **text, const char *first, const char *second);
+
+/* The fewest insertions, deletions, changes and swaps that turn a into b, in any letter case. */
+int edit_distance(const char *a, const char *b);

@@ -1,0 +1,156 @@
+/* One private duplicate for each of the user's communicators, for as long as it is needed. */
+#include "comm/context.h"
+
+#include <sched.h>
+
+MPI_Comm PETSC_COMM_WORLD = MPI_COMM_NULL;
+
+static Context *contexts;
+static int keyval = MPI_KEYVAL_INVALID;
+static unsigned channel_tags;
+
+static Context *find(MPI_Comm comm) {
+  Context *context = comm == MPI_COMM_NULL ? NULL : contexts;
+  while (context && context->held != comm && context->user != comm)
+    context = context->next;
+  return context;
+}
+
+int comm_rank(MPI_Comm comm) {
+  const Context *context = find(comm);
+  int rank = context ? context->rank : 0;
+  if (!context && contexts && comm != MPI_COMM_NULL)
+    MPI_Comm_rank(comm, &rank);
+  return rank;
+}
+
+int comm_size(MPI_Comm comm) {
+  const Context *context = find(comm);
+  int size = context ? context->size : 1;
+  if (!context && contexts && comm != MPI_COMM_NULL)
+    MPI_Comm_size(comm, &size);
+  return size;
+}
+
+static PetscErrorCode release(Context *context) {
+  if (--context->references)
+    return PETSC_SUCCESS;
+  Context **link = &contexts;
+  while (*link != context)
+    link = &(*link)->next;
+  *link = context->next;
+  if (context->owns_held)
+    PetscCallMPI(MPI_Comm_free(&context->held));
+  if (context->size > 1)
+    PetscCallMPI(MPI_Comm_free(&context->channel));
+  return PetscFree(context);
+}
+
+static int user_frees(MPI_Comm comm, int key, void *value, void *extra) {
+  (void)comm, (void)key, (void)extra;
+  Context *context = value;
+  context->user = MPI_COMM_NULL;
+  return release(context) ? MPI_ERR_OTHER : MPI_SUCCESS;
+}
+
+static PetscErrorCode duplicate(MPI_Comm comm, MPI_Comm *copy) {
+  MPI_Request request;
+  PetscCallMPI(MPI_Comm_idup(comm, copy, &request));
+  return comm_wait(1, &request);
+}
+
+PetscErrorCode context_get(MPI_Comm comm, Context **context) {
+  *context = find(comm);
+  if (*context)
+    return PETSC_SUCCESS;
+  PetscCheck(keyval != MPI_KEYVAL_INVALID, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+             "Krill is not running: call this between PetscInitialize() and PetscFinalize()");
+  PetscCheck(comm != MPI_COMM_NULL, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "The communicator is MPI_COMM_NULL: this rank is not part of it");
+  Context made = {.user = comm, .held = comm, .channel = MPI_COMM_SELF, .references = 1};
+  PetscCallMPI(MPI_Comm_rank(comm, &made.rank));
+  PetscCallMPI(MPI_Comm_size(comm, &made.size));
+  made.owns_held = comm != PETSC_COMM_WORLD && comm != MPI_COMM_WORLD && comm != MPI_COMM_SELF;
+  if (made.owns_held)
+    PetscCall(duplicate(comm, &made.held));
+  if (made.size > 1)
+    PetscCall(duplicate(comm, &made.channel));
+  PetscCall(PetscNew(context));
+  made.next = contexts;
+  **context = made;
+  contexts = *context;
+  PetscCallMPI(MPI_Comm_set_attr(comm, keyval, *context));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode comm_hold(MPI_Comm comm, MPI_Comm *held) {
+  Context *context;
+  PetscCall(context_get(comm, &context));
+  context->references++;
+  *held = context->held;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode comm_drop(MPI_Comm held) {
+  Context *context = find(held);
+  return context ? release(context) : PETSC_SUCCESS;
+}
+
+PetscErrorCode comm_channel(MPI_Comm comm, MPI_Comm *channel, int *tag) {
+  Context *context;
+  PetscCall(context_get(comm, &context));
+  *channel = context->channel;
+  *tag = FIRST_CHANNEL_TAG + (int)(context->channels++ % channel_tags);
+  return PETSC_SUCCESS;
+}
+
+/* Whether this machine's ranks outnumber the processors that they may use between them. */
+static PetscErrorCode survey_machine(int *node_rank, bool *crowded) {
+  *node_rank = 0;
+  *crowded = false;
+  if (comm_size(PETSC_COMM_WORLD) == 1)
+    return PETSC_SUCCESS;
+  MPI_Comm node;
+  int ranks;
+  PetscCallMPI(
+      MPI_Comm_split_type(PETSC_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+  PetscCallMPI(MPI_Comm_rank(node, node_rank));
+  PetscCallMPI(MPI_Comm_size(node, &ranks));
+  cpu_set_t processors;
+  CPU_ZERO(&processors);
+  (void)sched_getaffinity(0, sizeof processors, &processors);
+  MPI_Request request;
+  PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, &processors, sizeof processors, MPI_BYTE, MPI_BOR, node,
+                              &request));
+  PetscCall(comm_wait(1, &request));
+  *crowded = ranks > CPU_COUNT(&processors);
+  PetscCallMPI(MPI_Comm_free(&node));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode comm_initialize(int *node_rank) {
+  int *largest_tag;
+  int found;
+  PetscCallMPI(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&largest_tag, &found));
+  channel_tags = (found ? *largest_tag : INT16_MAX) - FIRST_CHANNEL_TAG;
+  PetscCallMPI(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, user_frees, &keyval, NULL));
+  Context *context;
+  PetscCall(context_get(PETSC_COMM_WORLD, &context));
+  PetscCall(context_get(PETSC_COMM_SELF, &context));
+  bool crowded;
+  PetscCall(survey_machine(node_rank, &crowded));
+  return wait_initialize(crowded);
+}
+
+PetscErrorCode comm_finalize(void) {
+  PetscCall(wait_finalize());
+  while (contexts) {
+    contexts->references = 1;
+    if (contexts->user == MPI_COMM_NULL)
+      PetscCall(release(contexts));
+    else
+      PetscCallMPI(MPI_Comm_delete_attr(contexts->user, keyval));
+  }
+  PetscCallMPI(MPI_Comm_free_keyval(&keyval));
+  return PETSC_SUCCESS;
+}

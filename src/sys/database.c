@@ -1,0 +1,438 @@
+/* The options database: filling it, looking names up, and telling what was never read. */
+#include "comm/comm.h"
+#include "sys/options.h"
+#include "sys/sys.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <search.h>
+#include <strings.h>
+
+typedef struct {
+  char *name; /* with its hyphen */
+  char *value;
+  bool used;
+} Option;
+
+enum { MAX_NESTING = 16 };
+
+struct _n_PetscOptions {
+  Option *list; /* sorted by name */
+  int count;
+  int capacity;
+  char prefix[PETSC_MAX_OPTION_NAME];
+  size_t prefix_lengths[MAX_NESTING];
+  int prefixes;
+  PetscOptions below;
+};
+
+bool options_want_help;
+static struct _n_PetscOptions first_database;
+static PetscOptions global = &first_database;
+/* The names that have been asked for, among which a misspelt one finds its nearest. */
+static void *asked;
+
+static PetscOptions or_global(PetscOptions options) {
+  return options ? options : global;
+}
+
+/* Finds the option, or the place where it belongs. */
+static bool locate(PetscOptions options, const char *name, int *place) {
+  int low = 0;
+  for (int high = options->count; low < high;) {
+    *place = (low + high) / 2;
+    const int order = strcasecmp(options->list[*place].name, name);
+    if (!order)
+      return true;
+    if (order < 0)
+      low = *place + 1;
+    else
+      high = *place;
+  }
+  *place = low;
+  return false;
+}
+
+/* -1, -.5 and -inf are values. */
+static bool is_name(const char *word) {
+  if (word[0] != '-' || !strcasecmp(word, "-inf") || !strcasecmp(word, "-infinity"))
+    return false;
+  return isalpha((unsigned char)word[word[1] == '-' ? 2 : 1]) || word[1] == '_';
+}
+
+static PetscErrorCode full_name(const char *prefix, const char *name, OptionName *full) {
+  CHECK_POINTER(name);
+  prefix = prefix ? prefix : "";
+  PetscCheck(name[0] == '-' && prefix[0] != '-', PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "An option's name ('%s') must start with a hyphen, and its prefix ('%s') must not",
+             name, prefix);
+  PetscCheck(strlen(prefix) + strlen(name) < sizeof full->text, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The name of the option %.40s... has more than %zu characters", name,
+             sizeof full->text - 1);
+  stpcpy(stpcpy(stpcpy(full->text, "-"), prefix), name + 1);
+  return PETSC_SUCCESS;
+}
+
+static int compare_names(const void *a, const void *b) {
+  return strcasecmp(a, b);
+}
+
+static void remember_asked(const char *name) {
+  if (tfind(name, &asked, compare_names))
+    return;
+  char *copy = strdup(name);
+  if (copy && !tsearch(copy, &asked, compare_names))
+    free(copy);
+}
+
+PetscErrorCode options_find(PetscOptions options, const char *prefix, const char *name,
+                            OptionName *full, const char **value, bool *found) {
+  options = or_global(options);
+  PetscCall(full_name(prefix, name, full));
+  *value = NULL;
+  *found = false;
+  if (!options->count)
+    return PETSC_SUCCESS;
+  remember_asked(full->text);
+  int place;
+  *found = locate(options, full->text, &place);
+  /* -mg_levels_ksp_type serves for -mg_levels_3_ksp_type. */
+  for (const char *part = prefix; !*found && part && (part = strchr(part, '_'));) {
+    const size_t digits = strspn(++part, "0123456789");
+    if (!digits || part[digits] != '_')
+      continue;
+    OptionName general = *full;
+    stpcpy(general.text + 1 + (part - prefix), full->text + 2 + (part - prefix) + digits);
+    remember_asked(general.text);
+    *found = locate(options, general.text, &place);
+    if (*found)
+      *full = general;
+  }
+  if (*found) {
+    options->list[place].used = true;
+    *value = options->list[place].value;
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscOptionsSetValue(PetscOptions options, const char name[], const char value[]) {
+  options = or_global(options);
+  OptionName full;
+  PetscCall(full_name(options->prefix, name, &full));
+  int place;
+  if (!locate(options, full.text, &place)) {
+    if (options->count == options->capacity) {
+      PetscCall(PetscRealloc((2 * (size_t)options->count + 8) * sizeof(Option), &options->list));
+      options->capacity = 2 * options->count + 8;
+    }
+    Option added = {0};
+    PetscCall(PetscStrallocpy(full.text, &added.name));
+    PetscCall(
+        PetscArraymove(options->list + place + 1, options->list + place, options->count - place));
+    options->list[place] = added;
+    options->count++;
+  }
+  return string_join(&options->list[place].value, value, NULL);
+}
+
+PetscErrorCode PetscOptionsClearValue(PetscOptions options, const char name[]) {
+  options = or_global(options);
+  OptionName full;
+  PetscCall(full_name(NULL, name, &full));
+  int place;
+  if (!locate(options, full.text, &place))
+    return PETSC_SUCCESS;
+  PetscCall(PetscFree2(options->list[place].name, options->list[place].value));
+  options->count--;
+  return PetscArraymove(options->list + place, options->list + place + 1, options->count - place);
+}
+
+PetscErrorCode PetscOptionsClear(PetscOptions options) {
+  options = or_global(options);
+  for (int o = 0; o < options->count; o++)
+    PetscCall(PetscFree2(options->list[o].name, options->list[o].value));
+  PetscCall(PetscFree(options->list));
+  *options = (struct _n_PetscOptions){.below = options->below};
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscOptionsCreate(PetscOptions *options) {
+  CHECK_POINTER(options);
+  return PetscNew(options);
+}
+
+PetscErrorCode PetscOptionsDestroy(PetscOptions *options) {
+  if (!*options)
+    return PETSC_SUCCESS;
+  PetscCheck(!(*options)->below, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "Call PetscOptionsPop() before destroying these options");
+  PetscCall(PetscOptionsClear(*options));
+  return PetscFree(*options);
+}
+
+PetscErrorCode PetscOptionsPush(PetscOptions options) {
+  PetscCheck(options && !options->below, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "These options are NULL, or already pushed");
+  options->below = global;
+  global = options;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscOptionsPop(void) {
+  PetscOptions top = global;
+  PetscCheck(top->below, PETSC_COMM_SELF, PETSC_ERR_ORDER, "No options have been pushed");
+  global = top->below;
+  top->below = NULL;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscOptionsPrefixPush(PetscOptions options, const char prefix[]) {
+  options = or_global(options);
+  PetscCheck(prefix && options->prefixes < MAX_NESTING, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "-prefix_push needs a prefix, and nests at most %d deep", MAX_NESTING);
+  options->prefix_lengths[options->prefixes++] = strlen(options->prefix);
+  return PetscStrlcat(options->prefix, prefix, sizeof options->prefix);
+}
+
+PetscErrorCode PetscOptionsPrefixPop(PetscOptions options) {
+  options = or_global(options);
+  PetscCheck(options->prefixes, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+             "-prefix_pop has no -prefix_push before it");
+  options->prefix[options->prefix_lengths[--options->prefixes]] = '\0';
+  return PETSC_SUCCESS;
+}
+
+/* Words that are neither a name nor a value are the program's own. */
+static PetscErrorCode insert_words(MPI_Comm comm, PetscOptions options, int count, char **words) {
+  for (int w = 0; w < count; w++) {
+    const char *name = words[w];
+    if (!is_name(name))
+      continue;
+    const char *value = w + 1 < count && !is_name(words[w + 1]) ? words[++w] : NULL;
+    if (!strcasecmp(name, "-options_file")) {
+      PetscCheck(value, comm, PETSC_ERR_USER_INPUT, "Option -options_file needs a value: a file");
+      PetscCall(PetscOptionsInsertFile(comm, options, value, PETSC_TRUE));
+    } else if (!strcasecmp(name, "-prefix_push")) {
+      PetscCall(PetscOptionsPrefixPush(options, value));
+    } else if (!strcasecmp(name, "-prefix_pop")) {
+      PetscCall(PetscOptionsPrefixPop(options));
+    } else {
+      PetscCall(PetscOptionsSetValue(options, name, value));
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Cuts text into words in place. Gives their number, or -1 if a quote is left open. */
+static int split_words(char *text, bool has_comments, char **words) {
+  int count = 0;
+  for (char *at = text; *at;) {
+    if (isspace((unsigned char)*at)) {
+      at++;
+    } else if (has_comments && (*at == '#' || *at == '%' || *at == '!')) {
+      at += strcspn(at, "\r\n");
+    } else if (*at == '"' || *at == '\'') {
+      words[count++] = at + 1;
+      at = strchr(at + 1, *at);
+      if (!at)
+        return -1;
+      *at++ = '\0';
+    } else {
+      words[count++] = at;
+      at += strcspn(at, has_comments ? " \t\r\n#" : " \t\r\n");
+      const size_t ending = *at == '#' ? strcspn(at, "\r\n") : *at != '\0';
+      *at = '\0';
+      at += ending;
+    }
+  }
+  return count;
+}
+
+static PetscErrorCode insert_text(MPI_Comm comm, PetscOptions options, const char *text,
+                                  const char *file) {
+  static int depth;
+  PetscCheck(depth < MAX_NESTING, comm, PETSC_ERR_USER_INPUT, "The options file %s includes itself",
+             file ? file : "");
+  char *copy;
+  char **words;
+  PetscCall(PetscStrallocpy(text, &copy));
+  PetscCall(PetscMalloc1(strlen(text) / 2 + 1, &words));
+  const int count = split_words(copy, file, words);
+  depth++;
+  const PetscErrorCode code = insert_words(comm, options, count, words);
+  depth--;
+  PetscCall(PetscFree2(copy, words));
+  PetscCheck(count >= 0, comm, PETSC_ERR_USER_INPUT, "A quote is not closed in the options %s",
+             file ? file : text);
+  return code;
+}
+
+PetscErrorCode PetscOptionsInsertString(PetscOptions options, const char text[]) {
+  return text ? insert_text(PETSC_COMM_SELF, options, text, NULL) : PETSC_SUCCESS;
+}
+
+/* Gives errno. A zero byte, as UTF-16 has, is an illegal sequence. */
+static int read_text(const char *path, char **text) {
+  FILE *file = fopen(path, "r");
+  if (!file)
+    return errno;
+  size_t capacity = 0;
+  const ssize_t length = getdelim(text, &capacity, '\0', file);
+  const int number = ferror(file) ? errno : 0;
+  (void)fclose(file);
+  if (length <= 0 && *text)
+    **text = '\0';
+  return length > 0 && !(*text)[length - 1] ? EILSEQ : number;
+}
+
+PetscErrorCode PetscOptionsInsertFile(MPI_Comm comm, PetscOptions options, const char file[],
+                                      PetscBool required) {
+  CHECK_POINTER(file);
+  char *read = NULL;
+  const int number = comm_rank(comm) ? 0 : read_text(file, &read);
+  Text text = {0};
+  PetscErrorCode code = text_append(&text, "%s", read && !number ? read : "");
+  free(read);
+  PetscCall(code);
+  code = check_file(comm, number == ENOENT && !required ? 0 : number, PETSC_ERR_FILE_READ, file);
+  if (!code) {
+    PetscCall(comm_broadcast(comm, 0, &text.length, sizeof text.length));
+    PetscCall(PetscRealloc(text.length + 1, &text.data));
+    PetscCall(comm_broadcast(comm, 0, text.data, text.length + 1));
+    const bool has_byte_order_mark = !strncmp(text.data, "\xEF\xBB\xBF", 3);
+    code = insert_text(comm, options, text.data + (has_byte_order_mark ? 3 : 0), file);
+  }
+  PetscCall(PetscFree(text.data));
+  return code;
+}
+
+PetscErrorCode options_initialize(int argc, char **argv, const char *file) {
+  if (file && *file)
+    PetscCall(PetscOptionsInsertFile(PETSC_COMM_WORLD, NULL, file, PETSC_TRUE));
+  PetscCall(PetscOptionsInsertString(NULL, getenv("PETSC_OPTIONS")));
+  if (argc > 1)
+    PetscCall(insert_words(PETSC_COMM_WORLD, NULL, argc - 1, argv + 1));
+  return PetscOptionsHasHelp(NULL, &options_want_help);
+}
+
+PetscErrorCode options_finalize(void) {
+  while (global->below)
+    PetscCall(PetscOptionsPop());
+  tdestroy(asked, free);
+  asked = NULL;
+  options_want_help = false;
+  return PetscOptionsClear(NULL);
+}
+
+PetscErrorCode PetscOptionsUsed(PetscOptions options, const char name[], PetscBool *used) {
+  CHECK_POINTER(name);
+  OptionName full;
+  PetscCall(full_name(name + (name[0] == '-'), "-", &full));
+  int place;
+  *used = locate(or_global(options), full.text, &place) && or_global(options)->list[place].used;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscOptionsAllUsed(PetscOptions options, PetscInt *unused) {
+  options = or_global(options);
+  *unused = 0;
+  for (int o = 0; o < options->count; o++)
+    *unused += !options->list[o].used;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscOptionsView(PetscOptions options, PetscViewer viewer) {
+  options = or_global(options);
+  viewer = viewer ? viewer : PETSC_VIEWER_STDOUT_WORLD;
+  if (!options->count)
+    return PetscViewerASCIIPrintf(viewer, "#No PETSc Option Table entries\n");
+  PetscCall(PetscViewerASCIIPrintf(viewer, "#PETSc Option Table entries:\n"));
+  for (const Option *o = options->list; o < options->list + options->count; o++)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "%s%s%s\n", o->name, o->value ? " " : "",
+                                     o->value ? o->value : ""));
+  return PetscViewerASCIIPrintf(viewer, "#End of PETSc Option Table entries\n");
+}
+
+PetscErrorCode PetscOptionsLeft(PetscOptions options) {
+  options = or_global(options);
+  for (int o = 0; o < options->count; o++) {
+    const Option *option = &options->list[o];
+    if (!option->used)
+      PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Option left: name:%s %s%s\n", option->name,
+                            option->value ? "value: " : "(no value)",
+                            option->value ? option->value : ""));
+  }
+  return PETSC_SUCCESS;
+}
+
+typedef struct {
+  const char *misspelt;
+  const char *nearest;
+  int distance;
+} Search;
+
+static void consider(const void *node, VISIT visit, void *context) {
+  Search *search = context;
+  const char *name = *(const char *const *)node;
+  const int distance =
+      visit == postorder || visit == leaf ? edit_distance(search->misspelt, name) : INT_MAX;
+  if (distance < search->distance) {
+    search->distance = distance;
+    search->nearest = name;
+  }
+}
+
+/* An option may be read on some ranks only. Ranks may also hold different options, so the first
+   rank's are the ones that are judged. */
+static PetscErrorCode share_use(void) {
+  int count = global->count;
+  PetscCall(comm_broadcast(PETSC_COMM_WORLD, 0, &count, sizeof count));
+  const bool is_first = comm_rank(PETSC_COMM_WORLD) == 0;
+  OptionName *names;
+  int *used;
+  PetscCall(PetscCalloc2(count, &names, count, &used));
+  for (int o = 0; is_first && o < count; o++)
+    PetscCall(PetscStrcpy(names[o].text, global->list[o].name));
+  PetscCall(comm_broadcast(PETSC_COMM_WORLD, 0, names, count * sizeof *names));
+  for (int o = 0, place; o < count; o++)
+    used[o] = locate(global, names[o].text, &place) && global->list[place].used;
+  PetscCall(comm_allreduce(PETSC_COMM_WORLD, used, count, MPI_INT, MPI_MAX));
+  for (int o = 0; is_first && o < count; o++)
+    global->list[o].used = used[o];
+  return PetscFree2(names, used);
+}
+
+PetscErrorCode options_report_unused(void) {
+  bool view = false;
+  bool left = true;
+  bool given;
+  PetscCall(option_bool(NULL, "-options_view", "List all options at the end", &view, NULL));
+  PetscCall(option_bool(NULL, "-options_left",
+                        "List unused options on stdout; 0 silences the warning", &left, &given));
+  PetscCall(share_use());
+  if (view || (given && left))
+    PetscCall(PetscOptionsView(NULL, NULL));
+  if (given && left) {
+    PetscInt unused;
+    PetscCall(PetscOptionsAllUsed(NULL, &unused));
+    if (!unused)
+      PetscCall(PetscPrintf(PETSC_COMM_WORLD, "There are no unused options.\n"));
+    PetscCall(PetscOptionsLeft(NULL));
+  }
+  for (int o = 0; left && o < global->count; o++) {
+    const char *name = global->list[o].name;
+    if (global->list[o].used)
+      continue;
+    Search search = {name, NULL, 2 + (int)strlen(name) / 5};
+    twalk_r(asked, consider, &search);
+    PetscCall(PetscFPrintf(PETSC_COMM_WORLD, stderr, "Krill: the option %s was not used", name));
+    if (search.nearest && !search.distance)
+      PetscCall(
+          PetscFPrintf(PETSC_COMM_WORLD, stderr, ": it was set after it had been looked for"));
+    if (search.nearest && search.distance)
+      PetscCall(PetscFPrintf(PETSC_COMM_WORLD, stderr, ". Did you mean %s?\n", search.nearest));
+    else
+      PetscCall(PetscFPrintf(PETSC_COMM_WORLD, stderr, ".\n"));
+  }
+  return PETSC_SUCCESS;
+}

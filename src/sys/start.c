@@ -1,0 +1,190 @@
+/* Starting and ending. */
+#include "base/error.h"
+#include "comm/comm.h"
+#include "comm/halo.h"
+#include "device/device.h"
+#include "sys/options.h"
+#include "sys/sys.h"
+
+#include <cblas.h>
+#include <errno.h>
+#include <unistd.h>
+
+enum { MAX_FINALIZERS = 256 };
+
+static struct {
+  bool running;
+  bool ended;
+  bool owns_mpi;
+  int argc;
+  char **argv;
+  PetscErrorCode (*finalizers[MAX_FINALIZERS])(void);
+  int finalizer_count;
+} program;
+
+static PetscErrorCode start_mpi(int *argc, char ***argv) {
+  int started;
+  int ended;
+  PetscCallMPI(MPI_Initialized(&started));
+  PetscCallMPI(MPI_Finalized(&ended));
+  PetscCheck(!ended, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+             "MPI has ended and cannot start again. To start Krill more than once, call MPI_Init() "
+             "before the first time");
+  program.owns_mpi = !started;
+  if (!started) {
+    int provided;
+    PetscCallMPI(MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided));
+  }
+  if (PETSC_COMM_WORLD == MPI_COMM_NULL)
+    PETSC_COMM_WORLD = MPI_COMM_WORLD;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode read_global_options(const char *help) {
+  bool wants_version = false;
+  bool aborts = false;
+  if (options_want_help && help)
+    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s", help));
+  PetscCall(option_bool(NULL, "-version", "Print the version", &wants_version, NULL));
+  if (wants_version) {
+    char version[128];
+    PetscCall(PetscGetVersion(version, sizeof version));
+    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s\n", version));
+  }
+  PetscCall(option_bool(NULL, "-on_error_abort", "Call abort() at the first error, for a debugger",
+                        &aborts, NULL));
+  if (aborts)
+    PetscCall(PetscPushErrorHandler(PetscAbortErrorHandler, NULL));
+  /* These turn off things that Krill never does. */
+  static const char *const satisfied[] = {"-nox", "-nox_warning", "-no_signal_handler",
+                                          "-skip_petscrc", "-viewer_binary_skip_info"};
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(satisfied); k++) {
+    bool given;
+    PetscCall(PetscOptionsHasName(NULL, NULL, satisfied[k], &given));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscInitialize(int *argc, char ***argv, const char file[], const char help[]) {
+  if (program.running)
+    return PETSC_SUCCESS;
+  PetscCall(print_initialize());
+  /* The ranks fill the cores, and threads would change the last bits. */
+  openblas_set_num_threads(1);
+  PetscCall(start_mpi(argc, argv));
+  program.argc = argc && argv ? *argc : 0;
+  program.argv = argc && argv ? *argv : NULL;
+  int node_rank;
+  PetscCall(comm_initialize(&node_rank));
+  program.running = true;
+  program.ended = false;
+  PetscCall(options_initialize(program.argc, program.argv, file));
+  PetscCall(read_global_options(help));
+  PetscCall(report_initialize());
+  PetscCall(device_initialize(node_rank));
+  PetscCall(halo_initialize(PETSC_COMM_WORLD));
+  return log_initialize();
+}
+
+PetscErrorCode PetscInitializeNoArguments(void) {
+  return PetscInitialize(NULL, NULL, NULL, NULL);
+}
+
+PetscErrorCode PetscRegisterFinalize(PetscErrorCode (*function)(void)) {
+  CHECK_POINTER(function);
+  for (int f = 0; f < program.finalizer_count; f++) {
+    if (program.finalizers[f] == function)
+      return PETSC_SUCCESS;
+  }
+  PetscCheck(program.finalizer_count < MAX_FINALIZERS, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "At most %d functions can be registered", MAX_FINALIZERS);
+  program.finalizers[program.finalizer_count++] = function;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode run_finalizers(void) {
+  while (program.finalizer_count)
+    PetscCall(program.finalizers[--program.finalizer_count]());
+  return PETSC_SUCCESS;
+}
+
+/* The program goes on to its own end, and only its status is changed. */
+static void exit_as_failed(int status, void *unused) {
+  (void)unused;
+  if (status)
+    return;
+  (void)fflush(NULL);
+  _exit(PETSC_ERR_NOT_CONVERGED);
+}
+
+PetscErrorCode PetscFinalize(void) {
+  PetscCheck(program.running, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+             "PetscFinalize() needs a PetscInitialize() before it");
+  int ended;
+  PetscCallMPI(MPI_Finalized(&ended));
+  PetscCheck(!ended, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+             "Call PetscFinalize() before MPI_Finalize()");
+  PetscCall(comm_meet_at_end());
+  PetscCall(run_finalizers());
+  PetscCall(log_finalize());
+  bool failed;
+  PetscCall(report_finalize(&failed));
+  if (failed)
+    on_exit(exit_as_failed, NULL);
+  PetscCall(options_report_unused());
+  PetscCall(viewer_finalize());
+  PetscCall(run_finalizers());
+  PetscCall(device_finalize());
+  PetscCall(options_finalize());
+  PetscCall(print_finalize());
+  PetscCall(comm_finalize());
+  error_finalize();
+  program.running = false;
+  program.ended = true;
+  if (program.owns_mpi)
+    PetscCallMPI(MPI_Finalize());
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscInitialized(PetscBool *initialized) {
+  *initialized = program.running;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscFinalized(PetscBool *finalized) {
+  *finalized = program.ended;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscGetArgs(int *argc, char ***argv) {
+  *argc = program.argc;
+  *argv = program.argv;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscGetProgramName(char name[], size_t size) {
+  return PetscStrncpy(name, program_invocation_name, size);
+}
+
+PetscErrorCode PetscGetHostName(char name[], size_t size) {
+  char whole[HOST_NAME_MAX + 1] = "";
+  (void)gethostname(whole, sizeof whole);
+  return PetscStrncpy(name, whole, size);
+}
+
+PetscErrorCode PetscGetVersion(char version[], size_t size) {
+  return PetscSNPrintf(version, size, "Krill %s, with the API of PETSc %d.%d", KRILL_VERSION,
+                       PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR);
+}
+
+PetscErrorCode PetscGetVersionNumber(PetscInt *major, PetscInt *minor, PetscInt *subminor,
+                                     PetscInt *release) {
+  PetscInt *results[] = {major, minor, subminor, release};
+  const PetscInt values[] = {PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, PETSC_VERSION_SUBMINOR,
+                             PETSC_VERSION_RELEASE};
+  for (int k = 0; k < 4; k++) {
+    if (results[k])
+      *results[k] = values[k];
+  }
+  return PETSC_SUCCESS;
+}

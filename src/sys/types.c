@@ -1,0 +1,118 @@
+/* Finding types and functions by name. */
+#include "sys/sys.h"
+
+#include <strings.h>
+
+/* For what PETSc has and Krill lacks: the nearest of ours, the first that is of the right kind. */
+static const struct {
+  const char *theirs;
+  const char *ours[2];
+} substitutes[] = {{" hypre boomeramg ml amgx hmg bddc hpddm gasm ", {"gamg"}},
+                   {" pfmg syspfmg smg exotic ", {"mg"}},
+                   {" mumps superlu superlu_dist umfpack klu pastix strumpack mkl_pardiso "
+                    "mkl_cpardiso cholmod cusparse cudss qr spqr ",
+                    {"petsc", "lu"}},
+                   {" spai parms euclid ", {"ilu"}},
+                   {" eisenstat kaczmarz ", {"sor"}},
+                   {" vpbjacobi ", {"pbjacobi"}},
+                   {" telescope ", {"redundant"}},
+                   {" lgmres dgmres pgmres agmres ", {"gmres"}},
+                   {" pipefgmres pipegcr fcg pipefcg ", {"fgmres"}},
+                   {" bicg bcgsl ibcgs fbcgs fbcgsr pipebcgs cgs qmrcgs tcqmr ", {"bcgs"}},
+                   {" groppcg pipecr pipelcg pipeprcg pipecg2 pipecgrr ", {"pipecg"}},
+                   {" cr symmlq ", {"minres"}},
+                   {" cgne cgls ", {"lsqr"}},
+                   {" qn anderson ncg ", {"ngmres"}},
+                   {" nasm aspin newtonal composite ms ", {"newtonls"}},
+                   {" vinewtonssls ", {"vinewtonrsls"}},
+                   {" kokkos hip viennacl ", {"cuda"}},
+                   {" aijkokkos aijhipsparse aijviennacl sellcuda ", {"aijcusparse"}},
+                   {" aijmkl aijperm aijsell aijcrl is hypre ", {"aij"}},
+                   {" hdf5 adios matlab ", {"binary"}}};
+
+static int position(const char *name, const char *const known[]) {
+  for (int k = 0; name && known[k]; k++) {
+    if (!strcasecmp(name, known[k]))
+      return k;
+  }
+  return -1;
+}
+
+static const char *substitute(const char *name, const char *const known[]) {
+  char word[64];
+  (void)snprintf(word, sizeof word, " %s ", name);
+  for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(substitutes); s++) {
+    for (int choice = 0; choice < 2 && strcasestr(substitutes[s].theirs, word); choice++) {
+      if (position(substitutes[s].ours[choice], known) >= 0)
+        return substitutes[s].ours[choice];
+    }
+  }
+  return NULL;
+}
+
+PetscErrorCode type_lookup(MPI_Comm comm, const char *kind, const char *name,
+                           const char *const known[], int *index) {
+  PetscCheck(name, comm, PETSC_ERR_ARG_NULL, "The %s must not be NULL", kind);
+  const int found = position(name, known);
+  if (found >= 0) {
+    *index = found;
+    return PETSC_SUCCESS;
+  }
+  char list[2048] = "";
+  const char *nearest = NULL;
+  int least = 2 + (int)strlen(name) / 4;
+  for (int k = 0; known[k]; k++) {
+    PetscCall(PetscStrlcat(list, k ? ", " : "", sizeof list));
+    PetscCall(PetscStrlcat(list, known[k], sizeof list));
+    if (edit_distance(name, known[k]) < least) {
+      least = edit_distance(name, known[k]);
+      nearest = known[k];
+    }
+  }
+  const char *ours = substitute(name, known);
+  char advice[256] = "";
+  if (ours)
+    (void)snprintf(advice, sizeof advice, " The nearest that Krill has is %s.", ours);
+  else if (nearest)
+    (void)snprintf(advice, sizeof advice, " Did you mean %s?", nearest);
+  SETERRQ(comm, PETSC_ERR_ARG_UNKNOWN_TYPE, "Unknown %s '%s'.%s Known: %s", kind, name, advice,
+          list);
+}
+
+struct _n_PetscFunctionList {
+  PetscFunctionList next;
+  PetscVoidFn *function;
+  char *name;
+};
+
+PetscErrorCode KrillFunctionListAdd(PetscFunctionList *list, const char name[],
+                                    PetscVoidFn *function) {
+  CHECK_POINTER(list);
+  CHECK_POINTER(name);
+  while (*list && strcmp((*list)->name, name) != 0)
+    list = &(*list)->next;
+  if (!*list) {
+    PetscCall(PetscNew(list));
+    PetscCall(PetscStrallocpy(name, &(*list)->name));
+  }
+  (*list)->function = function;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode KrillFunctionListFind(PetscFunctionList list, const char name[], void *function) {
+  CHECK_POINTER(name);
+  CHECK_POINTER(function);
+  while (list && strcmp(list->name, name) != 0)
+    list = list->next;
+  PetscVoidFn *found = list ? list->function : NULL;
+  return PetscMemcpy(function, (void *)&found, sizeof found);
+}
+
+PetscErrorCode PetscFunctionListDestroy(PetscFunctionList *list) {
+  while (*list) {
+    PetscFunctionList first = *list;
+    *list = first->next;
+    PetscCall(PetscFree2(first->name, first));
+  }
+  return PETSC_SUCCESS;
+}

@@ -1,0 +1,330 @@
+/* Making viewers, and their types and formats. */
+#include "sys/viewer.h"
+#include "comm/comm.h"
+#include "sys/options.h"
+#include "sys/sys.h"
+
+#include <strings.h>
+
+const char *const PetscViewerFormats[] = {"DEFAULT",
+                                          "ASCII_MATLAB",
+                                          "ASCII_IMPL",
+                                          "ASCII_INFO",
+                                          "ASCII_INFO_DETAIL",
+                                          "ASCII_COMMON",
+                                          "ASCII_INDEX",
+                                          "ASCII_DENSE",
+                                          "ASCII_MATRIXMARKET",
+                                          "ASCII_FLAMEGRAPH",
+                                          "DRAW_BASIC",
+                                          "DRAW_LG",
+                                          "DRAW_CONTOUR",
+                                          "VTK_VTS",
+                                          "VTK_VTR",
+                                          "NATIVE",
+                                          "NOFORMAT",
+                                          "FAILED",
+                                          "PetscViewerFormat",
+                                          "PETSC_VIEWER_",
+                                          NULL};
+const char *const PetscFileModes[] = {"READ",          "WRITE",         "APPEND",     "UPDATE",
+                                      "APPEND_UPDATE", "PetscFileMode", "FILE_MODE_", NULL};
+
+/* In the order of ViewerKind. */
+static const char *const types[] = {PETSCVIEWERASCII, PETSCVIEWERBINARY, PETSCVIEWERVTK,
+                                    KRILLVIEWERPNG,   PETSCVIEWERDRAW,   NULL};
+
+static PetscErrorCode release(PetscObject object) {
+  PetscViewer viewer = (PetscViewer)object;
+  PetscCall(viewer_close(viewer));
+  return PetscFree3(viewer->path, viewer->queued.data, viewer->held.data);
+}
+
+const ObjectClass viewer_class = {.name = "PetscViewer", .release = release};
+
+PetscErrorCode PetscViewerCreate(MPI_Comm comm, PetscViewer *viewer) {
+  PetscCall(object_create(comm, &viewer_class, sizeof **viewer, (void *)viewer));
+  (*viewer)->mode = FILE_MODE_WRITE;
+  return PetscViewerSetType(*viewer, PETSCVIEWERASCII);
+}
+
+PetscErrorCode PetscViewerDestroy(PetscViewer *viewer) {
+  /* A viewer whose file cannot be finished is destroyed all the same. */
+  const bool is_last = viewer && *viewer && (*viewer)->object.class_of == &viewer_class &&
+                       (*viewer)->object.references == 1;
+  const PetscErrorCode code = is_last ? viewer_close(*viewer) : PETSC_SUCCESS;
+  PetscCall(object_destroy(&viewer_class, (void *)viewer));
+  return code;
+}
+
+PetscErrorCode PetscViewerSetType(PetscViewer viewer, PetscViewerType type) {
+  CHECK_OBJECT(viewer, viewer_class);
+  int kind;
+  PetscCall(type_lookup(viewer->object.comm, "viewer type", type, types, &kind));
+  if (viewer->object.type == types[kind])
+    return PETSC_SUCCESS;
+  PetscCall(viewer_close(viewer));
+  viewer->kind = (ViewerKind)kind;
+  viewer->object.type = types[kind];
+  /* A binary file is as likely to be read as written, so a guess could destroy it. */
+  if (kind == VIEWER_BINARY && !viewer->mode_given)
+    viewer->mode = FILE_MODE_UNDEFINED;
+  viewer->file = kind == VIEWER_ASCII && !viewer->object.rank ? PETSC_STDOUT : NULL;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscViewerGetType(PetscViewer viewer, PetscViewerType *type) {
+  CHECK_OBJECT(viewer, viewer_class);
+  return PetscObjectGetType(&viewer->object, type);
+}
+
+PetscErrorCode PetscViewerFileSetMode(PetscViewer viewer, PetscFileMode mode) {
+  CHECK_OBJECT(viewer, viewer_class);
+  PetscCheck(mode >= FILE_MODE_READ && mode <= FILE_MODE_APPEND, viewer->object.comm, PETSC_ERR_SUP,
+             "A viewer's mode must be FILE_MODE_READ, FILE_MODE_WRITE or FILE_MODE_APPEND");
+  if (mode != viewer->mode && viewer->kind != VIEWER_ASCII)
+    PetscCall(viewer_close(viewer));
+  viewer->mode = mode;
+  viewer->mode_given = true;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscViewerFileGetMode(PetscViewer viewer, PetscFileMode *mode) {
+  CHECK_OBJECT(viewer, viewer_class);
+  *mode = viewer->mode;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscViewerFileSetName(PetscViewer viewer, const char name[]) {
+  CHECK_OBJECT(viewer, viewer_class);
+  PetscCheck(name && *name, viewer->object.comm, PETSC_ERR_ARG_NULL,
+             "A %s viewer needs the name of a file", viewer->object.type);
+  PetscCall(viewer_close(viewer));
+  PetscCall(string_join(&viewer->path, name, NULL));
+  return viewer->mode == FILE_MODE_UNDEFINED ? PETSC_SUCCESS : viewer_open(viewer);
+}
+
+PetscErrorCode PetscViewerFileGetName(PetscViewer viewer, const char *name[]) {
+  CHECK_OBJECT(viewer, viewer_class);
+  *name = viewer->path;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscViewerSetFromOptions(PetscViewer viewer) {
+  CHECK_OBJECT(viewer, viewer_class);
+  const char *type = viewer->object.type;
+  PetscCall(option_string(viewer, "-viewer_type",
+                          "The type of a viewer made by PetscViewerCreate()", &type, NULL));
+  return PetscViewerSetType(viewer, type);
+}
+
+PetscErrorCode PetscViewerSetUp(PetscViewer viewer) {
+  CHECK_OBJECT(viewer, viewer_class);
+  const bool needs_file = viewer->kind != VIEWER_ASCII && viewer->kind != VIEWER_DRAW;
+  return needs_file && !viewer->is_open ? viewer_open(viewer) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode set_file(PetscViewer viewer, const char *type, const char *name,
+                               PetscFileMode mode) {
+  PetscCall(PetscViewerSetType(viewer, type));
+  PetscCall(PetscViewerFileSetMode(viewer, mode));
+  if (viewer->kind == VIEWER_DRAW || (viewer->kind == VIEWER_ASCII && !(name && *name)))
+    return PETSC_SUCCESS;
+  return PetscViewerFileSetName(viewer, name);
+}
+
+static PetscErrorCode open_as(MPI_Comm comm, const char *type, const char *name, PetscFileMode mode,
+                              PetscViewer *viewer) {
+  PetscCall(PetscViewerCreate(comm, viewer));
+  const PetscErrorCode code = set_file(*viewer, type, name, mode);
+  if (code)
+    PetscCall(PetscViewerDestroy(viewer));
+  return code;
+}
+
+PetscErrorCode PetscViewerASCIIOpen(MPI_Comm comm, const char name[], PetscViewer *viewer) {
+  return open_as(comm, PETSCVIEWERASCII, name, FILE_MODE_WRITE, viewer);
+}
+
+PetscErrorCode PetscViewerBinaryOpen(MPI_Comm comm, const char name[], PetscFileMode mode,
+                                     PetscViewer *viewer) {
+  return open_as(comm, PETSCVIEWERBINARY, name, mode, viewer);
+}
+
+PetscErrorCode PetscViewerVTKOpen(MPI_Comm comm, const char name[], PetscFileMode mode,
+                                  PetscViewer *viewer) {
+  return open_as(comm, PETSCVIEWERVTK, name, mode, viewer);
+}
+
+PetscErrorCode PetscViewerDrawOpen(MPI_Comm comm, const char display[], const char title[], int x,
+                                   int y, int width, int height, PetscViewer *viewer) {
+  (void)display, (void)title, (void)x, (void)y, (void)width, (void)height;
+  return open_as(comm, PETSCVIEWERDRAW, NULL, FILE_MODE_WRITE, viewer);
+}
+
+PetscErrorCode PetscViewerBinarySkipInfo(PetscViewer viewer) {
+  CHECK_OBJECT(viewer, viewer_class);
+  return PETSC_SUCCESS;
+}
+
+/* Looks a word up in a table of names, which ends with two that are not values. */
+static PetscErrorCode lookup_enum(MPI_Comm comm, const char *kind, const char *word,
+                                  const char *const names[], int *value) {
+  const char *known[PETSC_STATIC_ARRAY_LENGTH(PetscViewerFormats)] = {NULL};
+  for (int k = 0; names[k + 2]; k++)
+    known[k] = names[k];
+  return word && *word ? type_lookup(comm, kind, word, known, value) : PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscOptionsCreateViewer(MPI_Comm comm, PetscOptions options, const char prefix[],
+                                        const char name[], PetscViewer *viewer,
+                                        PetscViewerFormat *format, PetscBool *given) {
+  OptionName full;
+  const char *value;
+  bool found;
+  PetscCall(options_find(options, prefix, name, &full, &value, &found));
+  if (given)
+    *given = found;
+  if (format)
+    *format = PETSC_VIEWER_DEFAULT;
+  if (viewer)
+    *viewer = NULL;
+  if (!found || !viewer)
+    return PETSC_SUCCESS;
+  char description[2 * PETSC_MAX_PATH_LEN];
+  PetscCall(PetscStrncpy(description, value, sizeof description));
+  char *rest = description;
+  const char *type = strsep(&rest, ":");
+  const char *file = strsep(&rest, ":");
+  int chosen = PETSC_VIEWER_DEFAULT;
+  int mode = FILE_MODE_WRITE;
+  PetscCall(lookup_enum(comm, "viewer format", strsep(&rest, ":"), PetscViewerFormats, &chosen));
+  PetscCall(lookup_enum(comm, "file mode", rest, PetscFileModes, &mode));
+  if (!strcasecmp(type, PETSCVIEWERBINARY) && !(file && *file))
+    file = "binaryoutput";
+  PetscCall(open_as(comm, *type ? type : PETSCVIEWERASCII, file, (PetscFileMode)mode, viewer));
+  (*viewer)->format = (PetscViewerFormat)chosen;
+  if (format)
+    *format = (PetscViewerFormat)chosen;
+  return PETSC_SUCCESS;
+}
+
+/* The viewers that the library keeps, one of each kind for a communicator. */
+typedef struct Kept {
+  struct Kept *next;
+  const char *name;
+  PetscViewer viewer;
+} Kept;
+static Kept *kept;
+
+static PetscErrorCode get_kept(MPI_Comm comm, const char *type, const char *name,
+                               PetscViewer *viewer) {
+  CHECK_POINTER(viewer);
+  MPI_Comm held;
+  PetscCall(comm_hold(comm, &held));
+  Kept *entry = kept;
+  while (entry && (entry->viewer->object.comm != held || strcmp(entry->name, name) != 0))
+    entry = entry->next;
+  if (!entry) {
+    PetscCall(PetscNew(&entry));
+    PetscCall(open_as(held, type, name, FILE_MODE_WRITE, &entry->viewer));
+    entry->name = name;
+    entry->next = kept;
+    kept = entry;
+  }
+  *viewer = entry->viewer;
+  return comm_drop(held);
+}
+
+PetscErrorCode viewer_finalize(void) {
+  while (kept) {
+    Kept *entry = kept;
+    kept = entry->next;
+    PetscCall(PetscViewerDestroy(&entry->viewer));
+    PetscCall(PetscFree(entry));
+  }
+  return viewer_commit_all(NULL);
+}
+
+PetscErrorCode PetscViewerASCIIGetStdout(MPI_Comm comm, PetscViewer *viewer) {
+  return get_kept(comm, PETSCVIEWERASCII, "stdout", viewer);
+}
+
+PetscErrorCode PetscViewerASCIIGetStderr(MPI_Comm comm, PetscViewer *viewer) {
+  return get_kept(comm, PETSCVIEWERASCII, "stderr", viewer);
+}
+
+PetscViewer PETSC_VIEWER_STDOUT_(MPI_Comm comm) {
+  PetscViewer viewer;
+  PetscCallVoid(PetscViewerASCIIGetStdout(comm, &viewer));
+  return viewer;
+}
+
+PetscViewer PETSC_VIEWER_STDERR_(MPI_Comm comm) {
+  PetscViewer viewer;
+  PetscCallVoid(PetscViewerASCIIGetStderr(comm, &viewer));
+  return viewer;
+}
+
+PetscViewer PETSC_VIEWER_DRAW_(MPI_Comm comm) {
+  PetscViewer viewer;
+  PetscCallVoid(get_kept(comm, PETSCVIEWERDRAW, "window", &viewer));
+  return viewer;
+}
+
+PetscErrorCode viewer_prepare(const void *object, PetscViewer *viewer) {
+  static bool told;
+  if (!*viewer)
+    PetscCall(PetscViewerASCIIGetStdout(PetscObjectComm((PetscObject)object), viewer));
+  PetscCall(PetscViewerSetUp(*viewer));
+  if ((*viewer)->kind == VIEWER_DRAW && !told) {
+    told = true;
+    PetscCall(PetscFPrintf(PETSC_COMM_WORLD, stderr,
+                           "Krill: there are no windows to draw in. A vector on a grid can be "
+                           "viewed as png:FILE.png\n"));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscViewerSetFormat(PetscViewer viewer, PetscViewerFormat format) {
+  CHECK_OBJECT(viewer, viewer_class);
+  viewer->format = format;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscViewerGetFormat(PetscViewer viewer, PetscViewerFormat *format) {
+  CHECK_OBJECT(viewer, viewer_class);
+  *format = viewer->format;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscViewerPushFormat(PetscViewer viewer, PetscViewerFormat format) {
+  CHECK_OBJECT(viewer, viewer_class);
+  PetscCheck(viewer->pushed_count < MAX_PUSHED_FORMATS, viewer->object.comm, PETSC_ERR_ORDER,
+             "Too many formats are pushed: a PetscViewerPopFormat() is missing");
+  viewer->pushed[viewer->pushed_count++] = viewer->format;
+  viewer->format = format;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscViewerPopFormat(PetscViewer viewer) {
+  CHECK_OBJECT(viewer, viewer_class);
+  if (viewer->pushed_count)
+    viewer->format = viewer->pushed[--viewer->pushed_count];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscViewerAndFormatCreate(PetscViewer viewer, PetscViewerFormat format,
+                                          PetscViewerAndFormat **pair) {
+  CHECK_OBJECT(viewer, viewer_class);
+  PetscCall(PetscNew(pair));
+  (*pair)->format = format;
+  (*pair)->view_interval = 1;
+  return object_assign((void *)&(*pair)->viewer, viewer);
+}
+
+PetscErrorCode PetscViewerAndFormatDestroy(PetscViewerAndFormat **pair) {
+  if (*pair)
+    PetscCall(PetscViewerDestroy(&(*pair)->viewer));
+  return PetscFree(*pair);
+}
