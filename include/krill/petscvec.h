@@ -196,7 +196,6 @@ PETSC_EXTERN PetscErrorCode VecMean(Vec x, PetscScalar *mean);
 /* The extreme entry and, unless `index` is NULL, the first place where it stands. */
 PETSC_EXTERN PetscErrorCode VecMax(Vec x, PetscInt *index, PetscReal *value);
 PETSC_EXTERN PetscErrorCode VecMin(Vec x, PetscInt *index, PetscReal *value);
-/* The largest |x / y|, taking a zero of y as 1. */
 PETSC_EXTERN PetscErrorCode VecEqual(Vec x, Vec y, PetscBool *equal);
 /* Reductions that share one message: begin them all, then end them in the same order. */
 PETSC_EXTERN PetscErrorCode VecDotBegin(Vec x, Vec y, PetscScalar *dot);
@@ -226,7 +225,6 @@ PETSC_EXTERN PetscErrorCode VecStrideScatterAll(Vec parts[], Vec x, InsertMode m
 /* Lends the entries listed by `is` as a vector. Changes reach x by the time it is restored. */
 PETSC_EXTERN PetscErrorCode VecGetSubVector(Vec x, IS is, Vec *part);
 PETSC_EXTERN PetscErrorCode VecRestoreSubVector(Vec x, IS is, Vec *part);
-/* x[is] = value; x[is] += alpha part; x[is] = part (forward) or part = x[is] (reverse). */
 /* One vector that holds the parts one after another, and the sets that find them in it. */
 PETSC_EXTERN PetscErrorCode VecConcatenate(PetscInt count, const Vec parts[], Vec *x, IS *sets[]);
 /* x[i] becomes x[is[i]]; if `inverse`, x[is[i]] becomes x[i]. */
