@@ -73,8 +73,9 @@ static void follow_split(DM da, int axis, PetscInt nodes, PetscInt *count) {
   PetscInt previous = 0;
   for (int p = 1; p <= ranks; p++) {
     const double old = ratio * (double)da->start[axis][p];
-    const double even = (double)(p * (nodes / ranks) + PetscMin(p, nodes % ranks));
-    const PetscInt cut = (PetscInt)PetscClipInterval(even, ceil(old - slack), floor(old + slack));
+    const PetscInt even = p * (nodes / ranks) + PetscMin(p, nodes % ranks);
+    const PetscInt cut =
+        (PetscInt)PetscClipInterval((double)even, ceil(old - slack), floor(old + slack));
     count[p - 1] = cut - previous;
     previous = cut;
   }
