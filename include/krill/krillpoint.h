@@ -19,7 +19,7 @@
    it calls are marked KRILL_INLINE. Compile the file with nvcc -x cu to run it on a GPU. */
 #pragma once
 
-#include "krillkernel.h"
+#include "krillstep.h"
 #include "petscdmda.h"
 
 /* The ends of axes that are not periodic. */
@@ -94,13 +94,6 @@ PETSC_EXTERN PetscErrorCode KrillDMDAComputePointFunction(DM da, Vec x, Vec f);
 
 /* The rest of this file is the machinery behind that macro. */
 
-/* How far a difference Jacobian perturbs a value. */
-typedef struct {
-  int by_entry;
-  double size;
-  double least;
-} KrillPointStep;
-
 /* The arguments that all kernels of a point function share. */
 typedef struct KrillPointGrid_ {
   const double *x; /* over the ghosted box, as is `auxiliary` */
@@ -152,12 +145,6 @@ enum {
 #define KRILL_UNROLL_ _Pragma("GCC unroll 64")
 #define KRILL_NO_UNROLL_ _Pragma("GCC unroll 1")
 #endif
-
-KRILL_INLINE double KrillPointStepAt_(const KrillPointStep *step, double value) {
-  if (!step->by_entry)
-    return step->size;
-  return step->size * (fabs(value) >= step->least ? value : value < 0 ? -step->least : step->least);
-}
 
 KRILL_INLINE KrillPoint KrillPointAt_(const KrillPointGrid *grid, ptrdiff_t i, ptrdiff_t j,
                                       ptrdiff_t k) {

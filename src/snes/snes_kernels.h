@@ -1,6 +1,6 @@
 #pragma once
 
-#include <krillpoint.h>
+#include <krillstep.h>
 
 /* Sets every entry to infinity. */
 typedef struct {
