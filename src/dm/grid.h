@@ -121,8 +121,6 @@ PetscErrorCode dmda_load_vec(Vec x, PetscViewer viewer);
 PetscErrorCode dmda_view_mat(Mat A, PetscViewer viewer);
 /* The name of a field, after that of the vector if it has one. */
 void dmda_field_label(DM da, Vec x, int field, char *label, size_t size);
-/* Empties the file that a viewer is writing. */
-PetscErrorCode restart_file(PetscViewer viewer);
 PetscErrorCode dmda_write_vtk(DM da, Vec x, PetscViewer viewer);
 PetscErrorCode dmda_write_picture(DM da, Vec x, PetscViewer viewer);
 

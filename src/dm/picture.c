@@ -220,7 +220,7 @@ static PetscErrorCode draw(DM da, Vec x, const Samples *samples, FILE *file, boo
 PetscErrorCode dmda_write_picture(DM da, Vec x, PetscViewer viewer) {
   Samples samples;
   bool failed = false;
-  PetscCall(restart_file(viewer));
+  PetscCall(viewer_restart(viewer));
   choose_plot_size(da, &samples);
   PetscCall(gather(da, x, &samples));
   if (da->object.rank == 0)

@@ -1,7 +1,6 @@
 /* Showing a grid, and its vectors and matrices in natural order. */
 #include "dm/grid.h"
 #include "sys/viewer.h"
-#include <unistd.h>
 
 #define PRINT(...) PetscCall(PetscViewerASCIISynchronizedPrintf(viewer, __VA_ARGS__))
 
@@ -119,11 +118,4 @@ void dmda_field_label(DM da, Vec x, int field, char *label, size_t size) {
     snprintf(label, size, "%s.%s", vector, name ? name : numbered);
   else
     snprintf(label, size, "%s", vector ? vector : name ? name : numbered);
-}
-
-PetscErrorCode restart_file(PetscViewer viewer) {
-  PetscCall(viewer_write(viewer, "", 0, 1));
-  const bool failed =
-      viewer->file && (fseek(viewer->file, 0, SEEK_SET) || ftruncate(fileno(viewer->file), 0));
-  return viewer_check_written(viewer, failed);
 }

@@ -140,7 +140,7 @@ PetscErrorCode dmda_write_vtk(DM da, Vec x, PetscViewer viewer) {
              viewer->path);
   PetscCall(add_fields(contents, da, x));
 
-  PetscCall(restart_file(viewer));
+  PetscCall(viewer_restart(viewer));
   if (viewer->file)
     print_header(viewer->file, contents);
   for (const Array *array = contents->arrays; array; array = array->next) {
