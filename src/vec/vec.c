@@ -12,7 +12,7 @@ static PetscErrorCode release(PetscObject object) {
   Vec x = (Vec)object;
   if (x->local_form) {
     /* The user may still hold the local form, so it inherits the entries. */
-    vec_read(x, x->place == ON_DEVICE && x->buffer.valid[ON_DEVICE] ? ON_DEVICE : ON_HOST);
+    x->local_form->fresh = x->fresh;
     x->local_form->buffer = x->buffer;
     x->local_form->owner = NULL;
     x->buffer = (Buffer){0};
