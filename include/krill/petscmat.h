@@ -116,7 +116,7 @@ typedef enum {
   MATOP_MULT_TRANSPOSE_ADD,
   MATOP_GET_DIAGONAL,
   MATOP_DUPLICATE,
-  MATOP_COPY,
+
   MATOP_ZERO_ENTRIES,
   MATOP_NORM,
   MATOP_ASSEMBLY_BEGIN,
@@ -269,8 +269,6 @@ PETSC_EXTERN PetscErrorCode MatAssembled(Mat A, PetscBool *assembled);
    as needed. Repeated positions are summed. No other assembly is needed. */
 PETSC_EXTERN PetscErrorCode MatSetPreallocationCOO(Mat A, PetscCount count, PetscInt rows[],
                                                    PetscInt columns[]);
-PETSC_EXTERN PetscErrorCode MatSetPreallocationCOOLocal(Mat A, PetscCount count, PetscInt rows[],
-                                                        PetscInt columns[]);
 PETSC_EXTERN PetscErrorCode MatSetValuesCOO(Mat A, const PetscScalar values[], InsertMode mode);
 
 /* Reading this rank's rows. One row may be out at a time. */
@@ -306,7 +304,6 @@ PETSC_EXTERN PetscErrorCode MatMultTransposeAdd(Mat A, Vec x, Vec y, Vec z);
 PETSC_EXTERN PetscErrorCode MatResidual(Mat A, Vec b, Vec x, Vec r);
 /* Products with A or its transpose, whichever fits the sizes; with A if both do. */
 PETSC_EXTERN PetscErrorCode MatInterpolate(Mat A, Vec x, Vec y);
-PETSC_EXTERN PetscErrorCode MatInterpolateAdd(Mat A, Vec x, Vec y, Vec z);
 PETSC_EXTERN PetscErrorCode MatRestrict(Mat A, Vec x, Vec y);
 
 /* Changes in place. The pattern grows as needed. */
@@ -361,7 +358,7 @@ PETSC_EXTERN PetscErrorCode MatGetDiagonalBlock(Mat A, Mat *block);
 /* The entries of any operator, found by one product for each column. NULL means dense. */
 PETSC_EXTERN PetscErrorCode MatComputeOperator(Mat A, MatType type, Mat *B);
 
-/* A B, A^T B, A B^T, P^T A P, R A R^T and A B C. `fill` is not needed. */
+/* A B, A^T B, A B^T, P^T A P and R A R^T. `fill` is not needed. */
 PETSC_EXTERN PetscErrorCode MatMatMult(Mat A, Mat B, MatReuse reuse, PetscReal fill, Mat *C);
 PETSC_EXTERN PetscErrorCode MatTransposeMatMult(Mat A, Mat B, MatReuse reuse, PetscReal fill,
                                                 Mat *C);
@@ -369,8 +366,6 @@ PETSC_EXTERN PetscErrorCode MatMatTransposeMult(Mat A, Mat B, MatReuse reuse, Pe
                                                 Mat *C);
 PETSC_EXTERN PetscErrorCode MatPtAP(Mat A, Mat P, MatReuse reuse, PetscReal fill, Mat *C);
 PETSC_EXTERN PetscErrorCode MatRARt(Mat A, Mat R, MatReuse reuse, PetscReal fill, Mat *C);
-PETSC_EXTERN PetscErrorCode MatMatMatMult(Mat A, Mat B, Mat C, MatReuse reuse, PetscReal fill,
-                                          Mat *D);
 
 /* Dense matrices keep their local rows column by column, in `data` if that is not NULL. */
 PETSC_EXTERN PetscErrorCode MatCreateDense(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M,
@@ -406,9 +401,8 @@ PETSC_EXTERN PetscErrorCode MatHasOperation(Mat A, MatOperation operation, Petsc
 #define MatShellSetOperation MatSetOperation
 #define MatShellGetOperation MatGetOperation
 #define MatShellSetVecType MatSetVecType
-/* Operators that act as A^T and as A^T A, without forming them. */
+/* An operator that acts as A^T, without forming it. */
 PETSC_EXTERN PetscErrorCode MatCreateTranspose(Mat A, Mat *B);
-PETSC_EXTERN PetscErrorCode MatCreateNormal(Mat A, Mat *B);
 
 /* A matrix of matrices, given row by row; NULL is a zero block. Without index sets, each rank's
    part of a vector holds its part of each block in turn. */

@@ -109,23 +109,6 @@ PetscErrorCode MatSetPreallocationCOO(Mat A, PetscCount count, PetscInt rows[],
   return parcels_destroy(&arrived);
 }
 
-PetscErrorCode MatSetPreallocationCOOLocal(Mat A, PetscCount count, PetscInt rows[],
-                                           PetscInt columns[]) {
-  CHECK_MAT_SET_UP(A);
-  PetscCall(mat_number(A));
-  PetscInt length;
-  PetscInt *global;
-  PetscCall(PetscIntCast(count, &length));
-  PetscCall(PetscMalloc1(2 * count, &global));
-  PetscErrorCode status = ISLocalToGlobalMappingApply(A->mapping[ROWS], length, rows, global);
-  if (!status)
-    status = ISLocalToGlobalMappingApply(A->mapping[COLUMNS], length, columns, global + count);
-  if (!status)
-    status = MatSetPreallocationCOO(A, count, global, global + count);
-  PetscCall(PetscFree(global));
-  return status;
-}
-
 static void accumulate(Mat A, size_t count, const int *slot, const double *values) {
   double *own = A->csr.diagonal.value;
   double *off = A->csr.off_diagonal.value;

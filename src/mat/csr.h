@@ -70,8 +70,8 @@ PetscErrorCode csr_transpose(const Csr *A, Csr *T);
 /* A + beta B. */
 PetscErrorCode csr_add(const Csr *A, double beta, const Csr *B, Csr *C);
 PetscErrorCode csr_multiply(const Csr *A, const Csr *B, Csr *C);
-/* A[0] B[0] + A[1] B[1], or the first term alone. */
-PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, Csr *C);
+/* A[0] B[0] + A[1] B[1], or the first term alone. With `refill`, C already has its pattern. */
+PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, bool refill, Csr *C);
 /* Row i is row[i] of A (i if `row` is NULL); column j becomes new_column[j], unless that is -1. */
 PetscErrorCode csr_submatrix(const Csr *A, int rows, const int *row, int columns,
                              const int *new_column, Csr *B);

@@ -20,6 +20,7 @@ typedef struct {
   double *sum;
   Lanes *sums;               /* for runs of rows */
   bool *repeats[MOST_TERMS]; /* whether a row of B has the pattern of the one before */
+  size_t capacity;           /* of the result */
 } Workspace;
 
 static inline bool same_as_previous(const Csr *A, int row) {
@@ -62,6 +63,19 @@ KRILL_VECTORIZED static int gather_row(const Csr *A, const Csr *B, int row, cons
     }
   }
   return count;
+}
+
+/* The same when the pattern of the result is known. */
+KRILL_VECTORIZED static void sum_row(const Csr *A, const Csr *B, int row, double *restrict sum) {
+  const int *start = B->start;
+  const int *column = B->column;
+  const double *value = B->value;
+  for (int a = A->start[row], last = A->start[row + 1]; a < last; a++) {
+    const double factor = A->value[a];
+    const int k = A->column[a];
+    for (int b = start[k], end = start[k + 1]; b < end; b++)
+      sum[column[b]] += factor * value[b];
+  }
 }
 
 /* Adds `depth` rows of B from k on, which have one pattern, times the lanes' entries from a on. */
@@ -167,10 +181,11 @@ static inline void order_columns(const Workspace *work, int count, int *ordered)
   }
 }
 
-static inline void emit(const Workspace *work, int row, int rows, int count, Csr *C) {
-  int *column = C->column + C->start[row];
+/* Moves the sums into rows of C whose pattern is set. */
+static inline void emit(const Workspace *work, int row, int rows, const Csr *C) {
+  const int *column = C->column + C->start[row];
   double *value = C->value + C->start[row];
-  order_columns(work, count, column);
+  const int count = C->start[row + 1] - C->start[row];
   const int vectors = rows > LANES ? 2 : 1;
   for (int k = 0; k < count && rows == 1; k++) {
     value[k] = work->sum[column[k]];
@@ -181,11 +196,6 @@ static inline void emit(const Workspace *work, int row, int rows, int count, Csr
     for (int r = 0; r < rows; r++)
       value[r * count + k] = sums[r / LANES][r % LANES];
     sums[0] = sums[vectors - 1] = (Lanes){0};
-  }
-  for (int r = 0; r < rows; r++) {
-    if (r > 0)
-      memcpy(column + (size_t)r * count, column, count * sizeof *column);
-    C->start[row + r + 1] = C->start[row + r] + count;
   }
 }
 
@@ -209,11 +219,25 @@ static PetscErrorCode grow(Csr *C, int done, size_t needed, size_t *capacity) {
   return PetscRealloc(*capacity * sizeof *C->value, &C->value);
 }
 
-PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, Csr *C) {
+static inline PetscErrorCode append_pattern(Workspace *work, int row, int rows, int count, Csr *C) {
+  const size_t needed = C->start[row] + (size_t)rows * count;
+  if (needed > work->capacity)
+    PetscCall(grow(C, row + rows, needed, &work->capacity));
+  int *column = C->column + C->start[row];
+  order_columns(work, count, column);
+  for (int r = 0; r < rows; r++) {
+    if (r > 0)
+      memcpy(column + (size_t)r * count, column, count * sizeof *column);
+    C->start[row + r + 1] = C->start[row + r] + count;
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, bool refill, Csr *C) {
   const size_t columns = B->columns;
-  size_t capacity = PetscMin((size_t)csr_entries(A) + csr_entries(B), INT_MAX);
-  Workspace work = {0};
-  PetscCall(csr_create(A->rows, B->columns, capacity, C));
+  Workspace work = {.capacity = PetscMin(2 * (size_t)csr_entries(A) + csr_entries(B), INT_MAX)};
+  if (!refill)
+    PetscCall(csr_create(A->rows, B->columns, work.capacity, C));
   PetscCall(PetscCalloc3(columns, &work.mark, columns / 64 + 1, &work.bits, columns, &work.sum));
   PetscCall(PetscMalloc2(columns + 1, &work.found, columns / 64 + 2, &work.words));
   for (int row = 0, rows; row < A->rows; row += rows) {
@@ -222,19 +246,23 @@ PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, Csr *C) {
       PetscCall(prepare_runs(terms, B, &work));
     int count = 0;
     for (int t = 0; t < terms; t++) {
-      if (A[t].start[row] < A[t].start[row + 1])
-        count = rows > 1 ? gather_run(&A[t], &B[t], work.repeats[t], row, rows, &work, count)
-                         : gather_row(&A[t], &B[t], row, &work, count);
+      if (A[t].start[row] == A[t].start[row + 1])
+        continue;
+      if (rows > 1)
+        count = gather_run(&A[t], &B[t], work.repeats[t], row, rows, &work, count);
+      else if (refill)
+        sum_row(&A[t], &B[t], row, work.sum);
+      else
+        count = gather_row(&A[t], &B[t], row, &work, count);
     }
-    const size_t needed = C->start[row] + (size_t)rows * count;
-    if (needed > capacity)
-      PetscCall(grow(C, row + rows, needed, &capacity));
-    emit(&work, row, rows, count, C);
+    if (!refill)
+      PetscCall(append_pattern(&work, row, rows, count, C));
+    emit(&work, row, rows, C);
   }
   PetscCall(PetscFree2(work.repeats[0], work.repeats[1]));
   return PetscFree6(work.mark, work.bits, work.sum, work.found, work.words, work.sums);
 }
 
 PetscErrorCode csr_multiply(const Csr *A, const Csr *B, Csr *C) {
-  return csr_multiply_sum(1, A, B, C);
+  return csr_multiply_sum(1, A, B, false, C);
 }

@@ -202,14 +202,13 @@ PetscErrorCode MatAYPX(Mat Y, PetscScalar a, Mat X, MatStructure structure) {
 }
 
 PetscErrorCode MatCopy(Mat from, Mat to, MatStructure structure) {
+  (void)structure;
   CHECK_MAT(from);
   CHECK_MAT_SET_UP(to);
   PetscCall(mat_check_same_shape(from, to));
   if (from == to)
     return PETSC_SUCCESS;
   LOG_EVENT("MatCopy");
-  PetscErrorCode (*user)(Mat, Mat, MatStructure) = (void *)shell_function(from, MATOP_COPY);
-  if (user)
-    return shell_copy(from, to, structure);
+
   return combine(to, 0, 1, from);
 }

@@ -100,25 +100,11 @@ PetscErrorCode MatResidual(Mat A, Vec b, Vec x, Vec r) {
   return checked_product(A, false, -1, x, b, r);
 }
 
-/* Whether x fits the columns of A, rather than only its rows. */
-static PetscErrorCode fits_columns(Mat A, Vec x, Vec y, bool *fits) {
-  CHECK_MAT(A);
-  CHECK_VEC(x);
-  CHECK_VEC(y);
-  *fits = x->layout.global == A->columns.global && y->layout.global == A->rows.global;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode MatInterpolate(Mat A, Vec x, Vec y) {
-  bool fits;
-  PetscCall(fits_columns(A, x, y, &fits));
+  CHECK_MAT(A);
+  CHECK_VEC(y);
+  const bool fits = y->layout.global == A->rows.global;
   return checked_product(A, !fits, 1, x, NULL, y);
-}
-
-PetscErrorCode MatInterpolateAdd(Mat A, Vec x, Vec y, Vec z) {
-  bool fits;
-  PetscCall(fits_columns(A, x, y, &fits));
-  return checked_product(A, !fits, 1, x, y, z);
 }
 
 PetscErrorCode MatRestrict(Mat A, Vec x, Vec y) {

@@ -157,8 +157,7 @@ PetscErrorCode shell_create(Mat A);
 void (*shell_function(Mat A, MatOperation operation))(void);
 /* Whether a shell is just what its functions say: not scaled, shifted or added to. */
 bool shell_is_plain(Mat A);
-/* The user's MatCopy or MatDuplicate, followed by the changes that `from` has undergone. */
-PetscErrorCode shell_copy(Mat from, Mat to, MatStructure structure);
+/* The user's MatDuplicate, or a twin, with the changes that A has undergone. */
 PetscErrorCode shell_duplicate(Mat A, MatDuplicateOption option, Mat *B);
 PetscErrorCode shell_add(Mat Y, double alpha, Mat X);
 /* The block that the index sets name, if there is one; else *block is left alone. */

@@ -42,7 +42,7 @@ static PetscErrorCode multiply_sum(Place on, int terms, const Csr *A, const Csr 
   if (terms == 1 && (!csr_entries(A) || !csr_entries(B)))
     return csr_create_empty(A->rows, B->columns, C);
   if (on == ON_HOST)
-    return csr_multiply_sum(terms, A, B, C);
+    return csr_multiply_sum(terms, A, B, false, C);
   if (terms == 1)
     return multiply_on_device(A, B, C);
   Csr part[2];
@@ -54,8 +54,9 @@ static PetscErrorCode multiply_sum(Place on, int terms, const Csr *A, const Csr 
 }
 
 /* With R for the rows of B that A's ghost columns name, each part of A B is the sum of A's diagonal
-   part times that part of B, and A's other part times that part of R. */
-static PetscErrorCode product(Mat A, Mat B, SplitCsr *C) {
+   part times that part of B, and A's other part times that part of R.
+ With `refill`, the diagonal part of C has its pattern already. */
+static PetscErrorCode product(Mat A, Mat B, bool refill, SplitCsr *C) {
   const SplitCsr *a;
   const SplitCsr *b;
   GlobalCsr fetched;
@@ -67,8 +68,9 @@ static PetscErrorCode product(Mat A, Mat B, SplitCsr *C) {
   PetscCall(split_from_global(&B->columns, &fetched, true, &remote));
   PetscCall(split_share_ghosts(b, &remote, off, &C->ghost_column));
   const Csr left[] = {a->diagonal, a->off_diagonal};
-  PetscCall(
-      multiply_sum(A->place, 2, left, (const Csr[]){b->diagonal, remote.diagonal}, &C->diagonal));
+  const Csr right[] = {b->diagonal, remote.diagonal};
+  PetscCall(refill ? csr_multiply_sum(1 + (left[1].columns > 0), left, right, true, &C->diagonal)
+                   : multiply_sum(A->place, 2, left, right, &C->diagonal));
   PetscCall(multiply_sum(ON_HOST, 2, left, off, &C->off_diagonal));
   PetscCall(PetscFree2(off[0].column, off[1].column));
   PetscCall(split_csr_destroy(&remote));
@@ -87,12 +89,14 @@ static PetscErrorCode transposed_part_times(Place on, const Csr *part, const Spl
   return csr_destroy(&transposed);
 }
 
-/* A^T B for the rows b of a matrix with these columns. A's ghost columns give rows for others. */
-static PetscErrorCode transposed_product(Mat A, const SplitCsr *b, const Layout *columns,
-                                         SplitCsr *C) {
+/* A^T B. A's ghost columns give rows for others. */
+static PetscErrorCode transposed_product(Mat A, Mat B, SplitCsr *C) {
+  const Layout *columns = &B->columns;
   const SplitCsr *a;
+  const SplitCsr *b;
+  PetscCall(mat_get_csr(B, &b));
   PetscCall(mat_get_csr(A, &a));
-  PetscCall(transposed_part_times(A->place, &a->diagonal, b, C));
+  PetscCall(transposed_part_times(B->place, &a->diagonal, b, C));
   if (A->object.ranks == 1)
     return PETSC_SUCCESS;
   SplitCsr foreign;
@@ -163,6 +167,50 @@ static PetscErrorCode check_factors(Mat A, int side, Mat B, int other_side, MatR
   return PETSC_SUCCESS;
 }
 
+/* What a result remembers, so that new values in its factors cost no work on patterns. */
+typedef struct {
+  uint64_t key[5]; /* the factors' identities and pattern states, and its own */
+  Mat inner;       /* A P, once a triple product has been reused */
+} Memory;
+
+static PetscErrorCode forget(void *data) {
+  PetscCall(MatDestroy(&((Memory *)data)->inner));
+  return PetscFree(data);
+}
+
+static PetscErrorCode memory_of(Mat C, Memory **memory) {
+  *memory = object_attached(C, "product");
+  if (*memory)
+    return PETSC_SUCCESS;
+  PetscCall(PetscNew(memory));
+  return object_attach(C, "product", *memory, forget);
+}
+
+static PetscErrorCode sparse_product(Mat A, Mat B, Mat *C) {
+  Memory *memory = *C ? object_attached(*C, "product") : NULL;
+  (void)mat_state(A);
+  (void)mat_state(B);
+  uint64_t key[] = {A->object.id, A->pattern_state, B->object.id, B->pattern_state,
+                    *C ? (*C)->pattern_state : 0};
+  const bool refill = memory && !memcmp(key, memory->key, sizeof key) && A->place == ON_HOST &&
+                      (*C)->kind == &general_kind && (*C)->family == MAT_AIJ;
+  SplitCsr csr = {0};
+  if (refill)
+    csr.diagonal = (*C)->csr.diagonal;
+  PetscCall(product(A, B, refill, &csr));
+  if (refill) {
+    PetscCall(PetscArraycpy((*C)->csr.off_diagonal.value, csr.off_diagonal.value,
+                            csr_entries(&csr.off_diagonal)));
+    csr.diagonal = (Csr){0};
+    PetscCall(split_csr_destroy(&csr));
+    return mat_changed(*C);
+  }
+  PetscCall(mat_result(A, &A->rows, &B->columns, &csr, C));
+  PetscCall(memory_of(*C, &memory));
+  key[4] = (*C)->pattern_state;
+  return PetscArraycpy(memory->key, key, 5);
+}
+
 /* op(A) B, into *C, which is refilled unless it is NULL. */
 static PetscErrorCode multiply(Mat A, bool transpose, Mat B, Mat *C) {
   const Layout *rows = transpose ? &A->columns : &A->rows;
@@ -173,10 +221,10 @@ static PetscErrorCode multiply(Mat A, bool transpose, Mat B, Mat *C) {
     PetscCall(times_dense(A, transpose, B, *C));
     return mat_changed(*C);
   }
-  const SplitCsr *b;
-  PetscCall(mat_get_csr(B, &b));
-  PetscCall(transpose ? transposed_product(A, b, &B->columns, &csr) : product(A, B, &csr));
-  return mat_result(A, rows, &B->columns, &csr, C);
+  if (!transpose)
+    return sparse_product(A, B, C);
+  PetscCall(transposed_product(A, B, &csr));
+  return mat_result(A->family == MAT_DENSE ? A : B, rows, &B->columns, &csr, C);
 }
 
 PetscErrorCode MatMatMult(Mat A, Mat B, MatReuse reuse, PetscReal fill, Mat *C) {
@@ -205,19 +253,19 @@ PetscErrorCode MatPtAP(Mat A, Mat P, MatReuse reuse, PetscReal fill, Mat *C) {
   PetscCall(check_factors(A, COLUMNS, P, ROWS, reuse, C, &result));
   PetscCall(mat_check_square(A, "MatPtAP"));
   LOG_EVENT("MatPtAPNumeric");
-  Mat AP = NULL;
-  PetscCall(multiply(A, false, P, &AP));
-  if (AP->kind == &dense_kind) {
-    PetscCall(multiply(P, true, AP, &result));
-  } else {
-    SplitCsr csr;
-    PetscCall(transposed_product(P, &AP->csr, &P->columns, &csr));
-    PetscCall(mat_result(AP, &P->columns, &P->columns, &csr, &result));
-  }
+  Mat temporary = NULL;
+  Memory *memory = NULL;
+  if (result && A->place == ON_HOST)
+    PetscCall(memory_of(result, &memory));
+  if (memory && memory->inner && !layout_equal(&memory->inner->rows, &A->rows))
+    PetscCall(MatDestroy(&memory->inner));
+  Mat *AP = memory ? &memory->inner : &temporary;
+  PetscCall(multiply(A, false, P, AP));
+  PetscCall(multiply(P, true, *AP, &result));
   if (A->symmetric == PETSC_BOOL3_TRUE)
     result->symmetric = PETSC_BOOL3_TRUE;
   *C = result;
-  return MatDestroy(&AP);
+  return MatDestroy(&temporary);
 }
 
 /* A product of A with the transpose of B, formed first. */
@@ -240,12 +288,4 @@ PetscErrorCode MatMatTransposeMult(Mat A, Mat B, MatReuse reuse, PetscReal fill,
 PetscErrorCode MatRARt(Mat A, Mat R, MatReuse reuse, PetscReal fill, Mat *C) {
   (void)fill;
   return with_transpose(MatPtAP, A, R, reuse, C);
-}
-
-PetscErrorCode MatMatMatMult(Mat A, Mat B, Mat C, MatReuse reuse, PetscReal fill, Mat *D) {
-  Mat BC;
-  PetscCall(MatMatMult(B, C, MAT_INITIAL_MATRIX, fill, &BC));
-  const PetscErrorCode status = MatMatMult(A, BC, reuse, fill, D);
-  PetscCall(MatDestroy(&BC));
-  return status;
 }

@@ -222,13 +222,6 @@ static PetscErrorCode replay(const Change *change, Mat A) {
   return record(A, *change);
 }
 
-PetscErrorCode shell_copy(Mat from, Mat to, MatStructure structure) {
-  PetscCall(((PetscErrorCode(*)(Mat, Mat, MatStructure))shell_function(from, MATOP_COPY))(
-      from, to, structure));
-  PetscCall(replay(((Shell *)from->data)->latest, to));
-  return mat_changed(to);
-}
-
 PetscErrorCode shell_duplicate(Mat A, MatDuplicateOption option, Mat *B) {
   const Shell *shell = A->data;
   PetscErrorCode (*user)(Mat, MatDuplicateOption, Mat *) = (void *)shell->function[MATOP_DUPLICATE];
@@ -335,7 +328,7 @@ PetscErrorCode(MatGetOperation)(Mat A, MatOperation operation, void (**function)
                                               [MATOP_MULT_TRANSPOSE_ADD] = MatMultTransposeAdd,
                                               [MATOP_GET_DIAGONAL] = MatGetDiagonal,
                                               [MATOP_DUPLICATE] = MatDuplicate,
-                                              [MATOP_COPY] = MatCopy,
+
                                               [MATOP_ZERO_ENTRIES] = MatZeroEntries,
                                               [MATOP_NORM] = MatNorm};
   if (operation == MATOP_VIEW)
@@ -358,7 +351,7 @@ PetscErrorCode MatHasOperation(Mat A, MatOperation operation, PetscBool *has) {
   return PETSC_SUCCESS;
 }
 
-/* The transpose and the normal matrix hold the matrix that they are made of. */
+/* The data of a transpose is the matrix itself. */
 
 static PetscErrorCode destroy_inner(Mat A) {
   return object_assign(&A->data, NULL);
@@ -384,21 +377,6 @@ static PetscErrorCode transposed_rows(Mat A, SplitCsr *csr) {
   return split_transpose(A->data, csr);
 }
 
-static PetscErrorCode normal_multiply(Mat A, MatProductArgs *args) {
-  Vec work;
-  PetscCall(mat_work_vector(A->data, ROWS, &work));
-  PetscCall(mat_multiply(A->data, false, args->x, work));
-  return mat_multiply_add(A->data, true, args->alpha, work, args->b, args->y);
-}
-
-static PetscErrorCode wrap(Mat A, const MatKind *kind, const Layout *columns, Mat *B) {
-  CHECK_POINTER(B);
-  PetscCall(mat_create_kind(A->object.comm, kind, NULL, NULL, &A->columns, columns, B));
-  (*B)->place = A->place;
-  (*B)->vec_place = A->vec_place;
-  return object_assign(&(*B)->data, A);
-}
-
 PetscErrorCode MatCreateTranspose(Mat A, Mat *B) {
   static const MatKind kind = {.name = "transpose",
                                .multiply = transposed_multiply,
@@ -409,15 +387,9 @@ PetscErrorCode MatCreateTranspose(Mat A, Mat *B) {
                                .inner_state = state_of_inner,
                                .destroy = destroy_inner};
   CHECK_MAT_SET_UP(A);
-  return wrap(A, &kind, &A->rows, B);
-}
-
-PetscErrorCode MatCreateNormal(Mat A, Mat *B) {
-  static const MatKind kind = {.name = "normal",
-                               .multiply = normal_multiply,
-                               .multiply_transpose = normal_multiply,
-                               .inner_state = state_of_inner,
-                               .destroy = destroy_inner};
-  CHECK_MAT_SET_UP(A);
-  return wrap(A, &kind, &A->columns, B);
+  CHECK_POINTER(B);
+  PetscCall(mat_create_kind(A->object.comm, &kind, NULL, NULL, &A->columns, &A->rows, B));
+  (*B)->place = A->place;
+  (*B)->vec_place = A->vec_place;
+  return object_assign(&(*B)->data, A);
 }

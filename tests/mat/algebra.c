@@ -149,7 +149,9 @@ static PetscErrorCode check_products(int block, MatType a_type, MatType p_type) 
   PetscCall(table_to_matrix(&a, a_type, &A));
   PetscCall(table_to_matrix(&p, p_type, &P));
   PetscCall(table_to_matrix(&r, p_type, &R));
-  for (MatReuse reuse = MAT_INITIAL_MATRIX; reuse <= MAT_REUSE_MATRIX; reuse++) {
+  /* The second round has a new pattern, and the third only new values. */
+  for (int round = 0; round < 3; round++) {
+    const MatReuse reuse = round ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX;
     const Table ap = table_product(&a, &p), ra = table_product(&r, &a),
                 rap = table_product(&r, &ap);
     PetscCall(MatMatMult(A, P, reuse, PETSC_DETERMINE, &C[0]));
