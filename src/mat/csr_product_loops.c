@@ -242,12 +242,13 @@ PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, bool refi
   PetscCall(PetscMalloc2(columns + 1, &work.found, columns / 64 + 2, &work.words));
   for (int row = 0, rows; row < A->rows; row += rows) {
     rows = run_length(terms, A, row);
-    if (rows > 1 && !work.sums)
-      PetscCall(prepare_runs(terms, B, &work));
+
     int count = 0;
     for (int t = 0; t < terms; t++) {
       if (A[t].start[row] == A[t].start[row + 1])
         continue;
+      if (rows > 1 && !work.sums)
+        PetscCall(prepare_runs(terms, B, &work));
       if (rows > 1)
         count = gather_run(&A[t], &B[t], work.repeats[t], row, rows, &work, count);
       else if (refill)
