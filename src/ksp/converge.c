@@ -73,10 +73,6 @@ static PetscErrorCode test(KSP ksp, bool may_be_last) {
   return PETSC_SUCCESS;
 }
 
-static bool is_moderate(double size) {
-  return size > 1e-30 && size < 1e30;
-}
-
 /* Inner products of very large or very small vectors leave the range of a double, so such a solve
    is stopped before its first iteration, to be scaled. */
 static PetscErrorCode look_at_scale(KSP ksp, double norm) {

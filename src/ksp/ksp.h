@@ -236,6 +236,11 @@ static inline bool ksp_is_watched(KSP ksp) {
          (ksp->test.test && ksp->test.test != KSPConvergedSkip);
 }
 
+/* Whether products of a few numbers of this size stay well inside the range of a double. */
+static inline bool is_moderate(double size) {
+  return size > 1e-30 && size < 1e30;
+}
+
 static inline bool can_divide_by(double value) {
   return value != 0 && isfinite(value);
 }

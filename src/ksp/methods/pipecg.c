@@ -28,9 +28,11 @@ static PetscErrorCode update(KSP ksp, double alpha, double beta, double *sums) {
   return launch_reduction(on, &pipecg_update, ksp->x->layout.local, &args, sums);
 }
 
-static PetscErrorCode look_ahead(KSP ksp) {
+static PetscErrorCode look_ahead(KSP ksp, double weight) {
   const Vec *v = ksp->work.at;
   PetscCall(ksp_precondition(ksp, v[W], v[M]));
+  if (weight != 1)
+    PetscCall(VecScale(v[M], weight));
   return ksp_multiply(ksp, v[M], v[N]);
 }
 
@@ -48,9 +50,16 @@ static PetscErrorCode solve(KSP ksp) {
   PetscCall(ksp_begin(ksp, norm));
   PetscCall(ksp_multiply(ksp, v[U], v[W]));
   PetscCall(vec_dots(2, (Vec[]){v[R], v[W]}, (Vec[]){v[U], v[U]}, first));
-  PetscCall(look_ahead(ksp));
-  sums[RU] = first[0];
-  sums[WU] = first[1];
+  /* n holds B A twice, so if that is very large or small, B gets a weight that makes up for it. */
+  const double ratio = fabs(first[0] / first[1]);
+  const double weight = is_moderate(ratio) || !can_divide_by(ratio) ? 1 : ratio;
+  if (weight != 1) {
+    PetscCall(VecScale(v[U], weight));
+    PetscCall(VecScale(v[W], weight));
+  }
+  sums[RU] = first[0] * weight;
+  sums[WU] = first[1] * weight * weight;
+  PetscCall(look_ahead(ksp, weight));
   while (!ksp->reason) {
     const double beta = before == 0 ? 0 : sums[RU] / before;
     const double curvature = sums[WU] - beta / alpha * sums[RU];
@@ -62,16 +71,16 @@ static PetscErrorCode solve(KSP ksp) {
 
     MPI_Request reduction;
     PetscCall(comm_sum_begin(ksp->object.comm, SUMS, sums, &reduction));
-    const PetscErrorCode status = look_ahead(ksp);
+    const PetscErrorCode status = look_ahead(ksp, weight);
     PetscCall(comm_wait(1, &reduction));
     PetscCall(status);
 
-    norm = sqrt(fabs(sums[RU]));
+    norm = sqrt(fabs(sums[RU] / weight));
     if (ksp->norm_type == KSP_NORM_PRECONDITIONED)
       PetscCall(vec_norm_from_square(v[U], sums[UU], &norm));
     else if (ksp->norm_type == KSP_NORM_UNPRECONDITIONED)
       PetscCall(vec_norm_from_square(v[R], sums[RR], &norm));
-    PetscCall(ksp_step(ksp, norm));
+    PetscCall(ksp_step(ksp, ksp->norm_type == KSP_NORM_PRECONDITIONED ? norm / weight : norm));
   }
   return PETSC_SUCCESS;
 }
