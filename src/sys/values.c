@@ -133,7 +133,7 @@ static PetscErrorCode get_list(PetscOptions options, const char *prefix, const c
   for (*count = 0; text && *(text += strspn(text, ", ")); text += strcspn(text, ",")) {
     char item[PETSC_MAX_PATH_LEN];
     PetscCall(PetscStrncpy(item, text, PetscMin(sizeof item, strcspn(text, ",") + 1)));
-    long long range[3];
+    long long range[3] = {0};
     const bool is_range = kind == &integers && parse_range(item, range);
     do {
       PetscCheck(*count < capacity, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
