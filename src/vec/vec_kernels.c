@@ -99,8 +99,8 @@ KRILL_MAX_KERNEL(vec_largest_size, VecArgs, 1) {
 
 KRILL_MAX_KERNEL(vec_first_match, VecArgs, 1) {
   const double x = args->x[i];
-  if (x == args->a || x != x)
-    KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), -(double)i);
+  const double penalty = (x == args->a) | (x != x) ? 0 : HUGE_VAL;
+  KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), -(int)i - penalty);
 }
 
 KRILL_KERNEL(vec_stride_move, StrideArgs) {

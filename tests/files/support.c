@@ -6,6 +6,7 @@
 PetscErrorCode write_file(const char *path, const void *bytes, size_t count) {
   PetscCall(PetscBarrier(NULL));
   if (test_rank == 0) {
+    (void)remove(path); /* overwriting makes some file systems wait for the disk */
     gzFile file = gzopen(path, strstr(path, ".gz") ? "wb1" : "wbT");
     EXPECT(file && gzwrite(file, bytes, (unsigned)count) == (int)count && gzclose(file) == Z_OK);
   }
