@@ -20,10 +20,12 @@ typedef struct {
   double *extremes; /* for each field, over the whole grid: minus the least, and the greatest */
 } Samples;
 
-/* The values that the ends of a colour scale stand for. */
+/* The values that the ends and the middle of a colour scale stand for. */
 typedef struct {
   double low;
   double high;
+  double middle;
+  bool has_both_signs; /* then the middle is zero */
   bool clips_low;
   bool clips_high;
 } Scale;
@@ -70,7 +72,7 @@ static PetscErrorCode gather(DM da, Vec x, Samples *samples) {
 
 /* A few extreme nodes, as at a singular corner, would leave all others in one colour: an end of the
    scale stops at the 2nd percentile if the rest lie far beyond it. */
-static PetscErrorCode choose_scale(const Samples *samples, int field, bool may_clip, Scale *scale) {
+static PetscErrorCode choose_scale(const Samples *samples, int field, bool is_image, Scale *scale) {
   double *sorted;
   int count = 0;
   PetscCall(PetscCalloc1(samples->size[0] * samples->size[1], &sorted));
@@ -83,17 +85,24 @@ static PetscErrorCode choose_scale(const Samples *samples, int field, bool may_c
   const int last = PetscMax(count - 1, 0);
   const double low = sorted[last / 50];
   const double high = sorted[last - last / 50];
-  scale->clips_low = may_clip && high > low && low - sorted[0] > high - low;
-  scale->clips_high = may_clip && high > low && sorted[last] - high > high - low;
+  scale->clips_low = is_image && high > low && low - sorted[0] > high - low;
+  scale->clips_high = is_image && high > low && sorted[last] - high > high - low;
   scale->low = scale->clips_low ? low : sorted[0];
   scale->high = scale->clips_high ? high : sorted[last];
+  const double range = scale->high - scale->low;
+  scale->has_both_signs = is_image && fmin(-scale->low, scale->high) > 0.05 * range;
+  scale->middle = scale->has_both_signs ? 0 : scale->low + range / 2;
   return PetscFree(sorted);
 }
 
 static double fraction_of(const Scale *scale, double value) {
-  if (scale->high == scale->low)
-    return 0.5;
-  return PetscClipInterval((value - scale->low) / (scale->high - scale->low), 0, 1);
+  const double half = fabs((value < scale->middle ? scale->low : scale->high) - scale->middle);
+  return half > 0 ? PetscClipInterval(0.5 + (value - scale->middle) / half / 2, 0, 1) : 0.5;
+}
+
+static double value_of(const Scale *scale, double fraction) {
+  const double end = fraction < 0.5 ? scale->low : scale->high;
+  return scale->middle + fabs(2 * fraction - 1) * (end - scale->middle);
 }
 
 /* Values of both signs run from blue through white, at zero, to red; others from dark to light. */
@@ -103,13 +112,11 @@ static Color color_of(const Scale *scale, double value) {
       {{20, 55, 130}, {95, 160, 210}, {248, 248, 246}, {235, 140, 100}, {150, 20, 35}}};
   if (!isfinite(value))
     return (Color){255, 0, 255};
-  const bool both_signs = fmin(-scale->low, scale->high) > 0.05 * (scale->high - scale->low);
-  double t = fraction_of(scale, value);
-  if (both_signs)
-    t = PetscClipInterval(0.5 + 0.5 * value / (value < 0 ? -scale->low : scale->high), 0, 1);
+  const Color *ramp = ramps[scale->has_both_signs];
+  const double t = fraction_of(scale, value);
   const int stop = PetscMin((int)(4 * t), 3);
-  Color color = ramps[both_signs][stop];
-  canvas_pixel(&(Canvas){1, 1, &color}, 0, 0, ramps[both_signs][stop + 1], 4 * t - stop);
+  Color color = ramp[stop];
+  canvas_pixel(&(Canvas){1, 1, &color}, 0, 0, ramp[stop + 1], 4 * t - stop);
   return color;
 }
 
@@ -140,7 +147,7 @@ static void draw_scale(Canvas *canvas, int left, int top, int height, const Scal
   for (int y = 0; y < height; y++) {
     for (int x = 0; x < BAR; x++)
       canvas_pixel(canvas, left + x, top + y,
-                   color_of(scale, scale->high - range * y / (height - 1)), 1);
+                   color_of(scale, value_of(scale, 1 - y / (height - 1.0))), 1);
   }
   draw_frame(canvas, left, top, BAR, height);
   /* Enough digits to tell the ticks apart. */
@@ -148,7 +155,7 @@ static void draw_scale(Canvas *canvas, int left, int top, int height, const Scal
   const int digits = range > 0 ? 3 + (int)fmin(fmax(log10(largest / range), 0), 10) : 3;
   for (int tick = 0; tick <= 4; tick++) {
     const int y = top + (height - 1) * tick / 4;
-    const double value = scale->high - range * tick / 4;
+    const double value = value_of(scale, 1 - tick / 4.0);
     const char *beyond = tick == 0 && scale->clips_high  ? ">"
                          : tick == 4 && scale->clips_low ? "<"
                                                          : "";
