@@ -481,7 +481,7 @@ TEST(views_print_as_petsc_does) {
                {"ascii_info", "  rows=2, cols=3\n  total: nonzeros=3, allocated nonzeros=3\n"},
                {"ascii_dense", " 0.00000e+00  2.00000e+00  0.00000e+00 \n"},
                {"ascii_matlab", "2 2  2.0000000000000000e+00\n2 3  0.0000000000000000e+00\n];\n"},
-               {"ascii_matrixmarket", "general\n2 3 3\n1 1 1.\n1 3 -0.5\n"}};
+               {"ascii_matrixmarket", "general\n2 3 3\n1 1 1\n1 3 -0.5\n"}};
   Mat A;
   PetscCall(table_to_matrix(&(Table){2, 3, {{1, 0, -0.5}, {0, 2, 0}}}, NULL, &A));
   for (int k = 0; k < 5; k++) {
