@@ -84,6 +84,9 @@ static PetscErrorCode index_points(const StencilShape *shape, StencilInside *ins
     if (axis == 0 || reach[axis] > 0 || shape->grid_size[axis] > 1)
       inside->axes = axis + 1;
   }
+  inside->has_width_one = !inside->aliased;
+  for (int axis = 0; axis < inside->axes; axis++)
+    inside->has_width_one &= reach[axis] == 1;
   const int span[3] = {2 * reach[0] + 1, 2 * reach[1] + 1, 2 * reach[2] + 1};
   const int offsets = span[0] * span[1] * span[2];
   PetscCall(PetscMalloc1(shape->points, &inside->distance));

@@ -1,4 +1,5 @@
 /* ILU(0) and symmetric SOR of a stencil, block by block, as (D + L) inverse(D) (D + U). */
+#include "mat/format_quad.h"
 #include "mat/stencil_factor.h"
 #include "mat/stencil_inside.h"
 #include "mat/stencil_sweeps.h"
@@ -17,11 +18,16 @@ struct StencilFactor {
 
 /* Where the product of a lower and an upper block falls in the row: at a point, or DROPPED. */
 enum { DROPPED = -1 };
+/* The dropped fill is summed over one node in so many. */
+enum { SAMPLE_STEP = 7, BLOCK_ROOM = MAX_SWEEP_FIELDS * MAX_SWEEP_FIELDS + 3 };
 
+/* What decides whether fp32 is safe. Only ratios within a field count, so units do not. */
 typedef struct {
-  const double *plane;
-  int position; /* in the row of blocks */
-} Source;
+  double dropped;   /* the sum of the fill that the factors leave out, relative to the pivots */
+  double growth;    /* how much a sweep can amplify an error */
+  double condition; /* of the pivot blocks */
+  bool out_of_range;
+} Risk;
 
 typedef struct {
   const Stencil *stencil;
@@ -32,34 +38,38 @@ typedef struct {
   int point[MAX_POINTS];
   int distance[MAX_POINTS];
   signed char target[MAX_SWEEP_POINTS][MAX_SWEEP_POINTS];
-  int sources;
-  Source *source;
-  double *row; /* the blocks of the node in hand, column by column */
+  bool is_star; /* every target is the centre or DROPPED */
+  int planes;
+  const double **plane; /* for each term of those points, or NULL */
+  double *row;          /* the blocks of the node in hand, column by column */
   /* For each of the last `kept` nodes: inverse(D) U, then the growth of both sweeps by field. */
   int kept;
   double *history;
-
-  /* What decides whether fp32 is safe. Only ratios within a field count, so units do not. */
-  double dropped;   /* the sum of the fill that the factors leave out, relative to the pivots */
-  double growth;    /* how much a sweep can amplify an error */
-  double condition; /* of the pivot blocks */
-  bool out_of_range;
+  Risk risk;
 } Elimination;
 
-/* C -= A B. */
-KRILL_INLINE void subtract_product(const int n, const double *restrict A, const double *restrict B,
-                                   double *restrict C) {
-  for (int j = 0; j < n; j++) {
-    for (int k = 0; k < n; k++) {
-      for (int i = 0; i < n; i++)
-        C[j * n + i] -= A[k * n + i] * B[j * n + k];
+/* C -= A B or, without `update`, C = A B. Blocks are read past their ends, by up to three values.
+ */
+KRILL_INLINE void multiply_blocks(const int n, const bool update, const double *A, const double *B,
+                                  double *C) {
+  if (n == 1) {
+    *C = update ? *C - *A * *B : *A * *B;
+    return;
+  }
+  UNROLLED for (int j = 0; j < n; j++) {
+    UNROLLED for (int i = 0; i < n; i += 4) {
+      Quad sum = QUAD_AT(A + i) * B[j * n];
+      UNROLLED for (int k = 1; k < n; k++) sum += QUAD_AT(A + k * n + i) * B[j * n + k];
+      if (update)
+        sum = QUAD_AT(C + j * n + i) - sum;
+      memcpy(C + j * n + i, &sum, PetscMin(n - i, 4) * sizeof(double));
     }
   }
 }
 
 /* Gives false at a pivot that is zero, or is lost in the rounding of `original`. */
-KRILL_INLINE bool invert_pivot(const int n, Elimination *e, const double *original,
-                               const double *pivot, double *inverse) {
+KRILL_INLINE bool invert_pivot(const int n, Risk *risk, const double *original, const double *pivot,
+                               double *inverse) {
   memcpy(inverse, pivot, (size_t)n * n * sizeof(double));
   if (n == 1)
     *inverse = 1 / *pivot;
@@ -71,146 +81,168 @@ KRILL_INLINE bool invert_pivot(const int n, Elimination *e, const double *origin
       condition += fabs(inverse[g * n + f]) * (fabs(original[f * n + g]) + fabs(pivot[f * n + g]));
     if (!(condition < 1e12))
       return false;
-    e->condition = PetscMax(e->condition, condition / 2);
+    risk->condition = PetscMax(risk->condition, condition / 2);
   }
   return true;
 }
 
 KRILL_INLINE void store_block(const int n, const double *block, double scale, bool single,
-                              void *blocks, size_t position, Elimination *e) {
-  if (!single) {
+                              void *blocks, size_t position, Risk *risk) {
+  int out_of_range = 0;
+  if (single) {
+#pragma omp simd reduction(| : out_of_range)
+    for (int i = 0; i < n * n; i++) {
+      const float value = (float)(block[i] * scale);
+      out_of_range |= !(fabsf(value) < 1e20F);
+      ((float *)blocks)[position * n * n + i] = value;
+    }
+  } else {
     for (int i = 0; i < n * n; i++)
       ((double *)blocks)[position * n * n + i] = block[i] * scale;
-    return;
   }
-  int out_of_range = 0;
-  for (int i = 0; i < n * n; i++) {
-    out_of_range |= !(fabs(block[i] * scale) < 1e20);
-    ((float *)blocks)[position * n * n + i] = (float)(block[i] * scale);
-  }
-  e->out_of_range |= out_of_range;
+  risk->out_of_range |= out_of_range;
 }
 
-KRILL_INLINE double *history_of(const int n, const Elimination *e, int slot) {
-  const size_t values = (size_t)(e->points - e->centre - 1) * n * n + 2 * (size_t)n;
-  return e->history + (size_t)(slot < 0 ? slot + e->kept : slot) * values;
+KRILL_INLINE double *history_of(const int n, const int side, const Elimination *e, int slot) {
+  return e->history + (size_t)(slot < 0 ? slot + e->kept : slot) * (side * n * n + 2 * n);
 }
 
-KRILL_INLINE void load_row(const int n, const Elimination *e, int node, const int position[3]) {
+KRILL_INLINE void load_row(const int n, const int side, const Elimination *e, int node,
+                           const int position[3], double *row) {
   const StencilShape *shape = &e->stencil->shape;
-  memset(e->row, 0, (size_t)e->points * n * n * sizeof(double));
-  for (int s = 0; s < e->sources; s++)
-    e->row[e->source[s].position] = e->source[s].plane[node];
   const int *reach = e->stencil->inside->reach;
+  for (int p = 0; p <= 2 * side; p++) {
+    const double *const *plane = e->plane + p * n * n;
+    double *block = row + p * n * n;
+    UNROLLED for (int j = 0; j < n; j++) {
+      UNROLLED for (int i = 0; i < n; i++) block[j * n + i] =
+          plane[i * n + j] ? plane[i * n + j][node] : 0;
+    }
+  }
   if (box_holds(shape->size, position, reach) &&
       box_holds(shape->size, position, (int[]){-reach[0], -reach[1], -reach[2]}))
     return;
-  for (int p = 0; p < e->points; p++) {
+  for (int p = 0; p <= 2 * side; p++) {
     if (!box_holds(shape->size, position, shape->offset[e->point[p]]))
-      memset(e->row + (ptrdiff_t)p * n * n, 0, (size_t)n * n * sizeof(double));
+      memset(row + p * n * n, 0, (size_t)n * n * sizeof(double));
   }
 }
 
-/* Follows a lower block of inverse(D) L back to the node it leads to. */
-KRILL_INLINE void assess_lower(const int n, Elimination *e, int p, const double *lower,
-                               const double *earlier, double *growth) {
-  const int uppers = e->points - e->centre - 1;
-  const double *earlier_growth = earlier + (ptrdiff_t)uppers * n * n;
-  double dropped = 0;
+/* Follows the block `lower` of inverse(D) L, at point p, back to the node that it leads to. */
+KRILL_INLINE void assess_lower(const int n, const int side, const Elimination *e, int p,
+                               bool sampled, const double *lower, const double *earlier,
+                               double *growth, Risk *risk) {
+  const double *earlier_growth = earlier + side * n * n;
   for (int f = 0; f < n; f++) {
     const double size = fabs(lower[f * n + f]);
     growth[f] += size * earlier_growth[f];
-    for (int q = 0; q < uppers; q++) {
-      const double upper = fabs(earlier[(q * n + f) * n + f]);
-      if (e->target[p][q] == e->centre)
-        growth[n + f] += upper * earlier_growth[n + f];
+    growth[n + f] += fabs(earlier[((side - 1 - p) * n + f) * n + f]) * earlier_growth[n + f];
+    for (int q = 0; q < side && sampled; q++) {
       if (e->target[p][q] == DROPPED || !e->is_ilu)
-        dropped += size * upper;
+        risk->dropped += SAMPLE_STEP * size * fabs(earlier[(q * n + f) * n + f]);
     }
   }
-  e->dropped += dropped;
 }
 
-KRILL_INLINE bool factor_node(const int n, Elimination *e, Sweeps *sweeps, int node, int slot) {
-  const ptrdiff_t block = (ptrdiff_t)n * n;
-  const int lowers = e->centre, uppers = e->points - lowers - 1;
-  double *row = e->row, *pivot = row + lowers * block, *mine = history_of(n, e, slot);
-  double original[MAX_SWEEP_FIELDS * MAX_SWEEP_FIELDS],
-      inverse[MAX_SWEEP_FIELDS * MAX_SWEEP_FIELDS];
-  memcpy(original, pivot, (size_t)block * sizeof(double));
-  for (int p = 0; p < lowers && e->is_ilu; p++) {
-    const double *earlier = history_of(n, e, slot + e->distance[p]);
-    for (int q = 0; q < uppers; q++) {
-      if (e->target[p][q] != DROPPED)
-        subtract_product(n, row + p * block, earlier + q * block, row + e->target[p][q] * block);
+/* Eliminates the row's lower blocks. On a plain star that changes only the pivot. */
+KRILL_INLINE void eliminate_row(const int n, const int side, const bool is_star,
+                                const Elimination *e, int slot, double *row) {
+  for (int p = 0; p < side; p++) {
+    const double *earlier = history_of(n, side, e, slot + e->distance[p]);
+    for (int q = is_star ? side - 1 - p : 0; q < (is_star ? side - p : side); q++) {
+      const int target = is_star ? side : e->target[p][q];
+      if (target != DROPPED)
+        multiply_blocks(n, true, row + p * n * n, earlier + q * n * n, row + target * n * n);
     }
   }
-  if (!invert_pivot(n, e, original, pivot, inverse))
+}
+
+KRILL_INLINE bool factor_node(const int n, const int side, const bool is_star, const Elimination *e,
+                              Sweeps *sweeps, size_t node, int slot, double *row, Risk *risk) {
+  const int block = n * n;
+  const bool single = sweeps->single;
+  double *pivot = row + side * block, *mine = history_of(n, side, e, slot);
+  double original[BLOCK_ROOM], inverse[BLOCK_ROOM], lower[BLOCK_ROOM], growth[2 * MAX_SWEEP_FIELDS];
+  memcpy(original, pivot, (size_t)block * sizeof(double));
+  memset(inverse + block, 0, 3 * sizeof(double));
+  if (e->is_ilu)
+    eliminate_row(n, side, is_star, e, slot, row);
+  if (!invert_pivot(n, risk, original, pivot, inverse))
     return false;
-  double largest = 0;
-  for (int i = 0; i < block; i++) {
-    largest = PetscMax(largest, fabs(inverse[i]));
-    inverse[i] *= -e->omega;
-  }
-  if (node == 0 && sweeps->single)
-    sweeps->scale = ldexp(1, PetscMax(PetscMin(ilogb(largest), 1000), -1000));
-  e->out_of_range |= largest < 1e-20 * sweeps->scale;
-  const size_t first_lower = (size_t)node * (lowers + 1) + 1;
-  store_block(n, inverse, (e->omega - 2) / sweeps->scale, sweeps->single, sweeps->forward.blocks,
-              first_lower - 1, e);
-  double *growth = mine + uppers * block;
+  for (int i = 0; i < block; i++)
+    inverse[i] *= e->omega;
+  double size = 0;
+  for (int i = 0; i < n; i++)
+    size += fabs(inverse[i]);
+  if (node == 0 && single)
+    sweeps->scale = ldexp(1, PetscMax(PetscMin(ilogb(size), 1000), -1000));
+  risk->out_of_range |= size < 1e-20 * sweeps->scale;
+  store_block(n, inverse, (2 - e->omega) / sweeps->scale, single, sweeps->forward.blocks,
+              node * (side + 1), risk);
   for (int f = 0; f < 2 * n; f++)
     growth[f] = 1;
-  for (int p = 0; p < lowers; p++) {
-    double lower[MAX_SWEEP_FIELDS * MAX_SWEEP_FIELDS];
-    memset(lower, 0, (size_t)block * sizeof(double));
-    subtract_product(n, inverse, row + p * block, lower);
-    store_block(n, lower, 1, sweeps->single, sweeps->forward.blocks, first_lower + p, e);
-    if (sweeps->single)
-      assess_lower(n, e, p, lower, history_of(n, e, slot + e->distance[p]), growth);
+  for (int p = 0; p < side; p++) {
+    multiply_blocks(n, false, inverse, row + p * block, lower);
+    store_block(n, lower, 1, single, sweeps->forward.blocks, node * (side + 1) + 1 + p, risk);
+    if (single)
+      assess_lower(n, side, e, p, node % SAMPLE_STEP == 0, lower,
+                   history_of(n, side, e, slot + e->distance[p]), growth, risk);
+    multiply_blocks(n, false, inverse, pivot + (p + 1) * block, mine + p * block);
+    store_block(n, mine + p * block, 1, single, sweeps->backward.blocks,
+                node * side + (side - 1 - p), risk);
   }
-  for (int f = 0; f < 2 * n; f++)
-    e->growth = PetscMax(e->growth, growth[f]);
-  for (int q = 0; q < uppers; q++) {
-    double *upper = mine + q * block;
-    memset(upper, 0, (size_t)block * sizeof(double));
-    subtract_product(n, inverse, pivot + (q + 1) * block, upper);
-    store_block(n, upper, 1, sweeps->single, sweeps->backward.blocks,
-                (size_t)node * uppers + (uppers - 1 - q), e);
+  for (int f = 0; f < 2 * n; f++) {
+    mine[side * block + f] = growth[f];
+    risk->growth = PetscMax(risk->growth, growth[f]);
   }
   return true;
 }
 
-KRILL_INLINE bool factor_nodes(const int n, Elimination *e, Sweeps *sweeps) {
+KRILL_INLINE bool factor_nodes(const int n, const int side, const bool is_star, Elimination *e,
+                               Sweeps *sweeps) {
   int position[3] = {0};
+  double star_row[7];
+  double *row = is_star ? star_row : e->row;
+  Risk risk = {0};
   for (int node = 0, slot = 0; node < sweeps->nodes; node++) {
-    load_row(n, e, node, position);
-    if (!factor_node(n, e, sweeps, node, slot))
+    load_row(n, side, e, node, position, row);
+    if (!factor_node(n, side, is_star, e, sweeps, (size_t)node, slot, row, &risk))
       return false;
     slot = slot + 1 < e->kept ? slot + 1 : 0;
     box_advance(e->stencil->shape.size, position);
   }
+  e->risk = risk;
   return true;
 }
 
 KRILL_VECTORIZED static bool factor_all(Elimination *e, Sweeps *sweeps) {
+  const int side = e->centre;
   switch (sweeps->fields) {
   case 1:
-    return factor_nodes(1, e, sweeps);
+    if (e->is_star && side == 2)
+      return factor_nodes(1, 2, true, e, sweeps);
+    if (e->is_star && side == 3)
+      return factor_nodes(1, 3, true, e, sweeps);
+    return factor_nodes(1, side, false, e, sweeps);
   case 2:
-    return factor_nodes(2, e, sweeps);
+    return factor_nodes(2, side, false, e, sweeps);
+  case 3:
+    return factor_nodes(3, side, false, e, sweeps);
   case 4:
-    return factor_nodes(4, e, sweeps);
+    return factor_nodes(4, side, false, e, sweeps);
+  case 5:
+    return factor_nodes(5, side, false, e, sweeps);
   default:
-    return factor_nodes(sweeps->fields, e, sweeps);
+    return factor_nodes(6, side, false, e, sweeps);
   }
 }
 
 /* Rounding must be small beside the error that the factors have anyway. So an exact or nearly exact
    factorisation stays in fp64. */
 static bool rounding_is_safe(const Elimination *e, const Sweeps *sweeps) {
-  const double own_error = PetscMin(e->dropped / sweeps->nodes / sweeps->fields, 1);
-  return !e->out_of_range && FLT_EPSILON * e->growth * e->condition <= 0.01 * own_error;
+  const double own_error = PetscMin(e->risk.dropped / sweeps->nodes / sweeps->fields, 1);
+  return !e->risk.out_of_range &&
+         FLT_EPSILON * e->risk.growth * e->risk.condition <= 0.01 * own_error;
 }
 
 /* Gives false for a box too thin, or a stencil too odd, for the sweeps. */
@@ -234,6 +266,7 @@ static bool choose_points(Elimination *e) {
 
 static void find_targets(Elimination *e) {
   int(*offset)[3] = e->stencil->shape.offset;
+  e->is_star = true;
   for (int p = 0; p < e->centre; p++) {
     for (int q = 0; q < e->centre; q++) {
       const int *a = offset[e->point[p]], *b = offset[e->point[e->centre + 1 + q]];
@@ -243,21 +276,19 @@ static void find_targets(Elimination *e) {
         if (!memcmp(offset[e->point[r]], sum, sizeof sum))
           e->target[p][q] = (signed char)r;
       }
+      e->is_star &= e->target[p][q] == (p + q == e->centre - 1 ? e->centre : DROPPED);
     }
   }
 }
 
-static PetscErrorCode list_sources(Elimination *e) {
-  const int n = e->stencil->shape.fields;
-  PetscCall(PetscMalloc1(e->points * n * n, &e->source));
-  for (int p = 0; p < e->points; p++) {
-    for (int entry = 0; entry < n * n; entry++) {
-      const double *plane = stencil_plane_read(e->stencil, e->point[p] * n * n + entry, ON_HOST);
-      if (plane)
-        e->source[e->sources++] = (Source){plane, (p * n + entry % n) * n + entry / n};
-    }
+static PetscErrorCode list_planes(Elimination *e) {
+  const int block = e->stencil->shape.fields * e->stencil->shape.fields;
+  PetscCall(PetscMalloc1(e->points * block, &e->plane));
+  for (int t = 0; t < e->points * block; t++) {
+    e->plane[t] = stencil_plane_read(e->stencil, e->point[t / block] * block + t % block, ON_HOST);
+    e->planes += e->plane[t] != NULL;
   }
-  return PETSC_SUCCESS;
+  return PetscCalloc1(e->points * block + 3, &e->row);
 }
 
 /* Both sweeps lie in one allocation, whose end is padded for loads of four values. */
@@ -292,11 +323,11 @@ static PetscErrorCode eliminate(Elimination *e, bool may_round, StencilFactor fa
                       e->stencil->shape.size[0] < e->stencil->nodes;
   e->kept = 1 - e->distance[0];
   PetscCall(lay_out(e, single, factor));
-  PetscCall(PetscCalloc1((size_t)e->kept * (e->centre * n * n + 2 * n), &e->history));
+  PetscCall(PetscCalloc1((size_t)e->kept * (e->centre * n * n + 2 * n) + 3, &e->history));
   *done = factor_all(e, &factor->sweeps);
   PetscCall(PetscFree(e->history));
   log_work(ON_HOST, 3.0 * (double)n * values,
-           8.0 * e->sources * e->stencil->nodes + (double)factor->bytes);
+           8.0 * e->planes * e->stencil->nodes + (double)factor->bytes);
   if (!*done || !single || rounding_is_safe(e, &factor->sweeps))
     return PETSC_SUCCESS;
   factor->needs_double = true;
@@ -312,12 +343,12 @@ static PetscErrorCode factorise(Mat A, bool is_ilu, double omega, bool may_round
     return stencil_factor_destroy(factor);
   bool done;
   find_targets(&e);
-  PetscCall(list_sources(&e));
-  PetscCall(PetscMalloc1(stencil_terms(&stencil->shape), &e.row));
+  PetscCall(list_planes(&e));
+
   if (!*factor)
     PetscCall(PetscNew(factor));
   PetscCall(eliminate(&e, may_round, *factor, &done));
-  PetscCall(PetscFree(e.source));
+  PetscCall(PetscFree(e.plane));
   PetscCall(PetscFree(e.row));
   return done ? PETSC_SUCCESS : stencil_factor_destroy(factor);
 }

@@ -17,13 +17,14 @@ typedef struct {
 
 typedef struct StencilInside {
   StencilStore *store;
-  int axes;      /* those beyond have one node and no offsets */
-  int centre;    /* the point at offset (0, 0, 0) */
-  int reach[3];  /* the largest offset along each axis */
-  int *distance; /* of each point, in nodes of the box */
-  int *point_at; /* for each offset within reach, its point or -1 */
-  bool wraps;    /* some link of the rim leads to a node of this box */
-  bool aliased;  /* the grid is periodic and so small that two points may be one node */
+  int axes;           /* those beyond have one node and no offsets */
+  int centre;         /* the point at offset (0, 0, 0) */
+  int reach[3];       /* the largest offset along each axis */
+  int *distance;      /* of each point, in nodes of the box */
+  int *point_at;      /* for each offset within reach, its point or -1 */
+  bool has_width_one; /* along all those axes, and is not aliased */
+  bool wraps;         /* some link of the rim leads to a node of this box */
+  bool aliased;       /* the grid is periodic and so small that two points may be one node */
   Buffer ghost_values;
   Buffer rim_by_ghost;
   Buffer plane_table; /* the planes' addresses on the stencil's side */

@@ -1,4 +1,5 @@
 /* Setting a stencil matrix's entries, straight into its planes. */
+#include "mat/format_quad.h"
 #include "mat/stencil_inside.h"
 
 /* NULL if the term has no plane and the value needs none. */
@@ -10,10 +11,10 @@ static __attribute__((noinline)) double *open_plane(Stencil *stencil, int term, 
   return plane;
 }
 
-static inline void set_term(Stencil *stencil, double *const *open, int term, int node, double value,
-                            bool add) {
+static inline void set_term(Stencil *stencil, double *const *open, size_t term, size_t node,
+                            double value, bool add) {
   double *plane = open[term];
-  if (plane || (plane = open_plane(stencil, term, value)))
+  if (plane || (plane = open_plane(stencil, (int)term, value)))
     plane[node] = add ? plane[node] + value : value;
 }
 
@@ -94,58 +95,76 @@ static PetscInt offset_near_end(const StencilShape *shape, int axis, PetscInt fr
   return shape->periodic[axis] || (to >= 0 && to <= last) ? to - from : PETSC_INT_MAX / 2;
 }
 
-/* Programs leave the indices of axes that the grid lacks unset, and the field if there is one. */
-KRILL_INLINE int set_by_position(const int axes, const bool one_field, Stencil *stencil,
-                                 const MatStencil *row, int count, const MatStencil *column,
-                                 const double *value, bool add) {
+/* Programs leave the indices of axes that the grid lacks unset, and the field if there is one.
+   Unless it is `careful`, this stops at anything unusual: the grid's end, or a plane not yet open.
+ */
+KRILL_INLINE int set_by_position(const int axes, const bool one_field, const bool careful,
+                                 Stencil *stencil, const MatStencil *row, int count,
+                                 const MatStencil *column, const double *value, bool add) {
   const StencilShape *shape = &stencil->shape;
   const StencilInside *inside = stencil->inside;
   const PetscInt from[3] = {row->i, axes > 1 ? row->j : 0, axes > 2 ? row->k : 0};
   const size_t fields = one_field ? 1 : (size_t)shape->fields;
   const size_t f = one_field ? 0 : (size_t)row->c;
-  size_t node = 0;
-  bool near_end = false;
-  _Pragma("GCC unroll 3") for (int axis = axes - 1; axis >= 0; axis--) {
+  size_t node = 0, reach[3] = {0};
+  UNROLLED for (int axis = 2; axis >= 0; axis--) {
+    if (axis >= axes)
+      continue;
     const size_t local = (size_t)from[axis] - (size_t)shape->start[axis];
-    if (local >= (size_t)shape->size[axis])
+    reach[axis] = careful ? (size_t)inside->reach[axis] : 1;
+    if (local >= (size_t)shape->size[axis] || f >= fields ||
+        (!careful && (from[axis] == 0 || from[axis] == shape->grid_size[axis] - 1)))
       return 0;
     node = node * (size_t)shape->size[axis] + local;
-    near_end |= (from[axis] < inside->reach[axis]) |
-                (from[axis] >= shape->grid_size[axis] - inside->reach[axis]);
   }
-  if (f >= fields)
-    return 0;
   double *const *open = inside->store->open;
+  const int *point_at = inside->point_at;
   for (int n = 0; n < count; n++) {
     const PetscInt to[3] = {column[n].i, axes > 1 ? column[n].j : 0, axes > 2 ? column[n].k : 0};
     const size_t g = one_field ? 0 : (size_t)column[n].c;
     size_t slot = 0;
-    _Pragma("GCC unroll 3") for (int axis = axes - 1; axis >= 0; axis--) {
-      const size_t reach = (size_t)inside->reach[axis];
-      const size_t offset = __builtin_expect(near_end, false)
-                                ? (size_t)offset_near_end(shape, axis, from[axis], to[axis])
-                                : (size_t)to[axis] - (size_t)from[axis];
-      if (offset + reach > 2 * reach)
+    UNROLLED for (int axis = 2; axis >= 0; axis--) {
+      if (axis >= axes)
+        continue;
+      const size_t offset = careful ? (size_t)offset_near_end(shape, axis, from[axis], to[axis])
+                                    : (size_t)to[axis] - (size_t)from[axis];
+      if (offset + reach[axis] > 2 * reach[axis])
         return n;
-      slot = slot * (2 * reach + 1) + offset + reach;
+      slot = slot * (2 * reach[axis] + 1) + offset + reach[axis];
     }
-    const int point = inside->point_at[slot];
-    if (point < 0 || g >= fields)
+    if (point_at[slot] < 0 || g >= fields)
       return n;
-    set_term(stencil, open, (int)((point * fields + f) * fields + g), (int)node, value[n], add);
+    const size_t term = ((size_t)point_at[slot] * fields + f) * fields + g;
+    if (careful || open[term])
+      set_term(stencil, open, term, node, value[n], add);
+    else if (value[n] != 0 || stencil->plane[term].bytes)
+      return n;
   }
   return count;
+}
+
+static __attribute__((noinline)) int set_carefully(Stencil *stencil, const MatStencil *row,
+                                                   int count, const MatStencil *column,
+                                                   const double *value, bool add) {
+  if (stencil->inside->aliased || !stencil->nodes)
+    return 0;
+  return set_by_position(stencil->inside->axes, stencil->shape.fields == 1, true, stencil, row,
+                         count, column, value, add);
 }
 
 int stencil_set_stencil_row(Mat A, const MatStencil *row, int count, const MatStencil *column,
                             const double *value, bool add) {
   Stencil *stencil = A->data;
-  const int axes = stencil->inside->axes;
-  if (stencil->inside->aliased || !stencil->nodes)
-    return 0;
-  if (stencil->shape.fields == 1 && axes == 3)
-    return set_by_position(3, true, stencil, row, count, column, value, add);
-  if (stencil->shape.fields == 1 && axes == 2)
-    return set_by_position(2, true, stencil, row, count, column, value, add);
-  return set_by_position(axes, stencil->shape.fields == 1, stencil, row, count, column, value, add);
+  const int axes = stencil->inside->has_width_one ? stencil->inside->axes : 0;
+  const bool one_field = stencil->shape.fields == 1;
+  int n = 0;
+  if (axes == 3 && one_field)
+    n = set_by_position(3, true, false, stencil, row, count, column, value, add);
+  else if (axes == 2 && one_field)
+    n = set_by_position(2, true, false, stencil, row, count, column, value, add);
+  else if (axes == 3)
+    n = set_by_position(3, false, false, stencil, row, count, column, value, add);
+  else if (axes == 2)
+    n = set_by_position(2, false, false, stencil, row, count, column, value, add);
+  return n == count ? n : n + set_carefully(stencil, row, count - n, column + n, value + n, add);
 }
