@@ -207,7 +207,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   PetscCall(adopt_operator(top, false));
   for (int l = mg->count - 1; l > 0; l--)
     PetscCall(build_operator(pc, l, l == mg->count - 1 ? pc->P : mg->level[l].A, new_pattern));
-  return PETSC_SUCCESS;
+  return hierarchy_connect(pc);
 }
 
 static PetscErrorCode choose_smoother(PC pc, const Level *level, KSP smoother) {

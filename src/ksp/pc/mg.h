@@ -49,6 +49,10 @@ PetscErrorCode hierarchy_resize(PC pc, int count);
 /* The level's smoother or, with `up`, a separate one for the way up; made on first request. */
 PetscErrorCode hierarchy_get_smoother(PC pc, int level, bool up, KSP *smoother);
 
+/* Ends a type's `setup`: gives the solvers their operators, defaults and options, which the program
+   may still change. */
+PetscErrorCode hierarchy_connect(PC pc);
+
 /* These fit a PCMethod. `hierarchy_setup` is its setup_inner: by then each level but the finest
    needs its A, and each but the coarsest its interpolation. A level's rows may lie on any of the
    communicator's ranks. */

@@ -151,7 +151,7 @@ static PetscErrorCode prepare_solver(PC pc, int l, bool up) {
     if (pc->from_options)
       PetscCall(KSPSetFromOptions(solver));
   }
-  return pc_inner_setup(pc, solver);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode fit_vector(Mat A, Vec *v) {
@@ -176,7 +176,7 @@ static PetscErrorCode check_transfer(PC pc, int l, Mat T) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode hierarchy_setup(PC pc) {
+PetscErrorCode hierarchy_connect(PC pc) {
   Hierarchy *mg = pc->data;
   Level *top = &mg->level[mg->count - 1];
   if (!top->own_operator)
@@ -196,6 +196,17 @@ PetscErrorCode hierarchy_setup(PC pc) {
     if (l > 0 && (mg->distinct_up || level->smoother_up))
       PetscCall(prepare_solver(pc, l, true));
     level->configured = true;
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode hierarchy_setup(PC pc) {
+  const Hierarchy *mg = pc->data;
+  PetscCall(hierarchy_connect(pc));
+  for (int l = mg->count - 1; l >= 0; l--) {
+    PetscCall(pc_inner_setup(pc, mg->level[l].smoother));
+    if (mg->level[l].smoother_up)
+      PetscCall(pc_inner_setup(pc, mg->level[l].smoother_up));
   }
   return PETSC_SUCCESS;
 }
