@@ -221,11 +221,8 @@ static PetscErrorCode choose_smoother(PC pc, const Level *level, KSP smoother) {
       PetscCall(option_string(smoother->pc, "-pc_type", "The preconditioner", &type, NULL));
     PetscCall(PCSetType(smoother->pc, type));
   }
-  if (smoother->pc->method != &pc_multicolor || smoother->type_given)
-    return PETSC_SUCCESS;
-  PetscCall(KSPSetType(smoother, KSPRICHARDSON));
-  if (!smoother->max_it_given)
-    PetscCall(KSPSetTolerances(smoother, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, 1));
+  if (smoother->pc->method == &pc_multicolor && !smoother->type_given)
+    PetscCall(KSPSetType(smoother, KSPRICHARDSON));
   return PETSC_SUCCESS;
 }
 

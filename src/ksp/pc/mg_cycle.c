@@ -64,30 +64,15 @@ static PetscErrorCode solve_level(const Cycle *cycle, int l, bool up, bool zero_
 }
 
 /* Plain Gauss-Seidel steps need only go one way, if the way up goes the other. */
-static bool sweeps_one_way(const Cycle *cycle, int l) {
+static PetscErrorCode smooth(const Cycle *cycle, int l, bool up, bool zero_guess) {
   const Level *level = &cycle->level[l];
-  return !cycle->transpose && !level->smoother_up && level->smoother->pc->P == level->A &&
-         level->smoother->pc->method == &pc_multicolor && ksp_is_plain_relaxation(level->smoother);
-}
-
-/* Also leaves the residual in the level's r. */
-static PetscErrorCode smooth_down(const Cycle *cycle, int l, bool zero_guess) {
-  const Level *level = &cycle->level[l];
-  Vec b = rhs_of(cycle, l);
-  Vec x = solution_of(cycle, l);
-  if (sweeps_one_way(cycle, l))
-    return multicolor_forward(level->smoother->pc, b, x, (int)level->smoother->max_it, zero_guess,
-                              level->r);
-  PetscCall(solve_level(cycle, l, false, zero_guess));
-  return mat_multiply_add(level->A, cycle->transpose, -1, x, b, level->r);
-}
-
-static PetscErrorCode smooth_up(const Cycle *cycle, int l) {
-  const Level *level = &cycle->level[l];
-  if (sweeps_one_way(cycle, l))
-    return multicolor_backward(level->smoother->pc, rhs_of(cycle, l), solution_of(cycle, l),
-                               (int)level->smoother->max_it);
-  return solve_level(cycle, l, true, false);
+  KSP smoother = level->smoother;
+  if (cycle->transpose || level->smoother_up || smoother->pc->P != level->A ||
+      smoother->pc->method != &pc_multicolor || !ksp_is_plain_relaxation(smoother) ||
+      !smoother->max_it)
+    return solve_level(cycle, l, up, zero_guess);
+  return multicolor_sweep(smoother->pc, up, rhs_of(cycle, l), solution_of(cycle, l),
+                          (int)smoother->max_it, zero_guess);
 }
 
 static PetscLogEvent enter_level(const Cycle *cycle, int l) {
@@ -98,14 +83,17 @@ static PetscErrorCode descend(const Cycle *cycle, int l, bool zero_guess) {
   __attribute__((cleanup(event_leave), unused)) const PetscLogEvent event = enter_level(cycle, l);
   if (l == 0)
     return solve_level(cycle, 0, false, zero_guess);
-  PetscCall(smooth_down(cycle, l, zero_guess));
-  return restrict_down(cycle, l, cycle->level[l].r);
+  const Level *level = &cycle->level[l];
+  PetscCall(smooth(cycle, l, false, zero_guess));
+  PetscCall(mat_multiply_add(level->A, cycle->transpose, -1, solution_of(cycle, l),
+                             rhs_of(cycle, l), level->r));
+  return restrict_down(cycle, l, level->r);
 }
 
 static PetscErrorCode ascend(const Cycle *cycle, int l) {
   __attribute__((cleanup(event_leave), unused)) const PetscLogEvent event = enter_level(cycle, l);
   PetscCall(interpolate_up(cycle, l, true));
-  return smooth_up(cycle, l);
+  return smooth(cycle, l, true, false);
 }
 
 static PetscErrorCode multiplicative(const Cycle *cycle, int l, bool zero_guess) {

@@ -10,7 +10,6 @@
 
 typedef struct {
   bool single;
-  bool seamless; /* no periodic boundary joins two nodes of a colour */
   Place place;
   Mat owner; /* of the halo and the links */
   ColoredMatrix A;
@@ -102,13 +101,10 @@ static PetscErrorCode plan_shape(PC pc, Stencil *stencil) {
   PetscCall(object_assign(&gs->owner, pc->P));
   gs->place = stencil->place;
   gs->single = !pc->only_double;
-  gs->seamless = true;
   *A = (ColoredMatrix){.fields = shape->fields};
   choose_colors(shape, A);
-  for (int a = 0; a < 3; a++) {
+  for (int a = 0; a < 3; a++)
     A->size[a] = shape->size[a];
-    gs->seamless &= !shape->periodic[a] || shape->grid_size[a] % A->colors == 0;
-  }
   A->groups = (A->size[0] + A->colors - 1) / A->colors;
   A->tiles = (A->groups * A->size[1] * A->size[2] + COLOR_TILE - 1) / COLOR_TILE;
   return plan_rim(gs, stencil);
@@ -242,54 +238,43 @@ static PetscErrorCode run_groups(const Multicolor *gs, const KrillKernel *kernel
   return launch_grid(gs->place, kernel, (int[]){gs->A.groups, gs->A.size[1], gs->A.size[2]}, args);
 }
 
-/* Runs a kernel that reads a node's neighbours, and then adds those outside the box. */
-static PetscErrorCode run_coupled(Multicolor *gs, const KrillKernel *kernel, SweepArgs *args) {
+static PetscErrorCode relax_color(Multicolor *gs, int color, Vec b, Vec x, bool zero_guess) {
   Stencil *stencil = mat_stencil(gs->owner);
   const Place on = gs->place;
   PetscCheck(stencil, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "The matrix's pattern has changed, so its preconditioner cannot be reused");
-  double *ghost = buffer_write(&gs->ghost, on);
-  PetscCall(halo_begin(stencil->halo, HALO_TO_COPIES, on, args->x));
-  PetscCall(halo_end(stencil->halo, INSERT_VALUES, ghost));
-  PetscCall(run_groups(gs, kernel, args));
-  const double share = 1.0 / gs->A.colors;
-  log_work(on, 2 * share * stencil->nodes * (gs->A.couplings + gs->A.inverses),
-           share * (double)(gs->coupling.bytes + gs->inverse.bytes) +
-               24.0 * stencil->nodes * gs->A.fields);
-  const int *first = gs->first_rim + args->color;
-  if (first[0] == first[1])
-    return PETSC_SUCCESS;
-  args->rim = (const RimNode *)buffer_read(&gs->rim, on) + first[0];
-  args->link = buffer_read(&stencil->rim, on);
-  args->block = buffer_read(&gs->block, on);
-  args->ghost = ghost;
-  return launch(on, &multicolor_rim, first[1] - first[0], args);
-}
-
-static PetscErrorCode relax_color(Multicolor *gs, int color, Vec b, Vec x, bool zero_guess) {
-  SweepArgs args = {.A = gs->A, .color = color, .b = vec_read(b, gs->place), .solves = true};
-  args.x = args.out = zero_guess ? vec_write(x, gs->place) : vec_update(x, gs->place);
+  SweepArgs args = {.A = gs->A, .color = color, .b = vec_read(b, on)};
+  args.x = zero_guess ? vec_write(x, on) : vec_update(x, on);
+  const double entries = gs->A.inverses + (zero_guess ? 0 : gs->A.couplings);
+  const double bytes = (double)(gs->inverse.bytes + (zero_guess ? 0 : gs->coupling.bytes));
+  log_work(on, 2 * entries * stencil->nodes / gs->A.colors,
+           bytes / gs->A.colors + 24.0 * stencil->nodes * gs->A.fields);
   if (zero_guess)
     return run_groups(gs, &multicolor_start, &args);
-  return run_coupled(gs, gs->single ? &multicolor_sweep_single : &multicolor_sweep_double, &args);
+
+  double *ghost = buffer_write(&gs->ghost, on);
+  PetscCall(halo_begin(stencil->halo, HALO_TO_COPIES, on, args.x));
+  PetscCall(halo_end(stencil->halo, INSERT_VALUES, ghost));
+  PetscCall(
+      run_groups(gs, gs->single ? &multicolor_sweep_single : &multicolor_sweep_double, &args));
+  const int *first = gs->first_rim + color;
+  if (first[0] == first[1])
+    return PETSC_SUCCESS;
+  args.rim = (const RimNode *)buffer_read(&gs->rim, on) + first[0];
+  args.link = buffer_read(&stencil->rim, on);
+  args.block = buffer_read(&gs->block, on);
+  args.ghost = ghost;
+  return launch(on, &multicolor_rim, first[1] - first[0], &args);
 }
 
-PetscErrorCode multicolor_forward(PC pc, Vec b, Vec x, int steps, bool zero_guess, Vec r) {
+PetscErrorCode multicolor_sweep(PC pc, bool backward, Vec b, Vec x, int steps, bool zero_guess) {
+  LOG_EVENT("MatSOR");
   Multicolor *gs = pc->data;
   const int colors = gs->A.colors;
-  for (int turn = 0; turn < steps * colors; turn++)
-    PetscCall(relax_color(gs, turn % colors, b, x, zero_guess && turn == 0));
-  if (!(zero_guess && steps == 1 && colors == 2 && gs->seamless))
-    return mat_residual(pc->P, b, x, r);
-  /* The black equations now hold, and the red ones held until the black values moved from zero. */
-  SweepArgs args = {.A = gs->A, .x = vec_read(x, gs->place), .out = vec_write(r, gs->place)};
-  return run_coupled(gs, gs->single ? &multicolor_defect_single : &multicolor_defect_double, &args);
-}
-
-PetscErrorCode multicolor_backward(PC pc, Vec b, Vec x, int steps) {
-  Multicolor *gs = pc->data;
-  for (int turn = steps * gs->A.colors - 1; turn >= 0; turn--)
-    PetscCall(relax_color(gs, turn % gs->A.colors, b, x, false));
+  for (int turn = 0; turn < steps * colors; turn++) {
+    const int color = backward ? colors - 1 - turn % colors : turn % colors;
+    PetscCall(relax_color(gs, color, b, x, zero_guess && turn == 0));
+  }
   return PETSC_SUCCESS;
 }
 
@@ -320,7 +305,7 @@ static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
     const SweepArgs args = {.A = gs->A,
                             .color = color_of_turn(gs, turn),
                             .b = vec_read(gs->work, gs->place),
-                            .out = vec_update(z, gs->place)};
+                            .x = vec_update(z, gs->place)};
     PetscCall(run_groups(gs, &multicolor_add_transposed, &args));
   }
   return PETSC_SUCCESS;

@@ -5,7 +5,5 @@
 
 /* Whether the type can work on this matrix. */
 bool multicolor_takes(Mat A);
-/* Sweeps `steps` times through the colours, then puts b - P x in r. */
-PetscErrorCode multicolor_forward(PC pc, Vec b, Vec x, int steps, bool zero_guess, Vec r);
-/* Sweeps through them in the opposite order, which makes a cycle symmetric. */
-PetscErrorCode multicolor_backward(PC pc, Vec b, Vec x, int steps);
+/* Sweeps `steps` times through the colours, one way only. */
+PetscErrorCode multicolor_sweep(PC pc, bool backward, Vec b, Vec x, int steps, bool zero_guess);

@@ -159,15 +159,15 @@ KRILL_INLINE void sweep_group(const SweepArgs *args, bool single, ptrdiff_t i, p
   if (slot.node < 0)
     return;
   if (A->fields == 1) {
-    args->out[slot.node] = A->inverse[entry_of(slot, 1, 0)] *
-                           (args->b[slot.node] - coupled_sum(A, single, slot, 0, args->x));
+    args->x[slot.node] = A->inverse[entry_of(slot, 1, 0)] *
+                         (args->b[slot.node] - coupled_sum(A, single, slot, 0, args->x));
     return;
   }
   double rest[MAX_COLORED_FIELDS];
   for (int f = 0; f < A->fields; f++)
     rest[f] = args->b[slot.node * A->fields + f] - coupled_sum(A, single, slot, f, args->x);
   for (int f = 0; f < A->fields; f++)
-    args->out[slot.node * A->fields + f] = inverse_times(A, slot, f, rest);
+    args->x[slot.node * A->fields + f] = inverse_times(A, slot, f, rest);
 }
 
 KRILL_GRID_KERNEL(multicolor_sweep_double, SweepArgs) {
@@ -178,37 +178,15 @@ KRILL_GRID_KERNEL(multicolor_sweep_single, SweepArgs) {
   sweep_group(args, true, i, j, k);
 }
 
-typedef enum { FILL_START, FILL_DEFECT_DOUBLE, FILL_DEFECT_SINGLE } Filling;
-
-/* Writes all of a group's nodes. */
-KRILL_INLINE void fill_group(const SweepArgs *args, Filling filling, ptrdiff_t group, ptrdiff_t j,
-                             ptrdiff_t k) {
-  const ColoredMatrix *A = &args->A;
-  const Slot slot = slot_of_group(A, args->color, group, j, k);
-  const ptrdiff_t line = (k * A->size[1] + j) * A->size[0];
-  const ptrdiff_t end = (group + 1) * A->colors < A->size[0] ? (group + 1) * A->colors : A->size[0];
-  for (ptrdiff_t node = line + group * A->colors; node < line + end; node++) {
-    for (int f = 0; f < A->fields; f++) {
-      double value = 0;
-      if (node == slot.node && filling == FILL_START)
-        value = inverse_times(A, slot, f, args->b + node * A->fields);
-      else if (node == slot.node)
-        value = -coupled_sum(A, filling == FILL_DEFECT_SINGLE, slot, f, args->x);
-      args->out[node * A->fields + f] = value;
-    }
-  }
-}
-
 KRILL_GRID_KERNEL(multicolor_start, SweepArgs) {
-  fill_group(args, FILL_START, i, j, k);
-}
-
-KRILL_GRID_KERNEL(multicolor_defect_double, SweepArgs) {
-  fill_group(args, FILL_DEFECT_DOUBLE, i, j, k);
-}
-
-KRILL_GRID_KERNEL(multicolor_defect_single, SweepArgs) {
-  fill_group(args, FILL_DEFECT_SINGLE, i, j, k);
+  const ColoredMatrix *A = &args->A;
+  const Slot slot = slot_of_group(A, args->color, i, j, k);
+  const ptrdiff_t line = (k * A->size[1] + j) * A->size[0];
+  const ptrdiff_t end = (i + 1) * A->colors < A->size[0] ? (i + 1) * A->colors : A->size[0];
+  for (ptrdiff_t row = (line + i * A->colors) * A->fields; row < (line + end) * A->fields; row++)
+    args->x[row] = 0;
+  for (int f = 0; f < A->fields && slot.node >= 0; f++)
+    args->x[slot.node * A->fields + f] = inverse_times(A, slot, f, args->b + slot.node * A->fields);
 }
 
 KRILL_GRID_KERNEL(multicolor_add_transposed, SweepArgs) {
@@ -216,7 +194,7 @@ KRILL_GRID_KERNEL(multicolor_add_transposed, SweepArgs) {
   const Slot slot = slot_of_group(A, args->color, i, j, k);
   for (int f = 0; f < A->fields && slot.node >= 0; f++) {
     for (int e = A->first_inverse[f]; e < A->first_inverse[f + 1]; e++)
-      args->out[slot.node * A->fields + A->inverse_column[e]] +=
+      args->x[slot.node * A->fields + A->inverse_column[e]] +=
           A->inverse[entry_of(slot, A->inverses, e)] * args->b[slot.node * A->fields + f];
   }
 }
@@ -236,5 +214,5 @@ KRILL_KERNEL(multicolor_rim, SweepArgs) {
     }
   }
   for (int f = 0; f < n; f++)
-    args->out[slot.node * n + f] -= args->solves ? inverse_times(A, slot, f, part) : part[f];
+    args->x[slot.node * n + f] -= inverse_times(A, slot, f, part);
 }

@@ -73,25 +73,20 @@ typedef struct {
   ColoredMatrix A;
   int color;
   const double *b;
-  const double *x;
-  double *out;
+  double *x;
   /* For the rim alone. */
   const RimNode *rim;
   const RimLink *link;
   const double *block;
   const double *ghost;
-  bool solves; /* out -= inverse times the rim's part, not just that part */
 } SweepArgs;
 
-/* out = inverse (b - couplings x) on the colour. */
+/* x = inverse (b - couplings x) on the colour. */
 extern const KrillKernel multicolor_sweep_double;
 extern const KrillKernel multicolor_sweep_single;
-/* out = -couplings x on the colour, and zero elsewhere. */
-extern const KrillKernel multicolor_defect_double;
-extern const KrillKernel multicolor_defect_single;
-/* out = inverse b on the colour, and zero elsewhere. */
+/* x = inverse b on the colour, and zero elsewhere. */
 extern const KrillKernel multicolor_start;
-/* out += transposed inverse b on the colour. */
+/* x += transposed inverse b on the colour. */
 extern const KrillKernel multicolor_add_transposed;
-/* Over the rim nodes of the colour: takes the links' part from out. */
+/* Over the rim nodes of the colour: takes the links' part from x. */
 extern const KrillKernel multicolor_rim;
