@@ -40,7 +40,12 @@ PetscErrorCode MatSetDM(Mat A, DM dm) {
   CHECK_OBJECT(A, mat_class);
   if (dm)
     CHECK_OBJECT(dm, dm_class);
-  return A->grid == (PetscObject)dm ? PETSC_SUCCESS : mat_set_grid(A, dm, &no_hooks);
+  if (A->grid == (PetscObject)dm)
+    return PETSC_SUCCESS;
+  /* The numbering outlives the grid that it came from. */
+  if (A->hooks && A->hooks->number)
+    PetscCall(A->hooks->number(A));
+  return mat_set_grid(A, dm, &no_hooks);
 }
 
 PetscErrorCode MatGetDM(Mat A, DM *dm) {
