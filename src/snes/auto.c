@@ -54,7 +54,7 @@ static PetscErrorCode setup(SNES snes) {
 static double forcing_term(SNES snes, const Auto *state) {
   const double goal = fmax(snes->limit.rtol * snes->first_fnorm, snes->limit.atol) / snes->fnorm;
   const double expected =
-      snes->iteration > 0 && state->contraction < 1 ? PetscSqr(state->contraction) : 1;
+      PetscSqr(state->contraction);
   return fmin(T("ETAMAX", 0.1), fmax(fmin(T("ETA", 1e-2), expected), T("GOAL", 0.5) * goal));
 }
 
@@ -76,42 +76,41 @@ static PetscErrorCode solve_linear(SNES snes, Auto *state) {
   return PETSC_SUCCESS;
 }
 
-/* Linear equations, such as boundary conditions and constraints, get no time derivative: a lag in
-   them can make a steady state unstable (Coffey, Kelley and Keyes, 2003). They show in second
-   differences along a small, rough step. */
-static PetscErrorCode find_mass(SNES snes, Auto *state) {
-  Vec step = snes->work[2];
+/* Linear equations show in second differences along a rough step. */
+static PetscErrorCode find_curved_equations(SNES snes, Auto *state) {
+  Vec point = snes->work[0];
   Vec before = snes->work[1];
-  if (!state->mass) {
-    PetscCall(VecDuplicate(snes->y, &state->mass));
-    PetscCall(VecDuplicate(snes->y, &state->curved));
-    double size;
-    PetscCall(VecNorm(snes->x, NORM_INFINITY, &size));
-    PetscCall(VecCopy(snes->x, snes->work[0]));
-    PetscCall(VecAbs(snes->work[0]));
-    PetscCall(VecShift(snes->work[0], size > 0 ? 0.01 * size : 1));
-    PetscCall(vec_fill_noise(step, 1));
-    PetscCall(VecPointwiseMult(step, step, snes->work[0]));
-    PetscCall(VecWAXPY(snes->work[0], -1e-2, step, snes->x));
-    PetscCall(snes_function(snes, snes->work[0], before, NULL));
-    PetscCall(VecWAXPY(snes->work[0], 1e-2, step, snes->x));
-    PetscCall(snes_function(snes, snes->work[0], state->mass, NULL));
-    const Place on = step->place;
-    CurvedArgs args = {NULL, vec_read(before, on), vec_read(snes->f, on),
-                       vec_read(state->mass, on)};
-    args.flag = vec_update(state->curved, on);
-    PetscCall(launch(on, &snes_flag_curved, step->layout.local, &args));
-    if (getenv("ALL"))
-      VecSet(state->curved, 1);
-  }
-  PetscCall(MatGetDiagonal(snes->P, state->mass));
-  if (getenv("UNIT"))
-    VecSet(state->mass, 4);
-  return VecPointwiseMult(state->mass, state->mass, state->curved);
+  Vec step = snes->work[2];
+  double size;
+  PetscCall(VecDuplicate(step, &state->mass));
+  PetscCall(VecDuplicate(step, &state->curved));
+  PetscCall(VecNorm(snes->x, NORM_INFINITY, &size));
+  PetscCall(vec_fill_noise(step, 1));
+  PetscCall(VecScale(step, size > 0 ? 0.01 * size : 0.01));
+  PetscCall(VecWAXPY(point, -1, step, snes->x));
+  PetscCall(snes_function(snes, point, before, NULL));
+  PetscCall(VecWAXPY(point, 1, step, snes->x));
+  PetscCall(snes_function(snes, point, step, NULL));
+  const Place on = step->place;
+  const CurvedArgs args = {vec_write(state->curved, on), vec_read(before, on),
+                           vec_read(snes->f, on), vec_read(step, on)};
+  return launch(on, &snes_flag_curved, step->layout.local, &args);
 }
 
-static PetscErrorCode add_mass(SNES snes, const Auto *state, double factor) {
-  PetscCall(VecAXPBY(snes->work[2], factor, 0, state->mass));
+/* The mass matrix over the time step is the Jacobian's diagonal times the inertia. Linear equations,
+   such as boundary conditions and constraints, get none until the steps are very short, because a
+   lag in them can make a steady state unstable (Coffey, Kelley and Keyes, 2003). */
+static PetscErrorCode find_mass(SNES snes, Auto *state) {
+  if (!state->curved)
+    PetscCall(find_curved_equations(snes, state));
+  PetscCall(MatGetDiagonal(snes->P, snes->work[2]));
+  PetscCall(VecAXPBY(state->mass, fmin(state->inertia, 1), 0, state->curved));
+  PetscCall(VecShift(state->mass, fmax(state->inertia - 1, 0)));
+  return VecPointwiseMult(state->mass, state->mass, snes->work[2]);
+}
+
+static PetscErrorCode add_mass(SNES snes, const Auto *state, double sign) {
+  PetscCall(VecAXPBY(snes->work[2], sign, 0, state->mass));
   if (snes->A != snes->P)
     PetscCall(MatDiagonalSet(snes->A, snes->work[2], ADD_VALUES));
   return MatDiagonalSet(snes->P, snes->work[2], ADD_VALUES);
@@ -120,10 +119,11 @@ static PetscErrorCode add_mass(SNES snes, const Auto *state, double factor) {
 /* Tries a linearly implicit Euler step. The defect is the part of the new residual that the linear
    model missed, beside the old residual. */
 static PetscErrorCode try_pseudo_step(SNES snes, Auto *state, double *fnorm, double *defect) {
-  PetscCall(add_mass(snes, state, state->inertia));
+  PetscCall(find_mass(snes, state));
+  PetscCall(add_mass(snes, state, 1));
 
   PetscCall(solve_linear(snes, state));
-  PetscCall(add_mass(snes, state, -state->inertia));
+  PetscCall(add_mass(snes, state, -1));
   snes->reason = SNES_CONVERGED_ITERATING;
   *defect = HUGE_VAL;
   if (snes->ksp->reason < 0)
@@ -131,7 +131,7 @@ static PetscErrorCode try_pseudo_step(SNES snes, Auto *state, double *fnorm, dou
   PetscCall(VecWAXPY(snes->work[0], -1, snes->y, snes->x));
   PetscCall(snes_evaluate(snes, snes->work[0], snes->work[1], fnorm));
   PetscCall(VecPointwiseMult(snes->work[2], state->mass, snes->y));
-  PetscCall(VecAYPX(snes->work[2], -state->inertia, snes->work[1]));
+  PetscCall(VecAYPX(snes->work[2], -1, snes->work[1]));
   PetscCall(VecNorm(snes->work[2], NORM_2, defect));
   *defect /= snes->fnorm;
   return PETSC_SUCCESS;
@@ -140,8 +140,7 @@ static PetscErrorCode try_pseudo_step(SNES snes, Auto *state, double *fnorm, dou
 /* The time step grows or shrinks so as to keep the defect near a target, and so turns into
    Newton's step near a solution. */
 static PetscErrorCode pseudo_step(SNES snes, Auto *state) {
-  PetscCall(find_mass(snes, state));
-  for (int tries = 0; tries < 20; tries++) {
+  for (int tries = 0; tries < 12; tries++) {
     double fnorm = 0;
     double defect;
     PetscCall(try_pseudo_step(snes, state, &fnorm, &defect));
@@ -162,22 +161,37 @@ static PetscErrorCode pseudo_step(SNES snes, Auto *state) {
   return PETSC_SUCCESS;
 }
 
-/* A Newton step that may not be much shortened. If it has to be, continuation takes over. */
+/* Where Newton's step fails or has to be cut short, continuation takes over. */
 static PetscErrorCode newton_step(SNES snes, Auto *state) {
-  const bool can_continue =
-      mat_has_entries(snes->A) && !snes->lower && !snes_is_left_preconditioned(snes);
-  PetscCall(solve_linear(snes, state));
   SNESLineSearch search;
   PetscCall(SNESGetLineSearch(snes, &search));
+  PetscCall(solve_linear(snes, state));
+  if (!mat_has_entries(snes->A) || snes->lower || snes_is_left_preconditioned(snes))
+    return snes->reason ? PETSC_SUCCESS : snes_search(snes);
   const double min_lambda = search->min_lambda;
-  search->min_lambda = can_continue ? T("MINL", 0.1) : min_lambda;
+  search->min_lambda = 0.1;
   if (!snes->reason)
     PetscCall(snes_search(snes));
   search->min_lambda = min_lambda;
-  if (snes->reason >= 0 || snes->reason == SNES_DIVERGED_FUNCTION_COUNT || !can_continue)
+  const bool failed = snes->reason < 0 && snes->reason != SNES_DIVERGED_FUNCTION_COUNT && isfinite(snes->fnorm);
+  if (failed || search->lambda < T("MINL", 0.3) * search->damping)
+    state->inertia = T("I0", 0.1);
+  if (!failed)
     return PETSC_SUCCESS;
   snes->reason = SNES_CONVERGED_ITERATING;
-  state->inertia = T("I0", 0.1);
+  return pseudo_step(snes, state);
+}
+
+static PetscErrorCode start_from_coarser_grids(SNES snes, Auto *state) {
+  state->tried_sequence = true;
+  PetscCall(guess_from_coarser_grid(snes, &state->sequence));
+  if (!snes->is_guide)
+    return PETSC_SUCCESS;
+  if (state->sequence.hopeless)
+    snes->reason = SNES_CONVERGED_ITS;
+  /* A guide need only be as good as the next interpolation keeps it. */
+  if (state->sequence.grids > 0)
+    snes->limit.rtol = T("INNER", 0.05) * snes->fnorm / snes->first_fnorm;
   return PETSC_SUCCESS;
 }
 
@@ -185,32 +199,22 @@ static PetscErrorCode step(SNES snes) {
   Auto *state = snes->data;
   if (snes->iteration == 0) {
     state->inertia = 0;
+    state->contraction = 1;
     state->pseudo_steps = 0;
   }
   PetscCall(snes_refresh(snes));
   if (!state->tried_sequence && !snes->reason) {
-    state->tried_sequence = true;
-    PetscCall(guess_from_coarser_grid(snes, &state->sequence));
-    if (state->sequence.hopeless && snes->inner && snes->dm->coarsen_level > 0) {
-      snes->reason = SNES_CONVERGED_ITS;
-      return PETSC_SUCCESS;
-    }
-    PetscCall(snes_refresh(snes));
-    state->contraction = 1;
-    /* A coarser grid's solution need only be as good as the next interpolation keeps it. */
-    if (state->sequence.grids > 0 && snes->inner)
-      snes->limit.rtol = T("INNER", 0.05) * snes->fnorm / snes->first_fnorm;
-    if (state->sequence.grids > 0)
-      return PETSC_SUCCESS;
-  }
+    PetscCall(start_from_coarser_grids(snes, state));
+    if (!snes->reason)
+ PetscCall(snes_refresh(snes));
+}
   if (!snes->reason)
     PetscCall(snes_linearize(snes));
   const double fnorm = snes->fnorm;
-  if (!snes->reason && state->inertia == 0)
-    PetscCall(newton_step(snes, state));
-  if (!snes->reason && state->inertia > 0)
-    PetscCall(pseudo_step(snes, state));
+  if (!snes->reason)
+  PetscCall(state->inertia > 0 ? pseudo_step(snes, state) : newton_step(snes, state));
   state->contraction = snes->fnorm / fnorm;
+  PetscCall(end_probation(snes, &state->sequence));
   if (state->contraction < 0.01)
     state->inertia = 0;
   return PETSC_SUCCESS;
@@ -225,7 +229,8 @@ static PetscErrorCode view(SNES snes, PetscViewer viewer) {
 
 static PetscErrorCode reset(SNES snes) {
   Auto *state = snes->data;
-  PetscCall(VecDestroy(&state->curved));
+  PetscCall(VecDestroy(&state->sequence.reserve));
+PetscCall(VecDestroy(&state->curved));
   return VecDestroy(&state->mass);
 }
 

@@ -3,7 +3,7 @@
 #include "dm/transfer.h"
 #include "snes/snes.h"
 
-enum { SMALLEST_AXIS = 6 };
+enum { SMALLEST_AXIS = 6, FEW_STEPS = 2 };
 
 /* Halves the axes that are long enough, or returns false if none is. */
 static bool halve(DM da, PetscInt nodes[3]) {
@@ -53,22 +53,41 @@ static PetscErrorCode create_coarse_solver(SNES snes, SNES *coarse) {
   PetscCall(SNESSetTolerances(*coarse, PETSC_CURRENT, 1e-4, PETSC_CURRENT, 200, PETSC_CURRENT));
   PetscCall(DMCreateGlobalVector(grid, &(*coarse)->x));
   (*coarse)->users_grid = snes_has_local_function(snes) ? whole : NULL;
+  (*coarse)->is_guide = true;
   (*coarse)->differences = SNESComputeJacobianDefaultColor;
   if (snes->from_options)
     PetscCall(SNESSetFromOptions(*coarse));
   return DMDestroy(&grid);
 }
 
-static PetscErrorCode propose(SNES snes, Mat interpolation, Vec coarse, bool *better) {
+/* Interpolation leaves a large but rough residual, which one Newton step removes. So a guess that is
+   not far worse goes on probation, with the program's own kept in reserve. */
+static PetscErrorCode propose(SNES snes, Mat interpolation, Vec coarse, Sequence *sequence,
+                              bool *taken) {
   double fnorm;
   PetscCall(MatMult(interpolation, coarse, snes->work[0]));
   PetscCall(snes_evaluate(snes, snes->work[0], snes->work[1], &fnorm));
-  *better = fnorm < snes->fnorm;
-  if (!*better)
+  *taken = snes->is_guide ? isfinite(fnorm) : fnorm < 100 * snes->fnorm;
+  if (!*taken)
     return PETSC_SUCCESS;
+  if (!snes->is_guide) {
+    PetscCall(VecDuplicate(snes->x, &sequence->reserve));
+    PetscCall(VecCopy(snes->x, sequence->reserve));
+  }
   snes->fnorm = fnorm;
   PetscCall(VecCopy(snes->work[0], snes->x));
   return VecCopy(snes->work[1], snes->f);
+}
+
+PetscErrorCode end_probation(SNES snes, Sequence *sequence) {
+  if (sequence->reserve && (snes->reason < 0 || !(snes->fnorm < 10 * snes->first_fnorm))) {
+    PetscCall(VecCopy(sequence->reserve, snes->x));
+    sequence->grids = 0;
+    snes->reason = SNES_CONVERGED_ITERATING;
+    snes->f_is_current = false;
+    snes->xnorm = 0;
+  }
+  return VecDestroy(&sequence->reserve);
 }
 
 PetscErrorCode guess_from_coarser_grid(SNES snes, Sequence *sequence) {
@@ -87,13 +106,15 @@ PetscErrorCode guess_from_coarser_grid(SNES snes, Sequence *sequence) {
   snes->linear_iterations = linear_iterations;
   snes->reason = SNES_CONVERGED_ITERATING;
   const Sequence *below = auto_sequence(coarse);
-  bool better = false;
-  if (coarse->reason > 0 && !below->hopeless)
-    PetscCall(propose(snes, interpolation, coarse->x, &better));
-  sequence->grids = better ? below->grids + 1 : 0;
-  sequence->hopeless = !better && (coarse->reason > 0 || coarse->iteration == 0);
+  /* The function does not work there, or Newton's method needs no help. */
+  sequence->hopeless = below->grids == 0 && coarse->iteration <= FEW_STEPS;
+  bool taken = false;
+  if (coarse->reason > 0 && !sequence->hopeless)
+    PetscCall(propose(snes, interpolation, coarse->x, sequence, &taken));
+  sequence->grids = taken ? below->grids + 1 : 0;
+  
   /* The program's function last saw another state, and may have kept something of it. */
-  snes->f_is_current = better;
+  snes->f_is_current = taken;
   PetscCall(MatDestroy(&interpolation));
   return SNESDestroy(&coarse);
 }

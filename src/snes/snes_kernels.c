@@ -26,6 +26,6 @@ KRILL_KERNEL(snes_secant, SecantArgs) {
 KRILL_KERNEL(snes_flag_curved, CurvedArgs) {
   const double first = args->after[i] - args->before[i];
   const double second = args->after[i] - 2 * args->middle[i] + args->before[i];
-  const double noise = 1e-9 * fabs(first) + 1e-14 * fabs(args->middle[i]);
-  args->flag[i] = fabs(second) <= noise ? args->flag[i] : 1.0;
+  const double noise = 1e-11 * fabs(first) + 1e-14 * fabs(args->middle[i]);
+  args->flag[i] = fabs(second) <= noise ? 0.0 : 1.0;
 }

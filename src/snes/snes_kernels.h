@@ -37,7 +37,7 @@ typedef struct {
 } SecantArgs;
 extern const KrillKernel snes_secant;
 
-/* Given F at three evenly spaced points, sets `flag` to 1 in the rows where it is not linear. */
+/* Given F at three evenly spaced points, flag = 0 in the rows where it is linear, else 1. */
 typedef struct {
   double *flag;
   const double *before;

@@ -16,7 +16,8 @@ static PetscErrorCode start_setting(Vec x, InsertMode mode) {
              PETSC_ERR_ARG_WRONGSTATE,
              "INSERT_VALUES and ADD_VALUES cannot be mixed: call VecAssemblyBegin() and "
              "VecAssemblyEnd() between them");
-  if (x->assembling || x->locks || x->readers || x->writers)
+  /* Values may be set while the host array is on loan: both are the same memory. */
+  if (x->assembling || x->locks || ((x->readers || x->writers) && x->lent_on != ON_HOST))
     CHECK_VEC_WRITABLE(x);
   x->settable = vec_update(x, ON_HOST);
   x->insert_mode = mode;
