@@ -10,7 +10,9 @@
 struct DifferenceWork {
   int *by_tint;    /* the ghosted box's x positions, grouped by tint */
   int *tint_start; /* where each group starts */
-  Vec *result;     /* for each colour */
+  int largest_group;
+  double *saved; /* the perturbed unknowns' values: that many for each line */
+  Vec *result;   /* for each colour */
   const double **line;
   double *change;
   double *scale;
@@ -29,6 +31,8 @@ typedef struct {
   Vec shifted;
   Vec ghosted; /* x as a local vector, if that is needed */
   Vec base;    /* F(x), unless the caller gave it */
+  int color;   /* what is perturbed now */
+  int field;
   bool checked;
   bool scribbles; /* the function writes to its argument */
 } Differences;
@@ -37,7 +41,7 @@ PetscErrorCode difference_work_destroy(DM dm) {
   struct DifferenceWork *work = dm->cache->difference_work;
   if (work) {
     PetscCall(PetscFree4(work->by_tint, work->tint_start, work->result, work->line));
-    PetscCall(PetscFree4(work->change, work->scale, work->nonzero, work->plane));
+    PetscCall(PetscFree5(work->saved, work->change, work->scale, work->nonzero, work->plane));
   }
   return PetscFree(dm->cache->difference_work);
 }
@@ -58,8 +62,10 @@ static PetscErrorCode create_work(DM da, const Coloring *coloring, int points) {
         work->by_tint[listed++] = i;
     }
     work->tint_start[tint + 1] = listed;
+    work->largest_group = PetscMax(work->largest_group, listed - work->tint_start[tint]);
   }
-  return PETSC_SUCCESS;
+  return PetscMalloc1(work->largest_group * da->ghosted.size[1] * da->ghosted.size[2],
+                      &work->saved);
 }
 
 PetscErrorCode differencing_step(const Differencing *differencing, Vec x, KrillPointStep *step) {
@@ -71,54 +77,72 @@ PetscErrorCode differencing_step(const Differencing *differencing, Vec x, KrillP
   return PETSC_SUCCESS;
 }
 
-/* Perturbs one field at the nodes of one colour, or puts the original values back. */
-static void shift_color(const Differences *d, int color, int field, bool perturb) {
+/* Visits one unknown of each node of a tint in a line: to perturb it, keeping its value in `saved`,
+   or to put that back. */
+static void shift_line(const Differences *d, int tint, bool perturb, double *values,
+                       double *saved) {
+  const KrillPointStep step = d->step;
+  const ptrdiff_t fields = d->da->fields;
+  const int length = d->box->size[0];
+  const int margin = (int)(d->box->start[0] - d->da->ghosted.start[0]);
+  const int *end = d->work->by_tint + d->work->tint_start[tint + 1];
+  for (const int *at = d->work->by_tint + d->work->tint_start[tint]; at < end; at++, saved++) {
+    const int i = *at - margin;
+    if (i < 0 || i >= length)
+      continue;
+    double *value = &values[i * fields];
+    __builtin_prefetch(value + length * fields);
+    if (perturb)
+      *saved = *value;
+    *value = perturb ? *saved + KrillPointStepAt_(&step, *saved) : *saved;
+  }
+}
+
+/* Moves the perturbation to another colour and field in one pass; a negative colour ends it. */
+static void shift(Differences *d, int color, int field) {
   const Box *box = d->box;
   const Box *ghosted = &d->da->ghosted;
   const int colors = d->coloring->colors;
-  const int fields = d->da->fields;
-  const int margin = (int)(box->start[0] - ghosted->start[0]);
   const int *tint_y = d->coloring->tint[1] + (box->start[1] - ghosted->start[1]);
   const int *tint_z = d->coloring->tint[2] + (box->start[2] - ghosted->start[2]);
-  const KrillPointStep step = d->step;
-  const double *original = vec_read(d->original, ON_HOST);
   double *shifted = vec_update(d->shifted, ON_HOST);
-  for (int line = 0; line < box->size[1] * box->size[2]; line++) {
+  for (ptrdiff_t line = 0; box->size[0] > 0 && line < (ptrdiff_t)box->size[1] * box->size[2];
+       line++) {
     const int y = tint_y[line % box->size[1]];
     const int z = tint_z[line / box->size[1]];
     if (y < 0 || z < 0)
       continue;
-    const int tint = (2 * colors + color - y - z) % colors;
-    for (int n = d->work->tint_start[tint]; n < d->work->tint_start[tint + 1]; n++) {
-      const int i = d->work->by_tint[n] - margin;
-      if (i < 0 || i >= box->size[0])
-        continue;
-      const int at = (line * box->size[0] + i) * fields + field;
-      shifted[at] = perturb ? original[at] + KrillPointStepAt_(&step, original[at]) : original[at];
-    }
+    double *values = shifted + line * box->size[0] * d->da->fields;
+    double *saved = d->work->saved + line * d->work->largest_group;
+    if (d->color >= 0)
+      shift_line(d, (2 * colors + d->color - y - z) % colors, false, values + d->field, saved);
+    if (color >= 0)
+      shift_line(d, (2 * colors + color - y - z) % colors, true, values + field, saved);
   }
+  d->color = color;
+  d->field = field;
 }
 
 static size_t argument_bytes(const Differences *d) {
   return (size_t)d->original->layout.local * sizeof(double);
 }
 
-static void copy_original(const Differences *d) {
+static void copy_original(Differences *d) {
   memory_copy(ON_HOST, vec_write(d->shifted, ON_HOST), ON_HOST, vec_read(d->original, ON_HOST),
               argument_bytes(d));
+  d->color = -1;
 }
 
-/* Evaluates with one colour perturbed, or none if `color` is negative. A callback may use its local
-   array as scratch space; the first evaluation shows whether this one does. */
+/* A callback may use its local array as scratch space; the first evaluation shows if this one does.
+ */
 static PetscErrorCode evaluate(Differences *d, int color, int field, Vec result) {
-  if (color >= 0)
-    shift_color(d, color, field, true);
+  shift(d, color, field);
   PetscCall(d->function->evaluate(d->function->context, d->shifted, result));
-  if (color >= 0)
-    shift_color(d, color, field, false);
-  if (!d->checked && argument_bytes(d) > 0)
+  if (!d->checked && argument_bytes(d) > 0) {
+    shift(d, -1, 0);
     d->scribbles = memcmp(vec_read(d->shifted, ON_HOST), vec_read(d->original, ON_HOST),
                           argument_bytes(d)) != 0;
+  }
   d->checked = true;
   if (d->scribbles)
     copy_original(d);

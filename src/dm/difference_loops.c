@@ -2,6 +2,9 @@
 #include <krillkernel.h>
 #include <string.h>
 
+typedef double Four __attribute__((vector_size(32), aligned(8)));
+typedef uint64_t FourBits __attribute__((vector_size(32), aligned(8)));
+
 KRILL_INLINE uint64_t bits_of(double value) {
   uint64_t bits;
   memcpy(&bits, &value, sizeof bits);
@@ -15,8 +18,15 @@ KRILL_INLINE void subtract(ptrdiff_t fields, int first, int end, const double *c
     nonzero[f] = 0;
   for (ptrdiff_t i = first; i < end; i++) {
     const double *restrict value = shifted[tint[i]] + i * fields;
-#pragma omp simd
-    for (ptrdiff_t f = 0; f < fields; f++) {
+    /* The hardware cannot foresee these interleaved reads, so ask for about a line ahead. */
+    __builtin_prefetch(value + (end - first) * fields, 0, 2);
+    ptrdiff_t f = 0;
+    for (; f + 4 <= fields; f += 4) {
+      const Four difference = *(const Four *)&value[f] - *(const Four *)&base[i * fields + f];
+      *(Four *)&change[i * fields + f] = difference;
+      *(FourBits *)&nonzero[f] |= (FourBits)difference;
+    }
+    for (; f < fields; f++) {
       const double difference = value[f] - base[i * fields + f];
       change[i * fields + f] = difference;
       nonzero[f] |= bits_of(difference);
