@@ -49,7 +49,7 @@ int main(int argc, char **argv) {
   Mat A;
   VecType type;
   PetscCall(MatCreateShell(PETSC_COMM_WORLD, grid.xm, grid.xm, grid.mx, grid.mx, &op, &A));
-  PetscCall(MatShellSetOperation(A, MATOP_MULT, (PetscErrorCodeFn *)apply));
+  PetscCall(MatShellSetOperation(A, MATOP_MULT, (void (*)(void))apply));
   PetscCall(DMGetVecType(op.da, &type));
   PetscCall(MatShellSetVecType(A, type));
 
