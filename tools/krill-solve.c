@@ -121,7 +121,7 @@ static PetscErrorCode report(KSP ksp, const Outcome *outcome, const PetscLogDoub
                         KSPConvergedReasons[outcome->reason]));
   PetscCall(PetscPrintf(comm, "seconds     read %.3f, set-up %.3f, solve %.3f\n",
                         moment[1] - moment[0], moment[2] - moment[1], moment[3] - moment[2]));
-  PetscCall(PetscPrintf(comm, "true relative residual %.3e\n", outcome->residual));
+  PetscCall(PetscPrintf(comm, "true relative residual %.3e\n", fabs(outcome->residual)));
   if (outcome->residual <= outcome->tolerance)
     return PETSC_SUCCESS;
   char cause[1500] = "The true residual no longer falls: the matrix is too ill-conditioned for "

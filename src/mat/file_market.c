@@ -125,11 +125,26 @@ static bool convert_slowly(Market *market, char **text, double *value) {
          fail(market, "%.*s is out of range for a double", shown, from);
 }
 
-/* A decimal of up to 15 digits and a small exponent is an exact product or quotient. */
+/* mantissa * 10^power, rounded once, for a power of five that fits 64 bits. */
+static double scale(uint64_t mantissa, int power) {
+  if (!power || !mantissa)
+    return (double)mantissa;
+  uint64_t fives = 1;
+  for (uint64_t square = 5, bits = abs(power); bits; bits >>= 1U, square *= square)
+    fives *= bits & 1U ? square : 1;
+  if (power > 0)
+    return ldexp((double)((__uint128_t)mantissa * fives), power);
+  /* The quotient has 62 or 63 bits, the last of which records a remainder. */
+  const int up = __builtin_clzll(mantissa) + 62;
+  const int down = __builtin_clzll(fives);
+  const __uint128_t dividend = (__uint128_t)mantissa << up;
+  const uint64_t quotient = (uint64_t)(dividend / (fives << down));
+  const bool inexact = (__uint128_t)quotient * (fives << down) != dividend;
+  return ldexp((double)(int64_t)(quotient | inexact), power + down - up);
+}
+
+/* The usual spellings, at several times the speed of strtod(). */
 static bool convert(Market *market, char **text, double *value) {
-  static const double ten_to[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
   char *c = *text + (**text == '-' || **text == '+');
   uint64_t mantissa = 0;
   int digits = 0;
@@ -145,10 +160,9 @@ static bool convert(Market *market, char **text, double *value) {
     power += (c[1] == '-' ? -1 : 1) * (10 * (c[2] - '0') + (c[3] - '0'));
     c += 4;
   }
-  if (!ends_word(c) || !digits || digits > 19 || mantissa >> 53U || abs(power) > 22)
+  if (!ends_word(c) || !digits || digits > 19 || abs(power) > 27)
     return convert_slowly(market, text, value);
-  *value = power < 0 ? (double)mantissa / ten_to[-power] : (double)mantissa * ten_to[power];
-  *value = **text == '-' ? -*value : *value;
+  *value = (**text == '-' ? -1 : 1) * scale(mantissa, power);
   *text = c;
   return true;
 }

@@ -5,8 +5,9 @@
 /* Runs a kernel that sets w from x and y, which are NULL if it does not read them. */
 static PetscErrorCode map(const KrillKernel *kernel, double flops, Vec w, double a, Vec x, double b,
                           Vec y) {
-  Place on;
-  PLACE_OF_VECS(&on, w, x, y);
+  Place on = w->place;
+  if ((x && x->place != on) || (y && y->place != on))
+    PLACE_OF_VECS(&on, w, x, y);
   VecArgs args = {.x = x ? vec_read(x, on) : NULL, .y = y ? vec_read(y, on) : NULL, .a = a, .b = b};
   args.w = vec_write(w, on);
   log_passes(w, on, flops, 1 + (x != NULL) + (y != NULL));

@@ -20,7 +20,7 @@ const double *vec_read(Vec x, Place on) {
   if (x->fresh)
     memory_zero(on, buffer_write(&x->buffer, on), x->buffer.bytes);
   x->fresh = false;
-  return buffer_read(&x->buffer, on);
+  return x->buffer.valid[on] ? x->buffer.data[on] : buffer_read(&x->buffer, on);
 }
 
 /* Marks the other side stale, taking for granted that side `on` will be whole. */

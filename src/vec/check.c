@@ -21,6 +21,10 @@ PetscErrorCode vec_check_ready(Vec x, bool writable, const char *argument) {
 }
 
 PetscErrorCode vec_check(Vec x, bool writable, const char *argument) {
+  /* On short vectors the checks cost as much as the arithmetic, so the usual case comes first. */
+  if (x && x->object.class_of == &vec_class && x->layout.range && !x->stash &&
+      !(x->assembling | x->writers | x->readers | (writable ? x->locks : 0)))
+    return PETSC_SUCCESS;
   PetscCall(vec_check_ready(x, writable, argument));
   PetscCheck(!x->writers && !(writable && x->readers), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "The array of vector %s was not restored: call VecRestoreArray%s(), or the Restore "

@@ -13,7 +13,7 @@ static const KrillKernel *const combination_of[VEC_GROUP] = {
 
 /* The host takes this many entries at a time, so the vector that every group shares stays cached.
  */
-enum { STRIP = 8192 };
+enum { STRIP = 16384 };
 
 /* Where the device gathers the results of several launches, for one transfer. */
 static Buffer tally;

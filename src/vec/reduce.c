@@ -9,8 +9,9 @@ const char *const NormTypes[] = {"1",       "2",        "FROBENIUS", "INFINITY",
 
 static PetscErrorCode reduce_locally(const KrillKernel *kernel, double a, Vec x, Vec y,
                                      double *results) {
-  Place on;
-  PLACE_OF_VECS(&on, x, y);
+  Place on = x->place;
+  if (y && y->place != on)
+    PLACE_OF_VECS(&on, x, y);
   const VecArgs args = {.x = vec_read(x, on), .y = y ? vec_read(y, on) : NULL, .a = a};
   log_passes(x, on, kernel->maximum ? 0 : 2 * kernel->results, y ? 2 : 1);
   return launch_reduction(on, kernel, x->layout.local, &args, results);
@@ -18,6 +19,8 @@ static PetscErrorCode reduce_locally(const KrillKernel *kernel, double a, Vec x,
 
 static PetscErrorCode reduce(const KrillKernel *kernel, double a, Vec x, Vec y, double *results) {
   PetscCall(reduce_locally(kernel, a, x, y, results));
+  if (x->object.ranks == 1)
+    return PETSC_SUCCESS;
   return (kernel->maximum ? comm_max : comm_sum)(x->object.comm, kernel->results, results);
 }
 
@@ -75,8 +78,7 @@ static PetscErrorCode check_pair(Vec x, Vec y, const void *result) {
 PetscErrorCode VecDot(Vec x, Vec y, PetscScalar *dot) {
   PetscCall(check_pair(x, y, dot));
   LOG_EVENT("VecDot");
-  PetscCall(vec_local_dots(x, 1, &y, dot));
-  return comm_sum(x->object.comm, 1, dot);
+  return reduce(&vec_dot, 0, x, y, dot);
 }
 
 PetscErrorCode VecTDot(Vec x, Vec y, PetscScalar *dot) {

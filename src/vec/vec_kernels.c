@@ -80,6 +80,10 @@ KRILL_SUM_KERNEL(vec_sum_squares, VecArgs, 1) {
   KRILL_RESULT(0) += scaled * scaled;
 }
 
+KRILL_SUM_KERNEL(vec_dot, VecArgs, 1) {
+  KRILL_RESULT(0) += args->x[i] * args->y[i];
+}
+
 KRILL_SUM_KERNEL(vec_dot_and_square, VecArgs, 2) {
   KRILL_RESULT(0) += args->x[i] * args->y[i];
   KRILL_RESULT(1) += args->y[i] * args->y[i];

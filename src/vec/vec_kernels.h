@@ -29,6 +29,7 @@ extern const KrillKernel vec_filter;         /* w = x, or 0 if |x| < a */
 extern const KrillKernel vec_sum;            /* sum of x */
 extern const KrillKernel vec_sum_sizes;      /* sum of |x| */
 extern const KrillKernel vec_sum_squares;    /* sum of (a x)^2 */
+extern const KrillKernel vec_dot;            /* sum of x y */
 extern const KrillKernel vec_dot_and_square; /* sums of x y and of y^2 */
 extern const KrillKernel vec_count_unequal;  /* how often x != y */
 extern const KrillKernel vec_largest;        /* largest a x */
