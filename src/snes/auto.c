@@ -50,30 +50,50 @@ static PetscErrorCode setup(SNES snes) {
   return PCSetType(pc, state->multigrid ? PCMG : snes->dm->is_grid ? PCLU : PCAUTO);
 }
 
-/* Just tight enough to keep up with Newton's convergence, and no tighter than the goal needs. */
-static double forcing_term(SNES snes, const Auto *state) {
-  const double goal = fmax(snes->limit.rtol * snes->first_fnorm, snes->limit.atol) / snes->fnorm;
-  const double expected =
-      PetscSqr(state->contraction);
-  return fmin(T("ETAMAX", 0.1), fmax(fmin(T("ETA", 1e-2), expected), T("GOAL", 0.5) * goal));
+/* The share of the present residual that would end the solve. */
+static double goal(SNES snes) {
+  return fmax(snes->limit.rtol * snes->first_fnorm, snes->limit.atol) / snes->fnorm;
 }
 
-/* Solves with the Jacobian as it stands. If multigrid fails, the KSP chooses from then on. */
+/* Just tight enough to keep up with Newton's convergence, and no tighter than the goal needs. */
+static double forcing_term(SNES snes, const Auto *state) {
+  
+  const double expected =
+      PetscSqr(state->contraction);
+  return fmin(T("ETAMAX", 0.1), fmax(fmin(T("ETA", 1e-2), expected), T("GOAL", 0.5) * goal(snes)));
+}
+
+/* Solves with the Jacobian as it stands. After a failure an old preconditioner is rebuilt; if
+   multigrid still fails, the KSP chooses from then on. */
 static PetscErrorCode solve_linear(SNES snes, Auto *state) {
   KSP ksp = snes->ksp;
   if (state->picks_tolerance)
     PetscCall(KSPSetTolerances(ksp, forcing_term(snes, state), PETSC_CURRENT, PETSC_CURRENT,
                                PETSC_CURRENT));
   PetscCall(snes_linear_solve(snes));
-  if (ksp->reason < 0 && state->multigrid) {
-    state->multigrid = false;
-    ksp->max_it = ksp->max_it_given ? ksp->max_it : 10000;
+  while (ksp->reason < 0 && state->multigrid) {
+    if (!ksp->pc->reuse) {
+      state->multigrid = false;
+      ksp->max_it = ksp->max_it_given ? ksp->max_it : 10000;
+      PetscCall(PCSetType(ksp->pc, PCAUTO));
+    }
     snes->reason = SNES_CONVERGED_ITERATING;
     snes->linear_failures--;
-    PetscCall(PCSetType(ksp->pc, getenv("LU") ? PCLU : PCAUTO));
+    PetscCall(KSPSetReusePreconditioner(ksp, PETSC_FALSE));
     PetscCall(snes_linear_solve(snes));
   }
   return PETSC_SUCCESS;
+}
+
+/* Fast convergence means that the Jacobian hardly changes. The old preconditioner then serves, and
+   so does the old Jacobian if one more step like the last reaches the goal. */
+static PetscErrorCode linearize(SNES snes, Auto *state) {
+  const bool settled = state->multigrid && state->inertia == 0 && state->contraction < T("SET",0.1);
+  if (state->picks_solver && snes->preconditioner_lag.every == 1)
+    PetscCall(KSPSetReusePreconditioner(snes->ksp, settled));
+  if (settled && 10 * state->contraction < goal(snes) && snes->A == snes->P && !snes->lower)
+    return PETSC_SUCCESS;
+  return snes_linearize(snes);
 }
 
 /* Linear equations show in second differences along a rough step. */
@@ -119,7 +139,9 @@ static PetscErrorCode add_mass(SNES snes, const Auto *state, double sign) {
 /* Tries a linearly implicit Euler step. The defect is the part of the new residual that the linear
    model missed, beside the old residual. */
 static PetscErrorCode try_pseudo_step(SNES snes, Auto *state, double *fnorm, double *defect) {
-  PetscCall(find_mass(snes, state));
+  if (state->picks_solver)
+PetscCall(KSPSetReusePreconditioner(snes->ksp, PETSC_FALSE));
+PetscCall(find_mass(snes, state));
   PetscCall(add_mass(snes, state, 1));
 
   PetscCall(solve_linear(snes, state));
@@ -209,14 +231,16 @@ static PetscErrorCode step(SNES snes) {
  PetscCall(snes_refresh(snes));
 }
   if (!snes->reason)
-    PetscCall(snes_linearize(snes));
+PetscCall(linearize(snes, state));
   const double fnorm = snes->fnorm;
   if (!snes->reason)
   PetscCall(state->inertia > 0 ? pseudo_step(snes, state) : newton_step(snes, state));
   state->contraction = snes->fnorm / fnorm;
   PetscCall(end_probation(snes, &state->sequence));
-  if (state->contraction < 0.01)
-    state->inertia = 0;
+  if (state->contraction < 0.01 && state->inertia > 0) {
+ state->inertia = 0;
+ state->contraction = 0.1;
+}
   return PETSC_SUCCESS;
 }
 
