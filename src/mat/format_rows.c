@@ -4,6 +4,9 @@
 #include <limits.h>
 #include <string.h>
 
+/* The processor learns where the rows of a smaller matrix end. */
+enum { LEAST_BATCHED_ENTRIES = 4000 };
+
 /* A chunk costs about as much as this many single entries. */
 static const double CHUNK_COST = 2.4;
 
@@ -54,7 +57,7 @@ static bool add_groups(const Csr *A, int first, int end, RowIndex *index) {
 }
 
 static void add_batch(const Csr *A, int first, int end, RowIndex *index) {
-  while (end > first && overruns_values(A, end))
+  while (end > first && (overruns_values(A, end) || csr_entries(A) < LEAST_BATCHED_ENTRIES))
     index->loose_row[index->loose_rows++] = --end;
   uint8_t *step = index->step + index->steps;
   int steps = 0, low = INT_MAX, high = 0;

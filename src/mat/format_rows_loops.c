@@ -115,8 +115,14 @@ KRILL_INLINE void multiply_loose_rows(const bool single, const RowIndex *index, 
                                       const void *values, const Product *p, double *dot) {
   for (int r = 0; r < index->loose_rows; r++) {
     const int row = index->loose_row[r];
-    double sum = 0;
-    for (int e = A->start[row]; e < A->start[row + 1]; e++)
+    const ptrdiff_t end = A->start[row + 1];
+    ptrdiff_t e = A->start[row];
+    Pair pair = {0};
+    for (; e + 2 <= end; e += 2)
+      pair += (Pair){stored_value(values, single, e), stored_value(values, single, e + 1)} *
+              (Pair){p->x[A->column[e]], p->x[A->column[e + 1]]};
+    double sum = pair[0] + pair[1];
+    if (e < end)
       sum += stored_value(values, single, e) * p->x[A->column[e]];
     finish_row(p, row, sum, dot);
   }

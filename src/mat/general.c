@@ -141,10 +141,16 @@ static PetscErrorCode prepare_product(Mat A, Halo *halo) {
   return A->object.ranks > 1 ? mat_get_halo(A, halo) : PETSC_SUCCESS;
 }
 
-static Product arrays_of(const MatProductArgs *args, Place on) {
+Product mat_product_arrays(MatProductArgs *args, Place on) {
   Product product = {.x = vec_read(args->x, on), .alpha = args->alpha};
   product.b = args->b ? vec_read(args->b, on) : NULL;
   product.y = vec_write(args->y, on);
+  if (args->dot && on == ON_HOST) {
+    *args->dot = 0;
+    product.dot = args->dot;
+    product.w = product.x;
+    args->dot = NULL;
+  }
   return product;
 }
 
@@ -153,13 +159,7 @@ static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
   const Place on = A->place;
   Halo halo;
   PetscCall(prepare_product(A, &halo));
-  Product product = arrays_of(args, on);
-  if (args->dot && on == ON_HOST) {
-    *args->dot = 0;
-    product.dot = args->dot;
-    product.w = product.x;
-    args->dot = NULL;
-  }
+  Product product = mat_product_arrays(args, on);
   if (halo)
     PetscCall(halo_begin(halo, HALO_TO_COPIES, on, product.x));
   PetscCall(format_product(general->format[0], &product));
@@ -177,7 +177,7 @@ static PetscErrorCode multiply_transpose(Mat A, MatProductArgs *args) {
   const Place on = A->place;
   Halo halo;
   PetscCall(prepare_product(A, &halo));
-  const Product product = arrays_of(args, on);
+  const Product product = mat_product_arrays(args, on);
   if (halo) {
     const Product outward = {
         .x = product.x, .alpha = product.alpha, .y = buffer_write(&general->ghosts, on)};

@@ -36,3 +36,6 @@ PetscErrorCode general_unshare(Mat A, bool keep);
 PetscErrorCode general_settle(Mat A);
 /* Tells the matrices that share storage with A that its values have changed. */
 void general_changed(Mat A);
+
+/* The vectors' arrays on side `on`. On the host the product also takes over the dot. */
+Product mat_product_arrays(MatProductArgs *args, Place on);

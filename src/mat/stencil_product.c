@@ -1,6 +1,7 @@
 /* Products with a stencil matrix: the box, while the halo travels, and then the rim. */
 #include "mat/format_kernels.h"
 #include "mat/format_runs.h"
+#include "mat/general.h"
 #include "mat/stencil_inside.h"
 
 #include <stdlib.h>
@@ -8,6 +9,9 @@
 /* With several fields the host works on strips of nodes, one field at a time. It reads x through a
    window, a copy of part of it with the fields apart. */
 enum { STRIP_NODES = 264, LONGEST_RUN = 2048, LEAST_WINDOW_STEP = 1024 };
+
+/* A box with shorter lines than these is taken as one long line. */
+enum { SHORT_LINE = 24, SHORT_LINE_OF_FIELDS = 64 };
 
 typedef struct {
   int first_node;
@@ -23,7 +27,8 @@ typedef struct {
   int column_field;
   int offset[3];
   int distance;
-  int shift;   /* from a row's node to the node whose coefficient it takes */
+  int shift; /* from a row's node to the node whose coefficient it takes */
+  bool strays;
   bool varies; /* it did along the last run */
 } BoxTerm;
 
@@ -32,6 +37,9 @@ typedef struct BoxProduct {
   int terms;
   BoxTerm *term; /* ascending by row field */
   RunTerm *run_term;
+  int size[3]; /* of the box, or of the one line that it is taken as */
+  int masks;
+  double *masked; /* room for `masks` planes */
   Runs runs;
   RowLists lists;
   int strips;
@@ -50,6 +58,7 @@ PetscErrorCode box_product_destroy(BoxProduct **handle) {
   PetscCall(runs_destroy(&box->runs));
   PetscCall(PetscFree(box->term));
   PetscCall(PetscFree(box->run_term));
+  PetscCall(PetscFree(box->masked));
   PetscCall(PetscFree(box->strip));
   PetscCall(PetscFree(box->window));
   PetscCall(PetscFree(box->sums));
@@ -115,7 +124,7 @@ static const Strip *extend_strip(const Stencil *stencil, BoxProduct *box, int no
 /* Adds a run for each field of some nodes of a line that all have the same points in the box. */
 static PetscErrorCode add_runs(const Stencil *stencil, BoxProduct *box, const int position[3],
                                int nodes) {
-  const int *size = stencil->shape.size;
+  const int *size = box->size;
   const int node = (position[2] * size[1] + position[1]) * size[0] + position[0];
   const Strip *strip = box->strip ? extend_strip(stencil, box, node, nodes) : &(Strip){0};
   BoxTerm *term = box->term;
@@ -141,18 +150,81 @@ static PetscErrorCode add_runs(const Stencil *stencil, BoxProduct *box, const in
   return PETSC_SUCCESS;
 }
 
-/* The ends of a line go node by node: they lack points, and often hold boundary conditions. */
-static PetscErrorCode find_runs(const Stencil *stencil, BoxProduct *box) {
+/* Whether a term is nonzero where it leaves the box but, counted along one long line, would come
+   back in. If so, and `masked` is a copy of its plane, those values are zeroed there. */
+static bool mask_strays(const Stencil *stencil, const BoxTerm *term, double *masked) {
   const int *size = stencil->shape.size;
-  const int end = stencil->inside->reach[0];
-  const int longest = box->strip ? STRIP_NODES - 8 : LONGEST_RUN;
+  const int from = PetscMax(-term->distance, 0), to = stencil->nodes - PetscMax(term->distance, 0);
+  const int stray = PetscMin(PetscAbs(term->offset[0]), size[0]);
+  bool found = false;
+  for (int k = 0, line = 0; k < size[2]; k++) {
+    for (int j = 0; j < size[1]; j++, line += size[0]) {
+      const bool line_stays =
+          box_holds(size, (int[]){0, j, k}, (int[]){0, term->offset[1], term->offset[2]});
+      const int count = line_stays ? stray : size[0];
+      const int first = term->offset[0] > 0 ? line + size[0] - count : line;
+      for (int node = PetscMax(first, from); node < PetscMin(first + count, to); node++) {
+        found |= term->plane[node + term->shift] != 0;
+        if (masked)
+          masked[node + term->shift] = 0;
+      }
+    }
+  }
+  return found;
+}
+
+static PetscErrorCode join_lines(const Stencil *stencil, BoxProduct *box) {
+  int masks = 0;
+  for (BoxTerm *term = box->term; term < box->term + box->terms; term++) {
+    term->strays = mask_strays(stencil, term, NULL);
+    masks += term->strays;
+  }
+  if (masks > box->masks) {
+    PetscCall(PetscFree(box->masked));
+    PetscCall(PetscMalloc1((size_t)masks * stencil->nodes, &box->masked));
+    box->masks = masks;
+  }
+  double *masked = box->masked;
+  for (BoxTerm *term = box->term; term < box->term + box->terms; term++) {
+    if (term->strays) {
+      PetscCall(PetscArraycpy(masked, term->plane, stencil->nodes));
+      mask_strays(stencil, term, masked);
+      term->plane = masked;
+      masked += stencil->nodes;
+    }
+    term->offset[0] = term->distance;
+    term->offset[1] = term->offset[2] = 0;
+  }
+  box->size[0] = stencil->nodes;
+  box->size[1] = box->size[2] = 1;
+  return PETSC_SUCCESS;
+}
+
+/* A run ends where a term enters or leaves the line. That also sets apart the line's ends, which
+   often hold boundary conditions. */
+static int end_of_run(const BoxProduct *box, int i) {
+  int end = i + PetscMin(box->strip ? STRIP_NODES - 8 : LONGEST_RUN, box->size[0] - i);
+  for (int t = 0; t < box->terms; t++) {
+    const int offset = box->term[t].offset[0];
+    const int change = offset < 0 ? -offset : box->size[0] - offset;
+    end = change > i ? PetscMin(end, change) : end;
+  }
+  return end;
+}
+
+static PetscErrorCode find_runs(const Stencil *stencil, BoxProduct *box) {
+  const int *size = box->size;
+  const int short_line = stencil->shape.fields == 1 ? SHORT_LINE : SHORT_LINE_OF_FIELDS;
+  PetscCall(PetscArraycpy(box->size, stencil->shape.size, 3));
+  if (size[0] < short_line && stencil->place == ON_HOST)
+    PetscCall(join_lines(stencil, box));
   runs_clear(&box->runs);
   box->strips = 0;
   for (int k = 0; k < size[2]; k++) {
     for (int j = 0; j < size[1]; j++) {
-      for (int i = 0, nodes; i < size[0]; i += nodes) {
-        nodes = i < end ? 1 : PetscMax(PetscMin(size[0] - end - i, longest), 1);
-        PetscCall(add_runs(stencil, box, (int[]){i, j, k}, nodes));
+      for (int i = 0, end; i < size[0]; i = end) {
+        end = end_of_run(box, i);
+        PetscCall(add_runs(stencil, box, (int[]){i, j, k}, end - i));
       }
     }
   }
@@ -275,23 +347,10 @@ PetscErrorCode stencil_rim_args(Stencil *stencil, Buffer *links, RimArgs *args) 
   return PETSC_SUCCESS;
 }
 
-static Product open_vectors(const MatProductArgs *args, Place on) {
-  Product product = {.x = vec_read(args->x, on), .alpha = args->alpha};
-  product.b = args->b ? vec_read(args->b, on) : NULL;
-  product.y = vec_write(args->y, on);
-  return product;
-}
-
 PetscErrorCode stencil_multiply(Mat A, MatProductArgs *args) {
   Stencil *stencil = A->data;
   const Place on = stencil->place;
-  Product product = open_vectors(args, on);
-  if (args->dot && on == ON_HOST) {
-    product.dot = args->dot;
-    product.w = product.x;
-    *product.dot = 0;
-    args->dot = NULL;
-  }
+  const Product product = mat_product_arrays(args, on);
   PetscCall(halo_begin(stencil->halo, HALO_TO_COPIES, on, product.x));
   PetscCall(multiply_box(stencil, false, &product));
   double *ghost_values = buffer_write(&stencil->inside->ghost_values, on);
@@ -318,7 +377,7 @@ static int compare_by_ghost(const void *left, const void *right) {
 PetscErrorCode stencil_multiply_transpose(Mat A, MatProductArgs *args) {
   Stencil *stencil = A->data;
   const Place on = stencil->place;
-  const Product product = open_vectors(args, on);
+  const Product product = mat_product_arrays(args, on);
   double *ghost_values = buffer_write(&stencil->inside->ghost_values, on);
   if (stencil->links) {
     Buffer *links = &stencil->inside->rim_by_ghost;

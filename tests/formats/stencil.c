@@ -8,14 +8,15 @@ static const Grid grids[] = {
     {1, {1500, 1, 1}, 2, 2, false, true, VALUES_MIXED},
     {1, {1, 1, 1}, 2, 1, false, true, VALUES_RANDOM},
     {2, {37, 9, 1}, 1, 1, false, false, VALUES_RANDOM},
-    {2, {23, 8, 1}, 1, 2, true, true, VALUES_CONSTANT},
-    {2, {41, 45, 1}, 4, 1, false, false, VALUES_MIXED},
+    {2, {49, 8, 1}, 1, 2, true, true, VALUES_CONSTANT},
+    {2, {130, 12, 1}, 4, 1, false, false, VALUES_MIXED},
     {2, {11, 7, 1}, 3, 1, true, true, VALUES_MIXED},
     {2, {9, 8, 1}, 5, 2, false, false, VALUES_RANDOM},
     {2, {2, 4, 1}, 2, 1, true, true, VALUES_RANDOM},
     {2, {1, 6, 1}, 1, 1, true, false, VALUES_RANDOM},
     {2, {4, 4, 1}, 19, 1, false, false, VALUES_MIXED},
-    {3, {21, 6, 5}, 1, 1, false, false, VALUES_MIXED},
+    {3, {9, 12, 14}, 2, 1, false, false, VALUES_MIXED},
+    {3, {50, 4, 4}, 1, 1, false, false, VALUES_MIXED},
     {3, {7, 5, 4}, 1, 1, true, true, VALUES_CONSTANT},
     {3, {4, 4, 4}, 6, 1, true, false, VALUES_RANDOM},
     {3, {5, 2, 3}, 2, 1, false, true, VALUES_RANDOM},
@@ -149,6 +150,31 @@ static PetscErrorCode check_rows_both_ways(const Case *c) {
 
 TEST(stencil_rows_go_out_and_come_back) {
   return for_each_grid(check_rows_both_ways);
+}
+
+/* Adding each row as a column sends entries to the ranks next door. */
+static PetscErrorCode check_rows_of_other_ranks(const Case *c) {
+  Mat B;
+  PetscInt first, end;
+  PetscCall(MatDuplicate(c->A, MAT_DO_NOT_COPY_VALUES, &B));
+  PetscCall(MatGetOwnershipRange(c->A, &first, &end));
+  for (PetscInt row = first; row < end; row++) {
+    PetscInt count;
+    const PetscInt *column;
+    const double *value;
+    PetscCall(MatGetRow(c->A, row, &count, &column, &value));
+    PetscCall(MatSetValues(B, count, column, 1, &row, value, ADD_VALUES));
+    PetscCall(MatRestoreRow(c->A, row, &count, &column, &value));
+  }
+  PetscCall(MatAssemblyBegin(B, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(B, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatMultTranspose(B, c->x, c->y));
+  PetscCall(expect_same_vectors(c->y, c->expected, 1e-13));
+  return MatDestroy(&B);
+}
+
+TEST(stencil_takes_rows_of_other_ranks) {
+  return for_each_grid(check_rows_of_other_ranks);
 }
 
 static PetscErrorCode check_algebra(const Case *c) {
