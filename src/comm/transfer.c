@@ -105,6 +105,19 @@ static PetscErrorCode schedule_crowds(const Transfer *moves, int targets, Schedu
   return PetscFree(next);
 }
 
+/* Gives false as soon as a target is reached twice. */
+static bool mark_targets(const Transfer *transfer, bool backwards, bool *reached) {
+  for (int r = 0; r < transfer->runs; r++) {
+    const Run run = oriented(transfer, r, backwards);
+    for (int to = run.to; to < run.to + run.length; to++) {
+      if (reached[to])
+        return false;
+      reached[to] = true;
+    }
+  }
+  return true;
+}
+
 /* The first move to each target keeps its run. Later ones follow in a kernel of their own. */
 static PetscErrorCode schedule_build(const Transfer *transfer, bool backwards, Schedule *schedule) {
   bool ascending = true;
@@ -118,10 +131,15 @@ static PetscErrorCode schedule_build(const Transfer *transfer, bool backwards, S
   if (ascending)
     return schedule_distinct(transfer, backwards, schedule);
 
-  Transfer first = {.width = transfer->width};
-  Transfer later = first;
   bool *reached;
   PetscCall(PetscCalloc1(targets, &reached));
+  if (mark_targets(transfer, backwards, reached)) {
+    PetscCall(PetscFree(reached));
+    return schedule_distinct(transfer, backwards, schedule);
+  }
+  Transfer first = {.width = transfer->width};
+  Transfer later = first;
+  PetscCall(PetscArrayzero(reached, targets));
   for (int r = 0; r < transfer->runs; r++) {
     const Run run = oriented(transfer, r, backwards);
     for (int k = 0; k < run.length; k++) {

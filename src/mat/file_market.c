@@ -11,6 +11,10 @@ enum {
   BEST_COMPRESSION = 1032 /* of the gzip format */
 };
 
+static bool is_plain(char c) {
+  return (c >= ' ' && c <= '~') || c == '\t';
+}
+
 /* Keeps the first fault, and gives false. */
 PETSC_ATTRIBUTE_FORMAT(2, 3) static bool fail(Market *market, const char *format, ...) {
   char *fault = market->status.fault;
@@ -22,7 +26,16 @@ PETSC_ATTRIBUTE_FORMAT(2, 3) static bool fail(Market *market, const char *format
   (void)vsnprintf(fault + used, sizeof market->status.fault - used, format, arguments);
   va_end(arguments);
   for (char *c = fault; *c; c++)
-    *c = *c >= ' ' && *c <= '~' ? *c : '?';
+    *c = is_plain(*c) ? *c : '?';
+  for (const char *c = market->current; c && *c; c++) {
+    if (!is_plain(*c)) {
+      const size_t length = strlen(fault);
+      (void)snprintf(fault + length, sizeof market->status.fault - length,
+                     ". The line holds the byte 0x%02x, which is not plain ASCII text",
+                     (unsigned char)*c);
+      break;
+    }
+  }
   return false;
 }
 
@@ -46,6 +59,7 @@ static bool refill(Market *market) {
 
 /* The next line without its end, or NULL. */
 static char *next_line(Market *market) {
+  market->current = NULL;
   for (;;) {
     if (market->after_return && market->next < market->end) {
       market->next += *market->next == '\n';
@@ -69,6 +83,7 @@ static char *next_line(Market *market) {
     market->after_return = *stop == '\r';
     market->next = stop + (stop < market->end);
     *stop = '\0';
+    market->current = line;
     return line;
   }
 }
@@ -152,7 +167,9 @@ static bool convert(Market *market, char **text, double *value) {
   for (; is_digit(*c); c++, digits++)
     mantissa = 10 * mantissa + (*c - '0');
   if (*c == '.') {
-    for (c++; is_digit(*c); c++, digits++, power--)
+    for (c++; digits == 1 && !mantissa && *c == '0'; c++)
+      power--;
+    for (; is_digit(*c); c++, digits++, power--)
       mantissa = 10 * mantissa + (*c - '0');
   }
   if ((*c == 'e' || *c == 'E') && (c[1] == '+' || c[1] == '-') && is_digit(c[2]) &&

@@ -27,6 +27,7 @@ typedef struct {
   char *text;
   char *next; /* the part of `text` not yet looked at */
   char *end;
+  const char *current; /* the line being read */
   bool drained;
   bool after_return; /* the last line ended in CR, so an LF may follow */
   PetscInt64 line;

@@ -69,6 +69,7 @@ TEST(bad_files_are_refused_with_name_line_and_cause) {
       {GENERAL "2 2 1\n1 1\n", "the line ends after 2"},
       {GENERAL "2 2 1\n1 1 1 0\n", "but '0' follows"},
       {GENERAL "2 2 1\n1 1 1,5\n", "decimal point"},
+      {GENERAL "2 2 1\n1 1\xc2\xa0 1\n", "byte 0xc2"},
       {GENERAL "2 2 1\n1 1 1e999\n", "out of range for a double"},
       {BANNER "array real symmetric\n2 3\n", "must be square"},
       {BANNER "coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1\n", "both sides of the diagonal"},

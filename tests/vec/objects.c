@@ -235,3 +235,20 @@ TEST(coordinate_assembly_sums_repeats) {
   PetscCall(VecDestroy(&x));
   return VecDestroy(&values);
 }
+
+TEST(mixed_placements_are_counted) {
+  Vec x;
+  Vec y;
+  KrillCounters before;
+  KrillCounters after;
+  PetscCall(VecCreateFromOptions(WORLD, NULL, 1, 4, PETSC_DECIDE, &x));
+  PetscCall(VecCreateMPI(WORLD, 4, PETSC_DECIDE, &y));
+  PetscCall(VecSet(x, 1));
+  PetscCall(KrillGetCounters(&before));
+  PetscCall(VecAXPY(y, 2, x));
+  PetscCall(KrillGetCounters(&after));
+  EXPECT(after.mixed_placements - before.mixed_placements == test_on_device);
+  EXPECT_ENTRIES(y, 2);
+  PetscCall(VecDestroy(&x));
+  return VecDestroy(&y);
+}
