@@ -58,11 +58,6 @@ PETSC_EXTERN PetscErrorCode DMGetGlobalVector(DM dm, Vec *global);
 PETSC_EXTERN PetscErrorCode DMRestoreGlobalVector(DM dm, Vec *global);
 PETSC_EXTERN PetscErrorCode DMGetLocalVector(DM dm, Vec *local);
 PETSC_EXTERN PetscErrorCode DMRestoreLocalVector(DM dm, Vec *local);
-/* The same for a vector that keeps its contents under a name. It starts as zero. */
-PETSC_EXTERN PetscErrorCode DMGetNamedGlobalVector(DM dm, const char name[], Vec *global);
-PETSC_EXTERN PetscErrorCode DMRestoreNamedGlobalVector(DM dm, const char name[], Vec *global);
-PETSC_EXTERN PetscErrorCode DMGetNamedLocalVector(DM dm, const char name[], Vec *local);
-PETSC_EXTERN PetscErrorCode DMRestoreNamedLocalVector(DM dm, const char name[], Vec *local);
 /* Makes an assembled zero matrix with room for the grid's stencil. */
 PETSC_EXTERN PetscErrorCode DMCreateMatrix(DM dm, Mat *A);
 PETSC_EXTERN PetscErrorCode DMGetBlockSize(DM dm, PetscInt *fields);

@@ -79,8 +79,6 @@ PETSC_EXTERN PetscErrorCode DMDAGetCorners(DM da, PetscInt *x, PetscInt *y, Pets
 PETSC_EXTERN PetscErrorCode DMDAGetGhostCorners(DM da, PetscInt *x, PetscInt *y, PetscInt *z,
                                                 PetscInt *m, PetscInt *n, PetscInt *p);
 PETSC_EXTERN PetscErrorCode DMDAGetLocalInfo(DM da, DMDALocalInfo *info);
-/* The 3, 9 or 27 ranks around and including this one, x fastest; negative where there is none. */
-PETSC_EXTERN PetscErrorCode DMDAGetNeighbors(DM da, const PetscMPIInt *ranks[]);
 
 /* How DMRefine(), DMCoarsen() and multigrid treat the grid. Factors below 1 are left unchanged. */
 PETSC_EXTERN PetscErrorCode DMDASetInterpolationType(DM da, DMDAInterpolationType type);

@@ -92,10 +92,7 @@ PetscInt dmda_node_number(DM da, const PetscInt position[3]);
 void dmda_node_position(DM da, PetscInt number, PetscInt position[3]);
 
 /* Collective. A plan from an array over the owned box to one over any `box`, with `width` doubles
-   for each node. Nodes without an image in the grid are left alone. It lists every node of the box.
- */
-PetscErrorCode dmda_box_halo(DM da, const Box *box, int width, Halo *halo);
-/* The same, but leaving out the owned nodes themselves, so it costs only the surface. */
+   for each node. It leaves out the owned nodes themselves, and those with no image in the grid. */
 PetscErrorCode dmda_rim_halo(DM da, const Box *box, int width, Halo *halo);
 /* Copies the nodes that two boxes share, between arrays on side `on`. */
 PetscErrorCode box_copy(Place on, int width, const Box *from_box, const double *from,

@@ -205,25 +205,6 @@ PetscErrorCode DMDAGetLocalInfo(DM da, DMDALocalInfo *info) {
                              &info->gzm);
 }
 
-PetscErrorCode DMDAGetNeighbors(DM da, const PetscMPIInt *ranks[]) {
-  CHECK_GRID(da);
-  CHECK_POINTER(ranks);
-  const int count = da->dimension == 1 ? 3 : da->dimension == 2 ? 9 : 27;
-  for (int n = 0; n < count; n++) {
-    const int step[3] = {n % 3 - 1, n / 3 % 3 - 1, n / 9 - 1};
-    int rank = 0;
-    for (int axis = da->dimension - 1; axis >= 0 && rank >= 0; axis--) {
-      int p = da->my_rank[axis] + step[axis];
-      if (da->boundary[axis] == DM_BOUNDARY_PERIODIC)
-        p = (p + da->ranks[axis]) % da->ranks[axis];
-      rank = p >= 0 && p < da->ranks[axis] ? rank * da->ranks[axis] + p : -1;
-    }
-    da->cache->neighbors[n] = rank;
-  }
-  *ranks = da->cache->neighbors;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode DMDASetInterpolationType(DM da, DMDAInterpolationType type) {
   CHECK_DMDA(da);
   PetscCheck(type == DMDA_Q0 || type == DMDA_Q1, da->object.comm, PETSC_ERR_ARG_OUTOFRANGE,

@@ -62,8 +62,8 @@ PetscErrorCode dmda_sample_halo(DM da, const int size[3], PetscInt *const source
                      NULL);
 }
 
-static PetscErrorCode create_box_halo(DM da, const Box *box, bool rim, int reach, int width,
-                                      Halo *halo, int *copies) {
+static PetscErrorCode create_rim_halo(DM da, const Box *box, int reach, int width, Halo *halo,
+                                      int *copies) {
   PetscInt *source[3];
   PetscCall(
       PetscMalloc3(box->size[0], &source[0], box->size[1], &source[1], box->size[2], &source[2]));
@@ -72,7 +72,7 @@ static PetscErrorCode create_box_halo(DM da, const Box *box, bool rim, int reach
     for (int i = 0; i < box->size[axis]; i++)
       source[axis][i] = dmda_axis_image(da, axis, box->start[axis] + i);
     const PetscInt first = da->owned.start[axis] - box->start[axis];
-    const PetscInt end = rim ? first + da->owned.size[axis] : first;
+    const PetscInt end = first + da->owned.size[axis];
     selection.hole[axis][0] = (int)PetscClipInterval(first, 0, box->size[axis]);
     selection.hole[axis][1] = (int)PetscClipInterval(end, 0, box->size[axis]);
   }
@@ -80,12 +80,8 @@ static PetscErrorCode create_box_halo(DM da, const Box *box, bool rim, int reach
   return PetscFree3(source[0], source[1], source[2]);
 }
 
-PetscErrorCode dmda_box_halo(DM da, const Box *box, int width, Halo *halo) {
-  return create_box_halo(da, box, false, 3, width, halo, NULL);
-}
-
 PetscErrorCode dmda_rim_halo(DM da, const Box *box, int width, Halo *halo) {
-  return create_box_halo(da, box, true, 3, width, halo, NULL);
+  return create_rim_halo(da, box, 3, width, halo, NULL);
 }
 
 PetscErrorCode box_move(Place on, InsertMode mode, int width, const Box *from_box,
@@ -123,8 +119,8 @@ static PetscErrorCode need_ghost_halo(DM da) {
   if (da->cache->ghost_halo)
     return PETSC_SUCCESS;
   int copies;
-  PetscCall(create_box_halo(da, &da->ghosted, true, da->stencil == DMDA_STENCIL_STAR ? 1 : 3,
-                            da->fields, &da->cache->ghost_halo, &copies));
+  PetscCall(create_rim_halo(da, &da->ghosted, da->stencil == DMDA_STENCIL_STAR ? 1 : 3, da->fields,
+                            &da->cache->ghost_halo, &copies));
   da->cache->fills_all_ghosts = copies + box_nodes(&da->owned) == box_nodes(&da->ghosted);
   return PETSC_SUCCESS;
 }

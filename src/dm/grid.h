@@ -10,7 +10,6 @@
 typedef struct Spare {
   struct Spare *next;
   Vec vector;
-  char *name; /* NULL for a plain work vector */
   bool is_local;
   bool is_lent;
 } Spare;
@@ -38,7 +37,6 @@ struct DMCache {
   ArrayView *views;
   ISLocalToGlobalMapping mapping;
   AO ao;
-  PetscMPIInt neighbors[27];
   PetscInt *elements;
   DM coordinate_dm;
   struct Coloring *coloring;
@@ -83,7 +81,7 @@ void dmda_axis_overlay(DM from, DM to, int axis, double *first, double *step);
 /* vectors.c */
 /* A vector that does not keep its grid alive, so the grid may own it. */
 PetscErrorCode dmda_create_unbound(DM da, bool is_local, Vec *x);
-/* Frees the vectors that are neither lent nor named or, with `all`, every one. */
+/* Frees the vectors that are not lent or, with `all`, every one. */
 PetscErrorCode dm_drop_spares(DM dm, bool all);
 /* Refuses a vector that has not the size of a global, or of a local, vector of the grid. */
 #define CHECK_GRID_VEC(da, x, is_local) PetscCall(dmda_check_vec(da, x, is_local, #x))

@@ -76,6 +76,9 @@ PetscErrorCode dmda_create_stencil_matrix(DM da, DMDAStencilType stencil, const 
   MatType type = is_sparse(da->mat_type) ? da->mat_type : mat_type_for(da->place);
   PetscCall(mat_create_stencil(da->object.comm, type, &shape, number_node, da, A));
   (*A)->vec_place = da->place;
+  /* The device has no symmetric type, but a program that asked for one sets only a triangle. */
+  if (da->cache->asked_mat_type && strcasestr(da->cache->asked_mat_type, MATSBAIJ))
+    (*A)->family = MAT_SBAIJ;
   PetscCall(mat_set_grid(*A, da, &grid_hooks));
   return PetscFree(shape.offset);
 }

@@ -74,39 +74,30 @@ PetscErrorCode DMCreateLocalVector(DM dm, Vec *local) {
   return create_vec(dm, true, local);
 }
 
-static bool same_name(const char *a, const char *b) {
-  return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
-static PetscErrorCode lend(DM dm, bool is_local, const char *name, Vec *vector) {
+static PetscErrorCode lend(DM dm, bool is_local, Vec *vector) {
   CHECK_GRID(dm);
   CHECK_POINTER(vector);
   Spare **link = &dm->cache->spares;
-  for (; *link; link = &(*link)->next) {
-    Spare *spare = *link;
-    if (spare->is_local != is_local || !same_name(spare->name, name) || (spare->is_lent && !name))
-      continue;
-    PetscCheck(!spare->is_lent, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
-               "The vector named %s is already lent: restore it first", name);
-    spare->is_lent = true;
-    *vector = spare->vector;
-    return bind_vec(*vector, dm, !is_local);
+  while (*link && ((*link)->is_lent || (*link)->is_local != is_local))
+    link = &(*link)->next;
+  if (!*link) {
+    PetscCall(dmda_create_unbound(dm, is_local, vector));
+    PetscCall(PetscNew(link));
+    **link = (Spare){.vector = *vector, .is_local = is_local};
   }
-  PetscCall(create_vec(dm, is_local, vector));
-  PetscCall(PetscNew(link));
-  **link = (Spare){.vector = *vector, .is_local = is_local, .is_lent = true};
-  return PetscStrallocpy(name, &(*link)->name);
+  (*link)->is_lent = true;
+  *vector = (*link)->vector;
+  return bind_vec(*vector, dm, !is_local);
 }
 
-static PetscErrorCode take_back(DM dm, bool is_local, const char *name, Vec *vector) {
+static PetscErrorCode take_back(DM dm, bool is_local, Vec *vector) {
   CHECK_GRID(dm);
   CHECK_POINTER(vector);
   Spare *spare = dm->cache->spares;
   while (spare && spare->vector != *vector)
     spare = spare->next;
-  PetscCheck(spare && spare->is_lent && spare->is_local == is_local && same_name(spare->name, name),
-             PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "The vector was not lent by DMGet%s%sVector() of this DM", name ? "Named" : "",
+  PetscCheck(spare && spare->is_lent && spare->is_local == is_local, PETSC_COMM_SELF,
+             PETSC_ERR_ARG_WRONG, "The vector was not lent by DMGet%sVector() of this DM",
              is_local ? "Local" : "Global");
   spare->is_lent = false;
   *vector = NULL;
@@ -116,50 +107,32 @@ static PetscErrorCode take_back(DM dm, bool is_local, const char *name, Vec *vec
 PetscErrorCode dm_drop_spares(DM dm, bool all) {
   for (Spare **link = &dm->cache->spares; *link;) {
     Spare *spare = *link;
-    if (!all && (spare->is_lent || spare->name)) {
+    if (!all && spare->is_lent) {
       link = &spare->next;
       continue;
     }
     *link = spare->next;
     if (!spare->is_lent) /* a lent one outlives its DM only if the user has destroyed it */
       PetscCall(VecDestroy(&spare->vector));
-    PetscCall(PetscFree2(spare->name, spare));
+    PetscCall(PetscFree(spare));
   }
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode DMGetGlobalVector(DM dm, Vec *global) {
-  return lend(dm, false, NULL, global);
+  return lend(dm, false, global);
 }
 
 PetscErrorCode DMRestoreGlobalVector(DM dm, Vec *global) {
-  return take_back(dm, false, NULL, global);
+  return take_back(dm, false, global);
 }
 
 PetscErrorCode DMGetLocalVector(DM dm, Vec *local) {
-  return lend(dm, true, NULL, local);
+  return lend(dm, true, local);
 }
 
 PetscErrorCode DMRestoreLocalVector(DM dm, Vec *local) {
-  return take_back(dm, true, NULL, local);
-}
-
-PetscErrorCode DMGetNamedGlobalVector(DM dm, const char name[], Vec *global) {
-  CHECK_POINTER(name);
-  return lend(dm, false, name, global);
-}
-
-PetscErrorCode DMRestoreNamedGlobalVector(DM dm, const char name[], Vec *global) {
-  return take_back(dm, false, name, global);
-}
-
-PetscErrorCode DMGetNamedLocalVector(DM dm, const char name[], Vec *local) {
-  CHECK_POINTER(name);
-  return lend(dm, true, name, local);
-}
-
-PetscErrorCode DMRestoreNamedLocalVector(DM dm, const char name[], Vec *local) {
-  return take_back(dm, true, name, local);
+  return take_back(dm, true, local);
 }
 
 /* The address that index 0 would have if `first` were that of index `start`. It may lie outside any

@@ -30,7 +30,6 @@ TEST(options_resize_and_refine) {
   DM da;
   DMDALocalInfo grid;
   PetscInt level, dimension, overlap, i, width;
-  const PetscMPIInt *neighbors;
   PetscCall(PetscOptionsInsertString(
       NULL, "-my_da_grid_x 5 -my_da_refine 2 -my_da_refine_y 3 -my_da_bd_x periodic"));
   PetscCall(DMDACreate2d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_GHOSTED, DMDA_STENCIL_BOX,
@@ -47,9 +46,6 @@ TEST(options_resize_and_refine) {
   EXPECT(level == 2 && dimension == 2 && overlap == 2);
   PetscCall(DMDAGetGhostCorners(da, &i, NULL, NULL, &width, NULL, NULL));
   EXPECT(i == grid.xs - 2 && width == grid.xm + 4);
-  PetscCall(DMDAGetNeighbors(da, &neighbors));
-  EXPECT(neighbors[1] < 0 && neighbors[4] == test_rank &&
-         neighbors[5] == (test_rank + 1) % test_ranks);
   return DMDestroy(&da);
 }
 
@@ -122,7 +118,7 @@ TEST(levels_inherit_and_never_lack_ranks) {
     PetscCall(VecDestroy(&x));
   }
   PetscCall(DMDASetInterpolationType(da, DMDA_Q0));
-  PetscCall(DMRefine(da, PETSC_COMM_WORLD, &fine));
+  PetscCall(DMRefineHierarchy(da, 1, &fine));
   PetscCall(DMDAGetInfo(fine, NULL, &nx, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
                         NULL));
   PetscCall(DMDestroy(&fine));
@@ -233,15 +229,11 @@ TEST(elements_tile_the_grid) {
   return DMDestroy(&da);
 }
 
-TEST(lent_vectors_are_reused_and_named_ones_keep_their_values) {
+TEST(lent_vectors_are_reused) {
   DM da;
   Vec a, b, first;
   PetscScalar sum;
   PetscCall(plain_grid(5, 4, 1, 1, &da));
-  PetscCall(DMGetNamedGlobalVector(da, "old", &a));
-  PetscCall(VecShift(a, 2));
-  EXPECT_ERROR(DMGetNamedGlobalVector(da, "old", &b), "already lent");
-  PetscCall(DMRestoreNamedGlobalVector(da, "old", &a));
   PetscCall(DMGetGlobalVector(da, &a));
   PetscCall(DMGetGlobalVector(da, &b));
   first = a;
@@ -251,11 +243,9 @@ TEST(lent_vectors_are_reused_and_named_ones_keep_their_values) {
   PetscCall(DMRestoreGlobalVector(da, &a));
   PetscCall(DMRestoreGlobalVector(da, &b));
   PetscCall(DMGetGlobalVector(da, &a));
-  PetscCall(DMGetNamedGlobalVector(da, "old", &b));
-  PetscCall(VecSum(b, &sum));
-  EXPECT(a == first && sum == 40);
+  PetscCall(VecSum(a, &sum));
+  EXPECT(a == first && sum == 100);
   PetscCall(DMRestoreGlobalVector(da, &a));
-  PetscCall(DMRestoreNamedGlobalVector(da, "old", &b));
   return DMDestroy(&da);
 }
 
@@ -353,5 +343,31 @@ TEST(binary_files_are_in_natural_order) {
   PetscCall(VecDestroy(&x));
   PetscCall(VecDestroy(&loaded));
   PetscCall(VecDestroy(&plain));
+  return DMDestroy(&da);
+}
+
+TEST(a_symmetric_type_needs_only_the_upper_triangle) {
+  DM da;
+  Mat A;
+  Vec sums;
+  PetscInt first, count;
+  PetscScalar total;
+  PetscCall(DMDACreate1d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, 9, 1, 1, NULL, &da));
+  PetscCall(DMSetFromOptions(da));
+  PetscCall(DMSetMatType(da, MATSBAIJ));
+  PetscCall(DMSetUp(da));
+  PetscCall(DMCreateMatrix(da, &A));
+  PetscCall(DMDAGetCorners(da, &first, NULL, NULL, &count, NULL, NULL));
+  for (PetscInt i = first; i < PetscMin(first + count, 8); i++)
+    PetscCall(MatSetValuesStencil(A, 1, &(MatStencil){.i = i}, 1, &(MatStencil){.i = i + 1},
+                                  &(PetscScalar){1}, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(DMCreateGlobalVector(da, &sums));
+  PetscCall(MatGetRowSum(A, sums));
+  PetscCall(VecSum(sums, &total));
+  EXPECT(total == 16);
+  PetscCall(VecDestroy(&sums));
+  PetscCall(MatDestroy(&A));
   return DMDestroy(&da);
 }

@@ -117,7 +117,7 @@ static PetscErrorCode global_squares(SNES snes, Vec x, Vec f, void *context) {
 
 typedef enum { LOCAL_CALLBACK, GLOBAL_CALLBACK, POINT_FUNCTION } Way;
 
-static PetscErrorCode expect_jacobian(DM da, Way way, Record *record) {
+static PetscErrorCode expect_jacobian(DM da, Way way, bool plain_matrix, Record *record) {
   DMDALocalInfo grid;
   SNES snes;
   Mat J;
@@ -135,7 +135,12 @@ static PetscErrorCode expect_jacobian(DM da, Way way, Record *record) {
     PetscCall(KrillDMDASetPointFunction(da, &squares, &shape));
   PetscCall(SNESSetFromOptions(snes));
   PetscCall(SNESSetUp(snes));
-  PetscCall(DMCreateMatrix(da, &J));
+  const PetscInt rows = grid.xm * grid.ym * grid.zm * FIELDS;
+  if (plain_matrix)
+    PetscCall(MatCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, rows, rows, PETSC_DETERMINE,
+                                   PETSC_DETERMINE, &J));
+  else
+    PetscCall(DMCreateMatrix(da, &J));
   PetscCall(random_vector(da, 1, &x));
   PetscCall(random_vector(da, 2, &v));
   PetscCall(VecDuplicate(x, &actual));
@@ -162,7 +167,7 @@ TEST(jacobians_are_right_on_any_grid) {
       DM da;
       Record record = {0, seed % 8 == 2};
       PetscCall(random_grid(seed, FIELDS, &da));
-      PetscCall(expect_jacobian(da, (Way)way, &record));
+      PetscCall(expect_jacobian(da, (Way)way, seed % 7 == 3, &record));
       PetscCall(DMDestroy(&da));
     }
   }
@@ -184,7 +189,7 @@ TEST(stars_take_the_fewest_evaluations) {
     Record record = {0, false};
     PetscCall(PetscOptionsSetValue(NULL, "-da_bd_all", cases[n].boundary));
     PetscCall(plain_grid(cases[n].nodes[0], cases[n].nodes[1], cases[n].nodes[2], FIELDS, &da));
-    PetscCall(expect_jacobian(da, LOCAL_CALLBACK, &record));
+    PetscCall(expect_jacobian(da, LOCAL_CALLBACK, false, &record));
     EXPECT(record.calls <= cases[n].colors * FIELDS + 1);
     PetscCall(DMDestroy(&da));
   }

@@ -25,6 +25,15 @@ else
   echo "skipped: reading the files needs python3-vtk9"
 fi
 
+run 2 "$program" -view ascii -dm_view
+printed '^Processor \[1\] M 13 N 7 m 2 n 1 w 2 s 0$'
+printed '^X range of indices: 7 13, Y range of indices: 0 7$'
+run 2 "$program" -view ascii
+grep -v '^Process\|^Vec\|type' out >two
+run 1 "$program" -view ascii
+grep -v '^Vec\|type' out | cmp - two || fail "the text is not in natural order"
+pass "text views"
+
 refused missing/x.vts 2 "$program" -view vtk:missing/x.vts
 refused missing/x.png 2 "$program" -view png:missing/x.png
 echo old >x.vtu
