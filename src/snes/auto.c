@@ -2,10 +2,11 @@
    multigrid, and pseudo-transient continuation wherever Newton's steps overshoot. */
 #include "snes/snes.h"
 #include "snes/snes_kernels.h"
-#include <stdlib.h>
-static double T(const char *n, double d) {
-  return getenv(n) ? atof(getenv(n)) : d;
-}
+
+enum { FEW_UNKNOWNS = 1000, MOST_MULTIGRID_ITERATIONS = 60, MOST_TRIES = 12 };
+static const double first_inertia = 0.03;
+static const double target_defect = 0.8;
+static const double worst_defect = 4;
 
 typedef struct {
   bool tried_sequence;
@@ -42,12 +43,16 @@ static PetscErrorCode setup(SNES snes) {
   state->picks_solver |= !pc->object.type;
   if (!state->picks_solver)
     return PETSC_SUCCESS;
-  state->multigrid = snes->dm->is_grid && snes->f->layout.global > T("SMALL", 1000);
+  state->multigrid = snes->dm->is_grid && snes->f->layout.global > FEW_UNKNOWNS;
   if (state->multigrid && !ksp->type_given)
     PetscCall(KSPSetType(ksp, KSPFGMRES));
   if (state->multigrid && !ksp->max_it_given)
-    ksp->max_it = 60;
-  return PCSetType(pc, state->multigrid ? PCMG : snes->dm->is_grid ? PCLU : PCAUTO);
+    ksp->max_it = MOST_MULTIGRID_ITERATIONS;
+  PetscCall(PCSetType(pc, state->multigrid ? PCMG : PCAUTO));
+  /* On convective flow, full cycles take a third of the iterations of V cycles. */
+  bool given;
+  PetscCall(PetscOptionsHasName(NULL, pc->object.prefix, "-pc_mg_type", &given));
+  return state->multigrid && !given ? PCMGSetType(pc, PC_MG_FULL) : PETSC_SUCCESS;
 }
 
 /* The share of the present residual that would end the solve. */
@@ -57,10 +62,9 @@ static double goal(SNES snes) {
 
 /* Just tight enough to keep up with Newton's convergence, and no tighter than the goal needs. */
 static double forcing_term(SNES snes, const Auto *state) {
-  
-  const double expected =
-      PetscSqr(state->contraction);
-  return fmin(T("ETAMAX", 0.1), fmax(fmin(T("ETA", 1e-2), expected), T("GOAL", 0.5) * goal(snes)));
+
+  const double expected = PetscSqr(state->contraction);
+  return fmin(0.1, fmax(fmin(0.01, expected), 0.5 * goal(snes)));
 }
 
 /* Solves with the Jacobian as it stands. After a failure an old preconditioner is rebuilt; if
@@ -88,7 +92,7 @@ static PetscErrorCode solve_linear(SNES snes, Auto *state) {
 /* Fast convergence means that the Jacobian hardly changes. The old preconditioner then serves, and
    so does the old Jacobian if one more step like the last reaches the goal. */
 static PetscErrorCode linearize(SNES snes, Auto *state) {
-  const bool settled = state->multigrid && state->inertia == 0 && state->contraction < T("SET",0.1);
+  const bool settled = state->multigrid && state->inertia == 0 && state->contraction < 0.1;
   if (state->picks_solver && snes->preconditioner_lag.every == 1)
     PetscCall(KSPSetReusePreconditioner(snes->ksp, settled));
   if (settled && 10 * state->contraction < goal(snes) && snes->A == snes->P && !snes->lower)
@@ -117,9 +121,9 @@ static PetscErrorCode find_curved_equations(SNES snes, Auto *state) {
   return launch(on, &snes_flag_curved, step->layout.local, &args);
 }
 
-/* The mass matrix over the time step is the Jacobian's diagonal times the inertia. Linear equations,
-   such as boundary conditions and constraints, get none until the steps are very short, because a
-   lag in them can make a steady state unstable (Coffey, Kelley and Keyes, 2003). */
+/* The mass matrix over the time step is the Jacobian's diagonal times the inertia. Linear
+   equations, such as boundary conditions and constraints, get none until the steps are very short,
+   because a lag in them can make a steady state unstable (Coffey, Kelley and Keyes, 2003). */
 static PetscErrorCode find_mass(SNES snes, Auto *state) {
   if (!state->curved)
     PetscCall(find_curved_equations(snes, state));
@@ -140,8 +144,8 @@ static PetscErrorCode add_mass(SNES snes, const Auto *state, double sign) {
    model missed, beside the old residual. */
 static PetscErrorCode try_pseudo_step(SNES snes, Auto *state, double *fnorm, double *defect) {
   if (state->picks_solver)
-PetscCall(KSPSetReusePreconditioner(snes->ksp, PETSC_FALSE));
-PetscCall(find_mass(snes, state));
+    PetscCall(KSPSetReusePreconditioner(snes->ksp, PETSC_FALSE));
+  PetscCall(find_mass(snes, state));
   PetscCall(add_mass(snes, state, 1));
 
   PetscCall(solve_linear(snes, state));
@@ -162,16 +166,13 @@ PetscCall(find_mass(snes, state));
 /* The time step grows or shrinks so as to keep the defect near a target, and so turns into
    Newton's step near a solution. */
 static PetscErrorCode pseudo_step(SNES snes, Auto *state) {
-  for (int tries = 0; tries < 12; tries++) {
+  for (int tries = 0; tries < MOST_TRIES; tries++) {
     double fnorm = 0;
     double defect;
     PetscCall(try_pseudo_step(snes, state, &fnorm, &defect));
-    if (getenv("V") && !snes->object.rank)
-      printf("   n=%d inertia %g defect %g fnorm %g its %d\n", (int)snes->dm->nodes[0],
-             state->inertia, defect, fnorm, (int)snes->ksp->iterations);
-    const double factor = pow(defect / T("TARGET", 0.5), T("POW", 0.5));
+    const double factor = sqrt(defect / target_defect);
     state->inertia *= factor < 4 ? fmax(factor, 0.1) : 4;
-    if (defect < T("REJECT", 2)) {
+    if (defect < worst_defect) {
       state->pseudo_steps++;
       snes->fnorm = fnorm;
       snes->xnorm = 0; /* A short step in time says nothing of the error. */
@@ -195,9 +196,10 @@ static PetscErrorCode newton_step(SNES snes, Auto *state) {
   if (!snes->reason)
     PetscCall(snes_search(snes));
   search->min_lambda = min_lambda;
-  const bool failed = snes->reason < 0 && snes->reason != SNES_DIVERGED_FUNCTION_COUNT && isfinite(snes->fnorm);
-  if (failed || search->lambda < T("MINL", 0.3) * search->damping)
-    state->inertia = T("I0", 0.1);
+  const bool failed =
+      snes->reason < 0 && snes->reason != SNES_DIVERGED_FUNCTION_COUNT && isfinite(snes->fnorm);
+  if (failed || search->lambda < 0.3 * search->damping)
+    state->inertia = first_inertia;
   if (!failed)
     return PETSC_SUCCESS;
   snes->reason = SNES_CONVERGED_ITERATING;
@@ -213,7 +215,7 @@ static PetscErrorCode start_from_coarser_grids(SNES snes, Auto *state) {
     snes->reason = SNES_CONVERGED_ITS;
   /* A guide need only be as good as the next interpolation keeps it. */
   if (state->sequence.grids > 0)
-    snes->limit.rtol = T("INNER", 0.05) * snes->fnorm / snes->first_fnorm;
+    snes->limit.rtol = 0.1 * snes->fnorm / snes->first_fnorm;
   return PETSC_SUCCESS;
 }
 
@@ -228,19 +230,19 @@ static PetscErrorCode step(SNES snes) {
   if (!state->tried_sequence && !snes->reason) {
     PetscCall(start_from_coarser_grids(snes, state));
     if (!snes->reason)
- PetscCall(snes_refresh(snes));
-}
+      PetscCall(snes_refresh(snes));
+  }
   if (!snes->reason)
-PetscCall(linearize(snes, state));
+    PetscCall(linearize(snes, state));
   const double fnorm = snes->fnorm;
   if (!snes->reason)
-  PetscCall(state->inertia > 0 ? pseudo_step(snes, state) : newton_step(snes, state));
+    PetscCall(state->inertia > 0 ? pseudo_step(snes, state) : newton_step(snes, state));
   state->contraction = snes->fnorm / fnorm;
   PetscCall(end_probation(snes, &state->sequence));
   if (state->contraction < 0.01 && state->inertia > 0) {
- state->inertia = 0;
- state->contraction = 0.1;
-}
+    state->inertia = 0;
+    state->contraction = 0.1;
+  }
   return PETSC_SUCCESS;
 }
 
@@ -254,7 +256,7 @@ static PetscErrorCode view(SNES snes, PetscViewer viewer) {
 static PetscErrorCode reset(SNES snes) {
   Auto *state = snes->data;
   PetscCall(VecDestroy(&state->sequence.reserve));
-PetscCall(VecDestroy(&state->curved));
+  PetscCall(VecDestroy(&state->curved));
   return VecDestroy(&state->mass);
 }
 

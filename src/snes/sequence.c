@@ -60,8 +60,8 @@ static PetscErrorCode create_coarse_solver(SNES snes, SNES *coarse) {
   return DMDestroy(&grid);
 }
 
-/* Interpolation leaves a large but rough residual, which one Newton step removes. So a guess that is
-   not far worse goes on probation, with the program's own kept in reserve. */
+/* Interpolation leaves a large but rough residual, which one Newton step removes. So a guess that
+   is not far worse goes on probation, with the program's own kept in reserve. */
 static PetscErrorCode propose(SNES snes, Mat interpolation, Vec coarse, Sequence *sequence,
                               bool *taken) {
   double fnorm;
@@ -112,7 +112,7 @@ PetscErrorCode guess_from_coarser_grid(SNES snes, Sequence *sequence) {
   if (coarse->reason > 0 && !sequence->hopeless)
     PetscCall(propose(snes, interpolation, coarse->x, sequence, &taken));
   sequence->grids = taken ? below->grids + 1 : 0;
-  
+
   /* The program's function last saw another state, and may have kept something of it. */
   snes->f_is_current = taken;
   PetscCall(MatDestroy(&interpolation));

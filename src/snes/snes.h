@@ -87,7 +87,7 @@ struct _p_SNES {
   struct _p_PetscObject object;
   const SNESMethod *method; /* NULL until set */
   void *data;
-  bool inner; /* part of another solver, which answers for its failures */
+  bool inner;    /* part of another solver, which answers for its failures */
   bool is_guide; /* it works on a coarser grid, to give -snes_type auto a guess */
   bool from_options;
   bool is_set_up;
@@ -284,7 +284,7 @@ PetscErrorCode snes_search(SNES snes);
 typedef struct {
   int grids;     /* coarser ones that led to the guess */
   bool hopeless; /* they are of no use for this problem */
-  Vec reserve; /* the program's guess, until a step from the other one has gone well */
+  Vec reserve;   /* the program's guess, until a step from the other one has gone well */
 } Sequence;
 /* Replaces x by the solution from a coarser grid, if that is a better guess. */
 PetscErrorCode guess_from_coarser_grid(SNES snes, Sequence *sequence);
