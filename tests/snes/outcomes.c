@@ -272,7 +272,7 @@ TEST(a_second_solve_allocates_nothing) {
   Vec x;
   KrillCounters before;
   KrillCounters after;
-  PetscCall(square_create("-da_refine 1", &snes, &da));
+  PetscCall(square_create("-da_refine 1 -pc_type jacobi", &snes, &da));
   PetscCall(DMCreateGlobalVector(da, &x));
   for (int solve = 0; solve < 3; solve++) {
     PetscCall(VecSet(x, 0));
