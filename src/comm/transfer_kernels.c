@@ -3,6 +3,8 @@
 KRILL_INLINE void arrive(const TransferArgs *args, ptrdiff_t from, ptrdiff_t to) {
   if (args->meeting == MEET_REPLACE)
     args->target[to] = args->source[from];
+  else if (args->meeting == MEET_ADD)
+    args->target[to] += args->source[from];
   else
     args->target[to] = meet(args->meeting, args->target[to], args->source[from]);
 }

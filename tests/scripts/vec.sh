@@ -18,6 +18,10 @@ Process [1]
 TEXT
 pass a vector prints as in PETSc
 
+refused 'lives on the device, but Vec (right, type mpi) on the host' 2 \
+  "$BUILD/tests/mixed_vectors" -device_backend "$DEVICE" -device_strict
+pass a mix of placements is refused when strict
+
 gather=("$BUILD/tests/gpu_aware" -vec_type cuda -device_backend checked)
 if nm "${gather[0]}" | grep ' T MPIX_GPU_query_support' >/dev/null; then
   run 3 "${gather[@]}"

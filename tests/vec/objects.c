@@ -252,3 +252,20 @@ TEST(mixed_placements_are_counted) {
   PetscCall(VecDestroy(&x));
   return VecDestroy(&y);
 }
+
+TEST(an_option_prints_a_vector) {
+  Vec x;
+  char option[PETSC_MAX_PATH_LEN];
+  char text[256] = "";
+  PetscCall(VecCreateFromOptions(WORLD, NULL, 1, PETSC_DECIDE, 2, &x));
+  PetscCall(VecSet(x, 3));
+  PetscCall(PetscSNPrintf(option, sizeof option, "ascii:%s:ascii_index", test_path("x.txt")));
+  PetscCall(PetscOptionsSetValue(NULL, "-x_view", option));
+  PetscCall(VecViewFromOptions(x, NULL, "-x_view"));
+  if (test_rank == 0) {
+    FILE *file = fopen(test_path("x.txt"), "r");
+    EXPECT(file && fread(text, 1, sizeof text - 1, file) && !fclose(file));
+    EXPECT(strstr(text, "Vec Object") && strstr(text, "\n0: 3.\n") && strstr(text, "\n1: 3.\n"));
+  }
+  return VecDestroy(&x);
+}
