@@ -61,7 +61,8 @@ static PetscErrorCode release_cache(DM dm) {
   }
   layout_destroy(&cache->layout[0]);
   layout_destroy(&cache->layout[1]);
-  PetscCall(halo_destroy(&cache->ghost_halo));
+  PetscCall(halo_destroy(&cache->ghost_halo[0]));
+  PetscCall(halo_destroy(&cache->ghost_halo[1]));
   PetscCall(halo_destroy(&cache->natural_halo));
   PetscCall(ISLocalToGlobalMappingDestroy(&cache->mapping));
   PetscCall(AODestroy(&cache->ao));

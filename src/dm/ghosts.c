@@ -9,6 +9,7 @@ typedef struct {
   PetscInt *const *source;
   int hole[3][2];
   int reach;
+  bool from_local; /* the owners' arrays have ghost nodes too */
 } Selection;
 
 static bool outside_hole(const Selection *selection, int axis, int index) {
@@ -34,7 +35,7 @@ static int list_nodes(DM da, const Selection *selection, int *rank, int *index, 
       if (distance > selection->reach || node[0] < 0 || node[1] < 0 || node[2] < 0)
         continue;
       if (copy) {
-        dmda_locate(da, node, &rank[count], &index[count]);
+        dmda_locate(da, node, selection->from_local, &rank[count], &index[count]);
         copy[count] = line * size[0] + i;
       }
       count++;
@@ -62,12 +63,13 @@ PetscErrorCode dmda_sample_halo(DM da, const int size[3], PetscInt *const source
                      NULL);
 }
 
-static PetscErrorCode create_rim_halo(DM da, const Box *box, int reach, int width, Halo *halo,
-                                      int *copies) {
+static PetscErrorCode create_rim_halo(DM da, const Box *box, Selection selection, int width,
+                                      Halo *halo, int *copies) {
   PetscInt *source[3];
   PetscCall(
       PetscMalloc3(box->size[0], &source[0], box->size[1], &source[1], box->size[2], &source[2]));
-  Selection selection = {.size = box->size, .source = source, .reach = reach};
+  selection.size = box->size;
+  selection.source = source;
   for (int axis = 0; axis < 3; axis++) {
     for (int i = 0; i < box->size[axis]; i++)
       source[axis][i] = dmda_axis_image(da, axis, box->start[axis] + i);
@@ -81,17 +83,19 @@ static PetscErrorCode create_rim_halo(DM da, const Box *box, int reach, int widt
 }
 
 PetscErrorCode dmda_rim_halo(DM da, const Box *box, int width, Halo *halo) {
-  return create_rim_halo(da, box, 3, width, halo, NULL);
+  return create_rim_halo(da, box, (Selection){.reach = 3}, width, halo, NULL);
 }
 
-PetscErrorCode box_move(Place on, InsertMode mode, int width, const Box *from_box,
-                        const double *from, const Box *to_box, double *to) {
+/* Moves the nodes that `part`, which lies in `from_box`, shares with `to_box`. */
+static PetscErrorCode move_within(Place on, InsertMode mode, int width, const Box *part,
+                                  const Box *from_box, const double *from, const Box *to_box,
+                                  double *to) {
   PetscInt first[3];
   int size[3];
   for (int axis = 0; axis < 3; axis++) {
-    first[axis] = PetscMax(from_box->start[axis], to_box->start[axis]);
-    const PetscInt end = PetscMin(from_box->start[axis] + from_box->size[axis],
-                                  to_box->start[axis] + to_box->size[axis]);
+    first[axis] = PetscMax(part->start[axis], to_box->start[axis]);
+    const PetscInt end =
+        PetscMin(part->start[axis] + part->size[axis], to_box->start[axis] + to_box->size[axis]);
     if (end <= first[axis])
       return PETSC_SUCCESS;
     size[axis] = (int)(end - first[axis]);
@@ -110,27 +114,34 @@ PetscErrorCode box_move(Place on, InsertMode mode, int width, const Box *from_bo
   return launch_grid(on, mode == INSERT_VALUES ? &box_insert : &box_combine, size, &args);
 }
 
+PetscErrorCode box_move(Place on, InsertMode mode, int width, const Box *from_box,
+                        const double *from, const Box *to_box, double *to) {
+  return move_within(on, mode, width, from_box, from_box, from, to_box, to);
+}
+
 PetscErrorCode box_copy(Place on, int width, const Box *from_box, const double *from,
                         const Box *to_box, double *to) {
   return box_move(on, INSERT_VALUES, width, from_box, from, to_box, to);
 }
 
-static PetscErrorCode need_ghost_halo(DM da) {
-  if (da->cache->ghost_halo)
+static PetscErrorCode need_ghost_halo(DM da, bool from_local) {
+  if (da->cache->ghost_halo[from_local])
     return PETSC_SUCCESS;
+  const Selection selection = {.reach = da->stencil == DMDA_STENCIL_STAR ? 1 : 3,
+                               .from_local = from_local};
   int copies;
-  PetscCall(create_rim_halo(da, &da->ghosted, da->stencil == DMDA_STENCIL_STAR ? 1 : 3, da->fields,
-                            &da->cache->ghost_halo, &copies));
+  PetscCall(create_rim_halo(da, &da->ghosted, selection, da->fields,
+                            &da->cache->ghost_halo[from_local], &copies));
   da->cache->fills_all_ghosts = copies + box_nodes(&da->owned) == box_nodes(&da->ghosted);
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode dmda_fill_ghosted(DM da, Place on, InsertMode mode, const double *global,
                                  double *local) {
-  PetscCall(need_ghost_halo(da));
-  PetscCall(halo_begin(da->cache->ghost_halo, HALO_TO_COPIES, on, global));
+  PetscCall(need_ghost_halo(da, false));
+  PetscCall(halo_begin(da->cache->ghost_halo[0], HALO_TO_COPIES, on, global));
   PetscCall(box_move(on, mode, da->fields, &da->owned, global, &da->ghosted, local));
-  return halo_end(da->cache->ghost_halo, mode, local);
+  return halo_end(da->cache->ghost_halo[0], mode, local);
 }
 
 PetscErrorCode dm_check_mode(InsertMode mode) {
@@ -148,7 +159,7 @@ static PetscErrorCode check_update(DM dm, Vec global, InsertMode mode, Vec local
   CHECK_DISTINCT(global, local);
   PetscCall(dm_check_mode(mode));
   PLACE_OF_VECS(on, global, local);
-  return need_ghost_halo(dm);
+  return need_ghost_halo(dm, false);
 }
 
 PetscErrorCode DMGlobalToLocal(DM dm, Vec global, InsertMode mode, Vec local) {
@@ -170,9 +181,9 @@ PetscErrorCode DMLocalToGlobal(DM dm, Vec local, InsertMode mode, Vec global) {
   if (mode == INSERT_VALUES)
     return box_copy(on, dm->fields, &dm->ghosted, from, &dm->owned, vec_write(global, on));
   double *to = vec_update(global, on);
-  PetscCall(halo_begin(dm->cache->ghost_halo, HALO_TO_OWNERS, on, from));
+  PetscCall(halo_begin(dm->cache->ghost_halo[0], HALO_TO_OWNERS, on, from));
   PetscCall(box_move(on, mode, dm->fields, &dm->ghosted, from, &dm->owned, to));
-  return halo_end(dm->cache->ghost_halo, mode, to);
+  return halo_end(dm->cache->ghost_halo[0], mode, to);
 }
 
 /* A Begin does all the work, so any number of updates may be open at once and end in any order. */
@@ -211,13 +222,23 @@ PetscErrorCode DMLocalToGlobalEnd(DM dm, Vec local, InsertMode mode, Vec global)
 }
 
 PetscErrorCode DMLocalToLocalBegin(DM dm, Vec from, InsertMode mode, Vec to) {
-  Vec global;
-  PetscCall(DMGetGlobalVector(dm, &global));
-  PetscErrorCode error = DMLocalToGlobal(dm, from, INSERT_VALUES, global);
-  if (!error)
-    error = DMGlobalToLocalBegin(dm, global, mode, to);
-  PetscCall(DMRestoreGlobalVector(dm, &global));
-  return error;
+  LOG_EVENT("DMLocalToLocal");
+  CHECK_GRID(dm);
+  CHECK_GRID_VEC(dm, from, true);
+  CHECK_GRID_VEC(dm, to, true);
+  CHECK_VEC_WRITABLE(to);
+  PetscCall(dm_check_mode(mode));
+  Place on;
+  PLACE_OF_VECS(&on, from, to);
+  PetscCall(need_ghost_halo(dm, true));
+  const double *source = vec_read(from, on);
+  double *target = vec_update(to, on);
+  PetscCall(halo_begin(dm->cache->ghost_halo[1], HALO_TO_COPIES, on, source));
+  PetscCall(halo_end(dm->cache->ghost_halo[1], mode, target));
+  if (from != to || mode != INSERT_VALUES)
+    PetscCall(
+        move_within(on, mode, dm->fields, &dm->owned, &dm->ghosted, source, &dm->ghosted, target));
+  return dm_update_begun(dm);
 }
 
 PetscErrorCode DMLocalToLocalEnd(DM dm, Vec from, InsertMode mode, Vec to) {

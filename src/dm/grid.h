@@ -28,8 +28,8 @@ typedef struct ArrayView {
 struct DMCache {
   bool wants_device;
   char *asked_mat_type;
-  Layout layout[2]; /* of global and of local vectors */
-  Halo ghost_halo;
+  Layout layout[2];   /* of global and of local vectors */
+  Halo ghost_halo[2]; /* from global and from local vectors */
   bool fills_all_ghosts;
   Halo natural_halo;
   int open_updates; /* Begins that await their End */
@@ -69,8 +69,8 @@ PetscErrorCode dm_describe_like(DM from, DM *like);
 
 /* partition.c */
 PetscErrorCode dmda_partition(DM da);
-/* The rank that owns a node, and the node's place in that rank's box. */
-void dmda_locate(DM da, const PetscInt position[3], int *rank, int *index);
+/* The rank that owns a node, and the node's place in that rank's global or local vectors. */
+void dmda_locate(DM da, const PetscInt position[3], bool is_local, int *rank, int *index);
 
 /* levels.c: the same grid with `fields` unnamed fields, and without coordinates or callbacks. */
 PetscErrorCode dmda_create_bare(DM da, int fields, DM *bare);

@@ -110,23 +110,34 @@ static PetscErrorCode check_largest_box(DM da) {
   return PETSC_SUCCESS;
 }
 
-static void find_boxes(DM da) {
-  int rest = da->object.rank;
+static Box box_of(DM da, const int owner[3]) {
+  Box box;
   for (int axis = 0; axis < 3; axis++) {
-    const int p = da->my_rank[axis] = rest % da->ranks[axis];
-    rest /= da->ranks[axis];
-    const int width = axis < da->dimension ? da->width : 0;
-    PetscInt first = da->start[axis][p] - width;
-    PetscInt end = da->start[axis][p + 1] + width;
+    box.start[axis] = da->start[axis][owner[axis]];
+    box.size[axis] = (int)da->count[axis][owner[axis]];
+  }
+  return box;
+}
+
+static Box with_ghosts(DM da, Box box) {
+  for (int axis = 0; axis < da->dimension; axis++) {
+    PetscInt first = box.start[axis] - da->width;
+    PetscInt end = box.start[axis] + box.size[axis] + da->width;
     if (da->boundary[axis] == DM_BOUNDARY_NONE) {
       first = PetscMax(first, 0);
       end = PetscMin(end, da->nodes[axis]);
     }
-    da->owned.start[axis] = da->start[axis][p];
-    da->owned.size[axis] = (int)da->count[axis][p];
-    da->ghosted.start[axis] = first;
-    da->ghosted.size[axis] = (int)(end - first);
+    box.start[axis] = first;
+    box.size[axis] = (int)(end - first);
   }
+  return box;
+}
+
+static void find_boxes(DM da) {
+  for (int axis = 0, rest = da->object.rank; axis < 3; rest /= da->ranks[axis++])
+    da->my_rank[axis] = rest % da->ranks[axis];
+  da->owned = box_of(da, da->my_rank);
+  da->ghosted = with_ghosts(da, da->owned);
   if (box_nodes(&da->owned) > 0)
     return;
   for (int axis = 0; axis < da->dimension; axis++) {
@@ -180,15 +191,6 @@ PetscInt dmda_axis_image(DM da, int axis, PetscInt position) {
   return (PetscInt)(phase < nodes ? phase : period - phase);
 }
 
-static Box box_of(DM da, const int owner[3]) {
-  Box box;
-  for (int axis = 0; axis < 3; axis++) {
-    box.start[axis] = da->start[axis][owner[axis]];
-    box.size[axis] = (int)da->count[axis][owner[axis]];
-  }
-  return box;
-}
-
 static Box box_around(DM da, const PetscInt position[3], int owner[3]) {
   for (int axis = 0; axis < 3; axis++)
     owner[axis] = dmda_axis_owner(da, axis, position[axis]);
@@ -201,9 +203,10 @@ static PetscInt nodes_before(DM da, const Box *box) {
   return box->start[2] * da->nodes[0] * da->nodes[1] + box->size[2] * in_layer;
 }
 
-void dmda_locate(DM da, const PetscInt position[3], int *rank, int *index) {
+void dmda_locate(DM da, const PetscInt position[3], bool is_local, int *rank, int *index) {
   int owner[3];
-  const Box box = box_around(da, position, owner);
+  const Box owned = box_around(da, position, owner);
+  const Box box = is_local ? with_ghosts(da, owned) : owned;
   *rank = (owner[2] * da->ranks[1] + owner[1]) * da->ranks[0] + owner[0];
   *index = (int)box_index(&box, position);
 }

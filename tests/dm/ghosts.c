@@ -49,6 +49,10 @@ TEST(ghost_nodes_hold_their_images) {
     PetscCall(DMLocalToGlobalBegin(da, local, INSERT_VALUES, x));
     PetscCall(DMLocalToGlobalEnd(da, local, INSERT_VALUES, x));
     PetscCall(expect_same(x, y, 0));
+    PetscCall(DMLocalToLocalBegin(da, other, ADD_VALUES, other));
+    PetscCall(DMLocalToLocalEnd(da, other, ADD_VALUES, other));
+    PetscCall(VecScale(other, 0.5));
+    PetscCall(expect_ghosted(da, other, 2, 0));
     PetscCall(VecDestroy(&x));
     PetscCall(VecDestroy(&y));
     PetscCall(VecDestroy(&local));
