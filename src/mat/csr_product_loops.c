@@ -219,12 +219,27 @@ static PetscErrorCode grow(Csr *C, int done, size_t needed, size_t *capacity) {
   return PetscRealloc(*capacity * sizeof *C->value, &C->value);
 }
 
+/* On a grid, a row mostly has the columns of the one before, each plus one. */
+static inline bool follows_previous(const Workspace *work, int row, int count, Csr *C) {
+  int *column = C->column + C->start[row];
+  if (row == 0 || count == 0 || C->start[row] - C->start[row - 1] != count ||
+      column[-1] + 1 >= C->columns)
+    return false;
+  for (int k = 0; k < count; k++) {
+    column[k] = column[k - count] + 1;
+    if (work->mark[column[k]] != row + 1)
+      return false;
+  }
+  return true;
+}
+
 static inline PetscErrorCode append_pattern(Workspace *work, int row, int rows, int count, Csr *C) {
   const size_t needed = C->start[row] + (size_t)rows * count;
   if (needed > work->capacity)
     PetscCall(grow(C, row + rows, needed, &work->capacity));
   int *column = C->column + C->start[row];
-  order_columns(work, count, column);
+  if (!follows_previous(work, row, count, C))
+    order_columns(work, count, column);
   for (int r = 0; r < rows; r++) {
     if (r > 0)
       memcpy(column + (size_t)r * count, column, count * sizeof *column);

@@ -83,9 +83,12 @@ PetscErrorCode MatScale(Mat A, PetscScalar factor) {
 PetscErrorCode mat_set_diagonal(Mat A, const double *value, int stride, const bool *chosen,
                                 bool add) {
   PetscCall(mat_make_settable(A));
+  const bool square = A->kind == &general_kind && layout_equal(&A->rows, &A->columns);
   for (int i = 0; i < A->rows.local; i++) {
     const PetscInt column = A->rows.first + i;
-    if (column < A->columns.global && (!chosen || chosen[i]))
+    if (column >= A->columns.global || (chosen && !chosen[i]))
+      continue;
+    if (!square || !general_set_quickly(A, i, i, value[(size_t)i * stride], add, false))
       PetscCall(mat_set_row(A, i, 1, &column, &value[(size_t)i * stride], add));
   }
   return mat_finish(A, add);
@@ -173,9 +176,9 @@ static PetscErrorCode combine(Mat Y, double beta, double alpha, Mat X) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(X, &csr));
   PetscCall(mat_make_settable(Y));
-  if (beta == 0)
+  if (beta == 0 && Y->kind != &general_kind)
     PetscCall(MatZeroEntries(Y));
-  PetscCall(Y->kind == &general_kind ? general_add(Y, alpha, csr)
+  PetscCall(Y->kind == &general_kind ? general_combine(Y, beta, alpha, X)
                                      : mat_set_rows(Y, alpha, csr, NULL, true));
   return mat_finish(Y, true);
 }
@@ -205,6 +208,8 @@ PetscErrorCode MatCopy(Mat from, Mat to, MatStructure structure) {
   (void)structure;
   CHECK_MAT(from);
   CHECK_MAT_SET_UP(to);
+  if (to->insert_mode != NOT_SET_VALUES)
+    CHECK_MAT(to);
   PetscCall(mat_check_same_shape(from, to));
   if (from == to)
     return PETSC_SUCCESS;

@@ -20,6 +20,7 @@ PetscErrorCode general_unshare(Mat A, bool keep) {
   Csr *own = &A->csr.diagonal;
   PetscCall(drop_formats(general));
   general->new_pattern = true;
+  general->pattern_tag = 0;
   /* A solver may still hold the diagonal block, so that one keeps the old arrays. */
   Mat block = sharing_block(A);
   if (block)
@@ -198,24 +199,54 @@ static PetscErrorCode zero(Mat A) {
   return PetscArrayzero(A->csr.off_diagonal.value, csr_entries(&A->csr.off_diagonal));
 }
 
+/* Records that two general matrices have the same pattern on this rank. */
+static void share_tag(Mat A, Mat B) {
+  static uint64_t tags;
+  General *general = A->data;
+  if (!general->pattern_tag)
+    general->pattern_tag = ++tags;
+  ((General *)B->data)->pattern_tag = general->pattern_tag;
+}
+
+static bool same_pattern(Mat Y, Mat X) {
+  const uint64_t tag = ((General *)Y->data)->pattern_tag;
+  if (X->kind != &general_kind)
+    return split_same_pattern(&Y->csr, &X->csr);
+  const bool same =
+      (tag && tag == ((General *)X->data)->pattern_tag) || split_same_pattern(&Y->csr, &X->csr);
+  if (same)
+    share_tag(X, Y);
+  return same;
+}
+
 static PetscErrorCode duplicate(Mat A, bool values, Mat B) {
   SplitCsr copy;
   PetscCall(split_copy(&A->csr, &copy));
   PetscCall(general_create(B, &copy));
+  share_tag(A, B);
   return values ? PETSC_SUCCESS : zero(B);
 }
 
-PetscErrorCode general_add(Mat Y, double alpha, const SplitCsr *X) {
+PetscErrorCode general_combine(Mat Y, double beta, double alpha, Mat other) {
+  const SplitCsr *X = &other->csr;
   PetscCall(general_settle(Y));
-  if (split_same_pattern(&Y->csr, X)) {
+  if (same_pattern(Y, other)) {
     for (int which = 0; which < 2; which++) {
-      const Csr *x = split_part(X, which);
+      const double *x = split_part(X, which)->value;
       double *y = split_part(&Y->csr, which)->value;
-      for (int k = 0, entries = csr_entries(x); k < entries; k++)
-        y[k] += alpha * x->value[k];
+      const int entries = csr_entries(split_part(X, which));
+      if (beta == 0) {
+        PetscCall(PetscArraycpy(y, x, entries));
+        continue;
+      }
+#pragma omp simd
+      for (int k = 0; k < entries; k++)
+        y[k] += alpha * x[k];
     }
     return PETSC_SUCCESS;
   }
+  if (beta == 0)
+    PetscCall(zero(Y));
   /* Entries that Y has are added in place. The others, if any, are merged in afterwards. */
   MatEntries absent = {0};
   const Csr *x = &X->diagonal;

@@ -20,7 +20,8 @@ typedef struct {
   bool adding;     /* how repeats in the list combine */
   bool drop_zeros; /* the list holds zeros that are not to become entries */
   SortedColumns sorted;
-  bool new_pattern; /* on this rank, since the last general_finish() */
+  bool new_pattern;     /* on this rank, since the last general_finish() */
+  uint64_t pattern_tag; /* two matrices with one tag, other than 0, have one pattern on this rank */
   bool borrowed_values;
   Mat whole; /* the matrix whose diagonal part this one shares, if any */
 
@@ -39,3 +40,38 @@ void general_changed(Mat A);
 
 /* The vectors' arrays on side `on`. On the host the product also takes over the dot. */
 Product mat_product_arrays(MatProductArgs *args, Place on);
+
+/* An insertion that would shift more entries than this goes to the list, to be sorted in later. */
+enum { LONG_ROW = 2048 };
+
+/* Sets an entry of the diagonal part, by local indices, unless that needs more room. */
+KRILL_INLINE bool general_set_quickly(Mat A, int row, int column, double value, bool add,
+                                      bool create) {
+  const RowPool *pool = &((General *)A->data)->pool;
+  const Csr *own = &A->csr.diagonal;
+  PoolRow *slot = pool->row ? &pool->row[row] : NULL;
+  const size_t offset = slot ? slot->offset : (size_t)own->start[row];
+  const int length = slot ? slot->length : own->start[row + 1] - own->start[row];
+  int *row_column = (slot ? pool->column : own->column) + offset;
+  double *row_value = (slot ? pool->value : own->value) + offset;
+  const int at = csr_search(row_column, 0, length, column);
+  if (at < length && row_column[at] == column) {
+    row_value[at] = add ? row_value[at] + value : value;
+    return true;
+  }
+  if (!slot || !create || length == slot->capacity || length - at >= LONG_ROW)
+    return false;
+  /* Each entry is carried one place on, which no compiler turns into a call. */
+  for (int k = at; k < length; k++) {
+    const int next_column = row_column[k];
+    const double next_value = row_value[k];
+    row_column[k] = column;
+    row_value[k] = value;
+    column = next_column;
+    value = next_value;
+  }
+  row_column[length] = column;
+  row_value[length] = value;
+  slot->length++;
+  return true;
+}

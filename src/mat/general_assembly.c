@@ -1,9 +1,6 @@
 /* Setting the entries of a general matrix. */
 #include "mat/general.h"
 
-/* An insertion that would shift more entries than this goes to the list, to be sorted in later. */
-enum { LONG_ROW = 2048 };
-
 PetscErrorCode general_reserve(Mat A, int block, PetscInt each_row, const PetscInt *per_row) {
   General *general = A->data;
   if (!per_row && each_row <= 0)
@@ -51,37 +48,24 @@ PetscErrorCode general_set_entry(Mat A, int row, PetscInt column, double value, 
   General *general = A->data;
   RowPool *pool = &general->pool;
   PetscCall(prepare(A, add));
-  double *stored = NULL;
-  if (pool->row && layout_owns(&A->columns, column)) {
-    PoolRow *slot = &pool->row[row];
-    const int wanted = (int)(column - A->columns.first);
-    const int length = slot->length;
-    const int at = csr_search(pool->column + slot->offset, 0, length, wanted);
-    if (at < length && pool->column[(size_t)slot->offset + at] == wanted) {
-      stored = pool->value + slot->offset + at;
-    } else if (create && length - at < LONG_ROW) {
-      if (length == slot->capacity)
-        PetscCall(pool_widen(pool, row, length + 1));
-      int *row_column = pool->column + slot->offset;
-      double *row_value = pool->value + slot->offset;
-      for (int k = length; k > at; k--) {
-        row_column[k] = row_column[k - 1];
-        row_value[k] = row_value[k - 1];
-      }
-      row_column[at] = wanted;
-      row_value[at] = value;
-      slot->length++;
+  if (layout_owns(&A->columns, column)) {
+    const int local = (int)(column - A->columns.first);
+    if (general_set_quickly(A, row, local, value, add, create))
       return PETSC_SUCCESS;
+    if (create && pool->row && pool->row[row].length == pool->row[row].capacity) {
+      PetscCall(pool_widen(pool, row, pool->row[row].length + 1));
+      return general_set_entry(A, row, column, value, add, create, missing);
     }
   } else {
-    stored = split_find(&A->csr, &A->columns, row, column);
+    double *stored = split_find(&A->csr, &A->columns, row, column);
+    if (stored) {
+      *stored = add ? *stored + value : value;
+      return PETSC_SUCCESS;
+    }
   }
-  if (stored)
-    *stored = add ? *stored + value : value;
-  else if (create)
-    PetscCall(entries_append(&general->fresh, A->rows.first + row, column, value));
-  else
-    *missing = true;
+  if (create)
+    return entries_append(&general->fresh, A->rows.first + row, column, value);
+  *missing = true;
   return PETSC_SUCCESS;
 }
 
@@ -112,38 +96,80 @@ static PetscErrorCode sort_columns(SortedColumns *sorted, int n, const PetscInt 
   return few ? PETSC_SUCCESS : PetscSortIntWithArray(kept, global, source);
 }
 
-/* Sets one row's entries in the diagonal part. */
-static inline PetscErrorCode set_owned(Mat A, int row, const RowUpdate *update, const double *value,
-                                       bool add) {
-  General *general = A->data;
-  RowPool *pool = &general->pool;
-  int missing;
-  if (pool->row) {
-    const PoolRow slot = pool->row[row];
-    missing = row_update(pool->column + slot.offset, pool->value + slot.offset, slot.length, update,
-                         value, add);
-    if (missing == 0)
-      return PETSC_SUCCESS;
-    /* Those that belong far from the end come first. */
-    int listed = 0;
-    while (listed < missing && slot.length - update->position[update->missing[listed]] >= LONG_ROW)
-      listed++;
-    RowUpdate rest = *update;
-    rest.missing += listed;
-    PetscCall(pool_insert(pool, row, &rest, missing - listed, value));
-    missing = listed;
-  } else {
-    const Csr *own = &A->csr.diagonal;
-    const int begin = own->start[row];
-    missing = row_update(own->column + begin, own->value + begin, own->start[row + 1] - begin,
-                         update, value, add);
+/* Finds where a sorted row has, or would have, each run. Returns how many it lacks, or -1 if it has
+   only a part of one. */
+KRILL_INLINE int locate(const int *column, int length, const RowUpdate *update, int width) {
+  int missing = 0;
+  for (int k = 0, at = 0, count = update->count; k < count; k++) {
+    const int wanted = update->column[k];
+    if (at < length && column[at] < wanted) {
+      const int guess = update->position[k];
+      at = guess < length && column[guess] == wanted ? guess
+                                                     : csr_search(column, at + 1, length, wanted);
+    }
+    update->position[k] = at;
+    if (at + width <= length && column[at] == wanted &&
+        column[at + width - 1] == wanted + width - 1)
+      at += width;
+    else if (width > 1 && at < length && column[at] < wanted + width)
+      return -1;
+    else
+      update->missing[missing++] = k;
   }
-  for (int next = 0; next < missing; next++) {
-    const int k = update->missing[next];
-    PetscCall(entries_append(&general->fresh, A->rows.first + row,
-                             A->columns.first + update->column[k], value[update->source[k]]));
-  }
+  return missing;
+}
+
+static PetscErrorCode set_singly(Mat A, int row, const RowUpdate *update, int k,
+                                 const double *value, bool add) {
+  for (int c = 0; c < update->width; c++)
+    PetscCall(general_set_entry(A, row, A->columns.first + update->column[k] + c,
+                                value[update->source[k] + c], add, true, NULL));
   return PETSC_SUCCESS;
+}
+
+/* Sets one row's entries in the diagonal part. */
+KRILL_INLINE PetscErrorCode set_owned(Mat A, int row, const RowUpdate *update, int width,
+                                      const double *value, bool add) {
+  RowPool *pool = &((General *)A->data)->pool;
+  const Csr *own = &A->csr.diagonal;
+  const size_t offset = pool->row ? pool->row[row].offset : (size_t)own->start[row];
+  const int length = pool->row ? pool->row[row].length : own->start[row + 1] - own->start[row];
+  double *stored = (pool->row ? pool->value : own->value) + offset;
+  const int missing =
+      locate((pool->row ? pool->column : own->column) + offset, length, update, width);
+  if (missing < 0 ||
+      (missing > 0 && (!pool->row || length - update->position[update->missing[0]] >= LONG_ROW))) {
+    for (int k = 0; k < update->count; k++)
+      PetscCall(set_singly(A, row, update, k, value, add));
+    return PETSC_SUCCESS;
+  }
+  for (int k = 0, next = 0, count = update->count; k < count; k++) {
+    if (next < missing && update->missing[next] == k) {
+      next++;
+      continue;
+    }
+    double *to = stored + update->position[k];
+    const double *from = value + update->source[k];
+    _Pragma("GCC unroll 4") for (int c = 0; c < width; c++) to[c] = add ? to[c] + from[c] : from[c];
+  }
+  return missing ? pool_insert(pool, row, update, missing, value) : PETSC_SUCCESS;
+}
+
+/* If the columns and their values come in runs of `width`, keeps only the first of each. */
+static int form_runs(int width, int *count, int *column, int *source) {
+  bool regular = width > 1 && *count % width == 0;
+  for (int k = 0; regular && k < *count; k += width) {
+    for (int c = 1; c < width; c++)
+      regular &= column[k + c] == column[k] + c && source[k + c] == source[k] + c;
+  }
+  if (!regular)
+    return 1;
+  *count /= width;
+  for (int k = 1; k < *count; k++) {
+    column[k] = column[(size_t)k * width];
+    source[k] = source[(size_t)k * width];
+  }
+  return width;
 }
 
 PetscErrorCode general_set_block(Mat A, int m, const PetscInt *rows, int n, const PetscInt *columns,
@@ -174,15 +200,20 @@ PetscErrorCode general_set_block(Mat A, int m, const PetscInt *rows, int n, cons
     }
   }
 
-  const RowUpdate update = {owned, owned_column, owned_source, position,
-                            position + sorted->capacity};
+  const int width = form_runs(A->columns.block, &owned, owned_column, owned_source);
+  const RowUpdate update = {owned,        width,    owned_column,
+                            owned_source, position, position + sorted->capacity};
   for (int i = 0; i < m; i++) {
     if (!layout_owns(&A->rows, rows[i]))
       continue;
     const int row = (int)(rows[i] - A->rows.first);
     const double *value = values + (size_t)i * n;
-    PetscCall(add ? set_owned(A, row, &update, value, true)
-                  : set_owned(A, row, &update, value, false));
+    if (width == 1)
+      PetscCall(set_owned(A, row, &update, 1, value, add));
+    else if (width == 3)
+      PetscCall(set_owned(A, row, &update, 3, value, add));
+    else
+      PetscCall(set_owned(A, row, &update, width, value, add));
     for (int k = 0; k < others; k++)
       PetscCall(general_set_entry(A, row, global[k], value[source[k]], add, true, NULL));
   }

@@ -86,20 +86,27 @@ PetscErrorCode pool_widen(RowPool *pool, int row, int length) {
 PetscErrorCode pool_insert(RowPool *pool, int row, const RowUpdate *update, int missing,
                            const double *value) {
   PoolRow *slot = &pool->row[row];
-  if (slot->length + missing > slot->capacity)
-    PetscCall(pool_widen(pool, row, slot->length + missing));
+  const int width = update->width;
+  int shift = missing * width;
+  if (slot->length + shift > slot->capacity)
+    PetscCall(pool_widen(pool, row, slot->length + shift));
   int *column = pool->column + slot->offset;
   double *stored = pool->value + slot->offset;
-  int from = slot->length;
-  slot->length += missing;
-  for (int to = slot->length; missing > 0;) {
+  int end = slot->length;
+  slot->length += shift;
+  while (missing > 0) {
     const int k = update->missing[--missing];
-    for (const int at = update->position[k]; from > at;) {
-      column[--to] = column[--from];
-      stored[to] = stored[from];
+    const int at = update->position[k];
+    if (at < end) {
+      memmove(column + at + shift, column + at, (end - at) * sizeof *column);
+      memmove(stored + at + shift, stored + at, (end - at) * sizeof *stored);
     }
-    column[--to] = update->column[k];
-    stored[to] = value[update->source[k]];
+    end = at;
+    shift -= width;
+    for (int c = 0; c < width; c++) {
+      column[at + shift + c] = update->column[k] + c;
+      stored[at + shift + c] = value[update->source[k] + c];
+    }
   }
   return PETSC_SUCCESS;
 }

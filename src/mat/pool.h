@@ -22,37 +22,16 @@ typedef struct {
   int pressure;
 } RowPool;
 
-/* Entries for one row: the ascending `column[k]` gets value[source[k]]. */
+/* Entries for one row, in runs of `width`: the run from the ascending column[k] on takes its
+   values from source[k] on. */
 typedef struct {
   int count;
+  int width;
   const int *column;
   const int *source;
   int *position; /* work space, which keeps the last row's positions as guesses for the next */
-  int *missing;  /* receives the k of each entry that the row lacks */
+  int *missing;  /* receives the k of each run that the row lacks */
 } RowUpdate;
-
-/* Sets those entries that a sorted row has, and returns how many it lacks. */
-static inline int row_update(const int *column, double *stored, int length, const RowUpdate *update,
-                             const double *value, bool add) {
-  int missing = 0;
-  for (int k = 0, at = 0, count = update->count; k < count; k++) {
-    const int wanted = update->column[k];
-    if (at < length && column[at] < wanted) {
-      const int guess = update->position[k];
-      at = guess < length && column[guess] == wanted ? guess
-                                                     : csr_search(column, at + 1, length, wanted);
-    }
-    update->position[k] = at;
-    if (at < length && column[at] == wanted) {
-      const double given = value[update->source[k]];
-      stored[at] = add ? stored[at] + given : given;
-      at++;
-    } else {
-      update->missing[missing++] = k;
-    }
-  }
-  return missing;
-}
 
 PetscErrorCode pool_open(RowPool *pool, int rows);
 /* Lays out empty rows of `block` times as many entries as per_row[row / block], or `each_row`. */
@@ -60,7 +39,7 @@ PetscErrorCode pool_reserve(RowPool *pool, int columns, int block, PetscInt each
                             const PetscInt *per_row);
 /* Makes room for a row of `length` entries. */
 PetscErrorCode pool_widen(RowPool *pool, int row, int length);
-/* Inserts the entries that row_update() found missing. */
+/* Inserts the missing runs at their positions. */
 PetscErrorCode pool_insert(RowPool *pool, int row, const RowUpdate *update, int missing,
                            const double *value);
 /* Turns the pool into a Csr, and closes it. */

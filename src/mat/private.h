@@ -121,8 +121,8 @@ PetscErrorCode general_set_entry(Mat A, int row, PetscInt column, double value, 
 /* MatSetValues for the rows that this rank owns. The columns are in range, or negative. */
 PetscErrorCode general_set_block(Mat A, int m, const PetscInt *rows, int n, const PetscInt *columns,
                                  const double *values, bool add);
-/* Y += alpha X, on this rank alone; general_finish() must follow on all. */
-PetscErrorCode general_add(Mat Y, double alpha, const SplitCsr *X);
+/* Y += alpha X or, if beta is 0, Y = X, whose rows are at hand. general_finish() must follow. */
+PetscErrorCode general_combine(Mat Y, double beta, double alpha, Mat X);
 
 /* Changes to any matrix with entries. */
 

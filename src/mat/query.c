@@ -53,23 +53,28 @@ PetscErrorCode MatGetRow(Mat A, PetscInt row, PetscInt *count, const PetscInt *c
   PetscCall(mat_get_csr(A, &csr));
   const int local = (int)(row - A->rows.first);
   const int length = split_row_length(csr, local);
-  if (length > A->row_loan.capacity) {
-    PetscCall(PetscFree2(A->row_loan.column, A->row_loan.value));
-    PetscCall(PetscMalloc2(length, &A->row_loan.column, length, &A->row_loan.value));
-    A->row_loan.capacity = length;
+  const PetscInt *column = (void *)(csr->diagonal.column + csr->diagonal.start[local]);
+  const double *value = csr->diagonal.value + csr->diagonal.start[local];
+  if (A->object.ranks > 1 || sizeof(PetscInt) != sizeof(int) || A->kind != &general_kind) {
+    if (length >= A->row_loan.capacity) {
+      PetscCall(PetscFree2(A->row_loan.column, A->row_loan.value));
+      PetscCall(PetscMalloc2(length + 1, &A->row_loan.column, length + 1, &A->row_loan.value));
+      A->row_loan.capacity = length + 1;
+    }
+    split_get_row(csr, A->columns.first, local, A->row_loan.column, A->row_loan.value);
+    column = A->row_loan.column;
+    value = A->row_loan.value;
   }
-  split_get_row(csr, A->columns.first, local, A->row_loan.column, A->row_loan.value);
   int skipped = 0;
-  while (A->family == MAT_SBAIJ && skipped < length &&
-         A->row_loan.column[skipped] < row - row % A->rows.block)
+  while (A->family == MAT_SBAIJ && skipped < length && column[skipped] < row - row % A->rows.block)
     skipped++;
   A->row_loan.out = true;
   if (count)
     *count = length - skipped;
   if (columns)
-    *columns = PetscSafePointerPlusOffset(A->row_loan.column, skipped);
+    *columns = column + skipped;
   if (values)
-    *values = PetscSafePointerPlusOffset(A->row_loan.value, skipped);
+    *values = value + skipped;
   return PETSC_SUCCESS;
 }
 
@@ -107,8 +112,13 @@ PetscErrorCode MatGetDiagonal(Mat A, Vec diagonal) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(A, &csr));
   double *value = vec_write(diagonal, ON_HOST);
-  for (int i = 0; i < A->rows.local; i++) {
-    const double *stored = split_find(csr, &A->columns, i, A->rows.first + i);
+  const Csr own = csr->diagonal;
+  const bool square = layout_equal(&A->rows, &A->columns);
+  for (int i = 0; i < own.rows; i++) {
+    const int at = csr_search(own.column, own.start[i], own.start[i + 1], i);
+    const bool found = square && at < own.start[i + 1] && own.column[at] == i;
+    const double *stored =
+        found ? &own.value[at] : split_find(csr, &A->columns, i, A->rows.first + i);
     value[i] = stored ? *stored : 0;
   }
   vec_settle(diagonal);

@@ -93,7 +93,7 @@ PetscErrorCode split_from_global(const Layout *columns, GlobalCsr *rows, bool ad
   const Layout own = *columns;
   const int entries = rows->start[rows->rows];
   int off_entries = 0;
-  for (int k = 0; k < entries; k++)
+  for (int k = 0; k < entries && own.local < own.global; k++)
     off_entries += !layout_owns(&own, rows->column[k]);
   Csr *off = &csr->off_diagonal;
   PetscInt *off_column;
@@ -105,7 +105,8 @@ PetscErrorCode split_from_global(const Layout *columns, GlobalCsr *rows, bool ad
   int *narrow = (void *)rows->column;
   if (sizeof(PetscInt) != sizeof(int))
     PetscCall(PetscMalloc1(entries - off_entries, &narrow));
-  for (int i = 0, k = 0, kept = 0, moved = 0; i < rows->rows; i++) {
+  const bool as_they_are = narrow == (void *)rows->column && off_entries == 0 && own.first == 0;
+  for (int i = 0, k = 0, kept = 0, moved = 0; i < rows->rows && !as_they_are; i++) {
     for (const int end = rows->start[i + 1]; k < end; k++) {
       const PetscInt column = rows->column[k];
       if (layout_owns(&own, column)) {

@@ -4,12 +4,15 @@
 
 static const char *const side_name[] = {"Row", "Column"};
 
+enum { FEW_ENTRIES = 9 };
+
+/* Whether an earlier call of this assembly has made the checks below. */
+KRILL_INLINE bool is_setting(Mat A, InsertMode mode) {
+  return A && A->object.class_of == &mat_class && A->insert_mode == mode && mode != NOT_SET_VALUES;
+}
+
 /* Starts a call that sets values. */
-static inline PetscErrorCode begin_setting(Mat A, InsertMode mode) {
-  if (__builtin_expect(A && A->object.class_of == &mat_class && A->insert_mode == mode &&
-                           mode != NOT_SET_VALUES,
-                       1))
-    return PETSC_SUCCESS;
+static PetscErrorCode begin_setting(Mat A, InsertMode mode) {
   CHECK_MAT_SET_UP(A);
   PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "The mode must be INSERT_VALUES or ADD_VALUES");
@@ -151,7 +154,7 @@ static PetscErrorCode set_values(Mat A, int m, const PetscInt *rows, int n, cons
     return PETSC_SUCCESS;
   PetscCall(check_indices(A, ROWS, m, rows));
   PetscCall(check_indices(A, COLUMNS, n, columns));
-  if (!takes_plain_input(A) || !values)
+  if (!takes_plain_input(A) || !values || (m == 1 && n == 1))
     return set_one_by_one(A, m, rows, n, columns, values, add);
   const bool general = A->kind == &general_kind;
   const bool locked = pattern_is_locked(A);
@@ -180,23 +183,45 @@ static PetscErrorCode set_values(Mat A, int m, const PetscInt *rows, int n, cons
   return PETSC_SUCCESS;
 }
 
+static __attribute__((noinline)) PetscErrorCode set_checked(Mat A, PetscInt m, const PetscInt *rows,
+                                                            PetscInt n, const PetscInt *columns,
+                                                            const double *values, InsertMode mode) {
+  PetscCall(check_arrays(m, rows, n, columns));
+  if (!is_setting(A, mode))
+    PetscCall(begin_setting(A, mode));
+  return set_values(A, (int)m, rows, (int)n, columns, values, mode == ADD_VALUES);
+}
+
+/* Most calls set a few entries of one row of a general matrix, and need no sorting and no room.
+   Returns how many it has set. */
+KRILL_INLINE int set_quickly(Mat A, PetscInt row, int count, const PetscInt *column,
+                             const double *value, InsertMode mode) {
+  if (!is_setting(A, mode) || A->kind != &general_kind || A->family == MAT_SBAIJ ||
+      !layout_owns(&A->rows, row))
+    return 0;
+  int k = 0;
+  while (k < count && layout_owns(&A->columns, column[k]) &&
+         general_set_quickly(A, (int)(row - A->rows.first), (int)(column[k] - A->columns.first),
+                             value[k], mode == ADD_VALUES, !A->option[MAT_IGNORE_ZERO_ENTRIES]))
+    k++;
+  return k;
+}
+
 PetscErrorCode MatSetValue(Mat A, PetscInt row, PetscInt column, PetscScalar value,
                            InsertMode mode) {
-  PetscCall(begin_setting(A, mode));
-  if (A->kind == &general_kind && layout_owns(&A->rows, row) && column >= 0 &&
-      column < A->columns.global && takes_plain_input(A) && !pattern_is_locked(A))
-    return general_set_entry(A, (int)(row - A->rows.first), column, value, mode == ADD_VALUES, true,
-                             NULL);
-  return set_values(A, 1, &row, 1, &column, &value, mode == ADD_VALUES);
+  if (set_quickly(A, row, 1, &column, &value, mode))
+    return PETSC_SUCCESS;
+  return set_checked(A, 1, (PetscInt[]){row}, 1, (PetscInt[]){column}, (double[]){value}, mode);
 }
 
 PetscErrorCode MatSetValues(Mat A, PetscInt m, const PetscInt rows[], PetscInt n,
                             const PetscInt columns[], const PetscScalar values[], InsertMode mode) {
-  if (m == 1 && n == 1 && rows && columns && values)
-    return MatSetValue(A, *rows, *columns, *values, mode);
-  PetscCall(check_arrays(m, rows, n, columns));
-  PetscCall(begin_setting(A, mode));
-  return set_values(A, (int)m, rows, (int)n, columns, values, mode == ADD_VALUES);
+  if (m != 1 || n < 1 || n > FEW_ENTRIES || !rows || !columns || !values)
+    return set_checked(A, m, rows, n, columns, values, mode);
+  const int done = n == 1 ? set_quickly(A, *rows, 1, columns, values, mode)
+                          : set_quickly(A, *rows, (int)n, columns, values, mode);
+  return done == n ? PETSC_SUCCESS
+                   : set_checked(A, 1, rows, n - done, columns + done, values + done, mode);
 }
 
 /* Room for global indices, which A keeps. */
@@ -247,7 +272,8 @@ static PetscErrorCode set_translated(Mat A, bool local, bool blocked, PetscInt m
                                      const PetscInt *rows, PetscInt n, const PetscInt *columns,
                                      const double *values, InsertMode mode) {
   PetscCall(check_arrays(m, rows, n, columns));
-  PetscCall(begin_setting(A, mode));
+  if (!is_setting(A, mode))
+    PetscCall(begin_setting(A, mode));
   if (m == 0 || n == 0)
     return PETSC_SUCCESS;
   if (local)
@@ -340,7 +366,8 @@ PetscErrorCode MatSetValuesStencil(Mat A, PetscInt m, const MatStencil rows[], P
                                    const MatStencil columns[], const PetscScalar values[],
                                    InsertMode mode) {
   PetscCall(check_arrays(m, rows, n, columns));
-  PetscCall(begin_setting(A, mode));
+  if (!is_setting(A, mode))
+    PetscCall(begin_setting(A, mode));
   const bool add = mode == ADD_VALUES;
   if (m == 0 || n == 0)
     return PETSC_SUCCESS;
@@ -359,7 +386,8 @@ PetscErrorCode MatSetValuesBlockedStencil(Mat A, PetscInt m, const MatStencil ro
                                           const MatStencil columns[], const PetscScalar values[],
                                           InsertMode mode) {
   PetscCall(check_arrays(m, rows, n, columns));
-  PetscCall(begin_setting(A, mode));
+  if (!is_setting(A, mode))
+    PetscCall(begin_setting(A, mode));
   if (m == 0 || n == 0)
     return PETSC_SUCCESS;
   enum { MOST_COLUMNS = 256 };

@@ -183,6 +183,20 @@ TEST(products_of_sparse_blocked_and_dense_matrices) {
   return check_products(1, dense_type(), dense_type());
 }
 
+TEST(the_square_of_a_banded_matrix) {
+  Table table = {.rows = 40, .columns = 40};
+  for (int k = 0; k < 40 * 40; k++)
+    table.at[k / 40][k % 40] =
+        abs(k / 40 - k % 40) % 7 < 2 && abs(k / 40 - k % 40) < 8 ? test_random(1, k) : 0;
+  const Table square = table_product(&table, &table);
+  Mat A, C;
+  PetscCall(table_to_matrix(&table, NULL, &A));
+  PetscCall(MatMatMult(A, A, MAT_INITIAL_MATRIX, PETSC_DETERMINE, &C));
+  PetscCall(expect_entries(C, &square));
+  PetscCall(MatDestroy(&C));
+  return MatDestroy(&A);
+}
+
 /* This rank's part of the list 0, step, 2 step, ... modulo `size`. */
 static PetscErrorCode stepping_set(PetscInt count, PetscInt step, PetscInt size, IS *set) {
   PetscInt index[MOST], local = local_share(count), first = 0;

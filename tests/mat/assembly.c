@@ -50,6 +50,35 @@ TEST(elements_add_up_in_every_type_with_any_preallocation) {
   return PETSC_SUCCESS;
 }
 
+TEST(blocks_add_up) {
+  for (int bs = 2; bs <= 3; bs++) {
+    Table table = {.rows = 36, .columns = 36};
+    Mat A;
+    PetscCall(create_matrix(NULL, 36, 36, &A));
+    PetscCall(MatSetBlockSize(A, bs));
+    PetscCall(MatSetUp(A));
+    for (int element = 0; element < 30; element++) {
+      const int size = 3 * bs;
+      PetscInt nodes[3];
+      double values[81];
+      for (int k = 0; k < 3; k++)
+        nodes[k] = random_index(1, element % 20 * 3 + k, 36 / bs);
+      for (int k = 0; k < size * size; k++) {
+        values[k] = test_random(2, element * 81 + k);
+        table.at[nodes[k / size / bs] * bs + k / size % bs][nodes[k % size / bs] * bs + k % bs] +=
+            values[k];
+      }
+      if (element % test_ranks == test_rank)
+        PetscCall(MatSetValuesBlocked(A, 3, nodes, 3, nodes, values, ADD_VALUES));
+      if (element % 15 == 14)
+        PetscCall(assemble(A));
+    }
+    PetscCall(expect_entries(A, &table));
+    PetscCall(MatDestroy(&A));
+  }
+  return PETSC_SUCCESS;
+}
+
 TEST(a_flush_separates_adds_from_inserts) {
   Table table = {.rows = 20, .columns = 20};
   Mat A;
@@ -110,6 +139,8 @@ TEST(blocked_local_and_column_oriented_values) {
                                          PETSC_COPY_VALUES, &map));
   PetscCall(MatSetLocalToGlobalMapping(A, map, map));
   const double v[] = {1, 2, 3, 4};
+  /* The first block meets a part of itself. */
+  PetscCall(MatSetValue(A, 2, 9, 7, INSERT_VALUES));
   PetscCall(MatSetValuesBlocked(A, 1, (PetscInt[]){1}, 1, (PetscInt[]){4}, v, INSERT_VALUES));
   PetscCall(MatSetValuesBlockedLocal(A, 1, (PetscInt[]){0}, 1, (PetscInt[]){2}, v, INSERT_VALUES));
   PetscCall(MatSetValuesLocal(A, 2, (PetscInt[]){2, 3}, 2, (PetscInt[]){0, 1}, v, INSERT_VALUES));

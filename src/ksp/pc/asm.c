@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
   PCASMType type;
-  bool type_given;
+
   PetscInt overlap; /* -1 until it is given */
   PetscInt count;   /* on this rank */
   IS *given[2];     /* the user's inner and wide sets, or NULL */
@@ -223,14 +223,9 @@ static PetscErrorCode options(PC pc) {
                        &value, &given));
   if (given)
     PetscCall(PCASMSetOverlap(pc, value));
-  /* A symmetric matrix gets the symmetric form, which CG needs. */
-  if (!schwarz->type_given && pc->P && pc->P->symmetric == PETSC_BOOL3_TRUE)
-    schwarz->type = PC_ASM_BASIC;
-  PetscCall(option_enum(pc, "-pc_asm_type",
-                        "Which transfers use the overlap: basic, restrict, interpolate or none",
-                        PCASMTypes, &schwarz->type, &given));
-  schwarz->type_given |= given;
-  return PETSC_SUCCESS;
+  return option_enum(pc, "-pc_asm_type",
+                     "Which transfers use the overlap: basic, restrict, interpolate or none",
+                     PCASMTypes, &schwarz->type, NULL);
 }
 
 static PetscErrorCode view(PC pc, PetscViewer viewer) {
@@ -289,10 +284,8 @@ PetscErrorCode PCASMSetType(PC pc, PCASMType type) {
   CHECK_OBJECT(pc, pc_class);
   CHECK_ENUM(type, PC_ASM_NONE, PC_ASM_BASIC);
   Schwarz *schwarz = pc_data(pc, &pc_asm);
-  if (schwarz) {
+  if (schwarz)
     schwarz->type = type;
-    schwarz->type_given = true;
-  }
   return PETSC_SUCCESS;
 }
 

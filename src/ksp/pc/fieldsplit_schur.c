@@ -120,8 +120,12 @@ PetscErrorCode schur_setup(PC pc, bool is_new) {
     PetscCall(choose_solver(pc, fs, "inner", &fs->inner));
     PetscCall(choose_solver(pc, fs, "upper", &fs->upper));
     /* S is only as exact as the solver inside it. */
-    if (fs->inner == first->solver)
+    if (fs->inner == first->solver) {
       PetscCall(KSPSetType(first->solver, KSPGMRES));
+    } else {
+      PetscCall(PCSetType(fs->inner->pc, PCKSP));
+      PetscCall(PCKSPSetKSP(fs->inner->pc, first->solver));
+    }
     PetscCall(KSPSetType(second->solver, KSPGMRES));
   }
   const KSP solvers[] = {first->solver, fs->inner, fs->upper};
