@@ -119,40 +119,79 @@ KRILL_INLINE int locate(const int *column, int length, const RowUpdate *update, 
   return missing;
 }
 
-static PetscErrorCode set_singly(Mat A, int row, const RowUpdate *update, int k,
-                                 const double *value, bool add) {
-  for (int c = 0; c < update->width; c++)
-    PetscCall(general_set_entry(A, row, A->columns.first + update->column[k] + c,
-                                value[update->source[k] + c], add, true, NULL));
+static PetscErrorCode set_singly(Mat A, int row, const RowUpdate *update, const double *value,
+                                 bool add) {
+  for (int k = 0; k < update->count; k++) {
+    for (int c = 0; c < update->width; c++)
+      PetscCall(general_set_entry(A, row, A->columns.first + update->column[k] + c,
+                                  value[update->source[k] + c], add, true, NULL));
+  }
   return PETSC_SUCCESS;
 }
 
-/* Sets one row's entries in the diagonal part. */
-KRILL_INLINE PetscErrorCode set_owned(Mat A, int row, const RowUpdate *update, int width,
-                                      const double *value, bool add) {
+/* Sets the runs from `first` to `end`, which the row has. */
+KRILL_INLINE void set_runs(double *restrict stored, const RowUpdate *update, int first, int end,
+                           int width, const double *restrict value, bool add) {
+  for (int k = first; k < end && add; k++) {
+    _Pragma("GCC unroll 3") for (int c = 0; c < width; c++) stored[update->position[k] + c] +=
+        value[update->source[k] + c];
+  }
+  for (int k = first; k < end && !add; k++) {
+    _Pragma("GCC unroll 3") for (int c = 0; c < width; c++) stored[update->position[k] + c] =
+        value[update->source[k] + c];
+  }
+}
+
+/* Sets entries in the diagonal part of `rows` rows from `row` on, whose values lie `stride` apart.
+   The rows of a block mostly have one pattern, so their positions are found once. */
+KRILL_INLINE PetscErrorCode set_owned(Mat A, int row, int rows, const RowUpdate *update, int width,
+                                      const double *value, int stride, bool add) {
   RowPool *pool = &((General *)A->data)->pool;
   const Csr *own = &A->csr.diagonal;
-  const size_t offset = pool->row ? pool->row[row].offset : (size_t)own->start[row];
-  const int length = pool->row ? pool->row[row].length : own->start[row + 1] - own->start[row];
-  double *stored = (pool->row ? pool->value : own->value) + offset;
-  const int missing =
-      locate((pool->row ? pool->column : own->column) + offset, length, update, width);
-  if (missing < 0 ||
-      (missing > 0 && (!pool->row || length - update->position[update->missing[0]] >= LONG_ROW))) {
-    for (int k = 0; k < update->count; k++)
-      PetscCall(set_singly(A, row, update, k, value, add));
-    return PETSC_SUCCESS;
-  }
-  for (int k = 0, next = 0, count = update->count; k < count; k++) {
-    if (next < missing && update->missing[next] == k) {
-      next++;
+  const int *located = NULL;
+  int located_length = 0;
+  for (const int end = row + rows; row < end; row++, value += stride) {
+    const size_t offset = pool->row ? pool->row[row].offset : (size_t)own->start[row];
+    const int length = pool->row ? pool->row[row].length : own->start[row + 1] - own->start[row];
+    const int *column = (pool->row ? pool->column : own->column) + offset;
+    double *stored = (pool->row ? pool->value : own->value) + offset;
+    const bool known = located && length == located_length && length < LONG_ROW &&
+                       !memcmp(column, located, length * sizeof *column);
+    const int missing = known ? 0 : locate(column, length, update, width);
+    located = missing ? NULL : column;
+    located_length = length;
+    if (missing < 0 ||
+        (missing > 0 &&
+         (!pool->row || length - update->position[update->missing[0]] >= LONG_ROW))) {
+      PetscCall(set_singly(A, row, update, value, add));
       continue;
     }
-    double *to = stored + update->position[k];
-    const double *from = value + update->source[k];
-    _Pragma("GCC unroll 4") for (int c = 0; c < width; c++) to[c] = add ? to[c] + from[c] : from[c];
+    for (int gap = 0; gap <= missing; gap++)
+      set_runs(stored, update, gap ? update->missing[gap - 1] + 1 : 0,
+               gap < missing ? update->missing[gap] : update->count, width, value, add);
+    if (missing)
+      PetscCall(pool_insert(pool, row, update, missing, value));
   }
-  return missing ? pool_insert(pool, row, update, missing, value) : PETSC_SUCCESS;
+  return PETSC_SUCCESS;
+}
+
+/* Sets a column's entries in the rows that this rank owns. */
+static PetscErrorCode set_column(Mat A, int m, const PetscInt *rows, PetscInt column,
+                                 const double *value, int stride, bool add) {
+  const Csr *off = &A->csr.off_diagonal;
+  const int ghost = split_find_ghost(&A->csr, column);
+  for (int i = 0; i < m; i++) {
+    if (!layout_owns(&A->rows, rows[i]))
+      continue;
+    const int row = (int)(rows[i] - A->rows.first);
+    const double given = value[(size_t)i * stride];
+    const int at = ghost < 0 ? -1 : csr_find(off, row, ghost);
+    if (at >= 0)
+      off->value[at] = add ? off->value[at] + given : given;
+    else
+      PetscCall(general_set_entry(A, row, column, given, add, true, NULL));
+  }
+  return PETSC_SUCCESS;
 }
 
 /* If the columns and their values come in runs of `width`, keeps only the first of each. */
@@ -203,20 +242,24 @@ PetscErrorCode general_set_block(Mat A, int m, const PetscInt *rows, int n, cons
   const int width = form_runs(A->columns.block, &owned, owned_column, owned_source);
   const RowUpdate update = {owned,        width,    owned_column,
                             owned_source, position, position + sorted->capacity};
-  for (int i = 0; i < m; i++) {
+  for (int i = 0, run; i < m; i += run) {
+    run = 1;
     if (!layout_owns(&A->rows, rows[i]))
       continue;
     const int row = (int)(rows[i] - A->rows.first);
     const double *value = values + (size_t)i * n;
+    while (run < width && i + run < m && rows[i + run] == rows[i] + run &&
+           row + run < A->rows.local)
+      run++;
     if (width == 1)
-      PetscCall(set_owned(A, row, &update, 1, value, add));
+      PetscCall(set_owned(A, row, 1, &update, 1, value, n, add));
     else if (width == 3)
-      PetscCall(set_owned(A, row, &update, 3, value, add));
+      PetscCall(set_owned(A, row, run, &update, 3, value, n, add));
     else
-      PetscCall(set_owned(A, row, &update, width, value, add));
-    for (int k = 0; k < others; k++)
-      PetscCall(general_set_entry(A, row, global[k], value[source[k]], add, true, NULL));
+      PetscCall(set_owned(A, row, run, &update, width, value, n, add));
   }
+  for (int k = 0; k < others; k++)
+    PetscCall(set_column(A, m, rows, global[k], values + source[k], n, add));
   return PETSC_SUCCESS;
 }
 
