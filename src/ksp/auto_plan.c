@@ -5,6 +5,7 @@
 
 enum {
   FEW_ROWS = 2000,             /* a factorisation is as cheap as any set-up */
+  MODEST_ROWS = 100000,        /* it costs less than a long iteration that may fail too */
   MOST_DENSE_ROWS = 2000,      /* for a singular value decomposition */
   MOST_FACTORED_ROWS = 5000000 /* gathered on one rank; it refuses factors that would not fit */
 };
@@ -69,9 +70,10 @@ static void add_direct(Plan *plan, const Survey *survey, const char *why) {
 
 /* Conjugate gradients where the matrix may be definite, with GMRES to fall back on. */
 static void add_multilevel(Plan *plan, const Survey *survey, PCType pc, const char *why) {
+  const int budget = survey->rows <= MODEST_ROWS ? 50 : 150;
   if (survey->symmetric && survey->one_sign)
-    add(plan, (Choice){&ksp_cg, pc, .budget = 300, .why = why});
-  add(plan, (Choice){.pc = pc, .budget = 150, .why = why});
+    add(plan, (Choice){&ksp_cg, pc, .budget = 2 * budget, .why = why});
+  add(plan, (Choice){.pc = pc, .budget = budget, .why = why});
 }
 
 static void add_iterative(Plan *plan, const Survey *survey, bool on_device) {
@@ -94,8 +96,7 @@ static void plan_for_entries(PC pc, Plan *plan, const Survey *survey) {
     add_direct(plan, survey, small ? "the system is small" : "zeros on the diagonal need pivoting");
   if (!direct_first || survey->rows > MOST_FACTORED_ROWS || small)
     add_iterative(plan, survey, pc->P->place == ON_DEVICE);
-  /* Below some size, a factorisation costs less than a long iteration that may fail too. */
-  const bool direct_next = !direct_first && !singular && survey->rows <= 50 * FEW_ROWS;
+  const bool direct_next = !direct_first && !singular && survey->rows <= MODEST_ROWS;
   if (direct_next)
     add_direct(plan, survey, "nothing cheaper converged");
   add(plan, (Choice){.pc = incomplete,

@@ -16,7 +16,8 @@ PetscErrorCode KSPConvergedDefault(KSP ksp, __attribute__((unused)) PetscInt ite
     *reason = KSP_DIVERGED_NANORINF;
   else if (norm <= fmin(fmax(ksp->rtol * ksp->reference, atol), ksp->ceiling))
     *reason = norm < atol ? KSP_CONVERGED_ATOL : KSP_CONVERGED_RTOL;
-  else if (norm > ksp->first_norm && norm / ksp->dtol >= fmax(ksp->reference, ksp->first_norm))
+  else if (!ksp->watch && norm > ksp->first_norm &&
+           norm / ksp->dtol >= fmax(ksp->reference, ksp->first_norm))
     *reason = KSP_DIVERGED_DTOL;
   ksp->by_tolerance = *reason > 0;
   return PETSC_SUCCESS;
@@ -94,6 +95,11 @@ PetscErrorCode ksp_begin(KSP ksp, double norm) {
   if (ksp->reason)
     return PETSC_SUCCESS;
   ksp->norm = norm * ksp->scale;
+  if (ksp->shortfall > 0) {
+    ksp->ceiling = ksp->norm / ksp->shortfall;
+    ksp->strictness /= ksp->shortfall;
+    ksp->shortfall = 0;
+  }
   if (!ksp->begun) {
     const double b_norm = ksp->b_norm > 0 ? ksp->b_norm * ksp->scale : ksp->norm;
     ksp->begun = true;
@@ -206,11 +212,10 @@ PetscErrorCode ksp_run_truthfully(KSP ksp, double share) {
       break;
     setbacks += !(excess < least_excess / 2);
     least_excess = fmin(least_excess, excess);
-    if (!isfinite(ksp->true_ratio) || setbacks == 3)
+    if (!isfinite(ksp->true_ratio) || setbacks == (ksp->true_ratio <= sqrt(ksp->rtol) ? 1 : 3))
       return ksp_break_down(ksp, ksp->true_ratio, KSP_DIVERGED_BREAKDOWN);
     /* Go on from here, to a norm at which the true residual should be well inside the limit. */
-    ksp->ceiling = ksp->norm / (10 * excess);
-    ksp->strictness /= 10 * excess;
+    ksp->shortfall = 10 * excess;
     ksp->zero_guess = false;
     PetscCall(ksp_run(ksp));
   }

@@ -149,11 +149,8 @@ static PetscErrorCode search_method(Inquiry *inquiry) {
   bool symmetric = true;
   if (ksp->pc->failure) {
     say(inquiry, "The preconditioner %s failed: %s. ", ksp->pc->object.type, ksp->pc->cause);
-    say(inquiry, "%s",
-        ksp->pc->method->direct || ksp->pc->method == &pc_auto
-            ? "If the matrix is singular, attach its null space, or try -ksp_type lsqr -pc_type "
-              "none."
-            : "Try -pc_type auto, or -pc_type lu, which pivots.");
+    if (ksp->pc->method != &pc_auto && !ksp->pc->method->direct)
+      say(inquiry, "-pc_type auto looks for one that works.");
     return PETSC_SUCCESS;
   }
   if (ksp->method->symmetric)
@@ -228,7 +225,8 @@ PetscErrorCode KrillKSPExplainFailure(KSP ksp, char text[], size_t size) {
   const char *cause;
   CHECK_OBJECT(ksp, ksp_class);
   CHECK_POINTER(text);
-  failure_acknowledge(ksp);
+  if (ksp->reason < 0)
+    failure_acknowledge(ksp);
   PetscCall(ksp_explain_failure(ksp, &cause));
   return PetscStrncpy(text, cause, size);
 }

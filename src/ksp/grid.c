@@ -18,14 +18,10 @@ PetscErrorCode ksp_operators_from_dm(KSP ksp) {
   PC pc = ksp->pc;
   if (!ksp->grid.operators || !ksp->grid.operators_due || !is_active(ksp, KSP_DMACTIVE_OPERATOR))
     return PETSC_SUCCESS;
-  if (!pc->A) {
-    Mat A;
-    PetscCall(DMCreateMatrix(pc->dm, &A));
-    PetscCall(PCSetOperators(pc, A, A));
-    PetscCall(MatDestroy(&A));
-  }
+  Mat A;
+  PetscCall(PCGetOperators(pc, &A, NULL));
   pc->rediscretize = (Rediscretization){.build = build_on_grid, .context = ksp};
-  PetscCall(ksp->grid.operators(ksp, pc->A, pc->P, ksp->grid.operators_context));
+  PetscCall(ksp->grid.operators(ksp, A, pc->P, ksp->grid.operators_context));
   ksp->grid.operators_due = false;
   return PETSC_SUCCESS;
 }

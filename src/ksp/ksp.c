@@ -374,16 +374,17 @@ PetscErrorCode KSPConvergedDefaultSetUMIRNorm(KSP ksp) {
 PetscErrorCode KSPGetConvergedReason(KSP ksp, KSPConvergedReason *reason) {
   CHECK_OBJECT(ksp, ksp_class);
   CHECK_POINTER(reason);
-  failure_acknowledge(ksp);
+  if (ksp->reason < 0)
+    failure_acknowledge(ksp);
   *reason = ksp->reason;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode KSPGetConvergedReasonString(KSP ksp, const char *reason[]) {
-  CHECK_OBJECT(ksp, ksp_class);
+  KSPConvergedReason code;
   CHECK_POINTER(reason);
-  failure_acknowledge(ksp);
-  *reason = KSPConvergedReasons[ksp->reason];
+  PetscCall(KSPGetConvergedReason(ksp, &code));
+  *reason = KSPConvergedReasons[code];
   return PETSC_SUCCESS;
 }
 

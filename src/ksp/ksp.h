@@ -148,9 +148,10 @@ struct _p_KSP {
   double reference; /* what rtol and dtol are relative to */
   double first_norm;
   double first_true_norm; /* if b is zero */
+  double shortfall;       /* by how much the next run has to lower its first norm, or 0 */
   double ceiling;         /* the tested norm must also fall below this, to suit the true residual */
   double strictness;      /* by how much that has tightened the tolerances */
-  PetscErrorCode (*watch)(KSP ksp); /* may end a solve that makes no progress */
+  PetscErrorCode (*watch)(KSP ksp); /* if set, it decides when to give up, not dtol */
 
   /* The outcome of the last solve. */
   KSPConvergedReason reason;

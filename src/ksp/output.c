@@ -1,6 +1,5 @@
 /* Monitors, histories, and what is printed about a solver. */
 #include "ksp/ksp.h"
-#include "sys/report.h"
 #include "sys/viewer.h"
 #include <ctype.h>
 
@@ -133,10 +132,11 @@ PetscErrorCode KSPConvergedReasonView(KSP ksp, PetscViewer viewer) {
     return PETSC_SUCCESS;
   const int indent = 2 * (ksp->object.tab_level + 1);
   const char *prefix = ksp->object.prefix;
-  failure_acknowledge(ksp);
+  KSPConvergedReason reason;
+  PetscCall(KSPGetConvergedReason(ksp, &reason));
   PetscCall(PetscViewerASCIIPrintf(
       viewer, "%*sLinear %s%ssolve %s due to %s iterations %" PetscInt_FMT "\n", indent, "",
-      prefix ? prefix : "", prefix ? " " : "", ksp->reason > 0 ? "converged" : "did not converge",
+      prefix ? prefix : "", prefix ? " " : "", reason > 0 ? "converged" : "did not converge",
       KSPConvergedReasons[ksp->reason], ksp->iterations));
   if (ksp->reason != KSP_DIVERGED_PC_FAILED)
     return PETSC_SUCCESS;

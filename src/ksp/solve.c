@@ -149,7 +149,8 @@ static PetscErrorCode start(KSP ksp, bool transpose, Vec b, Vec x) {
   ksp->begun = false;
   ksp->cause[0] = 0;
   ksp->iterations = ksp->rescalings = 0;
-  ksp->norm = ksp->first_norm = ksp->true_ratio = ksp->first_true_norm = ksp->rescale_by = 0;
+  ksp->norm = ksp->first_norm = ksp->true_ratio = ksp->first_true_norm = ksp->rescale_by =
+      ksp->shortfall = 0;
   ksp->scale = ksp->strictness = 1;
   ksp->ceiling = INFINITY;
   if (ksp->history.resets)

@@ -144,8 +144,9 @@ PetscErrorCode PCSetOperators(PC pc, Mat A, Mat P) {
 PetscErrorCode PCGetOperators(PC pc, Mat *A, Mat *P) {
   CHECK_OBJECT(pc, pc_class);
   if (!pc->A && (A || P)) {
-    PetscCall(MatCreate(pc->object.comm, &pc->A));
-    PetscCall(A && P ? MatCreate(pc->object.comm, &pc->P) : object_assign(&pc->P, pc->A));
+    const bool on_grid = pc->dm && pc->dm->is_grid;
+    PetscCall(on_grid ? DMCreateMatrix(pc->dm, &pc->A) : MatCreate(pc->object.comm, &pc->A));
+    PetscCall(A && P && !on_grid ? MatCreate(pc->object.comm, &pc->P) : object_assign(&pc->P, pc->A));
   }
   if (A)
     *A = pc->A;
