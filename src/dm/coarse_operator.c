@@ -2,7 +2,7 @@
 #include "comm/comm.h"
 #include "dm/transfer_plan.h"
 #include "mat/stencil.h"
-#include "vec/vec_kernels.h"
+#include "mat/stencil_kernels.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,44 +57,69 @@ PetscErrorCode stencil_axis_strengths(Mat A, double strength[3]) {
   return comm_sum(A->object.comm, 3, strength);
 }
 
+static PetscErrorCode fit_wall(Transfer *transfer, Stencil *stencil, int a, int end,
+                               double *share) {
+  const int *size = stencil->shape.size;
+  const int fields = stencil->shape.fields;
+  const int inward = point_along(stencil, a, end ? -1 : 1);
+  const int outward = point_along(stencil, a, end ? 1 : -1);
+  for (int pair = 0; pair < fields * fields; pair++) {
+    const int f = pair / fields;
+    const int h = pair % fields;
+    const WallShareArgs args = {.size = {size[0], size[1], size[2]},
+                                .axis = a,
+                                .end = end,
+                                .fields = fields,
+                                .wall_field = f,
+                                .field = h,
+                                .given = read_plane(stencil, inward, f, h),
+                                .inward = read_plane(stencil, inward, h, h),
+                                .outward = read_plane(stencil, outward, h, h),
+                                .share = share};
+    double nonzero = 0;
+    if (args.given || f == h)
+      PetscCall(launch_reduction(stencil->place, &find_wall_share, stencil->nodes / size[a], &args,
+                                 &nonzero));
+    transfer->takes[pair] |= nonzero > 0;
+  }
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode fit_axis(Transfer *transfer, Stencil *stencil, int a) {
-  const DM fine = transfer->fine;
-  const Box *box = &fine->owned;
+  const Box *box = &transfer->fine->owned;
+  const Place on = stencil->place;
+  const int fields = stencil->shape.fields;
+  const int face = stencil->nodes / box->size[a];
+  const size_t count = (size_t)face * fields * fields;
   Buffer *shares = &transfer->axis[a].wall_share;
-  int face[3] = {box->size[0], box->size[1], box->size[2]};
-  face[a] = 1;
-  const size_t count = (size_t)face[0] * face[1] * face[2] * fine->fields;
-  if (!shares->bytes) {
-    PetscCall(buffer_create(shares, fine->place, 2 * count * sizeof(double)));
-    PetscCall(launch(fine->place, &vec_set, (int)(2 * count),
-                     &(VecArgs){.w = buffer_write(shares, fine->place), .a = 1}));
+  if (!shares->bytes)
+    PetscCall(buffer_create(shares, on, 2 * count * sizeof(double)));
+  double *share = buffer_write(shares, on);
+  memory_zero(on, share, shares->bytes);
+  for (int f = 0; f < fields; f++) {
+    const PlaneCombineArgs ones = {
+        .y = share + f * fields + f, .stride = fields * fields, .shift = 1};
+    PetscCall(launch(on, &plane_combine, 2 * face, &ones));
   }
-  const bool has_wall[2] = {box->start[a] == 0, box->start[a] + box->size[a] == fine->nodes[a]};
-  for (int end = 0; end < 2; end++) {
-    for (int f = 0; f < fine->fields && has_wall[end] && box->size[a] > 1; f++) {
-      const StarPlanes planes = read_star(stencil, f, f);
-      const WallShareArgs args = {.size = {box->size[0], box->size[1], box->size[2]},
-                                  .axis = a,
-                                  .end = end,
-                                  .fields = fine->fields,
-                                  .field = f,
-                                  .inward = planes.side[a][!end],
-                                  .outward = planes.side[a][end],
-                                  .share =
-                                      (double *)buffer_update(shares, fine->place) + end * count};
-      PetscCall(launch_grid(fine->place, &find_wall_share, face, &args));
-    }
-  }
+  if (box->size[a] > 1 && box->start[a] == 0)
+    PetscCall(fit_wall(transfer, stencil, a, 0, share));
+  if (box->size[a] > 1 && box->start[a] + box->size[a] == transfer->fine->nodes[a])
+    PetscCall(fit_wall(transfer, stencil, a, 1, share + count));
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode transfer_fit_restriction(Mat interpolation, Mat A, Mat *restriction) {
   Transfer *transfer = transfer_of(interpolation);
-  const DM fine = transfer->fine;
+  DM fine = transfer->fine;
+  const int pairs = fine->fields * fine->fields;
+  if (!transfer->takes)
+    PetscCall(PetscMalloc1(pairs, &transfer->takes));
+  PetscCall(PetscArrayzero(transfer->takes, pairs));
   for (int a = 0; a < 3 && box_nodes(&fine->owned); a++) {
     if (fine->boundary[a] != DM_BOUNDARY_PERIODIC && fine->nodes[a] != transfer->coarse->nodes[a])
       PetscCall(fit_axis(transfer, mat_stencil(A), a));
   }
+  PetscCall(comm_allreduce(A->object.comm, transfer->takes, pairs, MPI_INT, MPI_MAX));
   return *restriction ? PETSC_SUCCESS : transfer_create_restriction(interpolation, restriction);
 }
 
@@ -146,17 +171,23 @@ static PetscErrorCode close_term(Coarsening *job, int point, int f, int g, const
   return transfer_collect(job->transfer, job->transfer->plane_halo, 1, work, *plane);
 }
 
+static bool takes_from(const Coarsening *job, int f, int h) {
+  return f == h || (job->with_walls && job->transfer->takes[f * job->fine->shape.fields + h]);
+}
+
+/* Whether the coarse term (f, g) gets anything from this fine point. */
 static bool is_present(const Coarsening *job, int point, int f, int g) {
-  return point >= 0 && job->present[term_of(job->fine, point, f, g)];
+  for (int h = 0; h < job->fine->shape.fields && point >= 0; h++) {
+    if (takes_from(job, f, h) && job->present[term_of(job->fine, point, h, g)])
+      return true;
+  }
+  return false;
 }
 
 static PetscErrorCode coarsen_on_star(Coarsening *job, int f, int g) {
   const Place on = job->fine->place;
   const int centre = point_along(job->coarse, 0, 0);
-  StarOperatorArgs args = {.fields = job->fine->shape.fields,
-                           .row_field = f,
-                           .column_field = g,
-                           .fine = read_star(job->fine, f, g)};
+  StarOperatorArgs args = {.fields = job->fine->shape.fields, .row_field = f, .column_field = g};
   bool coupled[3];
   transfer_axes(job->transfer, WEIGHTS_TRANSPOSED, job->with_walls, args.axis);
   PetscCall(open_term(job, centre, f, g, &args.centre));
@@ -166,7 +197,12 @@ static PetscErrorCode coarsen_on_star(Coarsening *job, int f, int g) {
     for (int end = 0; end < 2 && coupled[a]; end++)
       PetscCall(open_term(job, point_along(job->coarse, a, 2 * end - 1), f, g, &args.side[a][end]));
   }
-  PetscCall(launch_grid(on, &coarsen_star, job->transfer->work.size, &args));
+  for (int turn = 0; turn < args.fields; turn++) {
+    args.fine_row_field = (f + turn) % args.fields;
+    args.fine = read_star(job->fine, args.fine_row_field, g);
+    if (takes_from(job, f, args.fine_row_field))
+      PetscCall(launch_grid(on, &coarsen_star, job->transfer->work.size, &args));
+  }
 
   UpwindArgs planes;
   PetscCall(close_term(job, centre, f, g, args.centre, &planes.centre));
@@ -189,17 +225,22 @@ static PetscErrorCode coarsen_on_box(Coarsening *job, int f, int g) {
   BoxOperatorArgs args = {.fields = shape->fields, .row_field = f};
   const int points = (int)enclosing_box(shape, args.width);
   transfer_axes(job->transfer, WEIGHTS_TRANSPOSED, job->with_walls, args.axis);
-  for (int p = 0; p < shape->points; p++) {
-    args.fine[args.points] = read_plane(job->fine, p, f, g);
-    for (int a = 0; a < 3; a++)
-      args.offset[args.points][a] = (signed char)shape->offset[p][a];
-    args.points += args.fine[args.points] != NULL;
-  }
   for (int p = 0; p < points; p++) {
     PetscCall(open_term(job, p, f, g, &args.coarse[p]));
     memory_zero(on, args.coarse[p], sizeof(double) * box_nodes(&job->transfer->work));
   }
-  PetscCall(launch_grid(on, &coarsen_box, job->transfer->work.size, &args));
+  for (int h = 0; h < shape->fields; h++) {
+    args.fine_row_field = h;
+    args.points = 0;
+    for (int p = 0; p < shape->points && takes_from(job, f, h); p++) {
+      args.fine[args.points] = read_plane(job->fine, p, h, g);
+      for (int a = 0; a < 3; a++)
+        args.offset[args.points][a] = (signed char)shape->offset[p][a];
+      args.points += args.fine[args.points] != NULL;
+    }
+    if (args.points)
+      PetscCall(launch_grid(on, &coarsen_box, job->transfer->work.size, &args));
+  }
   for (int p = 0; p < points; p++) {
     double *plane = NULL;
     PetscCall(close_term(job, p, f, g, args.coarse[p], &plane));

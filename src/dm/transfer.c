@@ -270,6 +270,7 @@ static PetscErrorCode destroy_transfer(Mat P) {
   }
   buffer_destroy(&transfer->on_work);
   buffer_destroy(&transfer->on_lines);
+  PetscCall(PetscFree(transfer->takes));
   PetscCall(halo_destroy(&transfer->halo));
   PetscCall(halo_destroy(&transfer->plane_halo));
   PetscCall(DMDestroy(&transfer->fine));

@@ -71,26 +71,33 @@ KRILL_INLINE ptrdiff_t fine_node(const TransferAxis *axis, const int *at) {
 }
 
 KRILL_INLINE double wall_share_at(const TransferAxis *axis, int a, int end, const int *at,
-                                  int fields, int field) {
+                                  int fields, int f, int h) {
   const int u = a == 0 ? 1 : 0;
   const int v = a == 2 ? 1 : 2;
   const ptrdiff_t face = ((ptrdiff_t)end * axis[v].fine + at[v]) * axis[u].fine + at[u];
-  return axis[a].wall_share[face * fields + field];
+  return axis[a].wall_share[(face * fields + f) * fields + h];
 }
 
-/* The entry of the restriction from fine node `at` to the patch's coarse node. */
+/* The entry of the restriction from field h of fine node `at` to field f of the patch's node. */
 KRILL_INLINE double row_weight(const TransferAxis *axis, const Patch *patch, const int *at,
-                               int fields, int field) {
+                               int fields, int f, int h) {
   double weight = 1;
+  int walls = 0;
   for (int a = 0; a < 3; a++)
     weight *= patch->weight[a][at[a] - patch->support[a].first];
   for (int a = 0; a < 3 && patch->at_wall; a++) {
     const Support *support = &patch->support[a];
-    if (axis[a].wall_share && support->wall >= 0 && at[a] != support->wall_node)
-      weight *= wall_share_at(axis, a, support->wall, at, fields, field);
+    if (axis[a].wall_share && support->wall >= 0 && at[a] != support->wall_node) {
+      weight *= wall_share_at(axis, a, support->wall, at, fields, f, h);
+      walls++;
+    }
   }
-  return weight;
+  return f == h || walls == 1 ? weight : 0;
 }
+
+/* The fields that a patch's row f takes from, or that take from f. */
+#define FOR_FIELDS(h, patch, f, fields)                                                            \
+  for (int h = (patch).at_wall ? 0 : (f); (h) < ((patch).at_wall ? (fields) : (f) + 1); (h)++)
 
 #define FOR_SUPPORT(at, patch, a)                                                                  \
   for ((at)[a] = (patch).support[a].first;                                                         \
@@ -130,8 +137,10 @@ KRILL_GRID_KERNEL(restrict_to_work, GridTransferArgs) {
       sum = restrict_regular(args->axis, &patch, fields, args->from + f);
     } else {
       FOR_PATCH(at, patch) {
-        sum += row_weight(args->axis, &patch, at, fields, f) *
-               args->from[fine_node(args->axis, at) * fields + f];
+        FOR_FIELDS(h, patch, f, fields) {
+          sum += row_weight(args->axis, &patch, at, fields, f, h) *
+                 args->from[fine_node(args->axis, at) * fields + h];
+        }
       }
     }
     to[f] = sum;
@@ -150,8 +159,10 @@ KRILL_GRID_KERNEL(restrict_transposed, GridTransferArgs) {
       for (ptrdiff_t b = y.lower; b <= y.upper; b++) {
         for (ptrdiff_t a = x.lower; a <= x.upper; a++) {
           const Patch patch = patch_of(args->axis, a, b, c);
-          sum += row_weight(args->axis, &patch, at, fields, f) *
-                 args->from[work_node(args->axis, a, b, c) * fields + f];
+          FOR_FIELDS(h, patch, f, fields) {
+            sum += row_weight(args->axis, &patch, at, fields, h, f) *
+                   args->from[work_node(args->axis, a, b, c) * fields + h];
+          }
         }
       }
     }
@@ -159,19 +170,26 @@ KRILL_GRID_KERNEL(restrict_transposed, GridTransferArgs) {
   }
 }
 
-/* Scaling the wall's equation by 1 / share would make it symmetric with its neighbour's. */
-KRILL_GRID_KERNEL(find_wall_share, WallShareArgs) {
+/* The shares make the restriction obey the adjoint problem's boundary conditions. So a wall that
+   fixes a value takes nothing, and one that depends on the slope of such a value, as vorticity does
+   on that of the velocity, takes from that field's equations. */
+KRILL_SUM_KERNEL(find_wall_share, WallShareArgs, 1) {
   const int a = args->axis;
   const int *size = args->size;
   const ptrdiff_t stride = a == 0 ? 1 : a == 1 ? size[0] : (ptrdiff_t)size[0] * size[1];
-  const ptrdiff_t wall = (k * size[1] + j) * size[0] + i + (args->end ? size[a] - 1 : 0) * stride;
+  const ptrdiff_t wall =
+      (i / stride * size[a] + (args->end ? size[a] - 1 : 0)) * stride + i % stride;
   const ptrdiff_t inside = wall + (args->end ? -stride : stride);
-  const double given = plane_at(args->inward, wall);
+  const double given = plane_at(args->given, wall);
   const double taken = plane_at(args->outward, inside);
-  const double onward = plane_at(args->inward, inside);
-  const ptrdiff_t face = (k * (a == 1 ? 1 : size[1]) + j) * (a == 0 ? 1 : size[0]) + i;
-  const bool comparable = given * taken > 0 && fabs(taken) >= 0.1 * fabs(onward);
-  args->share[face * args->fields + args->field] = given == 0 ? 0 : comparable ? given / taken : 1;
+  const bool comparable = fabs(taken) > 0.1 * fabs(plane_at(args->inward, inside));
+  double share = 0;
+  if (args->wall_field == args->field && given != 0)
+    share = comparable && given / taken > 0 ? given / taken : 1;
+  else if (comparable && plane_at(args->inward, wall) == 0)
+    share = given / taken;
+  args->share[(i * args->fields + args->wall_field) * args->fields + args->field] = share;
+  KRILL_RESULT(0) += share != 0;
 }
 
 /* How much of a fine node's value comes from coarse nodes that no wall's equation holds fixed. */
@@ -181,9 +199,11 @@ KRILL_INLINE double free_part(const TransferAxis *axis, const int *at, int field
     const Between near = between(&axis[a], at[a]);
     if (!axis[a].wall_share || near.lower == near.upper)
       continue;
-    if (axis[a].support[near.lower].wall == 0 && wall_share_at(axis, a, 0, at, fields, field) == 0)
+    if (axis[a].support[near.lower].wall == 0 &&
+        wall_share_at(axis, a, 0, at, fields, field, field) == 0)
       part *= near.weight;
-    if (axis[a].support[near.upper].wall == 1 && wall_share_at(axis, a, 1, at, fields, field) == 0)
+    if (axis[a].support[near.upper].wall == 1 &&
+        wall_share_at(axis, a, 1, at, fields, field, field) == 0)
       part *= 1 - near.weight;
   }
   return part;
@@ -194,6 +214,9 @@ KRILL_GRID_KERNEL(coarsen_star, StarOperatorArgs) {
   const TransferAxis *axis = args->axis;
   const Patch patch = patch_of(axis, i, j, k);
   const ptrdiff_t coarse[3] = {i, j, k};
+  const bool adds = args->fine_row_field != args->row_field;
+  if (adds && !patch.at_wall)
+    return;
   double side[3][2] = {{0, 0}, {0, 0}, {0, 0}};
   double centre = 0;
   bool near_wall = false;
@@ -202,7 +225,8 @@ KRILL_GRID_KERNEL(coarsen_star, StarOperatorArgs) {
   int at[3];
   FOR_PATCH(at, patch) {
     const ptrdiff_t node = fine_node(axis, at);
-    const double weight = row_weight(axis, &patch, at, args->fields, args->row_field);
+    const double weight =
+        row_weight(axis, &patch, at, args->fields, args->row_field, args->fine_row_field);
     double sum = plane_at(args->fine.centre, node);
     for (int a = 0; a < 3; a++) {
       if (!args->side[a][0])
@@ -224,11 +248,11 @@ KRILL_GRID_KERNEL(coarsen_star, StarOperatorArgs) {
   const ptrdiff_t node = work_node(axis, i, j, k);
   for (int a = 0; a < 3; a++) {
     for (int end = 0; end < 2 && args->side[a][0]; end++) {
-      args->side[a][end][node] = side[a][end];
+      args->side[a][end][node] = side[a][end] + (adds ? args->side[a][end][node] : 0);
       centre -= side[a][end];
     }
   }
-  args->centre[node] = centre;
+  args->centre[node] = centre + (adds ? args->centre[node] : 0);
 }
 
 /* Adds `value` times the interpolation's row for a fine column to the coarse row's planes. */
@@ -256,9 +280,12 @@ KRILL_GRID_KERNEL(coarsen_box, BoxOperatorArgs) {
   const TransferAxis *axis = args->axis;
   const Patch patch = patch_of(axis, i, j, k);
   const ptrdiff_t coarse[3] = {i, j, k};
+  if (args->fine_row_field != args->row_field && !patch.at_wall)
+    return;
   int at[3];
   FOR_PATCH(at, patch) {
-    const double weight = row_weight(axis, &patch, at, args->fields, args->row_field);
+    const double weight =
+        row_weight(axis, &patch, at, args->fields, args->row_field, args->fine_row_field);
     for (int p = 0; p < args->points; p++) {
       double distance[3];
       for (int a = 0; a < 3; a++)

@@ -22,8 +22,8 @@ typedef struct {
   const Support *support;
   const double *weight; /* `span` for each coarse node */
   int span;
-  /* Scales what a wall's equation takes from its neighbours: [end][fine node of the face][field].
-     NULL stands for ones. */
+  /* Scales what a wall's equation takes from its neighbours' equations:
+     [end][fine node of the face][its field][theirs]. NULL stands for the identity. */
   const double *wall_share;
 } TransferAxis;
 
@@ -55,19 +55,22 @@ typedef struct {
   int axis;
   int end;
   int fields;
+  int wall_field;
   int field;
-  const double *inward; /* these planes couple a node to the layers beside it */
+  const double *given;  /* couples the wall's equation to `field` on the next layer in */
+  const double *inward; /* these two couple `field` to itself on the layers beside a node */
   const double *outward;
   double *share;
 } WallShareArgs;
 
-/* Over one face of the fine box. */
+/* Over the nodes of one face of the fine box. Counts the shares that are not zero. */
 extern const KrillKernel find_wall_share;
 
 typedef struct {
   TransferAxis axis[3];
   int fields;
   int row_field;
+  int fine_row_field; /* if it is another, its rows add to those at the walls */
   int column_field;
   StarPlanes fine;
   double *centre;
@@ -83,6 +86,7 @@ typedef struct {
   TransferAxis axis[3];
   int fields;
   int row_field;
+  int fine_row_field; /* if it is another, its rows add to those at the walls */
   int points;
   const double *fine[MAX_GALERKIN_POINTS];
   signed char offset[MAX_GALERKIN_POINTS][3];

@@ -25,6 +25,7 @@ typedef struct {
   Halo plane_halo; /* the same for one double a node; made on first use */
   Buffer on_work;
   Buffer on_lines; /* between the two steps of an interpolation */
+  int *takes;      /* [f][h]: whether, on any rank, walls of field f take from field h */
   bool lumps;      /* whether coarse operators stay on a star */
 } Transfer;
 
