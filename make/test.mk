@@ -15,8 +15,17 @@ $(SCRIPT_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/obj/tests/programs/%.o | library
 	@mkdir -p $(@D)
 	$(CC) $(LINK_FLAGS) $^ $(PROGRAM_LIBS) -o $@
 
+$(BUILD)/obj/tests/programs/fast_math.o: PROGRAM_FLAGS += -ffast-math
+$(BUILD)/tests/fast_math: private LINK_FLAGS += -ffast-math
+
+# Tools that the scripts load into a program.
+PLUGINS := $(BUILD)/tests/pmpi.so $(if $(NVCC),$(BUILD)/tests/nvtx.so)
+$(PLUGINS): $(BUILD)/tests/%.so: tests/programs/plugins/%.c
+	@mkdir -p $(@D)
+	$(CC) $(WARNINGS) -shared -fPIC $(MPI_CFLAGS) $(if $(NVCC),-isystem $(CUDA_DIR)/include) $< $(MPI_LIBS) -o $@
+
 .PHONY: test-programs test test-gpu
-test-programs: all $(SUITE_PROGRAMS) $(SCRIPT_PROGRAMS) $(BUILD)/test-gpu
+test-programs: all $(SUITE_PROGRAMS) $(SCRIPT_PROGRAMS) $(PLUGINS) $(BUILD)/test-gpu
 
 # With its own copy of the tests, this script runs on a host that has only the built files.
 $(BUILD)/test-gpu: $(shell find tests -type f)

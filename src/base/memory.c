@@ -4,6 +4,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 enum { PAGE = 4096, STAGGERED_FROM = 16 * PAGE, HUGE_PAGE = 2 << 20 };
 
@@ -22,19 +25,25 @@ static Header *header_of(const void *memory) {
 
 /* Arrays that start at the same place in a page compete for the same cache sets when one loop
    streams through many of them, so each large array starts five cache lines after the last. */
-static void *allocate(size_t bytes) {
+static void *allocate(size_t bytes, bool clear) {
   static unsigned turn;
   const size_t slack = bytes < STAGGERED_FROM ? PETSC_MEMALIGN : PAGE;
   const size_t start = (size_t)(5 * turn++) * PETSC_MEMALIGN;
-  char *block = bytes <= PTRDIFF_MAX - 2 * PAGE ? malloc(sizeof(Header) + slack + bytes) : NULL;
+  if (bytes > PTRDIFF_MAX - 2 * PAGE)
+    return NULL;
+  const size_t whole = sizeof(Header) + slack + bytes;
+  char *block = clear ? calloc(whole, 1) : malloc(whole);
   if (!block)
     return NULL;
   char *memory = block + sizeof(Header);
   memory += (start - (uintptr_t)memory) % slack;
   *header_of(memory) = (Header){block, bytes};
+#ifdef __SANITIZE_ADDRESS__
+  ASAN_POISON_MEMORY_REGION(memory + bytes, block + whole - memory - bytes);
+#endif
   if (bytes >= HUGE_PAGE) {
     const size_t into_page = (uintptr_t)block % PAGE;
-    (void)madvise(block - into_page, into_page + sizeof(Header) + slack + bytes, MADV_HUGEPAGE);
+    (void)madvise(block - into_page, into_page + whole, MADV_HUGEPAGE);
   }
   return memory;
 }
@@ -44,14 +53,12 @@ PetscErrorCode KrillAllocate(size_t count, size_t item_bytes, PetscBool clear, v
              "Cannot allocate %td items: the count is negative, or has overflowed",
              (ptrdiff_t)count);
   size_t bytes;
-  void *memory = __builtin_mul_overflow(count, item_bytes, &bytes) ? NULL : allocate(bytes);
+  void *memory = __builtin_mul_overflow(count, item_bytes, &bytes) ? NULL : allocate(bytes, clear);
   memcpy(result, (void *)&memory, sizeof memory);
   PetscCheck(memory, PETSC_COMM_SELF, PETSC_ERR_MEM,
              "Out of memory: asked for %.0f bytes, with %.0f already in use on this rank. Use more "
              "machines, a smaller problem or a leaner solver",
              (double)count * (double)item_bytes, held_bytes);
-  if (clear)
-    memset(memory, 0, bytes);
   counters.host_allocations++;
   held_bytes += (double)bytes;
   peak_bytes = PetscMax(peak_bytes, held_bytes);

@@ -1,0 +1,118 @@
+/* Ways in which a program starts, prints, fails and ends; the first argument chooses one. */
+#include <petscksp.h>
+#include <sys/resource.h>
+
+static int rank;
+
+static PetscErrorCode fail_on(int failing, MPI_Comm comm) {
+  PetscCheck(failing >= 0 && rank != failing, comm, PETSC_ERR_USER, "The planned failure");
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode reduce(MPI_Comm comm, PetscReal *sum) {
+  Vec x;
+  PetscCall(VecCreateMPI(comm, 1, PETSC_DETERMINE, &x));
+  PetscCall(VecSet(x, 1));
+  PetscCall(VecNorm(x, NORM_1, sum));
+  return VecDestroy(&x);
+}
+
+static PetscErrorCode exhaust_memory(void) {
+  const struct rlimit limit = {1UL << 46U, 1UL << 46U};
+  double *array;
+  PetscCheck(!setrlimit(RLIMIT_AS, &limit), PETSC_COMM_SELF, PETSC_ERR_SYS, "No limit can be set");
+  PetscCall(PetscMalloc1(limit.rlim_max, &array));
+  return PETSC_SUCCESS;
+}
+
+/* Many short events, under names that are hard on a writer of JSON or of stacks. */
+static PetscErrorCode log_events(void) {
+  PetscLogStage stage;
+  PetscLogEvent odd;
+  PetscLogEvent brief;
+  PetscCall(PetscLogStageRegister("My stage", &stage));
+  PetscCall(PetscLogEventRegister("a\"b\\c;\n\xC3\xA9\xFF", 0, &odd));
+  PetscCall(PetscLogEventRegister(rank ? "Elsewhere" : "Brief", 0, &brief));
+  PetscCall(PetscLogStagePush(stage));
+  PetscCall(PetscLogEventBegin(odd, 0, 0, 0, 0));
+  for (int k = 0; k < 200000; k++) {
+    PetscCall(PetscLogEventBegin(brief, 0, 0, 0, 0));
+    PetscCall(PetscLogFlops(5));
+    PetscCall(PetscLogEventEnd(brief, 0, 0, 0, 0));
+  }
+  PetscCall(PetscLogEventEnd(odd, 0, 0, 0, 0));
+  return PetscLogStagePop();
+}
+
+static PetscErrorCode print_things(void) {
+  PetscInt cells = 8;
+  PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "Options of this program", NULL);
+  PetscCall(PetscOptionsInt("-cells", "How many cells", NULL, cells, &cells, NULL));
+  PetscOptionsEnd();
+  PetscBool given;
+  if (rank == 1)
+    PetscCall(PetscOptionsHasName(NULL, NULL, "-for_rank_one", &given));
+  char version[128];
+  PetscViewer viewer;
+  PetscCall(PetscGetVersion(version, sizeof version));
+  PetscCall(PetscViewerASCIIGetStdout(PETSC_COMM_WORLD, &viewer));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "%s: cells %" PetscInt_FMT "\n", version, cells));
+  PetscCall(PetscSynchronizedPrintf(PETSC_COMM_WORLD, "<%d>", rank));
+  PetscCall(PetscSynchronizedFlush(PETSC_COMM_WORLD, PETSC_STDOUT));
+  return PetscPrintf(PETSC_COMM_WORLD, "\n");
+}
+
+/* The program owns MPI, and runs the library twice on each half of its ranks. */
+static int run_inside_mpi(void) {
+  MPI_Comm half;
+  MPI_Init(NULL, NULL);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_split(MPI_COMM_WORLD, rank % 2, 0, &half);
+  PETSC_COMM_WORLD = half;
+  for (int time = 0; time < 2; time++) {
+    PetscBool before;
+    PetscBool after;
+    PetscReal sum;
+    PetscCallAbort(half, PetscInitialized(&before));
+    PetscCallAbort(half, PetscInitializeNoArguments());
+    PetscCallAbort(half, PetscLogDefaultBegin());
+    PetscCallAbort(half, reduce(PETSC_COMM_WORLD, &sum));
+    PetscCallAbort(half, PetscLogView(PETSC_VIEWER_STDOUT_WORLD));
+    PetscCallAbort(half, PetscFinalize());
+    PetscCallAbort(half, PetscFinalized(&after));
+    printf("rank %d, time %d: sum %g, %d %d\n", rank, time, sum, before, after);
+  }
+  MPI_Comm_free(&half);
+  return MPI_Finalize();
+}
+
+int main(int argc, char **argv) {
+  const char *which = argc > 1 ? argv[1] : "";
+  PetscReal sum;
+  if (!strcmp(which, "inside_mpi"))
+    return run_inside_mpi();
+  if (!strcmp(which, "too_early"))
+    PetscCall(reduce(PETSC_COMM_WORLD, &sum));
+  PetscCall(PetscInitialize(&argc, &argv, NULL, "The help text.\n"));
+  PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
+  if (!strcmp(which, "one_fails"))
+    PetscCall(fail_on(2, PETSC_COMM_SELF));
+  if (!strcmp(which, "one_fails_for_all"))
+    PetscCall(fail_on(1, PETSC_COMM_WORLD));
+  if (!strcmp(which, "all_fail"))
+    PetscCall(fail_on(-1, PETSC_COMM_SELF));
+  if (!strcmp(which, "memory"))
+    PetscCall(exhaust_memory());
+  if (!strcmp(which, "events"))
+    PetscCall(log_events());
+  if (!strcmp(which, "print"))
+    PetscCall(print_things());
+  if (!strcmp(which, "list")) {
+    PetscCall(PetscOptionsView(NULL, NULL));
+    PetscCall(PetscOptionsLeft(NULL));
+  }
+  if (strcmp(which, "one_leaves") != 0 || rank != 1)
+    PetscCall(reduce(PETSC_COMM_WORLD, &sum));
+  PetscCall(PetscFinalize());
+  return 0;
+}

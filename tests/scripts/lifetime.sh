@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Starting, options, errors and ending, as seen from outside the process.
+# shellcheck source=tests/common.bash
+source "$(dirname "$0")/../common.bash"
+program=$BUILD/tests/lifetime
+cavity=$BUILD/examples/cavity
+
+run 3 "$program" inside_mpi
+printed '^rank 2, time 1: sum 2, 0 1$'
+printed '^rank 1, time 1: sum 1, 0 1$'
+printed '^VecNorm +1 '
+pass "a program that owns MPI runs the library twice on sub-communicators"
+
+echo '-cells 3' >file
+PETSC_OPTIONS='-cells 2' run 3 "$program" print -for_rank_one
+printed '^Krill .*: cells 2$'
+printed '^<0><1><2>$'
+[[ ! -s err ]] || fail "an option that one rank reads is called unused"
+PETSC_OPTIONS='-cells 2' run 2 "$program" print -options_file file -help
+printed '^The help text'
+printed '^  -cells <8>: How many cells$'
+printed 'cells 3$'
+run 1 "$program" list -spare 1
+printed '^-spare 1$'
+printed '^Option left: name:-spare value: 1$'
+pass "options come from the environment, files and the command line"
+
+run 2 "$cavity" -ksp_rtlo 1e-3 -pc_type mg -da_refine 2 -mg_level_ksp_max_it 3 -nothing_like_it -nox
+grep -q 'option -ksp_rtlo was not used. Did you mean -ksp_rtol?' err || fail "no suggestion"
+grep -q 'Did you mean -mg_levels_ksp_max_it?' err || fail "no suggestion with a prefix"
+grep -q 'option -nothing_like_it was not used.$' err || fail "an unknown option passes"
+(($(wc -l <err) == 3)) || fail "more is said than that"
+refused 'Option -ksp_rtol needs a value' 2 "$cavity" -ksp_rtol -snes_monitor
+refused 'The nearest that Krill has is gamg' 1 "$cavity" -pc_type hypre
+pass "misspelt, valueless and foreign options are reported"
+
+refused '[2] The planned failure' 3 "$program" one_fails
+grep -A1 'in fail_on() at .*lifetime.c:[0-9]' err | grep -q 'in main()' || fail "no traceback"
+refused '[1] The planned failure' 2 "$program" one_fails_for_all
+refused '[0] The planned failure' 4 "$program" all_fail
+(($(grep -c 'The planned failure' err) < 4)) || fail "every rank repeats the message"
+pass "an error on one rank or on all is told and ends the job"
+
+refused 'Rank 1 has called PetscFinalize() while other ranks wait' 3 "$program" one_leaves
+refused 'between PetscInitialize() and PetscFinalize()' 1 "$program" too_early
+ASAN_OPTIONS=allocator_may_return_null=1 refused 'Out of memory: asked for 562949953421312 bytes' 2 "$program" memory
+pass "leaving early, starting late and running out of memory are errors"

@@ -1,0 +1,136 @@
+#include "harness.h"
+
+#include <glob.h>
+#include <signal.h>
+#include <sys/resource.h>
+
+/* Only the first rank is sure to see a file. */
+static PetscErrorCode expect_contents(const char *path, const char *expected) {
+  if (test_rank)
+    return PETSC_SUCCESS;
+  char text[1024] = "";
+  FILE *file = fopen(path, "r");
+  EXPECT(file);
+  const size_t length = fread(text, 1, sizeof text - 1, file);
+  (void)fclose(file);
+  PetscCheck(length == strlen(expected) && !strcmp(text, expected), PETSC_COMM_SELF, PETSC_ERR_PLIB,
+             "Expected\n%s\nnot\n%s", expected, text);
+  return PETSC_SUCCESS;
+}
+
+TEST(a_plain_g_shows_whole_numbers_with_a_point) {
+  char text[64];
+  PetscCall(PetscSNPrintf(text, sizeof text, "%g %g %g %g %3g %%g %g %d", 1.0, -20.0, 0.5, 1e20,
+                          2.0, HUGE_VAL, 3));
+  EXPECT(!strcmp(text, "1. -20. 0.5 1e+20   2 %g inf 3"));
+  PetscCall(PetscSNPrintf(text, 4, "%s", "truncated"));
+  EXPECT(!strcmp(text, "tru"));
+  return PETSC_SUCCESS;
+}
+
+TEST(text_is_indented_and_comes_in_order_of_rank) {
+  const char *path = test_path("text");
+  PetscViewer viewer;
+  PetscViewer part;
+  PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, path, &viewer));
+  PetscCall(PetscViewerASCIIAddTab(viewer, 2));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "once\n"));
+  PetscCall(PetscViewerASCIISubtractTab(viewer, 1));
+  PetscCall(PetscViewerASCIIPushSynchronized(viewer));
+  PetscCall(PetscViewerASCIISynchronizedPrintf(viewer, "all %d\n", test_rank));
+  PetscCall(PetscViewerASCIIPopSynchronized(viewer));
+  PetscCall(PetscViewerGetSubViewer(viewer, PETSC_COMM_SELF, &part));
+  PetscCall(PetscViewerASCIIPrintf(part, "sub %d\n", test_rank));
+  PetscCall(PetscViewerRestoreSubViewer(viewer, PETSC_COMM_SELF, &part));
+  FILE *file;
+  PetscCall(PetscViewerASCIIGetPointer(viewer, &file));
+  PetscCall(PetscSynchronizedFPrintf(PETSC_COMM_WORLD, file, "  raw %d\n", test_rank));
+  PetscCall(PetscSynchronizedFlush(PETSC_COMM_WORLD, file));
+  PetscCall(PetscViewerDestroy(&viewer));
+  char expected[1024] = "    once\n";
+  const char *const words[] = {"all", "sub", "raw"};
+  for (int k = 0; k < 3 * test_ranks; k++)
+    PetscCall(
+        PetscSNPrintf(strchr(expected, 0), 16, "  %s %d\n", words[k / test_ranks], k % test_ranks));
+  return expect_contents(path, expected);
+}
+
+TEST(an_option_describes_a_viewer) {
+  const char *path = test_path("appended");
+  char value[2 * PETSC_MAX_PATH_LEN];
+  PetscCall(PetscSNPrintf(value, sizeof value, ":%s:ascii_info:append", path));
+  PetscCall(PetscOptionsSetValue(NULL, "-show", value));
+  PetscViewer viewer;
+  PetscViewerFormat format;
+  for (int time = 0; time < 2; time++) {
+    PetscCall(
+        PetscOptionsCreateViewer(PETSC_COMM_WORLD, NULL, NULL, "-show", &viewer, &format, NULL));
+    PetscCall(PetscViewerPushFormat(viewer, PETSC_VIEWER_ASCII_MATLAB));
+    PetscCall(PetscViewerPopFormat(viewer));
+    PetscCall(PetscViewerGetFormat(viewer, &format));
+    EXPECT(format == PETSC_VIEWER_ASCII_INFO);
+    PetscCall(PetscViewerASCIIPrintf(viewer, "%d", time));
+    PetscCall(PetscViewerDestroy(&viewer));
+  }
+  PetscCall(PetscOptionsInsertString(NULL, "-a hdf5:x.h5 -b ::ascii_matlap -c vtk"));
+  EXPECT_ERROR(PetscOptionsCreateViewer(PETSC_COMM_WORLD, NULL, NULL, "-a", &viewer, NULL, NULL),
+               "nearest that Krill has is binary");
+  EXPECT_ERROR(PetscOptionsCreateViewer(PETSC_COMM_WORLD, NULL, NULL, "-b", &viewer, NULL, NULL),
+               "Did you mean ASCII_MATLAB");
+  EXPECT_ERROR(PetscOptionsCreateViewer(PETSC_COMM_WORLD, NULL, NULL, "-c", &viewer, NULL, NULL),
+               "name of a file");
+  return expect_contents(path, "01");
+}
+
+TEST(binary_files_are_big_endian_and_read_back) {
+  const char *path = test_path("binary");
+  const PetscInt32 word = 0x61626364;
+  PetscViewer viewer;
+  PetscCall(PetscViewerCreate(PETSC_COMM_WORLD, &viewer));
+  PetscCall(PetscViewerSetType(viewer, PETSCVIEWERBINARY));
+  PetscCall(PetscViewerFileSetName(viewer, path));
+  EXPECT_ERROR(PetscViewerBinaryWrite(viewer, &word, 1, PETSC_INT32), "PetscViewerFileSetMode");
+  PetscCall(PetscViewerFileSetMode(viewer, FILE_MODE_WRITE));
+  PetscCall(PetscViewerBinaryWrite(viewer, &word, 1, PETSC_INT32));
+  PetscCall(PetscViewerFlush(viewer));
+  PetscCall(expect_contents(path, "abcd"));
+  const PetscReal mine = 0.5 + test_rank;
+  PetscCall(PetscRealView(1, &mine, viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+
+  PetscInt32 read;
+  PetscReal all[64];
+  PetscInt got;
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, FILE_MODE_READ, &viewer));
+  PetscCall(PetscViewerBinaryRead(viewer, &read, 1, NULL, PETSC_INT32));
+  PetscCall(PetscViewerBinaryRead(viewer, all, 64, &got, PETSC_REAL));
+  EXPECT(read == word && got == test_ranks && all[test_rank] == mine);
+  EXPECT_ERROR(PetscViewerBinaryRead(viewer, all, 1, NULL, PETSC_REAL), "ends too soon");
+  EXPECT_ERROR(PetscViewerBinaryWrite(viewer, all, 1, PETSC_REAL), "FILE_MODE_WRITE");
+  return PetscViewerDestroy(&viewer);
+}
+
+TEST(a_failed_write_leaves_the_old_file_whole) {
+  const char *path = test_path("precious");
+  PetscViewer viewer;
+  EXPECT_ERROR(
+      PetscViewerVTKOpen(PETSC_COMM_WORLD, test_path("no/folder.vts"), FILE_MODE_WRITE, &viewer),
+      "Cannot open");
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, FILE_MODE_WRITE, &viewer));
+  PetscCall(PetscViewerBinaryWrite(viewer, "old", 3, PETSC_CHAR));
+  PetscCall(PetscViewerDestroy(&viewer));
+
+  static const char zeros[1 << 20];
+  struct rlimit limit;
+  EXPECT(!getrlimit(RLIMIT_FSIZE, &limit) && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+  EXPECT(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){sizeof zeros / 2, limit.rlim_max}));
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, FILE_MODE_WRITE, &viewer));
+  PetscCall(PetscViewerBinaryWrite(viewer, "new", 3, PETSC_CHAR));
+  EXPECT_ERROR(PetscViewerBinaryWrite(viewer, zeros, sizeof zeros, PETSC_CHAR), "too large");
+  EXPECT_ERROR(PetscViewerBinaryWrite(viewer, "end", 3, PETSC_CHAR), "earlier write");
+  PetscCall(PetscViewerDestroy(&viewer));
+  EXPECT(!setrlimit(RLIMIT_FSIZE, &limit));
+  glob_t drafts;
+  EXPECT(test_rank || glob(test_path("precious.*"), 0, NULL, &drafts) == GLOB_NOMATCH);
+  return expect_contents(path, "old");
+}
