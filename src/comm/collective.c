@@ -2,6 +2,54 @@
 #include "base/event.h"
 #include "comm/context.h"
 
+enum { SMALL_BYTES = 1024 };
+
+/* Sends to one rank and receives from another; either may be MPI_PROC_NULL. */
+static PetscErrorCode trade(const Context *context, int to, const void *mine, int from,
+                            void *theirs, int bytes) {
+  MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+  if (to != MPI_PROC_NULL) {
+    counters.messages++;
+    counters.message_bytes += bytes;
+    PetscCallMPI(MPI_Isend(mine, bytes, MPI_BYTE, to, TAG_REDUCE, context->channel, &requests[0]));
+  }
+  if (from != MPI_PROC_NULL)
+    PetscCallMPI(
+        MPI_Irecv(theirs, bytes, MPI_BYTE, from, TAG_REDUCE, context->channel, &requests[1]));
+  return comm_wait(2, requests);
+}
+
+/* Recursive doubling, which takes half the time of MPI_Iallreduce(). Partners combine their values
+   in the same order, so all ranks get the same bits. Ranks beyond a power of two use a deputy. */
+static PetscErrorCode reduce_small(const Context *context, void *values, int bytes, int count,
+                                   MPI_Datatype type, MPI_Op op) {
+  const int rank = context->rank;
+  int power = 1;
+  while (power <= context->size / 2)
+    power *= 2;
+  double theirs[SMALL_BYTES / sizeof(double)];
+  if (rank >= power) {
+    PetscCall(trade(context, rank - power, values, rank - power, theirs, bytes));
+    return PetscMemcpy(values, theirs, bytes);
+  }
+  const int client = rank + power < context->size ? rank + power : MPI_PROC_NULL;
+  if (client != MPI_PROC_NULL) {
+    PetscCall(trade(context, MPI_PROC_NULL, NULL, client, theirs, bytes));
+    PetscCallMPI(MPI_Reduce_local(theirs, values, count, type, op));
+  }
+  for (int step = 1; step < power; step *= 2) {
+    const int partner = rank ^ step;
+    PetscCall(trade(context, partner, values, partner, theirs, bytes));
+    if (partner < rank) {
+      PetscCallMPI(MPI_Reduce_local(theirs, values, count, type, op));
+    } else {
+      PetscCallMPI(MPI_Reduce_local(values, theirs, count, type, op));
+      memcpy(values, theirs, bytes);
+    }
+  }
+  return trade(context, client, values, MPI_PROC_NULL, NULL, bytes);
+}
+
 PetscErrorCode comm_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type,
                               MPI_Op op) {
   Context *context;
@@ -9,6 +57,11 @@ PetscErrorCode comm_allreduce(MPI_Comm comm, void *values, int count, MPI_Dataty
   if (context->size == 1)
     return PETSC_SUCCESS;
   counters.reductions++;
+  MPI_Aint lower_bound;
+  MPI_Aint extent;
+  PetscCallMPI(MPI_Type_get_extent(type, &lower_bound, &extent));
+  if (count > 0 && count * extent <= SMALL_BYTES)
+    return reduce_small(context, values, (int)(count * extent), count, type, op);
   MPI_Request request;
   PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, values, count, type, op, context->channel, &request));
   return comm_wait(1, &request);

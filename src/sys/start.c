@@ -22,6 +22,16 @@ static struct {
   int finalizer_count;
 } program;
 
+/* Only OpenBLAS's threaded builds have this. */
+int blas_thread_shutdown_(void) __attribute__((weak));
+
+/* The ranks fill the cores, and threads would change the last bits. Idle ones would still spin. */
+static void stop_blas_threads(void) {
+  openblas_set_num_threads(1);
+  if (blas_thread_shutdown_)
+    blas_thread_shutdown_();
+}
+
 static PetscErrorCode start_mpi(int *argc, char ***argv) {
   int started;
   int ended;
@@ -69,8 +79,7 @@ PetscErrorCode PetscInitialize(int *argc, char ***argv, const char file[], const
   if (program.running)
     return PETSC_SUCCESS;
   PetscCall(print_initialize());
-  /* The ranks fill the cores, and threads would change the last bits. */
-  openblas_set_num_threads(1);
+  stop_blas_threads();
   PetscCall(start_mpi(argc, argv));
   program.argc = argc && argv ? *argc : 0;
   program.argv = argc && argv ? *argv : NULL;

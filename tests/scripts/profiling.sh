@@ -6,7 +6,7 @@ problem=(-da_refine 3 -lidvelocity 100 -grashof 1e3 -pc_type mg)
 cavity=("$BUILD/examples/cavity" "${problem[@]}")
 device=(-dm_vec_type cuda -device_backend "$DEVICE")
 sanitized=$(nm -D "$BUILD/lib/libkrill.so" | grep -c __asan_init || true)
-export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0
+export LC_ALL=C ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0
 
 # same_as FILE RANKS PROGRAM ARGUMENT...: the run's solution is that file, bit for bit.
 same_as() {

@@ -276,3 +276,23 @@ TEST(events_count_their_work_in_each_stage) {
   EXPECT_ERROR(PetscLogEventBegin(-1, 0, 0, 0, 0), "no event");
   return PETSC_SUCCESS;
 }
+
+TEST(reductions_give_every_rank_the_same_bits) {
+  Vec x;
+  PetscCall(VecCreateMPI(PETSC_COMM_WORLD, 1, PETSC_DETERMINE, &x));
+  for (unsigned seed = 0; seed < 20; seed++) {
+    PetscScalar *mine;
+    PetscCall(VecGetArray(x, &mine));
+    *mine = test_random(seed, test_rank) / 3;
+    PetscCall(VecRestoreArray(x, &mine));
+    double sum;
+    PetscCall(VecSum(x, &sum));
+    double range[] = {sum, -sum};
+    PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, range, 2, MPIU_REAL, MPIU_MAX, PETSC_COMM_WORLD));
+    EXPECT(range[0] == -range[1]);
+    for (int rank = 0; rank < test_ranks; rank++)
+      sum -= test_random(seed, rank) / 3;
+    EXPECT_CLOSE(sum, 0, 1e-15);
+  }
+  return VecDestroy(&x);
+}
