@@ -3,7 +3,12 @@
 
 #include <string.h>
 
-enum { SHORTEST_RUN = 4, LONGEST_RUN = 1024, LEAST_ROUNDED_ENTRIES = 30000 };
+enum {
+  SHORTEST_RUN = 4,
+  LONGEST_RUN = 1024,
+  LEAST_FORMATTED_ENTRIES = 100,
+  LEAST_ROUNDED_ENTRIES = 30000
+};
 
 PetscErrorCode format_create(const Csr *A, Place place, bool single, Format *format) {
   PetscCall(PetscNew(format));
@@ -27,6 +32,7 @@ PetscErrorCode format_destroy(Format *handle) {
   PetscCall(row_index_destroy(&format->index));
   PetscCall(PetscFree(format->packed));
   PetscCall(PetscFree(format->rounded));
+  slices_destroy(&format->slices);
   row_lists_destroy(&format->lists);
   sparse_plan_destroy(&format->plan);
   buffer_destroy(&format->row);
@@ -140,22 +146,51 @@ void format_choose_scale(Format format) {
     format->scale = ldexp(1, ilogb(largest));
 }
 
+void format_count_work(Format format) {
+  const Slices *slices = &format->slices;
+  format->entries = csr_entries(&format->A);
+  format->bytes = (double)(format->start.bytes + format->column.bytes + format->value.bytes +
+                           slices->column.bytes + slices->value.bytes);
+  if (format->bytes == 0)
+    format->bytes = (format->scale != 0 ? 4 : 8) * format->entries +
+                    4 * (format->index.groups ? (double)format->index.chunks : format->entries);
+}
+
+static PetscErrorCode choose_host_form(Format format) {
+  const Csr *A = &format->A;
+  int filled = 0;
+  for (int row = 0; row < A->rows; row++)
+    filled += csr_row_length(A, row) > 0;
+  format->form = FORM_FEW_ROWS;
+  if (filled < A->rows / 4 || csr_entries(A) < LEAST_FORMATTED_ENTRIES)
+    return row_index_create_loose(A, 1, &format->index);
+  format->form = FORM_RUNS;
+  if (csr_suits_runs(A))
+    return PETSC_SUCCESS;
+  PetscCall(row_index_create_groups(A, &format->index));
+  format->form = format->index.group ? FORM_GROUPS : FORM_SLICES;
+  if (format->form == FORM_GROUPS)
+    return PETSC_SUCCESS;
+  PetscCall(slices_plan(A, HOST_SLICE_ROWS, &format->slices));
+  return row_index_create_loose(A, LONGEST_SLICED_ROW + 1, &format->index);
+}
+
 static PetscErrorCode prepare_host(Format format) {
-  if (format->form == FORM_UNCHOSEN) {
-    format->form = !format->in_flux && csr_suits_runs(&format->A) ? FORM_RUNS : FORM_ROW_INDEX;
-    if (format->form == FORM_ROW_INDEX)
-      PetscCall(row_index_create(&format->A, &format->index));
-  }
+  const Csr *A = &format->A;
+  if (format->form == FORM_UNCHOSEN)
+    PetscCall(choose_host_form(format));
   if (format->form == FORM_RUNS)
     return format_find_runs(format);
-  format_choose_scale(format);
-  if (format->scale != 0) {
+  if (format->form != FORM_FEW_ROWS)
+    format_choose_scale(format);
+  if (format->form == FORM_SLICES) {
+    PetscCall(slices_fill(&format->slices, A, ON_HOST, format->scale));
+  } else if (format->scale != 0) {
     if (!format->rounded)
-      PetscCall(PetscMalloc1(csr_entries(&format->A), &format->rounded));
-    values_round(csr_entries(&format->A), format->A.value, 1 / format->scale, format->rounded);
+      PetscCall(PetscMalloc1(csr_entries(A), &format->rounded));
+    values_round(csr_entries(A), A->value, 1 / format->scale, format->rounded);
   }
-  format->entries = csr_entries(&format->A);
-  format->bytes = (format->scale != 0 ? 4 : 8) * format->entries + format->index.index_bytes;
+  format_count_work(format);
   return PETSC_SUCCESS;
 }
 
@@ -170,6 +205,12 @@ static void start_from_b(Place on, int rows, const Product *product) {
 static void multiply_host(Format format, Product product) {
   if (format->form == FORM_RUNS) {
     runs_product(&format->runs, 0, format->runs.count, &product);
+  } else if (format->form == FORM_SLICES) {
+    const SliceArgs args = slices_args(&format->slices, ON_HOST, &product);
+    slices_product(&args, format->A.rows, &product);
+    product.b = product.y;
+    product.alpha /= format->scale != 0 ? format->scale : 1;
+    row_index_product(&format->index, &format->A, format->A.value, false, &product);
   } else if (format->scale != 0) {
     row_index_product(&format->index, &format->A, format->rounded, true, &product);
   } else {
@@ -189,8 +230,7 @@ PetscErrorCode format_product(Format format, const Product *given) {
     PetscCall(format->place == ON_HOST ? prepare_host(format) : format_prepare_device(format));
   format->is_current = true;
   Product product = *given;
-  const bool few_rows = format->index.omits_empty_rows || format->form == FORM_FEW_ROWS;
-  if (product.b ? few_rows || format->form == FORM_VENDOR : few_rows) {
+  if (format->form == FORM_FEW_ROWS || (format->form == FORM_VENDOR && product.b)) {
     start_from_b(format->place, A->rows, given);
     product.b = product.y;
   }

@@ -1,8 +1,6 @@
 /* The forms that a Csr takes on the device. */
-#include "base/sort.h"
 #include "mat/format_inside.h"
 
-#include <limits.h>
 #include <string.h>
 
 /* In our own kernels one thread sums a whole row, so rows must be short, or many for their length.
@@ -87,85 +85,16 @@ static PetscErrorCode upload_filled_rows(Format format) {
   return PetscFree(row);
 }
 
-static int sliced_row(const uint8_t *in_window, int position) {
-  return position - position % SLICE_WINDOW + in_window[position];
-}
-
-/* Lays out the slices, and gives false if they would be too long or hold too much padding. */
-static PetscErrorCode plan_slices(Format format, uint8_t *in_window, Slice *slice, bool *suits) {
-  const Csr *A = &format->A;
-  for (int first = 0, rows; first < A->rows; first += rows) {
-    int length[SLICE_WINDOW];
-    rows = PetscMin(SLICE_WINDOW, A->rows - first);
-    for (int r = 0; r < rows; r++) {
-      length[r] = csr_row_length(A, first + r);
-      in_window[first + r] = (uint8_t)r;
-    }
-    PetscCall(sort_ints_with((size_t)rows, length, in_window + first, 1));
-  }
-  const double most = PetscMin(1.25 * csr_entries(A), INT_MAX);
-  format->padded_entries = 0;
-  format->is_narrow = *suits = true;
-  for (int first = 0, end; first < A->rows && *suits; first = end) {
-    int low = A->columns - 1, high = 0, length = 0;
-    end = first + PetscMin(SLICE_ROWS, A->rows - first);
-    for (int position = first; position < end; position++) {
-      const int row = sliced_row(in_window, position);
-      length = csr_row_length(A, row);
-      low = length ? PetscMin(low, A->column[A->start[row]]) : low;
-      high = length ? PetscMax(high, A->column[A->start[row + 1] - 1]) : high;
-    }
-    *slice++ = (Slice){(int)format->padded_entries, length, low};
-    format->padded_entries += (size_t)length * SLICE_ROWS;
-    format->is_narrow &= high - low <= UINT16_MAX;
-    *suits = (double)format->padded_entries <= most && length <= A->rows / SLICED_ROWS_PER_LENGTH;
-  }
-  return PETSC_SUCCESS;
-}
-
 static PetscErrorCode try_slices(Format format) {
-  const size_t rows = (size_t)format->A.rows, slices = (rows - 1) / SLICE_ROWS + 1;
-  bool suits;
-  PetscCall(buffer_create(&format->row, ON_HOST, rows));
-  PetscCall(buffer_create(&format->start, ON_HOST, slices * sizeof(Slice)));
-  PetscCall(plan_slices(format, buffer_write(&format->row, ON_HOST),
-                        buffer_write(&format->start, ON_HOST), &suits));
-  if (suits) {
-    format->form = FORM_SLICES;
-  } else {
-    buffer_destroy(&format->row);
-    buffer_destroy(&format->start);
-  }
-  return PETSC_SUCCESS;
-}
-
-/* Uploads the slices' columns or their values. Padding is zero times the slice's base column. */
-static PetscErrorCode upload_slices(Format format, bool columns) {
   const Csr *A = &format->A;
-  const uint8_t *in_window = buffer_read(&format->row, ON_HOST);
-  const Slice *slices = buffer_read(&format->start, ON_HOST);
-  const size_t item_bytes = columns ? (format->is_narrow ? 2 : 4) : (format->scale != 0 ? 4 : 8);
-  const double factor = format->scale != 0 ? 1 / format->scale : 1;
-  void *items;
-  PetscCall(PetscCalloc(format->padded_entries * item_bytes, &items));
-  for (int position = 0; position < A->rows; position++) {
-    const Slice slice = slices[position / SLICE_ROWS];
-    const int row = sliced_row(in_window, position);
-    size_t at = (size_t)slice.start + position % SLICE_ROWS;
-    for (int e = A->start[row]; e < A->start[row + 1]; e++, at += SLICE_ROWS) {
-      if (columns && format->is_narrow)
-        ((uint16_t *)items)[at] = (uint16_t)(A->column[e] - slice.base);
-      else if (columns)
-        ((int *)items)[at] = A->column[e] - slice.base;
-      else if (format->scale != 0)
-        ((float *)items)[at] = (float)(A->value[e] * factor);
-      else
-        ((double *)items)[at] = A->value[e];
-    }
-  }
-  PetscCall(upload(columns ? &format->column : &format->value, format->padded_entries * item_bytes,
-                   items));
-  return PetscFree(items);
+  Slices *slices = &format->slices;
+  PetscCall(slices_plan(A, SLICE_ROWS, slices));
+  if (slices->longest <= PetscMin(A->rows / SLICED_ROWS_PER_LENGTH, LONGEST_SLICED_ROW) &&
+      (double)slices->entries <= 1.25 * csr_entries(A))
+    format->form = FORM_SLICES;
+  else
+    slices_destroy(slices);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode try_row_lists(Format format) {
@@ -185,7 +114,7 @@ static PetscErrorCode upload_pattern(Format format) {
   format->form = has_few_rows(format) ? FORM_FEW_ROWS : FORM_VENDOR;
   PetscCall(format->form == FORM_FEW_ROWS ? upload_filled_rows(format) : try_slices(format));
   if (format->form == FORM_SLICES)
-    return upload_slices(format, true);
+    return PETSC_SUCCESS;
   if (format->form == FORM_VENDOR)
     PetscCall(upload(&format->start, ((size_t)A->rows + 1) * sizeof(int), A->start));
   return upload(&format->column, (size_t)csr_entries(A) * sizeof(int), A->column);
@@ -206,12 +135,11 @@ PetscErrorCode format_prepare_device(Format format) {
     PetscCall(upload_diagonals(format));
   } else if (format->form == FORM_SLICES) {
     format_choose_scale(format);
-    PetscCall(upload_slices(format, false));
+    PetscCall(slices_fill(&format->slices, A, ON_DEVICE, format->scale));
   } else {
     PetscCall(upload(&format->value, (size_t)csr_entries(A) * sizeof(double), A->value));
   }
-  format->entries = csr_entries(A);
-  format->bytes = (double)(format->start.bytes + format->column.bytes + format->value.bytes);
+  format_count_work(format);
   return PETSC_SUCCESS;
 }
 
@@ -235,13 +163,7 @@ PetscErrorCode format_multiply_device(Format format, const Product *product) {
   if (format->form == FORM_DIAGONALS)
     return multiply_diagonals(format, product);
   if (format->form == FORM_SLICES) {
-    const SliceArgs args = {.to = PRODUCT_ARGS(product),
-                            .row = buffer_read(&format->row, ON_DEVICE),
-                            .slice = buffer_read(&format->start, ON_DEVICE),
-                            .column = buffer_read(&format->column, ON_DEVICE),
-                            .value = buffer_read(&format->value, ON_DEVICE),
-                            .is_narrow = format->is_narrow,
-                            .is_single = format->scale != 0};
+    const SliceArgs args = slices_args(&format->slices, ON_DEVICE, product);
     return launch(ON_DEVICE, &product_by_slices, format->A.rows, &args);
   }
   const DeviceCsr A = {.rows = format->A.rows,

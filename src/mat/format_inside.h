@@ -5,11 +5,12 @@
 #include "mat/format_kernels.h"
 #include "mat/format_rows.h"
 #include "mat/format_runs.h"
+#include "mat/format_slices.h"
 
 typedef enum {
   FORM_UNCHOSEN,
-  FORM_RUNS,      /* host */
-  FORM_ROW_INDEX, /* host */
+  FORM_RUNS,   /* host */
+  FORM_GROUPS, /* host */
   FORM_ROW_LISTS,
   FORM_DIAGONALS,
   FORM_FEW_ROWS,
@@ -30,6 +31,7 @@ struct Format {
   Runs runs;
   double *packed; /* the runs' values that vary */
   RowIndex index;
+  Slices slices;
   float *rounded; /* A's values over `scale` */
   double scale;   /* 0 if the values are not rounded */
 
@@ -37,8 +39,7 @@ struct Format {
   int diagonals;
   int diagonal[MAX_PLANE_TERMS]; /* their offsets, ascending */
   int filled_rows;
-  size_t padded_entries; /* of the slices */
-  bool is_narrow;
+
   Buffer row;
   Buffer start;
   Buffer column;
@@ -53,6 +54,8 @@ bool csr_suits_runs(const Csr *A);
 /* Fills format->runs from A's values. */
 PetscErrorCode format_find_runs(Format format);
 
+/* Sets format->entries and format->bytes, for a form other than runs. */
+void format_count_work(Format format);
 /* Sets format->scale from A's values. */
 void format_choose_scale(Format format);
 

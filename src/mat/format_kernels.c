@@ -49,7 +49,7 @@ KRILL_INLINE double slice_sum(const SliceArgs *args, int is_narrow, int is_singl
   double sum = 0;
   UNROLLED
   for (int e = 0; e < slice.length; e++) {
-    const ptrdiff_t at = slice.start + i % SLICE_ROWS + (ptrdiff_t)e * SLICE_ROWS;
+    const ptrdiff_t at = (ptrdiff_t)slice.start + i % SLICE_ROWS + (ptrdiff_t)e * SLICE_ROWS;
     const int column =
         is_narrow ? ((const uint16_t *)args->column)[at] : ((const int *)args->column)[at];
     sum += (is_single ? ((const float *)args->value)[at] : ((const double *)args->value)[at]) *

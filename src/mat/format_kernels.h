@@ -75,9 +75,9 @@ extern const KrillKernel product_by_planes;
 #define SLICE_ROWS 32
 #define SLICE_WINDOW 256
 
-/* Rows are sorted by length within windows, and cut into slices whose entries are interleaved. */
+/* See format_slices.h. */
 typedef struct {
-  int start;
+  size_t start;
   int length;
   int base; /* which its columns count from */
 } Slice;

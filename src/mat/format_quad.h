@@ -42,13 +42,14 @@ KRILL_INLINE void finish_quad(const Product *p, ptrdiff_t row, const Quad *sum, 
   QUAD_AT(p->y + row) = result;
 }
 
-/* Swaps rows and columns of the 4 x 4 matrix whose rows are `stride` apart. */
-KRILL_INLINE void transpose_quads(const double *rows, ptrdiff_t stride, Quad column[4]) {
-  const double *a = rows, *b = a + stride, *c = b + stride, *d = c + stride;
-  for (int half = 0; half < 4; half += 2) {
-    const Quad ac = __builtin_shufflevector(PAIR_AT(a + half), PAIR_AT(c + half), 0, 1, 2, 3);
-    const Quad bd = __builtin_shufflevector(PAIR_AT(b + half), PAIR_AT(d + half), 0, 1, 2, 3);
-    column[half] = __builtin_shufflevector(ac, bd, 0, 4, 2, 6);
-    column[half + 1] = __builtin_shufflevector(ac, bd, 1, 5, 3, 7);
-  }
+KRILL_INLINE void finish_rows(const Product *p, ptrdiff_t first, ptrdiff_t rows, double *sums) {
+  Quad quad_dot = {0};
+  double dot = 0;
+  ptrdiff_t r = 0;
+  for (; r + 4 <= rows; r += 4)
+    finish_quad(p, first + r, &QUAD_AT(sums + r), &quad_dot);
+  for (; r < rows; r++)
+    finish_row(p, first + r, sums[r], &dot);
+  if (p->dot)
+    *p->dot += QUAD_SUM(quad_dot) + dot;
 }

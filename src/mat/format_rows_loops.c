@@ -1,9 +1,9 @@
-/* The host's products with groups and batches of rows. */
+/* The host's products with groups, loose rows and slices. */
 #include "mat/format_quad.h"
 #include "mat/format_rows.h"
+#include "mat/format_slices.h"
 
-static const QuadMask first_lanes[5] = {{0}, {-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}};
-static const QuadMask kept_lanes[2] = {{-1, -1, -1, -1}, {0}};
+static const QuadMask first_lanes[4] = {{-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}};
 
 /* How many values ahead the matrix is fetched. */
 enum { FETCH_AHEAD = 512 };
@@ -17,7 +17,7 @@ KRILL_INLINE void multiply_group(const int rows, const bool single, int first_ro
   Quad sum[4] = {{0}};
   for (int c = 0; c < chunks; c++) {
     const uint32_t last_lane = chunk[c] % 4;
-    const Quad x = (Quad)((QuadMask)QUAD_AT(p->x + chunk[c] / 4) & first_lanes[last_lane + 1]);
+    const Quad x = (Quad)((QuadMask)QUAD_AT(p->x + chunk[c] / 4) & first_lanes[last_lane]);
     for (int r = 0; r < rows; r++)
       sum[r] += QUAD_STORED(values, single, at + r * length) * x;
     stored_prefetch(values, single, ahead);
@@ -50,80 +50,22 @@ KRILL_INLINE void multiply_groups(const bool single, const RowIndex *index, cons
   }
 }
 
-/* Leaves each row's sum spread over the lanes of a quad. */
-KRILL_INLINE void walk_batch(const bool single, const bool is_narrow, const uint8_t *step,
-                             int steps, const void *values, const void *columns, const double *x,
-                             Quad *sums) {
-  const uint16_t *narrow = columns;
-  const int *wide = columns;
-  Quad sum = {0};
-  ptrdiff_t at = 0;
-  for (const uint8_t *end = step + steps; step < end; step++) {
-    const size_t width = *step % STEP_ENDS_ROW, ends_row = *step / STEP_ENDS_ROW;
-    Quad part = QUAD_STORED(values, single, at);
-    if (is_narrow)
-      part *= (Quad){x[narrow[at]], x[narrow[at + 1]], x[narrow[at + 2]], x[narrow[at + 3]]};
-    else
-      part *= (Quad){x[wide[at]], x[wide[at + 1]], x[wide[at + 2]], x[wide[at + 3]]};
-    stored_prefetch(values, single, at + FETCH_AHEAD);
-    if (!is_narrow)
-      __builtin_prefetch(wide + at + FETCH_AHEAD);
-    sum += (Quad)((QuadMask)part & first_lanes[width]);
-    *sums = sum;
-    sum = (Quad)((QuadMask)sum & kept_lanes[ends_row]);
-    sums += ends_row;
-    at += (ptrdiff_t)width;
-  }
-}
-
-KRILL_INLINE void finish_batch(const RowBatch *batch, const Quad *sums, const Product *p,
-                               double *dot) {
-  Quad quad_dot = {0};
-  int r = 0;
-  for (; r + 4 <= batch->rows; r += 4) {
-    Quad lane[4];
-    transpose_quads((const double *)(sums + r), 4, lane);
-    const Quad sum = (lane[0] + lane[2]) + (lane[1] + lane[3]);
-    finish_quad(p, batch->first_row + r, &sum, &quad_dot);
-  }
-  for (; r < batch->rows; r++)
-    finish_row(p, batch->first_row + r, QUAD_SUM(sums[r]), dot);
-  *dot += QUAD_SUM(quad_dot);
-}
-
-KRILL_INLINE void multiply_batches(const bool single, const RowIndex *index, const Csr *A,
-                                   const void *values, const Product *p, double *dot) {
-  const uint8_t *step = index->step;
-  const uint16_t *narrow = index->narrow;
-  _Alignas(32) Quad sums[BATCH_ROWS];
-  for (int b = 0; b < index->batches; b++) {
-    const RowBatch *batch = &index->batch[b];
-    const size_t first = (size_t)A->start[batch->first_row];
-    const void *own = (const char *)values + first * (single ? sizeof(float) : sizeof(double));
-    if (batch->base >= 0) {
-      walk_batch(single, true, step, batch->steps, own, narrow, p->x + batch->base, sums);
-      narrow += A->start[batch->first_row + batch->rows] - first + 4;
-    } else {
-      walk_batch(single, false, step, batch->steps, own, A->column + first, p->x, sums);
-    }
-    step += batch->steps;
-    finish_batch(batch, sums, p, dot);
-  }
-}
-
 KRILL_INLINE void multiply_loose_rows(const bool single, const RowIndex *index, const Csr *A,
                                       const void *values, const Product *p, double *dot) {
   for (int r = 0; r < index->loose_rows; r++) {
     const int row = index->loose_row[r];
     const ptrdiff_t end = A->start[row + 1];
     ptrdiff_t e = A->start[row];
-    Pair pair = {0};
-    for (; e + 2 <= end; e += 2)
-      pair += (Pair){stored_value(values, single, e), stored_value(values, single, e + 1)} *
-              (Pair){p->x[A->column[e]], p->x[A->column[e + 1]]};
-    double sum = pair[0] + pair[1];
-    if (e < end)
-      sum += stored_value(values, single, e) * p->x[A->column[e]];
+    const int *column = A->column;
+    const double *x = p->x;
+    Quad part = {0};
+    for (; e + 4 <= end; e += 4)
+      part += QUAD_STORED(values, single, e) *
+              (Quad){x[column[e]], x[column[e + 1]], x[column[e + 2]], x[column[e + 3]]};
+    double sum = 0;
+    for (int left = 0; left < 3 && e < end; left++, e++)
+      sum += stored_value(values, single, e) * x[column[e]];
+    sum += QUAD_SUM(part);
     finish_row(p, row, sum, dot);
   }
 }
@@ -135,11 +77,9 @@ KRILL_VECTORIZED static void multiply(const RowIndex *index, const Csr csr, cons
   double dot = 0;
   if (single) {
     multiply_groups(true, index, A, values, &p, &dot);
-    multiply_batches(true, index, A, values, &p, &dot);
     multiply_loose_rows(true, index, A, values, &p, &dot);
   } else {
     multiply_groups(false, index, A, values, &p, &dot);
-    multiply_batches(false, index, A, values, &p, &dot);
     multiply_loose_rows(false, index, A, values, &p, &dot);
   }
   if (p.dot)
@@ -149,6 +89,52 @@ KRILL_VECTORIZED static void multiply(const RowIndex *index, const Csr csr, cons
 void row_index_product(const RowIndex *index, const Csr *A, const void *values, bool single,
                        const Product *product) {
   multiply(index, *A, values, single, product);
+}
+
+KRILL_INLINE void multiply_slice(const bool single, const bool is_narrow, const SliceArgs *args,
+                                 Slice slice, const uint8_t *row, double *sums) {
+  const double *x = args->to.x + slice.base;
+  const ptrdiff_t end = (ptrdiff_t)slice.start + (ptrdiff_t)slice.length * HOST_SLICE_ROWS;
+  Quad sum[HOST_SLICE_ROWS / 4] = {{0}};
+  for (ptrdiff_t at = (ptrdiff_t)slice.start; at < end; at += HOST_SLICE_ROWS) {
+    for (int q = 0; q < HOST_SLICE_ROWS / 4; q++) {
+      const uint16_t *narrow = (const uint16_t *)args->column + at + 4 * q;
+      const int *wide = (const int *)args->column + (is_narrow ? 0 : at + 4 * q);
+      const Quad gathered = is_narrow
+                                ? (Quad){x[narrow[0]], x[narrow[1]], x[narrow[2]], x[narrow[3]]}
+                                : (Quad){x[wide[0]], x[wide[1]], x[wide[2]], x[wide[3]]};
+      sum[q] += QUAD_STORED(args->value, single, at + 4 * q) * gathered;
+    }
+    stored_prefetch(args->value, single, at + FETCH_AHEAD);
+    if (!is_narrow)
+      __builtin_prefetch((const int *)args->column + at + FETCH_AHEAD);
+  }
+  for (int r = 0; r < HOST_SLICE_ROWS; r++)
+    sums[row[r]] = sum[r / 4][r % 4];
+}
+
+KRILL_VECTORIZED static void multiply_slices(const SliceArgs args, ptrdiff_t rows,
+                                             const Product p) {
+  double sums[SLICE_WINDOW];
+  for (ptrdiff_t first = 0; first < rows; first += SLICE_WINDOW) {
+    const ptrdiff_t end = PetscMin(first + SLICE_WINDOW, rows);
+    for (ptrdiff_t position = first; position < end; position += HOST_SLICE_ROWS) {
+      const Slice slice = args.slice[position / HOST_SLICE_ROWS];
+      if (args.is_narrow && args.is_single)
+        multiply_slice(true, true, &args, slice, args.row + position, sums);
+      else if (args.is_narrow)
+        multiply_slice(false, true, &args, slice, args.row + position, sums);
+      else if (args.is_single)
+        multiply_slice(true, false, &args, slice, args.row + position, sums);
+      else
+        multiply_slice(false, false, &args, slice, args.row + position, sums);
+    }
+    finish_rows(&p, first, end - first, sums);
+  }
+}
+
+void slices_product(const SliceArgs *args, int rows, const Product *product) {
+  multiply_slices(*args, rows, *product);
 }
 
 KRILL_VECTORIZED static void scatter_rows(const Csr A, double alpha, const double *x, double *y) {

@@ -100,6 +100,17 @@ void runs_product(const Runs *runs, int first, int count, const Product *product
     multiply_runs(runs->run + first, count, runs->term ? runs->term : &none, product);
 }
 
+/* Swaps rows and columns of the 4 x 4 matrix whose rows are `stride` apart. */
+KRILL_INLINE void transpose_quads(const double *rows, ptrdiff_t stride, Quad column[4]) {
+  const double *a = rows, *b = a + stride, *c = b + stride, *d = c + stride;
+  for (int half = 0; half < 4; half += 2) {
+    const Quad ac = __builtin_shufflevector(PAIR_AT(a + half), PAIR_AT(c + half), 0, 1, 2, 3);
+    const Quad bd = __builtin_shufflevector(PAIR_AT(b + half), PAIR_AT(d + half), 0, 1, 2, 3);
+    column[half] = __builtin_shufflevector(ac, bd, 0, 4, 2, 6);
+    column[half + 1] = __builtin_shufflevector(ac, bd, 1, 5, 3, 7);
+  }
+}
+
 KRILL_VECTORIZED static void separate_fields(ptrdiff_t nodes, ptrdiff_t fields, const double *x,
                                              ptrdiff_t stride, double *separate) {
   ptrdiff_t n = 0;
@@ -139,15 +150,7 @@ KRILL_VECTORIZED static void merge_fields(ptrdiff_t nodes, ptrdiff_t fields, dou
         QUAD_AT(merged + (n + m) * fields + f) = node[m];
     }
   }
-  Quad quad_dot = {0};
-  double dot = 0;
-  ptrdiff_t r = 0;
-  for (; r + 4 <= nodes * fields; r += 4)
-    finish_quad(&p, first + r, &QUAD_AT(merged + r), &quad_dot);
-  for (; r < nodes * fields; r++)
-    finish_row(&p, first + r, merged[r], &dot);
-  if (p.dot)
-    *p.dot += QUAD_SUM(quad_dot) + dot;
+  finish_rows(&p, first, nodes * fields, merged);
 }
 
 void fields_merge(int nodes, int fields, double *separate, int stride, int first,

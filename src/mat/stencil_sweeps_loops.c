@@ -34,6 +34,14 @@ KRILL_INLINE void sweep_scalars(const bool forward, const bool single, const int
   }
 }
 
+KRILL_INLINE double field_or_zero(const int fields, const double *x, int f) {
+  return f < fields ? x[f] : 0;
+}
+
+#define FIELDS_FROM(f, x)                                                                          \
+  ((Quad){field_or_zero(fields, x, f), field_or_zero(fields, x, (f) + 1),                          \
+          field_or_zero(fields, x, (f) + 2), field_or_zero(fields, x, (f) + 3)})
+
 /* Lanes past the last field hold the next column's values, and are never stored. */
 KRILL_INLINE void sweep_blocks(const bool forward, const bool single, const int fields, Stretch s) {
   const void *values = s.sweep->blocks;
@@ -41,8 +49,8 @@ KRILL_INLINE void sweep_blocks(const bool forward, const bool single, const int 
   const ptrdiff_t step = forward ? 1 : -1, stride = (ptrdiff_t)(nearest + 1 + forward) * block;
   ptrdiff_t n = forward ? s.begin : s.nodes - 1 - s.begin;
   Quad last[2] = {{0}};
-  for (int f = 0; f < fields && s.begin; f++)
-    last[f / 4][f % 4] = s.x[(n - step) * fields + f];
+  for (int q = 0; q < quads && s.begin; q++)
+    last[q] = FIELDS_FROM(4 * q, s.x + (n - step) * fields);
   for (ptrdiff_t count = s.end - s.begin; count > 0; count--, n += step) {
     double *x = s.x + n * fields;
     ptrdiff_t at = n * stride;
@@ -56,7 +64,8 @@ KRILL_INLINE void sweep_blocks(const bool forward, const bool single, const int 
         sum[q] *= s.scale;
       stored_prefetch(values, single, at + FETCH_AHEAD);
     } else {
-      UNROLLED for (int f = 0; f < fields; f++) sum[f / 4][f % 4] = x[f];
+      for (int q = 0; q < quads; q++)
+        sum[q] = FIELDS_FROM(4 * q, x);
     }
     at += (ptrdiff_t)(forward + s.first) * block;
     for (int p = s.first; p < nearest; p++, at += block) {

@@ -20,7 +20,7 @@ static const Sample samples[] = {
     {BLOCKS, 100, 100, 5, 5},          {SCATTERED, 700, 700, 1, 1},
     {SCATTERED, 5600, 70000, 1, 1},    {SCATTERED, 5600, 900, 1, 1},
     {SCATTERED, 3, 2, 1, 1},           {SKEWED, 600, 600, 1, 1},
-    {FEW_ROWS, 900, 500, 1, 1},
+    {SKEWED, 1200, 300, 1, 1},         {FEW_ROWS, 900, 500, 1, 1},
 };
 
 enum { LONGEST_ROW = 600 };
