@@ -101,7 +101,6 @@ static PetscErrorCode measure_rhs(KSP ksp) {
 PetscErrorCode ksp_run(KSP ksp) {
   PC pc = ksp->pc;
   PetscCall(ksp_settle_variant(ksp));
-  PetscCall(PCSetUpOnBlocks(pc));
   ksp->reason = KSP_DIVERGED_PC_FAILED;
   if (pc->built.failed)
     return PETSC_SUCCESS;
@@ -206,7 +205,7 @@ static PetscErrorCode report(KSP ksp) {
 
 PetscErrorCode ksp_solve(KSP ksp, bool transpose, Vec b, Vec x) {
   ksp->outermost = !ksp->inner && !ksp->owner_reports && solves_running == 0;
-  PetscCall(PCSetUp(ksp->pc));
+  PetscCall(PCSetUpOnBlocks(ksp->pc));
   PetscCall(start(ksp, transpose, b, x));
   solves_running++;
   const PetscErrorCode status = ksp->inner ? ksp_run(ksp) : run_outer(ksp);
