@@ -6,11 +6,10 @@
 
 enum { MOST_MODES = 32 };
 
-/* Local numbers, in the same order, for a run of global indices and for some others. */
+/* Local numbers for a run of global indices and, after those, for some others. */
 typedef struct {
   PetscInt first;
-  int own;   /* the length of the run */
-  int below; /* how many others come before it */
+  int own; /* the length of the run */
   int count;
   PetscInt *global;
 } Numbering;
@@ -44,7 +43,9 @@ PetscErrorCode nodal_destroy(Nodal *nodal);
 typedef struct {
   Mat P;
   int width; /* the unknowns of a coarse node */
-  Csr rows;
+  /* The entries of this rank's rows and columns; and all the others, with rows for the ghosts. */
+  Csr part[2];
+  bool borrowed; /* the first part is P's own */
   Numbering columns;
 } Spread;
 

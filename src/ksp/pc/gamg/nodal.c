@@ -12,22 +12,19 @@ PetscErrorCode numbering_create(PetscInt first, int own, int count, PetscInt *ot
   }
   PetscCall(PetscSortRemoveDupsInt(&kept, others));
   *numbering = (Numbering){.first = first, .own = own, .count = own + (int)kept};
-  while (numbering->below < kept && others[numbering->below] < first)
-    numbering->below++;
   PetscCall(PetscMalloc1(numbering->count, &numbering->global));
-  for (int k = 0; k < kept; k++)
-    numbering->global[k < numbering->below ? k : k + own] = others[k];
-  for (int k = 0; k < own; k++)
-    numbering->global[numbering->below + k] = first + k;
+  for (int k = 0; k < numbering->count; k++)
+    numbering->global[k] = k < own ? first + k : others[k - own];
   return PETSC_SUCCESS;
 }
 
 int numbering_find(const Numbering *numbering, PetscInt global) {
+  const int own = numbering->own;
   PetscInt at = global - numbering->first;
-  if (at >= 0 && at < numbering->own)
-    return numbering->below + (int)at;
-  (void)PetscFindInt(global, numbering->count, numbering->global, &at);
-  return (int)at;
+  if (at >= 0 && at < own)
+    return (int)at;
+  (void)PetscFindInt(global, numbering->count - own, numbering->global + own, &at);
+  return own + (int)at;
 }
 
 /* Groups A's entries into full blocks. Its column j is unknown place[j] % size of node
@@ -115,23 +112,26 @@ PetscErrorCode nodal_destroy(Nodal *nodal) {
   return mat_release_csr(nodal->A);
 }
 
-/* Appends the values of a node's rows, which consist of full blocks, and returns how many blocks.
- */
-static inline int copy_blocks(const int *start, const double *value, int height, int width,
-                              double *to) {
-  const int blocks = width == 1 ? start[1] - start[0] : (start[1] - start[0]) / width;
-  if (height == 1) {
-    for (int k = start[0]; k < start[1]; k++)
-      *to++ = value[k];
-    return blocks;
-  }
-  for (int k = 0; k < blocks; k++) {
-    for (int r = 0; r < height; r++) {
-      for (int c = 0; c < width; c++)
-        *to++ = value[start[r] + k * width + c];
+/* Regroups rows of points that consist of full blocks. */
+static PetscErrorCode regroup(const Csr *A, int height, int width, Csr *B) {
+  const int entries = csr_entries(A);
+  *B = (Csr){.rows = A->rows / height, .columns = A->columns / width};
+  PetscCall(PetscMalloc3(B->rows + 1, &B->start, entries / (height * width), &B->column, entries,
+                         &B->value));
+  B->start[0] = 0;
+  double *to = B->value;
+  for (int i = 0, next = 0; i < B->rows; i++) {
+    const int *start = A->start + (size_t)i * height;
+    for (int k = 0; k < start[1] - start[0]; k += width) {
+      B->column[next++] = A->column[*start + k] / width;
+      for (int r = 0; r < height; r++) {
+        for (int c = 0; c < width; c++)
+          *to++ = A->value[start[r] + k + c];
+      }
     }
+    B->start[i + 1] = next;
   }
-  return blocks;
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode fetch_ghost_rows(const Nodal *A, Mat P, GlobalCsr *rows) {
@@ -143,57 +143,57 @@ static PetscErrorCode fetch_ghost_rows(const Nodal *A, Mat P, GlobalCsr *rows) {
   return PetscFree(wanted);
 }
 
-PetscErrorCode spread_create(const Nodal *A, Mat P, Spread *spread) {
-  const int height = A->size;
+/* P's entries in other ranks' columns and, below them, its rows for A's ghosts. */
+static PetscErrorCode collect_rest(const Nodal *A, Mat P, Numbering *nodes, Csr *rest) {
   const int width = P->columns.block;
-  const size_t area = (size_t)height * width;
   const SplitCsr *csr;
   GlobalCsr fetched;
   PetscCall(mat_get_csr(P, &csr));
   PetscCall(fetch_ghost_rows(A, P, &fetched));
-  const Csr *own = &csr->diagonal;
   const Csr *off = &csr->off_diagonal;
-  const int fetched_entries = fetched.start[fetched.rows];
-
-  *spread = (Spread){.P = P, .width = width};
-  Numbering *columns = &spread->columns;
-  PetscInt *others;
-  PetscCall(PetscMalloc1(off->columns + fetched_entries, &others));
-  for (int k = 0; k < off->columns + fetched_entries; k++)
-    others[k] =
-        (k < off->columns ? csr->ghost_column[k] : fetched.column[k - off->columns]) / width;
-  PetscCall(numbering_create(P->columns.first / width, P->columns.local / width,
-                             off->columns + fetched_entries, others, columns));
-  PetscCall(PetscFree(others));
-
-  Csr *rows = &spread->rows;
-  const size_t values = (size_t)csr_entries(own) + csr_entries(off) + fetched_entries;
-  *rows = (Csr){.rows = A->nodes + A->ghosts, .columns = columns->count};
-  PetscCall(PetscMalloc3(rows->rows + 1, &rows->start, values / area, &rows->column, values,
-                         &rows->value));
-  rows->start[0] = 0;
-  for (int i = 0, next = 0; i < rows->rows; i++) {
-    const bool local = i < A->nodes;
-    const int *start = local ? own->start + i * height : fetched.start + (i - A->nodes) * height;
-    int blocks = copy_blocks(start, local ? own->value : fetched.value, height, width,
-                             rows->value + next * area);
-    for (int k = *start; blocks > 0; blocks--, k += width) {
-      rows->column[next++] = !local       ? numbering_find(columns, fetched.column[k] / width)
-                             : width == 1 ? columns->below + own->column[k]
-                                          : columns->below + own->column[k] / width;
-    }
-    if (local) {
-      start = off->start + i * height;
-      blocks = copy_blocks(start, off->value, height, width, rows->value + next * area);
-      for (int k = *start; blocks > 0; blocks--, k += width)
-        rows->column[next++] = numbering_find(columns, csr->ghost_column[off->column[k]] / width);
-    }
-    rows->start[i + 1] = next;
+  const int near = csr_entries(off);
+  const int entries = near + fetched.start[fetched.rows];
+  PetscInt *column;
+  PetscInt *node;
+  PetscCall(PetscMalloc2(entries, &column, entries, &node));
+  for (int k = 0; k < entries; k++) {
+    column[k] = k < near ? csr->ghost_column[off->column[k]] : fetched.column[k - near];
+    node[k] = column[k] / width;
   }
+  PetscCall(
+      numbering_create(P->columns.first / width, P->columns.local / width, entries, node, nodes));
+  PetscCall(csr_create(off->rows + fetched.rows, nodes->count * width, entries, rest));
+  PetscCall(PetscArraycpy(rest->start, off->start, off->rows));
+  for (int i = 0; i <= fetched.rows; i++)
+    rest->start[off->rows + i] = near + fetched.start[i];
+  for (int k = 0; k < entries; k++) {
+    rest->column[k] = numbering_find(nodes, column[k] / width) * width + (int)(column[k] % width);
+    rest->value[k] = k < near ? off->value[k] : fetched.value[k - near];
+  }
+  PetscCall(PetscFree2(column, node));
   return global_csr_destroy(&fetched);
 }
 
+PetscErrorCode spread_create(const Nodal *A, Mat P, Spread *spread) {
+  const SplitCsr *csr;
+  Csr rest;
+  PetscCall(mat_get_csr(P, &csr));
+  *spread =
+      (Spread){.P = P, .width = P->columns.block, .borrowed = A->size * P->columns.block == 1};
+  PetscCall(collect_rest(A, P, &spread->columns, &rest));
+  if (spread->borrowed) {
+    spread->part[0] = csr->diagonal;
+    spread->part[1] = rest;
+    return PETSC_SUCCESS;
+  }
+  PetscCall(regroup(&csr->diagonal, A->size, spread->width, &spread->part[0]));
+  PetscCall(regroup(&rest, A->size, spread->width, &spread->part[1]));
+  return csr_destroy(&rest);
+}
+
 PetscErrorCode spread_destroy(Spread *spread) {
-  PetscCall(csr_destroy(&spread->rows));
+  if (!spread->borrowed)
+    PetscCall(csr_destroy(&spread->part[0]));
+  PetscCall(csr_destroy(&spread->part[1]));
   return PetscFree(spread->columns.global);
 }

@@ -12,40 +12,95 @@
    : (size) == 6 && (width) == 6 ? function(__VA_ARGS__, 6, 6)                                     \
                                  : function(__VA_ARGS__, size, width))
 
-/* A row of blocks under construction. Between rows, `sum` and `listed` are all zero. */
+enum { LANES = 8, QUEUE = 256 };
+typedef int Lanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef double Quad __attribute__((vector_size(32), aligned(8), may_alias));
+
+/* A row of blocks under construction. Between rows, `sum` and `listed` are all zero.
+
+   Single numbers first wait in a queue. Rows are short and irregular, so mispredicted branches
+   would cost far more than the arithmetic: the queue is filled and emptied almost without any. */
 typedef struct {
   double *sum;
-  int *listed;
+  uint8_t *listed;
   int *list;
   int *sorted;
   int count;
+  int queued;
+  int *queue_column;
+  double *queue_value;
 } Accumulator;
 
-enum { SORT_LANES = 8 };
-
 static PetscErrorCode accumulator_create(int columns, size_t area, Accumulator *row) {
-  row->count = 0;
+  *row = (Accumulator){0};
   PetscCall(PetscCalloc2(columns * area, &row->sum, columns, &row->listed));
-  return PetscMalloc2(columns + SORT_LANES, &row->list, columns, &row->sorted);
+  PetscCall(PetscMalloc2(QUEUE + LANES, &row->queue_column, QUEUE + LANES, &row->queue_value));
+  return PetscMalloc2(columns + LANES, &row->list, columns, &row->sorted);
 }
 
 static PetscErrorCode accumulator_destroy(Accumulator *row) {
-  return PetscFree4(row->sum, row->listed, row->list, row->sorted);
+  return PetscFree6(row->sum, row->listed, row->list, row->sorted, row->queue_column,
+                    row->queue_value);
 }
 
-/* Adds `factor`, which is height x inner, times a row of blocks that are inner x width. There is no
-   branch on whether a column is new, for no processor could predict it. */
-KRILL_INLINE void accumulate(Accumulator *row, const double *restrict factor, int blocks,
-                             const int *restrict column, const double *restrict value, int height,
-                             int inner, int width) {
-  int count = row->count;
-  int *restrict list = row->list;
-  int *restrict listed = row->listed;
-  for (int k = 0; k < blocks; k++, value += inner * width) {
-    const int j = column[k];
-    list[count] = j;
-    count += 1 - listed[j];
-    listed[j] = 1;
+KRILL_INLINE void empty_queue(Accumulator *row) {
+  for (int first = 0; first < row->queued; first += 64) {
+    const int *column = row->queue_column + first;
+    const double *value = row->queue_value + first;
+    uint64_t known = 0;
+    const int length = PetscMin(64, row->queued - first);
+    for (int k = length - 1; k >= 0; k--) {
+      const int j = column[k];
+      known = 2 * known + row->listed[j];
+      row->listed[j] = 1;
+      row->sum[j] += value[k];
+    }
+    for (uint64_t fresh = ~known & UINT64_MAX >> (64 - length); fresh; fresh &= fresh - 1)
+      row->list[row->count++] = column[__builtin_ctzll(fresh)];
+  }
+  row->queued = 0;
+}
+
+KRILL_INLINE void enqueue(Accumulator *row, double factor, const Csr *B, int k, int end,
+                          int offset) {
+  do {
+    int *column = row->queue_column + row->queued;
+    double *value = row->queue_value + row->queued;
+    const int length = PetscMin(LANES, end - k);
+    if (k <= B->start[B->rows] - LANES) {
+      *(Lanes *)column = *(const Lanes *)(B->column + k) + offset;
+      *(Quad *)value = factor * *(const Quad *)(B->value + k);
+      *(Quad *)(value + 4) = factor * *(const Quad *)(B->value + k + 4);
+    } else {
+      for (int e = 0; e < length; e++) {
+        column[e] = B->column[k + e] + offset;
+        value[e] = factor * B->value[k + e];
+      }
+    }
+    row->queued += length;
+    if (row->queued >= QUEUE)
+      empty_queue(row);
+    k += LANES;
+  } while (k < end);
+}
+
+/* Adds `factor`, which is height x inner, times row i of B, whose blocks are inner x width and
+   whose columns count from `offset`. */
+KRILL_INLINE void accumulate(Accumulator *row, const double *restrict factor, const Csr *B, int i,
+                             int offset, int height, int inner, int width) {
+  const int end = B->start[i + 1];
+  if (B->start[i] == end)
+    return;
+  if (height * inner * width == 1) {
+    enqueue(row, *factor, B, B->start[i], end, offset);
+    return;
+  }
+  for (int k = B->start[i]; k < end; k++) {
+    const int j = B->column[k] + offset;
+    if (!row->listed[j])
+      row->list[row->count++] = j;
+    row->listed[j] = 1;
+    const double *restrict value = B->value + (size_t)k * inner * width;
     double *restrict sum = row->sum + (size_t)j * height * width;
     for (int r = 0; r < height; r++) {
       for (int c = 0; c < width; c++) {
@@ -56,30 +111,28 @@ KRILL_INLINE void accumulate(Accumulator *row, const double *restrict factor, in
       }
     }
   }
-  row->count = count;
 }
 
-KRILL_INLINE void add_row_of(Accumulator *row, const double *factor, const Csr *P, int j, int size,
-                             int width) {
-  const size_t first = P->start[j];
-  accumulate(row, factor, P->start[j + 1] - P->start[j], P->column + first,
-             P->value + first * size * width, size, size, width);
+KRILL_INLINE void add_row_of(Accumulator *row, const double *factor, const Csr P[2], int j,
+                             int height, int size, int width) {
+  if (j < P[0].rows)
+    accumulate(row, factor, &P[0], j, 0, height, size, width);
+  accumulate(row, factor, &P[1], j, 0, height, size, width);
 }
 
 /* Counting the smaller columns takes more steps than sorting, but they vectorise. */
 KRILL_INLINE void sort_columns(Accumulator *row) {
-  typedef int Lanes __attribute__((vector_size(4 * SORT_LANES), aligned(4), may_alias));
   const int count = row->count;
   if (count > 256) {
     sort_ints(count, memcpy(row->sorted, row->list, count * sizeof(int)));
     return;
   }
-  for (int first = 0; first < count; first += SORT_LANES) {
+  for (int first = 0; first < count; first += LANES) {
     const Lanes keys = *(const Lanes *)(row->list + first);
     Lanes smaller = {0};
     for (int k = 0; k < count; k++)
       smaller -= keys > row->list[k];
-    for (int lane = 0; lane < SORT_LANES && first + lane < count; lane++)
+    for (int lane = 0; lane < LANES && first + lane < count; lane++)
       row->sorted[smaller[lane]] = keys[lane];
   }
 }
@@ -107,6 +160,7 @@ static PetscErrorCode output_grow(Output *out, size_t needed) {
 /* Empties the accumulator into `height` rows, each followed by its entries in `extra`, if any. */
 KRILL_INLINE PetscErrorCode emit(Accumulator *row, const PetscInt *global, const GlobalCsr *extra,
                                  Output *out, int height, int width) {
+  empty_queue(row);
   const int *more = extra ? extra->start + out->rows : NULL;
   size_t next = out->csr.start[out->rows];
   const size_t needed =
@@ -150,6 +204,7 @@ typedef struct {
 KRILL_INLINE PetscErrorCode smooth_rows(Smoothing *work, int size, int width) {
   const Nodal *A = work->A;
   const size_t area = (size_t)size * size;
+  const Csr P[2] = {work->P->part[0], work->P->part[1]};
   Accumulator row = work->row;
   for (int i = 0; i < A->nodes; i++) {
     double step[MOST_MODES];
@@ -171,12 +226,12 @@ KRILL_INLINE PetscErrorCode smooth_rows(Smoothing *work, int size, int width) {
             factor[r * size + c] = step[r] * part.value[k * area + r * size + c];
         }
         if (kept)
-          add_row_of(&row, factor, &work->P->rows, j, size, width);
+          add_row_of(&row, factor, P, j, size, size, width);
         for (size_t e = 0; e < area && !kept; e++)
           own[e] += factor[e];
       }
     }
-    add_row_of(&row, own, &work->P->rows, i, size, width);
+    add_row_of(&row, own, P, i, size, size, width);
     PetscCall(emit(&row, work->P->columns.global, NULL, &work->out, size, width));
   }
   return PETSC_SUCCESS;
@@ -191,7 +246,7 @@ PetscErrorCode smooth_interpolation(const Nodal *A, const Strength *strength, bo
   LOG_EVENT("PCGAMGOpt");
   const size_t area = (size_t)A->size * P->width;
   Smoothing work = {.A = A, .strength = strength, .filter = filter, .damping = damping, .P = P};
-  PetscCall(accumulator_create(P->rows.columns, area, &work.row));
+  PetscCall(accumulator_create(P->columns.count, area, &work.row));
   PetscCall(output_create(A->nodes * A->size, 6 * area * A->nodes, &work.out));
   PetscCall(smooth(&work));
   PetscCall(accumulator_destroy(&work.row));
@@ -200,102 +255,48 @@ PetscErrorCode smooth_interpolation(const Nodal *A, const Strength *strength, bo
                          smoothed);
 }
 
-/* A P is never held whole. Each of its rows is made when a coarse row first needs it, and its room
-   is used again after the last, so with a good ordering the live rows stay in cache. */
-typedef struct {
-  int length; /* -1 until the row is made */
-  int uses;   /* still to come */
-  int place;  /* in the store, in slabs */
-} KeptRow;
-
-enum { SLAB = 4, RECYCLED_SLABS = 64 };
-
+/* Each row of P' A is made, multiplied by P and forgotten, so no product is ever held whole. */
 typedef struct {
   const Nodal *A;
   const Spread *P;
-  /* The columns of P: for each, its rows and the positions of their blocks. */
+  /* The columns of P: for each, its rows and the places of their blocks, ~k in the second part. */
   int *start;
   int (*entry)[2];
-  KeptRow *kept;
-  int *store_column;
-  double *store_value;
-  size_t slabs;
-  size_t capacity;
-  int vacant[RECYCLED_SLABS]; /* lists of free places by size, linked through store_column */
   Accumulator fine;
   Accumulator coarse;
 } Galerkin;
-
-static PetscErrorCode grow_store(Galerkin *work) {
-  const size_t area = (size_t)work->A->size * work->P->width;
-  PetscCheck(work->slabs <= INT32_MAX, PETSC_COMM_SELF, PETSC_ERR_INT_OVERFLOW,
-             "A level of gamg has too many entries on one rank: use more ranks");
-  work->capacity = 2 * work->slabs;
-  PetscCall(PetscRealloc(work->capacity * SLAB * sizeof(int), &work->store_column));
-  return PetscRealloc(work->capacity * SLAB * area * sizeof(double), &work->store_value);
-}
-
-KRILL_INLINE PetscErrorCode make_fine_row(Galerkin *work, int i, int size, int width) {
-  const Nodal *A = work->A;
-  const size_t area = (size_t)size * width;
-  Accumulator row = work->fine;
-  for (int p = 0; p < 2; p++) {
-    const Csr part = A->part[p];
-    for (int k = part.start[i], end = part.start[i + 1]; k < end; k++)
-      add_row_of(&row, part.value + (size_t)k * size * size, &work->P->rows,
-                 part.column[k] + (p ? A->nodes : 0), size, width);
-  }
-  KeptRow *kept = work->kept + i;
-  const int slabs = row.count / SLAB + 1;
-  kept->length = row.count;
-  if (slabs < RECYCLED_SLABS && work->vacant[slabs] >= 0) {
-    kept->place = work->vacant[slabs];
-    work->vacant[slabs] = work->store_column[(size_t)kept->place * SLAB];
-  } else {
-    kept->place = (int)work->slabs;
-    work->slabs += slabs;
-    if (work->slabs > work->capacity)
-      PetscCall(grow_store(work));
-  }
-  int *restrict column = work->store_column + (size_t)kept->place * SLAB;
-  double *restrict value = work->store_value + (size_t)kept->place * SLAB * area;
-  for (int k = 0; k < row.count; k++) {
-    const int j = column[k] = row.list[k];
-    row.listed[j] = 0;
-    for (size_t e = 0; e < area; e++) {
-      value[k * area + e] = row.sum[j * area + e];
-      row.sum[j * area + e] = 0;
-    }
-  }
-  return PETSC_SUCCESS;
-}
 
 KRILL_INLINE PetscErrorCode make_coarse_rows(Galerkin *work, int first, int end,
                                              const GlobalCsr *extra, Output *out, int size,
                                              int width) {
   const size_t area = (size_t)size * width;
-  Accumulator row = work->coarse;
+  const Csr A[2] = {work->A->part[0], work->A->part[1]};
+  const Csr P[2] = {work->P->part[0], work->P->part[1]};
+  Accumulator fine = work->fine;
+  Accumulator coarse = work->coarse;
   for (int node = first; node < end; node++) {
-    for (int k = work->start[node]; k < work->start[node + 1]; k++) {
-      KeptRow *kept = work->kept + work->entry[k][0];
-      if (kept->length < 0)
-        PetscCall(make_fine_row(work, work->entry[k][0], size, width));
-      const double *block = work->P->rows.value + work->entry[k][1] * area;
+    for (int k = work->start[node], last = work->start[node + 1]; k < last; k++) {
+      const int i = work->entry[k][0];
+      const int place = work->entry[k][1];
+      const double *block = place >= 0 ? P[0].value + place * area : P[1].value + ~place * area;
       double factor[MOST_MODES * MOST_MODES];
       for (int r = 0; r < size; r++) {
         for (int c = 0; c < width; c++)
           factor[c * size + r] = block[r * width + c];
       }
-      const size_t place = (size_t)kept->place * SLAB;
-      accumulate(&row, factor, kept->length, work->store_column + place,
-                 work->store_value + place * area, width, size, width);
-      const int slabs = kept->length / SLAB + 1;
-      if (--kept->uses == 0 && slabs < RECYCLED_SLABS) {
-        work->store_column[place] = work->vacant[slabs];
-        work->vacant[slabs] = kept->place;
-      }
+      accumulate(&fine, factor, &A[0], i, 0, width, size, size);
+      accumulate(&fine, factor, &A[1], i, A[0].rows, width, size, size);
     }
-    PetscCall(emit(&row, work->P->columns.global, extra, out, width, width));
+    empty_queue(&fine);
+    for (int k = 0; k < fine.count; k++) {
+      const int j = fine.list[k];
+      add_row_of(&coarse, fine.sum + j * area, P, j, width, size, width);
+      fine.listed[j] = 0;
+      for (size_t e = 0; e < area; e++)
+        fine.sum[j * area + e] = 0;
+    }
+    fine.count = 0;
+    PetscCall(emit(&coarse, work->P->columns.global, extra, out, width, width));
   }
   return PETSC_SUCCESS;
 }
@@ -306,21 +307,24 @@ KRILL_VECTORIZED static PetscErrorCode coarse_rows(Galerkin *work, int first, in
 }
 
 static PetscErrorCode list_columns(Galerkin *work) {
-  const Csr *P = &work->P->rows;
+  const Csr *P = work->P->part;
   const int nodes = work->A->nodes;
-  PetscCall(PetscCalloc1(P->columns + 2, &work->start));
-  PetscCall(PetscMalloc2(P->start[nodes], &work->entry, nodes, &work->kept));
+  PetscCall(PetscCalloc1(work->P->columns.count + 2, &work->start));
+  PetscCall(PetscMalloc1((size_t)P[0].start[nodes] + P[1].start[nodes], &work->entry));
   int *next = work->start + 1;
-  for (int k = 0; k < P->start[nodes]; k++)
-    next[P->column[k] + 1]++;
-  for (int j = 0; j < P->columns; j++)
+  for (int p = 0; p < 2; p++) {
+    for (int k = 0, end = P[p].start[nodes]; k < end; k++)
+      next[P[p].column[k] + 1]++;
+  }
+  for (int j = 0; j < work->P->columns.count; j++)
     next[j + 1] += next[j];
-  for (int i = 0; i < nodes; i++) {
-    work->kept[i] = (KeptRow){.length = -1, .uses = P->start[i + 1] - P->start[i]};
-    for (int k = P->start[i]; k < P->start[i + 1]; k++) {
-      int *entry = work->entry[next[P->column[k]]++];
-      entry[0] = i;
-      entry[1] = k;
+  for (int p = 0; p < 2; p++) {
+    for (int i = 0; i < nodes; i++) {
+      for (int k = P[p].start[i], end = P[p].start[i + 1]; k < end; k++) {
+        int *entry = work->entry[next[P[p].column[k]]++];
+        entry[0] = i;
+        entry[1] = p ? ~k : k;
+      }
     }
   }
   return PETSC_SUCCESS;
@@ -334,15 +338,13 @@ static PetscErrorCode trade_rows(Galerkin *work, GlobalCsr *received) {
   const int rows = (nodes->count - nodes->own) * width;
   Output out;
   PetscCall(output_create(rows, (size_t)20 * rows * width, &out));
-  PetscCall(coarse_rows(work, 0, nodes->below, NULL, &out));
-  PetscCall(coarse_rows(work, nodes->below + nodes->own, nodes->count, NULL, &out));
+  PetscCall(coarse_rows(work, nodes->own, nodes->count, NULL, &out));
   const int count = out.csr.start[rows];
   MatEntry *entry;
   int *owner;
   PetscCall(PetscCalloc2(count, &entry, count, &owner));
   for (int r = 0; r < rows; r++) {
-    const int node = r / width + (r / width < nodes->below ? 0 : nodes->own);
-    const PetscInt row = nodes->global[node] * width + r % width;
+    const PetscInt row = nodes->global[nodes->own + r / width] * width + r % width;
     const int rank = layout_owner(layout, row);
     for (int k = out.csr.start[r]; k < out.csr.start[r + 1]; k++) {
       entry[k] = (MatEntry){row, out.csr.column[k], out.csr.value[k]};
@@ -374,19 +376,18 @@ PetscErrorCode galerkin_product(const Nodal *A, const Spread *P, Mat *coarse) {
   LOG_EVENT("MatPtAP");
   const Layout *layout = &P->P->columns;
   Galerkin work = {.A = A, .P = P};
-  memset(work.vacant, -1, sizeof work.vacant);
+
   PetscCall(list_columns(&work));
-  PetscCall(accumulator_create(P->rows.columns, (size_t)A->size * P->width, &work.fine));
-  PetscCall(accumulator_create(P->rows.columns, (size_t)P->width * P->width, &work.coarse));
+  PetscCall(accumulator_create(A->nodes + A->ghosts, (size_t)A->size * P->width, &work.fine));
+  PetscCall(accumulator_create(P->columns.count, (size_t)P->width * P->width, &work.coarse));
   GlobalCsr received;
   Output out;
   PetscCall(trade_rows(&work, &received));
   PetscCall(output_create(layout->local, (size_t)60 * layout->local * P->width, &out));
-  PetscCall(
-      coarse_rows(&work, P->columns.below, P->columns.below + P->columns.own, &received, &out));
+  PetscCall(coarse_rows(&work, 0, P->columns.own, &received, &out));
   PetscCall(global_csr_destroy(&received));
   PetscCall(accumulator_destroy(&work.fine));
   PetscCall(accumulator_destroy(&work.coarse));
-  PetscCall(PetscFree5(work.start, work.entry, work.kept, work.store_column, work.store_value));
+  PetscCall(PetscFree2(work.start, work.entry));
   return mat_from_global(P->P->object.comm, layout, layout, P->P->place, &out.csr, coarse);
 }
