@@ -6,7 +6,8 @@
 
 /* The most consecutive rows, up to `limit`, that have the same columns as `row`, counting it. */
 int rows_alike(const Csr *A, int row, int limit);
-/* The largest size, up to LARGEST_BLOCK, of aligned full blocks that make up A. */
+/* Whether A consists of aligned full blocks; and the largest such size up to LARGEST_BLOCK. */
+bool has_full_blocks(const Csr *A, int size);
 int full_block_size(const Csr *A);
 
 /* The blocks that ILU(levels) keeps, without values. Left zeroed if they are just A's entries. */

@@ -322,38 +322,58 @@ static void swap_rows(const Front *front, const int *swaps, bool undo, double *x
   }
 }
 
-/* Solves with the front's part of the left factor, or of the right one, of A or of its transpose.
- */
-static void solve_front(Fronts F, const Front *front, const double *panel, bool transpose,
-                        bool forward) {
+/* y -= a x, and the dot product. Most fronts are too small to repay calls of the BLAS. */
+KRILL_INLINE void subtract(int count, double a, const double *restrict x, double *restrict y) {
+#pragma omp simd
+  for (int k = 0; k < count; k++)
+    y[k] -= a * x[k];
+}
+
+KRILL_INLINE double dot(int count, const double *x, const double *y) {
+  double sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (int k = 0; k < count; k++)
+    sum += x[k] * y[k];
+  return sum;
+}
+
+/* The front's part of a solve with L, U, U' or L'. */
+KRILL_VECTORIZED static void solve_front(Fronts F, const Front *front, const double *panel,
+                                         bool transpose, bool forward) {
   const int width = front->width;
-  const int height = width + front->rest;
+  const int rest = front->rest;
+  const size_t height = width + rest;
   const int *rows = F->later_rows + front->rows;
   const bool uses_L = F->symmetric || forward != transpose;
-  const double *block = uses_L ? panel + width : panel + (size_t)width * height;
-  const int leading = uses_L ? height : PetscMax(front->rest, 1);
+  const bool unit = uses_L && !F->symmetric;
+  const double *coupling = uses_L ? panel + width : panel + width * height;
+  const size_t leading = uses_L ? height : (size_t)rest;
   double *x = F->work[0] + front->first;
   double *later = F->work[1];
-  if (!forward) {
-    for (int r = 0; r < front->rest; r++)
-      later[r] = F->work[0][rows[r]];
-    cblas_dgemv(CblasColMajor, CblasTrans, front->rest, width, -1, block, leading, later, 1, 1, x,
-                1);
-  }
-  if (uses_L && forward && !F->symmetric)
+  for (int r = 0; r < rest; r++)
+    later[r] = F->work[0][rows[r]];
+  if (unit && forward)
     swap_rows(front, F->swaps + front->first, false, x);
-  cblas_dtrsv(CblasColMajor, uses_L ? CblasLower : CblasUpper,
-              uses_L == forward ? CblasNoTrans : CblasTrans,
-              uses_L && !F->symmetric ? CblasUnit : CblasNonUnit, width, panel, height, x, 1);
-  if (uses_L && !forward && !F->symmetric)
-    swap_rows(front, F->swaps + front->first, true, x);
-  if (forward) {
-    memset(later, 0, front->rest * sizeof(double));
-    cblas_dgemv(CblasColMajor, CblasNoTrans, front->rest, width, 1, block, leading, x, 1, 1, later,
-                1);
-    for (int r = 0; r < front->rest; r++)
-      F->work[0][rows[r]] -= later[r];
+  for (int c = 0; c < width && !forward; c++)
+    x[c] -= dot(rest, coupling + c * leading, later);
+  for (int step = 0; step < width; step++) {
+    const int c = forward ? step : width - 1 - step;
+    const double *column = panel + c * height;
+    const int first = uses_L ? c + 1 : 0;
+    const int count = uses_L ? width - first : c;
+    if (uses_L != forward)
+      x[c] -= dot(count, column + first, x + first);
+    if (!unit)
+      x[c] /= column[c];
+    if (uses_L == forward)
+      subtract(count, x[c], column + first, x + first);
+    if (forward)
+      subtract(rest, x[c], coupling + c * leading, later);
   }
+  if (unit && !forward)
+    swap_rows(front, F->swaps + front->first, true, x);
+  for (int r = 0; r < rest && forward; r++)
+    F->work[0][rows[r]] = later[r];
 }
 
 void fronts_solve(Fronts F, bool transpose, double *x) {

@@ -14,7 +14,7 @@ int rows_alike(const Csr *A, int row, int limit) {
   return count;
 }
 
-static bool has_full_blocks(const Csr *A, int size) {
+bool has_full_blocks(const Csr *A, int size) {
   if (A->rows % size)
     return false;
   for (int row = 0; row < A->rows; row += size) {

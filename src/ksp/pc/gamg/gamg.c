@@ -151,7 +151,7 @@ static PetscErrorCode fill_empty_rows(Mat A) {
   return mat_changed(A);
 }
 
-static PetscErrorCode make_operator(PC pc, const Nodal *A, Mat P, Mat *coarse) {
+static PetscErrorCode make_operator(const Nodal *A, Mat P, Mat *coarse) {
   if (P->place == ON_DEVICE) {
     PetscCall(MatPtAP(A->A, P, *coarse ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, 1, coarse));
   } else {
@@ -161,7 +161,6 @@ static PetscErrorCode make_operator(PC pc, const Nodal *A, Mat P, Mat *coarse) {
     PetscCall(spread_destroy(&spread));
   }
   (*coarse)->spd = A->A->spd;
-  P->single = (*coarse)->single = !pc->only_double && !getenv("NOS");
   return P->columns.block > 1 ? fill_empty_rows(*coarse) : PETSC_SUCCESS;
 }
 
@@ -178,7 +177,7 @@ static PetscErrorCode build(PC pc) {
     PetscCall(nodal_create(A[depth], size, &nodal));
     PetscCall(make_interpolation(pc, depth, &nodal, &modes, &P[depth]));
     if (P[depth])
-      PetscCall(make_operator(pc, &nodal, P[depth], &A[depth + 1]));
+      PetscCall(make_operator(&nodal, P[depth], &A[depth + 1]));
     PetscCall(nodal_destroy(&nodal));
     if (!P[depth])
       break;
@@ -190,10 +189,6 @@ static PetscErrorCode build(PC pc) {
     SWAP(level->interpolation, P[d]);
     SWAP(level[-1].A, A[d + 1]);
     PetscCall(MatDestroy(&level->restriction));
-    if (getenv("RT")) {
-      PetscCall(MatTranspose(level->interpolation, MAT_INITIAL_MATRIX, &level->restriction));
-      level->restriction->single = true;
-    }
     PetscCall(MatDestroy(&P[d]));
     PetscCall(MatDestroy(&A[d + 1]));
   }
@@ -210,7 +205,7 @@ static PetscErrorCode refresh(PC pc) {
     double radius;
     PetscCall(nodal_create(A, size, &nodal));
     PetscCall(estimate_jacobi_radius(A, &radius));
-    PetscCall(make_operator(pc, &nodal, level->interpolation, &level[-1].A));
+    PetscCall(make_operator(&nodal, level->interpolation, &level[-1].A));
     PetscCall(nodal_destroy(&nodal));
     A = level[-1].A;
     size = level->interpolation->columns.block;
@@ -218,10 +213,31 @@ static PetscErrorCode refresh(PC pc) {
   return PETSC_SUCCESS;
 }
 
+/* Coarse operators in fp32 add noise of 1e-7 to a smooth correction, which outweighs it in energy
+ * once the condition number nears 1e14. That grows with the range of the diagonal, and with the
+ * depth. */
+static PetscErrorCode choose_precision(PC pc) {
+  Hierarchy *hierarchy = pc->data;
+  Vec diagonal;
+  double least;
+  double greatest;
+  PetscCall(MatCreateVecs(pc->P, NULL, &diagonal));
+  PetscCall(MatGetDiagonal(pc->P, diagonal));
+  PetscCall(VecAbs(diagonal));
+  PetscCall(VecMin(diagonal, NULL, &least));
+  PetscCall(VecMax(diagonal, NULL, &greatest));
+  const bool single = !pc->only_double && greatest / least * pow(10, hierarchy->count + 1) < 1e12;
+  /* The coarsest operator is solved with, so it stays as it is. */
+  for (int l = 1; l < hierarchy->count - 1; l++)
+    hierarchy->level[l].A->single = single;
+  return VecDestroy(&diagonal);
+}
+
 static PetscErrorCode setup(PC pc, bool new_pattern) {
   const Gamg *gamg = pc->data;
   PetscCall(factor_check_matrix(pc));
-  return new_pattern || !gamg->reuse ? build(pc) : refresh(pc);
+  PetscCall(new_pattern || !gamg->reuse ? build(pc) : refresh(pc));
+  return choose_precision(pc);
 }
 
 static PetscErrorCode create(PC pc) {

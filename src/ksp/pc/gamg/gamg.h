@@ -1,10 +1,22 @@
 /* The steps of smoothed aggregation. They see a matrix by nodes: a Csr in which each entry is a
-   small dense block, stored by rows. */
+   small dense block. The values lie as those of the rows of points do, so they need no copy. */
 #pragma once
 
 #include "mat/mat.h"
 
 enum { MOST_MODES = 32 };
+
+typedef struct {
+  double *value;
+  size_t stride; /* from one of its rows to the next */
+} Block;
+
+/* Entry k of B, which is in row i. */
+static inline Block block_at(const Csr *B, int i, int k, int height, int width) {
+  const size_t first = B->start[i];
+  return (Block){B->value + (first * height + (k - first)) * width,
+                 (B->start[i + 1] - first) * width};
+}
 
 /* Local numbers for a run of global indices and, after those, for some others. */
 typedef struct {
@@ -31,8 +43,9 @@ typedef struct {
   int nodes;
   int ghosts;
   PetscInt *ghost;
-  Csr part[2]; /* the columns of this rank's nodes, and of the ghosts, each from 0 */
-  Halo halo;   /* of one number for each node */
+  Csr part[2];   /* the columns of this rank's nodes, and of the ghosts, each from 0 */
+  bool owned[2]; /* whether a part has its own values, because A lacks entries of its blocks */
+  Halo halo;     /* of one number for each node */
 } Nodal;
 
 /* Collective. It borrows A's rows for as long as it lives. */
@@ -45,7 +58,7 @@ typedef struct {
   int width; /* the unknowns of a coarse node */
   /* The entries of this rank's rows and columns; and all the others, with rows for the ghosts. */
   Csr part[2];
-  bool borrowed; /* the first part is P's own */
+  Csr rest; /* the second part, by points */
   Numbering columns;
 } Spread;
 

@@ -1,4 +1,5 @@
 /* Views of distributed matrices by nodes. */
+#include "ksp/pc/factor/elimination.h"
 #include "ksp/pc/gamg/gamg.h"
 
 PetscErrorCode numbering_create(PetscInt first, int own, int count, PetscInt *others,
@@ -27,43 +28,51 @@ int numbering_find(const Numbering *numbering, PetscInt global) {
   return own + (int)at;
 }
 
-/* Groups A's entries into full blocks. Its column j is unknown place[j] % size of node
-   place[j] / size. */
-static PetscErrorCode group_entries(const Csr *A, int size, const int *place, int columns, Csr *B) {
-  const size_t area = (size_t)size * size;
+/* A view of rows that consist of full blocks. With blocks of one entry, it is A itself. */
+static PetscErrorCode view_blocks(const Csr *A, int height, int width, Csr *B) {
+  *B = *A;
+  if (height * width == 1)
+    return PETSC_SUCCESS;
+  B->rows /= height;
+  B->columns /= width;
+  PetscCall(PetscMalloc2(B->rows + 1, &B->start, csr_entries(A) / (height * width), &B->column));
+  B->start[0] = 0;
+  for (int i = 0, next = 0; i < B->rows; i++) {
+    for (int k = A->start[i * height]; k < A->start[i * height + 1]; k += width)
+      B->column[next++] = A->column[k] / width;
+    B->start[i + 1] = next;
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Fills A's blocks up with zeros. Its column j is unknown place[j] % size of node place[j] / size,
+   or has place j if that is NULL. */
+static PetscErrorCode pad_blocks(const Csr *A, int size, const int *place, int columns, Csr *B) {
   int *slot;
   *B = (Csr){.rows = A->rows / size, .columns = columns};
   PetscCall(PetscCalloc2(B->rows + 1, &B->start, columns, &slot));
   PetscCall(PetscMalloc1(csr_entries(A), &B->column));
-  int *node;
-  int *field;
-  PetscCall(PetscMalloc2(A->columns, &node, A->columns, &field));
-  for (int j = 0; j < A->columns; j++) {
-    node[j] = (place ? place[j] : j) / size;
-    field[j] = (place ? place[j] : j) % size;
-  }
   for (int i = 0, next = 0; i < B->rows; i++) {
     for (int k = A->start[i * size]; k < A->start[(i + 1) * size]; k++) {
-      const int j = node[A->column[k]];
-      B->column[next] = j;
-      next += slot[j] != i + 1;
-      slot[j] = i + 1;
+      const int node = (place ? place[A->column[k]] : A->column[k]) / size;
+      if (slot[node] != i + 1)
+        B->column[next++] = node;
+      slot[node] = i + 1;
     }
     B->start[i + 1] = next;
   }
-  PetscCall(PetscMalloc1(csr_entries(B) * area, &B->value));
-  for (int i = 0; i < B->rows; i++) {
+  PetscCall(PetscCalloc1((size_t)csr_entries(B) * size * size, &B->value));
+  for (int row = 0; row < A->rows; row++) {
+    const int i = row / size;
     for (int k = B->start[i]; k < B->start[i + 1]; k++)
       slot[B->column[k]] = k;
-    PetscCall(
-        PetscArrayzero(B->value + B->start[i] * area, (B->start[i + 1] - B->start[i]) * area));
-    for (int r = 0; r < size; r++) {
-      double *row = B->value + (size_t)r * size;
-      for (int k = A->start[i * size + r]; k < A->start[i * size + r + 1]; k++)
-        row[slot[node[A->column[k]]] * area + field[A->column[k]]] = A->value[k];
+    for (int k = A->start[row]; k < A->start[row + 1]; k++) {
+      const int j = place ? place[A->column[k]] : A->column[k];
+      const Block block = block_at(B, i, slot[j / size], size, size);
+      block.value[row % size * block.stride + j % size] = A->value[k];
     }
   }
-  return PetscFree3(slot, node, field);
+  return PetscFree(slot);
 }
 
 PetscErrorCode node_halo_create(MPI_Comm comm, const Layout *layout, int size, int width, int count,
@@ -92,12 +101,12 @@ PetscErrorCode nodal_create(Mat A, int size, Nodal *nodal) {
       nodal->ghost[nodal->ghosts++] = node;
     place[j] = (nodal->ghosts - 1) * size + (int)(csr->ghost_column[j] % size);
   }
-  if (size == 1) {
-    nodal->part[0] = csr->diagonal;
-    nodal->part[1] = csr->off_diagonal;
-  } else {
-    PetscCall(group_entries(&csr->diagonal, size, NULL, nodal->nodes, &nodal->part[0]));
-    PetscCall(group_entries(&csr->off_diagonal, size, place, nodal->ghosts, &nodal->part[1]));
+  for (int p = 0; p < 2; p++) {
+    const Csr *part = p ? &csr->off_diagonal : &csr->diagonal;
+    const int nodes = p ? nodal->ghosts : nodal->nodes;
+    nodal->owned[p] = size > 1 && (part->columns != nodes * size || !has_full_blocks(part, size));
+    PetscCall(nodal->owned[p] ? pad_blocks(part, size, p ? place : NULL, nodes, &nodal->part[p])
+                              : view_blocks(part, size, size, &nodal->part[p]));
   }
   PetscCall(PetscFree(place));
   return node_halo_create(A->object.comm, &A->rows, size, 1, nodal->ghosts, nodal->ghost,
@@ -105,33 +114,14 @@ PetscErrorCode nodal_create(Mat A, int size, Nodal *nodal) {
 }
 
 PetscErrorCode nodal_destroy(Nodal *nodal) {
-  for (int p = 0; p < 2 && nodal->size > 1; p++)
-    PetscCall(csr_destroy(&nodal->part[p]));
+  for (int p = 0; p < 2 && nodal->size > 1; p++) {
+    PetscCall(PetscFree2(nodal->part[p].start, nodal->part[p].column));
+    if (nodal->owned[p])
+      PetscCall(PetscFree(nodal->part[p].value));
+  }
   PetscCall(PetscFree(nodal->ghost));
   PetscCall(halo_destroy(&nodal->halo));
   return mat_release_csr(nodal->A);
-}
-
-/* Regroups rows of points that consist of full blocks. */
-static PetscErrorCode regroup(const Csr *A, int height, int width, Csr *B) {
-  const int entries = csr_entries(A);
-  *B = (Csr){.rows = A->rows / height, .columns = A->columns / width};
-  PetscCall(PetscMalloc3(B->rows + 1, &B->start, entries / (height * width), &B->column, entries,
-                         &B->value));
-  B->start[0] = 0;
-  double *to = B->value;
-  for (int i = 0, next = 0; i < B->rows; i++) {
-    const int *start = A->start + (size_t)i * height;
-    for (int k = 0; k < start[1] - start[0]; k += width) {
-      B->column[next++] = A->column[*start + k] / width;
-      for (int r = 0; r < height; r++) {
-        for (int c = 0; c < width; c++)
-          *to++ = A->value[start[r] + k + c];
-      }
-    }
-    B->start[i + 1] = next;
-  }
-  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode fetch_ghost_rows(const Nodal *A, Mat P, GlobalCsr *rows) {
@@ -176,24 +166,17 @@ static PetscErrorCode collect_rest(const Nodal *A, Mat P, Numbering *nodes, Csr 
 
 PetscErrorCode spread_create(const Nodal *A, Mat P, Spread *spread) {
   const SplitCsr *csr;
-  Csr rest;
   PetscCall(mat_get_csr(P, &csr));
-  *spread =
-      (Spread){.P = P, .width = P->columns.block, .borrowed = A->size * P->columns.block == 1};
-  PetscCall(collect_rest(A, P, &spread->columns, &rest));
-  if (spread->borrowed) {
-    spread->part[0] = csr->diagonal;
-    spread->part[1] = rest;
-    return PETSC_SUCCESS;
-  }
-  PetscCall(regroup(&csr->diagonal, A->size, spread->width, &spread->part[0]));
-  PetscCall(regroup(&rest, A->size, spread->width, &spread->part[1]));
-  return csr_destroy(&rest);
+  *spread = (Spread){.P = P, .width = P->columns.block};
+  PetscCall(collect_rest(A, P, &spread->columns, &spread->rest));
+  PetscCall(view_blocks(&csr->diagonal, A->size, spread->width, &spread->part[0]));
+  return view_blocks(&spread->rest, A->size, spread->width, &spread->part[1]);
 }
 
 PetscErrorCode spread_destroy(Spread *spread) {
-  if (!spread->borrowed)
-    PetscCall(csr_destroy(&spread->part[0]));
-  PetscCall(csr_destroy(&spread->part[1]));
+  const bool views_have_indices = spread->part[1].start != spread->rest.start;
+  for (int p = 0; p < 2 && views_have_indices; p++)
+    PetscCall(PetscFree2(spread->part[p].start, spread->part[p].column));
+  PetscCall(csr_destroy(&spread->rest));
   return PetscFree(spread->columns.global);
 }

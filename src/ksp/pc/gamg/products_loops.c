@@ -16,6 +16,11 @@ enum { LANES = 8, QUEUE = 256 };
 typedef int Lanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef double Quad __attribute__((vector_size(32), aligned(8), may_alias));
 
+/* Blocks under construction lie by columns, each padded to whole vectors. */
+KRILL_INLINE size_t pitch_of(int height) {
+  return height == 1 ? 1 : (size_t)(height + 3) / 4 * 4;
+}
+
 /* A row of blocks under construction. Between rows, `sum` and `listed` are all zero.
 
    Single numbers first wait in a queue. Rows are short and irregular, so mispredicted branches
@@ -63,6 +68,11 @@ KRILL_INLINE void empty_queue(Accumulator *row) {
 
 KRILL_INLINE void enqueue(Accumulator *row, double factor, const Csr *B, int k, int end,
                           int offset) {
+  if (B->start[B->rows] <= B->rows && end - k == 1 && row->queued < QUEUE) {
+    row->queue_column[row->queued] = B->column[k] + offset;
+    row->queue_value[row->queued++] = factor * B->value[k];
+    return;
+  }
   do {
     int *column = row->queue_column + row->queued;
     double *value = row->queue_value + row->queued;
@@ -84,10 +94,11 @@ KRILL_INLINE void enqueue(Accumulator *row, double factor, const Csr *B, int k, 
   } while (k < end);
 }
 
-/* Adds `factor`, which is height x inner, times row i of B, whose blocks are inner x width and
-   whose columns count from `offset`. */
+/* Adds `factor`, which is height x inner and lies as the sums do, times row i of B, whose blocks
+   are inner x width and whose columns count from `offset`. */
 KRILL_INLINE void accumulate(Accumulator *row, const double *restrict factor, const Csr *B, int i,
                              int offset, int height, int inner, int width) {
+  const size_t pitch = pitch_of(height);
   const int end = B->start[i + 1];
   if (B->start[i] == end)
     return;
@@ -100,17 +111,26 @@ KRILL_INLINE void accumulate(Accumulator *row, const double *restrict factor, co
     if (!row->listed[j])
       row->list[row->count++] = j;
     row->listed[j] = 1;
-    const double *restrict value = B->value + (size_t)k * inner * width;
-    double *restrict sum = row->sum + (size_t)j * height * width;
-    for (int r = 0; r < height; r++) {
-      for (int c = 0; c < width; c++) {
-        double total = sum[r * width + c];
+    const Block block = block_at(B, i, k, inner, width);
+    const double *restrict value = block.value;
+    double *restrict sum = row->sum + j * pitch * width;
+    for (int c = 0; c < width; c++) {
+      for (size_t r = 0; r < pitch && height > 1; r += 4) {
+        Quad total = *(Quad *)(sum + c * pitch + r);
         for (int e = 0; e < inner; e++)
-          total += factor[r * inner + e] * value[e * width + c];
-        sum[r * width + c] = total;
+          total += *(const Quad *)(factor + e * pitch + r) * value[e * block.stride + c];
+        *(Quad *)(sum + c * pitch + r) = total;
       }
+      for (int e = 0; e < inner && height == 1; e++)
+        sum[c] += factor[e] * value[e * block.stride + c];
     }
   }
+}
+
+KRILL_INLINE void prefetch_row(const Csr *B, int i, size_t area) {
+  __builtin_prefetch(B->column + B->start[i]);
+  __builtin_prefetch(B->value + B->start[i] * area);
+  __builtin_prefetch(B->value + B->start[i] * area + LANES - 1);
 }
 
 KRILL_INLINE void add_row_of(Accumulator *row, const double *factor, const Csr P[2], int j,
@@ -168,17 +188,18 @@ KRILL_INLINE PetscErrorCode emit(Accumulator *row, const PetscInt *global, const
   if (needed > out->capacity)
     PetscCall(output_grow(out, needed));
   sort_columns(row);
+  const size_t pitch = pitch_of(height);
   PetscInt *column = out->csr.column;
   double *value = out->csr.value;
   for (int r = 0; r < height; r++) {
     for (int k = 0, count = row->count; k < count; k++) {
       const int j = row->sorted[k];
-      double *sum = row->sum + ((size_t)j * height + r) * width;
+      double *sum = row->sum + j * pitch * width + r;
       row->listed[j] = 0;
       for (int c = 0; c < width; c++) {
         column[next] = global[j] * width + c;
-        value[next++] = sum[c];
-        sum[c] = 0;
+        value[next++] = sum[c * pitch];
+        sum[c * pitch] = 0;
       }
     }
     for (int k = more ? more[r] : 0; more && k < more[r + 1]; k++) {
@@ -203,27 +224,31 @@ typedef struct {
 
 KRILL_INLINE PetscErrorCode smooth_rows(Smoothing *work, int size, int width) {
   const Nodal *A = work->A;
-  const size_t area = (size_t)size * size;
+  const size_t pitch = pitch_of(size);
+  const size_t area = pitch * size;
   const Csr P[2] = {work->P->part[0], work->P->part[1]};
   Accumulator row = work->row;
+  double step[MOST_MODES];
+  double factor[MOST_MODES * MOST_MODES];
+  double own[MOST_MODES * MOST_MODES];
+  for (size_t e = 0; e < area; e++)
+    own[e] = factor[e] = 0;
   for (int i = 0; i < A->nodes; i++) {
-    double step[MOST_MODES];
-    double factor[MOST_MODES * MOST_MODES];
-    double own[MOST_MODES * MOST_MODES];
     for (int r = 0; r < size; r++) {
       const double scale = work->strength->scale[i * size + r];
       step[r] = -work->damping * scale * fabs(scale);
       for (int c = 0; c < size; c++)
-        own[r * size + c] = r == c;
+        own[c * pitch + r] = r == c;
     }
     for (int p = 0; p < 2 && work->strength->role[i] == NODE_ORDINARY; p++) {
       const Csr part = A->part[p];
       for (int k = part.start[i]; k < part.start[i + 1]; k++) {
         const int j = part.column[k] + (p ? A->nodes : 0);
         const bool kept = work->filter ? work->strength->weight[p][k] : j != i;
+        const Block block = block_at(&part, i, k, size, size);
         for (int r = 0; r < size; r++) {
           for (int c = 0; c < size; c++)
-            factor[r * size + c] = step[r] * part.value[k * area + r * size + c];
+            factor[c * pitch + r] = step[r] * block.value[r * block.stride + c];
         }
         if (kept)
           add_row_of(&row, factor, P, j, size, size, width);
@@ -246,7 +271,7 @@ PetscErrorCode smooth_interpolation(const Nodal *A, const Strength *strength, bo
   LOG_EVENT("PCGAMGOpt");
   const size_t area = (size_t)A->size * P->width;
   Smoothing work = {.A = A, .strength = strength, .filter = filter, .damping = damping, .P = P};
-  PetscCall(accumulator_create(P->columns.count, area, &work.row));
+  PetscCall(accumulator_create(P->columns.count, pitch_of(A->size) * P->width, &work.row));
   PetscCall(output_create(A->nodes * A->size, 6 * area * A->nodes, &work.out));
   PetscCall(smooth(&work));
   PetscCall(accumulator_destroy(&work.row));
@@ -269,25 +294,31 @@ typedef struct {
 KRILL_INLINE PetscErrorCode make_coarse_rows(Galerkin *work, int first, int end,
                                              const GlobalCsr *extra, Output *out, int size,
                                              int width) {
-  const size_t area = (size_t)size * width;
+  const size_t pitch = pitch_of(width);
+  const size_t area = pitch * size;
   const Csr A[2] = {work->A->part[0], work->A->part[1]};
   const Csr P[2] = {work->P->part[0], work->P->part[1]};
   Accumulator fine = work->fine;
   Accumulator coarse = work->coarse;
   for (int node = first; node < end; node++) {
+    for (int k = work->start[node], last = work->start[node + 1]; k < last; k++)
+      prefetch_row(&A[0], work->entry[k][0], (size_t)size * size);
     for (int k = work->start[node], last = work->start[node + 1]; k < last; k++) {
       const int i = work->entry[k][0];
       const int place = work->entry[k][1];
-      const double *block = place >= 0 ? P[0].value + place * area : P[1].value + ~place * area;
+      const Block block = place >= 0 ? block_at(&P[0], i, place, size, width)
+                                     : block_at(&P[1], i, ~place, size, width);
       double factor[MOST_MODES * MOST_MODES];
       for (int r = 0; r < size; r++) {
-        for (int c = 0; c < width; c++)
-          factor[c * size + r] = block[r * width + c];
+        for (size_t c = 0; c < pitch; c++)
+          factor[r * pitch + c] = (int)c < width ? block.value[r * block.stride + c] : 0;
       }
       accumulate(&fine, factor, &A[0], i, 0, width, size, size);
       accumulate(&fine, factor, &A[1], i, A[0].rows, width, size, size);
     }
     empty_queue(&fine);
+    for (int k = 0; k < fine.count; k++)
+      prefetch_row(&P[0], PetscMin(fine.list[k], P[0].rows), (size_t)size * width);
     for (int k = 0; k < fine.count; k++) {
       const int j = fine.list[k];
       add_row_of(&coarse, fine.sum + j * area, P, j, width, size, width);
@@ -378,8 +409,8 @@ PetscErrorCode galerkin_product(const Nodal *A, const Spread *P, Mat *coarse) {
   Galerkin work = {.A = A, .P = P};
 
   PetscCall(list_columns(&work));
-  PetscCall(accumulator_create(A->nodes + A->ghosts, (size_t)A->size * P->width, &work.fine));
-  PetscCall(accumulator_create(P->columns.count, (size_t)P->width * P->width, &work.coarse));
+  PetscCall(accumulator_create(A->nodes + A->ghosts, A->size * pitch_of(P->width), &work.fine));
+  PetscCall(accumulator_create(P->columns.count, P->width * pitch_of(P->width), &work.coarse));
   GlobalCsr received;
   Output out;
   PetscCall(trade_rows(&work, &received));

@@ -16,9 +16,9 @@ static PetscErrorCode find_scales(const Nodal *A, double *scale) {
     int k = own->start[i];
     while (k < own->start[i + 1] && own->column[k] != i)
       k++;
+    const Block block = block_at(own, i, k, size, size);
     for (int r = 0; r < size; r++) {
-      const double diagonal =
-          k < own->start[i + 1] ? own->value[((size_t)k * size + r) * size + r] : 0;
+      const double diagonal = k < own->start[i + 1] ? block.value[r * block.stride + r] : 0;
       scale[i * size + r] = diagonal != 0 ? copysign(1 / sqrt(fabs(diagonal)), diagonal) : 0;
     }
   }
@@ -26,14 +26,13 @@ static PetscErrorCode find_scales(const Nodal *A, double *scale) {
                    scale + (size_t)A->nodes * size);
 }
 
-KRILL_INLINE double scaled_norm(int size, const double *block, const double *left,
-                                const double *right) {
+KRILL_INLINE double scaled_norm(int size, Block block, const double *left, const double *right) {
   if (size == 1)
-    return fabs(*block * *left * *right);
+    return fabs(*block.value * *left * *right);
   double sum = 0;
   for (int r = 0; r < size; r++) {
     for (int c = 0; c < size; c++) {
-      const double value = block[r * size + c] * left[r] * right[c];
+      const double value = block.value[r * block.stride + c] * left[r] * right[c];
       sum += value * value;
     }
   }
@@ -43,7 +42,7 @@ KRILL_INLINE double scaled_norm(int size, const double *block, const double *lef
 /* `norm` has room for any row that is not a hub's. */
 KRILL_INLINE void weigh_rows(const Nodal *A, int size, double threshold, int longest, double *norm,
                              Strength *strength) {
-  const size_t area = (size_t)size * size;
+
   const double *scale = strength->scale;
   for (int i = 0; i < A->nodes; i++) {
     int length = 0;
@@ -57,10 +56,10 @@ KRILL_INLINE void weigh_rows(const Nodal *A, int size, double threshold, int lon
       for (int k = part.start[i]; k < part.start[i + 1]; k++, e++) {
         const size_t j = part.column[k] + (p ? A->nodes : 0);
         const double other = j != (size_t)i;
-        norm[e] = other * scaled_norm(size, part.value + k * area, scale + (size_t)i * size,
-                                      scale + j * size);
+        norm[e] = other * scaled_norm(size, block_at(&part, i, k, size, size),
+                                      scale + (size_t)i * size, scale + j * size);
         largest = norm[e] > largest ? norm[e] : largest;
-        sum += other * fabs(part.value[k * area]);
+        sum += other * fabs(part.value[k]);
       }
     }
     const double limit = threshold < 0 ? WEAK * largest : threshold;
