@@ -88,10 +88,10 @@ static PetscErrorCode equilibrate(SparseLU lu, const Csr *A) {
 }
 
 /* Moves each row with a zero on the diagonal, such as a constraint, behind the other rows that it
-   is coupled to: by then its pivot has filled in. */
+   is coupled to, dense ones apart: by then its pivot has filled in. */
 static PetscErrorCode delay_zero_pivots(const Csr *A, const Csr *graph, int *order) {
-  int *position;
-  int *key;
+  const double dense = 10 * sqrt(A->rows);
+int *position; int *key;
   PetscCall(PetscMalloc2(A->rows, &position, A->rows, &key));
   for (int p = 0; p < A->rows; p++) {
     const int k = csr_find(A, order[p], order[p]);
@@ -100,12 +100,21 @@ static PetscErrorCode delay_zero_pivots(const Csr *A, const Csr *graph, int *ord
   for (int p = 0; p < A->rows; p++) {
     const int i = order[p];
     key[p] = p;
-    for (int k = graph->start[i]; k < graph->start[i + 1] && position[i] < 0; k++)
-      key[p] = PetscMax(key[p], position[graph->column[k]] + 1);
+    for (int k = graph->start[i]; k < graph->start[i + 1] && position[i] < 0; k++) {
+const int j = graph->column[k];
+if (graph->start[j + 1] - graph->start[j] < dense) key[p] = PetscMax(key[p], position[j] + 1);
+}
     key[p] = 2 * key[p] + (position[i] >= 0);
   }
   PetscCall(sort_ints_with(A->rows, key, order, sizeof(int)));
   return PetscFree2(position, key);
+}
+
+static PetscErrorCode forget_analysis(SparseLU lu) {
+  klu_free_numeric(&lu->numeric, &lu->klu);
+  klu_free_symbolic(&lu->symbolic, &lu->klu);
+  PetscCall(fronts_destroy(&lu->fronts));
+  return PetscFree(lu->order);
 }
 
 /* Keeps the plan for this ordering if it needs less than *flops. */
@@ -137,21 +146,23 @@ static PetscErrorCode analyse(SparseLU lu, FactorSettings *settings) {
     settings->ordering = ORDER_AMD;
   if (!given && lu->rows < FEWEST_FOR_FRONTS)
     return PETSC_SUCCESS;
+  int diagonal = 0;
+  for (int i = 0; i < lu->rows; i++)
+    diagonal += csr_find(&lu->A, i, i) >= 0;
   Csr graph;
   PetscCall(csr_graph(&lu->A, &graph));
   const double edges = csr_entries(&graph);
+  if (!given && 2 * diagonal < lu->rows && edges > 1.5 * (csr_entries(&lu->A) - diagonal)) {
+    lu->klu.ordering = 1; /* COLAMD, since pivoting will go far from the pattern of A + A' */
+    return csr_destroy(&graph);
+  }
   double flops = HUGE_VAL;
   PetscCall(try_ordering(lu, &graph, settings->ordering, settings, &flops));
   if (!given && flops > 2e4 * edges)
     PetscCall(try_ordering(lu, &graph, ORDER_ND, settings, &flops));
   lu->expected_bytes = 12 * fronts_entries(lu->fronts);
-  const bool lopsided = edges > 1.5 * (csr_entries(&lu->A) - lu->rows) && flops < 2e3 * edges;
-  if (lopsided || flops < 20 * edges || strcmp(settings->solver, MATSOLVERKLU) == 0)
+  if (flops < 20 * edges || strcmp(settings->solver, MATSOLVERKLU) == 0)
     PetscCall(fronts_destroy(&lu->fronts));
-  if (lopsided && !given) {
-    settings->ordering = ORDER_AMD;
-    PetscCall(PetscFree(lu->order));
-  }
   return csr_destroy(&graph);
 }
 
@@ -300,13 +311,6 @@ static PetscErrorCode pin(SparseLU lu, double zero, bool *new_pattern) {
   SWAP(sum, lu->A);
   PetscCall(csr_destroy(&pins));
   return csr_destroy(&sum);
-}
-
-static PetscErrorCode forget_analysis(SparseLU lu) {
-  klu_free_numeric(&lu->numeric, &lu->klu);
-  klu_free_symbolic(&lu->symbolic, &lu->klu);
-  PetscCall(fronts_destroy(&lu->fronts));
-  return PetscFree(lu->order);
 }
 
 static PetscErrorCode create(int rows, SparseLU *made) {
