@@ -91,7 +91,8 @@ static PetscErrorCode equilibrate(SparseLU lu, const Csr *A) {
    is coupled to, dense ones apart: by then its pivot has filled in. */
 static PetscErrorCode delay_zero_pivots(const Csr *A, const Csr *graph, int *order) {
   const double dense = 10 * sqrt(A->rows);
-int *position; int *key;
+  int *position;
+  int *key;
   PetscCall(PetscMalloc2(A->rows, &position, A->rows, &key));
   for (int p = 0; p < A->rows; p++) {
     const int k = csr_find(A, order[p], order[p]);
@@ -101,9 +102,10 @@ int *position; int *key;
     const int i = order[p];
     key[p] = p;
     for (int k = graph->start[i]; k < graph->start[i + 1] && position[i] < 0; k++) {
-const int j = graph->column[k];
-if (graph->start[j + 1] - graph->start[j] < dense) key[p] = PetscMax(key[p], position[j] + 1);
-}
+      const int j = graph->column[k];
+      if (graph->start[j + 1] - graph->start[j] < dense)
+        key[p] = PetscMax(key[p], position[j] + 1);
+    }
     key[p] = 2 * key[p] + (position[i] >= 0);
   }
   PetscCall(sort_ints_with(A->rows, key, order, sizeof(int)));

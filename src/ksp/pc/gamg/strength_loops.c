@@ -4,7 +4,7 @@
 
 /* By default an entry is weak if, after diagonal scaling, it is under this share of its row's
    largest. */
-static double WEAK = 0.08;
+static const double WEAK = 0.08;
 /* A row whose other entries add up to less than this share of its diagonal needs no coarse level.
  */
 static const double DOMINATED = 0.2;
@@ -87,8 +87,7 @@ KRILL_VECTORIZED static void weigh(const Nodal *A, double threshold, int longest
 
 PetscErrorCode strength_create(const Nodal *A, double threshold, Strength *strength) {
   LOG_EVENT("PCGAMGCreateG");
-  if (getenv("WEAK"))
-    WEAK = atof(getenv("WEAK"));
+
   const size_t all = (size_t)A->nodes + A->ghosts;
   double entries = (double)csr_entries(&A->part[0]) + csr_entries(&A->part[1]);
   PetscCall(comm_sum(A->A->object.comm, 1, &entries));
