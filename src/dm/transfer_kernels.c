@@ -185,7 +185,7 @@ KRILL_SUM_KERNEL(find_wall_share, WallShareArgs, 1) {
   const bool comparable = fabs(taken) > 0.1 * fabs(plane_at(args->inward, inside));
   double share = 0;
   if (args->wall_field == args->field && given != 0)
-    share = comparable && given / taken > 0 ? given / taken : 1;
+    share = comparable ? positive_part(given / taken) : 1;
   else if (comparable && plane_at(args->inward, wall) == 0)
     share = given / taken;
   args->share[(i * args->fields + args->wall_field) * args->fields + args->field] = share;
