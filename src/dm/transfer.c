@@ -91,6 +91,13 @@ static PetscErrorCode plan_axis(Transfer *transfer, int a, const AxisMap *map) {
   for (int m = -plan->margin; m < count + plan->margin; m++)
     position[m] = position_of(map, first + m) - (double)start;
 
+  PetscCall(buffer_create(&plan->neighbour, ON_HOST, sizeof(int) * 2 * count));
+  int *neighbour = buffer_write(&plan->neighbour, ON_HOST);
+  for (int m = 0; m < count; m++) {
+    neighbour[2 * m] = (int)position[m];
+    neighbour[2 * m + 1] = (int)ceil(position[m]);
+  }
+
   PetscCall(buffer_create(&plan->support, ON_HOST, sizeof(Support) * work));
   Support *support = buffer_write(&plan->support, ON_HOST);
   find_supports(map, transfer, a, position, support, &plan->span);
@@ -114,6 +121,7 @@ void transfer_axes(Transfer *transfer, Weights weights, bool with_walls, Transfe
     axis[a] = (TransferAxis){.fine = transfer->fine->owned.size[a],
                              .work = transfer->work.size[a],
                              .position = position ? position + plan->margin : NULL,
+                             .neighbour = buffer_read(&plan->neighbour, on),
                              .support = buffer_read(&plan->support, on),
                              .weight = buffer_read(&plan->weight[weights], on),
                              .span = plan->span,
@@ -263,6 +271,7 @@ static PetscErrorCode destroy_transfer(Mat P) {
   for (int a = 0; a < 3; a++) {
     AxisPlan *plan = &transfer->axis[a];
     buffer_destroy(&plan->position);
+    buffer_destroy(&plan->neighbour);
     buffer_destroy(&plan->support);
     buffer_destroy(&plan->wall_share);
     for (int kind = 0; kind < WEIGHT_KINDS; kind++)

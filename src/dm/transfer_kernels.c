@@ -17,9 +17,9 @@ typedef struct {
 
 KRILL_INLINE Between between(const TransferAxis *axis, ptrdiff_t fine) {
   const double position = axis->position[fine];
-  const ptrdiff_t lower = (ptrdiff_t)position;
+  const ptrdiff_t lower = axis->neighbour[2 * fine];
   const double weight = position - (double)lower;
-  const Between result = {lower, lower + (weight > 0), weight};
+  const Between result = {lower, axis->neighbour[2 * fine + 1], weight};
   return result;
 }
 

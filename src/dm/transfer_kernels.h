@@ -19,6 +19,7 @@ typedef struct {
   /* Of each fine node, in coarse nodes from the start of the work box. It goes on beyond the ends.
    */
   const double *position;
+  const int *neighbour; /* the coarse nodes below and above each fine node */
   const Support *support;
   const double *weight; /* `span` for each coarse node */
   int span;

@@ -11,6 +11,7 @@ typedef struct {
   int margin; /* how far `position` goes on beyond the fine box */
   int span;
   Buffer position;
+  Buffer neighbour;
   Buffer support;
   Buffer weight[WEIGHT_KINDS];
   Buffer wall_share;

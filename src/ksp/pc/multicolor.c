@@ -105,7 +105,7 @@ static PetscErrorCode plan_shape(PC pc, Stencil *stencil) {
   choose_colors(shape, A);
   for (int a = 0; a < 3; a++)
     A->size[a] = shape->size[a];
-  A->groups = (A->size[0] + A->colors - 1) / A->colors;
+  A->groups = (A->size[0] + 4 * A->colors - 1) / (4 * A->colors) * 4;
   A->tiles = (A->groups * A->size[1] * A->size[2] + COLOR_TILE - 1) / COLOR_TILE;
   return plan_rim(gs, stencil);
 }
@@ -150,7 +150,11 @@ static PetscErrorCode plan_terms(Multicolor *gs, const StencilShape *shape,
       if (is_centre(offset)) {
         args->centre[f * n + g] = values;
       } else if (values) {
-        source[A->couplings] = (CouplingSource){values, f, g, {offset[0], offset[1], offset[2]}};
+        const int centre = plane[(shape->points / 2 * n + f) * n + g] ? f * n + g : -1;
+        source[A->couplings] =
+            (CouplingSource){values, f * n + f, centre, {offset[0], offset[1], offset[2]}};
+        for (int a = 0; a < 3; a++)
+          args->width[a] = PetscMax(args->width[a], abs(offset[a]));
         distance[A->couplings++] = nodes * n + g;
         A->reach = PetscMax(A->reach, abs(nodes));
       }
@@ -212,7 +216,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   for (int t = 0; t < terms; t++)
     plane[t] = buffer_read(&stencil->plane[t], gs->place);
 
-  ColorSetupArgs args;
+  ColorSetupArgs args = {0};
   ColoringTrouble trouble;
   PetscCall(plan_terms(gs, &stencil->shape, plane, &args, &sources));
   if (stencil->links)
@@ -249,16 +253,22 @@ static PetscErrorCode relax_color(Multicolor *gs, int color, Vec b, Vec x, bool 
   const double bytes = (double)(gs->inverse.bytes + (zero_guess ? 0 : gs->coupling.bytes));
   log_work(on, 2 * entries * stencil->nodes / gs->A.colors,
            bytes / gs->A.colors + 24.0 * stencil->nodes * gs->A.fields);
-  if (zero_guess)
-    return run_groups(gs, &multicolor_start, &args);
-
   double *ghost = buffer_write(&gs->ghost, on);
-  PetscCall(halo_begin(stencil->halo, HALO_TO_COPIES, on, args.x));
-  PetscCall(halo_end(stencil->halo, INSERT_VALUES, ghost));
-  PetscCall(
-      run_groups(gs, gs->single ? &multicolor_sweep_single : &multicolor_sweep_double, &args));
+  if (zero_guess) {
+    memory_zero(on, args.x, sizeof(double) * x->layout.local);
+    memset(args.A.first_coupling, 0, sizeof args.A.first_coupling);
+  } else {
+    PetscCall(halo_begin(stencil->halo, HALO_TO_COPIES, on, args.x));
+    PetscCall(halo_end(stencil->halo, INSERT_VALUES, ghost));
+  }
+  if (on == ON_HOST)
+    multicolor_sweep_lines(&args, gs->single,
+                           &(KrillRange){.end = {0, gs->A.size[1], gs->A.size[2]}});
+  else
+    PetscCall(
+        run_groups(gs, gs->single ? &multicolor_sweep_single : &multicolor_sweep_double, &args));
   const int *first = gs->first_rim + color;
-  if (first[0] == first[1])
+  if (zero_guess || first[0] == first[1])
     return PETSC_SUCCESS;
   args.rim = (const RimNode *)buffer_read(&gs->rim, on) + first[0];
   args.link = buffer_read(&stencil->rim, on);

@@ -1,37 +1,9 @@
 #include "ksp/pc/multicolor_kernels.h"
 
-/* Where a node's entries lie. Those of a tile are COLOR_TILE apart. */
-typedef struct {
-  ptrdiff_t node; /* -1 if the group has none of the colour */
-  ptrdiff_t tile;
-  ptrdiff_t lane;
-} Slot;
-
-KRILL_INLINE int line_color(const ColoredMatrix *A, ptrdiff_t j, ptrdiff_t k) {
-  const unsigned sum = (unsigned)(A->shift[0] + A->shift[1] * j + A->shift[2] * k);
-  return (int)(A->colors == 2 ? sum % 2 : sum % (unsigned)A->colors);
-}
-
-KRILL_INLINE Slot slot_of_group(const ColoredMatrix *A, int color, ptrdiff_t group, ptrdiff_t j,
-                                ptrdiff_t k) {
-  const int lag = color - line_color(A, j, k);
-  const ptrdiff_t i = group * A->colors + lag + (lag < 0 ? A->colors : 0);
-  const ptrdiff_t line = k * A->size[1] + j;
-  const size_t index = (size_t)(line * A->groups + group);
-  const Slot slot = {i < A->size[0] ? line * A->size[0] + i : -1,
-                     (ptrdiff_t)color * A->tiles + (ptrdiff_t)(index / COLOR_TILE),
-                     (ptrdiff_t)(index % COLOR_TILE)};
-  return slot;
-}
-
 KRILL_INLINE Slot slot_of_node(const ColoredMatrix *A, int i, int j, int k) {
   const int group = A->colors == 2 ? i / 2 : i / A->colors;
   const int color = line_color(A, j, k) + i - group * A->colors;
   return slot_of_group(A, color - (color >= A->colors ? A->colors : 0), group, j, k);
-}
-
-KRILL_INLINE ptrdiff_t entry_of(Slot slot, int entries, int entry) {
-  return (slot.tile * entries + entry) * COLOR_TILE + slot.lane;
 }
 
 /* Gauss-Jordan elimination with row pivoting. Returns false if the block is singular. */
@@ -78,24 +50,33 @@ KRILL_INLINE void setup_node(const ColorSetupArgs *args, int n, int i, int j, in
   double block[MAX_COLORED_FIELDS * MAX_COLORED_FIELDS];
   for (int e = 0; e < n * n; e++)
     block[e] = args->centre[e] ? args->centre[e][slot.node] : 0;
-  for (int c = 0; c < A->couplings; c++) {
+  const int at[3] = {i, j, k};
+  bool on_face = false;
+  bool fits = true;
+  for (int a = 0; a < 3; a++)
+    on_face |= at[a] < args->width[a] || at[a] >= A->size[a] - args->width[a];
+  for (ptrdiff_t c = 0, entry = entry_of(slot, A->couplings, 0); c < A->couplings;
+       c++, entry += COLOR_TILE) {
     const CouplingSource *source = &args->source[c];
-    const bool inside = ((unsigned)(i + source->offset[0]) < (unsigned)A->size[0]) &
-                        ((unsigned)(j + source->offset[1]) < (unsigned)A->size[1]) &
-                        ((unsigned)(k + source->offset[2]) < (unsigned)A->size[2]);
-    const double value = inside ? source->plane[slot.node] : 0;
+    double value = source->plane[slot.node];
+#ifndef __CUDACC__
+    __builtin_prefetch(source->plane + slot.node + 24); /* too many streams for the hardware */
+#endif
+    for (int a = 0; a < 3 && on_face; a++)
+      value = (unsigned)(at[a] + source->offset[a]) < (unsigned)A->size[a] ? value : 0;
     if (!args->single) {
-      ((double *)A->coupling)[entry_of(slot, A->couplings, c)] = value;
+      ((double *)A->coupling)[entry] = value;
       continue;
     }
-    ((float *)A->coupling)[entry_of(slot, A->couplings, c)] = (float)value;
+    ((float *)A->coupling)[entry] = (float)value;
     const double lost = value - (float)value;
-    const int row = n == 1 ? 0 : source->field * n;
-    if (fabs(lost) > 1e-6 * fabs(value) && fabs(lost) > 1e-20 * fabs(block[row + source->field]))
-      args->trouble->needs_double = 1;
-    if (args->centre[row + source->column_field])
-      block[n == 1 ? 0 : row + source->column_field] += lost;
+    if (fabs(lost) > 1e-6 * fabs(value))
+      fits &= fabs(lost) <= 1e-20 * fabs(block[n == 1 ? 0 : source->diagonal]);
+    if (source->centre >= 0)
+      block[n == 1 ? 0 : source->centre] += lost;
   }
+  if (!fits)
+    args->trouble->needs_double = 1;
   if (!invert_in_place(n, block))
     args->trouble->singular_node = (int)slot.node + 1;
   for (int f = 0; f < n; f++) {
@@ -176,17 +157,6 @@ KRILL_GRID_KERNEL(multicolor_sweep_double, SweepArgs) {
 
 KRILL_GRID_KERNEL(multicolor_sweep_single, SweepArgs) {
   sweep_group(args, true, i, j, k);
-}
-
-KRILL_GRID_KERNEL(multicolor_start, SweepArgs) {
-  const ColoredMatrix *A = &args->A;
-  const Slot slot = slot_of_group(A, args->color, i, j, k);
-  const ptrdiff_t line = (k * A->size[1] + j) * A->size[0];
-  const ptrdiff_t end = (i + 1) * A->colors < A->size[0] ? (i + 1) * A->colors : A->size[0];
-  for (ptrdiff_t row = (line + i * A->colors) * A->fields; row < (line + end) * A->fields; row++)
-    args->x[row] = 0;
-  for (int f = 0; f < A->fields && slot.node >= 0; f++)
-    args->x[slot.node * A->fields + f] = inverse_times(A, slot, f, args->b + slot.node * A->fields);
 }
 
 KRILL_GRID_KERNEL(multicolor_add_transposed, SweepArgs) {
