@@ -1,5 +1,6 @@
 /* Jacobians of any pattern by differences, one colour of columns at a time. */
 #include "comm/comm.h"
+#include "mat/private.h"
 #include "mat/stencil.h"
 #include "snes/snes.h"
 #include "snes/snes_kernels.h"
@@ -8,7 +9,7 @@
 typedef struct {
   int row;
   int column;
-  int slot; /* among the values of the diagonal block, followed by those of the other */
+  int slot; /* in the diagonal or the off-diagonal block */
 } Entry;
 
 struct _p_MatFDColoring {
@@ -25,6 +26,7 @@ struct _p_MatFDColoring {
   uint64_t pattern;
   size_t *start; /* of each colour's entries */
   Entry *entry;
+  double *local; /* a value for each local column */
   Vec color;
   Vec *work;
 };
@@ -141,7 +143,7 @@ static PetscErrorCode release(PetscObject object) {
   PetscCall(VecDestroy(&fd->color));
   if (fd->work)
     PetscCall(VecDestroyVecs(3, &fd->work));
-  return PetscFree2(fd->start, fd->entry);
+  return PetscFree3(fd->start, fd->entry, fd->local);
 }
 
 static const ObjectClass fd_class = {"MatFDColoring", release, NULL};
@@ -226,28 +228,25 @@ PetscErrorCode MatFDColoringSetF(MatFDColoring fd, Vec f) {
   return object_assign(&fd->given_f, f);
 }
 
-/* This rank's entries of v, followed by those at J's ghost columns. */
-static PetscErrorCode with_ghosts(Mat J, const SplitCsr *csr, Vec v, double **values) {
+static PetscErrorCode fill_local(MatFDColoring fd, Mat J, Vec v) {
   Halo halo;
-  const int owned = v->layout.local;
   PetscCall(mat_get_halo(J, &halo));
-  PetscCall(PetscMalloc1(owned + csr->off_diagonal.columns, values));
-  PetscCall(PetscArraycpy(*values, vec_read(v, ON_HOST), owned));
-  return halo_move(halo, HALO_TO_COPIES, sizeof **values, *values, *values + owned);
+  PetscCall(PetscArraycpy(fd->local, vec_read(v, ON_HOST), v->layout.local));
+  PetscCall(halo_begin(halo, HALO_TO_COPIES, ON_HOST, fd->local));
+  return halo_end(halo, INSERT_VALUES, fd->local + v->layout.local);
 }
 
 /* Counts, or with `place` lists, each colour's entries, which start[colour] points past so far. */
-static void visit_entries(MatFDColoring fd, const SplitCsr *csr, const double *color, bool place) {
+static void visit_entries(MatFDColoring fd, const SplitCsr *csr, bool place) {
   const int owned = csr->diagonal.columns;
-  const int inside = csr->diagonal.start[csr->diagonal.rows];
   for (int row = 0; row < csr->diagonal.rows; row++) {
     for (int far = 0; far < 2; far++) {
       const Csr *block = far ? &csr->off_diagonal : &csr->diagonal;
       for (int e = block->start[row]; e < block->start[row + 1]; e++) {
         const int column = block->column[e] + far * owned;
-        const size_t at = fd->start[(int)color[column] + (place ? 1 : 2)]++;
+        const size_t at = fd->start[(int)fd->local[column] + (place ? 1 : 2)]++;
         if (place)
-          fd->entry[at] = (Entry){row, column, e + far * inside};
+          fd->entry[at] = (Entry){row, column, e};
       }
     }
   }
@@ -255,22 +254,21 @@ static void visit_entries(MatFDColoring fd, const SplitCsr *csr, const double *c
 
 static PetscErrorCode sort_entries(MatFDColoring fd, Mat J, const SplitCsr *csr, Vec x) {
   const int colors = fd->colors->colors;
-  double *color;
   PetscCall(VecDestroy(&fd->color));
-  PetscCall(PetscFree2(fd->start, fd->entry));
+  PetscCall(PetscFree3(fd->start, fd->entry, fd->local));
   PetscCall(colors_to_vec(fd->colors, x, &fd->color));
-  PetscCall(with_ghosts(J, csr, fd->color, &color));
+  PetscCall(PetscMalloc1(x->layout.local + csr->off_diagonal.columns, &fd->local));
+  PetscCall(fill_local(fd, J, fd->color));
   PetscCall(PetscCalloc1(colors + 2, &fd->start));
-  visit_entries(fd, csr, color, false);
+  visit_entries(fd, csr, false);
   for (int c = 0; c < colors; c++)
     fd->start[c + 2] += fd->start[c + 1];
   PetscCall(PetscMalloc1(fd->start[colors + 1], &fd->entry));
-  visit_entries(fd, csr, color, true);
+  visit_entries(fd, csr, true);
   bool clash = false;
   for (int c = 0; c < colors; c++)
     for (size_t e = fd->start[c] + 1; e < fd->start[c + 1]; e++)
       clash |= fd->entry[e].row == fd->entry[e - 1].row;
-  PetscCall(PetscFree(color));
   PetscCall(comm_any(fd->object.comm, &clash));
   PetscCheck(!clash, fd->object.comm, PETSC_ERR_ARG_INCOMP,
              "The colouring does not fit the matrix: two columns of one colour share a row");
@@ -279,28 +277,15 @@ static PetscErrorCode sort_entries(MatFDColoring fd, Mat J, const SplitCsr *csr,
   return fd->work ? PETSC_SUCCESS : VecDuplicateVecs(x, 3, &fd->work);
 }
 
-static PetscErrorCode store_values(Mat J, const SplitCsr *csr, const double *value) {
-  const Csr *near = &csr->diagonal;
-  const Csr *far = &csr->off_diagonal;
-  const int inside = near->start[near->rows];
-  PetscInt *column;
-  PetscCall(PetscMalloc1(inside + far->start[near->rows], &column));
-  for (int e = 0; e < inside; e++)
-    column[e] = J->columns.first + near->column[e];
-  for (int e = 0; e < far->start[near->rows]; e++)
-    column[inside + e] = csr->ghost_column[far->column[e]];
-  for (int i = 0; i < near->rows; i++) {
-    const PetscInt row = J->rows.first + i;
-    for (int part = 0; part < 2; part++) {
-      const int *start = (part ? far : near)->start + i;
-      const int first = start[0] + part * inside;
-      PetscCall(MatSetValues(J, 1, &row, start[1] - start[0], column + first, value + first,
-                             INSERT_VALUES));
-    }
-  }
-  PetscCall(PetscFree(column));
-  PetscCall(MatAssemblyBegin(J, MAT_FINAL_ASSEMBLY));
-  return MatAssemblyEnd(J, MAT_FINAL_ASSEMBLY);
+/* A general matrix is written in place; other kinds take their entries one by one. */
+static PetscErrorCode store(Mat J, const SplitCsr *csr, const Entry *e, double value) {
+  const int ghost = e->column - csr->diagonal.columns;
+  if (J->kind != &general_kind)
+    return MatSetValue(J, J->rows.first + e->row,
+                       ghost < 0 ? J->columns.first + e->column : csr->ghost_column[ghost], value,
+                       INSERT_VALUES);
+  (ghost < 0 ? csr->diagonal : csr->off_diagonal).value[e->slot] = value;
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode difference_pattern(Mat J, MatFDColoring fd, Vec x, void *snes) {
@@ -314,22 +299,23 @@ static PetscErrorCode difference_pattern(Mat J, MatFDColoring fd, Vec x, void *s
   if (!fd->given_f)
     PetscCall(fd->function(snes, x, f, fd->context));
   KrillPointStep step;
-  double *state;
-  double *value;
   PetscCall(differencing_step(&fd->differencing, x, &step));
-  PetscCall(with_ghosts(J, csr, x, &state));
-  PetscCall(PetscMalloc1(fd->start[fd->colors->colors], &value));
+  if (step.by_entry)
+    PetscCall(fill_local(fd, J, x));
   for (int c = 0; c < fd->colors->colors; c++) {
     PetscCall(perturb_color(x, fd->color, c, step, moved));
     PetscCall(fd->function(snes, moved, moved_f, fd->context));
     const double *after = vec_read(moved_f, ON_HOST);
     const double *before = vec_read(f, ON_HOST);
-    for (const Entry *e = fd->entry + fd->start[c]; e < fd->entry + fd->start[c + 1]; e++)
-      value[e->slot] =
-          (after[e->row] - before[e->row]) / KrillPointStepAt_(&step, state[e->column]);
+    for (const Entry *e = fd->entry + fd->start[c]; e < fd->entry + fd->start[c + 1]; e++) {
+      const double h = KrillPointStepAt_(&step, fd->local[e->column]);
+      PetscCall(store(J, csr, e, (after[e->row] - before[e->row]) / h));
+    }
   }
-  PetscCall(store_values(J, csr, value));
-  return PetscFree2(state, value);
+  if (J->kind == &general_kind)
+    return mat_changed(J);
+  PetscCall(MatAssemblyBegin(J, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(J, MAT_FINAL_ASSEMBLY);
 }
 
 typedef struct {

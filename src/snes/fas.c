@@ -48,7 +48,9 @@ static PetscErrorCode options(SNES snes) {
 
 /* Options with the prefix fas_levels_ reach every smoother, and fas_levels_2_ that of level 2. */
 static PetscErrorCode create_smoother(SNES snes, int l, DM grid, SNES *smoother) {
-  PetscCall(snes_inner_create(snes, grid, l > 0 ? "fas_levels_" : "fas_coarse_", smoother));
+  char suffix[32];
+  PetscCall(PetscSNPrintf(suffix, sizeof suffix, "fas_levels_%d_", l));
+  PetscCall(snes_inner_create(snes, grid, l > 0 ? suffix : "fas_coarse_", smoother));
   if (l > 0) {
     PetscCall(SNESSetType(*smoother, SNESNRICHARDSON));
     PetscCall(SNESSetTolerances(*smoother, 0, 0, 0, 1, PETSC_CURRENT));

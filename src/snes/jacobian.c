@@ -147,10 +147,10 @@ static PetscErrorCode fill(SNES snes, Vec x, Mat A, Mat P) {
   void *context;
   SNESJacobianFn *source = jacobian_source(snes, &context);
   /* A pattern that differences have found may lack entries that happened to be zero. */
-  if (!source && !snes->dm->is_grid && (!P->assembled || P->family == MAT_DENSE))
-    source = snes->differences = SNESComputeJacobianDefault;
+  snes->has_no_pattern |=
+      !source && !snes->dm->is_grid && (!P->assembled || P->family == MAT_DENSE);
   if (!source)
-    source = SNESComputeJacobianDefaultColor;
+    source = snes->has_no_pattern ? SNESComputeJacobianDefault : SNESComputeJacobianDefaultColor;
   LOG_EVENT("SNESJacobianEval");
   PetscCall(VecLockReadPush(x));
   const PetscErrorCode code = source(snes, x, A, P, context);

@@ -87,6 +87,7 @@ PetscErrorCode SNESSetJacobian(SNES snes, Mat A, Mat P, SNESJacobianFn *jacobian
     PetscCall(object_assign(&snes->P, P));
     PetscCall(MatFDColoringDestroy(&snes->coloring));
     snes->jacobian_lag.age = 0;
+    snes->has_no_pattern = false;
   }
   return DMSNESSetJacobian(dm, jacobian, ctx);
 }

@@ -76,6 +76,7 @@ PetscErrorCode SNESReset(SNES snes) {
   PetscCall(MatDestroy(&snes->P));
   PetscCall(MatDestroy(&snes->picard));
   PetscCall(MatFDColoringDestroy(&snes->coloring));
+  snes->has_no_pattern = false;
   snes->jacobian_lag.age = 0;
   snes->preconditioner_lag.age = 0;
   return PETSC_SUCCESS;

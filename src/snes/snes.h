@@ -114,6 +114,7 @@ struct _p_SNES {
   SNESJacobianFn *differences; /* chosen by an option, in place of the problem's */
   Differencing differencing;
   MatFDColoring coloring;
+  bool has_no_pattern; /* so differences go column by column */
   bool matrix_free;
   bool matrix_free_operator;
   bool test_jacobian;

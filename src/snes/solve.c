@@ -291,16 +291,22 @@ static PetscErrorCode refine(SNES snes) {
   return DMDestroy(&fine);
 }
 
-/* The output of coarser grids is indented further. */
+static void indent(SNES snes, PetscInt tabs) {
+  void *const parts[] = {snes, snes->ksp, snes->search, snes->npc};
+  for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
+    if (parts[k])
+      ((PetscObject)parts[k])->tab_level += (int)tabs;
+}
+
 static PetscErrorCode solve_on_coarser_grids(SNES snes) {
   PetscCheck(snes->dm->is_grid && !snes->b && (snes->compute_bounds || !snes->lower),
              snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "Grid sequencing needs a DMDA, and no right-hand side or bounds given as vectors");
-  PetscViewer out = PETSC_VIEWER_STDOUT_(snes->object.comm);
+
   for (PetscInt left = snes->grid_sequence; left > 0; left--) {
-    PetscCall(PetscViewerASCIIAddTab(out, left));
+    indent(snes, left);
     PetscCall(solve(snes, NULL));
-    PetscCall(PetscViewerASCIISubtractTab(out, left));
+    indent(snes, -left);
     if (snes->reason < 0)
       break;
     PetscCall(refine(snes));

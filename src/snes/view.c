@@ -191,8 +191,7 @@ static PetscErrorCode view_jacobian(SNES snes, PetscViewer viewer) {
   SNESJacobianFn *source =
       snes->differences ? snes->differences : snes_problem(snes)->jacobian.call;
   const char *how = "by the program";
-  if (source == SNESComputeJacobianDefault ||
-      (!source && snes->P && !snes->dm->is_grid && !snes->coloring))
+  if (source == SNESComputeJacobianDefault || (!source && snes->has_no_pattern))
     how = "using finite differences one column at a time";
   else if (!source || source == SNESComputeJacobianDefaultColor)
     how = "using colored finite differences";

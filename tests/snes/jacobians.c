@@ -166,3 +166,23 @@ TEST(forcing_terms_save_linear_iterations) {
   EXPECT(linear[1] < linear[0]);
   return PETSC_SUCCESS;
 }
+
+static PetscErrorCode solve_with_pattern_only(void) {
+  Cubic cubic;
+  SNES snes;
+  PetscCall(cubic_create(11, "", &cubic));
+  PetscCall(SNESCreate(PETSC_COMM_WORLD, &snes));
+  PetscCall(SNESSetFunction(snes, NULL, cubic_function, &cubic));
+  PetscCall(SNESSetJacobian(snes, cubic.J, cubic.J, NULL, NULL));
+  PetscCall(SNESSetFromOptions(snes));
+  PetscCall(SNESDestroy(&cubic.snes));
+  cubic.snes = snes;
+  PetscCall(cubic_solve(&cubic));
+  return cubic_destroy(&cubic);
+}
+
+TEST(a_matrix_alone_is_enough_for_differences) {
+  return for_each_options(
+      (const char *[]){"", "-mat_type dense", "-mat_type dense -snes_fd_color", NULL},
+      solve_with_pattern_only);
+}

@@ -101,6 +101,8 @@ static PetscErrorCode square_by_edges(DMDALocalInfo *grid, void *state, void *re
   return PETSC_SUCCESS;
 }
 
+static DMDASNESObjectiveFn edge_energy;
+
 static PetscErrorCode edge_energy(DMDALocalInfo *grid, void *state, PetscReal *value, void *ctx) {
   (void)ctx;
   const double **u = state;

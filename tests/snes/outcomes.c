@@ -285,3 +285,42 @@ TEST(a_second_solve_allocates_nothing) {
   PetscCall(VecDestroy(&x));
   return SNESDestroy(&snes);
 }
+
+TEST(view_names_the_parts) {
+  Cubic cubic;
+  PetscViewer viewer;
+  char text[8000] = "";
+  const char *path = test_path("view.txt");
+  PetscCall(cubic_create(7, "-snes_mf_operator -npc_snes_type ngmres", &cubic));
+  PetscCall(cubic_solve(&cubic));
+  PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, path, &viewer));
+  PetscCall(SNESView(cubic.snes, viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+  if (test_rank == 0) {
+    FILE *file = fopen(path, "r");
+    EXPECT(file && fread(text, 1, sizeof text - 1, file) > 0 && fclose(file) == 0);
+    EXPECT(strstr(text, "type: newtonls") && strstr(text, "applied matrix-free"));
+    EXPECT(strstr(text, "SNES Object: (npc_)") && strstr(text, "type: bt"));
+  }
+  return cubic_destroy(&cubic);
+}
+
+/* The steps y and y / 2 belong to a series whose remaining sum is y. */
+TEST(picard_pre_check_sums_a_geometric_series) {
+  Cubic cubic;
+  SNESLineSearch search;
+  PetscBool changed;
+  double angle = 10;
+  double mean;
+  PetscCall(cubic_create(7, "", &cubic));
+  PetscCall(SNESGetLineSearch(cubic.snes, &search));
+  for (PetscInt step = 0; step < 2; step++) {
+    PetscCall(SNESSetIterationNumber(cubic.snes, step));
+    PetscCall(VecSet(cubic.work, step ? 0.5 : 1));
+    PetscCall(SNESLineSearchPreCheckPicard(search, cubic.x, cubic.work, &changed, &angle));
+    EXPECT(changed == (step == 1));
+  }
+  PetscCall(VecMean(cubic.work, &mean));
+  EXPECT_CLOSE(mean, 1, 1e-14);
+  return cubic_destroy(&cubic);
+}
