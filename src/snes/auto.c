@@ -3,7 +3,13 @@
 #include "snes/snes.h"
 #include "snes/snes_kernels.h"
 
-enum { FEW_UNKNOWNS = 1000, MOST_MULTIGRID_ITERATIONS = 60, MOST_TRIES = 12 };
+enum {
+  FEW_UNKNOWNS = 1000,
+  MOST_MULTIGRID_ITERATIONS = 60,
+  MOST_SHORT_STEPS = 8,
+  MOST_TRIES = 12,
+  LAST_STEPS = 50
+};
 static const double first_inertia = 0.03;
 static const double target_defect = 0.8;
 static const double worst_defect = 4;
@@ -16,7 +22,10 @@ typedef struct {
   bool multigrid;
   double contraction; /* of the residual in the last step */
   double inertia;     /* the reciprocal of the pseudo-time step; 0 in Newton's steps */
+  int short_steps;    /* Newton's, in a row */
   PetscInt pseudo_steps;
+  bool plain; /* all else has failed, and Newton's method has started again from `guess` */
+  Vec guess;
   Vec curved; /* 1 in the equations that are not linear, else 0 */
   Vec mass;
 } Auto;
@@ -64,7 +73,7 @@ static double goal(SNES snes) {
 static double forcing_term(SNES snes, const Auto *state) {
 
   const double expected = PetscSqr(state->contraction);
-  return fmin(0.1, fmax(fmin(0.01, expected), 0.5 * goal(snes)));
+  return fmin(state->plain ? 1e-5 : 0.1, fmax(fmin(0.01, expected), 0.5 * goal(snes)));
 }
 
 /* Solves with the Jacobian as it stands. After a failure an old preconditioner is rebuilt; if
@@ -92,7 +101,8 @@ static PetscErrorCode solve_linear(SNES snes, Auto *state) {
 /* Fast convergence means that the Jacobian hardly changes. The old preconditioner then serves, and
    so does the old Jacobian if one more step like the last reaches the goal. */
 static PetscErrorCode linearize(SNES snes, Auto *state) {
-  const bool settled = state->multigrid && state->inertia == 0 && state->contraction < 0.1;
+  const bool settled =
+      state->multigrid && !state->plain && state->inertia == 0 && state->contraction < 0.1;
   if (state->picks_solver && snes->preconditioner_lag.every == 1)
     PetscCall(KSPSetReusePreconditioner(snes->ksp, settled));
   if (settled && 10 * state->contraction < goal(snes) && snes->A == snes->P && !snes->lower)
@@ -174,31 +184,30 @@ static PetscErrorCode pseudo_step(SNES snes, Auto *state) {
     state->inertia *= factor < 4 ? fmax(factor, 0.1) : 4;
     if (defect < worst_defect) {
       state->pseudo_steps++;
-      snes->fnorm = fnorm;
       snes->xnorm = 0; /* A short step in time says nothing of the error. */
-      PetscCall(VecCopy(snes->work[0], snes->x));
-      return VecCopy(snes->work[1], snes->f);
+      return snes_accept(snes, fnorm);
     }
   }
   snes->reason = snes->ksp->reason < 0 ? SNES_DIVERGED_LINEAR_SOLVE : SNES_DIVERGED_LINE_SEARCH;
   return PETSC_SUCCESS;
 }
 
-/* Where Newton's step fails or has to be cut short, continuation takes over. */
+/* Where Newton's step fails or is cut short again and again, continuation takes over. */
 static PetscErrorCode newton_step(SNES snes, Auto *state) {
   SNESLineSearch search;
   PetscCall(SNESGetLineSearch(snes, &search));
   PetscCall(solve_linear(snes, state));
-  if (!mat_has_entries(snes->A) || snes->lower || snes_is_left_preconditioned(snes))
+  if (state->plain || !mat_has_entries(snes->A) || snes->lower || snes_is_left_preconditioned(snes))
     return snes->reason ? PETSC_SUCCESS : snes_search(snes);
   const double min_lambda = search->min_lambda;
-  search->min_lambda = 0.1;
+  search->min_lambda = 0.01;
   if (!snes->reason)
     PetscCall(snes_search(snes));
   search->min_lambda = min_lambda;
   const bool failed =
       snes->reason < 0 && snes->reason != SNES_DIVERGED_FUNCTION_COUNT && isfinite(snes->fnorm);
-  if (failed || search->lambda < 0.3 * search->damping)
+  state->short_steps = search->lambda < 0.3 * search->damping ? state->short_steps + 1 : 0;
+  if (failed || state->short_steps >= MOST_SHORT_STEPS)
     state->inertia = first_inertia;
   if (!failed)
     return PETSC_SUCCESS;
@@ -211,7 +220,7 @@ static PetscErrorCode start_from_coarser_grids(SNES snes, Auto *state) {
   PetscCall(guess_from_coarser_grid(snes, &state->sequence));
   if (!snes->is_guide)
     return PETSC_SUCCESS;
-  if (state->sequence.hopeless)
+  if (state->sequence.needless)
     snes->reason = SNES_CONVERGED_ITS;
   /* A guide need only be as good as the next interpolation keeps it. */
   if (state->sequence.grids > 0)
@@ -219,31 +228,51 @@ static PetscErrorCode start_from_coarser_grids(SNES snes, Auto *state) {
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode start(SNES snes, Auto *state) {
+  state->inertia = 0;
+  state->contraction = 1;
+  state->short_steps = 0;
+  state->pseudo_steps = 0;
+  state->plain = false;
+  if (!state->guess)
+    PetscCall(VecDuplicate(snes->x, &state->guess));
+  PetscCall(VecCopy(snes->x, state->guess));
+  if (!state->tried_sequence)
+    PetscCall(start_from_coarser_grids(snes, state));
+  return snes->reason ? PETSC_SUCCESS : snes_refresh(snes);
+}
+
+/* So that nothing fails here that newtonls solves, it gets the last of the steps. */
+static PetscErrorCode fall_back_if_lost(SNES snes, Auto *state) {
+  const bool lost =
+      snes->reason < 0 || snes->fnorm > 1e4 * snes->first_fnorm ||
+      (state->pseudo_steps > LAST_STEPS && snes->iteration >= snes->limit.max_it - LAST_STEPS);
+  if (!lost || state->plain || snes->is_guide || snes->reason == SNES_DIVERGED_FUNCTION_COUNT)
+    return PETSC_SUCCESS;
+  state->plain = true;
+  state->inertia = 0;
+  snes->reason = SNES_CONVERGED_ITERATING;
+  snes->f_is_current = false;
+  snes->xnorm = 0;
+  return VecCopy(state->guess, snes->x);
+}
+
 static PetscErrorCode step(SNES snes) {
   Auto *state = snes->data;
-  if (snes->iteration == 0) {
-    state->inertia = 0;
-    state->contraction = 1;
-    state->pseudo_steps = 0;
-  }
   PetscCall(snes_refresh(snes));
-  if (!state->tried_sequence && !snes->reason) {
-    PetscCall(start_from_coarser_grids(snes, state));
-    if (!snes->reason)
-      PetscCall(snes_refresh(snes));
-  }
+  if (snes->iteration == 0 && !snes->reason)
+    PetscCall(start(snes, state));
+  const double fnorm = snes->fnorm;
   if (!snes->reason)
     PetscCall(linearize(snes, state));
-  const double fnorm = snes->fnorm;
   if (!snes->reason)
     PetscCall(state->inertia > 0 ? pseudo_step(snes, state) : newton_step(snes, state));
   state->contraction = snes->fnorm / fnorm;
-  PetscCall(end_probation(snes, &state->sequence));
   if (state->contraction < 0.01 && state->inertia > 0) {
     state->inertia = 0;
     state->contraction = 0.1;
   }
-  return PETSC_SUCCESS;
+  return state->guess ? fall_back_if_lost(snes, state) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode view(SNES snes, PetscViewer viewer) {
@@ -255,7 +284,7 @@ static PetscErrorCode view(SNES snes, PetscViewer viewer) {
 
 static PetscErrorCode reset(SNES snes) {
   Auto *state = snes->data;
-  PetscCall(VecDestroy(&state->sequence.reserve));
+  PetscCall(VecDestroy(&state->guess));
   PetscCall(VecDestroy(&state->curved));
   return VecDestroy(&state->mass);
 }

@@ -44,7 +44,7 @@ static PetscErrorCode call_on_arrays(DM da, DMDALocalInfo *info, DMDASNESFunctio
 static PetscErrorCode call_in_corner(SNES snes, DMDALocalInfo *info, DMDASNESFunctionFn *function,
                                      void *context, Vec x, const Box *box, Vec f) {
   DM da = snes->dm;
-  DM whole = snes->users_grid;
+  DM whole = info->da = snes->users_grid;
   Vec in;
   Vec out;
   PetscCall(DMGetLocalVector(whole, &in));

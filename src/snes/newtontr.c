@@ -131,11 +131,8 @@ static PetscErrorCode step(SNES snes) {
       tr->radius = tr->shrink * fmin(tr->radius, snes->ynorm);
     else if (ratio > tr->eta[2] && snes->ynorm >= tr->radius)
       tr->radius = fmin(tr->grow * tr->radius, tr->most_radius);
-    if (ratio > tr->eta[0]) {
-      snes->fnorm = gnorm;
-      PetscCall(VecCopy(snes->work[0], snes->x));
-      return VecCopy(snes->work[1], snes->f);
-    }
+    if (ratio > tr->eta[0])
+      return snes_accept(snes, gnorm);
     snes->step_failures++;
     if (tr->radius == 0)
       break;

@@ -143,11 +143,7 @@ static PetscErrorCode step(SNES snes) {
   if (!(norm < mixer->delta * least))
     PetscCall(is_stagnant(snes, mixer, mix, &stagnant));
   mixer->poor_steps = stagnant || !(norm < mixer->gamma_c * least) ? mixer->poor_steps + 1 : 0;
-  if (stagnant || !(norm < mixer->gamma_a * least))
-    return PETSC_SUCCESS;
-  snes->fnorm = norm;
-  PetscCall(VecCopy(mix, snes->x));
-  return VecCopy(snes->work[1], snes->f);
+  return !stagnant && norm < mixer->gamma_a * least ? snes_accept(snes, norm) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode view(SNES snes, PetscViewer viewer) {

@@ -60,34 +60,26 @@ static PetscErrorCode create_coarse_solver(SNES snes, SNES *coarse) {
   return DMDestroy(&grid);
 }
 
-/* Interpolation leaves a large but rough residual, which one Newton step removes. So a guess that
-   is not far worse goes on probation, with the program's own kept in reserve. */
-static PetscErrorCode propose(SNES snes, Mat interpolation, Vec coarse, Sequence *sequence,
-                              bool *taken) {
+/* Whether the function is the same problem on the coarse grid: its residual there has the shape of
+   the fine one. Data that belongs to the fine grid spoils that. */
+static PetscErrorCode is_same_problem(SNES snes, Mat interpolation, SNES coarse, bool *same) {
+  Vec sampled = coarse->work[0];
+  Vec f = coarse->work[1];
+  double dot[3];
+  PetscCall(transfer_sample(interpolation, snes->f, sampled));
+  PetscCall(snes_function(coarse, coarse->x, f, NULL));
+  PetscCall(vec_dots(3, (Vec[]){f, f, sampled}, (Vec[]){sampled, f, sampled}, dot));
+  *same = dot[0] > 0.7 * sqrt(dot[1]) * sqrt(dot[2]);
+  return PETSC_SUCCESS;
+}
+
+/* Interpolation leaves a large but rough residual, which one Newton step removes. */
+static PetscErrorCode propose(SNES snes, Mat interpolation, Vec coarse, bool *taken) {
   double fnorm;
   PetscCall(MatMult(interpolation, coarse, snes->work[0]));
   PetscCall(snes_evaluate(snes, snes->work[0], snes->work[1], &fnorm));
-  *taken = snes->is_guide ? isfinite(fnorm) : fnorm < 100 * snes->fnorm;
-  if (!*taken)
-    return PETSC_SUCCESS;
-  if (!snes->is_guide) {
-    PetscCall(VecDuplicate(snes->x, &sequence->reserve));
-    PetscCall(VecCopy(snes->x, sequence->reserve));
-  }
-  snes->fnorm = fnorm;
-  PetscCall(VecCopy(snes->work[0], snes->x));
-  return VecCopy(snes->work[1], snes->f);
-}
-
-PetscErrorCode end_probation(SNES snes, Sequence *sequence) {
-  if (sequence->reserve && (snes->reason < 0 || !(snes->fnorm < 10 * snes->first_fnorm))) {
-    PetscCall(VecCopy(sequence->reserve, snes->x));
-    sequence->grids = 0;
-    snes->reason = SNES_CONVERGED_ITERATING;
-    snes->f_is_current = false;
-    snes->xnorm = 0;
-  }
-  return VecDestroy(&sequence->reserve);
+  *taken = fnorm < 1000 * snes->fnorm;
+  return *taken ? snes_accept(snes, fnorm) : PETSC_SUCCESS;
 }
 
 PetscErrorCode guess_from_coarser_grid(SNES snes, Sequence *sequence) {
@@ -99,21 +91,20 @@ PetscErrorCode guess_from_coarser_grid(SNES snes, Sequence *sequence) {
   if (!coarse)
     return PETSC_SUCCESS;
   Mat interpolation;
+  bool same;
+  bool taken = false;
   PetscCall(DMCreateInterpolation(coarse->dm, snes->dm, &interpolation, NULL));
   PetscCall(transfer_sample(interpolation, snes->x, coarse->x));
-  const PetscInt linear_iterations = snes->linear_iterations;
-  PetscCall(snes_inner_solve(snes, coarse, NULL, coarse->x, NULL));
-  snes->linear_iterations = linear_iterations;
-  snes->reason = SNES_CONVERGED_ITERATING;
-  const Sequence *below = auto_sequence(coarse);
-  /* The function does not work there, or Newton's method needs no help. */
-  sequence->hopeless = below->grids == 0 && coarse->iteration <= FEW_STEPS;
-  bool taken = false;
-  if (coarse->reason > 0 && !sequence->hopeless)
-    PetscCall(propose(snes, interpolation, coarse->x, sequence, &taken));
-  sequence->grids = taken ? below->grids + 1 : 0;
-
-  /* The program's function last saw another state, and may have kept something of it. */
+  PetscCall(SNESSetUp(coarse));
+  PetscCall(is_same_problem(snes, interpolation, coarse, &same));
+  if (same)
+    PetscCall(SNESSolve(coarse, NULL, coarse->x));
+  const int below = auto_sequence(coarse)->grids;
+  sequence->needless = same && below == 0 && coarse->reason > 0 && coarse->iteration <= FEW_STEPS;
+  if (coarse->reason > 0 && !sequence->needless)
+    PetscCall(propose(snes, interpolation, coarse->x, &taken));
+  sequence->grids = taken ? below + 1 : 0;
+  /* Otherwise the function last saw another state, and may have kept something of it. */
   snes->f_is_current = taken;
   PetscCall(MatDestroy(&interpolation));
   return SNESDestroy(&coarse);

@@ -251,6 +251,8 @@ GridFunction snes_grid_function(SNES snes);
 /* solve.c */
 /* Brings f and fnorm up to date, and sets a reason if they are not finite. */
 PetscErrorCode snes_refresh(SNES snes);
+/* Makes work[0] the iterate, where work[1] is its residual. */
+PetscErrorCode snes_accept(SNES snes, double fnorm);
 /* Shows the present iterate to the history, the progress line and the monitors. */
 PetscErrorCode snes_observe(SNES snes);
 /* Runs an inner solver on x. `f` is F(x) - b, or NULL if that is not known. A failure that leaves x
@@ -284,12 +286,11 @@ PetscErrorCode snes_search(SNES snes);
 /* sequence.c and auto.c */
 typedef struct {
   int grids;     /* coarser ones that led to the guess */
-  bool hopeless; /* they are of no use for this problem */
-  Vec reserve;   /* the program's guess, until a step from the other one has gone well */
+  bool needless; /* on the coarsest, Newton's method needed no help */
 } Sequence;
-/* Replaces x by the solution from a coarser grid, if that is a better guess. */
+/* Replaces x by the solution from a coarser grid, if that promises to be a better guess. */
 PetscErrorCode guess_from_coarser_grid(SNES snes, Sequence *sequence);
-PetscErrorCode end_probation(SNES snes, Sequence *sequence);
+
 const Sequence *auto_sequence(SNES snes);
 
 /* bounds.c */

@@ -133,6 +133,12 @@ PetscErrorCode snes_refresh(SNES snes) {
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode snes_accept(SNES snes, double fnorm) {
+  snes->fnorm = fnorm;
+  PetscCall(VecCopy(snes->work[0], snes->x));
+  return VecCopy(snes->work[1], snes->f);
+}
+
 PetscErrorCode snes_observe(SNES snes) {
   if (snes->history.count < snes->history.size) {
     if (snes->history.its)
