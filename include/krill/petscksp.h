@@ -99,7 +99,6 @@ PETSC_EXTERN PetscErrorCode KSPGetPC(KSP ksp, PC *pc);
 PETSC_EXTERN PetscErrorCode KSPSetPC(KSP ksp, PC pc);
 PETSC_EXTERN PetscErrorCode KSPSetOperators(KSP ksp, Mat A, Mat P);
 PETSC_EXTERN PetscErrorCode KSPGetOperators(KSP ksp, Mat *A, Mat *P);
-PETSC_EXTERN PetscErrorCode KSPGetOperatorsSet(KSP ksp, PetscBool *has_A, PetscBool *has_P);
 PETSC_EXTERN PetscErrorCode KSPSetReusePreconditioner(KSP ksp, PetscBool reuse);
 PETSC_EXTERN PetscErrorCode KSPGetReusePreconditioner(KSP ksp, PetscBool *reuse);
 
@@ -143,9 +142,8 @@ PETSC_EXTERN KSPConvergenceTestFn KSPConvergedDefault;
 PETSC_EXTERN KSPConvergenceTestFn KSPConvergedSkip;
 PETSC_EXTERN PetscErrorCode KSPConvergedDefaultCreate(void **context);
 PETSC_EXTERN PetscCtxDestroyFn KSPConvergedDefaultDestroy;
-/* Makes rtol relative to the first residual, or to the smaller of that and b. */
+/* Makes rtol relative to the first residual, not to b. */
 PETSC_EXTERN PetscErrorCode KSPConvergedDefaultSetUIRNorm(KSP ksp);
-PETSC_EXTERN PetscErrorCode KSPConvergedDefaultSetUMIRNorm(KSP ksp);
 
 /* Solves A x = b or A' x = b, after any set-up that is due. b and x may be one vector, and may be
    NULL when the KSP has a DM. */
@@ -162,7 +160,6 @@ PETSC_EXTERN PetscErrorCode KrillKSPExplainFailure(KSP ksp, char text[], size_t 
 /* The solver in use, as options: "-ksp_type cg -pc_type gamg". For auto, its latest choice. */
 PETSC_EXTERN PetscErrorCode KrillKSPDescribe(KSP ksp, char text[], size_t size);
 PETSC_EXTERN PetscErrorCode KSPGetIterationNumber(KSP ksp, PetscInt *iterations);
-PETSC_EXTERN PetscErrorCode KSPGetTotalIterations(KSP ksp, PetscInt *iterations);
 PETSC_EXTERN PetscErrorCode KSPGetResidualNorm(KSP ksp, PetscReal *norm);
 PETSC_EXTERN PetscErrorCode KSPGetRhs(KSP ksp, Vec *b);
 PETSC_EXTERN PetscErrorCode KSPGetSolution(KSP ksp, Vec *x);
@@ -222,6 +219,3 @@ PETSC_EXTERN PetscErrorCode KSPChebyshevSetEigenvalues(KSP ksp, PetscReal larges
                                                        PetscReal smallest);
 PETSC_EXTERN PetscErrorCode KSPChebyshevEstEigSet(KSP ksp, PetscReal a, PetscReal b, PetscReal c,
                                                   PetscReal d);
-typedef enum { KSP_CHEBYSHEV_FIRST, KSP_CHEBYSHEV_FOURTH } KSPChebyshevKind;
-PETSC_EXTERN const char *const KSPChebyshevKinds[];
-PETSC_EXTERN PetscErrorCode KSPChebyshevSetKind(KSP ksp, KSPChebyshevKind kind);

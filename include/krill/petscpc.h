@@ -67,7 +67,6 @@ PETSC_EXTERN PetscErrorCode PCGetOptionsPrefix(PC pc, const char *prefix[]);
    set makes empty ones. */
 PETSC_EXTERN PetscErrorCode PCSetOperators(PC pc, Mat A, Mat P);
 PETSC_EXTERN PetscErrorCode PCGetOperators(PC pc, Mat *A, Mat *P);
-PETSC_EXTERN PetscErrorCode PCGetOperatorsSet(PC pc, PetscBool *has_A, PetscBool *has_P);
 /* Whether inner solvers and residuals use A in place of P. */
 PETSC_EXTERN PetscErrorCode PCSetUseAmat(PC pc, PetscBool use);
 PETSC_EXTERN PetscErrorCode PCGetUseAmat(PC pc, PetscBool *use);
@@ -80,9 +79,6 @@ PETSC_EXTERN PetscErrorCode PCGetDM(PC pc, DM *dm);
 /* The positions of this rank's nodes, from which gamg makes rigid-body modes. They are copied. */
 PETSC_EXTERN PetscErrorCode PCSetCoordinates(PC pc, PetscInt dimension, PetscInt nodes,
                                              PetscReal coordinates[]);
-/* A pointer that is kept for the user. */
-PETSC_EXTERN PetscErrorCode PCSetApplicationContext(PC pc, void *context);
-PETSC_EXTERN PetscErrorCode PCGetApplicationContext(PC pc, void *context);
 
 /* Builds the preconditioner, unless P is unchanged since the last time. Inner solvers are built by
    PCSetUpOnBlocks or on first use, so they can be configured in between. */
@@ -96,16 +92,7 @@ PETSC_EXTERN PetscErrorCode PCGetFailedReason(PC pc, PCFailedReason *reason);
 PETSC_EXTERN PetscErrorCode PCSetFailedReason(PC pc, PCFailedReason reason);
 PETSC_EXTERN PetscErrorCode PCView(PC pc, PetscViewer viewer);
 
-/* jacobi: what stands for the diagonal, and whether its sign is dropped. */
-typedef enum {
-  PC_JACOBI_DIAGONAL,
-  PC_JACOBI_ROWL1,
-  PC_JACOBI_ROWMAX,
-  PC_JACOBI_ROWSUM
-} PCJacobiType;
-PETSC_EXTERN const char *const PCJacobiTypes[];
-PETSC_EXTERN PetscErrorCode PCJacobiSetType(PC pc, PCJacobiType type);
-PETSC_EXTERN PetscErrorCode PCJacobiGetType(PC pc, PCJacobiType *type);
+/* jacobi: whether the diagonal's signs are dropped, which makes it definite. */
 PETSC_EXTERN PetscErrorCode PCJacobiSetUseAbs(PC pc, PetscBool use);
 PETSC_EXTERN PetscErrorCode PCJacobiGetUseAbs(PC pc, PetscBool *use);
 
@@ -120,7 +107,6 @@ PETSC_EXTERN PetscErrorCode PCBJacobiGetSubKSP(PC pc, PetscInt *count, PetscInt 
 /* redundant and ksp: the inner solver. */
 PETSC_EXTERN PetscErrorCode PCRedundantGetKSP(PC pc, KSP *ksp);
 PETSC_EXTERN PetscErrorCode PCKSPGetKSP(PC pc, KSP *ksp);
-PETSC_EXTERN PetscErrorCode PCKSPSetKSP(PC pc, KSP ksp);
 
 /* shell: a preconditioner made of the user's functions. */
 PETSC_EXTERN PetscErrorCode PCShellSetApply(PC pc, PetscErrorCode (*apply)(PC, Vec, Vec));

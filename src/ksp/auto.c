@@ -270,6 +270,8 @@ static PetscErrorCode escalate(KSP ksp, Auto *state, Vec guess) {
 PetscErrorCode ksp_run_auto(KSP ksp) {
   Auto *state = ksp->pc->data;
   bool hopeless = false;
+  /* One application of a choice that may be inexact would solve nothing. */
+  ksp->type_given = ksp->type_given && ksp->method != &ksp_preonly;
   PetscCall(ksp_grow(ksp, &ksp->guess_copy, ksp->x, !ksp->zero_guess));
   Vec guess = ksp->zero_guess ? NULL : ksp->guess_copy.at[0];
   if (guess)

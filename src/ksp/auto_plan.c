@@ -89,11 +89,12 @@ static void add_iterative(Plan *plan, const Survey *survey, bool on_device) {
 
 static void plan_for_entries(PC pc, Plan *plan, const Survey *survey) {
   const bool singular = pc->A->null_space || pc->P->null_space;
-  const bool small = survey->rows <= FEW_ROWS;
+  const bool small = survey->rows <= FEW_ROWS || pc->P->family == MAT_DENSE;
   const bool direct_first = !singular && (small || (survey->has_zeros && !survey->on_grid));
   PCType incomplete = pc->object.ranks > 1 ? PCASM : PCILU;
   if (direct_first)
-    add_direct(plan, survey, small ? "the system is small" : "zeros on the diagonal need pivoting");
+    add_direct(plan, survey,
+               small ? "the system is small or dense" : "zeros on the diagonal need pivoting");
   if (!direct_first || survey->rows > MOST_FACTORED_ROWS || small)
     add_iterative(plan, survey, pc->P->place == ON_DEVICE);
   const bool direct_next = !direct_first && !singular && survey->rows <= MODEST_ROWS;

@@ -101,10 +101,9 @@ PetscErrorCode ksp_begin(KSP ksp, double norm) {
     ksp->shortfall = 0;
   }
   if (!ksp->begun) {
-    const double b_norm = ksp->b_norm > 0 ? ksp->b_norm * ksp->scale : ksp->norm;
     ksp->begun = true;
     ksp->first_norm = ksp->norm;
-    ksp->reference = ksp->relative_to == RELATIVE_TO_SMALLER ? fmin(b_norm, ksp->norm) : b_norm;
+    ksp->reference = ksp->b_norm > 0 ? ksp->b_norm * ksp->scale : ksp->norm;
     PetscCall(ksp_monitor(ksp));
   }
   return test(ksp, true);

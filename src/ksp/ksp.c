@@ -109,7 +109,7 @@ PetscErrorCode KSPGetType(KSP ksp, KSPType *type) {
 static PetscErrorCode tolerances_from_options(KSP ksp) {
   double rtol = ksp->rtol, atol = ksp->atol, dtol = ksp->dtol;
   PetscInt max_it = ksp->max_it;
-  bool atol_given, max_it_given, first = false, smaller = false;
+  bool atol_given, max_it_given;
   PetscCall(option_real(ksp, "-ksp_rtol", "Stop when the residual norm has fallen by this factor",
                         &rtol, NULL));
   PetscCall(option_real(ksp, "-ksp_atol", "Stop when the residual norm is below this", &atol,
@@ -118,12 +118,8 @@ static PetscErrorCode tolerances_from_options(KSP ksp) {
                         &dtol, NULL));
   PetscCall(option_int(ksp, "-ksp_max_it", "The most iterations", &max_it, &max_it_given));
   PetscCall(option_bool(ksp, "-ksp_converged_use_initial_residual_norm",
-                        "Make -ksp_rtol relative to the first residual, not to b", &first, NULL));
-  PetscCall(option_bool(ksp, "-ksp_converged_use_min_initial_residual_norm",
-                        "Make -ksp_rtol relative to the smaller of the first residual and b",
-                        &smaller, NULL));
-  if (first || smaller)
-    ksp->relative_to = smaller ? RELATIVE_TO_SMALLER : RELATIVE_TO_FIRST;
+                        "Make -ksp_rtol relative to the first residual, not to b",
+                        &ksp->relative_to_first, NULL));
   return KSPSetTolerances(ksp, rtol, atol_given ? atol : PETSC_CURRENT, dtol,
                           max_it_given ? max_it : PETSC_CURRENT);
 }
@@ -214,11 +210,6 @@ PetscErrorCode KSPSetOperators(KSP ksp, Mat A, Mat P) {
 PetscErrorCode KSPGetOperators(KSP ksp, Mat *A, Mat *P) {
   CHECK_OBJECT(ksp, ksp_class);
   return PCGetOperators(ksp->pc, A, P);
-}
-
-PetscErrorCode KSPGetOperatorsSet(KSP ksp, PetscBool *has_A, PetscBool *has_P) {
-  CHECK_OBJECT(ksp, ksp_class);
-  return PCGetOperatorsSet(ksp->pc, has_A, has_P);
 }
 
 PetscErrorCode KSPSetReusePreconditioner(KSP ksp, PetscBool reuse) {
@@ -361,13 +352,7 @@ PetscErrorCode KSPSetConvergenceTest(KSP ksp, KSPConvergenceTestFn *test, void *
 
 PetscErrorCode KSPConvergedDefaultSetUIRNorm(KSP ksp) {
   CHECK_OBJECT(ksp, ksp_class);
-  ksp->relative_to = RELATIVE_TO_FIRST;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPConvergedDefaultSetUMIRNorm(KSP ksp) {
-  CHECK_OBJECT(ksp, ksp_class);
-  ksp->relative_to = RELATIVE_TO_SMALLER;
+  ksp->relative_to_first = true;
   return PETSC_SUCCESS;
 }
 
@@ -392,13 +377,6 @@ PetscErrorCode KSPGetIterationNumber(KSP ksp, PetscInt *iterations) {
   CHECK_OBJECT(ksp, ksp_class);
   CHECK_POINTER(iterations);
   *iterations = ksp->iterations;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPGetTotalIterations(KSP ksp, PetscInt *iterations) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(iterations);
-  *iterations = ksp->total_iterations;
   return PETSC_SUCCESS;
 }
 

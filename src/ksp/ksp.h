@@ -61,8 +61,6 @@ typedef struct Callback {
   struct Callback *next;
 } Callback;
 
-typedef enum { RELATIVE_TO_B, RELATIVE_TO_FIRST, RELATIVE_TO_SMALLER } Reference;
-
 struct _p_KSP {
   struct _p_PetscObject object;
   const KSPMethod *method;
@@ -79,7 +77,7 @@ struct _p_KSP {
   bool type_given;
   bool atol_given;
   bool max_it_given;
-  Reference relative_to;
+  bool relative_to_first; /* residual, not to b */
   KSPNormType asked_norm;
   PCSide asked_side;
   PetscBool nonzero_guess;
@@ -156,7 +154,6 @@ struct _p_KSP {
   /* The outcome of the last solve. */
   KSPConvergedReason reason;
   PetscInt iterations;
-  PetscInt total_iterations;
   double norm;
   double true_ratio; /* the true residual over b, if a check on it failed; else 0 */
   char cause[3 * CAUSE_LENGTH];

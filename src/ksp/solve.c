@@ -89,7 +89,7 @@ static PetscErrorCode rescale(KSP ksp) {
 static PetscErrorCode measure_rhs(KSP ksp) {
   Vec z = NULL;
   ksp->b_norm = 0;
-  if (ksp->zero_guess || ksp->norm_type == KSP_NORM_NONE || ksp->relative_to == RELATIVE_TO_FIRST)
+  if (ksp->zero_guess || ksp->norm_type == KSP_NORM_NONE || ksp->relative_to_first)
     return PETSC_SUCCESS;
   if (ksp->norm_type != KSP_NORM_UNPRECONDITIONED) {
     PetscCall(ksp_spare_residual(ksp, &z));
@@ -168,9 +168,9 @@ static PetscErrorCode run_outer(KSP ksp) {
 
 static PetscErrorCode finish(KSP ksp) {
   PC pc = ksp->pc;
-  ksp->total_iterations += ksp->iterations;
   /* A preconditioner that fails on one rank gives Inf there, and so a NaN norm everywhere. */
-  if (ksp->reason == KSP_DIVERGED_NANORINF)
+  if (ksp->reason == KSP_DIVERGED_NANORINF || (ksp->reason < 0 && !ksp->inner) ||
+      ksp->raise_on_failure)
     PetscCall(pc_agree_on_failure(pc));
   if (pc->failure && (ksp->inner || ksp->reason < 0))
     ksp->reason = KSP_DIVERGED_PC_FAILED;

@@ -103,8 +103,6 @@ PetscErrorCode PCSetType(PC pc, PCType type) {
   CHECK_POINTER(type);
   PetscCall(type_lookup(pc->object.comm, pc_types.kind, type, pc_types.names, &k));
   if (!pc_types.create[k]) {
-    PetscCheck(pc_types.methods[k], pc->object.comm, PETSC_ERR_SUP, "PC type %s is not built",
-               type);
     PetscCall(pc_set_method(pc, pc_types.methods[k]));
   } else if (pc->object.type != pc_types.names[k]) {
     PetscCall(pc_set_method(pc, NULL));

@@ -198,8 +198,7 @@ TEST(composite_preconditioners_solve_and_follow_new_values) {
       {"bjacobi -pc_bjacobi_local_blocks 2", false},
       {"redundant", true},
       {"ksp -ksp_type fgmres -ksp_ksp_rtol 1e-13 -ksp_pc_type jacobi", true},
-      {"jacobi -pc_jacobi_type rowl1", false},
-      {"jacobi -pc_jacobi_type rowmax -pc_jacobi_abs", false},
+      {"jacobi -pc_jacobi_abs", false},
   };
   for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
     System s;

@@ -174,19 +174,16 @@ TEST(spectra_match_those_of_the_laplacian) {
 
 /* On a 1 x 1 system with eigenvalue 4, the error after k steps is the method's polynomial at 4. */
 TEST(smoothers_apply_their_polynomials_without_a_reduction) {
-  const double t = acos(1 - 2 * 4.0 / 5);
   const struct {
     const char *options;
     double error;
   } cases[] = {
       {"richardson -ksp_richardson_scale 0.1", 0.6 * 0.6 * 0.6},
       {"chebyshev -ksp_chebyshev_eigenvalues 1,5", cos(3 * acos(-0.5)) / cosh(3 * acosh(1.5))},
-      {"chebyshev -ksp_chebyshev_eigenvalues 1,5 -ksp_chebyshev_kind fourth",
-       sin(3.5 * t) / sin(t / 2) / 7},
   };
   System s;
   PetscCall(system_create((Problem){.side = 1}, &s));
-  for (int k = 0; k < 6; k++) {
+  for (int k = 0; k < 4; k++) {
     PetscCall(system_configure(&s, "-ksp_type %s -pc_type none -ksp_max_it 3 -ksp_norm_type %s",
                                cases[k / 2].options, k % 2 ? "none" : "natural"));
     PetscCall(system_solve(&s));

@@ -193,3 +193,25 @@ TEST(auto_suits_its_choice_to_the_matrix) {
 TEST(auto_escalates_when_multigrid_fails) {
   return check_auto((Problem){.side = 46, .shift = -2.9}, "-pc_type lu");
 }
+
+/* With a smooth solution of size n^2, rounding alone leaves a residual above the tolerance. */
+TEST(auto_stops_at_the_level_of_rounding) {
+  const PetscInt rows = 3000;
+  PetscInt first, end;
+  Mat A;
+  System s;
+  PetscCall(
+      MatCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, PETSC_DECIDE, PETSC_DECIDE, rows, rows, &A));
+  PetscCall(MatGetOwnershipRange(A, &first, &end));
+  for (PetscInt i = first; i < end; i++)
+    PetscCall(MatSetValues(A, 1, &i, 3, (PetscInt[]){i - 1, i, i + 1 < rows ? i + 1 : -1},
+                           (double[]){-1, 2, -1}, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(system_from_matrix(A, &s));
+  PetscCall(VecSet(s.b, 0.3));
+  PetscCall(system_configure(&s, "-ksp_type preonly -pc_type auto -ksp_rtol 1e-13"));
+  PetscCall(system_solve(&s));
+  EXPECT(s.reason > 0 && s.residual < 1e-8 && s.iterations < 60);
+  return system_destroy(&s);
+}

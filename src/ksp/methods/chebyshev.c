@@ -1,9 +1,9 @@
-/* Chebyshev iteration: of the first kind on an interval, or of the fourth kind (Lottes 2023), which
-   needs only the interval's top. Unless it is given, the interval comes from a few Krylov steps. */
+/* Chebyshev iteration, which damps the errors whose eigenvalues lie in an interval. Unless it is
+   given, the interval comes from a few Krylov steps. */
 #include "ksp/ksp.h"
 
 typedef struct {
-  KSPChebyshevKind kind;
+
   bool given; /* the interval is the user's */
   double low;
   double high;
@@ -14,16 +14,8 @@ typedef struct {
   double rho;
 } Chebyshev;
 
-const char *const KSPChebyshevKinds[] = {"FIRST", "FOURTH", "KSPChebyshevKind", "KSP_CHEBYSHEV_",
-                                         NULL};
-
 static void weights(KSP ksp, int step, double *keep, double *gain) {
   Chebyshev *chebyshev = ksp->data;
-  if (chebyshev->kind == KSP_CHEBYSHEV_FOURTH) {
-    *keep = step == 0 ? 0 : (2 * step - 1.0) / (2 * step + 3);
-    *gain = (8 * step + 4.0) / (2 * step + 3) / chebyshev->high;
-    return;
-  }
   const double center = (chebyshev->high + chebyshev->low) / 2;
   const double radius = (chebyshev->high - chebyshev->low) / 2;
   *gain = step == 0 ? 1 / center : 2 / (2 * center - radius * chebyshev->rho);
@@ -55,14 +47,11 @@ static PetscErrorCode create_estimator(KSP ksp, Chebyshev *chebyshev) {
 
 /* The top of the spectrum, if that is all we need and multigrid has left it on the matrix; or 0. */
 static double known_radius(KSP ksp, const Chebyshev *chebyshev) {
-  PCJacobiType type = PC_JACOBI_ROWSUM;
   PetscBool absolute = true;
-  if (ksp->pc->method == &pc_jacobi) {
-    (void)PCJacobiGetType(ksp->pc, &type);
+  if (ksp->pc->method == &pc_jacobi)
     (void)PCJacobiGetUseAbs(ksp->pc, &absolute);
-  }
-  const bool applies = type == PC_JACOBI_DIAGONAL && !absolute && ksp->A == ksp->pc->P &&
-                       ksp->A->jacobi_radius_state == ksp->A->object.state;
+  const bool applies =
+      !absolute && ksp->A == ksp->pc->P && ksp->A->jacobi_radius_state == ksp->A->object.state;
   const bool suffices = chebyshev->transform[0] == 0 && chebyshev->transform[2] == 0;
   return applies && suffices ? ksp->A->jacobi_radius : 0;
 }
@@ -116,8 +105,6 @@ static PetscErrorCode options(KSP ksp) {
       "a,b,c,d: damp from a min + b max to c min + d max of the estimated eigenvalues", t, &count));
   PetscCall(option_int(ksp, "-ksp_chebyshev_esteig_steps", "Krylov steps for that estimate",
                        &chebyshev->steps, NULL));
-  PetscCall(option_enum(ksp, "-ksp_chebyshev_kind", "The kind of polynomial", KSPChebyshevKinds,
-                        &chebyshev->kind, NULL));
   PetscCheck(end_count != 1 && count % 2 == 0, ksp->object.comm, PETSC_ERR_ARG_WRONG,
              "-ksp_chebyshev_eigenvalues takes 2 numbers, and -ksp_chebyshev_esteig 2 or 4");
   if (end_count == 2)
@@ -132,8 +119,7 @@ static PetscErrorCode options(KSP ksp) {
 static PetscErrorCode view(KSP ksp, PetscViewer viewer) {
   const Chebyshev *chebyshev = ksp->data;
   const double *t = chebyshev->transform;
-  PetscCall(PetscViewerASCIIPrintf(viewer, "Chebyshev polynomial of %s kind\n",
-                                   chebyshev->kind == KSP_CHEBYSHEV_FIRST ? "first" : "fourth"));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "Chebyshev polynomial of first kind\n"));
   PetscCall(PetscViewerASCIIPrintf(viewer, "eigenvalue targets used: min %g, max %g\n",
                                    chebyshev->low, chebyshev->high));
   if (chebyshev->given || !chebyshev->estimator)
@@ -190,14 +176,5 @@ PetscErrorCode KSPChebyshevEstEigSet(KSP ksp, PetscReal a, PetscReal b, PetscRea
   }
   chebyshev->given = false;
   ksp->seen[0] = 0;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPChebyshevSetKind(KSP ksp, KSPChebyshevKind kind) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_ENUM(kind, KSP_CHEBYSHEV_FIRST, KSP_CHEBYSHEV_FOURTH);
-  Chebyshev *chebyshev = ksp_data(ksp, &ksp_chebyshev);
-  if (chebyshev)
-    chebyshev->kind = kind;
   return PETSC_SUCCESS;
 }

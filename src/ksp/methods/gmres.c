@@ -210,6 +210,9 @@ static PetscErrorCode options(KSP ksp) {
   PetscCall(option_enum(ksp, "-ksp_gmres_cgs_refinement_type", "When to orthogonalise twice",
                         KSPGMRESCGSRefinementTypes, &gmres->refinement, NULL));
   gmres->modified = gmres->modified && !classical;
+  /* Whoever tunes the method has chosen it, and -pc_type auto must leave it alone. */
+  ksp->type_given =
+      ksp->type_given || restart != gmres->restart || gmres->modified || gmres->refinement;
   return KSPGMRESSetRestart(ksp, restart);
 }
 

@@ -34,8 +34,8 @@ static PetscInt share(PetscInt whole, PetscInt parts, PetscInt index) {
   return whole / parts + (index < whole % parts);
 }
 
-/* Finds the run of the user's blocks that covers this rank's rows. */
-static PetscErrorCode claim_given_blocks(PC pc, BlockJacobi *jacobi, const PetscInt **lengths) {
+/* Finds the run of the user's blocks that covers this rank's rows, or returns false. */
+static bool claim_given_blocks(PC pc, BlockJacobi *jacobi, const PetscInt **lengths) {
   const Layout *rows = &pc->P->rows;
   PetscInt block = 0, row = jacobi->asked_locally ? rows->first : 0;
   for (; block < jacobi->asked && row < rows->first; block++)
@@ -47,21 +47,19 @@ static PetscErrorCode claim_given_blocks(PC pc, BlockJacobi *jacobi, const Petsc
   misfit = misfit || row != rows->first + rows->local;
   if (jacobi->asked_locally || pc->object.rank == pc->object.ranks - 1)
     misfit = misfit || block != jacobi->asked;
-  PetscCall(comm_any(pc->object.comm, &misfit));
-  PetscCheck(!misfit, pc->object.comm, PETSC_ERR_ARG_SIZ,
-             "The lengths of the blocks must add up to the rows of each rank");
-  return PETSC_SUCCESS;
+  return !misfit;
 }
 
 static PetscErrorCode divide(PC pc, BlockJacobi *jacobi) {
   const int rank = pc->object.rank, ranks = pc->object.ranks;
   const Layout *rows = &pc->P->rows;
   const PetscInt *lengths = NULL;
+  bool misfit = false;
   jacobi->comm = PETSC_COMM_SELF;
   jacobi->count = 1;
   jacobi->total = jacobi->asked > 0 ? jacobi->asked : ranks;
   if (jacobi->lengths) {
-    PetscCall(claim_given_blocks(pc, jacobi, &lengths));
+    misfit = !claim_given_blocks(pc, jacobi, &lengths);
   } else if (jacobi->asked_locally) {
     jacobi->count = (int)jacobi->asked;
   } else if (jacobi->total >= ranks) {
@@ -72,6 +70,9 @@ static PetscErrorCode divide(PC pc, BlockJacobi *jacobi) {
     PetscCall(comm_split(pc->object.comm, (int)jacobi->first, &jacobi->comm));
     jacobi->shared = true;
   }
+  PetscCall(comm_any(pc->object.comm, &misfit));
+  PetscCheck(!misfit, pc->object.comm, PETSC_ERR_ARG_SIZ,
+             "The lengths of the blocks must add up to the rows of each rank");
   if (!jacobi->shared) {
     Layout numbering = {0};
     PetscCall(layout_create(pc->object.comm, jacobi->count, PETSC_DECIDE, 1, &numbering));
@@ -142,7 +143,8 @@ static PetscErrorCode solve_blocks(PC pc, bool transpose, Vec r, Vec z) {
     const Block *block = &jacobi->blocks[k];
     PetscCall(vec_window_open(block->r, r, block->offset));
     PetscCall(vec_window_open(block->z, z, block->offset));
-    const PetscErrorCode status = pc_inner_solve(pc, jacobi->solvers[k], transpose, block->r, block->z);
+    const PetscErrorCode status =
+        pc_inner_solve(pc, jacobi->solvers[k], transpose, block->r, block->z);
     PetscCall(vec_window_close(block->z));
     PetscCall(vec_window_close(block->r));
     PetscCall(status);
@@ -159,20 +161,25 @@ static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
 }
 
 static PetscErrorCode options(PC pc) {
+  const BlockJacobi *jacobi = pc->data;
   PetscInt blocks = 1;
   bool given;
   PetscCall(option_int(pc, "-pc_bjacobi_blocks", "The number of blocks in all", &blocks, &given));
-  if (given)
+  if (given && (blocks != jacobi->asked || blocks < 1))
     PetscCall(PCBJacobiSetTotalBlocks(pc, blocks, NULL));
-  PetscCall(option_int(pc, "-pc_bjacobi_local_blocks", "The number of blocks on each rank", &blocks, &given));
-  return given ? PCBJacobiSetLocalBlocks(pc, blocks, NULL) : PETSC_SUCCESS;
+  PetscCall(option_int(pc, "-pc_bjacobi_local_blocks", "The number of blocks on each rank", &blocks,
+                       &given));
+  if (given && (blocks != jacobi->asked || blocks < 1))
+    PetscCall(PCBJacobiSetLocalBlocks(pc, blocks, NULL));
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode view(PC pc, PetscViewer viewer) {
   const BlockJacobi *jacobi = pc->data;
   if (!jacobi->blocks)
     return PETSC_SUCCESS;
-  PetscCall(PetscViewerASCIIPrintf(viewer, "number of blocks = %" PetscInt_FMT "\n", jacobi->total));
+  PetscCall(
+      PetscViewerASCIIPrintf(viewer, "number of blocks = %" PetscInt_FMT "\n", jacobi->total));
   PetscCall(PetscViewerASCIIPrintf(viewer, "Local solver information for first block is in the "
                                            "following KSP and PC objects on rank 0:\n"));
   return pc_inner_view(pc, jacobi->count > 0 ? jacobi->solvers[0] : NULL, viewer);
@@ -213,16 +220,14 @@ const PCMethod pc_bjacobi = {
 
 static PetscErrorCode ask_for(PC pc, bool locally, PetscInt blocks, const PetscInt lengths[]) {
   CHECK_OBJECT(pc, pc_class);
-  PetscCheck(blocks >= 1, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "There must be at least one block, not %" PetscInt_FMT, blocks);
+  PetscCheck(blocks >= 1 || (blocks == 0 && locally && lengths), PETSC_COMM_SELF,
+             PETSC_ERR_ARG_OUTOFRANGE, "There must be at least one block, not %" PetscInt_FMT,
+             blocks);
   for (PetscInt k = 0; lengths && k < blocks; k++)
     PetscCheck(lengths[k] > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
                "Block %" PetscInt_FMT " must have a positive length", k);
   BlockJacobi *jacobi = pc_data(pc, &pc_bjacobi);
   if (!jacobi)
-    return PETSC_SUCCESS;
-  const bool same = jacobi->asked == blocks && jacobi->asked_locally == locally;
-  if (same && !lengths && !jacobi->lengths)
     return PETSC_SUCCESS;
   PetscCall(pc_invalidate(pc));
   PetscCall(PetscFree(jacobi->lengths));

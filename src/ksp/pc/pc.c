@@ -7,10 +7,19 @@
 
 PetscClassId PC_CLASSID;
 
-static const char *const side_names[] = {"DEFAULT", "LEFT", "RIGHT", "SYMMETRIC", "PCSide", "PC_", NULL};
+static const char *const side_names[] = {"DEFAULT", "LEFT", "RIGHT", "SYMMETRIC",
+                                         "PCSide",  "PC_",  NULL};
 const char *const *const PCSides = side_names - PC_SIDE_DEFAULT;
 
-static const char *const failure_names[] = {"SETUP_ERROR", "FACTOR_NOERROR", "FACTOR_STRUCT_ZEROPIVOT", "FACTOR_NUMERIC_ZEROPIVOT", "FACTOR_OUTMEMORY", "FACTOR_OTHER", "INCONSISTENT_RHS", "SUBPC_ERROR", NULL};
+static const char *const failure_names[] = {"SETUP_ERROR",
+                                            "FACTOR_NOERROR",
+                                            "FACTOR_STRUCT_ZEROPIVOT",
+                                            "FACTOR_NUMERIC_ZEROPIVOT",
+                                            "FACTOR_OUTMEMORY",
+                                            "FACTOR_OTHER",
+                                            "INCONSISTENT_RHS",
+                                            "SUBPC_ERROR",
+                                            NULL};
 const char *const *const PCFailedReasons = failure_names - PC_SETUP_ERROR;
 
 static PetscErrorCode release(PetscObject object) {
@@ -59,7 +68,9 @@ PetscErrorCode PCGetType(PC pc, PCType *type) {
 
 PetscErrorCode pc_check_type(PC pc, const PCMethod *method) {
   CHECK_OBJECT(pc, pc_class);
-  PetscCheck(pc->method == method, pc->object.comm, PETSC_ERR_ARG_WRONG, "The PC's type is %s, but this call needs %s", pc->method ? pc->object.type : "not set", method->name);
+  PetscCheck(pc->method == method, pc->object.comm, PETSC_ERR_ARG_WRONG,
+             "The PC's type is %s, but this call needs %s",
+             pc->method ? pc->object.type : "not set", method->name);
   return PETSC_SUCCESS;
 }
 
@@ -93,12 +104,19 @@ PetscErrorCode PCSetFromOptions(PC pc) {
   CHECK_OBJECT(pc, pc_class);
   const char *type = pc->object.type;
   bool given;
-  PetscCall(option_string(pc, "-pc_type", "The preconditioner: auto, none, jacobi, pbjacobi, sor, ilu, icc, lu, cholesky, svd, bjacobi, asm, mg, gamg, fieldsplit, redundant, ksp or shell", &type, &given));
+  PetscCall(
+      option_string(pc, "-pc_type",
+                    "The preconditioner: auto, none, jacobi, pbjacobi, sor, ilu, icc, lu, "
+                    "cholesky, svd, bjacobi, asm, mg, gamg, fieldsplit, redundant, ksp or shell",
+                    &type, &given));
   if (given)
     PetscCall(PCSetType(pc, type));
-  PetscCall(option_bool(pc, "-pc_use_amat", "Give inner solvers the system's own matrix", &pc->use_A, NULL));
+  PetscCall(option_bool(pc, "-pc_use_amat", "Give inner solvers the system's own matrix",
+                        &pc->use_A, NULL));
   int precision = pc->only_double;
-  PetscCall(option_choice(pc, "-pc_precision", "Whether a preconditioner may store single precision where that is safe", precisions, &precision, NULL));
+  PetscCall(option_choice(pc, "-pc_precision",
+                          "Whether a preconditioner may store single precision where that is safe",
+                          precisions, &precision, NULL));
   if (precision != pc->only_double)
     PetscCall(pc_invalidate(pc));
   pc->only_double = precision;
@@ -146,21 +164,13 @@ PetscErrorCode PCGetOperators(PC pc, Mat *A, Mat *P) {
   if (!pc->A && (A || P)) {
     const bool on_grid = pc->dm && pc->dm->is_grid;
     PetscCall(on_grid ? DMCreateMatrix(pc->dm, &pc->A) : MatCreate(pc->object.comm, &pc->A));
-    PetscCall(A && P && !on_grid ? MatCreate(pc->object.comm, &pc->P) : object_assign(&pc->P, pc->A));
+    PetscCall(A && P && !on_grid ? MatCreate(pc->object.comm, &pc->P)
+                                 : object_assign(&pc->P, pc->A));
   }
   if (A)
     *A = pc->A;
   if (P)
     *P = pc->P;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PCGetOperatorsSet(PC pc, PetscBool *has_A, PetscBool *has_P) {
-  CHECK_OBJECT(pc, pc_class);
-  if (has_A)
-    *has_A = pc->A != NULL;
-  if (has_P)
-    *has_P = pc->P != NULL;
   return PETSC_SUCCESS;
 }
 
@@ -204,9 +214,12 @@ PetscErrorCode PCGetDM(PC pc, DM *dm) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PCSetCoordinates(PC pc, PetscInt dimension, PetscInt nodes, PetscReal coordinates[]) {
+PetscErrorCode PCSetCoordinates(PC pc, PetscInt dimension, PetscInt nodes,
+                                PetscReal coordinates[]) {
   CHECK_OBJECT(pc, pc_class);
-  PetscCheck(dimension >= 1 && dimension <= 3 && nodes >= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "Cannot take %" PetscInt_FMT " nodes in %" PetscInt_FMT " dimensions", nodes, dimension);
+  PetscCheck(
+      dimension >= 1 && dimension <= 3 && nodes >= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+      "Cannot take %" PetscInt_FMT " nodes in %" PetscInt_FMT " dimensions", nodes, dimension);
   if (nodes > 0)
     CHECK_POINTER(coordinates);
   const size_t count = (size_t)nodes * dimension;
@@ -215,19 +228,6 @@ PetscErrorCode PCSetCoordinates(PC pc, PetscInt dimension, PetscInt nodes, Petsc
   pc->coordinates.dimension = (int)dimension;
   pc->coordinates.nodes = nodes;
   return PetscArraycpy(pc->coordinates.values, coordinates, count);
-}
-
-PetscErrorCode PCSetApplicationContext(PC pc, void *context) {
-  CHECK_OBJECT(pc, pc_class);
-  pc->user_context = context;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PCGetApplicationContext(PC pc, void *context) {
-  CHECK_OBJECT(pc, pc_class);
-  CHECK_POINTER(context);
-  *(void **)context = pc->user_context;
-  return PETSC_SUCCESS;
 }
 
 void pc_fail(PC pc, PCFailedReason reason, const char *format, ...) {
@@ -266,7 +266,8 @@ PetscErrorCode PCSetFailedReason(PC pc, PCFailedReason reason) {
 }
 
 bool pc_is_current(PC pc) {
-  return pc->built.done && pc->P && pc->built.id == pc->P->object.id && pc->built.state == mat_state(pc->P);
+  return pc->built.done && pc->P && pc->built.id == pc->P->object.id &&
+         pc->built.state == mat_state(pc->P);
 }
 
 static PetscErrorCode build(PC pc) {
@@ -274,11 +275,17 @@ static PetscErrorCode build(PC pc) {
   Mat P = pc->P;
   CHECK_MAT(P);
   PetscCall(pc_settle_type(pc));
-  PetscCheck(layout_equal(&P->rows, &P->columns) || pc->method == &pc_none || pc->method == &pc_svd || pc->method == &pc_shell || pc->method == &pc_auto, pc->object.comm, PETSC_ERR_ARG_SIZ,
-             "PC type %s needs a square matrix whose rows and columns are split alike, but this one is %" PetscInt_FMT " by %" PetscInt_FMT, pc->object.type, P->rows.global, P->columns.global);
-  if (pc->built.done && (pc->built.layout != P->rows.signature || pc->built.place != (int)P->vec_place))
+  PetscCheck(layout_equal(&P->rows, &P->columns) || pc->method == &pc_none ||
+                 pc->method == &pc_svd || pc->method == &pc_shell || pc->method == &pc_auto,
+             pc->object.comm, PETSC_ERR_ARG_SIZ,
+             "PC type %s needs a square matrix whose rows and columns are split alike, but this "
+             "one is %" PetscInt_FMT " by %" PetscInt_FMT,
+             pc->object.type, P->rows.global, P->columns.global);
+  if (pc->built.done &&
+      (pc->built.layout != P->rows.signature || pc->built.place != (int)P->vec_place))
     PetscCall(pc_invalidate(pc));
-  const bool new_pattern = !pc->built.done || pc->built.failed || pc->built.id != P->object.id || pc->built.pattern != P->pattern_state;
+  const bool new_pattern = !pc->built.done || pc->built.failed || pc->built.id != P->object.id ||
+                           pc->built.pattern != P->pattern_state;
   pc->failure = PC_NOERROR;
   pc->built.done = pc->built.failed = false;
   if (pc->method->setup) {
@@ -304,12 +311,18 @@ PetscErrorCode PCSetUp(PC pc) {
   CHECK_OBJECT(pc, pc_class);
   if (pc_is_current(pc))
     return PETSC_SUCCESS;
-  PetscCheck(pc->P, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE, "The PC has no matrix: call KSPSetOperators or PCSetOperators first");
-  const bool usable = pc->built.done && !pc->built.failed && pc->built.layout == pc->P->rows.signature;
+  PetscCheck(pc->P, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "The PC has no matrix: call KSPSetOperators or PCSetOperators first");
+  const bool usable =
+      pc->built.done && !pc->built.failed && pc->built.layout == pc->P->rows.signature;
   if (usable && (pc->reuse || pc->frozen))
     return PETSC_SUCCESS;
-  PetscCheck(pc->A == pc->P || layout_equal(&pc->A->columns, &pc->P->columns), pc->object.comm, PETSC_ERR_ARG_SIZ,
-             "The preconditioner's matrix has %" PetscInt_FMT " columns and the system's has %" PetscInt_FMT ": they must be as many, and split alike", pc->P->columns.global, pc->A->columns.global);
+  PetscCheck(pc->A == pc->P || layout_equal(&pc->A->columns, &pc->P->columns), pc->object.comm,
+             PETSC_ERR_ARG_SIZ,
+             "The preconditioner's matrix has %" PetscInt_FMT
+             " columns and the system's has %" PetscInt_FMT
+             ": they must be as many, and split alike",
+             pc->P->columns.global, pc->A->columns.global);
   return build(pc);
 }
 
@@ -327,7 +340,8 @@ PetscErrorCode PCSetUpOnBlocks(PC pc) {
 
 PetscErrorCode pc_apply(PC pc, bool transpose, Vec r, Vec z) {
   LOG_EVENT("PCApply");
-  PetscCheck(!transpose || pc->method->apply_transpose, pc->object.comm, PETSC_ERR_SUP, "PC type %s has no transpose", pc->object.type);
+  PetscCheck(!transpose || pc->method->apply_transpose, pc->object.comm, PETSC_ERR_SUP,
+             "PC type %s has no transpose", pc->object.type);
   if (!pc->built.failed)
     PetscCall(transpose ? pc->method->apply_transpose(pc, r, z) : pc->method->apply(pc, r, z));
   return pc->failure ? VecSet(z, INFINITY) : PETSC_SUCCESS;
@@ -357,7 +371,9 @@ PetscErrorCode PCApplyTranspose(PC pc, Vec x, Vec y) {
 }
 
 static PetscErrorCode view_operators(PC pc, PetscViewer viewer) {
-  PetscCall(PetscViewerASCIIPrintf(viewer, "linear system matrix, %s the preconditioner:\n", pc->A == pc->P ? "which is also used to construct" : "followed by the matrix used to construct"));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "linear system matrix, %s the preconditioner:\n",
+                                   pc->A == pc->P ? "which is also used to construct"
+                                                  : "followed by the matrix used to construct"));
   PetscCall(PetscViewerPushFormat(viewer, PETSC_VIEWER_ASCII_INFO));
   if (pc->A->assembled)
     PetscCall(MatView(pc->A, viewer));
@@ -371,11 +387,13 @@ PetscErrorCode PCView(PC pc, PetscViewer viewer) {
   PetscCall(viewer_prepare(pc, &viewer));
   if (viewer->kind == VIEWER_DRAW)
     return PETSC_SUCCESS;
-  PetscCheck(viewer->kind == VIEWER_ASCII, pc->object.comm, PETSC_ERR_SUP, "A solver can be viewed only as text");
+  PetscCheck(viewer->kind == VIEWER_ASCII, pc->object.comm, PETSC_ERR_SUP,
+             "A solver can be viewed only as text");
   PetscCall(viewer_print_header(viewer, pc));
   PetscCall(PetscViewerASCIIPushTab(viewer));
   if (!pc->built.done)
-    PetscCall(PetscViewerASCIIPrintf(viewer, "PC has not been set up so information may be incomplete\n"));
+    PetscCall(PetscViewerASCIIPrintf(viewer,
+                                     "PC has not been set up so information may be incomplete\n"));
   if (pc->method && pc->method->view) {
     PetscCall(PetscViewerASCIIPushTab(viewer));
     PetscCall(pc->method->view(pc, viewer));

@@ -60,10 +60,9 @@ struct _p_PC {
     PetscInt nodes;
     double *values; /* NULL unless PCSetCoordinates was called */
   } coordinates;
-  void *user_context;
   PetscBool use_A;
   PetscBool reuse;
-  bool only_double; /* -pc_precision double; inner solvers inherit it */
+  bool only_double;  /* -pc_precision double; inner solvers inherit it */
   bool frozen;       /* it lies inside a preconditioner that is being reused */
   bool from_options; /* PCSetFromOptions was called, so inner solvers read their options too */
   bool options_due;  /* it was called before the type was known */
@@ -128,8 +127,11 @@ bool pc_is_current(PC pc);
 /* Collective. Gives all ranks the failure of the first that has one. */
 PetscErrorCode pc_agree_on_failure(PC pc);
 
-#define PC_METHODS(X) X(none) X(jacobi) X(pbjacobi) X(bjacobi) X(sor) X(ilu) X(icc) X(lu) X(cholesky) X(svd) X(asm) X(fieldsplit) X(redundant) X(ksp) X(shell) X(mg) X(gamg) X(multicolor) X(auto)
-#define DECLARE_PC(name) extern const PCMethod pc_##name __attribute__((weak));
+#define PC_METHODS(X)                                                                              \
+  X(none)                                                                                          \
+  X(jacobi) X(pbjacobi) X(bjacobi) X(sor) X(ilu) X(icc) X(lu) X(cholesky) X(svd) X(asm)            \
+      X(fieldsplit) X(redundant) X(ksp) X(shell) X(mg) X(gamg) X(multicolor) X(auto)
+#define DECLARE_PC(name) extern const PCMethod pc_##name;
 PC_METHODS(DECLARE_PC)
 
 PetscErrorCode pc_set_method(PC pc, const PCMethod *method);
@@ -137,4 +139,7 @@ PetscErrorCode pc_set_method(PC pc, const PCMethod *method);
 PetscErrorCode pc_settle_type(PC pc);
 
 /* Refuses a value that an enumeration does not have. */
-#define CHECK_ENUM(value, first, last) PetscCheck((int)(value) >= (first) && (int)(value) <= (last), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "Argument %s is %d, which names nothing", #value, (int)(value))
+#define CHECK_ENUM(value, first, last)                                                             \
+  PetscCheck((int)(value) >= (first) && (int)(value) <= (last), PETSC_COMM_SELF,                   \
+             PETSC_ERR_ARG_OUTOFRANGE, "Argument %s is %d, which names nothing", #value,           \
+             (int)(value))

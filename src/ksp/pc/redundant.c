@@ -82,7 +82,8 @@ static PetscErrorCode view(PC pc, PetscViewer viewer) {
   const Redundant *redundant = pc->data;
   if (!redundant->solver)
     return PETSC_SUCCESS;
-  PetscCall(PetscViewerASCIIPrintf(viewer, "First (color=0) of %d PCs follows\n", pc->object.ranks));
+  PetscCall(
+      PetscViewerASCIIPrintf(viewer, "First (color=0) of %d PCs follows\n", pc->object.ranks));
   return pc_inner_view(pc, redundant->solver, viewer);
 }
 

@@ -18,13 +18,15 @@ static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
 
 static PetscErrorCode apply(PC pc, Vec r, Vec z) {
   const Shell *shell = pc->data;
-  PetscCheck(shell->apply, pc->object.comm, PETSC_ERR_USER, "The shell PC has nothing to apply: call PCShellSetApply");
+  PetscCheck(shell->apply, pc->object.comm, PETSC_ERR_USER,
+             "The shell PC has nothing to apply: call PCShellSetApply");
   return shell->apply(pc, r, z);
 }
 
 static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
   const Shell *shell = pc->data;
-  PetscCheck(shell->apply_transpose, pc->object.comm, PETSC_ERR_USER, "The shell PC has no transpose: call PCShellSetApplyTranspose");
+  PetscCheck(shell->apply_transpose, pc->object.comm, PETSC_ERR_USER,
+             "The shell PC has no transpose: call PCShellSetApplyTranspose");
   return shell->apply_transpose(pc, r, z);
 }
 
