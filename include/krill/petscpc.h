@@ -107,6 +107,7 @@ PETSC_EXTERN PetscErrorCode PCBJacobiGetSubKSP(PC pc, PetscInt *count, PetscInt 
 /* redundant and ksp: the inner solver. */
 PETSC_EXTERN PetscErrorCode PCRedundantGetKSP(PC pc, KSP *ksp);
 PETSC_EXTERN PetscErrorCode PCKSPGetKSP(PC pc, KSP *ksp);
+PETSC_EXTERN PetscErrorCode PCKSPSetKSP(PC pc, KSP ksp);
 
 /* shell: a preconditioner made of the user's functions. */
 PETSC_EXTERN PetscErrorCode PCShellSetApply(PC pc, PetscErrorCode (*apply)(PC, Vec, Vec));

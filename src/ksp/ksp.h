@@ -250,10 +250,11 @@ PetscErrorCode ksp_iterate_polynomial(KSP ksp, WeightsFn *weights, bool has_memo
 /* The least and the greatest singular value, or real part of an eigenvalue, from the last solve. */
 PetscErrorCode ksp_spectrum_bounds(KSP ksp, bool singular, double *least, double *greatest);
 
-#define KSP_METHODS(X)                                                                             \
-  X(gmres)                                                                                         \
-  X(fgmres)                                                                                        \
-  X(cg) X(pipecg) X(bcgs) X(minres) X(gcr) X(tfqmr) X(lsqr) X(richardson) X(chebyshev) X(preonly)
+/* clang-format off */
+#define KSP_METHODS(X) \
+  X(gmres) X(fgmres) X(cg) X(pipecg) X(bcgs) X(minres) X(gcr) X(tfqmr) X(lsqr) X(richardson) \
+  X(chebyshev) X(preonly)
+/* clang-format on */
 #define DECLARE_KSP(name) extern const KSPMethod ksp_##name;
 KSP_METHODS(DECLARE_KSP)
 

@@ -95,6 +95,18 @@ TEST(settings_are_kept_and_obeyed) {
   PetscCall(KSPSetConvergenceTest(s.ksp, stop_at_three, NULL, NULL));
   PetscCall(system_solve(&s));
   EXPECT(s.reason == KSP_CONVERGED_ITS && s.iterations == 3);
+  PetscViewer viewer;
+  char text[2000] = "";
+  PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, test_path("solver"), &viewer));
+  PetscCall(KSPConvergedReasonView(s.ksp, viewer));
+  PetscCall(KSPView(s.ksp, viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+  if (test_rank == 0) {
+    FILE *file = fopen(test_path("solver"), "r");
+    EXPECT(file && fread(text, 1, sizeof text - 1, file) > 0 && fclose(file) == 0);
+    EXPECT(strstr(text, "Linear ab_ solve converged due to CONVERGED_ITS iterations 3"));
+    EXPECT(strstr(text, "maximum iterations=77") && strstr(text, "right preconditioning"));
+  }
   PetscCall(KSPGetRhs(s.ksp, &b));
   PetscCall(KSPGetSolution(s.ksp, &x));
   PetscCall(KSPGetOperators(s.ksp, &A, NULL));

@@ -127,10 +127,11 @@ bool pc_is_current(PC pc);
 /* Collective. Gives all ranks the failure of the first that has one. */
 PetscErrorCode pc_agree_on_failure(PC pc);
 
-#define PC_METHODS(X)                                                                              \
-  X(none)                                                                                          \
-  X(jacobi) X(pbjacobi) X(bjacobi) X(sor) X(ilu) X(icc) X(lu) X(cholesky) X(svd) X(asm)            \
-      X(fieldsplit) X(redundant) X(ksp) X(shell) X(mg) X(gamg) X(multicolor) X(auto)
+/* clang-format off */
+#define PC_METHODS(X) \
+  X(none) X(jacobi) X(pbjacobi) X(bjacobi) X(sor) X(ilu) X(icc) X(lu) X(cholesky) X(svd) X(asm) \
+  X(fieldsplit) X(redundant) X(ksp) X(shell) X(mg) X(gamg) X(multicolor) X(auto)
+/* clang-format on */
 #define DECLARE_PC(name) extern const PCMethod pc_##name;
 PC_METHODS(DECLARE_PC)
 

@@ -13,6 +13,16 @@ PetscErrorCode PCKSPGetKSP(PC pc, KSP *ksp) {
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode PCKSPSetKSP(PC pc, KSP ksp) {
+  CHECK_OBJECT(pc, pc_class);
+  CHECK_OBJECT(ksp, ksp_class);
+  CHECK_SAME_COMM(pc, ksp);
+  if (pc->method != &pc_ksp)
+    return PETSC_SUCCESS;
+  PetscCall(pc_invalidate(pc));
+  return object_assign(pc->data, ksp);
+}
+
 static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
   KSP solver;
   PetscCall(PCKSPGetKSP(pc, &solver));
