@@ -30,8 +30,7 @@ PetscErrorCode format_destroy(Format *handle) {
   PetscCall(drop_transpose(format));
   PetscCall(runs_destroy(&format->runs));
   PetscCall(row_index_destroy(&format->index));
-  PetscCall(PetscFree(format->packed));
-  PetscCall(PetscFree(format->rounded));
+  PetscCall(PetscFree3(format->term, format->packed, format->rounded));
   slices_destroy(&format->slices);
   row_lists_destroy(&format->lists);
   sparse_plan_destroy(&format->plan);
@@ -106,22 +105,21 @@ static PetscErrorCode find_terms(Format format, int row, Run *run, RunTerm *term
 
 PetscErrorCode format_find_runs(Format format) {
   const Csr *A = &format->A;
-  RunTerm *term = NULL;
-  int room = 0, packed = 0;
+  int packed = 0;
   runs_clear(&format->runs);
   for (int row = 0; row < A->rows;) {
     Run run = {.rows = run_rows(A, row), .output = row, .input = row};
-    if (A->start[row + 1] - A->start[row] > room) {
-      room = A->start[row + 1] - A->start[row];
-      PetscCall(PetscRealloc((size_t)room * sizeof *term, &term));
+    if (csr_row_length(A, row) > format->term_room) {
+      format->term_room = csr_row_length(A, row);
+      PetscCall(PetscRealloc((size_t)format->term_room * sizeof(RunTerm), &format->term));
     }
-    PetscCall(find_terms(format, row, &run, term, &packed));
-    PetscCall(runs_append(&format->runs, run, term));
+    PetscCall(find_terms(format, row, &run, format->term, &packed));
+    PetscCall(runs_append(&format->runs, run, format->term));
     row += run.rows;
   }
   format->entries = format->runs.entries;
   format->bytes = 8 * format->runs.varying_entries;
-  return PetscFree(term);
+  return PETSC_SUCCESS;
 }
 
 static bool has_row_below(const Csr *A, double bound) {
@@ -184,7 +182,7 @@ static PetscErrorCode prepare_host(Format format) {
   if (format->form != FORM_FEW_ROWS)
     format_choose_scale(format);
   if (format->form == FORM_SLICES) {
-    PetscCall(slices_fill(&format->slices, A, ON_HOST, format->scale));
+    PetscCall(slices_fill(&format->slices, A, format->scale));
   } else if (format->scale != 0) {
     if (!format->rounded)
       PetscCall(PetscMalloc1(csr_entries(A), &format->rounded));

@@ -40,11 +40,13 @@ static bool find_diagonals(Format format) {
   return true;
 }
 
-static PetscErrorCode upload_diagonals(Format format) {
+static PetscErrorCode fill_diagonals(Format format) {
   const Csr *A = &format->A;
   const size_t count = (size_t)format->diagonals * A->rows;
-  double *values;
-  PetscCall(PetscCalloc1(count, &values));
+  if (!format->value.bytes)
+    PetscCall(buffer_create(&format->value, ON_HOST, count * sizeof(double)));
+  double *values = buffer_write(&format->value, ON_HOST);
+  memory_zero(ON_HOST, values, format->value.bytes);
   for (int row = 0; row < A->rows; row++) {
     for (int e = A->start[row], d = 0; e < A->start[row + 1]; e++) {
       while (format->diagonal[d] != A->column[e] - row)
@@ -52,8 +54,7 @@ static PetscErrorCode upload_diagonals(Format format) {
       values[(size_t)d * A->rows + row] = A->value[e];
     }
   }
-  PetscCall(upload(&format->value, count * sizeof(double), values));
-  return PetscFree(values);
+  return PETSC_SUCCESS;
 }
 
 static bool has_few_rows(Format format) {
@@ -100,6 +101,9 @@ static PetscErrorCode try_slices(Format format) {
 static PetscErrorCode try_row_lists(Format format) {
   PetscCall(format_find_runs(format));
   PetscCall(row_lists_fill(&format->lists, &format->runs, format->A.rows));
+  if (format->lists.rows)
+    return PETSC_SUCCESS;
+  row_lists_destroy(&format->lists);
   PetscCall(runs_destroy(&format->runs));
   return PetscFree(format->packed);
 }
@@ -132,10 +136,10 @@ PetscErrorCode format_prepare_device(Format format) {
   if (format->form == FORM_UNCHOSEN)
     PetscCall(upload_pattern(format));
   if (format->form == FORM_DIAGONALS) {
-    PetscCall(upload_diagonals(format));
+    PetscCall(fill_diagonals(format));
   } else if (format->form == FORM_SLICES) {
     format_choose_scale(format);
-    PetscCall(slices_fill(&format->slices, A, ON_DEVICE, format->scale));
+    PetscCall(slices_fill(&format->slices, A, format->scale));
   } else {
     PetscCall(upload(&format->value, (size_t)csr_entries(A) * sizeof(double), A->value));
   }
@@ -149,7 +153,7 @@ static PetscErrorCode multiply_diagonals(Format format, const Product *product) 
                     .size = {format->A.columns, 1, 1},
                     .fields = 1,
                     .sums = 1,
-                    .sum = {{.end = format->diagonals}}};
+                    .terms = format->diagonals};
   for (int d = 0; d < format->diagonals; d++)
     args.term[d] = (PlaneTerm){.plane = values + (size_t)d * format->A.rows,
                                .input = format->diagonal[d],

@@ -29,6 +29,8 @@ struct Format {
   double bytes;    /* of the matrix, that a product reads */
 
   Runs runs;
+  int term_room;
+  RunTerm *term;  /* of the run in hand */
   double *packed; /* the runs' values that vary */
   RowIndex index;
   Slices slices;

@@ -19,28 +19,48 @@ KRILL_KERNEL(product_by_row_lists, RowListArgs) {
   args->to.y[i] = (args->to.b ? args->to.b[i] : 0) + args->to.alpha * sum;
 }
 
-KRILL_GRID_KERNEL(product_by_planes, PlaneArgs) {
-  const int node = ((int)k * args->size[1] + (int)j) * args->size[0] + (int)i;
+KRILL_INLINE int reaches(const PlaneArgs *args, const PlaneTerm *term, unsigned i, unsigned j,
+                         unsigned k) {
+  return (i + term->offset_i < (unsigned)args->size[0]) &
+         (j + term->offset_j < (unsigned)args->size[1]) &
+         (k + term->offset_k < (unsigned)args->size[2]);
+}
+
+/* The sums stay in registers, since only constants index them. */
+KRILL_INLINE void sum_planes(const int most_sums, const PlaneArgs *args, int i, int j, int k) {
+  const int node = (k * args->size[1] + j) * args->size[0] + i;
   const int first_row = node * args->fields;
-  int begin = 0;
-  for (int s = 0; s < args->sums; s++) {
-    const int end = args->sum[s].end;
-    double sum = 0;
-    UNROLLED
-    for (int t = begin; t < end; t++) {
-      const PlaneTerm term = args->term[t];
-      const int inside = ((unsigned)i + term.offset_i < (unsigned)args->size[0]) &
-                         ((unsigned)j + term.offset_j < (unsigned)args->size[1]) &
-                         ((unsigned)k + term.offset_k < (unsigned)args->size[2]);
-      const double coefficient = term.plane[inside ? node + term.shift : node];
-      const double value = args->to.x[inside ? first_row + term.input : 0];
-      sum += inside ? coefficient * value : 0;
-    }
-    begin = end;
-    const int row = first_row + args->sum[s].field;
-    const double *b = args->sum[s].resumed ? args->to.y : args->to.b;
-    args->to.y[row] = (b ? b[row] : 0) + args->to.alpha * sum;
+  double sum[MAX_PLANE_SUMS] = {0};
+  UNROLLED
+  for (int t = 0; t < args->terms; t++) {
+    const PlaneTerm term = args->term[t];
+    const int inside = reaches(args, &term, i, j, k);
+    const double coefficient = term.plane[inside ? node + term.shift : node];
+    const double value = args->to.x[inside ? first_row + term.input : 0];
+    for (int s = 0; s < most_sums; s++)
+      sum[s] += inside & (term.sum == s) ? coefficient * value : 0;
   }
+  for (int s = 0; s < most_sums; s++) {
+    const int row = first_row + args->first_field + s;
+    if (s < args->sums)
+      args->to.y[row] = (args->to.b ? args->to.b[row] : 0) + args->to.alpha * sum[s];
+  }
+}
+
+KRILL_GRID_KERNEL(product_by_planes, PlaneArgs) {
+  if (args->sums == 1)
+    sum_planes(1, args, (int)i, (int)j, (int)k);
+  else if (args->sums <= 4)
+    sum_planes(4, args, (int)i, (int)j, (int)k);
+  else
+    sum_planes(MAX_PLANE_SUMS, args, (int)i, (int)j, (int)k);
+}
+
+KRILL_SUM_KERNEL(count_unequal_terms, PlaneArgs, 1) {
+  const PlaneTerm *term = args->term;
+  const unsigned node = (unsigned)i, line = node / args->size[0];
+  if (reaches(args, term, node % args->size[0], line % args->size[1], line / args->size[1]))
+    KRILL_RESULT(0) += term[0].plane[i + term[0].shift] != term[1].plane[i + term[1].shift];
 }
 
 KRILL_INLINE double slice_sum(const SliceArgs *args, int is_narrow, int is_single, ptrdiff_t i) {

@@ -15,7 +15,7 @@ typedef struct {
   { (product)->x, (product)->b, (product)->alpha, (product)->y }
 
 #define MAX_ROW_LISTS 256
-#define MAX_LISTED_TERMS 4096
+#define MAX_LISTED_TERMS 1024
 
 typedef struct {
   int first_term;
@@ -41,9 +41,10 @@ typedef struct {
 extern const KrillKernel product_by_row_lists;
 
 #define MAX_PLANE_TERMS 120
-#define MAX_PLANE_SUMS 16
+#define MAX_PLANE_SUMS 6
 
-/* Node n adds plane[n + shift] times x[n * fields + input], if the node at `offset` exists. */
+/* Node n adds plane[n + shift] times x[n * fields + input] to one of its sums, if the node at the
+   offset exists. */
 typedef struct {
   const double *plane;
   int shift;
@@ -51,26 +52,24 @@ typedef struct {
   int offset_i;
   short offset_j;
   short offset_k;
+  int sum;
 } PlaneTerm;
 
-/* The terms before `end`, and after those of the last sum, belong to the rows of one field. */
-typedef struct {
-  int field;
-  int end;
-  int resumed; /* an earlier launch began this sum */
-} PlaneSum;
-
-/* Launched over a box of nodes. A matrix held by diagonals is a box of one line. */
+/* Launched over a box of nodes, for `sums` of their fields. Terms that read the same node should
+   stand together. A matrix held by diagonals is a box of one line. */
 typedef struct {
   ProductArgs to;
   int size[3]; /* of the box that x fills */
   int fields;
+  int first_field;
   int sums;
-  PlaneSum sum[MAX_PLANE_SUMS];
+  int terms;
   PlaneTerm term[MAX_PLANE_TERMS];
 } PlaneArgs;
 
 extern const KrillKernel product_by_planes;
+/* Counts the nodes at which the planes of term[0] and of term[1], each shifted, differ. */
+extern const KrillKernel count_unequal_terms;
 
 #define SLICE_ROWS 32
 #define SLICE_WINDOW 256

@@ -59,45 +59,38 @@ PetscErrorCode runs_destroy(Runs *runs) {
   return PETSC_SUCCESS;
 }
 
-/* Numbers the distinct lists; gives how many there are, or -1 for too many. */
-static int number_lists(const Runs *runs, int *latest, ListedRun *distinct, uint8_t *list_of_row) {
+/* Gives false if there are too many distinct lists. */
+static bool number_lists(const Runs *runs, ListedRun *distinct, uint8_t *list_of_row) {
+  int latest[MAX_LISTED_TERMS + 1] = {0}; /* by first term: the list's number, plus one */
   int lists = 0;
   for (const Run *run = runs->run; run < runs->run + runs->count; run++) {
     int *known = &latest[run->terms ? run->first_term + 1 : 0];
     if (!*known || distinct[*known - 1].terms != run->terms) {
       if (lists == MAX_ROW_LISTS)
-        return -1;
+        return false;
       distinct[lists] = (ListedRun){run->first_term, run->terms};
       *known = ++lists;
     }
     for (int r = 0; r < run->rows; r++)
       list_of_row[run->output + r] = (uint8_t)(*known - 1);
   }
-  return lists;
+  return true;
 }
 
 PetscErrorCode row_lists_fill(RowLists *lists, const Runs *runs, int rows) {
-  row_lists_destroy(lists);
+  lists->rows = 0;
   if (runs->varying_entries > 0 || runs->terms > MAX_LISTED_TERMS || !rows)
     return PETSC_SUCCESS;
-  RowListTable *table;
-  int *latest;
-  uint8_t *list_of_row;
-  PetscCall(PetscNew(&table));
-  PetscCall(PetscCalloc1(runs->terms + 1, &latest));
-  PetscCall(PetscMalloc1(rows, &list_of_row));
-  if (number_lists(runs, latest, table->list, list_of_row) >= 0) {
-    for (int t = 0; t < runs->terms; t++)
-      table->term[t] = (ListedTerm){runs->term[t].constant, runs->term[t].offset};
-    const size_t bytes = offsetof(RowListTable, term) + (size_t)runs->terms * sizeof(ListedTerm);
-    PetscCall(buffer_create_from(&lists->lists, ON_DEVICE, bytes, table));
-    PetscCall(buffer_create_from(&lists->list_of_row, ON_DEVICE, (size_t)rows * sizeof(uint8_t),
-                                 list_of_row));
-    lists->rows = rows;
+  if (!lists->lists.bytes) {
+    PetscCall(buffer_create(&lists->lists, ON_HOST, sizeof(RowListTable)));
+    PetscCall(buffer_create(&lists->list_of_row, ON_HOST, (size_t)rows));
   }
-  PetscCall(PetscFree(table));
-  PetscCall(PetscFree(latest));
-  return PetscFree(list_of_row);
+  RowListTable *table = buffer_write(&lists->lists, ON_HOST);
+  for (int t = 0; t < runs->terms; t++)
+    table->term[t] = (ListedTerm){runs->term[t].constant, runs->term[t].offset};
+  if (number_lists(runs, table->list, buffer_write(&lists->list_of_row, ON_HOST)))
+    lists->rows = rows;
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode row_lists_product(RowLists *lists, const Product *product) {

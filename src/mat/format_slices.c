@@ -77,27 +77,16 @@ static PetscErrorCode create_zeros(Buffer *buffer, size_t bytes) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode move_to_device(Buffer *buffer) {
-  Buffer host = *buffer;
-  PetscCall(buffer_create_from(buffer, ON_DEVICE, host.bytes, buffer_read(&host, ON_HOST)));
-  buffer_destroy(&host);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode slices_fill(Slices *slices, const Csr *A, Place place, double scale) {
+PetscErrorCode slices_fill(Slices *slices, const Csr *A, double scale) {
   const bool is_new = !slices->column.bytes;
   const size_t value_bytes = slices->entries * (scale != 0 ? sizeof(float) : sizeof(double));
   if (is_new)
     PetscCall(create_zeros(&slices->column, slices->entries * (slices->is_narrow ? 2 : 4)));
-  if (place == ON_DEVICE || slices->value.bytes != value_bytes)
+  if (slices->value.bytes != value_bytes)
     PetscCall(create_zeros(&slices->value, value_bytes));
   interleave(slices, A, scale, is_new ? buffer_write(&slices->column, ON_HOST) : NULL,
              buffer_write(&slices->value, ON_HOST));
-  if (place == ON_HOST)
-    return PETSC_SUCCESS;
-  if (is_new)
-    PetscCall(move_to_device(&slices->column));
-  return move_to_device(&slices->value);
+  return PETSC_SUCCESS;
 }
 
 SliceArgs slices_args(Slices *slices, Place place, const Product *product) {

@@ -22,7 +22,7 @@ typedef struct {
 PetscErrorCode slices_plan(const Csr *A, int height, Slices *slices);
 /* Copies A's columns, if that has not been done, and its values: in fp32 and over `scale`, unless
    that is 0. */
-PetscErrorCode slices_fill(Slices *slices, const Csr *A, Place place, double scale);
+PetscErrorCode slices_fill(Slices *slices, const Csr *A, double scale);
 SliceArgs slices_args(Slices *slices, Place place, const Product *product);
 void slices_destroy(Slices *slices);
 

@@ -13,6 +13,7 @@ enum { LEAST_ROUNDED_BYTES = 400000, MAX_POINTS = 2 * MAX_SWEEP_POINTS + 1 };
 struct StencilFactor {
   Sweeps sweeps;
   size_t bytes;
+  Buffer work[3];    /* an elimination's planes, row and history */
   bool needs_double; /* an earlier matrix did */
 };
 
@@ -281,14 +282,24 @@ static void find_targets(Elimination *e) {
   }
 }
 
-static PetscErrorCode list_planes(Elimination *e) {
+/* Gives zeroed work space, which a later factorisation uses again. */
+static PetscErrorCode work_space(Buffer *work, size_t bytes, void **memory) {
+  if (work->bytes != bytes) {
+    buffer_destroy(work);
+    PetscCall(buffer_create(work, ON_HOST, bytes));
+  }
+  *memory = memset(buffer_write(work, ON_HOST), 0, bytes);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode list_planes(Elimination *e, StencilFactor factor) {
   const int block = e->stencil->shape.fields * e->stencil->shape.fields;
-  PetscCall(PetscMalloc1(e->points * block, &e->plane));
+  PetscCall(work_space(&factor->work[0], sizeof(double *) * e->points * block, (void **)&e->plane));
   for (int t = 0; t < e->points * block; t++) {
     e->plane[t] = stencil_plane_read(e->stencil, e->point[t / block] * block + t % block, ON_HOST);
     e->planes += e->plane[t] != NULL;
   }
-  return PetscCalloc1(e->points * block + 3, &e->row);
+  return work_space(&factor->work[1], sizeof(double) * (e->points * block + 3), (void **)&e->row);
 }
 
 /* Both sweeps lie in one allocation, whose end is padded for loads of four values. */
@@ -323,9 +334,11 @@ static PetscErrorCode eliminate(Elimination *e, bool may_round, StencilFactor fa
                       e->stencil->shape.size[0] < e->stencil->nodes;
   e->kept = 1 - e->distance[0];
   PetscCall(lay_out(e, single, factor));
-  PetscCall(PetscCalloc1((size_t)e->kept * (e->centre * n * n + 2 * n) + 3, &e->history));
+  PetscCall(work_space(&factor->work[2],
+                       sizeof(double) * (e->kept * (e->centre * n * n + 2 * n) + 3),
+                       (void **)&e->history));
   *done = factor_all(e, &factor->sweeps);
-  PetscCall(PetscFree(e->history));
+
   log_work(ON_HOST, 3.0 * (double)n * values,
            8.0 * e->planes * e->stencil->nodes + (double)factor->bytes);
   if (!*done || !single || rounding_is_safe(e, &factor->sweeps))
@@ -343,13 +356,11 @@ static PetscErrorCode factorise(Mat A, bool is_ilu, double omega, bool may_round
     return stencil_factor_destroy(factor);
   bool done;
   find_targets(&e);
-  PetscCall(list_planes(&e));
 
   if (!*factor)
     PetscCall(PetscNew(factor));
+  PetscCall(list_planes(&e, *factor));
   PetscCall(eliminate(&e, may_round, *factor, &done));
-  PetscCall(PetscFree(e.plane));
-  PetscCall(PetscFree(e.row));
   return done ? PETSC_SUCCESS : stencil_factor_destroy(factor);
 }
 
@@ -377,7 +388,10 @@ bool stencil_factor_is_rounded(StencilFactor factor) {
 }
 
 PetscErrorCode stencil_factor_destroy(StencilFactor *factor) {
-  if (*factor)
-    PetscCall(PetscFree((*factor)->sweeps.forward.blocks));
+  if (!*factor)
+    return PETSC_SUCCESS;
+  for (size_t w = 0; w < PETSC_STATIC_ARRAY_LENGTH((*factor)->work); w++)
+    buffer_destroy(&(*factor)->work[w]);
+  PetscCall(PetscFree((*factor)->sweeps.forward.blocks));
   return PetscFree(*factor);
 }

@@ -5,6 +5,7 @@
 #include "mat/stencil_inside.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* With several fields the host works on strips of nodes, one field at a time. It reads x through a
    window, a copy of part of it with the fields apart. */
@@ -12,6 +13,7 @@ enum { STRIP_NODES = 264, LONGEST_RUN = 2048, LEAST_WINDOW_STEP = 1024 };
 
 /* A box with shorter lines than these is taken as one long line. */
 enum { SHORT_LINE = 24, SHORT_LINE_OF_FIELDS = 64 };
+enum { LEAST_SYMMETRIC_NODES = 10000 };
 
 typedef struct {
   int first_node;
@@ -23,6 +25,7 @@ typedef struct {
 /* A term that has a plane, as the product (perhaps the transposed one) uses it. */
 typedef struct {
   const double *plane;
+  int number; /* among the stencil's terms */
   int row_field;
   int column_field;
   int offset[3];
@@ -35,7 +38,8 @@ typedef struct {
 typedef struct BoxProduct {
   uint64_t version; /* of the store, plus one */
   int terms;
-  BoxTerm *term; /* ascending by row field */
+  BoxTerm *term; /* ascending by row field or, on the device, by launch and point */
+  int planes;    /* distinct ones among them */
   RunTerm *run_term;
   int size[3]; /* of the box, or of the one line that it is taken as */
   int masks;
@@ -96,6 +100,7 @@ static void list_terms(const Stencil *stencil, bool transpose, Place on, BoxProd
         if (plane)
           box->term[box->terms++] =
               (BoxTerm){.plane = plane,
+                        .number = term,
                         .row_field = f,
                         .column_field = g,
                         .offset = {sign * offset[0], sign * offset[1], sign * offset[2]},
@@ -140,7 +145,13 @@ static PetscErrorCode add_runs(const Stencil *stencil, BoxProduct *box, const in
       const int offset = term->column_field * box->window_nodes + term->distance;
       if (nodes > 1)
         term->varies = !values_are_constant(values, nodes, 1);
-      if (term->varies)
+      const BoxTerm *opposite = box->term + box->terms - 1 - (term - box->term);
+      const int across = opposite->shift + term->distance;
+      if (term->varies && stencil->shape.fields == 1 && term < opposite &&
+          opposite->distance == -term->distance &&
+          !memcmp(values, opposite->plane + (node + across), (size_t)nodes * sizeof(double)))
+        box->run_term[run.terms++] = (RunTerm){opposite->plane, 0, offset, across};
+      else if (term->varies)
         box->run_term[run.terms++] = (RunTerm){term->plane, 0, offset, term->shift};
       else if (*values != 0)
         box->run_term[run.terms++] = (RunTerm){NULL, *values, offset, 0};
@@ -239,9 +250,51 @@ static bool planes_are_on_host(const Stencil *stencil) {
   return true;
 }
 
+static PlaneTerm plane_term(const BoxTerm *term, int fields) {
+  return (PlaneTerm){.plane = term->plane,
+                     .shift = term->shift,
+                     .input = term->distance * fields + term->column_field,
+                     .offset_i = term->offset[0],
+                     .offset_j = (short)term->offset[1],
+                     .offset_k = (short)term->offset[2],
+                     .sum = term->row_field % MAX_PLANE_SUMS};
+}
+
+/* Where the matrix is symmetric, half of its planes stand in for the others, from the cache. */
+static PetscErrorCode use_symmetry(const Stencil *stencil, BoxProduct *box) {
+  const int *size = stencil->shape.size;
+  box->planes = box->terms;
+  if (stencil->shape.fields > 1 || stencil->nodes < LEAST_SYMMETRIC_NODES)
+    return PETSC_SUCCESS;
+  for (int t = 0; t < box->terms / 2; t++) {
+    const BoxTerm *opposite = &box->term[box->terms - 1 - t];
+    BoxTerm mirrored = box->term[t];
+    mirrored.plane = opposite->plane;
+    mirrored.shift = opposite->shift + mirrored.distance;
+    if (opposite->distance != -mirrored.distance)
+      break;
+    const PlaneArgs args = {.size = {size[0], size[1], size[2]},
+                            .term = {plane_term(&box->term[t], 1), plane_term(&mirrored, 1)}};
+    double unequal;
+    PetscCall(launch_reduction(ON_DEVICE, &count_unequal_terms, stencil->nodes, &args, &unequal));
+    if (unequal > 0)
+      break;
+    box->term[t] = mirrored;
+    box->planes--;
+  }
+  return PETSC_SUCCESS;
+}
+
+static int compare_by_launch(const void *left, const void *right) {
+  const BoxTerm *a = left, *b = right;
+  if (a->row_field / MAX_PLANE_SUMS != b->row_field / MAX_PLANE_SUMS)
+    return a->row_field - b->row_field;
+  return a->number - b->number;
+}
+
 static PetscErrorCode box_product_prepare(const Stencil *stencil, bool transpose, BoxProduct *box) {
   const bool on_host = stencil->place == ON_HOST;
-  row_lists_destroy(&box->lists);
+  box->lists.rows = 0;
   /* Constant coefficients that were set on the host need never be uploaded. */
   if (on_host || (stencil->shape.fields == 1 && planes_are_on_host(stencil))) {
     list_terms(stencil, transpose, ON_HOST, box);
@@ -249,8 +302,11 @@ static PetscErrorCode box_product_prepare(const Stencil *stencil, bool transpose
     if (!on_host)
       PetscCall(row_lists_fill(&box->lists, &box->runs, stencil->nodes));
   }
-  if (!on_host && !box->lists.rows)
+  if (!on_host && !box->lists.rows) {
     list_terms(stencil, transpose, ON_DEVICE, box);
+    PetscCall(use_symmetry(stencil, box));
+    qsort(box->term, box->terms, sizeof(BoxTerm), compare_by_launch);
+  }
   box->version = stencil->inside->store->version + 1;
   return PETSC_SUCCESS;
 }
@@ -278,22 +334,17 @@ static PetscErrorCode multiply_planes(const Stencil *stencil, const BoxProduct *
   PlaneArgs args = {
       .to = PRODUCT_ARGS(product), .size = {size[0], size[1], size[2]}, .fields = fields};
   const BoxTerm *term = box->term, *end = term + box->terms;
-  bool resumed = false;
-  for (int f = 0, taken = 0; f < fields;) {
-    for (; term < end && term->row_field == f && taken < MAX_PLANE_TERMS; term++)
-      args.term[taken++] = (PlaneTerm){term->plane,
-                                       term->shift,
-                                       term->distance * fields + term->column_field,
-                                       term->offset[0],
-                                       (short)term->offset[1],
-                                       (short)term->offset[2]};
-    args.sum[args.sums++] = (PlaneSum){f, taken, resumed};
-    resumed = term < end && term->row_field == f;
-    f += !resumed;
-    if (f == fields || taken == MAX_PLANE_TERMS || args.sums == MAX_PLANE_SUMS) {
+  for (; args.first_field < fields; args.first_field += MAX_PLANE_SUMS) {
+    const int end_field = PetscMin(args.first_field + MAX_PLANE_SUMS, fields);
+    args.sums = end_field - args.first_field;
+    args.to.b = product->b;
+    do {
+      for (args.terms = 0;
+           term < end && term->row_field < end_field && args.terms < MAX_PLANE_TERMS; term++)
+        args.term[args.terms++] = plane_term(term, fields);
       PetscCall(launch_grid(ON_DEVICE, &product_by_planes, size, &args));
-      args.sums = taken = 0;
-    }
+      args.to.b = product->y;
+    } while (term < end && term->row_field < end_field);
   }
   return PETSC_SUCCESS;
 }
@@ -310,7 +361,7 @@ static PetscErrorCode multiply_box(const Stencil *stencil, bool transpose, const
   const double vectors = (product->b ? 24.0 : 16.0) * stencil->nodes * stencil->shape.fields;
   if (stencil->place == ON_DEVICE && !box->lists.rows) {
     const double entries = (double)box->terms * stencil->nodes;
-    log_work(ON_DEVICE, 2 * entries, 8 * entries + vectors);
+    log_work(ON_DEVICE, 2 * entries, 8.0 * box->planes * stencil->nodes + vectors);
     return multiply_planes(stencil, box, product);
   }
   log_work(stencil->place, 2 * box->runs.entries, 8 * box->runs.varying_entries + vectors);

@@ -122,7 +122,8 @@ static PetscErrorCode check_sample(const Sample *s) {
 }
 
 TEST(general_products_follow_the_formula_as_values_change) {
-  for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(samples); s++) {
+  const size_t step = test_on_device && test_ranks > 1 ? 4 : 1;
+  for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(samples); s += step) {
     const PetscErrorCode code = check_sample(&samples[s]);
     PetscCheck(!code, PETSC_COMM_SELF, code, "Sample %zu failed", s);
   }

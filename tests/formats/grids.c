@@ -42,7 +42,9 @@ PetscInt grid_number(const Grid *grid, MatStencil at) {
   return (line * size[0] + (at.i + size[0]) % size[0]) * grid->fields + at.c;
 }
 
-static double coefficient(const Grid *grid, MatStencil row, unsigned term) {
+static double coefficient(const Grid *grid, MatStencil row, MatStencil to, unsigned term) {
+  if (grid->values == VALUES_SYMMETRIC)
+    return test_random(2, grid_number(grid, row) + grid_number(grid, to));
   const double constant = test_random(1, term);
   const double varying = test_random(term, grid_number(grid, row));
   if (grid->values != VALUES_MIXED)
@@ -69,7 +71,7 @@ void grid_row(const Grid *grid, MatStencil row, GridRow *entries) {
       const bool is_diagonal = p == points / 2 && to.c == row.c;
       const double dominance = (grid->box ? points : 3.0 * span) * (double)grid->fields / 2;
       entries->column[entries->count] = to;
-      entries->value[entries->count++] = coefficient(grid, row, term) + is_diagonal * dominance;
+      entries->value[entries->count++] = coefficient(grid, row, to, term) + is_diagonal * dominance;
     }
   }
 }
@@ -119,13 +121,18 @@ PetscErrorCode grid_vector(const Grid *grid, DM da, unsigned seed, Vec *x) {
 }
 
 PetscErrorCode expect_same_vectors(Vec actual, Vec expected, double tolerance) {
-  Vec difference;
-  double error, size;
-  PetscCall(VecDuplicate(actual, &difference));
-  PetscCall(VecWAXPY(difference, -1, expected, actual));
-  PetscCall(VecNorm(difference, NORM_INFINITY, &error));
-  PetscCall(VecNorm(expected, NORM_INFINITY, &size));
-  PetscCall(VecDestroy(&difference));
-  EXPECT_CLOSE(size > 0 ? error / size : error, 0, tolerance);
+  PetscInt rows;
+  const double *a, *e;
+  double size = 0;
+  PetscCall(VecGetLocalSize(actual, &rows));
+  PetscCall(VecGetArrayRead(actual, &a));
+  PetscCall(VecGetArrayRead(expected, &e));
+  for (PetscInt r = 0; r < rows; r++)
+    size = PetscMax(size, fabs(e[r]));
+  size = size > 0 ? size : 1;
+  for (PetscInt r = 0; r < rows; r++)
+    EXPECT_CLOSE(a[r] / size, e[r] / size, tolerance);
+  PetscCall(VecRestoreArrayRead(actual, &a));
+  PetscCall(VecRestoreArrayRead(expected, &e));
   return PETSC_SUCCESS;
 }

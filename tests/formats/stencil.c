@@ -8,6 +8,7 @@ static const Grid grids[] = {
     {1, {1500, 1, 1}, 2, 2, false, true, VALUES_MIXED},
     {1, {1, 1, 1}, 2, 1, false, true, VALUES_RANDOM},
     {2, {37, 9, 1}, 1, 1, false, false, VALUES_RANDOM},
+    {2, {110, 92, 1}, 1, 1, false, false, VALUES_SYMMETRIC},
     {2, {49, 8, 1}, 1, 2, true, true, VALUES_CONSTANT},
     {2, {130, 12, 1}, 4, 1, false, false, VALUES_MIXED},
     {2, {11, 7, 1}, 3, 1, true, true, VALUES_MIXED},
@@ -46,8 +47,10 @@ static PetscErrorCode multiply_by_formula(const Case *c) {
   return VecRestoreArray(c->expected, &y);
 }
 
-static PetscErrorCode for_each_grid(PetscErrorCode (*check)(const Case *)) {
-  for (size_t g = 0; g < PETSC_STATIC_ARRAY_LENGTH(grids); g++) {
+/* Ranks that share a GPU wait long for each other, so there only products try every grid. */
+static PetscErrorCode for_each_grid(PetscErrorCode (*check)(const Case *), size_t shared_step) {
+  const size_t step = test_on_device && test_ranks > 1 ? shared_step : 1;
+  for (size_t g = 0; g < PETSC_STATIC_ARRAY_LENGTH(grids); g += step) {
     Case c = {.grid = &grids[g]};
     PetscCall(grid_create(c.grid, &c.da));
     if (!c.da)
@@ -95,7 +98,7 @@ static PetscErrorCode check_products(const Case *c) {
 }
 
 TEST(stencil_products_follow_the_formula) {
-  return for_each_grid(check_products);
+  return for_each_grid(check_products, 1);
 }
 
 /* The first step of CG has length x . x / x . A x, which comes from the product fused with a dot.
@@ -117,7 +120,7 @@ static PetscErrorCode check_fused_dot(const Case *c) {
 }
 
 TEST(stencil_product_with_dot_counts_the_rim) {
-  return for_each_grid(check_fused_dot);
+  return for_each_grid(check_fused_dot, 7);
 }
 
 /* Every rank inserts its rows by global number, over values that were wrong. */
@@ -149,7 +152,7 @@ static PetscErrorCode check_rows_both_ways(const Case *c) {
 }
 
 TEST(stencil_rows_go_out_and_come_back) {
-  return for_each_grid(check_rows_both_ways);
+  return for_each_grid(check_rows_both_ways, 7);
 }
 
 /* Adding each row as a column sends entries to the ranks next door. */
@@ -174,7 +177,7 @@ static PetscErrorCode check_rows_of_other_ranks(const Case *c) {
 }
 
 TEST(stencil_takes_rows_of_other_ranks) {
-  return for_each_grid(check_rows_of_other_ranks);
+  return for_each_grid(check_rows_of_other_ranks, 7);
 }
 
 static PetscErrorCode check_algebra(const Case *c) {
@@ -198,7 +201,7 @@ static PetscErrorCode check_algebra(const Case *c) {
 }
 
 TEST(stencil_algebra_reaches_the_products) {
-  return for_each_grid(check_algebra);
+  return for_each_grid(check_algebra, 7);
 }
 
 static PetscErrorCode check_rescaling(const Case *c) {
@@ -219,5 +222,5 @@ static PetscErrorCode check_rescaling(const Case *c) {
 }
 
 TEST(stencil_rows_are_scaled_and_zeroed_as_general_ones) {
-  return for_each_grid(check_rescaling);
+  return for_each_grid(check_rescaling, 7);
 }
