@@ -8,7 +8,7 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
-enum { PAGE = 4096, STAGGERED_FROM = 16 * PAGE, HUGE_PAGE = 2 << 20 };
+enum { PAGE = 4096, STAGGERED_FROM = 16 * PAGE, HUGE_PAGE = 2 << 20, CHECKED_FROM = 8 << 20 };
 
 /* Stands just before the memory that is handed out. */
 typedef struct {
@@ -23,13 +23,34 @@ static Header *header_of(const void *memory) {
   return (Header *)memory - 1;
 }
 
+/* Linux grants memory that it does not have, and kills a process when it is touched. So a large
+   request must fit what is free now, and all of this rank's must fit the machine. */
+static bool machine_has_room(size_t bytes) {
+  FILE *file = bytes < CHECKED_FROM ? NULL : fopen("/proc/meminfo", "r");
+  if (!file)
+    return true;
+  double total = 0;
+  double available = 0;
+  for (char line[128]; fgets(line, sizeof line, file);) {
+    char *rest = line;
+    const char *name = strsep(&rest, ":");
+    const double amount = rest ? 1024 * strtod(rest, NULL) : 0;
+    if (!strcmp(name, "MemTotal") || !strcmp(name, "SwapTotal"))
+      total += amount;
+    if (!strcmp(name, "MemAvailable") || !strcmp(name, "SwapFree"))
+      available += amount;
+  }
+  (void)fclose(file);
+  return (double)bytes <= available && held_bytes + (double)bytes <= total;
+}
+
 /* Arrays that start at the same place in a page compete for the same cache sets when one loop
    streams through many of them, so each large array starts five cache lines after the last. */
 static void *allocate(size_t bytes, bool clear) {
   static unsigned turn;
   const size_t slack = bytes < STAGGERED_FROM ? PETSC_MEMALIGN : PAGE;
   const size_t start = (size_t)(5 * turn++) * PETSC_MEMALIGN;
-  if (bytes > PTRDIFF_MAX - 2 * PAGE)
+  if (bytes > PTRDIFF_MAX - 2 * PAGE || !machine_has_room(bytes))
     return NULL;
   const size_t whole = sizeof(Header) + slack + bytes;
   char *block = clear ? calloc(whole, 1) : malloc(whole);

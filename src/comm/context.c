@@ -96,6 +96,11 @@ PetscErrorCode comm_drop(MPI_Comm held) {
   return context ? release(context) : PETSC_SUCCESS;
 }
 
+bool context_is_abandoned(MPI_Comm held) {
+  const Context *context = find(held);
+  return context && context->user == MPI_COMM_NULL && context->references == 1;
+}
+
 PetscErrorCode comm_channel(MPI_Comm comm, MPI_Comm *channel, int *tag) {
   Context *context;
   PetscCall(context_get(comm, &context));

@@ -21,6 +21,9 @@ typedef struct Context {
 /* Collective the first time that it sees a communicator. */
 PetscErrorCode context_get(MPI_Comm comm, Context **context);
 
+/* Whether the user has freed a communicator, and only one holder is left. */
+bool context_is_abandoned(MPI_Comm held);
+
 /* A wait in progress; starts zeroed. Call wait_pause() each time that it is not yet over. */
 typedef struct {
   long polls;

@@ -137,7 +137,8 @@ PetscErrorCode SNESGetConvergenceHistory(SNES snes, PetscReal *norms[], PetscInt
 PetscErrorCode SNESGetConvergedReason(SNES snes, SNESConvergedReason *reason) {
   CHECK_SNES(snes);
   CHECK_POINTER(reason);
-  failure_acknowledge(snes);
+  if (snes->reason < 0)
+    failure_acknowledge(snes);
   *reason = snes->reason;
   return PETSC_SUCCESS;
 }
@@ -145,7 +146,8 @@ PetscErrorCode SNESGetConvergedReason(SNES snes, SNESConvergedReason *reason) {
 PetscErrorCode SNESGetConvergedReasonString(SNES snes, const char *reason[]) {
   CHECK_SNES(snes);
   CHECK_POINTER(reason);
-  failure_acknowledge(snes);
+  if (snes->reason < 0)
+    failure_acknowledge(snes);
   *reason = SNESConvergedReasons[snes->reason];
   return PETSC_SUCCESS;
 }
@@ -155,7 +157,8 @@ PetscErrorCode SNESConvergedReasonView(SNES snes, PetscViewer viewer) {
   PetscCall(viewer_prepare(snes, &viewer));
   if (viewer->kind != VIEWER_ASCII || (viewer->format == PETSC_VIEWER_FAILED && snes->reason > 0))
     return PETSC_SUCCESS;
-  failure_acknowledge(snes);
+  if (snes->reason < 0)
+    failure_acknowledge(snes);
   const char *prefix = snes->object.prefix ? snes->object.prefix : "";
   return PetscViewerASCIIPrintf(
       viewer, "%*sNonlinear %s%ssolve %s due to %s iterations %" PetscInt_FMT "\n",

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <search.h>
 #include <strings.h>
+#include <unistd.h>
 
 typedef struct {
   char *name; /* with its hyphen */
@@ -31,6 +32,8 @@ static struct _n_PetscOptions first_database;
 static PetscOptions global = &first_database;
 /* The names that have been asked for, among which a misspelt one finds its nearest. */
 static void *asked;
+/* Words that were neither an option nor its value, one to a line. */
+static Text strays;
 
 static PetscOptions or_global(PetscOptions options) {
   return options ? options : global;
@@ -91,7 +94,7 @@ PetscErrorCode options_find(PetscOptions options, const char *prefix, const char
   PetscCall(full_name(prefix, name, full));
   *value = NULL;
   *found = false;
-  if (!options->count)
+  if (!options->count && !strays.length)
     return PETSC_SUCCESS;
   remember_asked(full->text);
   int place;
@@ -206,8 +209,10 @@ PetscErrorCode PetscOptionsPrefixPop(PetscOptions options) {
 static PetscErrorCode insert_words(MPI_Comm comm, PetscOptions options, int count, char **words) {
   for (int w = 0; w < count; w++) {
     const char *name = words[w];
-    if (!is_name(name))
+    if (!is_name(name)) {
+      PetscCall(text_append(&strays, "%s\n", name));
       continue;
+    }
     const char *value = w + 1 < count && !is_name(words[w + 1]) ? words[++w] : NULL;
     if (!strcasecmp(name, "-options_file")) {
       PetscCheck(value, comm, PETSC_ERR_USER_INPUT, "Option -options_file needs a value: a file");
@@ -306,12 +311,35 @@ PetscErrorCode PetscOptionsInsertFile(MPI_Comm comm, PetscOptions options, const
   return code;
 }
 
+static PetscErrorCode insert_default_files(void) {
+  char in_home[PETSC_MAX_PATH_LEN];
+  PetscCall(
+      PetscSNPrintf(in_home, sizeof in_home, "%s/.petscrc", getenv("HOME") ? getenv("HOME") : "."));
+  const char *const paths[] = {in_home, ".petscrc", "petscrc"};
+  for (size_t p = 0; p < PETSC_STATIC_ARRAY_LENGTH(paths); p++) {
+    bool exists = comm_rank(PETSC_COMM_WORLD) == 0 && !access(paths[p], F_OK);
+    PetscCall(comm_broadcast(PETSC_COMM_WORLD, 0, &exists, sizeof exists));
+    if (exists)
+      PetscCall(PetscOptionsInsertFile(PETSC_COMM_WORLD, NULL, paths[p], PETSC_TRUE));
+  }
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode options_initialize(int argc, char **argv, const char *file) {
+  const char *environment = getenv("PETSC_OPTIONS");
+  bool skips = environment && strstr(environment, "-skip_petscrc");
+  for (int a = 1; a < argc; a++)
+    skips = skips || !strcasecmp(argv[a], "-skip_petscrc");
+  PetscCall(comm_broadcast(PETSC_COMM_WORLD, 0, &skips, sizeof skips));
+  if (!skips)
+    PetscCall(insert_default_files());
   if (file && *file)
     PetscCall(PetscOptionsInsertFile(PETSC_COMM_WORLD, NULL, file, PETSC_TRUE));
-  PetscCall(PetscOptionsInsertString(NULL, getenv("PETSC_OPTIONS")));
+  PetscCall(PetscOptionsInsertString(NULL, environment));
   if (argc > 1)
     PetscCall(insert_words(PETSC_COMM_WORLD, NULL, argc - 1, argv + 1));
+  PetscCall(option_bool(NULL, "-skip_petscrc", "Do not read ~/.petscrc, ./.petscrc and ./petscrc",
+                        &skips, NULL));
   return PetscOptionsHasHelp(NULL, &options_want_help);
 }
 
@@ -320,6 +348,8 @@ PetscErrorCode options_finalize(void) {
     PetscCall(PetscOptionsPop());
   tdestroy(asked, free);
   asked = NULL;
+  PetscCall(PetscFree(strays.data));
+  strays = (Text){0};
   options_want_help = false;
   return PetscOptionsClear(NULL);
 }
@@ -402,6 +432,19 @@ static PetscErrorCode share_use(void) {
   return PetscFree2(names, used);
 }
 
+/* Finds options that were typed with no hyphen, or pasted with a typographic dash. */
+static PetscErrorCode report_strays(void) {
+  for (char *rest = strays.data, *word; (word = strsep(&rest, "\n"));) {
+    char name[PETSC_MAX_OPTION_NAME];
+    (void)snprintf(name, sizeof name, "-%s", word + strspn(word, "\u2010\u2011\u2013\u2014\u2212"));
+    const bool looks_like_option = strchr(word, '_') || strlen(word) >= strlen(name);
+    if (looks_like_option && tfind(name, &asked, compare_names))
+      PetscCall(PetscFPrintf(PETSC_COMM_WORLD, stderr,
+                             "Krill: the word %s is no option. Did you mean %s?\n", word, name));
+  }
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode options_report_unused(void) {
   bool view = false;
   bool left = true;
@@ -415,8 +458,14 @@ PetscErrorCode options_report_unused(void) {
   if (given && left) {
     PetscInt unused;
     PetscCall(PetscOptionsAllUsed(NULL, &unused));
-    if (!unused)
-      PetscCall(PetscPrintf(PETSC_COMM_WORLD, "There are no unused options.\n"));
+    if (unused > 1)
+      PetscCall(PetscPrintf(PETSC_COMM_WORLD,
+                            "There are %" PetscInt_FMT " unused database options. They are:\n",
+                            unused));
+    else
+      PetscCall(PetscPrintf(PETSC_COMM_WORLD, unused
+                                                  ? "There is one unused database option. It is:\n"
+                                                  : "There are no unused options.\n"));
     PetscCall(PetscOptionsLeft(NULL));
   }
   for (int o = 0; left && o < global->count; o++) {
@@ -434,5 +483,5 @@ PetscErrorCode options_report_unused(void) {
     else
       PetscCall(PetscFPrintf(PETSC_COMM_WORLD, stderr, ".\n"));
   }
-  return PETSC_SUCCESS;
+  return left ? report_strays() : PETSC_SUCCESS;
 }

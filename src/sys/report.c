@@ -119,14 +119,14 @@ void progress_update(const void *solver, PetscInt iteration, double residual_nor
     return;
   progress.due = now + seconds_between_updates;
   progress.shown = true;
-  (void)fprintf(stderr, "\r%s iteration %" PetscInt_FMT ", residual %.2e, %.0f s\033[K",
+  (void)fprintf(stderr, "%s iteration %" PetscInt_FMT ", residual %.2e, %.0f s\033[K\r",
                 ((const struct _p_PetscObject *)solver)->class_of->name, iteration, residual_norm,
                 now - progress.start);
 }
 
 void progress_erase(void) {
   if (progress.shown)
-    (void)fputs("\r\033[K", stderr);
+    (void)fputs("\033[K", stderr);
   progress.shown = false;
 }
 

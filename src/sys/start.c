@@ -67,7 +67,7 @@ static PetscErrorCode read_global_options(const char *help) {
     PetscCall(PetscPushErrorHandler(PetscAbortErrorHandler, NULL));
   /* These turn off things that Krill never does. */
   static const char *const satisfied[] = {"-nox", "-nox_warning", "-no_signal_handler",
-                                          "-skip_petscrc", "-viewer_binary_skip_info"};
+                                          "-viewer_binary_skip_info"};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(satisfied); k++) {
     bool given;
     PetscCall(PetscOptionsHasName(NULL, NULL, satisfied[k], &given));
@@ -117,13 +117,12 @@ static PetscErrorCode run_finalizers(void) {
   return PETSC_SUCCESS;
 }
 
-/* The program goes on to its own end, and only its status is changed. */
+/* The program goes on to its own end, and only its status is changed. The C library lets a
+   handler call exit(), and still runs the others. */
 static void exit_as_failed(int status, void *unused) {
   (void)unused;
-  if (status)
-    return;
-  (void)fflush(NULL);
-  _exit(PETSC_ERR_NOT_CONVERGED);
+  if (!status)
+    exit(PETSC_ERR_NOT_CONVERGED);
 }
 
 PetscErrorCode PetscFinalize(void) {

@@ -1,6 +1,6 @@
 /* Making viewers, and their types and formats. */
 #include "sys/viewer.h"
-#include "comm/comm.h"
+#include "comm/context.h"
 #include "sys/options.h"
 #include "sys/sys.h"
 
@@ -217,6 +217,21 @@ typedef struct Kept {
 } Kept;
 static Kept *kept;
 
+/* MPI allows only so many communicators, and each viewer keeps one alive. */
+static PetscErrorCode drop_kept(bool all) {
+  for (Kept **link = &kept; *link;) {
+    Kept *entry = *link;
+    if (!all && !context_is_abandoned(entry->viewer->object.comm)) {
+      link = &entry->next;
+      continue;
+    }
+    *link = entry->next;
+    PetscCall(PetscViewerDestroy(&entry->viewer));
+    PetscCall(PetscFree(entry));
+  }
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode get_kept(MPI_Comm comm, const char *type, const char *name,
                                PetscViewer *viewer) {
   CHECK_POINTER(viewer);
@@ -226,6 +241,7 @@ static PetscErrorCode get_kept(MPI_Comm comm, const char *type, const char *name
   while (entry && (entry->viewer->object.comm != held || strcmp(entry->name, name) != 0))
     entry = entry->next;
   if (!entry) {
+    PetscCall(drop_kept(false));
     PetscCall(PetscNew(&entry));
     PetscCall(open_as(held, type, name, FILE_MODE_WRITE, &entry->viewer));
     entry->name = name;
@@ -237,12 +253,7 @@ static PetscErrorCode get_kept(MPI_Comm comm, const char *type, const char *name
 }
 
 PetscErrorCode viewer_finalize(void) {
-  while (kept) {
-    Kept *entry = kept;
-    kept = entry->next;
-    PetscCall(PetscViewerDestroy(&entry->viewer));
-    PetscCall(PetscFree(entry));
-  }
+  PetscCall(drop_kept(true));
   return viewer_commit_all(NULL);
 }
 

@@ -1,6 +1,6 @@
 /* Ways in which a program starts, prints, fails and ends; the first argument chooses one. */
 #include <petscksp.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
 static int rank;
 
@@ -17,12 +17,41 @@ static PetscErrorCode reduce(MPI_Comm comm, PetscReal *sum) {
   return VecDestroy(&x);
 }
 
+/* The blocks are never touched, so the system itself would grant them without end. */
 static PetscErrorCode exhaust_memory(void) {
-  const struct rlimit limit = {1UL << 46U, 1UL << 46U};
-  double *array;
-  PetscCheck(!setrlimit(RLIMIT_AS, &limit), PETSC_COMM_SELF, PETSC_ERR_SYS, "No limit can be set");
-  PetscCall(PetscMalloc1(limit.rlim_max, &array));
+  const size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) / 16 * (size_t)sysconf(_SC_PAGESIZE);
+  char *blocks[256];
+  for (int b = 0; b < 256; b++)
+    PetscCall(PetscMalloc1(bytes, &blocks[b]));
   return PETSC_SUCCESS;
+}
+
+static PetscErrorCode dawdle(KSP ksp, PetscInt iteration, PetscReal norm, void *context) {
+  (void)ksp, (void)norm, (void)context;
+  return PetscSleep(iteration ? 0 : 2.1);
+}
+
+static PetscErrorCode solve_slowly(void) {
+  Mat A;
+  Vec x;
+  Vec b;
+  KSP ksp;
+  PetscCall(
+      MatCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, 1, 1, PETSC_DETERMINE, PETSC_DETERMINE, &A));
+  PetscCall(MatSetValue(A, rank, rank, 1 + rank, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatCreateVecs(A, &x, &b));
+  PetscCall(VecSet(b, 1));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(KSPMonitorSet(ksp, dawdle, NULL, NULL));
+  PetscCall(KSPSetFromOptions(ksp));
+  PetscCall(KSPSolve(ksp, b, x));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&b));
+  return MatDestroy(&A);
 }
 
 /* Many short events, under names that are hard on a writer of JSON or of stacks. */
@@ -103,6 +132,8 @@ int main(int argc, char **argv) {
     PetscCall(fail_on(-1, PETSC_COMM_SELF));
   if (!strcmp(which, "memory"))
     PetscCall(exhaust_memory());
+  if (!strcmp(which, "slow"))
+    PetscCall(solve_slowly());
   if (!strcmp(which, "events"))
     PetscCall(log_events());
   if (!strcmp(which, "print"))

@@ -20,6 +20,12 @@ PETSC_OPTIONS='-cells 2' run 2 "$program" print -options_file file -help
 printed '^The help text'
 printed '^  -cells <8>: How many cells$'
 printed 'cells 3$'
+echo '-cells 4' >.petscrc
+run 2 "$program" print
+printed 'cells 4$'
+run 1 "$program" print -skip_petscrc
+printed 'cells 8$'
+rm .petscrc
 run 1 "$program" list -spare 1
 printed '^-spare 1$'
 printed '^Option left: name:-spare value: 1$'
@@ -30,6 +36,10 @@ grep -q 'option -ksp_rtlo was not used. Did you mean -ksp_rtol?' err || fail "no
 grep -q 'Did you mean -mg_levels_ksp_max_it?' err || fail "no suggestion with a prefix"
 grep -q 'option -nothing_like_it was not used.$' err || fail "an unknown option passes"
 (($(wc -l <err) == 3)) || fail "more is said than that"
+run 1 "$cavity" ksp_type bcgs $'\xe2\x80\x93'pc_type none input_file
+grep -q 'word ksp_type .* Did you mean -ksp_type?' err || fail "a missing hyphen passes"
+grep -q 'Did you mean -pc_type?' err || fail "a typographic dash passes"
+(($(wc -l <err) == 2)) || fail "the program's own argument is questioned"
 refused 'Option -ksp_rtol needs a value' 2 "$cavity" -ksp_rtol -snes_monitor
 refused 'The nearest that Krill has is gamg' 1 "$cavity" -pc_type hypre
 pass "misspelt, valueless and foreign options are reported"
@@ -43,5 +53,11 @@ pass "an error on one rank or on all is told and ends the job"
 
 refused 'Rank 1 has called PetscFinalize() while other ranks wait' 3 "$program" one_leaves
 refused 'between PetscInitialize() and PetscFinalize()' 1 "$program" too_early
-ASAN_OPTIONS=allocator_may_return_null=1 refused 'Out of memory: asked for 562949953421312 bytes' 2 "$program" memory
+refused 'Out of memory: asked for' 1 "$program" memory
 pass "leaving early, starting late and running out of memory are errors"
+
+if command -v script >/dev/null; then
+  SHELL=$BASH script -qec "$(printf '%q ' "$MPIEXEC" -n 2 "$program" slow -pc_type none)" /dev/null >out
+  printed 'KSP iteration [0-9], residual .*, [0-9]+ s'
+  pass "a long solve shows its progress on a terminal"
+fi

@@ -115,6 +115,34 @@ TEST(an_object_outlives_the_communicator_it_was_made_on) {
   return VecDestroy(&x);
 }
 
+TEST(communicators_that_come_and_go_do_not_run_out) {
+  for (int time = 0; time < 2500; time++) {
+    MPI_Comm comm;
+    PetscViewer viewer;
+    PetscCallMPI(MPI_Comm_dup(PETSC_COMM_SELF, &comm));
+    PetscCall(PetscViewerASCIIGetStdout(comm, &viewer));
+    EXPECT(viewer != PETSC_VIEWER_STDOUT_SELF);
+    PetscCallMPI(MPI_Comm_free(&comm));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* What PetscCallCUDA() needs of the CUDA runtime. */
+typedef int cudaError_t;
+#define cudaGetErrorName(code) ((code) == 2 ? "cudaErrorMemoryAllocation" : "other")
+#define cudaGetErrorString(code) "explained"
+
+static PetscErrorCode call_cuda(cudaError_t result) {
+  PetscCallCUDA(result);
+  return PETSC_SUCCESS;
+}
+
+TEST(cuda_errors_are_named) {
+  PetscCall(call_cuda(0));
+  EXPECT_ERROR(call_cuda(2), "CUDA error 2 (cudaErrorMemoryAllocation): explained");
+  return PETSC_SUCCESS;
+}
+
 TEST(our_messages_never_match_a_users_receive) {
   int received = -1;
   int done;
