@@ -72,18 +72,35 @@ static struct {
 static const double seconds_before_progress = 2;
 static const double seconds_between_updates = 0.2;
 
+/* Gives the parent of a process, and whether the process is an MPI launcher. */
+static long parent_of(long process, bool *is_launcher) {
+  char text[256];
+  (void)snprintf(text, sizeof text, "/proc/%ld/stat", process);
+  FILE *file = fopen(text, "r");
+  if (!file)
+    return 0;
+  const char *after_name = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
+  (void)fclose(file);
+  *is_launcher = strstr(text, "(mpiexec") || strstr(text, "(mpirun");
+  return after_name ? strtol(after_name + strlen(") S"), NULL, 10) : 0;
+}
+
 /* Under mpiexec stderr is a pipe to the launcher, whose own stderr says where the text goes. */
 static bool stderr_reaches_terminal(void) {
   if (isatty(STDERR_FILENO))
     return true;
+  const bool is_pipe = lseek(STDERR_FILENO, 0, SEEK_CUR) < 0;
+  bool is_launcher = false;
+  long process = 0;
+  for (long next = getppid(); is_pipe && next > 1 && !is_launcher;) {
+    process = next;
+    next = parent_of(process, &is_launcher);
+  }
   char path[64];
   char target[64] = "";
-  (void)snprintf(path, sizeof path, "/proc/%d/fd/2", getppid());
-  const bool is_launched = getenv("PMI_RANK") || getenv("PMIX_RANK");
-  return is_launched && lseek(STDERR_FILENO, 0, SEEK_CUR) < 0 &&
-         readlink(path, target, sizeof target - 1) > 0 &&
-         (!strncmp(target, "/dev/pts/", strlen("/dev/pts/")) ||
-          !strncmp(target, "/dev/tty", strlen("/dev/tty")));
+  (void)snprintf(path, sizeof path, "/proc/%ld/fd/2", process);
+  return is_launcher && readlink(path, target, sizeof target - 1) > 0 &&
+         (strstr(target, "/dev/pts/") == target || strstr(target, "/dev/tty") == target);
 }
 
 PetscErrorCode report_initialize(void) {

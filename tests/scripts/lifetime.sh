@@ -59,5 +59,7 @@ pass "leaving early, starting late and running out of memory are errors"
 if command -v script >/dev/null; then
   SHELL=$BASH script -qec "$(printf '%q ' "$MPIEXEC" -n 2 "$program" slow -pc_type none)" /dev/null >out
   printed 'KSP iteration [0-9], residual .*, [0-9]+ s'
-  pass "a long solve shows its progress on a terminal"
+  SHELL=$BASH script -qec "$(printf '%q ' "$MPIEXEC" -n 2 "$program" slow -pc_type none) 2>&1 | cat" /dev/null >out
+  [[ ! -s out ]] || fail "progress is written into a pipe"
+  pass "a long solve shows its progress on a terminal, and only there"
 fi
