@@ -28,7 +28,7 @@ static PetscErrorCode exhaust_memory(void) {
 
 static PetscErrorCode dawdle(KSP ksp, PetscInt iteration, PetscReal norm, void *context) {
   (void)ksp, (void)norm, (void)context;
-  return PetscSleep(iteration ? 0 : 2.1);
+  return PetscSleep(iteration == 1 ? 2.1 : 0);
 }
 
 static PetscErrorCode solve_slowly(void) {
