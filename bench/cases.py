@@ -1,0 +1,164 @@
+"""What `make bench` times. The options are those of bench/operations, and of the libraries."""
+
+from dataclasses import dataclass
+
+TINY, SMALL, MEDIUM, LARGE, HUGE = 100, 10_000, 100_000, 1_000_000, 10_000_000
+SIZES = (TINY, SMALL, MEDIUM, LARGE, HUGE)
+
+
+@dataclass(frozen=True)
+class Case:
+    """Runs at the two smallest sizes and at `largest`; after HUGE, at LARGE too."""
+
+    name: str
+    options: str
+    largest: int = LARGE
+    ranks: tuple[int, ...] = (1, 2)
+    peer_options: str = ""  # follow `options`, where PETSc lacks a method or needs a hint
+
+    def runs_at(self, rows: int, ranks: int) -> bool:
+        if rows == HUGE:
+            return self.largest == HUGE and ranks == max(self.ranks)
+        return ranks in self.ranks and rows in (TINY, SMALL, min(self.largest, LARGE))
+
+
+MATRICES = {
+    "grid2d": "-dimension 2",
+    "grid3d": "-dimension 3",
+    "grid3d-constant": "-dimension 3 -variation 0",
+    "grid3d-3-fields": "-dimension 3 -block 3",
+    "grid2d-5-fields": "-dimension 2 -block 5",
+    "banded": "-shape banded",
+    "banded-constant": "-shape banded -variation 0",
+    "unstructured": "-shape unstructured",
+    "shuffled": "-shape shuffled",
+    "skewed": "-shape skewed",
+    "blocks-of-3": "-shape unstructured -block 3",
+    "blocks-of-3-baij": "-shape unstructured -block 3 -mat_type baij",
+    "tetrahedra": "-shape tetrahedra",
+    "tetrahedra-shuffled": "-shape tetrahedra -shuffle",
+}
+SERIAL = (1,)
+
+
+def assembly(way: str, matrix: str, options: str, largest: int = MEDIUM) -> Case:
+    return Case(f"assembly/{way}/{matrix}", f"-task assembly {MATRICES[matrix]} {options}", largest)
+
+
+def product(matrix: str, largest: int = LARGE, options: str = "") -> Case:
+    return Case(f"product/{matrix}", f"-task products {MATRICES[matrix]} {options}", largest)
+
+
+def pc(kind: str, matrix: str, largest: int = MEDIUM, options: str = "", ranks: tuple[int, ...] = (1, 2)) -> Case:
+    return Case(f"pc/{kind}/{matrix}", f"-task pc {MATRICES[matrix]} -pc_type {kind} {options}", largest, ranks)
+
+
+def iterations(method: str, matrix: str = "grid2d", largest: int = MEDIUM, options: str = "") -> Case:
+    settings = f"-ksp_type {method} -pc_type jacobi -ksp_max_it 20 {options}"
+    return Case(f"ksp/{method}/{matrix}", f"-task iterations {MATRICES[matrix]} {settings}", largest)
+
+
+def solve(name: str, matrix: str, options: str, largest: int = MEDIUM, peer: str = "") -> Case:
+    return Case(f"solve/{name}/{matrix}", f"-task solve {MATRICES[matrix]} {options}", largest, peer_options=peer)
+
+
+def newton(name: str, options: str, largest: int = MEDIUM, peer: str = "") -> Case:
+    return Case(f"solve/snes/{name}", f"-task nonlinear {options}", largest, peer_options=peer)
+
+
+def nonlinear_steps(method: str, options: str = "") -> Case:
+    settings = f"-snes_type {method} -snes_max_it 10 -snes_rtol 0 -snes_stol 0 -own_algorithm {options}"
+    return Case(f"snes/{method}", f"-task nonlinear {settings}", MEDIUM)
+
+
+CG_GAMG = "-ksp_type cg -pc_type gamg"
+GALERKIN = "-pc_mg_galerkin"
+TRIAD = Case("triad", "-task triad")
+
+CASES = [
+    Case("vec", "-task vectors", HUGE),
+    Case("scatter/rotated", "-task scatters"),
+    Case("scatter/shuffled", "-task scatters -shuffle"),
+    Case("scatter/ghosts", "-task ghosts"),
+    assembly("stencil", "grid3d", "", LARGE),
+    assembly("stencil", "grid2d-5-fields", ""),
+    assembly("rows", "banded", "-preallocate", LARGE),
+    assembly("rows", "unstructured", "-preallocate"),
+    assembly("rows-unallocated", "unstructured", ""),
+    assembly("values", "banded", "-by_value -preallocate"),
+    assembly("values", "skewed", "-by_value -preallocate"),
+    assembly("values-unallocated", "shuffled", "-by_value"),
+    assembly("blocks", "blocks-of-3", "-preallocate"),
+    assembly("blocks", "blocks-of-3-baij", "-preallocate"),
+    assembly("elements", "tetrahedra", "-preallocate"),
+    assembly("elements-unallocated", "tetrahedra", ""),
+    assembly("coo", "tetrahedra", "-coordinates", SMALL),
+    assembly("coo", "unstructured", "-coordinates"),
+    product("grid2d"),
+    product("grid3d", HUGE, "-transposed"),
+    product("grid3d-constant"),
+    product("grid3d-3-fields"),
+    product("grid2d-5-fields"),
+    product("banded", HUGE),
+    product("banded-constant"),
+    product("unstructured", options="-transposed"),
+    product("shuffled"),
+    product("skewed"),
+    product("blocks-of-3", MEDIUM),
+    product("blocks-of-3-baij", MEDIUM),
+    Case("algebra/unstructured", f"-task algebra {MATRICES['unstructured']}", MEDIUM),
+    Case("algebra/grid2d", f"-task algebra {MATRICES['grid2d']}", MEDIUM),
+    Case("file/banded", f"-task files {MATRICES['banded']}", MEDIUM),
+    pc("jacobi", "banded", LARGE),
+    pc("pbjacobi", "grid3d-3-fields"),
+    pc("sor", "grid3d", LARGE),
+    pc("sor", "unstructured"),
+    pc("sor", "blocks-of-3"),
+    pc("ilu", "grid3d", LARGE, ranks=SERIAL),
+    pc("ilu", "grid2d-5-fields", ranks=SERIAL),
+    pc("ilu", "banded", LARGE, ranks=SERIAL),
+    pc("ilu", "shuffled", ranks=SERIAL),
+    pc("ilu", "blocks-of-3-baij", ranks=SERIAL),
+    pc("ilu", "tetrahedra", options="-pc_factor_levels 1", ranks=SERIAL),
+    pc("icc", "tetrahedra", ranks=SERIAL),
+    pc("lu", "grid2d", ranks=SERIAL),
+    pc("lu", "tetrahedra", SMALL, ranks=SERIAL),
+    pc("cholesky", "grid2d", SMALL, ranks=SERIAL),
+    pc("bjacobi", "unstructured"),
+    pc("asm", "unstructured"),
+    pc("redundant", "grid2d", SMALL),
+    pc("fieldsplit", "grid3d-3-fields"),
+    pc("mg", "grid3d", options=f"{GALERKIN} -own_algorithm"),
+    pc("gamg", "tetrahedra", options="-own_algorithm"),
+    iterations("cg", "grid3d", HUGE),
+    iterations("cg", "banded", LARGE),
+    iterations("gmres", largest=LARGE),
+    iterations("gmres", "shuffled"),
+    *(iterations(method) for method in ("fgmres", "pipecg", "bcgs", "minres", "gcr", "tfqmr", "lsqr", "richardson")),
+    iterations("chebyshev", options="-ksp_chebyshev_eigenvalues 0.1,2"),
+    nonlinear_steps("nrichardson"),
+    nonlinear_steps("ngmres"),
+    nonlinear_steps("ngs"),
+    nonlinear_steps("fas"),
+    solve("default", "grid3d", ""),
+    solve("default", "grid3d-3-fields", ""),
+    solve("default", "skewed", ""),
+    solve("default", "blocks-of-3", ""),
+    solve("cg-jacobi", "banded-constant", "-ksp_type cg -pc_type jacobi"),
+    solve("cg-icc", "tetrahedra", "-ksp_type cg -pc_type bjacobi -sub_pc_type icc"),
+    solve("bcgs-sor", "unstructured", "-ksp_type bcgs -pc_type sor"),
+    solve("asm", "shuffled", "-pc_type asm"),
+    solve("direct", "grid2d", "-ksp_type preonly -pc_type redundant", SMALL),
+    solve("mg", "grid3d", f"-ksp_type cg -pc_type mg {GALERKIN}", LARGE),
+    solve("mg", "grid2d-5-fields", f"-pc_type mg {GALERKIN}"),
+    solve("gamg", "grid2d", CG_GAMG, LARGE),
+    solve("gamg", "tetrahedra", CG_GAMG),
+    solve("gamg", "tetrahedra-shuffled", CG_GAMG),
+    newton("newtonls", "", SMALL),
+    newton("newtonls-mg", "-pc_type mg", LARGE),
+    newton("newtontr-mg", "-snes_type newtontr -pc_type mg"),
+    newton("ksponly-mg", "-snes_type ksponly -pc_type mg"),
+    newton("matrix-free-mg", "-snes_mf_operator -pc_type mg"),
+    newton("vinewtonrsls", "-snes_type vinewtonrsls -bounded", SMALL),
+    newton("auto", "-snes_type auto", peer="-snes_type newtonls -pc_type mg"),
+]
