@@ -8,6 +8,7 @@ typedef struct {
   Plan plan;
   int at;
   const char *outcomes[MAX_CHOICES]; /* of the choices before `at` */
+  bool exhausted; /* the last solve failed, which says nothing about the next system */
   PC chosen;
   const KSPMethod *method; /* that the KSP last ran */
   PetscInt started;        /* the iteration at which the present choice took over */
@@ -84,9 +85,9 @@ static PetscErrorCode settle(PC pc, Auto *state) {
 
 static PetscErrorCode setup(PC pc, bool new_pattern) {
   Auto *state = pc->data;
-  /* A plan that ran out says something about those values, not about the new ones. */
-  if (new_pattern || (state->at > 0 && !has_next(state))) {
+  if (new_pattern || state->exhausted) {
     state->at = 0;
+    state->exhausted = false;
     PetscCall(auto_plan(pc, &state->plan));
   }
   return settle(pc, state);
@@ -272,6 +273,8 @@ PetscErrorCode ksp_run_auto(KSP ksp) {
   bool hopeless = false;
   /* One application of a choice that may be inexact would solve nothing. */
   ksp->type_given = ksp->type_given && ksp->method != &ksp_preonly;
+  if (state->exhausted)
+    PetscCall(setup(ksp->pc, true));
   PetscCall(ksp_grow(ksp, &ksp->guess_copy, ksp->x, !ksp->zero_guess));
   Vec guess = ksp->zero_guess ? NULL : ksp->guess_copy.at[0];
   if (guess)
@@ -283,5 +286,6 @@ PetscErrorCode ksp_run_auto(KSP ksp) {
     PetscCall(escalate(ksp, state, guess));
     PetscCall(attempt(ksp, state));
   }
+  state->exhausted = ksp->reason < 0 && state->at > 0;
   return PETSC_SUCCESS;
 }

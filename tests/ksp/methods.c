@@ -85,7 +85,8 @@ TEST(systems_of_extreme_scale_are_solved) {
     PetscCall(system_create((Problem){.side = 3, .shift = 20, .scale = scales[k][0]}, &s));
     PetscCall(VecScale(s.exact, scales[k][1]));
     PetscCall(VecScale(s.b, scales[k][1]));
-    for (int m = 0; one_of_each[m]; m++) {
+    /* One rank tries every pair of scale and method; several try a share of them. */
+    for (int m = k % (2 * test_ranks - 1); m < 10; m += 2 * test_ranks - 1) {
       for (int pc = 0; pc < 2 - (strcmp(one_of_each[m], "lsqr") == 0); pc++) {
         PetscCall(system_configure(&s, "-ksp_type %s -ksp_rtol 1e-6 -pc_type %s -case %d",
                                    one_of_each[m], pc ? "jacobi" : "none", k));

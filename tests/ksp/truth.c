@@ -165,6 +165,21 @@ TEST(singular_systems_need_their_null_spaces) {
   return system_destroy(&s);
 }
 
+TEST(auto_starts_afresh_after_a_failed_solve) {
+  char choice[300];
+  System s;
+  PetscCall(system_create((Problem){.side = 3, .neumann = true}, &s));
+  PetscCall(system_configure(&s, "-pc_type auto -ksp_max_it 60"));
+  PetscCall(VecShift(s.b, 1));
+  PetscCall(system_solve(&s));
+  PetscCall(expect_explanation(&s, "singular"));
+  PetscCall(MatShift(s.A, 1));
+  PetscCall(system_solve(&s));
+  PetscCall(KrillKSPDescribe(s.ksp, choice, sizeof choice));
+  EXPECT(s.residual < 1e-10 && strstr(choice, "-pc_type lu"));
+  return system_destroy(&s);
+}
+
 /* Auto must meet the tolerance itself, and its choice, pasted, must do the same work. */
 static PetscErrorCode check_auto(Problem problem, const char *expected) {
   char choice[300];
