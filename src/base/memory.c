@@ -44,6 +44,11 @@ static bool machine_has_room(size_t bytes) {
   return (double)bytes <= available && held_bytes + (double)bytes <= total;
 }
 
+static void advise_huge_pages(char *block, size_t bytes) {
+  const size_t into_page = (uintptr_t)block % PAGE;
+  (void)madvise(block - into_page, into_page + sizeof(Header) + PAGE + bytes, MADV_HUGEPAGE);
+}
+
 /* Arrays that start at the same place in a page compete for the same cache sets when one loop
    streams through many of them, so each large array starts five cache lines after the last. */
 static void *allocate(size_t bytes, bool clear) {
@@ -62,10 +67,8 @@ static void *allocate(size_t bytes, bool clear) {
 #ifdef __SANITIZE_ADDRESS__
   ASAN_POISON_MEMORY_REGION(memory + bytes, block + whole - memory - bytes);
 #endif
-  if (bytes >= HUGE_PAGE) {
-    const size_t into_page = (uintptr_t)block % PAGE;
-    (void)madvise(block - into_page, into_page + whole, MADV_HUGEPAGE);
-  }
+  if (bytes >= HUGE_PAGE)
+    advise_huge_pages(block, bytes);
   return memory;
 }
 
@@ -93,14 +96,39 @@ void KrillRelease(const void *memory) {
   free(header_of(memory)->block);
 }
 
+/* The C library grows a large block by moving its pages, without a copy. */
+static void *grow_large(void *old, size_t bytes) {
+  const Header header = *header_of(old);
+  /* Volatile, or the compiler moves this after the realloc and then warns of it. */
+  const volatile size_t offset = (char *)old - (char *)header.block;
+  char *block = bytes <= PTRDIFF_MAX - 2 * PAGE && machine_has_room(bytes - header.bytes)
+                    ? realloc(header.block, sizeof(Header) + PAGE + bytes)
+                    : NULL;
+  if (!block)
+    return NULL;
+  char *memory = block + offset;
+  if ((uintptr_t)memory % PETSC_MEMALIGN) {
+    memory = block + sizeof(Header);
+    memory = memmove(memory + -(uintptr_t)memory % PETSC_MEMALIGN, block + offset, header.bytes);
+  }
+  *header_of(memory) = (Header){block, bytes};
+  advise_huge_pages(block, bytes);
+  counters.host_allocations++;
+  held_bytes += (double)(bytes - header.bytes);
+  peak_bytes = PetscMax(peak_bytes, held_bytes);
+  return memory;
+}
+
 PetscErrorCode KrillReallocate(size_t bytes, void *pointer) {
   void *old;
-  void *memory;
   memcpy((void *)&old, pointer, sizeof old);
-  PetscCall(PetscMalloc(bytes, (void *)&memory));
-  if (old)
-    memcpy(memory, old, PetscMin(bytes, header_of(old)->bytes));
-  KrillRelease(old);
+  const size_t old_bytes = old ? header_of(old)->bytes : 0;
+  void *memory = old_bytes >= HUGE_PAGE && bytes > old_bytes ? grow_large(old, bytes) : NULL;
+  if (!memory) {
+    PetscCall(PetscMalloc(bytes, (void *)&memory));
+    PetscCall(PetscMemcpy(memory, old, PetscMin(bytes, old_bytes)));
+    KrillRelease(old);
+  }
   memcpy(pointer, (void *)&memory, sizeof memory);
   return PETSC_SUCCESS;
 }

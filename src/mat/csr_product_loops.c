@@ -56,9 +56,10 @@ KRILL_VECTORIZED static int gather_row(const Csr *A, const Csr *B, int row, cons
     const int k = A->column[a];
     for (int b = start[k], end = start[k + 1]; b < end; b++) {
       const int j = column[b];
-      found[count] = j;
-      count += mark[j] != row + 1;
-      mark[j] = row + 1;
+      if (mark[j] != row + 1) {
+        mark[j] = row + 1;
+        found[count++] = j;
+      }
       sum[j] += factor * value[b];
     }
   }
@@ -98,9 +99,10 @@ KRILL_INLINE int gather_tile(int vectors, int depth, const double *const *lane, 
   }
   for (int b = 0; b < length; b++) {
     const int j = column[b];
-    found[count] = j;
-    count += mark[j] != stamp;
-    mark[j] = stamp;
+    if (mark[j] != stamp) {
+      mark[j] = stamp;
+      found[count++] = j;
+    }
     for (int v = 0; v < vectors; v++) {
       Lanes total = sums[(size_t)j * vectors + v];
       for (int d = 0; d < depth; d++)

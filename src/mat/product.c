@@ -53,6 +53,28 @@ static PetscErrorCode multiply_sum(Place on, int terms, const Csr *A, const Csr 
   return csr_destroy(&part[1]);
 }
 
+/* The entries of A that meet rows of B that are not empty: few, if B is an off-diagonal part. */
+static PetscErrorCode thin_out(const Csr *A, const Csr *B, Csr *thin) {
+  if (!csr_entries(B))
+    return csr_create_empty(A->rows, A->columns, thin);
+  PetscCall(csr_create(A->rows, A->columns, csr_entries(A), thin));
+  const int *column = A->column;
+  const int *start = B->start;
+  for (int i = 0, kept = 0; i < A->rows; i++) {
+    const int begin = A->start[i];
+    const int end = A->start[i + 1];
+    const bool meets = begin < end && start[column[begin]] < start[column[end - 1] + 1];
+    for (int k = begin; meets && k < end; k++) {
+      if (start[column[k]] < start[column[k] + 1]) {
+        thin->column[kept] = column[k];
+        thin->value[kept++] = A->value[k];
+      }
+    }
+    thin->start[i + 1] = kept;
+  }
+  return PETSC_SUCCESS;
+}
+
 /* With R for the rows of B that A's ghost columns name, each part of A B is the sum of A's diagonal
    part times that part of B, and A's other part times that part of R.
  With `refill`, the diagonal part of C has its pattern already. */
@@ -71,50 +93,12 @@ static PetscErrorCode product(Mat A, Mat B, bool refill, SplitCsr *C) {
   const Csr right[] = {b->diagonal, remote.diagonal};
   PetscCall(refill ? csr_multiply_sum(1 + (left[1].columns > 0), left, right, true, &C->diagonal)
                    : multiply_sum(A->place, 2, left, right, &C->diagonal));
-  PetscCall(multiply_sum(ON_HOST, 2, left, off, &C->off_diagonal));
+  Csr thin[] = {{0}, a->off_diagonal};
+  PetscCall(thin_out(&a->diagonal, &off[0], &thin[0]));
+  PetscCall(multiply_sum(ON_HOST, 2, thin, off, &C->off_diagonal));
+  PetscCall(csr_destroy(&thin[0]));
   PetscCall(PetscFree2(off[0].column, off[1].column));
   PetscCall(split_csr_destroy(&remote));
-  return split_trim_ghosts(C);
-}
-
-/* One part of A, transposed, times the rows b. The ghosts of the result are those of b. */
-static PetscErrorCode transposed_part_times(Place on, const Csr *part, const SplitCsr *b,
-                                            SplitCsr *C) {
-  Csr transposed;
-  PetscCall(csr_transpose(part, &transposed));
-  PetscCall(multiply_sum(on, 1, &transposed, &b->diagonal, &C->diagonal));
-  PetscCall(multiply_sum(ON_HOST, 1, &transposed, &b->off_diagonal, &C->off_diagonal));
-  PetscCall(PetscMalloc1(b->off_diagonal.columns, &C->ghost_column));
-  PetscCall(PetscArraycpy(C->ghost_column, b->ghost_column, b->off_diagonal.columns));
-  return csr_destroy(&transposed);
-}
-
-/* A^T B. A's ghost columns give rows for others. */
-static PetscErrorCode transposed_product(Mat A, Mat B, SplitCsr *C) {
-  const Layout *columns = &B->columns;
-  const SplitCsr *a;
-  const SplitCsr *b;
-  PetscCall(mat_get_csr(B, &b));
-  PetscCall(mat_get_csr(A, &a));
-  PetscCall(transposed_part_times(B->place, &a->diagonal, b, C));
-  if (A->object.ranks == 1)
-    return PETSC_SUCCESS;
-  SplitCsr foreign;
-  MatEntries list = {0};
-  PetscCall(transposed_part_times(ON_HOST, &a->off_diagonal, b, &foreign));
-  for (int which = 0; which < 2; which++) {
-    const Csr *part = split_part(&foreign, which);
-    for (int i = 0; i < part->rows; i++) {
-      for (int k = part->start[i]; k < part->start[i + 1]; k++) {
-        const PetscInt column =
-            which ? foreign.ghost_column[part->column[k]] : columns->first + part->column[k];
-        PetscCall(entries_append(&list, a->ghost_column[i], column, part->value[k]));
-      }
-    }
-  }
-  PetscCall(split_csr_destroy(&foreign));
-  PetscCall(entries_route(A->object.comm, &A->columns, &list));
-  PetscCall(split_add_entries(&A->columns, columns, &list, true, C));
   return split_trim_ghosts(C);
 }
 
@@ -170,11 +154,15 @@ static PetscErrorCode check_factors(Mat A, int side, Mat B, int other_side, MatR
 /* What a result remembers, so that new values in its factors cost no work on patterns. */
 typedef struct {
   uint64_t key[5]; /* the factors' identities and pattern states, and its own */
-  Mat inner;       /* A P, once a triple product has been reused */
+  Mat inner;       /* A P, of a triple product */
+  Mat transposed;  /* the left factor */
+  uint64_t transposed_id;
+  uint64_t transposed_state;
 } Memory;
 
 static PetscErrorCode forget(void *data) {
   PetscCall(MatDestroy(&((Memory *)data)->inner));
+  PetscCall(MatDestroy(&((Memory *)data)->transposed));
   return PetscFree(data);
 }
 
@@ -212,19 +200,40 @@ static PetscErrorCode sparse_product(Mat A, Mat B, Mat *C) {
 }
 
 /* op(A) B, into *C, which is refilled unless it is NULL. */
-static PetscErrorCode multiply(Mat A, bool transpose, Mat B, Mat *C) {
-  const Layout *rows = transpose ? &A->columns : &A->rows;
-  SplitCsr csr = {0};
+static PetscErrorCode multiply(Mat A, bool transpose, Mat B, Memory *memory, Mat *C) {
   if (B->kind == &dense_kind && (!*C || (*C)->kind == &dense_kind)) {
-    PetscCall(csr_create_empty(rows->local, B->columns.local, &csr.diagonal));
-    PetscCall(mat_result(B, rows, &B->columns, &csr, C));
+    SplitCsr zero = {0};
+    const Layout *rows = transpose ? &A->columns : &A->rows;
+    PetscCall(csr_create_empty(rows->local, B->columns.local, &zero.diagonal));
+    PetscCall(mat_result(B, rows, &B->columns, &zero, C));
     PetscCall(times_dense(A, transpose, B, *C));
     return mat_changed(*C);
   }
   if (!transpose)
     return sparse_product(A, B, C);
-  PetscCall(transposed_product(A, B, &csr));
-  return mat_result(A->family == MAT_DENSE ? A : B, rows, &B->columns, &csr, C);
+  if (memory->transposed_id != A->object.id)
+    PetscCall(MatDestroy(&memory->transposed));
+  if (!memory->transposed || memory->transposed_state != mat_state(A))
+    PetscCall(MatTranspose(A, memory->transposed ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX,
+                           &memory->transposed));
+  memory->transposed_id = A->object.id;
+  memory->transposed_state = A->object.state;
+  return sparse_product(memory->transposed, B, C);
+}
+
+/* P^T A, or P^T A P. The matrices on the way are kept once the result has been reused. */
+static PetscErrorCode restrict_by(Mat P, Mat A, bool both_sides, Mat *C) {
+  Memory passing = {0};
+  Memory *memory = &passing;
+  if (*C && A->place == ON_HOST)
+    PetscCall(memory_of(*C, &memory));
+  if (memory->inner && !layout_equal(&memory->inner->rows, &A->rows))
+    PetscCall(MatDestroy(&memory->inner));
+  if (both_sides)
+    PetscCall(multiply(A, false, P, NULL, &memory->inner));
+  PetscCall(multiply(P, true, both_sides ? memory->inner : A, memory, C));
+  PetscCall(MatDestroy(&passing.inner));
+  return MatDestroy(&passing.transposed);
 }
 
 PetscErrorCode MatMatMult(Mat A, Mat B, MatReuse reuse, PetscReal fill, Mat *C) {
@@ -232,7 +241,7 @@ PetscErrorCode MatMatMult(Mat A, Mat B, MatReuse reuse, PetscReal fill, Mat *C) 
   Mat result;
   PetscCall(check_factors(A, COLUMNS, B, ROWS, reuse, C, &result));
   LOG_EVENT("MatMatMultNum");
-  PetscCall(multiply(A, false, B, &result));
+  PetscCall(multiply(A, false, B, NULL, &result));
   *C = result;
   return PETSC_SUCCESS;
 }
@@ -242,7 +251,7 @@ PetscErrorCode MatTransposeMatMult(Mat A, Mat B, MatReuse reuse, PetscReal fill,
   Mat result;
   PetscCall(check_factors(A, ROWS, B, ROWS, reuse, C, &result));
   LOG_EVENT("MatTrnMatMultNum");
-  PetscCall(multiply(A, true, B, &result));
+  PetscCall(restrict_by(A, B, false, &result));
   *C = result;
   return PETSC_SUCCESS;
 }
@@ -253,19 +262,11 @@ PetscErrorCode MatPtAP(Mat A, Mat P, MatReuse reuse, PetscReal fill, Mat *C) {
   PetscCall(check_factors(A, COLUMNS, P, ROWS, reuse, C, &result));
   PetscCall(mat_check_square(A, "MatPtAP"));
   LOG_EVENT("MatPtAPNumeric");
-  Mat temporary = NULL;
-  Memory *memory = NULL;
-  if (result && A->place == ON_HOST)
-    PetscCall(memory_of(result, &memory));
-  if (memory && memory->inner && !layout_equal(&memory->inner->rows, &A->rows))
-    PetscCall(MatDestroy(&memory->inner));
-  Mat *AP = memory ? &memory->inner : &temporary;
-  PetscCall(multiply(A, false, P, AP));
-  PetscCall(multiply(P, true, *AP, &result));
+  PetscCall(restrict_by(P, A, true, &result));
   if (A->symmetric == PETSC_BOOL3_TRUE)
     result->symmetric = PETSC_BOOL3_TRUE;
   *C = result;
-  return MatDestroy(&temporary);
+  return PETSC_SUCCESS;
 }
 
 /* A product of A with the transpose of B, formed first. */

@@ -1,5 +1,6 @@
 /* Reading a matrix's entries and properties. */
 #include "mat/private.h"
+#include "mat/stencil_inside.h"
 
 static PetscErrorCode check_own_row(Mat A, PetscInt row) {
   PetscCheck(layout_owns(&A->rows, row), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
@@ -267,15 +268,32 @@ static double stored_entries(Mat A, const SplitCsr *csr) {
   return count;
 }
 
+/* A stencil's entries are counted without listing them, as a view of a large one must. */
+static PetscErrorCode count_entries(Mat A, double *count) {
+  const Stencil *stencil = mat_stencil(A);
+  if (stencil && !stencil->inside->aliased && A->family != MAT_SBAIJ) {
+    const StencilShape *shape = &stencil->shape;
+    double couplings = stencil->links;
+    for (int p = 0; p < shape->points; p++) {
+      double nodes = 1;
+      for (int axis = 0; axis < 3; axis++)
+        nodes *= PetscMax(shape->size[axis] - abs(shape->offset[p][axis]), 0);
+      couplings += nodes;
+    }
+    *count = couplings * shape->fields * shape->fields;
+    return PETSC_SUCCESS;
+  }
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(A, &csr));
+  *count = stored_entries(A, csr);
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode MatGetInfo(Mat A, MatInfoType type, MatInfo *info) {
   CHECK_MAT_SET_UP(A);
   CHECK_POINTER(info);
-  const bool had_rows = A->csr.diagonal.start;
-  const SplitCsr *csr;
-  PetscCall(mat_get_csr(A, &csr));
-  double count = stored_entries(A, csr);
-  if (!had_rows)
-    PetscCall(mat_release_csr(A));
+  double count;
+  PetscCall(count_entries(A, &count));
   if (type != MAT_LOCAL)
     PetscCall((type == MAT_GLOBAL_SUM ? comm_sum : comm_max)(A->object.comm, 1, &count));
   *info = (MatInfo){.block_size = A->rows.block,

@@ -44,6 +44,9 @@ TEST(grid_points_name_entries_before_and_after_leaving_the_stencil) {
   PetscCall(DMSetFromOptions(da));
   PetscCall(DMSetUp(da));
   PetscCall(DMCreateMatrix(da, &A));
+  PetscInt entries;
+  PetscCall(count_entries(A, &entries));
+  EXPECT(entries == (3 * POINTS - 2) * FIELDS * FIELDS);
   for (int round = 0; round < 2; round++) {
     PetscCall(set_points(A, da, &table));
     PetscCall(expect_entries(A, &table));
