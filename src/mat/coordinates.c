@@ -1,5 +1,5 @@
 /* Assembly from lists of coordinates (COO). */
-#include "mat/private.h"
+#include "mat/general.h"
 
 typedef struct Coordinates {
   size_t count;
@@ -25,7 +25,7 @@ PetscErrorCode mat_drop_coordinates(Mat A) {
   return PetscFree3(A->coordinates->slot, A->coordinates->origin, A->coordinates);
 }
 
-static int slot_of(Mat A, PetscInt row, PetscInt column) {
+static inline int slot_of(Mat A, PetscInt row, PetscInt column) {
   if (column < 0 || !layout_owns(&A->rows, row))
     return -1;
   const int local = (int)(row - A->rows.first);
@@ -41,7 +41,7 @@ static PetscErrorCode exchange(Mat A, const PetscInt *rows, const PetscInt *colu
   Coordinates *plan = A->coordinates;
   Coordinate *foreign;
   size_t count = 0;
-  for (size_t k = 0; k < plan->count; k++)
+  for (size_t k = 0; k < plan->count && A->object.ranks > 1; k++)
     count += rows[k] >= 0 && columns[k] >= 0 && !layout_owns(&A->rows, rows[k]);
   PetscCall(PetscMalloc2(count, &foreign, count, &plan->origin));
   for (size_t k = 0, at = 0; at < count; k++) {
@@ -56,6 +56,33 @@ static PetscErrorCode exchange(Mat A, const PetscInt *rows, const PetscInt *colu
   plan->arriving = parcels_items(arrived);
   PetscCall(PetscFree2(foreign, plan->sent.items));
   return PetscMalloc(count * sizeof(double), &plan->sent.items);
+}
+
+static inline PetscErrorCode enter(Mat A, PetscInt row, PetscInt column) {
+  const int local = (int)(row - A->rows.first);
+  if (layout_owns(&A->columns, column) &&
+      general_set_quickly(A, local, (int)(column - A->columns.first), 0, true, true))
+    return PETSC_SUCCESS;
+  return general_set_entry(A, local, column, 0, true, true, NULL);
+}
+
+/* Starts the matrix afresh, with zeros at this rank's coordinates and at those that have arrived.
+ */
+static PetscErrorCode make_pattern(Mat A, const PetscInt *rows, const PetscInt *columns,
+                                   const Coordinate *arrived) {
+  PetscCall(mat_drop_kind(A));
+  PetscCall(general_create(A, NULL));
+  A->assemblies = 0;
+  for (size_t k = 0; k < A->coordinates->count; k++) {
+    if (columns[k] >= 0 && layout_owns(&A->rows, rows[k]))
+      PetscCall(enter(A, rows[k], columns[k]));
+  }
+  for (size_t k = 0; k < A->coordinates->arriving; k++)
+    PetscCall(enter(A, arrived[k].row, arrived[k].column));
+  PetscCall(mat_finish(A, true));
+  int slots;
+  return PetscMPIIntCast(
+      (PetscInt64)csr_entries(&A->csr.diagonal) + csr_entries(&A->csr.off_diagonal), &slots);
 }
 
 PetscErrorCode MatSetPreallocationCOO(Mat A, PetscCount count, PetscInt rows[],
@@ -84,22 +111,7 @@ PetscErrorCode MatSetPreallocationCOO(Mat A, PetscCount count, PetscInt rows[],
   PetscCall(exchange(A, rows, columns, &arrived));
   const Coordinate *other = arrived.items;
 
-  PetscCall(mat_drop_kind(A));
-  PetscCall(general_create(A, NULL));
-  A->assemblies = 0;
-  for (PetscCount k = 0; k < count; k++) {
-    if (columns[k] >= 0 && layout_owns(&A->rows, rows[k]))
-      PetscCall(
-          general_set_entry(A, (int)(rows[k] - A->rows.first), columns[k], 0, true, true, NULL));
-  }
-  for (size_t k = 0; k < plan->arriving; k++)
-    PetscCall(general_set_entry(A, (int)(other[k].row - A->rows.first), other[k].column, 0, true,
-                                true, NULL));
-  PetscCall(mat_finish(A, true));
-  PetscCall(
-      PetscIntCast((PetscInt64)csr_entries(&A->csr.diagonal) + csr_entries(&A->csr.off_diagonal),
-                   &(PetscInt){0}));
-
+  PetscCall(make_pattern(A, rows, columns, other));
   PetscCall(PetscMalloc1(plan->count + plan->arriving, &plan->slot));
   for (PetscCount k = 0; k < count; k++)
     plan->slot[k] = slot_of(A, rows[k], columns[k]);

@@ -7,7 +7,7 @@
 
 /* The columns of one call of MatSetValues, sorted once for all of its rows. */
 typedef struct {
-  int capacity;
+  size_t capacity;
   PetscInt *global;
   int *local; /* four arrays in one: those of a RowUpdate */
 } SortedColumns;
@@ -47,7 +47,7 @@ enum { LONG_ROW = 2048 };
 /* Sets an entry of the diagonal part, by local indices, unless that needs more room. */
 KRILL_INLINE bool general_set_quickly(Mat A, int row, int column, double value, bool add,
                                       bool create) {
-  const RowPool *pool = &((General *)A->data)->pool;
+  RowPool *pool = &((General *)A->data)->pool;
   const Csr *own = &A->csr.diagonal;
   PoolRow *slot = pool->row ? &pool->row[row] : NULL;
   const size_t offset = slot ? slot->offset : (size_t)own->start[row];
@@ -59,8 +59,15 @@ KRILL_INLINE bool general_set_quickly(Mat A, int row, int column, double value, 
     row_value[at] = add ? row_value[at] + value : value;
     return true;
   }
-  if (!slot || !create || length == slot->capacity || length - at >= LONG_ROW)
+  if (!slot || !create || length - at >= LONG_ROW)
     return false;
+  if (length == slot->capacity) {
+    /* Only the last row of the pool can grow where it lies. */
+    if (length == 0 || offset + length != pool->used || pool->used == pool->capacity)
+      return false;
+    slot->capacity++;
+    pool->used++;
+  }
   /* Each entry is carried one place on, which no compiler turns into a call. */
   for (int k = at; k < length; k++) {
     const int next_column = row_column[k];

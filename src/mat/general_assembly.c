@@ -1,6 +1,8 @@
 /* Setting the entries of a general matrix. */
 #include "mat/general.h"
 
+enum { SHORT_ROW = 128 };
+
 PetscErrorCode general_reserve(Mat A, int block, PetscInt each_row, const PetscInt *per_row) {
   General *general = A->data;
   if (!per_row && each_row <= 0)
@@ -72,10 +74,12 @@ PetscErrorCode general_set_entry(Mat A, int row, PetscInt column, double value, 
 /* Sorts the columns that are not negative into sorted->global, with their places in `source`. */
 static PetscErrorCode sort_columns(SortedColumns *sorted, int n, const PetscInt *columns,
                                    int *count) {
-  if (n > sorted->capacity) {
+  /* The arrays are read and written eight items at a time. */
+  const size_t room = (size_t)n + 8;
+  if (room > sorted->capacity) {
     PetscCall(PetscFree2(sorted->global, sorted->local));
-    PetscCall(PetscCalloc2(2 * (size_t)n, &sorted->global, 4 * (size_t)n, &sorted->local));
-    sorted->capacity = n;
+    PetscCall(PetscCalloc2(2 * room, &sorted->global, 4 * room, &sorted->local));
+    sorted->capacity = room;
   }
   PetscInt *global = sorted->global;
   PetscInt *source = global + sorted->capacity;
@@ -96,25 +100,39 @@ static PetscErrorCode sort_columns(SortedColumns *sorted, int n, const PetscInt 
   return few ? PETSC_SUCCESS : PetscSortIntWithArray(kept, global, source);
 }
 
-/* Finds where a sorted row has, or would have, each run. Returns how many it lacks, or -1 if it has
-   only a part of one. */
-KRILL_INLINE int locate(const int *column, int length, const RowUpdate *update, int width) {
-  int missing = 0;
-  for (int k = 0, at = 0, count = update->count; k < count; k++) {
-    const int wanted = update->column[k];
-    if (at < length && column[at] < wanted) {
-      const int guess = update->position[k];
-      at = guess < length && column[guess] == wanted ? guess
-                                                     : csr_search(column, at + 1, length, wanted);
+/* For each run, how many of a sorted row's columns come before it. In a short row they are simply
+   counted, for eight runs at a time, which needs no branches. */
+static inline void find_positions(const int *column, int length, const RowUpdate *update) {
+  typedef int Four __attribute__((vector_size(16)));
+  for (int k = 0; k < update->count && length <= SHORT_ROW; k += 8) {
+    Four wanted[2];
+    Four before[2] = {0};
+    memcpy(wanted, update->column + k, sizeof wanted);
+    for (int at = 0; at < length; at++) {
+      before[0] -= wanted[0] > column[at];
+      before[1] -= wanted[1] > column[at];
     }
+    memcpy(update->position + k, before, sizeof before);
+  }
+  for (int k = 0, at = 0; k < update->count && length > SHORT_ROW; k++) {
+    if (at < length && column[at] < update->column[k])
+      at = csr_search(column, at + 1, length, update->column[k]);
     update->position[k] = at;
-    if (at + width <= length && column[at] == wanted &&
-        column[at + width - 1] == wanted + width - 1)
-      at += width;
-    else if (width > 1 && at < length && column[at] < wanted + width)
+  }
+}
+
+/* Returns how many of the runs the row lacks, or -1 if it has only a part of one. */
+KRILL_INLINE int locate(const int *column, int length, const RowUpdate *update, int width) {
+  find_positions(column, length, update);
+  int missing = 0;
+  for (int k = 0, count = update->count; k < count; k++) {
+    const int wanted = update->column[k];
+    const int at = update->position[k];
+    if (at + width <= length && column[at + width - 1] == wanted + width - 1)
+      continue;
+    if (width > 1 && at < length && column[at] < wanted + width)
       return -1;
-    else
-      update->missing[missing++] = k;
+    update->missing[missing++] = k;
   }
   return missing;
 }

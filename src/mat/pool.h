@@ -29,7 +29,7 @@ typedef struct {
   int width;
   const int *column;
   const int *source;
-  int *position; /* work space, which keeps the last row's positions as guesses for the next */
+  int *position; /* receives where each run lies, or belongs */
   int *missing;  /* receives the k of each run that the row lacks */
 } RowUpdate;
 
