@@ -164,6 +164,14 @@ PetscErrorCode MatDiagonalScale(Mat A, Vec left, Vec right) {
 
 /* Y = beta Y + alpha X, where beta is 0 or 1. */
 static PetscErrorCode combine(Mat Y, double beta, double alpha, Mat X) {
+  PetscBool symmetric = X->symmetric == PETSC_BOOL3_TRUE;
+  if (Y->family == MAT_SBAIJ) {
+    PetscCall(MatIsSymmetric(X, 0, &symmetric));
+    PetscCheck(symmetric, Y->object.comm, PETSC_ERR_ARG_WRONG,
+               "An sbaij matrix can take only the entries of a symmetric one");
+  }
+  if (!symmetric && !Y->option[MAT_SYMMETRY_ETERNAL])
+    Y->symmetric = PETSC_BOOL3_UNKNOWN;
   bool done = false;
   if (Y->kind == X->kind && Y->kind->combine)
     PetscCall(Y->kind->combine(Y, beta, alpha, X, &done));

@@ -146,9 +146,9 @@ PetscErrorCode mat_changed(Mat A) {
   if (A->kind == &general_kind)
     general_changed(A);
   /* A promise about the old values says nothing of the new. */
-  if (!A->option[MAT_SYMMETRY_ETERNAL] && !A->option[MAT_SPD_ETERNAL] && A->assemblies > 1)
+  if (!A->option[MAT_SYMMETRY_ETERNAL] && !A->option[MAT_SPD_ETERNAL] && A->assemblies > 0)
     A->symmetric = PETSC_BOOL3_UNKNOWN;
-  if (!A->option[MAT_SPD_ETERNAL] && A->assemblies > 1)
+  if (!A->option[MAT_SPD_ETERNAL] && A->assemblies > 0)
     A->spd = PETSC_BOOL3_UNKNOWN;
   if (A->family == MAT_SBAIJ)
     A->symmetric = PETSC_BOOL3_TRUE;

@@ -453,8 +453,9 @@ static PetscErrorCode conclude(Mat A) {
   if (A->kind->assemble)
     PetscCall(A->kind->assemble(A));
   A->assembled = true;
+  PetscCall(mat_changed(A));
   A->assemblies++;
-  return mat_changed(A);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode mat_finish(Mat A, bool add) {

@@ -106,6 +106,15 @@ TEST(norms_sums_and_symmetry) {
   PetscCall(MatAXPY(A, 1, T, DIFFERENT_NONZERO_PATTERN));
   PetscCall(MatIsSymmetric(A, 0, &symmetric));
   EXPECT(symmetric);
+  /* A promise of symmetry outlasts a scaling, but not the sum with another matrix. */
+  PetscCall(MatSetOption(A, MAT_SYMMETRIC, PETSC_TRUE));
+  PetscCall(MatScale(A, 2));
+  PetscCall(MatGetOption(A, MAT_SYMMETRIC, &symmetric));
+  EXPECT(symmetric);
+  PetscCall(MatAXPY(A, 1, T, SUBSET_NONZERO_PATTERN));
+  PetscCall(MatIsSymmetric(A, 0, &symmetric));
+  EXPECT(!symmetric);
+  EXPECT_ERROR(MatConvert(A, MATSBAIJ, MAT_INPLACE_MATRIX, &A), "symmetric");
   PetscCall(VecDestroy(&v));
   PetscCall(MatDestroy(&T));
   return MatDestroy(&A);
