@@ -95,9 +95,9 @@ KRILL_INLINE double row_weight(const TransferAxis *axis, const Patch *patch, con
   return f == h || walls == 1 ? weight : 0;
 }
 
-/* The fields that a patch's row f takes from, or that take from f. */
-#define FOR_FIELDS(h, patch, f, fields)                                                            \
-  for (int h = (patch).at_wall ? 0 : (f); (h) < ((patch).at_wall ? (fields) : (f) + 1); (h)++)
+/* The fields h that a patch's row f takes from, or that take from f. */
+#define FOR_FIELDS(patch, f, fields)                                                               \
+  for (int h = (patch).at_wall ? 0 : (f); h < ((patch).at_wall ? (fields) : (f) + 1); h++)
 
 #define FOR_SUPPORT(at, patch, a)                                                                  \
   for ((at)[a] = (patch).support[a].first;                                                         \
@@ -137,7 +137,7 @@ KRILL_GRID_KERNEL(restrict_to_work, GridTransferArgs) {
       sum = restrict_regular(args->axis, &patch, fields, args->from + f);
     } else {
       FOR_PATCH(at, patch) {
-        FOR_FIELDS(h, patch, f, fields) {
+        FOR_FIELDS(patch, f, fields) {
           sum += row_weight(args->axis, &patch, at, fields, f, h) *
                  args->from[fine_node(args->axis, at) * fields + h];
         }
@@ -159,7 +159,7 @@ KRILL_GRID_KERNEL(restrict_transposed, GridTransferArgs) {
       for (ptrdiff_t b = y.lower; b <= y.upper; b++) {
         for (ptrdiff_t a = x.lower; a <= x.upper; a++) {
           const Patch patch = patch_of(args->axis, a, b, c);
-          FOR_FIELDS(h, patch, f, fields) {
+          FOR_FIELDS(patch, f, fields) {
             sum += row_weight(args->axis, &patch, at, fields, h, f) *
                    args->from[work_node(args->axis, a, b, c) * fields + h];
           }

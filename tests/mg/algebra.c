@@ -165,3 +165,56 @@ TEST(a_program_may_bring_its_own_interpolation) {
   PetscCall(DMDestroy(&fine));
   return DMDestroy(&coarse);
 }
+
+/* Red-black steps done by whole products, which know nothing of ranks or of the order of a sweep.
+ */
+TEST(multicolor_equals_gauss_seidel_by_products) {
+  Problem problems[] = {{2, {50, 47}, .flow = 20},
+                        {3, {20, 8, 6}, WALL_PERIODIC, .mass = 1},
+                        {1, {500}, WALL_ELIMINATED}};
+  for (int p = 0; p < 3; p++) {
+    enum { B, X, EXPECTED, STEP, DIAGONAL, RED, VECTORS };
+    KSP ksp;
+    DM da;
+    Mat A;
+    Vec *v;
+    Vec like;
+    DMDALocalInfo info;
+    PetscScalar *red;
+    PetscCall(problem_create_solver(&problems[p],
+                                    "-pc_type multicolor -ksp_type richardson -ksp_max_it 2 "
+                                    "-ksp_norm_type none",
+                                    &ksp));
+    PetscCall(KSPSetUp(ksp));
+    PetscCall(KSPGetOperators(ksp, &A, NULL));
+    PetscCall(KSPGetDM(ksp, &da));
+    PetscCall(DMDAGetLocalInfo(da, &info));
+    PetscCall(MatCreateVecs(A, &like, NULL));
+    PetscCall(VecDuplicateVecs(like, VECTORS, &v));
+    PetscCall(VecGetArrayWrite(v[RED], &red));
+    for (PetscInt n = 0; n < info.xm * info.ym * info.zm; n++)
+      red[n] = (info.xs + n % info.xm + info.ys + n / info.xm % info.ym + info.zs +
+                n / info.xm / info.ym) %
+                   2 ==
+               0;
+    PetscCall(VecRestoreArrayWrite(v[RED], &red));
+    PetscCall(MatGetDiagonal(A, v[DIAGONAL]));
+    PetscCall(VecPointwiseMult(v[B], v[DIAGONAL], v[RED]));
+    PetscCall(VecShift(v[B], 1e-3));
+    for (int turn = 0; turn < 5; turn++) {
+      PetscCall(MatMult(A, v[EXPECTED], v[STEP]));
+      PetscCall(VecAYPX(v[STEP], -1, v[B]));
+      PetscCall(VecPointwiseDivide(v[STEP], v[STEP], v[DIAGONAL]));
+      PetscCall(VecPointwiseMult(v[STEP], v[STEP], v[RED]));
+      PetscCall(VecAXPY(v[EXPECTED], 1, v[STEP]));
+      PetscCall(VecScale(v[RED], -1));
+      PetscCall(VecShift(v[RED], 1));
+    }
+    PetscCall(KSPSolve(ksp, v[B], v[X]));
+    PetscCall(expect_equal(v[X], v[EXPECTED], 1e-6));
+    PetscCall(VecDestroyVecs(VECTORS, &v));
+    PetscCall(VecDestroy(&like));
+    PetscCall(KSPDestroy(&ksp));
+  }
+  return PETSC_SUCCESS;
+}

@@ -262,8 +262,7 @@ static PetscErrorCode relax_color(Multicolor *gs, int color, Vec b, Vec x, bool 
     PetscCall(halo_end(stencil->halo, INSERT_VALUES, ghost));
   }
   if (on == ON_HOST)
-    multicolor_sweep_lines(&args, gs->single,
-                           &(KrillRange){.end = {0, gs->A.size[1], gs->A.size[2]}});
+    multicolor_sweep_lines(&args, gs->single);
   else
     PetscCall(
         run_groups(gs, gs->single ? &multicolor_sweep_single : &multicolor_sweep_double, &args));

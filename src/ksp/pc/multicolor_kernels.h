@@ -114,7 +114,7 @@ typedef struct {
 extern const KrillKernel multicolor_sweep_double;
 extern const KrillKernel multicolor_sweep_single;
 /* The same on the host, four nodes at a time. */
-void multicolor_sweep_lines(const SweepArgs *args, bool single, const KrillRange *lines);
+void multicolor_sweep_lines(const SweepArgs *args, bool single);
 /* x += transposed inverse b on the colour. */
 extern const KrillKernel multicolor_add_transposed;
 /* Over the rim nodes of the colour: takes the links' part from x. */

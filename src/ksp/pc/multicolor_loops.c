@@ -51,13 +51,12 @@ KRILL_INLINE void relax_line(const SweepArgs *args, bool single, int scalar, int
   }
 }
 
-KRILL_VECTORIZED static void relax_lines(const SweepArgs *given, bool single,
-                                         const KrillRange *lines) {
+KRILL_VECTORIZED static void relax_lines(const SweepArgs *given, bool single) {
   const SweepArgs args = *given;
   const int scalar =
       single && args.A.fields == 1 && args.A.colors == 2 ? args.A.first_coupling[1] : 0;
-  for (int k = lines->begin[2]; k < lines->end[2]; k++) {
-    for (int j = lines->begin[1]; j < lines->end[1]; j++) {
+  for (int k = 0; k < args.A.size[2]; k++) {
+    for (int j = 0; j < args.A.size[1]; j++) {
       if (scalar == 4)
         relax_line(&args, true, 4, j, k);
       else if (scalar == 6)
@@ -70,6 +69,6 @@ KRILL_VECTORIZED static void relax_lines(const SweepArgs *given, bool single,
   }
 }
 
-void multicolor_sweep_lines(const SweepArgs *args, bool single, const KrillRange *lines) {
-  relax_lines(args, single, lines);
+void multicolor_sweep_lines(const SweepArgs *args, bool single) {
+  relax_lines(args, single);
 }
