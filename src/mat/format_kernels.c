@@ -1,6 +1,7 @@
 #include "mat/format_kernels.h"
 
 /* A GPU hides the wait for memory only if a thread asks for several values at once. */
+enum { AT_ONCE = 4 };
 #ifdef __CUDA_ARCH__
 #define UNROLLED _Pragma("unroll 4")
 #else
@@ -11,10 +12,14 @@ KRILL_KERNEL(product_by_row_lists, RowListArgs) {
   const ListedRun list = args->table->list[args->list_of_row[i]];
   const double *x = args->to.x + i;
   double sum = 0;
-  UNROLLED
-  for (int t = 0; t < list.terms; t++) {
-    const ListedTerm term = args->table->term[list.first_term + t];
-    sum += term.constant * x[term.offset];
+  for (int first = 0; first < list.terms; first += AT_ONCE) {
+    UNROLLED
+    for (int t = 0; t < AT_ONCE; t++) {
+      const int is_real = first + t < list.terms;
+      const ListedTerm term = args->table->term[list.first_term + (is_real ? first + t : 0)];
+      const double part = term.constant * x[term.offset];
+      sum += is_real ? part : 0;
+    }
   }
   args->to.y[i] = (args->to.b ? args->to.b[i] : 0) + args->to.alpha * sum;
 }
@@ -31,14 +36,17 @@ KRILL_INLINE void sum_planes(const int most_sums, const PlaneArgs *args, int i, 
   const int node = (k * args->size[1] + j) * args->size[0] + i;
   const int first_row = node * args->fields;
   double sum[MAX_PLANE_SUMS] = {0};
-  UNROLLED
-  for (int t = 0; t < args->terms; t++) {
-    const PlaneTerm term = args->term[t];
-    const int inside = reaches(args, &term, i, j, k);
-    const double coefficient = term.plane[inside ? node + term.shift : node];
-    const double value = args->to.x[inside ? first_row + term.input : 0];
-    for (int s = 0; s < most_sums; s++)
-      sum[s] += inside & (term.sum == s) ? coefficient * value : 0;
+  for (int first = 0; first < args->terms; first += AT_ONCE) {
+    UNROLLED
+    for (int t = 0; t < AT_ONCE; t++) {
+      const int is_real = first + t < args->terms;
+      const PlaneTerm term = args->term[is_real ? first + t : first];
+      const int inside = is_real & reaches(args, &term, i, j, k);
+      const double coefficient = term.plane[inside ? node + term.shift : node];
+      const double value = args->to.x[inside ? first_row + term.input : 0];
+      for (int s = 0; s < most_sums; s++)
+        sum[s] += inside & (term.sum == s) ? coefficient * value : 0;
+    }
   }
   for (int s = 0; s < most_sums; s++) {
     const int row = first_row + args->first_field + s;

@@ -11,22 +11,26 @@ static unsigned hash_terms(const RunTerm *term, int count) {
     memcpy(&bits, &term[t].constant, sizeof bits);
     hash = (hash ^ (hash >> 29)) * 31 + bits + (uintptr_t)term[t].values + (unsigned)term[t].offset;
   }
-  return (unsigned)((hash * 0x9E3779B97F4A7C15U) >> 40) % RUNS_REMEMBERED;
+  return (unsigned)(((hash ^ (hash >> 32)) * 0x9E3779B97F4A7C15U) >> 40) % RUNS_REMEMBERED;
 }
 
 static PetscErrorCode find_or_add_terms(Runs *runs, const RunTerm *term, int count, int *first) {
   const size_t bytes = (size_t)count * sizeof *term;
-  int *known = &runs->remembered[hash_terms(term, count)];
-  if (*known + count > runs->terms || memcmp(runs->term + *known, term, bytes) != 0) {
-    if (runs->terms + count > runs->term_capacity) {
-      runs->term_capacity = runs->terms + runs->terms / 2 + count + 64;
-      PetscCall(PetscRealloc((size_t)runs->term_capacity * sizeof *term, &runs->term));
-    }
-    memcpy(runs->term + runs->terms, term, bytes);
-    *known = runs->terms;
-    runs->terms += count;
+  int *known = runs->remembered[hash_terms(term, count)];
+  for (int way = 0; way < RUNS_WAYS; way++) {
+    *first = known[way];
+    if (*first + count <= runs->terms && !memcmp(runs->term + *first, term, bytes))
+      return PETSC_SUCCESS;
   }
-  *first = *known;
+
+  if (runs->terms + count > runs->term_capacity) {
+    runs->term_capacity = runs->terms + runs->terms / 2 + count + 64;
+    PetscCall(PetscRealloc((size_t)runs->term_capacity * sizeof *term, &runs->term));
+  }
+  memcpy(runs->term + runs->terms, term, bytes);
+  memmove(known + 1, known, (RUNS_WAYS - 1) * sizeof *known);
+  *first = *known = runs->terms;
+  runs->terms += count;
   return PETSC_SUCCESS;
 }
 

@@ -21,7 +21,8 @@ typedef struct {
   int first_term; /* runs with equal terms mostly share them */
 } Run;
 
-#define RUNS_REMEMBERED 128
+#define RUNS_REMEMBERED 64
+#define RUNS_WAYS 4
 
 /* A zeroed Runs is empty. */
 typedef struct {
@@ -31,7 +32,7 @@ typedef struct {
   int terms;
   int term_capacity;
   RunTerm *term;
-  int remembered[RUNS_REMEMBERED]; /* first terms of earlier runs, by their hash */
+  int remembered[RUNS_REMEMBERED][RUNS_WAYS]; /* first terms of earlier runs, by their hash */
   double entries;
   double varying_entries;
 } Runs;

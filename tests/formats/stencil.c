@@ -1,6 +1,7 @@
 /* Matrices of grids, against the formula that their entries come from. */
 #include "grids.h"
 
+#include <krill.h>
 #include <petscksp.h>
 
 static const Grid grids[] = {
@@ -223,4 +224,28 @@ static PetscErrorCode check_rescaling(const Case *c) {
 
 TEST(stencil_rows_are_scaled_and_zeroed_as_general_ones) {
   return for_each_grid(check_rescaling, 7);
+}
+
+TEST(constant_coefficients_are_not_read_from_memory) {
+  const Grid grid = {3, {40, 30, 8}, 1, 1, false, false, VALUES_CONSTANT};
+  Case c = {.grid = &grid};
+  KrillCounters before, after;
+  if (test_ranks > 1)
+    return PETSC_SUCCESS;
+  PetscCall(grid_create(&grid, &c.da));
+  PetscCall(DMCreateMatrix(c.da, &c.A));
+  PetscCall(grid_fill(&grid, c.da, c.A));
+  PetscCall(MatCreateVecs(c.A, &c.x, &c.y));
+  Mat both[2] = {c.A};
+  PetscCall(general_copy(c.A, &both[1]));
+  for (int m = 0; m < 2; m++) {
+    PetscCall(KrillGetCounters(&before));
+    PetscCall(MatMult(both[m], c.x, c.y));
+    PetscCall(KrillGetCounters(&after));
+    EXPECT(after.bytes - before.bytes < 24 * 40 * 30 * 8);
+    PetscCall(MatDestroy(&both[m]));
+  }
+  PetscCall(VecDestroy(&c.x));
+  PetscCall(VecDestroy(&c.y));
+  return DMDestroy(&c.da);
 }
