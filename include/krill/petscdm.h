@@ -3,7 +3,6 @@
 
 #include <petscmat.h>
 
-typedef struct _p_DM *DM;
 typedef const char *DMType;
 #define DMDA "da"
 #define DMSHELL "shell" /* no grid: it only carries a context and a solver's callbacks */

@@ -87,9 +87,11 @@ static inline PetscErrorCode KrillFailure(PetscErrorCode code) {
   return code ? code : PETSC_ERR_RETURN;
 }
 #define KRILL_HERE_ __LINE__, __func__, __FILE__
+/* No parentheses: some programs put two statements in one call. */
 #define KRILL_ON_ERROR_(action, ...)                                                               \
   do {                                                                                             \
-    const PetscErrorCode krill_code_ = (PetscErrorCode)(__VA_ARGS__);                              \
+    PetscErrorCode krill_code_;                                                                    \
+    krill_code_ = __VA_ARGS__;                                                                     \
     if (PetscUnlikely(krill_code_))                                                                \
       action;                                                                                      \
   } while (0)

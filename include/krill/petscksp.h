@@ -18,6 +18,15 @@ typedef const char *KSPType;
 #define KSPCHEBYSHEV "chebyshev"
 #define KSPPREONLY "preonly"
 #define KSPNONE "none"
+/* Not provided: asking for one is an error that names the nearest of ours. */
+#define KSPBICG "bicg"
+#define KSPBCGSL "bcgsl"
+#define KSPCGS "cgs"
+#define KSPCGNE "cgne"
+#define KSPCR "cr"
+#define KSPFCG "fcg"
+#define KSPLGMRES "lgmres"
+#define KSPSYMMLQ "symmlq"
 
 /* The norm that is monitored and tested: of B r, of r, or sqrt(r' B r). */
 typedef enum {
@@ -73,8 +82,6 @@ typedef PetscErrorCode KSPComputeOperatorsFn(KSP ksp, Mat A, Mat P, void *contex
 typedef PetscErrorCode KSPComputeRHSFn(KSP ksp, Vec b, void *context);
 typedef PetscErrorCode KSPComputeInitialGuessFn(KSP ksp, Vec x, void *context);
 
-PETSC_EXTERN PetscClassId KSP_CLASSID;
-
 /* Creation. KSPReset drops the operators and the work space, and keeps settings. */
 PETSC_EXTERN PetscErrorCode KSPCreate(MPI_Comm comm, KSP *ksp);
 PETSC_EXTERN PetscErrorCode KSPReset(KSP ksp);
@@ -107,6 +114,13 @@ PETSC_EXTERN PetscErrorCode KSPGetReusePreconditioner(KSP ksp, PetscBool *reuse)
 PETSC_EXTERN PetscErrorCode KSPSetDM(KSP ksp, DM dm);
 PETSC_EXTERN PetscErrorCode KSPGetDM(KSP ksp, DM *dm);
 PETSC_EXTERN PetscErrorCode KSPSetDMActive(KSP ksp, KSPDMActive parts, PetscBool active);
+/* Older programs leave out the parts, and mean all. */
+#define KRILL_PICK_THIRD_(first, second, third, ...) third
+#define KRILL_ALL_PARTS_(active) KSP_DMACTIVE_ALL, active
+#define KRILL_SOME_PARTS_(parts, active) parts, active
+#define KSPSetDMActive(ksp, ...)                                                                   \
+  KSPSetDMActive(                                                                                  \
+      ksp, KRILL_PICK_THIRD_(__VA_ARGS__, KRILL_SOME_PARTS_, KRILL_ALL_PARTS_, 0)(__VA_ARGS__))
 PETSC_EXTERN PetscErrorCode KSPSetComputeOperators(KSP ksp, KSPComputeOperatorsFn *compute,
                                                    void *context);
 PETSC_EXTERN PetscErrorCode KSPSetComputeRHS(KSP ksp, KSPComputeRHSFn *compute, void *context);
@@ -137,6 +151,8 @@ PETSC_EXTERN PetscErrorCode KSPGetErrorIfNotConverged(KSP ksp, PetscBool *raise)
 /* Replaces the test on the tolerances. `destroy`, if not NULL, frees the context. */
 PETSC_EXTERN PetscErrorCode KSPSetConvergenceTest(KSP ksp, KSPConvergenceTestFn *test,
                                                   void *context, PetscCtxDestroyFn *destroy);
+PETSC_EXTERN PetscErrorCode KSPGetConvergenceTest(KSP ksp, KSPConvergenceTestFn **test,
+                                                  void *context, PetscCtxDestroyFn **destroy);
 /* The test on the tolerances, which needs no context, and one that only counts iterations. */
 PETSC_EXTERN KSPConvergenceTestFn KSPConvergedDefault;
 PETSC_EXTERN KSPConvergenceTestFn KSPConvergedSkip;
@@ -176,6 +192,9 @@ PETSC_EXTERN PetscErrorCode KSPMonitorCancel(KSP ksp);
 PETSC_EXTERN PetscErrorCode KSPConvergedReasonViewSet(KSP ksp, KSPConvergedReasonViewFn *view,
                                                       void *context, PetscCtxDestroyFn *destroy);
 PETSC_EXTERN PetscErrorCode KSPConvergedReasonViewCancel(KSP ksp);
+/* What -ksp_monitor prints. */
+PETSC_EXTERN PetscErrorCode KSPMonitorResidual(KSP ksp, PetscInt iteration, PetscReal norm,
+                                               PetscViewerAndFormat *output);
 /* Records each iteration's norm, in the caller's array or, if that is NULL, in the KSP's. */
 PETSC_EXTERN PetscErrorCode KSPSetResidualHistory(KSP ksp, PetscReal norms[], PetscCount room,
                                                   PetscBool reset_at_each_solve);

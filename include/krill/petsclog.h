@@ -26,6 +26,9 @@ PETSC_EXTERN PetscErrorCode PetscLogStageGetId(const char name[], PetscLogStage 
 PETSC_EXTERN PetscErrorCode PetscLogStagePush(PetscLogStage stage);
 PETSC_EXTERN PetscErrorCode PetscLogStagePop(void);
 
+/* An event's class is not used. */
+enum { PETSC_OBJECT_CLASSID, PETSC_VIEWER_CLASSID, IS_CLASSID, VEC_CLASSID, MAT_CLASSID };
+enum { DM_CLASSID = MAT_CLASSID + 1, PC_CLASSID, KSP_CLASSID, SNES_CLASSID };
 PETSC_EXTERN PetscErrorCode PetscClassIdRegister(const char name[], PetscClassId *id);
 /* A name that is registered twice is one event. */
 PETSC_EXTERN PetscErrorCode PetscLogEventRegister(const char name[], PetscClassId id,

@@ -3,9 +3,6 @@
 
 #include <petscvec.h>
 
-typedef struct _p_Mat *Mat;
-typedef struct _p_MatNullSpace *MatNullSpace;
-
 /* A type says where the data lives and how it is blocked. The seq and mpi forms are synonyms.
    baij stores whole blocks. sbaij takes the upper triangle, ignores the lower, and is symmetric. */
 typedef const char *MatType;
@@ -414,6 +411,8 @@ PETSC_EXTERN PetscErrorCode MatNestGetISs(Mat A, IS rows[], IS columns[]);
 PETSC_EXTERN PetscErrorCode MatNestGetSubMat(Mat A, PetscInt i, PetscInt j, Mat *block);
 PETSC_EXTERN PetscErrorCode MatNestSetSubMat(Mat A, PetscInt i, PetscInt j, Mat block);
 
+typedef PetscErrorCode MatNullSpaceRemoveFn(MatNullSpace space, Vec x, void *context);
+
 /* A null space: the constants, orthonormal vectors, or both. */
 PETSC_EXTERN PetscErrorCode MatNullSpaceCreate(MPI_Comm comm, PetscBool has_constant,
                                                PetscInt count, const Vec vectors[],
@@ -424,8 +423,8 @@ PETSC_EXTERN PetscErrorCode MatNullSpaceDestroy(MatNullSpace *space);
 PETSC_EXTERN PetscErrorCode MatNullSpaceGetVecs(MatNullSpace space, PetscBool *has_constant,
                                                 PetscInt *count, const Vec *vectors[]);
 /* Adds a projection of the user's own to MatNullSpaceRemove. */
-PETSC_EXTERN PetscErrorCode MatNullSpaceSetFunction(
-    MatNullSpace space, PetscErrorCode (*remove)(MatNullSpace, Vec, void *), void *context);
+PETSC_EXTERN PetscErrorCode MatNullSpaceSetFunction(MatNullSpace space,
+                                                    MatNullSpaceRemoveFn *remove, void *context);
 PETSC_EXTERN PetscErrorCode MatNullSpaceRemove(MatNullSpace space, Vec x);
 /* Whether A takes the space to zero. */
 PETSC_EXTERN PetscErrorCode MatNullSpaceTest(MatNullSpace space, Mat A, PetscBool *is_null);

@@ -12,6 +12,8 @@ typedef const char *MatOrderingType;
 #define MATORDERINGAMD "amd"
 #define MATORDERINGQMD "qmd"
 #define MATORDERINGROWLENGTH "rowlength"
+/* For PetscOptionsFList(), which then takes any name. */
+#define MatOrderingList ((PetscFunctionList)NULL)
 
 /* New index sets that list this rank's rows, and likewise columns, in the order asked for. Each
    rank orders its own diagonal block. */

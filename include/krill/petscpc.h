@@ -25,6 +25,14 @@ typedef const char *PCType;
 #define PCMULTICOLOR "multicolor"
 #define PCGAMG "gamg"
 #define PCAUTO "auto"
+/* Not provided: asking for one is an error that names the nearest of ours. */
+#define PCHYPRE "hypre"
+#define PCML "ml"
+#define PCBDDC "bddc"
+#define PCGASM "gasm"
+#define PCEISENSTAT "eisenstat"
+#define PCVPBJACOBI "vpbjacobi"
+#define PCTELESCOPE "telescope"
 
 typedef enum { PC_SIDE_DEFAULT = -1, PC_LEFT, PC_RIGHT, PC_SYMMETRIC } PCSide;
 PETSC_EXTERN const char *const *const PCSides;
@@ -40,8 +48,6 @@ typedef enum {
   PC_SUBPC_ERROR
 } PCFailedReason;
 PETSC_EXTERN const char *const *const PCFailedReasons;
-
-PETSC_EXTERN PetscClassId PC_CLASSID;
 
 /* Creation. PCReset drops the operators and all that was built from them, and keeps settings. */
 PETSC_EXTERN PetscErrorCode PCCreate(MPI_Comm comm, PC *pc);

@@ -17,6 +17,12 @@ typedef const char *SNESType;
 #define SNESFAS "fas"
 #define SNESSHELL "shell"
 #define SNESAUTO "auto"
+/* Not provided: asking for one is an error that names the nearest of ours. */
+#define SNESQN "qn"
+#define SNESNCG "ncg"
+#define SNESANDERSON "anderson"
+#define SNESNASM "nasm"
+#define SNESVINEWTONSSLS "vinewtonssls"
 
 typedef enum {
   SNES_CONVERGED_ITERATING = 0,
@@ -303,6 +309,8 @@ typedef PetscErrorCode SNESLineSearchPostCheckFn(SNESLineSearch search, Vec x, V
                                                  void *ctx);
 PETSC_EXTERN PetscErrorCode SNESLineSearchSetPreCheck(SNESLineSearch search,
                                                       SNESLineSearchPreCheckFn *check, void *ctx);
+PETSC_EXTERN PetscErrorCode SNESLineSearchGetPreCheck(SNESLineSearch search,
+                                                      SNESLineSearchPreCheckFn **check, void *ctx);
 PETSC_EXTERN PetscErrorCode SNESLineSearchSetPostCheck(SNESLineSearch search,
                                                        SNESLineSearchPostCheckFn *check, void *ctx);
 /* Rescales a step that is nearly parallel to the last one. ctx points to the angle, in degrees. */

@@ -73,7 +73,7 @@ PetscErrorCode KSPGetDM(KSP ksp, DM *dm) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode KSPSetDMActive(KSP ksp, KSPDMActive parts, PetscBool active) {
+PetscErrorCode(KSPSetDMActive)(KSP ksp, KSPDMActive parts, PetscBool active) {
   CHECK_OBJECT(ksp, ksp_class);
   ksp->grid.active = active ? ksp->grid.active | parts : ksp->grid.active & ~(unsigned)parts;
   return PETSC_SUCCESS;

@@ -5,8 +5,6 @@
 static const double default_rtol = 1e-5, default_atol = 1e-50, default_dtol = 1e4;
 static const PetscInt default_max_it = 10000;
 
-PetscClassId KSP_CLASSID;
-
 static const char *const norm_names[] = {"DEFAULT",          "NONE",    "PRECONDITIONED",
                                          "UNPRECONDITIONED", "NATURAL", "KSPNormType",
                                          "KSP_NORM_",        NULL};
@@ -347,6 +345,18 @@ PetscErrorCode KSPSetConvergenceTest(KSP ksp, KSPConvergenceTestFn *test, void *
     PetscCall(ksp->test.destroy(&ksp->test.context));
   ksp->test = (Callback){
       .test = test == KSPConvergedDefault ? NULL : test, .context = context, .destroy = destroy};
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode KSPGetConvergenceTest(KSP ksp, KSPConvergenceTestFn **test, void *context,
+                                     PetscCtxDestroyFn **destroy) {
+  CHECK_OBJECT(ksp, ksp_class);
+  if (test)
+    *test = ksp->test.test ? ksp->test.test : KSPConvergedDefault;
+  if (context)
+    *(void **)context = ksp->test.context;
+  if (destroy)
+    *destroy = ksp->test.destroy;
   return PETSC_SUCCESS;
 }
 

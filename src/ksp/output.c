@@ -94,6 +94,13 @@ static PetscErrorCode monitor_norm(KSP ksp, PetscInt iteration, PetscReal norm, 
   return print_progress(ksp, viewer, iteration, text);
 }
 
+PetscErrorCode KSPMonitorResidual(KSP ksp, PetscInt iteration, PetscReal norm,
+                                  PetscViewerAndFormat *output) {
+  CHECK_OBJECT(ksp, ksp_class);
+  CHECK_POINTER(output);
+  return monitor_norm(ksp, iteration, norm, output->viewer);
+}
+
 static PetscErrorCode true_norm(KSP ksp, double *norm) {
   Vec r;
   PetscCall(KSPBuildResidual(ksp, NULL, NULL, &r));

@@ -103,6 +103,16 @@ PetscErrorCode SNESLineSearchSetPreCheck(SNESLineSearch search, SNESLineSearchPr
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode SNESLineSearchGetPreCheck(SNESLineSearch search, SNESLineSearchPreCheckFn **check,
+                                         void *ctx) {
+  CHECK_SEARCH(search);
+  if (check)
+    *check = search->pre_check.call;
+  if (ctx)
+    *(void **)ctx = search->pre_check.context;
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode SNESLineSearchSetPostCheck(SNESLineSearch search, SNESLineSearchPostCheckFn *check,
                                           void *ctx) {
   CHECK_SEARCH(search);

@@ -5,8 +5,6 @@
 #include "sys/viewer.h"
 #include <stdarg.h>
 
-PetscClassId PC_CLASSID;
-
 static const char *const side_names[] = {"DEFAULT", "LEFT", "RIGHT", "SYMMETRIC",
                                          "PCSide",  "PC_",  NULL};
 const char *const *const PCSides = side_names - PC_SIDE_DEFAULT;

@@ -1,0 +1,9 @@
+/* For a program that launches CUDA kernels of its own. */
+#pragma once
+
+#include <cuda_runtime.h>
+#include <petscsys.h>
+
+/* Work on this stream is ordered with Krill's. */
+#define PetscDefaultCudaStream cudaStreamLegacy
+#define WaitForCUDA() cudaDeviceSynchronize()
