@@ -17,14 +17,14 @@ static PetscErrorCode use_matrix_free(SNES snes) {
   }
   if (snes->from_options)
     PetscCall(matrix_free_options(snes->A, snes));
-  if (!snes->matrix_free_operator) {
-    PetscCall(object_assign(&snes->P, snes->A));
-    PC pc;
-    PetscCall(KSPGetPC(snes->ksp, &pc));
-    if (!pc->object.type)
-      PetscCall(PCSetType(pc, PCNONE));
-  }
-  return PETSC_SUCCESS;
+  PC pc;
+  PetscCall(KSPGetPC(snes->ksp, &pc));
+  if (snes->matrix_free_operator)
+    return PETSC_SUCCESS;
+  if (!pc->object.type)
+    PetscCall(PCSetType(pc, PCNONE));
+  return snes->matrix_free || pc->method == &pc_none ? object_assign(&snes->P, snes->A)
+                                                     : PETSC_SUCCESS;
 }
 
 PetscErrorCode snes_setup_matrices(SNES snes) {
@@ -32,7 +32,8 @@ PetscErrorCode snes_setup_matrices(SNES snes) {
   PetscCall(SNESGetKSP(snes, &ksp));
   if (!snes->P && snes->A && !mat_is_matrix_free(snes->A))
     PetscCall(object_assign(&snes->P, snes->A));
-  /* The Jacobian of x - N(x) can only be had by differences, and that of F does not resemble it. */
+  /* The Jacobian of x - N(x) can only be had by differences. That of F does not resemble it, and is
+     made only for a preconditioner that the user asks for. */
   if (snes->matrix_free || snes_is_left_preconditioned(snes))
     PetscCall(use_matrix_free(snes));
   if (!snes->P && snes->dm->is_grid)

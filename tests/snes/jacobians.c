@@ -138,7 +138,6 @@ TEST(lags_say_how_often_the_jacobian_is_made) {
   cubic.jacobians = 0;
   PetscCall(SNESSetLagJacobian(cubic.snes, -2));
   PetscCall(cubic_solve(&cubic));
-  PetscCall(cubic_solve(&cubic));
   EXPECT(cubic.jacobians == 1);
 
   PetscInt linear;

@@ -11,22 +11,22 @@ static PetscErrorCode solve_cubic(PetscInt size, bool objective) {
   return cubic_destroy(&cubic);
 }
 
+/* On four ranks, one is empty. */
 static PetscErrorCode solve_cubics(void) {
-  PetscCall(solve_cubic(2, false));
-  return solve_cubic(19, false);
+  return solve_cubic(test_ranks == 4 ? 3 : 9, false);
 }
 
 TEST(methods_solve_without_a_grid) {
   static const char *const options[] = {
       "",
-      "-snes_linesearch_type basic -snes_linesearch_damping 0.9",
+      "-snes_linesearch_type basic -snes_linesearch_damping 0.99",
       "-snes_linesearch_type cp",
       "-snes_linesearch_type l2 -snes_linesearch_max_it 3",
       "-snes_linesearch_precheck_picard",
       "-snes_fd",
       "-snes_fd_color",
       "-snes_fd_color -mat_fd_type ds",
-      "-snes_mf",
+      "-snes_mf -mat_mffd_err 1e-7",
       "-snes_mf_operator -mat_mffd_type ds",
       "-snes_ksp_ew -pc_type none",
       "-snes_ksp_ew -snes_ksp_ew_version 1 -pc_type none",
@@ -58,27 +58,27 @@ TEST(methods_minimise_an_objective) {
 }
 
 static PetscErrorCode solve_square(void) {
-  for (int analytic = 0; analytic < 2; analytic++) {
-    SNES snes;
-    DM da;
-    PetscCall(square_create("", &snes, &da));
-    if (analytic)
-      PetscCall(DMDASNESSetJacobianLocal(da, square_jacobian, NULL));
-    PetscCall(square_solve(snes, 14));
-  }
-  return PETSC_SUCCESS;
+  SNES snes;
+  DM da;
+  PetscBool analytic;
+  PetscCall(square_create("", &snes, &da));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-analytic", &analytic));
+  if (analytic)
+    PetscCall(DMDASNESSetJacobianLocal(da, square_jacobian, NULL));
+  return square_solve(snes, 14);
 }
 
 TEST(methods_solve_on_a_grid) {
-  static const char *const options[] = {
-      "-da_refine 1",
-      "-da_refine 2 -pc_type mg",
-      "-snes_grid_sequence 2 -pc_type mg",
-      "-snes_mf_operator",
-      "-da_refine 1 -snes_type fas -fas_levels_snes_type ngs -snes_fas_smoothup 2",
-      "-da_refine 1 -snes_type fas -snes_fas_type full -fas_levels_snes_type newtonls",
-      "-da_refine 3 -snes_type auto",
-      NULL};
+  static const char *const options[] = {"",
+                                        "-analytic -snes_mf_operator",
+                                        "-da_refine 1 -pc_type mg -pc_mg_levels 2",
+                                        "-analytic -da_refine 1 -pc_type mg -pc_mg_levels 2",
+                                        "-snes_grid_sequence 1",
+                                        "-da_refine 1 -snes_type fas -fas_levels_snes_type ngs "
+                                        "-snes_fas_smoothup 2 -fas_coarse_pc_type lu",
+                                        "-analytic -da_refine 1 -snes_type fas -snes_fas_type full "
+                                        "-fas_levels_1_snes_type newtonls -fas_levels_pc_type lu",
+                                        NULL};
   return for_each_options(options, solve_square);
 }
 

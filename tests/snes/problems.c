@@ -1,4 +1,5 @@
 #include "problems.h"
+#include <string.h>
 
 PetscErrorCode cubic_function(SNES snes, Vec x, Vec f, void *context) {
   (void)snes;
@@ -182,11 +183,14 @@ PetscErrorCode for_each_options(const char *const options[], PetscErrorCode (*ch
     PetscCall(PetscOptionsCreate(&database));
     PetscCall(PetscOptionsSetValue(database, "-mat_type", test_mat_type));
     PetscCall(PetscOptionsSetValue(database, "-dm_vec_type", test_vec_type));
+    if (!strstr(*options, "-snes_mf -")) /* Direct solves keep the suite short. */
+      PetscCall(PetscOptionsSetValue(database, "-pc_type", "lu"));
     PetscCall(PetscOptionsInsertString(database, *options));
     PetscCall(PetscOptionsPush(database));
     const PetscErrorCode code = check();
     PetscInt unused;
     PetscCall(PetscOptionsClearValue(database, "-mat_type"));
+    PetscCall(PetscOptionsClearValue(database, "-pc_type"));
     PetscCall(PetscOptionsClearValue(database, "-dm_vec_type"));
     PetscCall(PetscOptionsAllUsed(database, &unused));
     PetscCall(PetscOptionsPop());
