@@ -12,7 +12,7 @@ static PetscErrorCode residual(DMDALocalInfo *grid, void *state, void *result, v
   const PetscReal h = 1 / (PetscReal)(grid->mx - 1);
   for (PetscInt i = grid->xs; i < grid->xs + grid->xm; i++) {
     if (i == 0 || i == grid->mx - 1)
-      f[i] = u[i];
+      f[i] = 2 * u[i] / h;
     else
       f[i] = (2 * u[i] - u[i - 1] - u[i + 1]) / h - h * lambda * PetscExpScalar(u[i]);
   }

@@ -210,6 +210,7 @@ PetscErrorCode SNESGetKSP(SNES snes, KSP *ksp) {
   if (!snes->ksp) {
     PetscCall(KSPCreate(snes->object.comm, &snes->ksp));
     PetscCall(object_adopt(snes, snes->ksp, ""));
+    PetscCall(object_adopt(snes, snes->ksp->pc, ""));
     PetscCall(show_grid_to_ksp(snes));
   }
   *ksp = snes->ksp;

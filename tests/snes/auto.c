@@ -91,3 +91,53 @@ TEST(auto_escapes_a_false_minimum) {
   }
   return PETSC_SUCCESS;
 }
+
+/* A stiff reaction on a torus. The context counts the calls on the finest grid. */
+static PetscErrorCode torus_function(DMDALocalInfo *grid, void *state, void *result, void *calls) {
+  const double **u = state;
+  double **f = result;
+  const double area = 1 / (double)(grid->mx * grid->my);
+  *(int *)calls += grid->mx == 44;
+  for (PetscInt j = grid->ys; j < grid->ys + grid->ym; j++) {
+    for (PetscInt i = grid->xs; i < grid->xs + grid->xm; i++) {
+      const double wave = sin(2 * PETSC_PI * (double)i / (double)grid->mx) *
+                          cos(2 * PETSC_PI * (double)j / (double)grid->my);
+      f[j][i] = 4 * u[j][i] - u[j][i - 1] - u[j][i + 1] - u[j - 1][i] - u[j + 1][i] +
+                100 * area * (exp(u[j][i]) - 2 - wave);
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(coarser_grids_save_work_on_the_fine_one) {
+  DM da;
+  Vec x[2];
+  int calls[2] = {0, 0};
+  double gap;
+  PetscCall(DMDACreate2d(PETSC_COMM_WORLD, DM_BOUNDARY_PERIODIC, DM_BOUNDARY_PERIODIC,
+                         DMDA_STENCIL_STAR, 44, 27, PETSC_DECIDE, PETSC_DECIDE, 1, 1, NULL, NULL,
+                         &da));
+  PetscCall(DMSetFromOptions(da));
+  PetscCall(DMSetUp(da));
+  for (int sequence = 0; sequence < 2; sequence++) {
+    SNES snes;
+    PetscCall(PetscOptionsSetValue(NULL, "-snes_auto_sequence", sequence ? "1" : "0"));
+    PetscCall(DMDASNESSetFunctionLocal(da, INSERT_VALUES, torus_function, &calls[sequence]));
+    PetscCall(DMCreateGlobalVector(da, &x[sequence]));
+    PetscCall(VecSet(x[sequence], 5));
+    PetscCall(SNESCreate(PETSC_COMM_WORLD, &snes));
+    PetscCall(SNESSetDM(snes, da));
+    PetscCall(SNESSetType(snes, SNESAUTO));
+    PetscCall(SNESSetFromOptions(snes));
+    PetscCall(SNESSolve(snes, NULL, x[sequence]));
+    PetscCall(expect_reason(snes, SNES_CONVERGED_FNORM_RELATIVE));
+    PetscCall(SNESDestroy(&snes));
+  }
+  EXPECT(2 * calls[1] < calls[0]);
+  PetscCall(VecAXPY(x[0], -1, x[1]));
+  PetscCall(VecNorm(x[0], NORM_INFINITY, &gap));
+  EXPECT_CLOSE(gap, 0, 1e-5);
+  PetscCall(VecDestroy(&x[0]));
+  PetscCall(VecDestroy(&x[1]));
+  return DMDestroy(&da);
+}
