@@ -252,7 +252,7 @@ static inline PetscErrorCode append_pattern(Workspace *work, int row, int rows, 
 
 PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, bool refill, Csr *C) {
   const size_t columns = B->columns;
-  Workspace work = {.capacity = PetscMin(2 * (size_t)csr_entries(A) + csr_entries(B), INT_MAX)};
+  Workspace work = {.capacity = PetscMin((size_t)csr_entries(A) / 4 + csr_entries(B), INT_MAX)};
   if (!refill)
     PetscCall(csr_create(A->rows, B->columns, work.capacity, C));
   PetscCall(PetscCalloc3(columns, &work.mark, columns / 64 + 1, &work.bits, columns, &work.sum));

@@ -44,41 +44,56 @@ Product mat_product_arrays(MatProductArgs *args, Place on);
 /* An insertion that would shift more entries than this goes to the list, to be sorted in later. */
 enum { LONG_ROW = 2048 };
 
+typedef struct {
+  int *column;
+  double *value;
+  int length;
+} OwnRow;
+
+/* A row of the diagonal part, from the pool while that is open. */
+KRILL_INLINE OwnRow general_row(Mat A, int row) {
+  const RowPool *pool = &((General *)A->data)->pool;
+  if (pool->row) {
+    const PoolRow slot = pool->row[row];
+    return (OwnRow){pool->column + slot.offset, pool->value + slot.offset, slot.length};
+  }
+  const Csr *own = &A->csr.diagonal;
+  const int begin = own->start[row];
+  return (OwnRow){own->column + begin, own->value + begin, own->start[row + 1] - begin};
+}
+
 /* Sets an entry of the diagonal part, by local indices, unless that needs more room. */
 KRILL_INLINE bool general_set_quickly(Mat A, int row, int column, double value, bool add,
                                       bool create) {
   RowPool *pool = &((General *)A->data)->pool;
-  const Csr *own = &A->csr.diagonal;
   PoolRow *slot = pool->row ? &pool->row[row] : NULL;
-  const size_t offset = slot ? slot->offset : (size_t)own->start[row];
-  const int length = slot ? slot->length : own->start[row + 1] - own->start[row];
-  int *row_column = (slot ? pool->column : own->column) + offset;
-  double *row_value = (slot ? pool->value : own->value) + offset;
-  const int at = csr_search(row_column, 0, length, column);
-  if (at < length && row_column[at] == column) {
-    row_value[at] = add ? row_value[at] + value : value;
+  const OwnRow own = general_row(A, row);
+  const int length = own.length;
+  const int at = csr_search(own.column, 0, length, column);
+  if (at < length && own.column[at] == column) {
+    own.value[at] = add ? own.value[at] + value : value;
     return true;
   }
   if (!slot || !create || length - at >= LONG_ROW)
     return false;
   if (length == slot->capacity) {
     /* Only the last row of the pool can grow where it lies. */
-    if (length == 0 || offset + length != pool->used || pool->used == pool->capacity)
+    if (length == 0 || (size_t)slot->offset + length != pool->used || pool->used == pool->capacity)
       return false;
     slot->capacity++;
     pool->used++;
   }
   /* Each entry is carried one place on, which no compiler turns into a call. */
   for (int k = at; k < length; k++) {
-    const int next_column = row_column[k];
-    const double next_value = row_value[k];
-    row_column[k] = column;
-    row_value[k] = value;
+    const int next_column = own.column[k];
+    const double next_value = own.value[k];
+    own.column[k] = column;
+    own.value[k] = value;
     column = next_column;
     value = next_value;
   }
-  row_column[length] = column;
-  row_value[length] = value;
+  own.column[length] = column;
+  own.value[length] = value;
   slot->length++;
   return true;
 }

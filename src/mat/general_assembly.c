@@ -1,7 +1,7 @@
 /* Setting the entries of a general matrix. */
 #include "mat/general.h"
 
-enum { SHORT_ROW = 128 };
+enum { SHORT_ROW = 128, SMALL_ELEMENT = 8 };
 
 PetscErrorCode general_reserve(Mat A, int block, PetscInt each_row, const PetscInt *per_row) {
   General *general = A->data;
@@ -100,20 +100,60 @@ static PetscErrorCode sort_columns(SortedColumns *sorted, int n, const PetscInt 
   return few ? PETSC_SUCCESS : PetscSortIntWithArray(kept, global, source);
 }
 
-/* For each run, how many of a sorted row's columns come before it. In a short row they are simply
-   counted, for eight runs at a time, which needs no branches. */
-static inline void find_positions(const int *column, int length, const RowUpdate *update) {
+/* How many of a row's columns come before each of eight wanted ones, without any branch. */
+KRILL_INLINE void count_before(const int *column, int length, const int *wanted, int *position) {
   typedef int Four __attribute__((vector_size(16)));
-  for (int k = 0; k < update->count && length <= SHORT_ROW; k += 8) {
-    Four wanted[2];
-    Four before[2] = {0};
-    memcpy(wanted, update->column + k, sizeof wanted);
-    for (int at = 0; at < length; at++) {
-      before[0] -= wanted[0] > column[at];
-      before[1] -= wanted[1] > column[at];
-    }
-    memcpy(update->position + k, before, sizeof before);
+  Four key[2];
+  Four before[2] = {0};
+  memcpy(key, wanted, sizeof key);
+  for (int at = 0; at < length; at++) {
+    before[0] -= key[0] > column[at];
+    before[1] -= key[1] > column[at];
   }
+  memcpy(position, before, sizeof before);
+}
+
+/* A small element whose rows and columns this rank owns needs no sorting. */
+static PetscErrorCode set_element(Mat A, int m, const PetscInt *rows, int n,
+                                  const PetscInt *columns, const double *values, bool add,
+                                  bool *done) {
+  int wanted[SMALL_ELEMENT] = {0};
+  int position[SMALL_ELEMENT][SMALL_ELEMENT];
+  *done = true;
+  for (int j = 0; j < n; j++) {
+    *done &= layout_owns(&A->columns, columns[j]);
+    wanted[j] = (int)(columns[j] - A->columns.first);
+  }
+  for (int i = 0; i < m && *done; i++) {
+    *done = layout_owns(&A->rows, rows[i]);
+    const OwnRow row = *done ? general_row(A, (int)(rows[i] - A->rows.first)) : (OwnRow){0};
+    count_before(row.column, PetscMin(row.length, SHORT_ROW), wanted, position[i]);
+  }
+  /* The positions are only guesses: insertions move entries. */
+  for (int i = 0; i < m && *done; i++, values += n) {
+    const int local = (int)(rows[i] - A->rows.first);
+    const OwnRow row = general_row(A, local);
+    unsigned missed = 0;
+    for (int j = 0; j < n; j++) {
+      const int at = position[i][j];
+      if (at < row.length && row.column[at] == wanted[j])
+        row.value[at] = add ? row.value[at] + values[j] : values[j];
+      else
+        missed |= 1U << j;
+    }
+    for (; missed; missed &= missed - 1) {
+      const int j = __builtin_ctz(missed);
+      if (!general_set_quickly(A, local, wanted[j], values[j], add, true))
+        PetscCall(general_set_entry(A, local, columns[j], values[j], add, true, NULL));
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+/* For each run, how many of a sorted row's columns come before it. */
+static inline void find_positions(const int *column, int length, const RowUpdate *update) {
+  for (int k = 0; k < update->count && length <= SHORT_ROW; k += 8)
+    count_before(column, length, update->column + k, update->position + k);
   for (int k = 0, at = 0; k < update->count && length > SHORT_ROW; k++) {
     if (at < length && column[at] < update->column[k])
       at = csr_search(column, at + 1, length, update->column[k]);
@@ -165,14 +205,12 @@ KRILL_INLINE void set_runs(double *restrict stored, const RowUpdate *update, int
 KRILL_INLINE PetscErrorCode set_owned(Mat A, int row, int rows, const RowUpdate *update, int width,
                                       const double *value, int stride, bool add) {
   RowPool *pool = &((General *)A->data)->pool;
-  const Csr *own = &A->csr.diagonal;
   const int *located = NULL;
   int located_length = 0;
   for (const int end = row + rows; row < end; row++, value += stride) {
-    const size_t offset = pool->row ? pool->row[row].offset : (size_t)own->start[row];
-    const int length = pool->row ? pool->row[row].length : own->start[row + 1] - own->start[row];
-    const int *column = (pool->row ? pool->column : own->column) + offset;
-    double *stored = (pool->row ? pool->value : own->value) + offset;
+    const OwnRow own = general_row(A, row);
+    const int length = own.length;
+    const int *column = own.column;
     const bool known = located && length == located_length && length < LONG_ROW &&
                        !memcmp(column, located, length * sizeof *column);
     const int missing = known ? 0 : locate(column, length, update, width);
@@ -185,7 +223,7 @@ KRILL_INLINE PetscErrorCode set_owned(Mat A, int row, int rows, const RowUpdate 
       continue;
     }
     for (int gap = 0; gap <= missing; gap++)
-      set_runs(stored, update, gap ? update->missing[gap - 1] + 1 : 0,
+      set_runs(own.value, update, gap ? update->missing[gap - 1] + 1 : 0,
                gap < missing ? update->missing[gap] : update->count, width, value, add);
     if (missing)
       PetscCall(pool_insert(pool, row, update, missing, value));
@@ -234,7 +272,12 @@ PetscErrorCode general_set_block(Mat A, int m, const PetscInt *rows, int n, cons
   General *general = A->data;
   SortedColumns *sorted = &general->sorted;
   int count;
+  bool done = false;
   PetscCall(prepare(A, add));
+  if (m > 1 && m <= SMALL_ELEMENT && n <= SMALL_ELEMENT)
+    PetscCall(set_element(A, m, rows, n, columns, values, add, &done));
+  if (done)
+    return PETSC_SUCCESS;
   PetscCall(sort_columns(sorted, n, columns, &count));
 
   /* The first use of each owned column goes into the update. The others are moved to the front. */
