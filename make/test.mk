@@ -41,11 +41,12 @@ test: test-programs
 test-gpu: test-programs
 	MPIEXEC=$(MPIEXEC) $(BUILD)/test-gpu
 
-# The C suites and the scripts that need no other tool, under AddressSanitizer and UBSan.
+# The C suites and the scripts that need no other tool, under AddressSanitizer and UBSan. MPICH
+# runs without hwloc's plug-ins, which leak.
 SANITIZED_SCRIPTS := cavity grid_views krill-solve linear_solves nonlinear vec
 .PHONY: test-sanitizers
 test-sanitizers:
-	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0 \
+	HWLOC_PLUGINS_PATH=/nonexistent \
 	$(MAKE) test BUILD=$(BUILD)-sanitizers NVCC= FEATURES='$(filter-out KRILL_HAVE_CUDA,$(FEATURES))' \
 	  OPTIMIZE='-O1 -g1' OPTIMIZE_KERNELS= SCRIPTS='$(SANITIZED_SCRIPTS)' \
 	  EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'

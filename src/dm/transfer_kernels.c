@@ -109,20 +109,36 @@ KRILL_INLINE ptrdiff_t work_node(const TransferAxis *axis, ptrdiff_t i, ptrdiff_
   return (k * axis[1].work + j) * axis[0].work + i;
 }
 
-/* The usual patch: away from the walls, and three nodes long. */
-KRILL_INLINE double restrict_regular(const TransferAxis *axis, const Patch *patch, ptrdiff_t fields,
-                                     const double *from) {
+/* The usual patch lies away from the walls, and is 3 by 3 by `layers`. This gives 0 for others. */
+KRILL_INLINE int regular_layers(const Patch *patch) {
+  const int layers = patch->support[2].count;
+  const bool square = patch->support[0].count == 3 && patch->support[1].count == 3;
+  return square && !patch->at_wall && (layers == 1 || layers == 3) ? layers : 0;
+}
+
+/* Weighs a regular patch's values across `along`, which leaves a sum for each place along it. */
+KRILL_INLINE void sum_across(const TransferAxis *axis, const Patch *patch, int layers, int along,
+                             const double *values, ptrdiff_t step, double *sum) {
   const int corner[3] = {patch->support[0].first, patch->support[1].first, patch->support[2].first};
-  const ptrdiff_t length = axis[0].fine * fields;
-  const double *layer = from + fine_node(axis, corner) * fields;
-  double sum[3] = {0, 0, 0};
-  for (int c = 0; c < patch->support[2].count; c++, layer += length * axis[1].fine) {
-    for (int b = 0; b < patch->support[1].count; b++) {
-      const double weight = patch->weight[2][c] * patch->weight[1][b];
-      for (int a = 0; a < 3; a++)
-        sum[a] += weight * layer[b * length + a * fields];
+  const double *first = values + fine_node(axis, corner) * step;
+  sum[0] = sum[1] = sum[2] = 0;
+  for (int c = 0; c < layers; c++) {
+    for (int b = 0; b < 3; b++) {
+      const double *line = first + ((ptrdiff_t)c * axis[1].fine + b) * axis[0].fine * step;
+      for (int a = 0; a < 3; a++) {
+        const double weight = (along == 2 ? 1 : patch->weight[2][c]) *
+                              (along == 1 ? 1 : patch->weight[1][b]) *
+                              (along == 0 ? 1 : patch->weight[0][a]);
+        sum[along == 0 ? a : along == 1 ? b : c] += weight * line[a * step];
+      }
     }
   }
+}
+
+KRILL_INLINE double restrict_regular(const TransferAxis *axis, const Patch *patch, int layers,
+                                     const double *values, ptrdiff_t step) {
+  double sum[3];
+  sum_across(axis, patch, layers, 0, values, step, sum);
   return patch->weight[0][0] * sum[0] + patch->weight[0][1] * sum[1] + patch->weight[0][2] * sum[2];
 }
 
@@ -133,8 +149,10 @@ KRILL_GRID_KERNEL(restrict_to_work, GridTransferArgs) {
   for (int f = 0; f < fields; f++) {
     double sum = 0;
     int at[3];
-    if (!patch.at_wall && patch.support[0].count == 3) {
-      sum = restrict_regular(args->axis, &patch, fields, args->from + f);
+    if (regular_layers(&patch) == 1) {
+      sum = restrict_regular(args->axis, &patch, 1, args->from + f, fields);
+    } else if (regular_layers(&patch) == 3) {
+      sum = restrict_regular(args->axis, &patch, 3, args->from + f, fields);
     } else {
       FOR_PATCH(at, patch) {
         FOR_FIELDS(patch, f, fields) {
@@ -209,7 +227,73 @@ KRILL_INLINE double free_part(const TransferAxis *axis, const int *at, int field
   return part;
 }
 
-/* A row is taken as its sum times the node's value, plus couplings times differences. */
+/* A row is taken as its sum times the node's value, plus couplings times differences. This adds
+   what two couplings of a fine node, `position` past the coarse one, give its two couplings. */
+KRILL_INLINE void spread_couplings(const double *position, double coarse, double lower,
+                                   double upper, double *side) {
+  const double before = position[-1] - coarse;
+  const double here = position[0] - coarse;
+  const double after = position[1] - coarse;
+  side[0] += lower * (positive_part(-before) - positive_part(-here)) +
+             upper * (positive_part(-after) - positive_part(-here));
+  side[1] += lower * (positive_part(before) - positive_part(here)) +
+             upper * (positive_part(after) - positive_part(here));
+}
+
+/* Gives the coarse row's couplings along one axis, and returns the fine ones' part of its sum. */
+KRILL_INLINE double coarsen_axis(const StarOperatorArgs *args, const Patch *patch, int layers,
+                                 int a, ptrdiff_t coarse, double *side) {
+  double across[2][3] = {{0, 0, 0}, {0, 0, 0}};
+  double sum = 0;
+  if (!args->side[a][0])
+    return 0;
+  for (int end = 0; end < 2; end++) {
+    if (args->fine.side[a][end])
+      sum_across(args->axis, patch, layers, a, args->fine.side[a][end], 1, across[end]);
+  }
+  for (int t = 0; t < (a == 2 ? layers : 3); t++) {
+    const double lower = patch->weight[a][t] * across[0][t];
+    const double upper = patch->weight[a][t] * across[1][t];
+    spread_couplings(args->axis[a].position + patch->support[a].first + t, (double)coarse, lower,
+                     upper, side);
+    sum += lower + upper;
+  }
+  return sum;
+}
+
+KRILL_INLINE double coarsen_regular(const StarOperatorArgs *args, const Patch *patch, int layers,
+                                    const ptrdiff_t *coarse, double (*side)[2]) {
+  return (args->fine.centre ? restrict_regular(args->axis, patch, layers, args->fine.centre, 1)
+                            : 0) +
+         coarsen_axis(args, patch, layers, 0, coarse[0], side[0]) +
+         coarsen_axis(args, patch, layers, 1, coarse[1], side[1]) +
+         coarsen_axis(args, patch, layers, 2, coarse[2], side[2]);
+}
+
+KRILL_INLINE double coarsen_any(const StarOperatorArgs *args, const Patch *patch, bool near_wall,
+                                const ptrdiff_t *coarse, double (*side)[2]) {
+  const TransferAxis *axis = args->axis;
+  double total = 0;
+  int at[3];
+  FOR_PATCH(at, *patch) {
+    const ptrdiff_t node = fine_node(axis, at);
+    const double weight =
+        row_weight(axis, patch, at, args->fields, args->row_field, args->fine_row_field);
+    double sum = plane_at(args->fine.centre, node);
+    for (int a = 0; a < 3; a++) {
+      if (!args->side[a][0])
+        continue;
+      const double lower = plane_at(args->fine.side[a][0], node);
+      const double upper = plane_at(args->fine.side[a][1], node);
+      spread_couplings(axis[a].position + at[a], (double)coarse[a], weight * lower, weight * upper,
+                       side[a]);
+      sum += lower + upper;
+    }
+    total += weight * sum * (near_wall ? free_part(axis, at, args->fields, args->column_field) : 1);
+  }
+  return total;
+}
+
 KRILL_GRID_KERNEL(coarsen_star, StarOperatorArgs) {
   const TransferAxis *axis = args->axis;
   const Patch patch = patch_of(axis, i, j, k);
@@ -217,34 +301,14 @@ KRILL_GRID_KERNEL(coarsen_star, StarOperatorArgs) {
   const bool adds = args->fine_row_field != args->row_field;
   if (adds && !patch.at_wall)
     return;
-  double side[3][2] = {{0, 0}, {0, 0}, {0, 0}};
-  double centre = 0;
   bool near_wall = false;
   for (int a = 0; a < 3; a++)
     near_wall |= axis[a].wall_share && (coarse[a] < 2 || coarse[a] >= axis[a].work - 2);
-  int at[3];
-  FOR_PATCH(at, patch) {
-    const ptrdiff_t node = fine_node(axis, at);
-    const double weight =
-        row_weight(axis, &patch, at, args->fields, args->row_field, args->fine_row_field);
-    double sum = plane_at(args->fine.centre, node);
-    for (int a = 0; a < 3; a++) {
-      if (!args->side[a][0])
-        continue;
-      const double lower = plane_at(args->fine.side[a][0], node);
-      const double upper = plane_at(args->fine.side[a][1], node);
-      const double before = axis[a].position[at[a] - 1] - (double)coarse[a];
-      const double here = axis[a].position[at[a]] - (double)coarse[a];
-      const double after = axis[a].position[at[a] + 1] - (double)coarse[a];
-      side[a][0] += weight * (lower * (positive_part(-before) - positive_part(-here)) +
-                              upper * (positive_part(-after) - positive_part(-here)));
-      side[a][1] += weight * (lower * (positive_part(before) - positive_part(here)) +
-                              upper * (positive_part(after) - positive_part(here)));
-      sum += lower + upper;
-    }
-    centre +=
-        weight * sum * (near_wall ? free_part(axis, at, args->fields, args->column_field) : 1);
-  }
+  const int layers = near_wall ? 0 : regular_layers(&patch);
+  double side[3][2] = {{0, 0}, {0, 0}, {0, 0}};
+  double centre = layers == 1   ? coarsen_regular(args, &patch, 1, coarse, side)
+                  : layers == 3 ? coarsen_regular(args, &patch, 3, coarse, side)
+                                : coarsen_any(args, &patch, near_wall, coarse, side);
   const ptrdiff_t node = work_node(axis, i, j, k);
   for (int a = 0; a < 3; a++) {
     for (int end = 0; end < 2 && args->side[a][0]; end++) {
