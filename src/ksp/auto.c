@@ -262,7 +262,7 @@ static PetscErrorCode escalate(KSP ksp, Auto *state, Vec guess) {
   ksp->pc->built.count++;
   ksp->zero_guess = !guess;
   ksp->begun = false;
-  ksp->ceiling = INFINITY;
+  ksp->going_on = false;
   ksp->strictness = 1;
   ksp->true_ratio = 0;
   return guess ? VecAXPBY(ksp->x, 1 / ksp->scale, 0, guess) : PETSC_SUCCESS;

@@ -14,7 +14,7 @@ PetscErrorCode KSPConvergedDefault(KSP ksp, __attribute__((unused)) PetscInt ite
   *reason = KSP_CONVERGED_ITERATING;
   if (!isfinite(norm))
     *reason = KSP_DIVERGED_NANORINF;
-  else if (norm <= fmin(fmax(ksp->rtol * ksp->reference, atol), ksp->ceiling))
+  else if (norm <= (ksp->going_on ? ksp->ceiling : fmax(ksp->rtol * ksp->reference, atol)))
     *reason = norm < atol ? KSP_CONVERGED_ATOL : KSP_CONVERGED_RTOL;
   else if (!ksp->watch && norm > ksp->first_norm &&
            norm / ksp->dtol >= fmax(ksp->reference, ksp->first_norm))
@@ -96,6 +96,7 @@ PetscErrorCode ksp_begin(KSP ksp, double norm) {
     return PETSC_SUCCESS;
   ksp->norm = norm * ksp->scale;
   if (ksp->shortfall > 0) {
+    ksp->first_norm = ksp->norm;
     ksp->ceiling = ksp->norm / ksp->shortfall;
     ksp->strictness /= ksp->shortfall;
     ksp->shortfall = 0;
@@ -213,8 +214,9 @@ PetscErrorCode ksp_run_truthfully(KSP ksp, double share) {
     least_excess = fmin(least_excess, excess);
     if (!isfinite(ksp->true_ratio) || setbacks == (ksp->true_ratio <= sqrt(ksp->rtol) ? 1 : 3))
       return ksp_break_down(ksp, ksp->true_ratio, KSP_DIVERGED_BREAKDOWN);
-    /* Go on from here, to a norm at which the true residual should be well inside the limit. */
-    ksp->shortfall = 10 * excess;
+    /* Aim just inside the limit; if that has failed before, well inside. */
+    ksp->shortfall = excess * (ksp->going_on ? 10 : 1.01);
+    ksp->going_on = true;
     ksp->zero_guess = false;
     PetscCall(ksp_run(ksp));
   }

@@ -80,7 +80,6 @@ PetscErrorCode KSPCreate(MPI_Comm comm, KSP *ksp) {
   (*ksp)->asked_norm = KSP_NORM_DEFAULT;
   (*ksp)->asked_side = PC_SIDE_DEFAULT;
   (*ksp)->scale = 1;
-  (*ksp)->ceiling = INFINITY;
   PetscCall(
       KSPSetTolerances(*ksp, PETSC_DETERMINE, PETSC_DETERMINE, PETSC_DETERMINE, PETSC_DETERMINE));
   PetscCall(PCCreate(comm, &(*ksp)->pc));

@@ -147,7 +147,8 @@ struct _p_KSP {
   double first_norm;
   double first_true_norm; /* if b is zero */
   double shortfall;       /* by how much the next run has to lower its first norm, or 0 */
-  double ceiling;         /* the tested norm must also fall below this, to suit the true residual */
+  bool going_on;          /* after a false convergence, in the true norm if the method can */
+  double ceiling;         /* the tolerance from then on */
   double strictness;      /* by how much that has tightened the tolerances */
   PetscErrorCode (*watch)(KSP ksp); /* if set, it decides when to give up, not dtol */
 

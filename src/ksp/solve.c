@@ -14,7 +14,8 @@ PetscErrorCode ksp_settle_variant(KSP ksp) {
   const KSPMethod *method = ksp->method;
   KSPNormType norm = method == &ksp_preonly ? KSP_NORM_NONE : ksp->asked_norm;
   PCSide side = ksp->asked_side;
-  if (ksp->pc->method == &pc_auto && norm == KSP_NORM_DEFAULT && side == PC_SIDE_DEFAULT &&
+  if ((ksp->pc->method == &pc_auto || ksp->going_on) && norm == KSP_NORM_DEFAULT &&
+      side == PC_SIDE_DEFAULT &&
       (method->norms[PC_LEFT] | method->norms[PC_RIGHT]) & UNPRECONDITIONED)
     norm = KSP_NORM_UNPRECONDITIONED;
   if (side == PC_SIDE_DEFAULT)
@@ -151,7 +152,6 @@ static PetscErrorCode start(KSP ksp, bool transpose, Vec b, Vec x) {
   ksp->norm = ksp->first_norm = ksp->true_ratio = ksp->first_true_norm = ksp->rescale_by =
       ksp->shortfall = 0;
   ksp->scale = ksp->strictness = 1;
-  ksp->ceiling = INFINITY;
   if (ksp->history.resets)
     ksp->history.count = 0;
   if (b == x || ksp->left_null_space)
@@ -212,6 +212,7 @@ PetscErrorCode ksp_solve(KSP ksp, bool transpose, Vec b, Vec x) {
   solves_running--;
   if (ksp->outermost)
     progress_end(ksp);
+  ksp->going_on = false;
   PetscCall(status);
   PetscCall(finish(ksp));
   vec_settle(x);

@@ -29,7 +29,8 @@ TEST(a_misleading_preconditioner_gives_a_solution_or_a_failure) {
     if (weight > 0)
       EXPECT(s.reason > 0 && s.residual < 1e-2);
     else
-      PetscCall(expect_explanation(&s, "true residual was still"));
+      PetscCall(expect_explanation(&s, k / 2 ? "preconditioner is indefinite"
+                                             : "true residual was still"));
   }
   return system_destroy(&s);
 }
