@@ -399,6 +399,7 @@ typedef struct {
   const char *misspelt;
   const char *nearest;
   int distance;
+  bool has_solver; /* whether any solver has read its options */
 } Search;
 
 static void consider(const void *node, VISIT visit, void *context) {
@@ -406,6 +407,8 @@ static void consider(const void *node, VISIT visit, void *context) {
   const char *name = *(const char *const *)node;
   const int distance =
       visit == postorder || visit == leaf ? edit_distance(search->misspelt, name) : INT_MAX;
+  if (strstr(name, "ksp_type") || strstr(name, "snes_type"))
+    search->has_solver = true;
   if (distance < search->distance) {
     search->distance = distance;
     search->nearest = name;
@@ -430,6 +433,22 @@ static PetscErrorCode share_use(void) {
   for (int o = 0; is_first && o < count; o++)
     global->list[o].used = used[o];
   return PetscFree2(names, used);
+}
+
+static PetscErrorCode report_unused(const char *name) {
+  Search search = {.misspelt = name, .distance = 2 + (int)strlen(name) / 5};
+  twalk_r(asked, consider, &search);
+  char advice[PETSC_MAX_OPTION_NAME + 32] = "";
+  if (search.nearest && !search.distance)
+    PetscCall(PetscStrcpy(advice, " It was set after it had been looked for."));
+  else if (!search.has_solver &&
+           (strstr(name, "ksp_") || strstr(name, "pc_") || strstr(name, "snes_")))
+    PetscCall(
+        PetscStrcpy(advice, " Does the program call KSPSetFromOptions() or SNESSetFromOptions()?"));
+  else if (search.nearest)
+    PetscCall(PetscSNPrintf(advice, sizeof advice, " Did you mean %s?", search.nearest));
+  return PetscFPrintf(PETSC_COMM_WORLD, stderr, "Krill: the option %s was not used.%s\n", name,
+                      advice);
 }
 
 /* Finds options that were typed with no hyphen, or pasted with a typographic dash. */
@@ -469,19 +488,8 @@ PetscErrorCode options_report_unused(void) {
     PetscCall(PetscOptionsLeft(NULL));
   }
   for (int o = 0; left && o < global->count; o++) {
-    const char *name = global->list[o].name;
-    if (global->list[o].used)
-      continue;
-    Search search = {name, NULL, 2 + (int)strlen(name) / 5};
-    twalk_r(asked, consider, &search);
-    PetscCall(PetscFPrintf(PETSC_COMM_WORLD, stderr, "Krill: the option %s was not used", name));
-    if (search.nearest && !search.distance)
-      PetscCall(
-          PetscFPrintf(PETSC_COMM_WORLD, stderr, ": it was set after it had been looked for"));
-    if (search.nearest && search.distance)
-      PetscCall(PetscFPrintf(PETSC_COMM_WORLD, stderr, ". Did you mean %s?\n", search.nearest));
-    else
-      PetscCall(PetscFPrintf(PETSC_COMM_WORLD, stderr, ".\n"));
+    if (!global->list[o].used)
+      PetscCall(report_unused(global->list[o].name));
   }
   return left ? report_strays() : PETSC_SUCCESS;
 }

@@ -32,6 +32,25 @@ static void stop_blas_threads(void) {
     blas_thread_shutdown_();
 }
 
+/* Another MPI's launcher starts copies that each take themselves for the whole job. */
+static PetscErrorCode check_launcher(void) {
+#ifdef OPEN_MPI
+  const char *launched = getenv("PMI_SIZE");
+  const char *ours = "Open MPI (on Debian, mpiexec.openmpi)";
+#else
+  const char *launched = getenv("OMPI_COMM_WORLD_SIZE");
+  const char *ours = "MPICH (on Debian, mpiexec.mpich)";
+#endif
+  int ranks;
+  PetscCallMPI(MPI_Comm_size(MPI_COMM_WORLD, &ranks));
+  PetscCheck(ranks > 1 || !launched || strtol(launched, NULL, 10) <= 1, PETSC_COMM_SELF,
+             PETSC_ERR_WRONG_MPI_SIZE,
+             "The mpiexec of another MPI has started %s copies that cannot reach each other. Use "
+             "that of %s",
+             launched, ours);
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode start_mpi(int *argc, char ***argv) {
   int started;
   int ended;
@@ -47,7 +66,7 @@ static PetscErrorCode start_mpi(int *argc, char ***argv) {
   }
   if (PETSC_COMM_WORLD == MPI_COMM_NULL)
     PETSC_COMM_WORLD = MPI_COMM_WORLD;
-  return PETSC_SUCCESS;
+  return check_launcher();
 }
 
 static PetscErrorCode read_global_options(const char *help) {
@@ -134,12 +153,12 @@ PetscErrorCode PetscFinalize(void) {
              "Call PetscFinalize() before MPI_Finalize()");
   PetscCall(comm_meet_at_end());
   PetscCall(run_finalizers());
-  PetscCall(log_finalize());
   bool failed;
   PetscCall(report_finalize(&failed));
   if (failed)
     on_exit(exit_as_failed, NULL);
   PetscCall(options_report_unused());
+  PetscCall(log_finalize());
   PetscCall(viewer_finalize());
   PetscCall(run_finalizers());
   PetscCall(device_finalize());

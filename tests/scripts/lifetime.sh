@@ -40,6 +40,8 @@ run 1 "$cavity" ksp_type bcgs $'\xe2\x80\x93'pc_type none input_file
 grep -q 'word ksp_type .* Did you mean -ksp_type?' err || fail "a missing hyphen passes"
 grep -q 'Did you mean -pc_type?' err || fail "a typographic dash passes"
 (($(wc -l <err) == 2)) || fail "the program's own argument is questioned"
+run 1 "$program" nothing -pc_type mg
+grep -q 'Does the program call KSPSetFromOptions' err || fail "a missing call is not suspected"
 refused 'Option -ksp_rtol needs a value' 2 "$cavity" -ksp_rtol -snes_monitor
 refused 'The nearest that Krill has is gamg' 1 "$cavity" -pc_type hypre
 pass "misspelt, valueless and foreign options are reported"
@@ -52,6 +54,9 @@ refused '[0] The planned failure' 4 "$program" all_fail
 pass "an error on one rank or on all is told and ends the job"
 
 refused 'Rank 1 has called PetscFinalize() while other ranks wait' 3 "$program" one_leaves
+if "$MPIEXEC" --version | grep -q HYDRA; then
+  OMPI_COMM_WORLD_SIZE=4 refused 'another MPI has started 4 copies' 1 "$program"
+fi
 refused 'between PetscInitialize() and PetscFinalize()' 1 "$program" too_early
 refused 'Out of memory: asked for' 1 "$program" memory
 pass "leaving early, starting late and running out of memory are errors"
