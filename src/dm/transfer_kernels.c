@@ -1,5 +1,11 @@
 #include "dm/transfer_kernels.h"
 
+#ifdef __CUDACC__
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 3")
+#endif
+
 KRILL_INLINE double positive_part(double value) {
   return value > 0 ? value : 0;
 }
@@ -58,6 +64,7 @@ KRILL_INLINE Patch patch_of(const TransferAxis *axis, ptrdiff_t i, ptrdiff_t j, 
   const ptrdiff_t coarse[3] = {i, j, k};
   Patch patch;
   patch.at_wall = false;
+  UNROLLED
   for (int a = 0; a < 3; a++) {
     patch.support[a] = axis[a].support[coarse[a]];
     patch.weight[a] = axis[a].weight + coarse[a] * axis[a].span;
@@ -122,9 +129,12 @@ KRILL_INLINE void sum_across(const TransferAxis *axis, const Patch *patch, int l
   const int corner[3] = {patch->support[0].first, patch->support[1].first, patch->support[2].first};
   const double *first = values + fine_node(axis, corner) * step;
   sum[0] = sum[1] = sum[2] = 0;
+  UNROLLED
   for (int c = 0; c < layers; c++) {
+    UNROLLED
     for (int b = 0; b < 3; b++) {
       const double *line = first + ((ptrdiff_t)c * axis[1].fine + b) * axis[0].fine * step;
+      UNROLLED
       for (int a = 0; a < 3; a++) {
         const double weight = (along == 2 ? 1 : patch->weight[2][c]) *
                               (along == 1 ? 1 : patch->weight[1][b]) *
