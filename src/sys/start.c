@@ -110,8 +110,8 @@ PetscErrorCode PetscInitialize(int *argc, char ***argv, const char file[], const
   PetscCall(read_global_options(help));
   PetscCall(report_initialize());
   PetscCall(device_initialize(node_rank));
-  PetscCall(halo_initialize(PETSC_COMM_WORLD));
-  return log_initialize();
+  PetscCall(log_initialize());
+  return halo_initialize(PETSC_COMM_WORLD);
 }
 
 PetscErrorCode PetscInitializeNoArguments(void) {
