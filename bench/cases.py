@@ -1,6 +1,6 @@
 """What `make bench` times. The options are those of bench/operations, and of the libraries."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 TINY, SMALL, MEDIUM, LARGE, HUGE = 100, 10_000, 100_000, 1_000_000, 10_000_000
 SIZES = (TINY, SMALL, MEDIUM, LARGE, HUGE)
@@ -134,7 +134,8 @@ CASES = [
     iterations("cg", "banded", LARGE),
     iterations("gmres", largest=LARGE),
     iterations("gmres", "shuffled"),
-    *(iterations(method) for method in ("fgmres", "pipecg", "bcgs", "minres", "gcr", "tfqmr", "lsqr", "richardson")),
+    *(iterations(method) for method in ("fgmres", "bcgs", "minres", "gcr", "tfqmr", "lsqr", "richardson")),
+    replace(iterations("pipecg"), peer_options="-ksp_max_it 19"),  # PETSc's does one more than its limit
     iterations("chebyshev", options="-ksp_chebyshev_eigenvalues 0.1,2"),
     nonlinear_steps("nrichardson"),
     nonlinear_steps("ngmres"),

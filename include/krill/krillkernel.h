@@ -103,6 +103,25 @@ KRILL_INLINE double KrillReductionJoin_(int maximum, double a, double b) {
   return maximum ? KrillLarger(a, b) : a + b;
 }
 
+KRILL_INLINE void KrillStartLanes_(int maximum, int slots, double *running) {
+  for (int slot = 0; slot < slots; slot += 4) {
+    for (int lane = 0; lane < 4; lane++)
+      running[slot + lane] = KrillReductionStart_(maximum);
+  }
+}
+
+/* First down to four lanes: one long chain of additions would cost a short vector most of its time.
+ */
+KRILL_INLINE void KrillJoinLanes_(int maximum, int count, int lanes, double *running,
+                                  double *result) {
+  for (int r = 0; r < count; r++, running += lanes) {
+    for (int lane = 4; lane < lanes; lane++)
+      running[lane % 4] = KrillReductionJoin_(maximum, running[lane % 4], running[lane]);
+    for (int lane = 0; lane < 4; lane++)
+      result[r] = KrillReductionJoin_(maximum, result[r], running[lane]);
+  }
+}
+
 #define KRILL_MAP_BODY_(name, Args)                                                                \
   KRILL_INLINE void name##_at(const Args *args, ptrdiff_t i, __attribute__((unused)) ptrdiff_t j,  \
                               __attribute__((unused)) ptrdiff_t k)
@@ -159,14 +178,12 @@ KRILL_INLINE double KrillReductionJoin_(int maximum, double a, double b) {
     ptrdiff_t i = range->begin[0];                                                                 \
     if (end - i >= lanes) {                                                                        \
       double running[(count)*lanes];                                                               \
-      for (int slot = 0; slot < (count)*lanes; slot++)                                             \
-        running[slot] = KrillReductionStart_(maximum);                                             \
+      KrillStartLanes_(maximum, (count)*lanes, running);                                           \
       for (; i + lanes <= end; i += lanes) {                                                       \
         _Pragma("omp simd") for (int lane = 0; lane < lanes; lane++)                               \
             name##_at(&args, i + lane, running + lane, lanes);                                     \
       }                                                                                            \
-      for (int slot = 0; slot < (count)*lanes; slot++)                                             \
-        result[slot / lanes] = KrillReductionJoin_(maximum, result[slot / lanes], running[slot]);  \
+      KrillJoinLanes_(maximum, count, lanes, running, result);                                     \
     }                                                                                              \
     for (; i < end; i++)                                                                           \
       name##_at(&args, i, result, 1);                                                              \

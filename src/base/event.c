@@ -56,11 +56,6 @@ PetscLogEvent event_enter(PetscLogEvent *id, const char *name) {
   return *id;
 }
 
-void event_leave(const PetscLogEvent *id) {
-  if (event_listener && *id >= 0)
-    event_listener(*id, false);
-}
-
 static PetscErrorCode tell(PetscLogEvent event, bool begins) {
   PetscCheck(event_name(event), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "There is no event %d. Call PetscLogEventRegister() first", event);

@@ -8,11 +8,7 @@
 #define LOG_EVENT(name)                                                                            \
   static PetscLogEvent scope_id_ = -1;                                                             \
   __attribute__((cleanup(event_leave), unused)) const PetscLogEvent scope_event_ =                 \
-      event_enter(&scope_id_, name)
-
-/* Begins the event *id, which is first registered under a copy of `name` if it is -1. */
-PetscLogEvent event_enter(PetscLogEvent *id, const char *name);
-void event_leave(const PetscLogEvent *id);
+      event_listener ? event_enter(&scope_id_, name) : -1
 
 /* Running totals for this rank. An event takes the difference between its end and its start. */
 extern KrillCounters counters;
@@ -22,6 +18,14 @@ const char *event_name(PetscLogEvent event);
 
 /* Told of every start and end of an event; NULL while nobody listens. */
 extern void (*event_listener)(PetscLogEvent event, bool begins);
+
+/* Begins the event *id, which is first registered under a copy of `name` if it is -1. */
+PetscLogEvent event_enter(PetscLogEvent *id, const char *name);
+
+static inline void event_leave(const PetscLogEvent *id) {
+  if (*id >= 0 && event_listener)
+    event_listener(*id, false);
+}
 
 /* PetscTime() as a value. */
 double seconds_now(void);

@@ -18,17 +18,8 @@ bool device_has_kernel(const KrillKernel *kernel) {
   return backend->has_kernel(kernel);
 }
 
-static PetscErrorCode run(Place on, const KrillKernel *kernel, const int size[3], const void *args,
-                          double *results) {
-  if (!kernel->results && (size[0] <= 0 || size[1] <= 0 || size[2] <= 0))
-    return PETSC_SUCCESS;
-  if (on == ON_HOST) {
-    const KrillRange all = {.end = {size[0], size[1], size[2]}};
-    for (int r = 0; r < kernel->results; r++)
-      results[r] = KrillReductionStart_(kernel->maximum);
-    kernel->host(args, &all, results);
-    return PETSC_SUCCESS;
-  }
+static PetscErrorCode queue(const KrillKernel *kernel, const int size[3], const void *args,
+                            double *results) {
   PetscCheck(device_has_kernel(kernel), PETSC_COMM_SELF, PETSC_ERR_SUP,
              "Kernel %s has no CUDA code: compile its file with nvcc -x cu", kernel->name);
   counters.launches++;
@@ -36,18 +27,30 @@ static PetscErrorCode run(Place on, const KrillKernel *kernel, const int size[3]
   return PETSC_SUCCESS;
 }
 
+KRILL_INLINE PetscErrorCode run(Place on, const KrillKernel *kernel, int nx, int ny, int nz,
+                                const void *args, double *results) {
+  if (!kernel->results && (nx <= 0 || ny <= 0 || nz <= 0))
+    return PETSC_SUCCESS;
+  if (on == ON_DEVICE)
+    return queue(kernel, (int[]){nx, ny, nz}, args, results);
+  for (int r = 0; results && r < kernel->results; r++)
+    results[r] = KrillReductionStart_(kernel->maximum);
+  kernel->host(args, &(KrillRange){.end = {nx, ny, nz}}, results);
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode launch(Place on, const KrillKernel *kernel, int count, const void *args) {
-  return run(on, kernel, (int[]){count, 1, 1}, args, NULL);
+  return run(on, kernel, count, 1, 1, args, NULL);
 }
 
 PetscErrorCode launch_grid(Place on, const KrillKernel *kernel, const int size[3],
                            const void *args) {
-  return run(on, kernel, size, args, NULL);
+  return run(on, kernel, size[0], size[1], size[2], args, NULL);
 }
 
 PetscErrorCode launch_reduction_in_place(Place on, const KrillKernel *kernel, int count,
                                          const void *args, double *results) {
-  return run(on, kernel, (int[]){count, 1, 1}, args, results);
+  return run(on, kernel, count, 1, 1, args, results);
 }
 
 PetscErrorCode launch_reduction(Place on, const KrillKernel *kernel, int count, const void *args,

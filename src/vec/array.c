@@ -29,7 +29,8 @@ static double *claim(Vec x, Place on) {
   x->object.state++;
   x->fresh = false;
   if (!is_window(x))
-    return buffer_write(&x->buffer, on);
+    return x->buffer.valid[on] && !x->buffer.valid[!on] ? x->buffer.data[on]
+                                                        : buffer_write(&x->buffer, on);
   double *all = claim(x->owner, on);
   return all ? all + x->offset : NULL;
 }

@@ -33,8 +33,8 @@ PetscErrorCode vec_check(Vec x, bool writable, const char *argument) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode vec_check_layout(Vec x, const char *argument, const void *object,
-                                const Layout *layout, const char *what) {
+PetscErrorCode vec_check_layout_fully(Vec x, const char *argument, const void *object,
+                                      const Layout *layout, const char *what) {
   if (x->object.comm != ((const struct _p_PetscObject *)object)->comm)
     PetscCall(object_check_same_comm(x, object, argument, what));
   if (layout_equal(&x->layout, layout))

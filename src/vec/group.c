@@ -227,5 +227,15 @@ PetscErrorCode VecAXPBYPCZ(Vec z, PetscScalar alpha, PetscScalar beta, PetscScal
   CHECK_DISTINCT(x, z);
   CHECK_DISTINCT(y, z);
   LOG_EVENT("VecAXPBYCZ");
-  return combine(z, gamma, 1, 2, (double[]){alpha, beta}, (Vec[]){x, y}, NULL);
+  if (gamma == 0 || x->place != z->place || y->place != z->place)
+    return combine(z, gamma, 1, 2, (double[]){alpha, beta}, (Vec[]){x, y}, NULL);
+  const Place on = z->place;
+  log_passes(z, on, 5, 4);
+  const VecArgs args = {.x = vec_read(x, on),
+                        .y = vec_read(y, on),
+                        .w = vec_update(z, on),
+                        .a = alpha,
+                        .b = beta,
+                        .c = gamma};
+  return launch(on, &vec_axpbypcz, z->layout.local, &args);
 }

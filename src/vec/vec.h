@@ -82,8 +82,16 @@ void vec_settle(Vec x);
   PetscCheck((x) != (y), PETSC_COMM_SELF, PETSC_ERR_ARG_IDN,                                       \
              "Arguments %s and %s must be different vectors", #x, #y)
 PetscErrorCode vec_check(Vec x, bool writable, const char *argument);
-PetscErrorCode vec_check_layout(Vec x, const char *argument, const void *object,
-                                const Layout *layout, const char *what);
+PetscErrorCode vec_check_layout_fully(Vec x, const char *argument, const void *object,
+                                      const Layout *layout, const char *what);
+
+static inline PetscErrorCode vec_check_layout(Vec x, const char *argument, const void *object,
+                                              const Layout *layout, const char *what) {
+  if (x->object.comm == ((const struct _p_PetscObject *)object)->comm &&
+      layout_equal(&x->layout, layout))
+    return PETSC_SUCCESS;
+  return vec_check_layout_fully(x, argument, object, layout, what);
+}
 
 /* Where an operation on vectors runs: on the device if any of them lives there. */
 #define PLACE_OF_VECS(on, ...)                                                                     \

@@ -16,6 +16,10 @@ KRILL_KERNEL(vec_axpby, VecArgs) {
   args->w[i] = args->a * args->x[i] + args->b * args->y[i];
 }
 
+KRILL_KERNEL(vec_axpbypcz, VecArgs) {
+  args->w[i] = args->a * args->x[i] + args->b * args->y[i] + args->c * args->w[i];
+}
+
 KRILL_KERNEL(vec_swap, VecArgs) {
   const double kept = args->w[i];
   args->w[i] = args->x[i];

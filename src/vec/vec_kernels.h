@@ -9,12 +9,14 @@ typedef struct {
   const double *y;
   double a;
   double b;
+  double c;
 } VecArgs;
 
 extern const KrillKernel vec_set;            /* w = a */
 extern const KrillKernel vec_scale;          /* w = a x */
 extern const KrillKernel vec_shift;          /* w = x + a */
 extern const KrillKernel vec_axpby;          /* w = a x + b y */
+extern const KrillKernel vec_axpbypcz;       /* w = a x + b y + c w */
 extern const KrillKernel vec_swap;           /* w <-> x */
 extern const KrillKernel vec_multiply;       /* w = x y */
 extern const KrillKernel vec_divide;         /* w = x / y */
