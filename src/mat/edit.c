@@ -83,12 +83,17 @@ PetscErrorCode MatScale(Mat A, PetscScalar factor) {
 PetscErrorCode mat_set_diagonal(Mat A, const double *value, int stride, const bool *chosen,
                                 bool add) {
   PetscCall(mat_make_settable(A));
-  const bool square = A->kind == &general_kind && layout_equal(&A->rows, &A->columns);
+  const int *at;
+  PetscCall(general_find_diagonal(A, &at));
+  double *stored = A->csr.diagonal.value;
   for (int i = 0; i < A->rows.local; i++) {
     const PetscInt column = A->rows.first + i;
     if (column >= A->columns.global || (chosen && !chosen[i]))
       continue;
-    if (!square || !general_set_quickly(A, i, i, value[(size_t)i * stride], add, false))
+    const double given = value[(size_t)i * stride];
+    if (at && at[i] >= 0)
+      stored[at[i]] = add ? stored[at[i]] + given : given;
+    else
       PetscCall(mat_set_row(A, i, 1, &column, &value[(size_t)i * stride], add));
   }
   return mat_finish(A, add);

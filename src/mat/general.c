@@ -21,6 +21,7 @@ PetscErrorCode general_unshare(Mat A, bool keep) {
   PetscCall(drop_formats(general));
   general->new_pattern = true;
   general->pattern_tag = 0;
+  PetscCall(PetscFree(general->diagonal_at));
   /* A solver may still hold the diagonal block, so that one keeps the old arrays. */
   Mat block = sharing_block(A);
   if (block)
@@ -108,6 +109,23 @@ void general_changed(Mat A) {
     A->block->object.state++;
   if (general->whole)
     format_values_changed(((General *)general->whole->data)->format[0]);
+}
+
+PetscErrorCode general_find_diagonal(Mat A, const int **position) {
+  *position = NULL;
+  if (A->kind != &general_kind || !A->assembled || !layout_equal(&A->rows, &A->columns))
+    return PETSC_SUCCESS;
+  General *general = A->data;
+  const Csr own = A->csr.diagonal;
+  if (!general->diagonal_at) {
+    PetscCall(PetscMalloc1(own.rows, &general->diagonal_at));
+    for (int i = 0; i < own.rows; i++) {
+      const int at = csr_search(own.column, own.start[i], own.start[i + 1], i);
+      general->diagonal_at[i] = at < own.start[i + 1] && own.column[at] == i ? at : -1;
+    }
+  }
+  *position = general->diagonal_at;
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode destroy(Mat A) {

@@ -22,6 +22,7 @@ typedef struct {
   SortedColumns sorted;
   bool new_pattern;     /* on this rank, since the last general_finish() */
   uint64_t pattern_tag; /* two matrices with one tag, other than 0, have one pattern on this rank */
+  int *diagonal_at;     /* the position of each diagonal entry, or -1; found when first needed */
   bool borrowed_values;
   Mat whole; /* the matrix whose diagonal part this one shares, if any */
 
@@ -35,6 +36,8 @@ typedef struct {
 PetscErrorCode general_unshare(Mat A, bool keep);
 /* Merges the waiting entries into the pattern, on this rank. */
 PetscErrorCode general_settle(Mat A);
+/* The positions of the diagonal of an assembled square matrix; NULL for any other matrix. */
+PetscErrorCode general_find_diagonal(Mat A, const int **position);
 /* Tells the matrices that share storage with A that its values have changed. */
 void general_changed(Mat A);
 

@@ -1,5 +1,5 @@
 /* Reading a matrix's entries and properties. */
-#include "mat/private.h"
+#include "mat/general.h"
 #include "mat/stencil_inside.h"
 
 static PetscErrorCode check_own_row(Mat A, PetscInt row) {
@@ -113,13 +113,12 @@ PetscErrorCode MatGetDiagonal(Mat A, Vec diagonal) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(A, &csr));
   double *value = vec_write(diagonal, ON_HOST);
+  const int *at;
+  PetscCall(general_find_diagonal(A, &at));
   const Csr own = csr->diagonal;
-  const bool square = layout_equal(&A->rows, &A->columns);
   for (int i = 0; i < own.rows; i++) {
-    const int at = csr_search(own.column, own.start[i], own.start[i + 1], i);
-    const bool found = square && at < own.start[i + 1] && own.column[at] == i;
     const double *stored =
-        found ? &own.value[at] : split_find(csr, &A->columns, i, A->rows.first + i);
+        at && at[i] >= 0 ? &own.value[at[i]] : split_find(csr, &A->columns, i, A->rows.first + i);
     value[i] = stored ? *stored : 0;
   }
   vec_settle(diagonal);
