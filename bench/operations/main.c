@@ -64,6 +64,13 @@ long timer_next(void) {
   return begin_trial();
 }
 
+PetscErrorCode disturb_untimed(Mat A) {
+  const double before = MPI_Wtime();
+  PetscCall(MatShift(A, 1e-14));
+  timer.began += MPI_Wtime() - before;
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode report(const char *what, Vec result, bool comparable) {
   PetscInt rows;
   PetscReal norm = 0;

@@ -16,6 +16,8 @@ extern PetscInt wanted_rows;
     while (repeats_--)
 long timer_start(void);
 long timer_next(void);
+/* Changes A a little, off the clock, so that nothing which it caches serves the next repeat. */
+PetscErrorCode disturb_untimed(Mat A);
 
 /* `result` gives the size of the problem and, if `comparable`, a norm on which both libraries must
    agree. */

@@ -23,6 +23,7 @@ PetscErrorCode time_preconditioner(void) {
   PetscCall(problem_assemble(&problem, &b, &x));
   PetscCall(MatMult(problem.A, b, x));
   TIME {
+    PetscCall(disturb_untimed(problem.A));
     PetscCall(create_solver(&problem, &ksp));
     PetscCall(KSPSetUp(ksp));
     PetscCall(KSPGetPC(ksp, &pc));
@@ -68,6 +69,7 @@ PetscErrorCode time_linear_solve(void) {
   KSP ksp = NULL;
   PetscCall(problem_assemble(&problem, &b, &x));
   TIME {
+    PetscCall(disturb_untimed(problem.A));
     PetscCall(create_solver(&problem, &ksp));
     PetscCall(solve(ksp, b, x));
   }
@@ -76,7 +78,7 @@ PetscErrorCode time_linear_solve(void) {
     TIME PetscCall(solve(ksp, b, x));
     PetscCall(report("again", x, true));
     TIME {
-      PetscCall(MatShift(problem.A, 1e-14));
+      PetscCall(disturb_untimed(problem.A));
       PetscCall(solve(ksp, b, x));
     }
     PetscCall(report("changed", x, true));

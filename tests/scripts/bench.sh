@@ -12,3 +12,7 @@ printed '^solve/gamg/tetrahedra/first '
 printed '^Slower than PETSc: [0-9]+ of [0-9]{3}$'
 python3 -c 'import xml.dom.minidom as x; x.parse("ratios.svg")' || fail "the plot is not XML"
 pass "every case of make bench runs"
+
+"$SOURCE/bench/scaling.py" "$MPIEXEC" "$BUILD" --ranks 4 --rows 0 >out 2>err || fail "bench/scaling.py"
+printed '^MODEL for 10000 ranks'
+pass "a rank's memory does not grow with the ranks"
