@@ -23,7 +23,9 @@ PetscErrorCode parcels_group(MPI_Comm comm, size_t count, const int *rank, size_
   }
   PetscCall(PetscMalloc(parcels_items(parcels) * item_bytes, &parcels->items));
   for (size_t k = 0; k < count; k++) {
-    if (rank[k] >= 0)
+    if (rank[k] >= 0 && item_bytes == sizeof(int))
+      ((int *)parcels->items)[next[rank[k]]++] = ((const int *)items)[k];
+    else if (rank[k] >= 0)
       memcpy((char *)parcels->items + next[rank[k]]++ * item_bytes,
              (const char *)items + k * item_bytes, item_bytes);
   }

@@ -96,6 +96,9 @@ PetscErrorCode halo_create(MPI_Comm comm, int width, int copies, const int *owne
   *halo = made;
   made->width = made->local.width = made->role[OWNER].pack.width = made->role[HOLDER].pack.width =
       width;
+  for (int c = 0; c < copies; c++)
+    made->local.capacity += owner[c] == rank && (!c || owner_index[c] != owner_index[c - 1] + 1);
+  PetscCall(PetscMalloc1(made->local.capacity, &made->local.run));
   size_t remote = 0;
   for (int c = 0; c < copies; c++) {
     if (owner[c] == rank)

@@ -65,26 +65,27 @@ KRILL_MAX_KERNEL(invert_diagonal, InvertArgs, 2) {
   KRILL_RESULT(1) = KrillLarger(KRILL_RESULT(1), -inverse);
 }
 
-KRILL_INLINE void multiply_block(const BlockDiagonalArgs *args, ptrdiff_t node, int block) {
-  const ptrdiff_t first = node * block;
-  const ptrdiff_t row_step = args->transpose ? args->rows : 1;
-  const ptrdiff_t column_step = args->transpose ? 1 : args->rows;
+KRILL_INLINE void multiply_block(const BlockDiagonalArgs *args, ptrdiff_t node, int block,
+                                 int transpose) {
+  const double *inverse = args->inverse + node * block * block;
+  const double *r = args->r + node * block;
   for (int row = 0; row < block; row++) {
     double sum = 0;
     for (int column = 0; column < block; column++)
-      sum += args->inverse[first + row * row_step + column * column_step] * args->r[first + column];
-    args->z[first + row] = sum;
+      sum += inverse[transpose ? column * block + row : row * block + column] * r[column];
+    args->z[node * block + row] = sum;
   }
 }
 
-/* Common sizes get their own unrolled copies. */
 KRILL_KERNEL(block_diagonal_product, BlockDiagonalArgs) {
-  if (args->block == 2)
-    multiply_block(args, i, 2);
-  else if (args->block == 3)
-    multiply_block(args, i, 3);
-  else if (args->block == 4)
-    multiply_block(args, i, 4);
-  else
-    multiply_block(args, i, args->block);
+  multiply_block(args, i, args->block, args->transpose);
 }
+
+#define FIXED_BLOCK_KERNEL(n)                                                                      \
+  KRILL_KERNEL(block_diagonal_##n, BlockDiagonalArgs) {                                            \
+    multiply_block(args, i, n, 0);                                                                 \
+  }
+FIXED_BLOCK_KERNEL(2)
+FIXED_BLOCK_KERNEL(3)
+FIXED_BLOCK_KERNEL(4)
+FIXED_BLOCK_KERNEL(5)

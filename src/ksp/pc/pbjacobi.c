@@ -4,23 +4,8 @@
 
 typedef struct {
   int block;
-  Buffer inverse; /* laid out for block_diagonal_product */
+  Buffer inverse; /* block after block, each by rows */
 } PointBlocks;
-
-static void invert_all(PC pc, int size, double *blocks, double *inverse) {
-  const Layout *rows = &pc->P->rows;
-  for (int first = 0; first < rows->local; first += size) {
-    double *block = blocks + (size_t)first * size;
-    if (!invert_block(size, block))
-      pc_fail(pc, PC_FACTOR_NUMERIC_ZEROPIVOT,
-              "the diagonal block that starts at row %" PetscInt_FMT " is singular",
-              rows->first + first);
-    for (int i = 0; i < size; i++) {
-      for (int j = 0; j < size; j++)
-        inverse[(size_t)j * rows->local + first + i] = block[i * size + j];
-    }
-  }
-}
 
 static PetscErrorCode reset(PC pc) {
   PointBlocks *blocks = pc->data;
@@ -33,18 +18,20 @@ static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
   PointBlocks *blocks = pc->data;
   const int size = pc->P->rows.block;
   const size_t count = (size_t)pc->P->rows.local * size;
-  double *values;
   if (blocks->block != size) {
     PetscCall(reset(pc));
     PetscCall(buffer_create(&blocks->inverse, ON_HOST, count * sizeof(double)));
     blocks->block = size;
   }
-  PetscCall(PetscMalloc1(count, &values));
-  const PetscErrorCode status = mat_get_point_blocks(pc->P, values);
-  if (!status)
-    invert_all(pc, size, values, buffer_write(&blocks->inverse, ON_HOST));
-  PetscCall(PetscFree(values));
-  return status;
+  double *inverse = buffer_write(&blocks->inverse, ON_HOST);
+  PetscCall(mat_get_point_blocks(pc->P, inverse));
+  for (int first = 0; first < pc->P->rows.local; first += size) {
+    if (!invert_block(size, inverse + (size_t)first * size))
+      pc_fail(pc, PC_FACTOR_NUMERIC_ZEROPIVOT,
+              "the diagonal block that starts at row %" PetscInt_FMT " is singular",
+              pc->P->rows.first + first);
+  }
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode multiply(PC pc, bool transpose, Vec r, Vec z) {
@@ -55,11 +42,14 @@ static PetscErrorCode multiply(PC pc, bool transpose, Vec r, Vec z) {
   const BlockDiagonalArgs args = {.r = vec_read(r, on),
                                   .z = vec_write(z, on),
                                   .inverse = buffer_read(&blocks->inverse, on),
-                                  .rows = rows,
                                   .block = blocks->block,
                                   .transpose = transpose};
   log_work(on, 2.0 * rows * blocks->block, (blocks->block + 2.0) * rows * sizeof(double));
-  return launch(on, &block_diagonal_product, rows / blocks->block, &args);
+  static const KrillKernel *const unrolled[] = {&block_diagonal_2, &block_diagonal_3,
+                                                &block_diagonal_4, &block_diagonal_5};
+  const bool common = !transpose && blocks->block >= 2 && blocks->block <= 5;
+  return launch(on, common ? unrolled[blocks->block - 2] : &block_diagonal_product,
+                rows / blocks->block, &args);
 }
 
 static PetscErrorCode apply(PC pc, Vec r, Vec z) {
