@@ -91,8 +91,10 @@ PetscErrorCode DMCreateMatrix(DM dm, Mat *A) {
   LOG_EVENT("DMCreateMat");
   CHECK_GRID(dm);
   CHECK_POINTER(A);
-  if (is_sparse(dm->mat_type))
-    return create_own_stencil_matrix(dm, A);
+  if (is_sparse(dm->mat_type)) {
+    PetscCall(create_own_stencil_matrix(dm, A));
+    return mat_show_assembled(*A);
+  }
   const PetscInt rows = box_nodes(&dm->owned) * dm->fields;
   PetscCall(MatCreate(dm->object.comm, A));
   PetscCall(MatSetSizes(*A, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE));
@@ -133,8 +135,9 @@ PetscErrorCode dmda_jacobian_begin(DM da, Mat J, Mat *planes) {
 
 PetscErrorCode dmda_jacobian_end(Mat J, Mat *planes) {
   PetscCall(mat_stencil_changed(*planes));
-  if (*planes == J)
-    return PETSC_SUCCESS;
-  PetscCall(MatCopy(*planes, J, DIFFERENT_NONZERO_PATTERN));
-  return MatDestroy(planes);
+  if (*planes != J) {
+    PetscCall(MatCopy(*planes, J, DIFFERENT_NONZERO_PATTERN));
+    PetscCall(MatDestroy(planes));
+  }
+  return mat_show_assembled(J);
 }

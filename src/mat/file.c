@@ -28,8 +28,10 @@ static PetscErrorCode adopt_sizes(Mat A, PetscInt rows, PetscInt columns, const 
                          &block, NULL));
     if (block)
       PetscCall(MatSetBlockSize(A, block));
-    if (A->asked_local[0] < 0 && A->asked_global[0] < 0)
-      PetscCall(MatSetSizes(A, PETSC_DECIDE, PETSC_DECIDE, rows, columns));
+    for (int side = 0; side < 2; side++) {
+      if (A->asked_local[side] < 0 && A->asked_global[side] < 0)
+        A->asked_global[side] = side ? columns : rows;
+    }
   }
   PetscCall(MatSetUp(A));
   PetscCheck(A->rows.global == rows && A->columns.global == columns, comm,

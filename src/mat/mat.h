@@ -176,6 +176,8 @@ PetscErrorCode mat_create_kind(MPI_Comm comm, const MatKind *kind, void *data, M
 MatType mat_type_for(Place place);
 /* Call it on every rank after changing a matrix's values behind the interface. */
 PetscErrorCode mat_changed(Mat A);
+/* Collective. Prints what -mat_view and its kin ask for, as after an assembly. */
+PetscErrorCode mat_show_assembled(Mat A);
 /* object.state, which for a nest or a shell first catches up with the matrices inside it. */
 uint64_t mat_state(Mat A);
 

@@ -1,6 +1,5 @@
 /* MatSetValues and its kin, and assembly. */
 #include "mat/general.h"
-#include "sys/options.h"
 
 static const char *const side_name[] = {"Row", "Column"};
 
@@ -491,24 +490,6 @@ PetscErrorCode MatAssemblyBegin(Mat A, MatAssemblyType type) {
   return user ? user(A, type) : PETSC_SUCCESS;
 }
 
-static PetscErrorCode report_symmetry(Mat A) {
-  char text[64] = "";
-  PetscBool given;
-  PetscBool symmetric;
-  double tolerance = 0;
-  PetscCall(PetscOptionsGetString(NULL, A->object.prefix, "-mat_is_symmetric", text, sizeof text,
-                                  &given));
-  if (!given || A->rows.global != A->columns.global)
-    return PETSC_SUCCESS;
-  if (text[0])
-    PetscCall(option_real(A, "-mat_is_symmetric",
-                          "Say if each assembled matrix is symmetric, to this tolerance (0)",
-                          &tolerance, NULL));
-  PetscCall(MatIsSymmetric(A, tolerance, &symmetric));
-  return PetscPrintf(A->object.comm, "Matrix is %ssymmetric (tolerance %g)\n",
-                     symmetric ? "" : "not ", tolerance);
-}
-
 PetscErrorCode MatAssemblyEnd(Mat A, MatAssemblyType type) {
   CHECK_OBJECT(A, mat_class);
   PetscCheck(A->assembling, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
@@ -521,8 +502,7 @@ PetscErrorCode MatAssemblyEnd(Mat A, MatAssemblyType type) {
   if (type == MAT_FLUSH_ASSEMBLY)
     return PETSC_SUCCESS;
   PetscCall(conclude(A));
-  PetscCall(report_symmetry(A));
-  return option_view(A, "-mat_view", "View each matrix when it has been assembled", A);
+  return mat_show_assembled(A);
 }
 
 PetscErrorCode MatAssembled(Mat A, PetscBool *assembled) {

@@ -1,5 +1,6 @@
 /* Matrices as text. */
 #include "mat/private.h"
+#include "sys/options.h"
 #include "sys/viewer.h"
 
 static PetscErrorCode view_summary(Mat A, PetscViewer viewer) {
@@ -159,4 +160,27 @@ PetscErrorCode MatView(Mat A, PetscViewer viewer) {
 PetscErrorCode MatViewFromOptions(Mat A, PetscObject owner, const char name[]) {
   CHECK_OBJECT(A, mat_class);
   return PetscObjectViewFromOptions(&A->object, owner, name);
+}
+
+static PetscErrorCode report_symmetry(Mat A) {
+  char text[64] = "";
+  PetscBool given;
+  PetscBool symmetric;
+  double tolerance = 0;
+  PetscCall(PetscOptionsGetString(NULL, A->object.prefix, "-mat_is_symmetric", text, sizeof text,
+                                  &given));
+  if (!given || A->rows.global != A->columns.global)
+    return PETSC_SUCCESS;
+  if (text[0])
+    PetscCall(option_real(A, "-mat_is_symmetric",
+                          "Say if each assembled matrix is symmetric, to this tolerance (0)",
+                          &tolerance, NULL));
+  PetscCall(MatIsSymmetric(A, tolerance, &symmetric));
+  return PetscPrintf(A->object.comm, "Matrix is %ssymmetric (tolerance %g)\n",
+                     symmetric ? "" : "not ", tolerance);
+}
+
+PetscErrorCode mat_show_assembled(Mat A) {
+  PetscCall(report_symmetry(A));
+  return option_view(A, "-mat_view", "View each matrix when it has been assembled", A);
 }

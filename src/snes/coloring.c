@@ -312,8 +312,10 @@ static PetscErrorCode difference_pattern(Mat J, MatFDColoring fd, Vec x, void *s
       PetscCall(store(J, csr, e, (after[e->row] - before[e->row]) / h));
     }
   }
-  if (J->kind == &general_kind)
-    return mat_changed(J);
+  if (J->kind == &general_kind) {
+    PetscCall(mat_changed(J));
+    return mat_show_assembled(J);
+  }
   PetscCall(MatAssemblyBegin(J, MAT_FINAL_ASSEMBLY));
   return MatAssemblyEnd(J, MAT_FINAL_ASSEMBLY);
 }

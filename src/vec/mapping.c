@@ -25,6 +25,7 @@ PetscErrorCode ISLocalToGlobalMappingCreate(MPI_Comm comm, PetscInt bs, PetscInt
   PetscInt *kept;
   PetscCall(keep_list((size_t)n * sizeof *blocks, blocks, mode, &kept));
   PetscCall(object_create(comm, &mapping_class, sizeof **map, map));
+  (*map)->object.type = "basic";
   (*map)->block = (int)bs;
   (*map)->blocks = (int)n;
   (*map)->global_block = kept;

@@ -26,3 +26,11 @@ run 2 "$bratu" -lambda 4 -snes_converged_reason
 printed 'did not converge due to DIVERGED_'
 run 2 "$bratu" -snes_max_it 1
 pass "a failure that the program never reads ends it with a message"
+
+run 2 "$BUILD/examples/nonlinear" -snes_type ksponly -mat_is_symmetric
+[[ $(grep Matrix out) == $'Matrix is symmetric (tolerance 0.)\nMatrix is not symmetric (tolerance 0.)' ]] ||
+  fail "-mat_is_symmetric on the new matrix, then on the Jacobian"
+run 2 "$BUILD/examples/nonlinear" -snes_type ksponly -mat_is_symmetric 33 -mat_view
+printed 'row 32: .*\(32, 1\.\)'
+! grep 'not symmetric' out || fail "the tolerance was ignored"
+pass options that show a matrix see a differenced Jacobian
