@@ -127,3 +127,20 @@ static PetscErrorCode read_three(const char *path) {
 TEST(damaged_binary_files_are_read_or_refused) {
   return fuzz(in_file_order(three_objects, sizeof three_objects), sizeof three_objects, read_three);
 }
+
+TEST(a_matrix_with_only_its_rows_sized_takes_the_files_columns) {
+  Mat A;
+  PetscViewer viewer;
+  PetscInt rows;
+  PetscInt columns;
+  const char *path = file_of(three_objects, sizeof three_objects);
+  PetscCall(MatCreate(WORLD, &A));
+  PetscCall(MatSetSizes(A, test_rank ? 0 : 3, PETSC_DECIDE, PETSC_DECIDE, PETSC_DECIDE));
+  PetscCall(PetscViewerBinaryOpen(WORLD, path, FILE_MODE_READ, &viewer));
+  PetscCall(MatLoad(A, viewer));
+  PetscCall(MatGetLocalSize(A, &rows, NULL));
+  PetscCall(MatGetSize(A, NULL, &columns));
+  EXPECT(rows == (test_rank ? 0 : 3) && columns == 4);
+  PetscCall(PetscViewerDestroy(&viewer));
+  return MatDestroy(&A);
+}

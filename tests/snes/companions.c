@@ -66,6 +66,38 @@ TEST(a_grid_is_made_inactive_in_either_spelling) {
   return DMDestroy(&da);
 }
 
+static PetscErrorCode expect_start(const char *path, const char *start) {
+  char text[256] = "";
+  if (test_rank)
+    return PETSC_SUCCESS;
+  FILE *file = fopen(path, "r");
+  EXPECT(file);
+  const size_t length = fread(text, 1, strlen(start), file);
+  EXPECT(!fclose(file) && length && !strcmp(text, start));
+  return PETSC_SUCCESS;
+}
+
+TEST(a_matrix_keeps_the_grid_that_it_is_given) {
+  DM da, kept;
+  Mat A;
+  PetscViewer viewer;
+  const char *path = test_path("grid.txt");
+  PetscCall(DMDACreate1d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, 8, 1, 1, NULL, &da));
+  PetscCall(DMSetUp(da));
+  PetscCall(MatCreate(PETSC_COMM_WORLD, &A));
+  PetscCall(MatSetDM(A, da));
+  PetscCall(DMDestroy(&da));
+  PetscCall(MatGetDM(A, &kept));
+  PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, path, &viewer));
+  PetscCall(DMView(kept, viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+  PetscCall(expect_start(path, "DM Object: "));
+  PetscCall(MatSetDM(A, NULL));
+  PetscCall(MatGetDM(A, &kept));
+  EXPECT(!kept);
+  return MatDestroy(&A);
+}
+
 TEST(the_residual_monitor_prints_to_its_viewer) {
   KSP ksp;
   PetscViewer viewer;
@@ -77,11 +109,6 @@ TEST(the_residual_monitor_prints_to_its_viewer) {
   PetscCall(KSPMonitorResidual(ksp, 3, 0.5, output));
   PetscCall(PetscViewerAndFormatDestroy(&output));
   PetscCall(PetscViewerDestroy(&viewer));
-  if (test_rank == 0) {
-    char text[64] = "";
-    FILE *file = fopen(path, "r");
-    EXPECT(file && fgets(text, sizeof text, file) && !fclose(file));
-    EXPECT(!strcmp(text, "  3 KSP Residual norm 5.000000000000e-01\n"));
-  }
+  PetscCall(expect_start(path, "  3 KSP Residual norm 5.000000000000e-01\n"));
   return KSPDestroy(&ksp);
 }
