@@ -3,7 +3,9 @@ ROOT = $(DESTDIR)$(PREFIX)
 # A PETSC_DIR of its own, so that a real PETSc in the same prefix is never shadowed.
 PETSC_ROOT = $(ROOT)/lib/krill/petsc
 PETSC_VERSION := 3.26.0
-FILLED := PREFIX VERSION SONAME CC MPIEXEC MPI_CFLAGS MPI_LIBS DEPENDENCY_LIBS
+CUDA_CFLAGS := $(if $(NVCC),-I$(CUDA_DIR)/include)
+CUDA_LIBS := $(if $(NVCC),$(CUDA_LINK) -lcudart -lstdc++)
+FILLED := PREFIX VERSION SONAME CC MPIEXEC MPI_CFLAGS MPI_LIBS DEPENDENCY_LIBS NVCC CUDA_CFLAGS CUDA_LIBS
 fill = sed $(foreach name,$(FILLED),-e 's|@$(name)@|$($(name))|g') make/install/$(1).in
 DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore *.md LICENSE configure makefile \
                  bench docs examples include make src tests tools)

@@ -18,22 +18,6 @@ if command -v c++ >/dev/null; then
 fi
 pass the headers compile as C99 and as C++
 
-nvcc=$(sed -n 's/^NVCC := //p' "$SOURCE/config.mk")
-if [[ $nvcc ]]; then
-  cat >own.cu <<'END'
-#include <krill.h>
-#include <petscdevice_cuda.h>
-__global__ void root(PetscScalar *x) { x[threadIdx.x] = PetscSqrtScalar(x[threadIdx.x]); }
-PetscErrorCode launch(PetscScalar *x) {
-  root<<<1, 32, 0, PetscDefaultCudaStream>>>(x);
-  PetscCallCUDA(WaitForCUDA());
-  return PETSC_SUCCESS;
-}
-END
-  "$nvcc" -Werror all-warnings "${flags[@]:5}" -c own.cu >out 2>err || fail nvcc
-  pass they compile under nvcc
-fi
-
 cc -E -P "${flags[@]:5}" krill.c | tr '\n;' ' \n' | sed -nE 's/^.*visibility\("default"\)\)\)([^([]*[ *])(\w+) *([([].*)?$/\2/p' |
   sort -u >declared
 nm -D --defined-only "$BUILD/lib/libkrill.so" | cut -d ' ' -f 3 | sort -u >defined

@@ -54,6 +54,22 @@ solves_the_cavity ./cavity
 pkg-config --atleast-version=3.26 "$PETSC_DIR/lib/pkgconfig/PETSc.pc" || fail PETSc.pc
 pass a makefile written for PETSc works
 
+if [[ $(pkg-config --variable=cudacompiler krill) ]]; then
+  cat >own.cu <<'END'
+#include <krill.h>
+#include <petscdevice_cuda.h>
+__global__ void root(PetscScalar *x) { x[threadIdx.x] = PetscSqrtScalar(x[threadIdx.x]); }
+int main() {
+  root<<<1, 32, 0, PetscDefaultCudaStream>>>(NULL);
+  PetscCallCUDA(WaitForCUDA());
+  return 0;
+}
+END
+  MAKEFLAGS='' make PETSC_DIR="$PETSC_DIR" own >out 2>err || fail "a program with a CUDA kernel"
+  ! readelf -d linked | grep cudart || fail "a program without kernels needs CUDA"
+  pass it also builds a program with a CUDA kernel
+fi
+
 krill_make uninstall PREFIX="$prefix"
 [[ -z $(find "$prefix" -not -type d) ]] || fail "left behind: $(find "$prefix" -not -type d)"
 pass make uninstall removes every file

@@ -31,6 +31,6 @@ run 2 "$BUILD/examples/nonlinear" -snes_type ksponly -mat_is_symmetric
 [[ $(grep Matrix out) == $'Matrix is symmetric (tolerance 0.)\nMatrix is not symmetric (tolerance 0.)' ]] ||
   fail "-mat_is_symmetric on the new matrix, then on the Jacobian"
 run 2 "$BUILD/examples/nonlinear" -snes_type ksponly -mat_is_symmetric 33 -mat_view
-printed 'row 32: .*\(32, 1\.\)'
+printed 'row 1: .*\(2, -32\.\)'
 ! grep 'not symmetric' out || fail "the tolerance was ignored"
 pass options that show a matrix see a differenced Jacobian
