@@ -41,10 +41,10 @@ for page in "${pages[@]}"; do
 done
 while read -r path; do
   [[ -e $SOURCE/$path ]] || fail "the manual names the missing $path"
-done < <(grep -ohP '`\K(src|include|examples|tools|tests|bench)/[\w/.-]+(?=`)' "${pages[@]}")
+done < <(grep -ohP '\x60\K(src|include|examples|tools|tests|bench)/[\w/.-]+(?=\x60)' "${pages[@]}")
 pass "its links and paths lead somewhere"
 
-missing=$(grep -ohP --exclude=petsc.md '`\K(Krill|Petsc|Vec|Mat|DM|KSP|PC|SNES)[A-Z]\w+' "${pages[@]}" | sort -u |
+missing=$(grep -ohP --exclude=petsc.md '\x60\K(Krill|Petsc|Vec|Mat|DM|KSP|PC|SNES)[A-Z]\w+' "${pages[@]}" | sort -u |
   grep -vxFf <(grep -ohE '\w+' -r "$SOURCE"/{include,src} | sort -u) || true)
 [[ ! $missing ]] || fail "the manual names the missing $missing"
 pass "the functions that it names exist"
