@@ -45,7 +45,7 @@ KRILL_INLINE void sum_planes(const int most_sums, const PlaneArgs *args, int i, 
       const double coefficient = term.plane[inside ? node + term.shift : node];
       const double value = args->to.x[inside ? first_row + term.input : 0];
       for (int s = 0; s < most_sums; s++)
-        sum[s] += inside & (term.sum == s) ? coefficient * value : 0;
+        sum[s] += (inside & (term.sum == s)) ? coefficient * value : 0;
     }
   }
   for (int s = 0; s < most_sums; s++) {

@@ -107,7 +107,7 @@ KRILL_MAX_KERNEL(vec_largest_size, VecArgs, 1) {
 
 KRILL_MAX_KERNEL(vec_first_match, VecArgs, 1) {
   const double x = args->x[i];
-  const double penalty = (x == args->a) | (x != x) ? 0 : HUGE_VAL;
+  const double penalty = ((x == args->a) | (x != x)) ? 0 : HUGE_VAL;
   KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), -(int)i - penalty);
 }
 

@@ -126,7 +126,9 @@ static PetscErrorCode truss(int dimension, Mat *A, Vec *coordinates) {
   PetscCall(MatCreateVecs(*A, coordinates, NULL));
   PetscCall(MatGetOwnershipRange(*A, &first, &end));
   for (PetscInt node = first / dimension; node < end / dimension; node++) {
-    const double at[3] = {node / (size[1] * size[2]), node / size[2] % size[1], node % size[2]};
+    const PetscInt line = node / size[2];
+    const PetscInt layer = line / size[1];
+    const double at[3] = {layer, line % size[1], node % size[2]};
     PetscCall(VecSetValuesBlocked(*coordinates, 1, &node, at, INSERT_VALUES));
     for (int link = 0; link < 27; link++) {
       const int step[3] = {link / 9 - 1, link / 3 % 3 - 1, link % 3 - 1};
@@ -135,7 +137,8 @@ static PetscErrorCode truss(int dimension, Mat *A, Vec *coordinates) {
       for (int axis = 1; axis < 3; axis++)
         inside &= at[axis] + step[axis] >= 0 && at[axis] + step[axis] < size[axis];
       for (int k = 0; k < dimension * dimension; k++) {
-        own[k] = step[k / dimension] * step[k % dimension];
+        const int row = k / dimension;
+        own[k] = step[row] * step[k % dimension];
         other[k] = -own[k];
       }
       const PetscInt neighbour = node + (step[0] * size[1] + step[1]) * size[2] + step[2];

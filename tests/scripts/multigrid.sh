@@ -15,7 +15,7 @@ for grid in '100 100 3' '127 255 4' '1000 37 2' '385 385 2'; do
   count=$(most_iterations "$ranks" -da_grid_x "$nx" -da_grid_y "$ny")
   ((2 * count <= 3 * square)) || fail "$count iterations at $nx x $ny, against $square"
 done
-pass iterations do not depend on the size or shape of the grid
+pass "iterations do not depend on the size or shape of the grid"
 
 count=$(most_iterations 2 -da_refine 5 -lidvelocity 100 -grashof 1e4)
 ((count <= 10)) || fail "$count iterations on a convective flow"
