@@ -273,8 +273,8 @@ TEST(bad_matrices_fail_with_a_reason) {
   PetscCall(small_matrix(14, 1, one_nan, &B));
   PetscCall(expect_failure(A, "-pc_type ilu", PC_FACTOR_NUMERIC_ZEROPIVOT));
   PetscCall(expect_failure(A, "-pc_type sor", PC_FACTOR_NUMERIC_ZEROPIVOT));
-  const char *const all[] = {"-pc_type ilu", "-pc_type icc", "-pc_type sor", "-pc_type lu",
-                             "-pc_type svd"};
+  const char *const all[] = {"-pc_type ilu", "-pc_type icc", "-pc_type sor",
+                             "-pc_type lu",  "-pc_type svd", "-pc_type gamg"};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(all); k++)
     PetscCall(expect_failure(B, all[k], PC_FACTOR_OTHER));
   PetscCall(MatDestroy(&A));

@@ -133,6 +133,32 @@ KRILL_INLINE bool eliminate(Work *work, int size, int i, const double *diagonal)
   return rough;
 }
 
+/* The same for points, with no branch on whether an entry is kept, which is unpredictable. */
+KRILL_INLINE bool eliminate_points(Work *work, int i, double diagonal) {
+  const Factors F = *work->F;
+  const int first = work->how->eliminate ? F.start[i] : INT32_MAX;
+  const int *position = work->position;
+  double dropped = 0;
+  double sink;
+  for (int k = F.start[i]; F.column[k] < i; k++) {
+    const double left = F.value[k];
+    const int begin = work->upper[F.column[k]];
+    const int end = F.start[F.column[k] + 1];
+    for (int u = begin; u < end; u++) {
+      const int target = position[F.column[u]];
+      const int kept = target >= first;
+      const double product = left * F.value[u];
+      double *const place[2] = {&sink, F.value + target * kept};
+      *place[kept] = *place[1] - product;
+      dropped += (1 - kept) * fabs(product);
+    }
+    work->products += end - begin;
+    if (!work->how->eliminate && dropped > ROUGH * diagonal)
+      break;
+  }
+  return dropped > ROUGH * diagonal;
+}
+
 KRILL_INLINE int factor_rows(Work *work, int size) {
   const Elimination how = *work->how;
   Factors *F = work->F;
@@ -150,7 +176,8 @@ KRILL_INLINE int factor_rows(Work *work, int size) {
       diagonal[r] = fabs(pivot[r * size + r]);
       limit[r] = how.tolerance * (how.shift_type == MAT_SHIFT_NONE ? diagonal[r] : limit[r]);
     }
-    F->rough += eliminate(work, size, i, diagonal);
+    F->rough +=
+        size == 1 ? eliminate_points(work, i, *diagonal) : eliminate(work, size, i, diagonal);
     if (size == 1 && how.shift_type == MAT_SHIFT_INBLOCKS && fabs(*pivot) <= limit[0])
       *pivot += fmax(how.amount, 4 * limit[0]);
     double inverse[LARGEST_AREA];

@@ -213,13 +213,15 @@ PetscErrorCode factor_check_matrix(PC pc) {
 }
 
 int first_row_not_finite(const Csr *A) {
-  for (int i = 0; i < A->rows; i++) {
-    for (int k = A->start[i]; k < A->start[i + 1]; k++) {
-      if (!isfinite(A->value[k]))
-        return i;
-    }
-  }
-  return -1;
+  int k = 0;
+  while (k < csr_entries(A) && isfinite(A->value[k]))
+    k++;
+  if (k == csr_entries(A))
+    return -1;
+  int row = 0;
+  while (A->start[row + 1] <= k)
+    row++;
+  return row;
 }
 
 void factor_fail(PC pc, const Csr *A, int local_row, PetscInt row) {

@@ -54,7 +54,7 @@ static PetscErrorCode prepare(PC pc, bool transpose, Csr *copy, const Csr **A) {
   PetscCall(mat_get_csr(pc->P, &csr));
   *A = &csr->diagonal;
   *copy = (Csr){0};
-  if (pc->method == &pc_icc || transpose) {
+  if (transpose || (pc->method == &pc_icc && pc->P->symmetric != PETSC_BOOL3_TRUE)) {
     PetscCall(transpose ? csr_transpose(*A, copy) : mirror_upper(*A, copy));
     *A = copy;
   }

@@ -233,10 +233,26 @@ static PetscErrorCode choose_precision(PC pc) {
   return VecDestroy(&diagonal);
 }
 
+static PetscErrorCode check_entries(PC pc) {
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(pc->P, &csr));
+  for (int p = 0; p < 2 && !pc->failure; p++) {
+    const Csr *part = p ? &csr->off_diagonal : &csr->diagonal;
+    const int row = first_row_not_finite(part);
+    if (row >= 0)
+      factor_fail(pc, part, row, pc->P->rows.first + row);
+  }
+  return pc_agree_on_failure(pc);
+}
+
 static PetscErrorCode setup(PC pc, bool new_pattern) {
   const Gamg *gamg = pc->data;
   PetscCall(factor_check_matrix(pc));
-  PetscCall(new_pattern || !gamg->reuse ? build(pc) : refresh(pc));
+  PetscCall(check_entries(pc));
+  if (pc->failure)
+    return hierarchy_destroy(pc);
+  PetscCall(new_pattern || !gamg->hierarchy.count || !gamg->reuse ? build(pc) : refresh(pc));
+  PetscCall(mat_release_csr(pc->P));
   return choose_precision(pc);
 }
 
