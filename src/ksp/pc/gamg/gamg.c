@@ -262,7 +262,7 @@ static PetscErrorCode create(PC pc) {
                              .wide_levels = MOST_LEVELS,
                              .most_levels = MOST_LEVELS,
                              .coarse_rows = 300,
-                             .rank_rows = 300,
+                             .rank_rows = 1000,
                              .reuse = true};
   return hierarchy_create(pc);
 }
