@@ -20,7 +20,7 @@ TEST(gamg_needs_few_iterations) {
       {{.size = {1000}, .scale = -1e200}, GAMG "-ksp_type gmres", 16},
       {{.size = {32, 32}, .weakness = 1e4, .scale = 1e-200}, GAMG "-ksp_type gmres", 14},
       {{.size = {32, 32}, .contrast = 1e8}, GAMG, 18},
-      {{.size = {32, 32}, .wind = 1}, GAMG "-ksp_type gmres", 20},
+      {{.size = {40, 40}, .wind = 10}, GAMG "-ksp_type gmres", 15},
       {{.size = {32, 32}, .neumann = true}, GAMG, 15},
       {{.size = {50, 50}, .reaction = 1e3}, GAMG, 10},
       {{.size = {3}}, GAMG, 1},

@@ -89,9 +89,18 @@ KRILL_INLINE void load(const Work *work, int size, int i, double *sum) {
   const Csr *A = work->A;
   const Factors *F = work->F;
   const size_t area = (size_t)size * size;
+  if (size == 1 && F->start == A->start) {
+    double total = 0;
+    for (int k = A->start[i], end = A->start[i + 1]; k < end; k++) {
+      work->position[A->column[k]] = k;
+      total += fabs(F->value[k] = A->value[k]);
+    }
+    *sum = total;
+    return;
+  }
   for (int k = F->start[i]; k < F->start[i + 1]; k++) {
     work->position[F->column[k]] = k;
-    for (size_t e = 0; e < area && F->start != A->start; e++)
+    for (size_t e = 0; e < area; e++)
       F->value[k * area + e] = 0;
   }
   for (int r = 0; r < size; r++) {
@@ -136,11 +145,17 @@ KRILL_INLINE bool eliminate(Work *work, int size, int i, const double *diagonal)
 /* The same for points, with no branch on whether an entry is kept, which is unpredictable. */
 KRILL_INLINE bool eliminate_points(Work *work, int i, double diagonal) {
   const Factors F = *work->F;
-  const int first = work->how->eliminate ? F.start[i] : INT32_MAX;
+  const int first = F.start[i];
   const int *position = work->position;
   double dropped = 0;
   double sink;
   for (int k = F.start[i]; F.column[k] < i; k++) {
+    if (!work->how->eliminate) { /* one of the terms that it leaves out tells enough */
+      const int u = work->upper[F.column[k]];
+      if (u < F.start[F.column[k] + 1] && fabs(F.value[k] * F.value[u]) > ROUGH * diagonal)
+        return true;
+      continue;
+    }
     const double left = F.value[k];
     const int begin = work->upper[F.column[k]];
     const int end = F.start[F.column[k] + 1];
@@ -153,8 +168,6 @@ KRILL_INLINE bool eliminate_points(Work *work, int i, double diagonal) {
       dropped += (1 - kept) * fabs(product);
     }
     work->products += end - begin;
-    if (!work->how->eliminate && dropped > ROUGH * diagonal)
-      break;
   }
   return dropped > ROUGH * diagonal;
 }

@@ -2,6 +2,7 @@
 #include "base/sort.h"
 #include "device/device.h"
 #include "ksp/lapack.h"
+#include "mat/format_quad.h"
 #include <cblas.h>
 
 /* Consecutive pivots, and the later rows that they touch. */
@@ -324,22 +325,27 @@ static void swap_rows(const Front *front, const int *swaps, bool undo, double *x
 
 /* y -= a x, and the dot product. Most fronts are too small to repay calls of the BLAS. */
 KRILL_INLINE void subtract(int count, double a, const double *restrict x, double *restrict y) {
-#pragma omp simd
-  for (int k = 0; k < count; k++)
+  int k = 0;
+  for (; k + 4 <= count; k += 4)
+    *(Quad *)(y + k) -= a * *(const Quad *)(x + k);
+  for (; k < count; k++)
     y[k] -= a * x[k];
 }
 
 KRILL_INLINE double dot(int count, const double *x, const double *y) {
-  double sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int k = 0; k < count; k++)
+  Quad sums = {0};
+  int k = 0;
+  for (; k + 4 <= count; k += 4)
+    sums += *(const Quad *)(x + k) * *(const Quad *)(y + k);
+  double sum = QUAD_SUM(sums);
+  for (; k < count; k++)
     sum += x[k] * y[k];
   return sum;
 }
 
 /* The front's part of a solve with L, U, U' or L'. */
-KRILL_VECTORIZED static void solve_front(Fronts F, const Front *front, const double *panel,
-                                         bool transpose, bool forward) {
+KRILL_INLINE void solve_front(Fronts F, const Front *front, const double *panel, bool transpose,
+                              bool forward) {
   const int width = front->width;
   const int rest = front->rest;
   const size_t height = width + rest;
@@ -364,7 +370,7 @@ KRILL_VECTORIZED static void solve_front(Fronts F, const Front *front, const dou
     if (uses_L != forward)
       x[c] -= dot(count, column + first, x + first);
     if (!unit)
-      x[c] /= column[c];
+      x[c] *= 1 / column[c];
     if (uses_L == forward)
       subtract(count, x[c], column + first, x + first);
     if (forward)
@@ -376,7 +382,7 @@ KRILL_VECTORIZED static void solve_front(Fronts F, const Front *front, const dou
     F->work[0][rows[r]] = later[r];
 }
 
-void fronts_solve(Fronts F, bool transpose, double *x) {
+KRILL_VECTORIZED static void solve(Fronts F, bool transpose, double *x) {
   for (int p = 0; p < F->rows; p++)
     F->work[0][p] = x[F->order[p]];
   const double *panel = F->factors;
@@ -390,6 +396,10 @@ void fronts_solve(Fronts F, bool transpose, double *x) {
   }
   for (int p = 0; p < F->rows; p++)
     x[F->order[p]] = F->work[0][p];
+}
+
+void fronts_solve(Fronts F, bool transpose, double *x) {
+  solve(F, transpose, x);
 }
 
 int fronts_pivots(Fronts F, double *pivot, int *row, int *column) {

@@ -28,7 +28,7 @@ struct Triangles {
   } device;
 };
 
-static bool is_zero(const double *block, int area) {
+KRILL_INLINE bool is_zero(const double *block, int area) {
   for (int k = 0; k < area; k++) {
     if (block[k] != 0)
       return false;
@@ -36,79 +36,98 @@ static bool is_zero(const double *block, int area) {
   return true;
 }
 
-/* Counts the blocks that the sweeps must keep, and chooses their types. */
+/* Bounds the blocks that the sweeps must keep, and chooses their types. */
 static void survey(const Factors *F, bool may_round, Sweeps *sweeps) {
-  const int area = F->size * F->size;
+  const size_t area = (size_t)F->size * F->size;
   int farthest = 0;
   int coupled = 0;
-  bool fits = true;
+  size_t below = 0;
+  int misfits = 0;
   for (int i = 0; i < F->nodes; i++) {
-    bool any = false;
-    for (int k = F->start[i]; k < F->start[i + 1]; k++) {
-      const double *block = F->value + (size_t)k * area;
-      const int distance = abs(F->column[k] - i);
-      if (distance == 0 || is_zero(block, area))
-        continue;
-      any = true;
-      farthest = PetscMax(farthest, distance);
-      if (distance > 1 || area > 1)
-        (F->column[k] < i ? &sweeps->lower : &sweeps->upper)->entries++;
-      for (int e = 0; e < area; e++)
-        fits &= block[e] == 0 || (fabs(block[e]) > 1e-30 && fabs(block[e]) < 1e6);
+    const int first = F->start[i];
+    const int end = F->start[i + 1];
+    int middle = first;
+    for (int k = first; k < end; k++)
+      middle += F->column[k] < i;
+    below += middle - first;
+    farthest = PetscMax(farthest, PetscMax(i - F->column[first], F->column[end - 1] - i));
+    int nonzeros = 0;
+    for (size_t e = first * area; e < end * area; e++) {
+      const double size = fabs(F->value[e]);
+      const int counts = (size != 0) & (e - middle * area >= area);
+      nonzeros += counts;
+      misfits |= counts & !((size > 1e-30) & (size < 1e6));
     }
-    coupled += any;
+    coupled += nonzeros > 0;
   }
+  sweeps->lower.entries = below;
+  sweeps->upper.entries = F->start[F->nodes] - F->nodes - below;
   sweeps->narrow = area == 1 && farthest <= UINT16_MAX;
-  sweeps->single = may_round && fits && F->rough >= 0.8 * coupled && F->rough > 0 &&
-                   (double)F->start[F->nodes] * area >= FEWEST_ROUNDED;
+  sweeps->single = may_round && !misfits && F->rough >= 0.8 * coupled && F->rough > 0 &&
+                   F->start[F->nodes] * area >= FEWEST_ROUNDED;
 }
 
-static inline void store(void *values, size_t k, bool single, double value) {
+KRILL_INLINE void store(void *values, size_t k, bool single, double value) {
   if (single)
     ((float *)values)[k] = (float)value;
   else
     ((double *)values)[k] = value;
 }
 
+KRILL_INLINE void append(const Sweeps *all, Sweep *sweep, int distance, const double *block,
+                         int area) {
+  if (all->narrow)
+    ((uint16_t *)sweep->distance)[sweep->entries] = (uint16_t)distance;
+  else
+    ((int *)sweep->distance)[sweep->entries] = distance;
+  for (int e = 0; e < area; e++)
+    store(sweep->value, sweep->entries * area + e, all->single, block[e]);
+}
+
+KRILL_INLINE Sweep fill_sweep(Factors F, bool forward, bool padded, Sweeps all, int area) {
+  Sweep sweep = forward ? all.lower : all.upper;
+  sweep.entries = 0;
+  for (int row = 0; row < F.nodes; row++) {
+    const int i = forward ? row : F.nodes - 1 - row;
+    const size_t first = sweep.entries;
+    double adjacent = 0;
+    int k = forward ? F.start[i] : F.start[i + 1] - 1;
+    const int farthest = abs(F.column[k] - i);
+    for (; F.column[k] != i; k += forward ? 1 : -1) {
+      const double *block = F.value + (size_t)k * area;
+      const int distance = abs(F.column[k] - i);
+      const bool apart = area == 1 && distance == 1;
+      adjacent = apart ? *block : 0;
+      append(&all, &sweep, distance, block, area);
+      sweep.entries += !apart && !is_zero(block, area);
+    }
+    for (int e = 1; e < ROW_CHUNK && padded; e++) {
+      append(&all, &sweep, farthest, &(double){0}, 1);
+      sweep.entries += (sweep.entries - first) % ROW_CHUNK != 0;
+    }
+    sweep.count[row] = (int)(sweep.entries - first);
+    if (area == 1)
+      store(sweep.adjacent, row, all.single, adjacent);
+    for (int e = 0; forward && e < area; e++)
+      all.inverse[(size_t)i * area + e] = F.value[(size_t)k * area + e];
+  }
+  return sweep;
+}
+
 static PetscErrorCode pack_sweep(const Factors *F, bool forward, Sweeps *all) {
   Sweep *sweep = forward ? &all->lower : &all->upper;
   const int area = F->size * F->size;
+  const bool padded = area == 1 && sweep->entries > (size_t)ROW_CHUNK * F->nodes;
+  const size_t room = sweep->entries + 1 + (padded ? (size_t)(ROW_CHUNK - 1) * F->nodes : 0);
   const size_t value_bytes = all->single ? sizeof(float) : sizeof(double);
-  const size_t values = sweep->entries * area;
   PetscCall(PetscMalloc1(F->nodes, &sweep->count));
-  PetscCall(PetscMalloc(sweep->entries * (all->narrow ? 2 : sizeof(int)), &sweep->distance));
-  PetscCall(PetscMalloc((values + LARGEST_BLOCK) * value_bytes, &sweep->value));
+  PetscCall(PetscMalloc(room * (all->narrow ? 2 : sizeof(int)), &sweep->distance));
+  PetscCall(PetscMalloc((room * area + LARGEST_BLOCK) * value_bytes, &sweep->value));
   PetscCall(PetscMalloc(area == 1 ? F->nodes * value_bytes : 0, &sweep->adjacent));
-  memset((char *)sweep->value + values * value_bytes, 0, LARGEST_BLOCK * value_bytes);
-
-  const int step = forward ? 1 : -1;
-  size_t next = 0;
-  for (int row = 0; row < F->nodes; row++) {
-    const int i = forward ? row : F->nodes - 1 - row;
-    const size_t first = next;
-    double adjacent = 0;
-    int k = forward ? F->start[i] : F->start[i + 1] - 1;
-    for (; F->column[k] != i; k += step) {
-      const double *block = F->value + (size_t)k * area;
-      const int distance = abs(F->column[k] - i);
-      if (area == 1 && distance == 1) {
-        adjacent = *block;
-      } else if (!is_zero(block, area)) {
-        if (all->narrow)
-          ((uint16_t *)sweep->distance)[next] = (uint16_t)distance;
-        else
-          ((int *)sweep->distance)[next] = distance;
-        for (int e = 0; e < area; e++)
-          store(sweep->value, next * area + e, all->single, block[e]);
-        next++;
-      }
-    }
-    sweep->count[row] = (int)(next - first);
-    if (area == 1)
-      store(sweep->adjacent, row, all->single, adjacent);
-    for (int e = 0; forward && e < area; e++)
-      all->inverse[(size_t)i * area + e] = F->value[(size_t)k * area + e];
-  }
+  *sweep = area == 1 ? fill_sweep(*F, forward, padded, *all, 1)
+                     : fill_sweep(*F, forward, false, *all, area);
+  memset((char *)sweep->value + sweep->entries * area * value_bytes, 0,
+         LARGEST_BLOCK * value_bytes);
   return PETSC_SUCCESS;
 }
 
@@ -133,6 +152,8 @@ static PetscErrorCode pack_for_host(const Factors *F, bool may_round, Triangles 
   PetscCall(pack_sweep(F, true, sweeps));
   if (has_upper(F))
     PetscCall(pack_sweep(F, false, sweeps));
+  else
+    sweeps->upper.entries = 0;
 
   const double blocks = (double)(sweeps->lower.entries + sweeps->upper.entries);
   const double values = blocks * (double)area + (area == 1 ? 2.0 * F->nodes : 0);

@@ -5,7 +5,8 @@
 #include "device/device.h"
 #include "mat/csr.h"
 
-enum { LARGEST_BLOCK = 8 };
+/* Long rows of points are padded to whole chunks, so that their loops end more predictably. */
+enum { LARGEST_BLOCK = 8, ROW_CHUNK = 4 };
 
 /* L, U and the inverse of D, as a factorisation leaves them: compressed rows of square blocks,
    each stored by columns. Every row has its diagonal block. */

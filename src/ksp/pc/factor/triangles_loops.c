@@ -1,12 +1,7 @@
 /* The forward and backward sweeps on the host. */
 #include "ksp/pc/factor/triangles.h"
+#include "mat/format_quad.h"
 #include <string.h>
-
-typedef double Quad __attribute__((vector_size(32), aligned(8), may_alias));
-
-KRILL_INLINE double value_at(const void *values, size_t k, bool single) {
-  return single ? ((const float *)values)[k] : ((const double *)values)[k];
-}
 
 KRILL_INLINE ptrdiff_t distance_at(const Sweep *sweep, size_t k, bool narrow) {
   return narrow ? ((const uint16_t *)sweep->distance)[k] : ((const int *)sweep->distance)[k];
@@ -20,23 +15,21 @@ KRILL_INLINE void sweep_points(const Sweeps *all, bool forward, bool single, boo
   const ptrdiff_t rows = all->nodes;
   const ptrdiff_t back = forward ? -1 : 1;
   double last = 0;
-  size_t k = 0;
+  ptrdiff_t k = 0;
   for (ptrdiff_t row = 0; row < rows; row++) {
     const ptrdiff_t i = forward ? row : rows - 1 - row;
-    const size_t end = k + sweep.count[row];
+    const ptrdiff_t end = k + sweep.count[row];
     double sum = forward ? inverse[i] * b[i] : x[i];
-    if (end - k >= 4) {
-      double other = 0;
-      for (; k + 2 <= end; k += 2) {
-        other += value_at(sweep.value, k, single) * x[i + back * distance_at(&sweep, k, narrow)];
-        sum -=
-            value_at(sweep.value, k + 1, single) * x[i + back * distance_at(&sweep, k + 1, narrow)];
-      }
-      sum -= other;
+    for (; k + ROW_CHUNK <= end; k += ROW_CHUNK) {
+      double term[ROW_CHUNK];
+      for (int e = 0; e < ROW_CHUNK; e++)
+        term[e] = stored_value(sweep.value, single, k + e) *
+                  x[i + back * distance_at(&sweep, k + e, narrow)];
+      sum -= (term[0] + term[1]) + (term[2] + term[3]);
     }
-    for (int left = 0; left < 3 && k < end; left++, k++)
-      sum -= value_at(sweep.value, k, single) * x[i + back * distance_at(&sweep, k, narrow)];
-    last = sum - value_at(sweep.adjacent, row, single) * last;
+    for (int left = 1; left < ROW_CHUNK && k < end; left++, k++)
+      sum -= stored_value(sweep.value, single, k) * x[i + back * distance_at(&sweep, k, narrow)];
+    last = sum - stored_value(sweep.adjacent, single, row) * last;
     x[i] = last;
   }
 }
@@ -48,8 +41,7 @@ KRILL_INLINE void add_product(Quad sum[2], double sign, const void *values, size
     Quad part = {0};
     for (int c = 0; c < size; c++) {
       const size_t k = first + c * size + 4 * half;
-      const Quad column = {value_at(values, k, single), value_at(values, k + 1, single),
-                           value_at(values, k + 2, single), value_at(values, k + 3, single)};
+      const Quad column = QUAD_STORED(values, single, k);
       part = c ? part + column * x[c] : column * x[c];
     }
     sum[half] += sign * part;
@@ -61,13 +53,13 @@ KRILL_INLINE void sweep_blocks(const Sweeps *all, bool forward, bool single, int
   const Sweep sweep = forward ? all->lower : all->upper;
   const ptrdiff_t nodes = all->nodes;
   const ptrdiff_t back = forward ? -size : size;
-  size_t k = 0;
+  ptrdiff_t k = 0;
   for (ptrdiff_t row = 0; row < nodes; row++) {
     const ptrdiff_t i = (forward ? row : nodes - 1 - row) * size;
     Quad sum[2] = {{0}, {0}};
     if (forward)
       add_product(sum, 1, all->inverse, i * size, size, false, b + i);
-    for (const size_t end = k + sweep.count[row]; k < end; k++)
+    for (const ptrdiff_t end = k + sweep.count[row]; k < end; k++)
       add_product(sum, -1, sweep.value, k * size * size, size, single,
                   x + i + back * distance_at(&sweep, k, false));
     for (int r = 0; r < size; r++)

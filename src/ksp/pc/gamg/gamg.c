@@ -20,6 +20,8 @@ typedef struct {
   PetscInt coarse_rows;
   PetscInt rank_rows;
   bool reuse;
+  bool steps_given;
+  bool symmetric; /* as the matrix was when the levels were made */
 } Gamg;
 
 /* How many unknowns of the finest level make a node. */
@@ -124,7 +126,9 @@ static PetscErrorCode make_interpolation(PC pc, int depth, const Nodal *A, Modes
   double radius = 0;
   if (*P)
     PetscCall(estimate_jacobi_radius(A->A, &radius));
-  for (PetscInt step = 0; step < gamg->smoothing_steps && radius > 0; step++) {
+  /* Smoothing makes the coarse operators of coupled convective systems unstable. */
+  const bool smooths = gamg->steps_given || gamg->symmetric || pc->P->rows.block == 1;
+  for (PetscInt step = 0; step < gamg->smoothing_steps && smooths && radius > 0; step++) {
     Spread rough;
     PetscCall(spread_create(A, *P, &rough));
     PetscCall(smooth_interpolation(A, &strength, filter, 1.4 / radius, &rough, P));
@@ -164,8 +168,33 @@ static PetscErrorCode make_operator(const Nodal *A, Mat P, Mat *coarse) {
   return P->columns.block > 1 ? fill_empty_rows(*coarse) : PETSC_SUCCESS;
 }
 
+static PetscErrorCode find_symmetry(Mat A, bool *symmetric) {
+  *symmetric = A->symmetric == PETSC_BOOL3_TRUE;
+  if (*symmetric)
+    return PETSC_SUCCESS;
+  Vec inverse;
+  PetscCall(MatCreateVecs(A, NULL, &inverse));
+  PetscCall(MatGetDiagonal(A, inverse));
+  PetscCall(VecReciprocal(inverse));
+  PetscCall(mat_seems_symmetric(A, inverse, symmetric));
+  return VecDestroy(&inverse);
+}
+
+/* Chebyshev's polynomials amplify the complex eigenvalues that convection brings. */
+static PetscErrorCode choose_smoother(PC pc, PETSC_UNUSED const Level *level, KSP smoother) {
+  const Gamg *gamg = pc->data;
+  const char *type = NULL;
+  if (pc->from_options)
+    PetscCall(option_string(smoother->pc, "-pc_type", "The preconditioner", &type, NULL));
+  if (gamg->symmetric || smoother->pc->method || (type && strcasecmp(type, PCSOR) != 0))
+    return PETSC_SUCCESS;
+  PetscCall(PCSetType(smoother->pc, PCSOR));
+  return smoother->type_given ? PETSC_SUCCESS : KSPSetType(smoother, KSPRICHARDSON);
+}
+
 static PetscErrorCode build(PC pc) {
   Gamg *gamg = pc->data;
+  PetscCall(find_symmetry(pc->P, &gamg->symmetric));
   Mat A[MOST_LEVELS] = {pc->P};
   Mat P[MOST_LEVELS] = {NULL};
   int size = node_size(pc);
@@ -233,6 +262,17 @@ static PetscErrorCode choose_precision(PC pc) {
   return VecDestroy(&diagonal);
 }
 
+/* If the matrix is singular, its coarsest zero pivot holds the rounding of all the rows. */
+static PetscErrorCode choose_coarse_solver(PC pc) {
+  KSP solver;
+  PetscCall(hierarchy_get_smoother(pc, 0, false, &solver));
+  if (solver->pc->method || pc->P->null_space || pc->A->null_space)
+    return PETSC_SUCCESS;
+  PetscCall(PCSetType(solver->pc, PCLU));
+  PetscCall(PCFactorSetShiftType(solver->pc, MAT_SHIFT_INBLOCKS));
+  return PCFactorSetZeroPivot(solver->pc, fmin(1e-14 * (double)pc->P->rows.global, 1e-8));
+}
+
 static PetscErrorCode check_entries(PC pc) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(pc->P, &csr));
@@ -253,11 +293,13 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
     return hierarchy_destroy(pc);
   PetscCall(new_pattern || !gamg->hierarchy.count || !gamg->reuse ? build(pc) : refresh(pc));
   PetscCall(mat_release_csr(pc->P));
+  PetscCall(choose_coarse_solver(pc));
   return choose_precision(pc);
 }
 
 static PetscErrorCode create(PC pc) {
-  *(Gamg *)pc->data = (Gamg){.threshold_scale = 1,
+  *(Gamg *)pc->data = (Gamg){.hierarchy.choose_smoother = choose_smoother,
+                             .threshold_scale = 1,
                              .smoothing_steps = 1,
                              .wide_levels = MOST_LEVELS,
                              .most_levels = MOST_LEVELS,
@@ -279,7 +321,7 @@ static PetscErrorCode options(PC pc) {
   PetscCall(option_real(pc, "-pc_gamg_threshold_scale", "Factor between the later thresholds",
                         &wanted.threshold_scale, NULL));
   PetscCall(option_int(pc, "-pc_gamg_agg_nsmooths", "Smoothing steps for the interpolation",
-                       &wanted.smoothing_steps, NULL));
+                       &wanted.smoothing_steps, &wanted.steps_given));
   PetscCall(option_int(pc, "-pc_gamg_square_graph", "The same as -pc_gamg_aggressive_coarsening",
                        &wanted.wide_levels, NULL));
   PetscCall(option_int(pc, "-pc_gamg_aggressive_coarsening",
@@ -296,7 +338,8 @@ static PetscErrorCode options(PC pc) {
   if (thresholds)
     PetscCall(PCGAMGSetThreshold(pc, wanted.threshold, thresholds));
   PetscCall(PCGAMGSetThresholdScale(pc, wanted.threshold_scale));
-  PetscCall(PCGAMGSetNSmooths(pc, wanted.smoothing_steps));
+  if (wanted.steps_given)
+    PetscCall(PCGAMGSetNSmooths(pc, wanted.smoothing_steps));
   PetscCall(PCGAMGSetAggressiveLevels(pc, wanted.wide_levels));
   PetscCall(PCGAMGSetNlevels(pc, wanted.most_levels));
   PetscCall(PCGAMGSetCoarseEqLim(pc, wanted.coarse_rows));
@@ -366,6 +409,7 @@ PetscErrorCode PCGAMGSetThresholdScale(PC pc, PetscReal scale) {
 PetscErrorCode PCGAMGSetNSmooths(PC pc, PetscInt steps) {
   GAMG_TO_SET(pc);
   CHECK_AT_LEAST(pc, steps, 0);
+  gamg->steps_given = true;
   return CHANGE(pc, gamg->smoothing_steps, steps);
 }
 

@@ -2,6 +2,7 @@
 #include "base/sort.h"
 #include "comm/group.h"
 #include "ksp/pc/gamg/gamg.h"
+#include "mat/format_quad.h"
 
 /* Calls function(..., size, width) with constants for the usual shapes of blocks. */
 #define FOR_SHAPE(size, width, function, ...)                                                      \
@@ -14,7 +15,6 @@
 
 enum { LANES = 8, QUEUE = 256 };
 typedef int Lanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
-typedef double Quad __attribute__((vector_size(32), aligned(8), may_alias));
 
 /* Blocks under construction lie by columns, each padded to whole vectors. */
 KRILL_INLINE size_t pitch_of(int height) {
