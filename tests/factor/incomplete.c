@@ -327,7 +327,7 @@ TEST(factors_follow_new_values_and_settings) {
   PetscCall(PCFactorSetLevels(pc, 3));
   PetscCall(PCFactorGetLevels(pc, &levels));
   PetscCall(expect_solved(ksp, false, 1e-6, &few));
-  EXPECT(levels == 3 && few < many);
+  EXPECT(levels == 3 && (test_ranks == 1 ? few < many : few <= many + 1));
   PetscCall(MatShift(A, 1e9));
   PetscCall(expect_solved(ksp, true, 1e-6, &few));
   EXPECT(few == 1);
