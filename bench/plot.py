@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 LEFT, RIGHT, TOP, ROW = 110, 740, 50, 44
 TICKS = (0.25, 0.5, 1, 2, 4, 8, 16, 32)
+FONT = 'font-family="sans-serif" font-size="13"'
 COLORS = ("#e69f00", "#56b4e9", "#009e73", "#0072b2", "#cc79a7")
 
 
@@ -34,8 +35,8 @@ def draw(points: list[Point], path: Path) -> None:
     sizes = sorted({point.rows for point in points})
     bottom = TOP + ROW * len(groups)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{RIGHT + 30}" height="{bottom + 50}"'
-        ' font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="white"/>',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{RIGHT + 30}" height="{bottom + 50}" {FONT}>',
+        '<rect width="100%" height="100%" fill="white"/>',
         label(LEFT - 12, 28, "unknowns", "end"),
         label((LEFT + RIGHT) / 2, bottom + 40, "times as fast as PETSc (bars: geometric means)"),
     ]

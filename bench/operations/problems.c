@@ -108,7 +108,7 @@ static PetscInt neighbors_of(const Problem *problem, PetscInt node, PetscInt *ne
     else if (draw > 0)
       to += (PetscInt)((draw - 0.5) * (double)side);
     neighbor[count] = to;
-    count += draw < 1 && to >= 0 && to < problem->nodes;
+    count += (draw < 1) & (to >= 0) & (to < problem->nodes);
   }
   return count;
 }

@@ -8,8 +8,9 @@ typedef struct Coordinates {
      part's values and then the other part's, or -1 if it is not for this rank. */
   int *slot;
   size_t arriving;
-  Parcels sent;   /* its items are the values for other ranks */
-  size_t *origin; /* of each of those */
+  Parcels sent;    /* its items are the values for other ranks */
+  size_t *origin;  /* of each of those */
+  Parcels arrived; /* its items are the values from other ranks */
 } Coordinates;
 
 typedef struct {
@@ -22,6 +23,7 @@ PetscErrorCode mat_drop_coordinates(Mat A) {
   if (!A->coordinates)
     return PETSC_SUCCESS;
   PetscCall(parcels_destroy(&A->coordinates->sent));
+  PetscCall(parcels_destroy(&A->coordinates->arrived));
   return PetscFree3(A->coordinates->slot, A->coordinates->origin, A->coordinates);
 }
 
@@ -118,7 +120,9 @@ PetscErrorCode MatSetPreallocationCOO(Mat A, PetscCount count, PetscInt rows[],
   for (size_t k = 0; k < plan->arriving; k++)
     plan->slot[plan->count + k] = slot_of(A, other[k].row, other[k].column);
   plan->pattern = A->pattern_state;
-  return parcels_destroy(&arrived);
+  plan->arrived = arrived;
+  PetscCall(PetscFree(plan->arrived.items));
+  return PetscMalloc(plan->arriving * sizeof(double), &plan->arrived.items);
 }
 
 static void accumulate(Mat A, size_t count, const int *slot, const double *values) {
@@ -152,12 +156,11 @@ PetscErrorCode MatSetValuesCOO(Mat A, const PetscScalar values[], InsertMode mod
     PetscCall(A->kind->zero(A));
   accumulate(A, plan->count, plan->slot, values);
   if (A->object.ranks > 1) {
-    Parcels arrived;
     for (size_t k = 0; k < parcels_items(&plan->sent); k++)
       ((double *)plan->sent.items)[k] = values[plan->origin[k]];
-    PetscCall(comm_deliver(A->object.comm, sizeof *values, &plan->sent, &arrived));
-    accumulate(A, plan->arriving, plan->slot + plan->count, arrived.items);
-    PetscCall(parcels_destroy(&arrived));
+    PetscCall(comm_reply(A->object.comm, sizeof *values, &plan->sent, plan->sent.items,
+                         &plan->arrived, plan->arrived.items));
+    accumulate(A, plan->arriving, plan->slot + plan->count, plan->arrived.items);
   }
   buffer_destroy(&given);
   return mat_changed(A);
