@@ -13,6 +13,12 @@ typedef struct Handler {
 static Handler *handlers;
 static char last_message[4096];
 
+PetscErrorCode error_raised;
+void (*error_before_abort)(void);
+/* Whether this rank has left all its errors for the first rank of their communicator to tell. */
+static enum { NOTHING_TO_TELL, UNTOLD, TOLD } telling;
+static PetscErrorCode exit_code;
+
 static const char *const meanings[] = {
     [PETSC_SUCCESS] = "No error",
     [PETSC_ERR_MEM] = "Out of memory",
@@ -90,26 +96,11 @@ PetscErrorCode PetscSleep(PetscReal seconds) {
   return PETSC_SUCCESS;
 }
 
-void KrillAbort(PetscErrorCode code) {
-  const int status = code % 256 ? code % 256 : 1;
-  (void)fflush(NULL);
-  if (mpi_is_running()) {
-    /* mpiexec drops the output that it has not yet taken from its pipes. */
-    int unread = 1;
-    for (int tries = 0; unread && tries < 50; tries++) {
-      PetscSleep(0.02);
-      if (lseek(STDERR_FILENO, 0, SEEK_CUR) >= 0 || ioctl(STDERR_FILENO, FIONREAD, &unread))
-        break;
-    }
-    MPI_Abort(MPI_COMM_WORLD, status);
-  }
-  _exit(status);
-}
-
 static void print_message(PetscErrorCode code, const char *message) {
   const int rank = rank_in(MPI_COMM_WORLD);
   const char *meaning;
   PetscErrorMessage(code, &meaning, NULL);
+  telling = TOLD;
   (void)fflush(stdout);
   (void)fprintf(stderr, "[%d] Krill error %d: %s\n[%d] %s\n", rank, code,
                 meaning ? meaning : "raised by the program", rank, message);
@@ -128,24 +119,75 @@ static void wait_for_turn(double step) {
   waited = true;
 }
 
+/* If the job outlives this wait, the first rank did not raise the error after all. */
+static void tell_if_untold(void) {
+  if (telling != UNTOLD)
+    return;
+  if (mpi_is_running())
+    wait_for_turn(2);
+  print_message(error_raised, last_message);
+}
+
+static int status_of(PetscErrorCode code) {
+  return code % 256 ? code % 256 : 1;
+}
+
+void KrillAbort(PetscErrorCode code) {
+  tell_if_untold();
+  if (error_before_abort)
+    error_before_abort();
+  (void)fflush(NULL);
+  if (mpi_is_running()) {
+    /* mpiexec drops the output that it has not yet taken from its pipes. */
+    int unread = 1;
+    for (int tries = 0; unread && tries < 50; tries++) {
+      PetscSleep(0.02);
+      if (lseek(STDERR_FILENO, 0, SEEK_CUR) >= 0 || ioctl(STDERR_FILENO, FIONREAD, &unread))
+        break;
+    }
+    MPI_Abort(MPI_COMM_WORLD, status_of(code));
+  }
+  _exit(status_of(code));
+}
+
+/* The C library lets a handler call exit(), and still runs the others. */
+static void change_status(int status, void *unused) {
+  (void)unused;
+  tell_if_untold();
+  if (!status)
+    exit(status_of(exit_code));
+}
+
+void error_fail_at_exit(PetscErrorCode code) {
+  if (exit_code)
+    return;
+  exit_code = code;
+  on_exit(change_status, NULL);
+}
+
+bool error_was_told(void) {
+  return telling == TOLD;
+}
+
 PetscErrorCode PetscTraceBackErrorHandler(MPI_Comm comm, int line, const char *function,
                                           const char *file, PetscErrorCode code,
                                           PetscErrorType type, const char *message, void *context) {
   static bool silent;
   (void)context;
   if (type == PETSC_ERROR_INITIAL) {
+    error_raised = code;
+    error_fail_at_exit(code);
     silent = rank_in(comm) > 0;
     if (!silent) {
       wait_for_turn(0.5);
       print_message(code, message);
+    } else if (telling != TOLD) {
+      telling = UNTOLD;
     }
   }
   const bool is_last = !strcmp(function, "main");
-  if (silent && is_last) {
-    /* If the job outlives this wait, the first rank did not raise the error after all. */
-    wait_for_turn(2);
-    print_message(code, last_message);
-  }
+  if (is_last)
+    tell_if_untold();
   if (!silent || is_last)
     print_frame(line, function, file);
   if (is_last)
@@ -228,7 +270,10 @@ PetscErrorCode PetscPopErrorHandler(void) {
   return PetscFree(top);
 }
 
-void error_finalize(void) {
+void error_finalize(bool told_by_any) {
+  if (told_by_any && telling == UNTOLD)
+    telling = NOTHING_TO_TELL;
+  tell_if_untold();
   while (handlers)
     PetscPopErrorHandler();
 }

@@ -1,6 +1,16 @@
+/* How a job ends when it has failed, whether or not the program checks its error codes. */
 #pragma once
 
 #include <petscsys.h>
 
-/* Forgets the handlers that are still pushed. */
-void error_finalize(void);
+/* The last error that the default handler has seen. A program that goes on has ignored it. */
+extern PetscErrorCode error_raised;
+/* Called when an error ends the job. */
+extern void (*error_before_abort)(void);
+
+/* Lets the program go on to its own end, but not with status 0. */
+void error_fail_at_exit(PetscErrorCode code);
+/* Whether this rank has printed an error. */
+bool error_was_told(void);
+/* Prints an ignored error that no rank has told, and forgets the handlers that are still pushed. */
+void error_finalize(bool told_by_any);

@@ -2,7 +2,9 @@
 
    A rank that has waited long, or has reached PetscFinalize(), joins a census on a communicator of
    its own. A census ends only when all have joined it. If several in a row find some ranks at the
-   end and all others still in the same wait, those wait for ranks that will never answer. */
+   end and all others still in the same wait, those wait for ranks that will never answer. So do
+   ranks that all stay in one wait after one of them has ignored an error and skipped a step. */
+#include "base/error.h"
 #include "base/event.h"
 #include "comm/context.h"
 
@@ -12,7 +14,7 @@ enum { POLLS_BEFORE_YIELDING = 200, CENSUSES_BEFORE_GIVING_UP = 10 };
 static const double seconds_between_censuses = 0.5;
 
 /* The entries of a census; each ends as the largest of all ranks'. */
-enum { AT_WORK, MOVED_ON, RANK_AT_END, ENTRIES };
+enum { AT_WORK, MOVED_ON, RANK_AT_END, RANK_IN_ERROR, ENTRIES };
 
 static struct {
   MPI_Comm comm;
@@ -46,6 +48,7 @@ static PetscErrorCode census_join(bool at_end) {
   census.entries[AT_WORK] = !at_end;
   census.entries[MOVED_ON] = census.moved_on;
   census.entries[RANK_AT_END] = at_end ? comm_rank(PETSC_COMM_WORLD) : -1;
+  census.entries[RANK_IN_ERROR] = error_raised ? comm_rank(PETSC_COMM_WORLD) : -1;
   census.moved_on = false;
   PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, census.entries, ENTRIES, MPI_INT, MPI_MAX, census.comm,
                               &census.request));
@@ -57,8 +60,14 @@ static PetscErrorCode census_poll(void) {
   PetscCallMPI(MPI_Test(&census.request, &done, MPI_STATUS_IGNORE));
   if (!done)
     return PETSC_SUCCESS;
-  const bool stalled = census.entries[RANK_AT_END] >= 0 && !census.entries[MOVED_ON];
-  census.stalls = stalled && census.entries[AT_WORK] ? census.stalls + 1 : 0;
+  const bool has_cause = census.entries[RANK_AT_END] >= 0 || census.entries[RANK_IN_ERROR] >= 0;
+  const bool stalled = has_cause && census.entries[AT_WORK] && !census.entries[MOVED_ON];
+  census.stalls = stalled ? census.stalls + 1 : 0;
+  PetscCheckAbort(census.stalls < CENSUSES_BEFORE_GIVING_UP || census.entries[RANK_IN_ERROR] < 0,
+                  PETSC_COMM_WORLD, PETSC_ERR_ORDER,
+                  "Rank %d went on after an error, and now the ranks wait for each other. Wrap "
+                  "each call in PetscCall()",
+                  census.entries[RANK_IN_ERROR]);
   PetscCheck(census.stalls < CENSUSES_BEFORE_GIVING_UP, PETSC_COMM_WORLD, PETSC_ERR_ORDER,
              "Rank %d has called PetscFinalize() while other ranks wait for it in a collective "
              "operation. All ranks of an object must make the same calls on it",
@@ -67,6 +76,8 @@ static PetscErrorCode census_poll(void) {
 }
 
 PetscErrorCode wait_pause(Wait *wait) {
+  if (census.stalls == CENSUSES_BEFORE_GIVING_UP)
+    KrillAbort(PETSC_ERR_ORDER); /* the program has ignored that error */
   if (!wait->polls)
     census.moved_on = true;
   if (wait->polls++ < polls_before_yielding)

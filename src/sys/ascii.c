@@ -5,6 +5,7 @@
 static PetscErrorCode print(PetscViewer viewer, bool all_ranks, const char *format,
                             va_list arguments) {
   CHECK_OBJECT(viewer, viewer_class);
+  PetscCall(viewer_check_usable(viewer));
   if (viewer->kind != VIEWER_ASCII || (viewer->object.rank && !all_ranks))
     return PETSC_SUCCESS;
   const int tabs = viewer->continues_line ? 0 : PetscMax(viewer->tabs, 0);

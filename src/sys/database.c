@@ -205,11 +205,16 @@ PetscErrorCode PetscOptionsPrefixPop(PetscOptions options) {
   return PETSC_SUCCESS;
 }
 
-/* Words that are neither a name nor a value are the program's own. */
-static PetscErrorCode insert_words(MPI_Comm comm, PetscOptions options, int count, char **words) {
+/* Words that are neither a name nor a value are the program's own, unless they are in a file. */
+static PetscErrorCode insert_words(MPI_Comm comm, PetscOptions options, int count, char **words,
+                                   const char *file) {
   for (int w = 0; w < count; w++) {
     const char *name = words[w];
     if (!is_name(name)) {
+      PetscCheck(!file, comm, PETSC_ERR_USER_INPUT,
+                 "The word '%s' in the options file %s is neither an option nor its value. A name "
+                 "starts with a plain hyphen and a comment with #; quote a value that has spaces",
+                 name, file);
       PetscCall(text_append(&strays, "%s\n", name));
       continue;
     }
@@ -264,7 +269,7 @@ static PetscErrorCode insert_text(MPI_Comm comm, PetscOptions options, const cha
   PetscCall(PetscMalloc1(strlen(text) / 2 + 1, &words));
   const int count = split_words(copy, file, words);
   depth++;
-  const PetscErrorCode code = insert_words(comm, options, count, words);
+  const PetscErrorCode code = insert_words(comm, options, count, words, file);
   depth--;
   PetscCall(PetscFree2(copy, words));
   PetscCheck(count >= 0, comm, PETSC_ERR_USER_INPUT, "A quote is not closed in the options %s",
@@ -294,19 +299,23 @@ PetscErrorCode PetscOptionsInsertFile(MPI_Comm comm, PetscOptions options, const
                                       PetscBool required) {
   CHECK_POINTER(file);
   char *read = NULL;
-  const int number = comm_rank(comm) ? 0 : read_text(file, &read);
+  int number = comm_rank(comm) ? 0 : read_text(file, &read);
   Text text = {0};
-  PetscErrorCode code = text_append(&text, "%s", read && !number ? read : "");
+  PetscErrorCode code = number ? PETSC_SUCCESS : text_append(&text, "%s", read ? read : "");
   free(read);
   PetscCall(code);
-  code = check_file(comm, number == ENOENT && !required ? 0 : number, PETSC_ERR_FILE_READ, file);
-  if (!code) {
-    PetscCall(comm_broadcast(comm, 0, &text.length, sizeof text.length));
-    PetscCall(PetscRealloc(text.length + 1, &text.data));
-    PetscCall(comm_broadcast(comm, 0, text.data, text.length + 1));
-    const bool has_byte_order_mark = !strncmp(text.data, "\xEF\xBB\xBF", 3);
-    code = insert_text(comm, options, text.data + (has_byte_order_mark ? 3 : 0), file);
-  }
+  PetscCall(comm_broadcast(comm, 0, &number, sizeof number));
+  if (number)
+    PetscCall(PetscFree(text.data));
+  if (number == ENOENT && !required)
+    return PETSC_SUCCESS;
+  PetscCheck(!number, comm, PETSC_ERR_FILE_READ, "Cannot read %s: %s", file,
+             number == EILSEQ ? "it is not plain text. Save it as UTF-8" : strerror(number));
+  PetscCall(comm_broadcast(comm, 0, &text.length, sizeof text.length));
+  PetscCall(PetscRealloc(text.length + 1, &text.data));
+  PetscCall(comm_broadcast(comm, 0, text.data, text.length + 1));
+  const bool has_byte_order_mark = !strncmp(text.data, "\xEF\xBB\xBF", 3);
+  code = insert_text(comm, options, text.data + (has_byte_order_mark ? 3 : 0), file);
   PetscCall(PetscFree(text.data));
   return code;
 }
@@ -337,7 +346,7 @@ PetscErrorCode options_initialize(int argc, char **argv, const char *file) {
     PetscCall(PetscOptionsInsertFile(PETSC_COMM_WORLD, NULL, file, PETSC_TRUE));
   PetscCall(PetscOptionsInsertString(NULL, environment));
   if (argc > 1)
-    PetscCall(insert_words(PETSC_COMM_WORLD, NULL, argc - 1, argv + 1));
+    PetscCall(insert_words(PETSC_COMM_WORLD, NULL, argc - 1, argv + 1, NULL));
   PetscCall(option_bool(NULL, "-skip_petscrc", "Do not read ~/.petscrc, ./.petscrc and ./petscrc",
                         &skips, NULL));
   return PetscOptionsHasHelp(NULL, &options_want_help);
@@ -439,7 +448,9 @@ static PetscErrorCode report_unused(const char *name) {
   Search search = {.misspelt = name, .distance = 2 + (int)strlen(name) / 5};
   twalk_r(asked, consider, &search);
   char advice[PETSC_MAX_OPTION_NAME + 32] = "";
-  if (search.nearest && !search.distance)
+  if (strchr(name, '='))
+    PetscCall(PetscStrcpy(advice, " Put a space, not =, before its value."));
+  else if (search.nearest && !search.distance)
     PetscCall(PetscStrcpy(advice, " It was set after it had been looked for."));
   else if (!search.has_solver &&
            (strstr(name, "ksp_") || strstr(name, "pc_") || strstr(name, "snes_")))

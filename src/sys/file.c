@@ -1,7 +1,8 @@
 /* The files of viewers. Only the first rank touches them, so no shared file system is needed.
 
-   Apart from text, which is there to be followed as it grows, a new file is a draft beside its
-   target until it is complete. */
+   A new file is a draft beside its target until it is flushed or closed. Text that replaces no
+   older file is written in place, where it can be followed as it grows. */
+#include "base/error.h"
 #include "comm/comm.h"
 #include "sys/sys.h"
 #include "sys/viewer.h"
@@ -29,7 +30,7 @@ static void forget_draft(PetscViewer viewer) {
 static int open_draft(PetscViewer viewer) {
   struct stat old;
   const bool exists = !stat(viewer->path, &old);
-  if (exists && !S_ISREG(old.st_mode)) {
+  if (exists ? !S_ISREG(old.st_mode) : viewer->kind == VIEWER_ASCII) {
     viewer->file = fopen(viewer->path, "w");
     return viewer->file ? 0 : errno;
   }
@@ -56,22 +57,29 @@ static int open_draft(PetscViewer viewer) {
 
 static int open_file(PetscViewer viewer) {
   viewer->file = NULL;
-  if (viewer->mode == FILE_MODE_WRITE && viewer->kind != VIEWER_ASCII)
+  if (viewer->mode == FILE_MODE_WRITE)
     return open_draft(viewer);
-  viewer->file = fopen(viewer->path, viewer->mode == FILE_MODE_READ    ? "r"
-                                     : viewer->mode == FILE_MODE_WRITE ? "w"
-                                                                       : "a");
+  viewer->file = fopen(viewer->path, viewer->mode == FILE_MODE_READ ? "r" : "a");
   return viewer->file ? 0 : errno;
+}
+
+/* A stream does not remember why it failed, but one more byte usually fails in the same way. */
+static int flush(FILE *file) {
+  errno = EIO;
+  if (ferror(file))
+    (void)fputc('\n', file);
+  return fflush(file) || ferror(file) ? errno : 0;
 }
 
 static int commit(PetscViewer viewer) {
   if (!viewer->file || viewer->mode == FILE_MODE_READ)
     return 0;
-  errno = EIO;
-  if (fflush(viewer->file) || ferror(viewer->file))
-    return errno;
-  /* A viewer that has been given nothing does not empty the old file. */
-  if (!viewer->draft || (ftell(viewer->file) == 0 && !access(viewer->target, F_OK)))
+  const int number = flush(viewer->file);
+  if (number)
+    return number;
+  /* Only for text is nothing at all a result, which should take the place of the old one. */
+  if (!viewer->draft ||
+      (viewer->kind != VIEWER_ASCII && ftell(viewer->file) == 0 && !access(viewer->target, F_OK)))
     return 0;
   if (rename(viewer->draft, viewer->target))
     return errno;
@@ -101,19 +109,49 @@ static PetscErrorCode check_writing(PetscViewer viewer, int number) {
   return code;
 }
 
+/* A program may open a file that another of its viewers is still writing. */
+static PetscErrorCode commit_others(const char *path) {
+  for (PetscViewer viewer = drafting, next; viewer; viewer = next) {
+    next = viewer->next_drafting;
+    const int number = strcmp(path, viewer->path) == 0 ? commit(viewer) : 0;
+    PetscCheck(!number, PETSC_COMM_SELF, PETSC_ERR_FILE_WRITE, "Cannot write %s: %s", path,
+               strerror(number));
+  }
+  return PETSC_SUCCESS;
+}
+
+void viewer_abandon_all(bool after_error) {
+  while (drafting) {
+    PetscViewer viewer = drafting;
+    const int number = after_error && viewer->kind != VIEWER_ASCII ? 0 : commit(viewer);
+    if (number && !after_error) {
+      (void)fprintf(stderr, "Krill: cannot write %s: %s\n", viewer->path, strerror(number));
+      error_fail_at_exit(PETSC_ERR_FILE_WRITE);
+    }
+    if (viewer->draft)
+      (void)remove(viewer->draft);
+    forget_draft(viewer);
+  }
+}
+
+PetscErrorCode viewer_check_usable(PetscViewer viewer) {
+  PetscCheck(!viewer->has_failed, viewer->object.comm, PETSC_ERR_FILE_WRITE,
+             "An earlier write to %s has failed", viewer->path);
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode viewer_open(PetscViewer viewer) {
   MPI_Comm comm = viewer->object.comm;
   PetscCheck(viewer->path && viewer->mode != FILE_MODE_UNDEFINED, comm, PETSC_ERR_ORDER,
              "The viewer has no file: call PetscViewerFileSetMode() and PetscViewerFileSetName()");
-  PetscCheck(!viewer->has_failed, comm, PETSC_ERR_FILE_WRITE, "An earlier write to %s has failed",
-             viewer->path);
+  PetscCall(viewer_check_usable(viewer));
   const bool is_stdout = !strcmp(viewer->path, "stdout");
   if (viewer->kind == VIEWER_ASCII && (is_stdout || !strcmp(viewer->path, "stderr"))) {
     if (!viewer->object.rank)
       viewer->file = is_stdout ? PETSC_STDOUT : PETSC_STDERR;
     return PETSC_SUCCESS;
   }
-  PetscCall(viewer_commit_all(viewer->path));
+  PetscCall(commit_others(viewer->path));
   PetscCall(check_file(comm, viewer->object.rank ? 0 : open_file(viewer), PETSC_ERR_FILE_OPEN,
                        viewer->path));
   viewer->is_open = true;
@@ -122,20 +160,6 @@ PetscErrorCode viewer_open(PetscViewer viewer) {
 
 PetscErrorCode viewer_commit(PetscViewer viewer) {
   return viewer->is_open ? check_writing(viewer, commit(viewer)) : PETSC_SUCCESS;
-}
-
-PetscErrorCode viewer_commit_all(const char *path) {
-  for (PetscViewer viewer = drafting, next; viewer; viewer = next) {
-    next = viewer->next_drafting;
-    if (path && strcmp(path, viewer->path) != 0)
-      continue;
-    const int number = commit(viewer);
-    if (!path)
-      viewer_discard(viewer);
-    PetscCheck(!number, PETSC_COMM_SELF, PETSC_ERR_FILE_WRITE, "Cannot write %s: %s", viewer->path,
-               strerror(number));
-  }
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode viewer_close(PetscViewer viewer) {
@@ -161,9 +185,8 @@ PetscErrorCode viewer_restart(PetscViewer viewer) {
 }
 
 PetscErrorCode viewer_check_written(PetscViewer viewer, bool failed) {
-  errno = EIO;
-  failed = (viewer->file && (fflush(viewer->file) || ferror(viewer->file))) || failed;
-  return check_writing(viewer, failed ? errno : 0);
+  const int number = viewer->file ? flush(viewer->file) : 0;
+  return check_writing(viewer, failed && !number ? EIO : number);
 }
 
 /* Copies items between this machine's byte order and big-endian; `to` may be `from`. */

@@ -10,13 +10,6 @@ FILE *PETSC_STDOUT;
 FILE *PETSC_STDERR;
 
 static Text queued;
-static bool wants_info;
-
-PetscErrorCode print_initialize(void) {
-  PETSC_STDOUT = PETSC_STDOUT ? PETSC_STDOUT : stdout;
-  PETSC_STDERR = PETSC_STDERR ? PETSC_STDERR : stderr;
-  return PETSC_SUCCESS;
-}
 
 PetscErrorCode print_finalize(void) {
   PetscCall(PetscFree(queued.data));
@@ -29,12 +22,11 @@ static PetscErrorCode put(FILE *file, int tabs, const Text *text) {
   const bool is_standard = file == stdout || file == stderr;
   if (is_standard)
     progress_erase();
-  /* Standard output is flushed so that monitors are seen as they come, even through a pipe. */
-  const bool failed =
-      fprintf(file, "%*s%s", 2 * PetscMax(tabs, 0), "", text->length ? text->data : "") < 0 ||
-      (is_standard && fflush(file));
-  PetscCheck(!failed, PETSC_COMM_SELF, PETSC_ERR_FILE_WRITE, "Cannot write text: %s",
-             strerror(errno));
+  const int printed = fprintf(file, "%*s%s", 2 * tabs, "", text->length ? text->data : "");
+  /* Monitors should be seen as they come, even through a pipe. Any other file keeps its error
+     until it is flushed or closed, when all ranks can be told. */
+  PetscCheck(!is_standard || (printed >= 0 && !fflush(file)), PETSC_COMM_SELF, PETSC_ERR_FILE_WRITE,
+             "Cannot write text: %s", strerror(errno));
   return PETSC_SUCCESS;
 }
 
@@ -70,22 +62,22 @@ PetscErrorCode print_in_order(MPI_Comm comm, Text *text, FILE *file, Text *into)
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode print_first(MPI_Comm comm, FILE *file, const char *format,
-                                  va_list arguments) {
-  return comm_rank(comm) ? PETSC_SUCCESS : print_text(file, 0, format, arguments);
-}
-
-/* The first rank's turn is now. */
-static PetscErrorCode print_each(MPI_Comm comm, FILE *file, const char *format, va_list arguments) {
-  return comm_rank(comm) ? text_append_list(&queued, format, arguments)
-                         : print_text(file, 0, format, arguments);
+/* The first rank's turn is now; the others queue their text or, without `all_ranks`, drop it. */
+static PetscErrorCode print(MPI_Comm comm, bool all_ranks, FILE *file, const char *format,
+                            va_list arguments) {
+  if (comm_rank(comm))
+    return all_ranks ? text_append_list(&queued, format, arguments) : PETSC_SUCCESS;
+  PetscCall(print_text(file, 0, format, arguments));
+  PetscCheck(!ferror(file), PETSC_COMM_SELF, PETSC_ERR_FILE_WRITE, "Cannot write text: %s",
+             strerror(errno));
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscPrintf(MPI_Comm comm, const char format[], ...) {
   va_list arguments;
   va_start(arguments, format);
   const PetscErrorCode code =
-      print_first(comm, PETSC_STDOUT ? PETSC_STDOUT : stdout, format, arguments);
+      print(comm, false, PETSC_STDOUT ? PETSC_STDOUT : stdout, format, arguments);
   va_end(arguments);
   return code;
 }
@@ -93,7 +85,7 @@ PetscErrorCode PetscPrintf(MPI_Comm comm, const char format[], ...) {
 PetscErrorCode PetscFPrintf(MPI_Comm comm, FILE *file, const char format[], ...) {
   va_list arguments;
   va_start(arguments, format);
-  const PetscErrorCode code = print_first(comm, file, format, arguments);
+  const PetscErrorCode code = print(comm, false, file, format, arguments);
   va_end(arguments);
   return code;
 }
@@ -101,7 +93,7 @@ PetscErrorCode PetscFPrintf(MPI_Comm comm, FILE *file, const char format[], ...)
 PetscErrorCode PetscSynchronizedPrintf(MPI_Comm comm, const char format[], ...) {
   va_list arguments;
   va_start(arguments, format);
-  const PetscErrorCode code = print_each(comm, PETSC_STDOUT, format, arguments);
+  const PetscErrorCode code = print(comm, true, PETSC_STDOUT, format, arguments);
   va_end(arguments);
   return code;
 }
@@ -109,7 +101,7 @@ PetscErrorCode PetscSynchronizedPrintf(MPI_Comm comm, const char format[], ...) 
 PetscErrorCode PetscSynchronizedFPrintf(MPI_Comm comm, FILE *file, const char format[], ...) {
   va_list arguments;
   va_start(arguments, format);
-  const PetscErrorCode code = print_each(comm, file, format, arguments);
+  const PetscErrorCode code = print(comm, true, file, format, arguments);
   va_end(arguments);
   return code;
 }
@@ -121,6 +113,7 @@ PetscErrorCode PetscSynchronizedFlush(MPI_Comm comm, FILE *file) {
 }
 
 PetscErrorCode KrillInfo(const char function[], const char format[], ...) {
+  bool wants_info = false;
   PetscCall(
       option_bool(NULL, "-info", "Print the program's PetscInfo() messages", &wants_info, NULL));
   if (!wants_info)
@@ -158,7 +151,8 @@ PetscErrorCode PetscFOpen(MPI_Comm comm, const char name[], const char mode[], F
 
 PetscErrorCode PetscFClose(MPI_Comm comm, FILE *file) {
   const bool is_ours = !comm_rank(comm) && file && file != PETSC_STDOUT && file != PETSC_STDERR;
-  PetscCheck(!is_ours || !fclose(file), PETSC_COMM_SELF, PETSC_ERR_FILE_WRITE,
+  const bool has_failed = is_ours && ferror(file);
+  PetscCheck(!is_ours || (!fclose(file) && !has_failed), PETSC_COMM_SELF, PETSC_ERR_FILE_WRITE,
              "Cannot finish a file: %s", strerror(errno));
   return PETSC_SUCCESS;
 }

@@ -1,4 +1,5 @@
 #include "sys/report.h"
+#include "base/error.h"
 #include "base/event.h"
 #include "comm/comm.h"
 #include "sys/options.h"
@@ -13,25 +14,30 @@ typedef struct Failure {
   struct Failure *next;
   MPI_Comm comm;
   bool acknowledged;
-  bool settled;
   Text text;
 } Failure;
 
 static Failure *pending;
 static long unseen_failures;
 
+static void tell(const Failure *failure) {
+  if (failure->acknowledged)
+    return;
+  error_fail_at_exit(PETSC_ERR_NOT_CONVERGED);
+  if (unseen_failures++ < MAX_FAILURES_PRINTED && comm_rank(failure->comm) == 0)
+    (void)fprintf(stderr, "Krill: %s\n", failure->text.data);
+}
+
 /* Collective: a failure has been seen if any rank looked at it. */
 static PetscErrorCode settle(Failure *failure) {
-  if (failure->settled)
-    return PETSC_SUCCESS;
-  failure->settled = true;
   Failure **link = &pending;
-  while (*link != failure)
+  while (*link && *link != failure)
     link = &(*link)->next;
+  if (!*link)
+    return PETSC_SUCCESS;
   *link = failure->next;
   PetscCall(comm_any(failure->comm, &failure->acknowledged));
-  if (!failure->acknowledged && unseen_failures++ < MAX_FAILURES_PRINTED)
-    PetscCall(PetscFPrintf(failure->comm, stderr, "Krill: %s\n", failure->text.data));
+  tell(failure);
   return PETSC_SUCCESS;
 }
 
@@ -113,14 +119,24 @@ PetscErrorCode report_initialize(void) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode report_finalize(bool *failed) {
+PetscErrorCode report_finalize(void) {
   while (pending)
     PetscCall(settle(pending));
   if (unseen_failures > MAX_FAILURES_PRINTED)
     PetscCall(PetscFPrintf(PETSC_COMM_WORLD, stderr, "Krill: %ld more solves failed.\n",
                            unseen_failures - MAX_FAILURES_PRINTED));
-  *failed = unseen_failures > 0;
-  return comm_any(PETSC_COMM_WORLD, failed);
+  bool failed = unseen_failures > 0;
+  PetscCall(comm_any(PETSC_COMM_WORLD, &failed));
+  if (failed)
+    error_fail_at_exit(PETSC_ERR_NOT_CONVERGED);
+  return PETSC_SUCCESS;
+}
+
+void report_abandon(void) {
+  for (; pending; pending = pending->next) {
+    if (comm_rank(pending->comm) == 0)
+      tell(pending);
+  }
 }
 
 void progress_update(const void *solver, PetscInt iteration, double residual_norm) {

@@ -94,10 +94,24 @@ static PetscErrorCode read_global_options(const char *help) {
   return PETSC_SUCCESS;
 }
 
+static void end_by_error(void) {
+  report_abandon();
+  viewer_abandon_all(true);
+}
+
+static void end_without_finalize(void) {
+  report_abandon();
+  viewer_abandon_all(false);
+}
+
 PetscErrorCode PetscInitialize(int *argc, char ***argv, const char file[], const char help[]) {
   if (program.running)
     return PETSC_SUCCESS;
-  PetscCall(print_initialize());
+  if (!error_before_abort)
+    (void)atexit(end_without_finalize);
+  error_before_abort = end_by_error;
+  PETSC_STDOUT = PETSC_STDOUT ? PETSC_STDOUT : stdout;
+  PETSC_STDERR = PETSC_STDERR ? PETSC_STDERR : stderr;
   stop_blas_threads();
   PetscCall(start_mpi(argc, argv));
   program.argc = argc && argv ? *argc : 0;
@@ -136,14 +150,6 @@ static PetscErrorCode run_finalizers(void) {
   return PETSC_SUCCESS;
 }
 
-/* The program goes on to its own end, and only its status is changed. The C library lets a
-   handler call exit(), and still runs the others. */
-static void exit_as_failed(int status, void *unused) {
-  (void)unused;
-  if (!status)
-    exit(PETSC_ERR_NOT_CONVERGED);
-}
-
 PetscErrorCode PetscFinalize(void) {
   PetscCheck(program.running, PETSC_COMM_SELF, PETSC_ERR_ORDER,
              "PetscFinalize() needs a PetscInitialize() before it");
@@ -153,10 +159,7 @@ PetscErrorCode PetscFinalize(void) {
              "Call PetscFinalize() before MPI_Finalize()");
   PetscCall(comm_meet_at_end());
   PetscCall(run_finalizers());
-  bool failed;
-  PetscCall(report_finalize(&failed));
-  if (failed)
-    on_exit(exit_as_failed, NULL);
+  PetscCall(report_finalize());
   PetscCall(options_report_unused());
   PetscCall(log_finalize());
   PetscCall(viewer_finalize());
@@ -164,8 +167,10 @@ PetscErrorCode PetscFinalize(void) {
   PetscCall(device_finalize());
   PetscCall(options_finalize());
   PetscCall(print_finalize());
+  bool told = error_was_told();
+  PetscCall(comm_any(PETSC_COMM_WORLD, &told));
+  error_finalize(told);
   PetscCall(comm_finalize());
-  error_finalize();
   program.running = false;
   program.ended = true;
   if (program.owns_mpi)

@@ -25,22 +25,26 @@ PetscErrorCode print_text(FILE *file, int tabs, const char *format, va_list argu
 PetscErrorCode print_in_order(MPI_Comm comm, Text *text, FILE *file, Text *into);
 /* Collective: raises an error on all ranks if `number`, an errno on the first rank, is not 0. */
 PetscErrorCode check_file(MPI_Comm comm, int number, PetscErrorCode code, const char *path);
-PetscErrorCode print_initialize(void);
 PetscErrorCode print_finalize(void);
 
 /* Opens or closes the file of a viewer. Closing puts a new file in the place of the old one. */
 PetscErrorCode viewer_open(PetscViewer viewer);
 PetscErrorCode viewer_close(PetscViewer viewer);
 PetscErrorCode viewer_commit(PetscViewer viewer);
+/* Raises an error if a write has failed, so that no file is finished with a gap in it. */
+PetscErrorCode viewer_check_usable(PetscViewer viewer);
 /* Forgets the unfinished file of a viewer, and keeps the old one. */
 void viewer_discard(PetscViewer viewer);
-/* Puts in place the files that viewers are still writing to `path`, or to any for NULL. */
-PetscErrorCode viewer_commit_all(const char *path);
+/* For viewers that are never destroyed: puts their new files in place. After an error only text is
+   kept, since it is of use even if it stops short. */
+void viewer_abandon_all(bool after_error);
 PetscErrorCode viewer_finalize(void);
 
 PetscErrorCode report_initialize(void);
-/* Prints the failures that nobody looked at, and says whether there have been any. Collective. */
-PetscErrorCode report_finalize(bool *failed);
+/* Prints the failures that nobody looked at; they make the exit status non-zero. Collective. */
+PetscErrorCode report_finalize(void);
+/* The same, for a rank that ends early and cannot ask the others. */
+void report_abandon(void);
 
 PetscErrorCode log_initialize(void);
 /* Prints the reports that were asked for. Collective. */

@@ -254,7 +254,8 @@ static PetscErrorCode get_kept(MPI_Comm comm, const char *type, const char *name
 
 PetscErrorCode viewer_finalize(void) {
   PetscCall(drop_kept(true));
-  return viewer_commit_all(NULL);
+  viewer_abandon_all(false);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscViewerASCIIGetStdout(MPI_Comm comm, PetscViewer *viewer) {

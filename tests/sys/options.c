@@ -116,6 +116,8 @@ TEST(files_are_read_as_editors_save_them) {
   PetscCall(PetscOptionsInsertFile(PETSC_COMM_WORLD, NULL, test_path("missing"), PETSC_FALSE));
   EXPECT_ERROR(PetscOptionsInsertFile(PETSC_COMM_WORLD, NULL, test_path("missing"), PETSC_TRUE),
                "missing: No such file");
+  PetscCall(save(path, "-weights 1, 2\n"));
+  EXPECT_ERROR(PetscOptionsInsertFile(PETSC_COMM_WORLD, NULL, path, PETSC_TRUE), "The word '2' in");
   char loop[2 * PETSC_MAX_PATH_LEN];
   PetscCall(PetscSNPrintf(loop, sizeof loop, "-options_file '%s'", path));
   PetscCall(save(path, loop));

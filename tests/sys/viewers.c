@@ -134,3 +134,26 @@ TEST(a_failed_write_leaves_the_old_file_whole) {
   EXPECT(test_rank || glob(test_path("precious.*"), 0, NULL, &drafts) == GLOB_NOMATCH);
   return expect_contents(path, "old");
 }
+
+TEST(text_replaces_an_old_file_only_if_it_is_all_written) {
+  const char *path = test_path("text");
+  struct rlimit limit;
+  EXPECT(!getrlimit(RLIMIT_FSIZE, &limit) && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+  PetscViewer viewer;
+  PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, path, &viewer));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "old"));
+  PetscCall(PetscViewerDestroy(&viewer));
+
+  EXPECT(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 19, limit.rlim_max}));
+  PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, path, &viewer));
+  PetscCall(PetscViewerASCIISynchronizedPrintf(viewer, "%*s", 1 << 20, "new"));
+  EXPECT_ERROR(PetscViewerFlush(viewer), "too large");
+  EXPECT_ERROR(PetscViewerASCIIPrintf(viewer, "end"), "earlier write");
+  PetscCall(PetscViewerDestroy(&viewer));
+  EXPECT(!setrlimit(RLIMIT_FSIZE, &limit));
+  PetscCall(expect_contents(path, "old"));
+
+  PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, path, &viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+  return expect_contents(path, "");
+}
