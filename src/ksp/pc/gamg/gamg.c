@@ -106,6 +106,9 @@ static PetscErrorCode make_interpolation(PC pc, int depth, const Nodal *A, Modes
   const int given = (int)PetscMin(depth, gamg->thresholds - 1);
   const double threshold =
       given < 0 ? -1 : gamg->threshold[given] * pow(gamg->threshold_scale, depth - given);
+  /* This comes first, since its vectors are best gone before the interpolations are there. */
+  double radius;
+  PetscCall(estimate_jacobi_radius(A->A, &radius));
   Strength strength;
   PetscInt *member_of;
   Layout aggregates = {0};
@@ -123,12 +126,10 @@ static PetscErrorCode make_interpolation(PC pc, int depth, const Nodal *A, Modes
   if (!too_few && (double)coarse.global < 0.9 * (double)rows)
     PetscCall(tentative_interpolation(A, member_of, &coarse, modes, P));
   PetscCall(PetscFree(member_of));
-  double radius = 0;
-  if (*P)
-    PetscCall(estimate_jacobi_radius(A->A, &radius));
+
   /* Smoothing makes the coarse operators of coupled convective systems unstable. */
   const bool smooths = gamg->steps_given || gamg->symmetric || pc->P->rows.block == 1;
-  for (PetscInt step = 0; step < gamg->smoothing_steps && smooths && radius > 0; step++) {
+  for (PetscInt step = 0; step < gamg->smoothing_steps && smooths && *P && radius > 0; step++) {
     Spread rough;
     PetscCall(spread_create(A, *P, &rough));
     PetscCall(smooth_interpolation(A, &strength, filter, 1.4 / radius, &rough, P));
@@ -256,9 +257,9 @@ static PetscErrorCode choose_precision(PC pc) {
   PetscCall(VecMin(diagonal, NULL, &least));
   PetscCall(VecMax(diagonal, NULL, &greatest));
   const bool single = !pc->only_double && greatest / least * pow(10, hierarchy->count + 1) < 1e12;
-  /* The coarsest operator is solved with, so it stays as it is. */
+  /* The coarsest operator is solved with, and for blocks a second copy gains too little. */
   for (int l = 1; l < hierarchy->count - 1; l++)
-    hierarchy->level[l].A->single = single;
+    hierarchy->level[l].A->single = single && hierarchy->level[l].A->rows.block == 1;
   return VecDestroy(&diagonal);
 }
 
