@@ -101,6 +101,13 @@ static inline PetscErrorCode KrillFailure(PetscErrorCode code) {
   return KrillFailure(PetscError(comm, KRILL_HERE_, code, PETSC_ERROR_INITIAL, __VA_ARGS__))
 #define SETERRABORT(comm, code, ...)                                                               \
   KrillAbort(PetscError(comm, KRILL_HERE_, code, PETSC_ERROR_INITIAL, __VA_ARGS__))
+/* Older programs count the arguments of the message. */
+#define SETERRQ1 SETERRQ
+#define SETERRQ2 SETERRQ
+#define SETERRQ3 SETERRQ
+#define SETERRQ4 SETERRQ
+#define SETERRQ5 SETERRQ
+#define SETERRQ6 SETERRQ
 #define PETSCABORT(comm, code) KrillAbort(code)
 
 /* Raises an error unless the condition holds. */

@@ -221,12 +221,17 @@ PETSC_EXTERN PetscErrorCode KSPComputeEigenvalues(KSP ksp, PetscInt room, PetscR
 typedef enum {
   KSP_GMRES_CGS_REFINE_NEVER,
   KSP_GMRES_CGS_REFINE_IFNEEDED,
-  KSP_GMRES_CGS_REFINE_ALWAYS
-} KSPGMRESCGSRefinementType;
+  KSP_GMRES_CGS_REFINE_ALWAYS,
+  KSP_ORTHOGONALIZATION_CGS_REFINE_NEVER = 0,
+  KSP_ORTHOGONALIZATION_CGS_REFINE_IFNEEDED,
+  KSP_ORTHOGONALIZATION_CGS_REFINE_ALWAYS
+} KSPGMRESCGSRefinementType,
+    KSPOrthogonalizationCGSRefinementType;
 PETSC_EXTERN const char *const KSPGMRESCGSRefinementTypes[];
 PETSC_EXTERN PetscErrorCode KSPGMRESSetRestart(KSP ksp, PetscInt restart);
 PETSC_EXTERN PetscErrorCode KSPGMRESGetRestart(KSP ksp, PetscInt *restart);
 PETSC_EXTERN PetscErrorCode KSPGMRESSetCGSRefinementType(KSP ksp, KSPGMRESCGSRefinementType type);
+#define KSPOrthogonalizationSetCGSRefinementType KSPGMRESSetCGSRefinementType
 PETSC_EXTERN PetscErrorCode KSPGCRSetRestart(KSP ksp, PetscInt restart);
 
 /* richardson: the damping factor. */

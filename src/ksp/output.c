@@ -268,8 +268,15 @@ static PetscErrorCode monitors_from_options(KSP ksp) {
 
 PetscErrorCode ksp_output_from_options(KSP ksp) {
   PetscViewer viewer;
+  bool cancel = false;
   PetscCall(monitors_from_options(ksp));
+  PetscCall(option_bool(ksp, "-ksp_converged_reason_view_cancel", "Do not print how solves end",
+                        &cancel, NULL));
   PetscCall(option_viewer(ksp, "-ksp_converged_reason", "Print how each solve ended", &viewer));
+  if (cancel) {
+    PetscCall(KSPConvergedReasonViewCancel(ksp));
+    PetscCall(PetscViewerDestroy(&viewer));
+  }
   PetscCall(add_report(ksp, report_reason, viewer));
   PetscCall(option_viewer(ksp, "-ksp_view_eigenvalues",
                           "Print estimates of the preconditioned operator's eigenvalues", &viewer));

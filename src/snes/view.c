@@ -181,11 +181,14 @@ PetscErrorCode SNESConvergedReasonViewCancel(SNES snes) {
 }
 
 PetscErrorCode snes_view_outcome(SNES snes) {
-  for (const Callback *view = snes->reason_views; view; view = view->next)
+  bool cancel = false;
+  PetscCall(option_bool(snes, "-snes_converged_reason_view_cancel", "Do not print why solves end",
+                        &cancel, NULL));
+  for (const Callback *view = snes->reason_views; view && !cancel; view = view->next)
     PetscCall(((PetscErrorCode(*)(SNES, void *))view->other)(snes, view->context));
   PetscViewer viewer;
   PetscCall(option_viewer(snes, "-snes_converged_reason", "Print why each solve ended", &viewer));
-  if (viewer)
+  if (viewer && !cancel)
     PetscCall(SNESConvergedReasonView(snes, viewer));
   return PetscViewerDestroy(&viewer);
 }

@@ -34,3 +34,11 @@ run 2 "$BUILD/examples/nonlinear" -snes_type ksponly -mat_is_symmetric 33 -mat_v
 printed 'row 1: .*\(2, -32\.\)'
 ! grep 'not symmetric' out || fail "the tolerance was ignored"
 pass options that show a matrix see a differenced Jacobian
+
+run 1 "$BUILD/examples/nonlinear" -{ksp,snes}_converged_reason{,_view_cancel} -ksp_view \
+  -ksp_orthogonalization cgs -ksp_orthogonalization_cgs_refinement_type refine_always
+printed 'one step of iterative refinement'
+! grep -e 'converged due' -e 'not used' out err || fail "the reasons were not cancelled"
+run 1 "$BUILD/examples/nonlinear" -ksp_orthogonalization mgs -ksp_view
+printed '[Mm]odified Gram-Schmidt'
+pass the newer spellings of options act

@@ -209,7 +209,14 @@ static PetscErrorCode options(KSP ksp) {
                         NULL));
   PetscCall(option_enum(ksp, "-ksp_gmres_cgs_refinement_type", "When to orthogonalise twice",
                         KSPGMRESCGSRefinementTypes, &gmres->refinement, NULL));
-  gmres->modified = gmres->modified && !classical;
+  PetscCall(option_enum(ksp, "-ksp_orthogonalization_cgs_refinement_type",
+                        "When to orthogonalise twice, by its newer name",
+                        KSPGMRESCGSRefinementTypes, &gmres->refinement, NULL));
+  int modified = gmres->modified && !classical;
+  PetscCall(option_choice(ksp, "-ksp_orthogonalization",
+                          "Gram-Schmidt is classical (cgs) or modified (mgs)",
+                          (const char *const[]){"cgs", "mgs", NULL}, &modified, NULL));
+  gmres->modified = modified;
   /* Whoever tunes the method has chosen it, and -pc_type auto must leave it alone. */
   ksp->type_given =
       ksp->type_given || restart != gmres->restart || gmres->modified || gmres->refinement;
