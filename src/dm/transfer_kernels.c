@@ -350,12 +350,87 @@ KRILL_INLINE void spread_column(const BoxOperatorArgs *args, const double *dista
   }
 }
 
+/* hat[a][1 + t][1 + d] is what fine node t of a patch takes along axis a from the coarse node d
+   away. Lines of three are padded to four, so that they vectorise. */
+typedef double Hats[3][5][4];
+
+KRILL_INLINE void add_line(double *sum, double factor, const double *line) {
+  for (int x = 0; x < 4; x++)
+    sum[x] += factor * line[x];
+}
+
+/* Adds one fine point's part of a coarse row to `row`. The interpolation is a product of hats, so
+   this contracts one axis at a time. */
+KRILL_INLINE void contract_point(const BoxOperatorArgs *args, const Patch *patch, int p,
+                                 double (*weight)[3][3], Hats hat, double (*row)[3][4]) {
+  const signed char *offset = args->offset[p];
+  const Support *support = patch->support;
+  for (int c = 0; c < support[2].count; c++) {
+    double layer[3][4] = {{0}};
+    for (int b = 0; b < support[1].count; b++) {
+      const int at[3] = {support[0].first, support[1].first + b, support[2].first + c};
+      const double *fine = args->fine[p] + fine_node(args->axis, at);
+      double line[4] = {0};
+      for (int a = 0; a < support[0].count; a++)
+        add_line(line, weight[c][b][a] * fine[a], hat[0][1 + a + offset[0]]);
+      UNROLLED
+      for (int y = 0; y < 3; y++)
+        add_line(layer[y], hat[1][1 + b + offset[1]][y], line);
+    }
+    UNROLLED
+    for (int z = 0; z < 3; z++) {
+      UNROLLED
+      for (int y = 0; y < 3; y++)
+        add_line(row[z][y], hat[2][1 + c + offset[2]][z], layer[y]);
+    }
+  }
+}
+
+/* For patches and stencils of at most three nodes along each axis. */
+KRILL_INLINE void coarsen_narrow(const BoxOperatorArgs *args, const Patch *patch,
+                                 const ptrdiff_t *coarse) {
+  const Support *support = patch->support;
+  const int *width = args->width;
+  double weight[3][3][3];
+  double row[3][3][4] = {{{0}}};
+  Hats hat;
+  int at[3];
+  FOR_PATCH(at, *patch) {
+    weight[at[2] - support[2].first][at[1] - support[1].first][at[0] - support[0].first] =
+        row_weight(args->axis, patch, at, args->fields, args->row_field, args->fine_row_field);
+  }
+  for (int a = 0; a < 3; a++) {
+    for (int t = -width[a]; t < support[a].count + width[a]; t++) {
+      const double distance = args->axis[a].position[support[a].first + t] - (double)coarse[a];
+      for (int d = 0; d < 4; d++)
+        hat[a][1 + t][d] = positive_part(1 - fabs(distance + 1 - d));
+    }
+  }
+  for (int p = 0; p < args->points; p++)
+    contract_point(args, patch, p, weight, hat, row);
+  double *const *plane = args->coarse;
+  const ptrdiff_t node = work_node(args->axis, coarse[0], coarse[1], coarse[2]);
+  for (int z = 1 - width[2]; z <= 1 + width[2]; z++) {
+    for (int y = 1 - width[1]; y <= 1 + width[1]; y++) {
+      for (int x = 1 - width[0]; x <= 1 + width[0]; x++)
+        (*plane++)[node] += row[z][y][x];
+    }
+  }
+}
+
 KRILL_GRID_KERNEL(coarsen_box, BoxOperatorArgs) {
   const TransferAxis *axis = args->axis;
   const Patch patch = patch_of(axis, i, j, k);
   const ptrdiff_t coarse[3] = {i, j, k};
   if (args->fine_row_field != args->row_field && !patch.at_wall)
     return;
+  bool narrow = true;
+  for (int a = 0; a < 3; a++)
+    narrow &= args->width[a] <= 1 && patch.support[a].count <= 3;
+  if (narrow) {
+    coarsen_narrow(args, &patch, coarse);
+    return;
+  }
   int at[3];
   FOR_PATCH(at, patch) {
     const double weight =
