@@ -34,8 +34,9 @@ static void gather_shares(DM da, const PetscInt nodes[3], PetscInt *const count[
   }
 }
 
-/* A coarse node goes to the rank that owns the fine nodes around it. */
-static PetscErrorCode create_coarse(DM da, const PetscInt nodes[3], DM *coarse) {
+/* A coarse node goes to the rank that owns the fine nodes around it. Without `gather`, shares merge
+   only if one would be thinner than the stencil. */
+static PetscErrorCode create_coarse(DM da, const PetscInt nodes[3], bool gather, DM *coarse) {
   PetscInt *count[3] = {NULL};
   for (int a = 0; a < 3; a++) {
     const double ratio = (double)PetscMax(nodes[a] - 1, 1) / (double)PetscMax(da->nodes[a] - 1, 1);
@@ -47,9 +48,11 @@ static PetscErrorCode create_coarse(DM da, const PetscInt nodes[3], DM *coarse) 
           end == da->nodes[a] ? nodes[a] : (PetscInt)ceil((double)end * ratio - 0.25);
       count[a][p] = coarse_end - before;
       before = coarse_end;
+      gather |= da->ranks[a] > 1 && count[a][p] < PetscMax(da->width, 1);
     }
   }
-  gather_shares(da, nodes, count);
+  if (gather)
+    gather_shares(da, nodes, count);
   PetscCall(dmda_create_like(da, nodes, (const PetscInt *const *)count, coarse));
   for (int a = 0; a < 3; a++)
     PetscCall(PetscFree(count[a]));
@@ -72,7 +75,8 @@ PetscErrorCode dmda_halve(DM da, DM *coarse) {
     smaller |= nodes[a] < da->nodes[a];
   }
   *coarse = NULL;
-  return smaller ? create_coarse(da, nodes, coarse) : PETSC_SUCCESS;
+  /* A program's callback may never have been tried on a rank without nodes. */
+  return smaller ? create_coarse(da, nodes, da->point_function != NULL, coarse) : PETSC_SUCCESS;
 }
 
 bool dmda_nests(DM coarse, DM fine) {
@@ -102,7 +106,7 @@ PetscErrorCode dmda_thin(DM da, const bool axis[3], double last_cell[3], DM *coa
     nodes[a] -= cells - fewer;
     next_last_cell[a] = ((double)(cells - 2 * fewer + 1) + last_cell[a]) / 2;
   }
-  PetscCall(create_coarse(da, nodes, coarse));
+  PetscCall(create_coarse(da, nodes, true, coarse));
   PetscCall(transfer_create(*coarse, da, last_cell, interpolation));
   for (int a = 0; a < 3; a++)
     last_cell[a] = next_last_cell[a];

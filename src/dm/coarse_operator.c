@@ -147,7 +147,8 @@ typedef struct {
   Stencil *coarse;
   const int *present; /* for each fine term, whether any rank has its plane */
   bool with_walls;
-  Buffer scratch; /* a plane over the work box for each coarse point */
+  Buffer scratch;  /* a plane over the work box for each coarse point */
+  Buffer diagonal; /* if it has any bytes, it stands in for that of the field at hand */
 } Coarsening;
 
 static double *scratch_plane(Coarsening *job, int point) {
@@ -164,11 +165,17 @@ static PetscErrorCode open_term(Coarsening *job, int point, int f, int g, double
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode close_term(Coarsening *job, int point, int f, int g, const double *work,
-                                 double **plane) {
+static PetscErrorCode close_term(Coarsening *job, int point, int f, int g, const double *work) {
   const int term = term_of(job->coarse, point, f, g);
-  PetscCall(stencil_plane_write(job->coarse, term, job->fine->place, plane));
-  return transfer_collect(job->transfer, job->transfer->plane_halo, 1, work, *plane);
+  double *plane = NULL;
+  PetscCall(stencil_plane_write(job->coarse, term, job->fine->place, &plane));
+  return transfer_collect(job->transfer, job->transfer->plane_halo, 1, work, plane);
+}
+
+static const double *fine_plane(Coarsening *job, int point, int f, int h, int g) {
+  const bool stands_in = job->diagonal.bytes && h == f && point == job->fine->shape.points / 2;
+  return stands_in ? buffer_read(&job->diagonal, job->fine->place)
+                   : read_plane(job->fine, point, h, g);
 }
 
 static bool takes_from(const Coarsening *job, int f, int h) {
@@ -200,23 +207,16 @@ static PetscErrorCode coarsen_on_star(Coarsening *job, int f, int g) {
   for (int turn = 0; turn < args.fields; turn++) {
     args.fine_row_field = (f + turn) % args.fields;
     args.fine = read_star(job->fine, args.fine_row_field, g);
+    args.fine.centre = fine_plane(job, job->fine->shape.points / 2, f, args.fine_row_field, g);
     if (takes_from(job, f, args.fine_row_field))
       PetscCall(launch_grid(on, &coarsen_star, job->transfer->work.size, &args));
   }
 
-  UpwindArgs planes;
-  PetscCall(close_term(job, centre, f, g, args.centre, &planes.centre));
   for (int a = 0; a < 3; a++) {
-    if (!coupled[a])
-      continue;
-    PetscCall(
-        close_term(job, point_along(job->coarse, a, -1), f, g, args.side[a][0], &planes.lower));
-    PetscCall(
-        close_term(job, point_along(job->coarse, a, 1), f, g, args.side[a][1], &planes.upper));
-    if (f == g)
-      PetscCall(launch(on, &upwind_couplings, job->coarse->nodes, &planes));
+    for (int end = 0; end < 2 && coupled[a]; end++)
+      PetscCall(close_term(job, point_along(job->coarse, a, 2 * end - 1), f, g, args.side[a][end]));
   }
-  return PETSC_SUCCESS;
+  return close_term(job, centre, f, g, args.centre);
 }
 
 static PetscErrorCode coarsen_on_box(Coarsening *job, int f, int g) {
@@ -233,7 +233,7 @@ static PetscErrorCode coarsen_on_box(Coarsening *job, int f, int g) {
     args.fine_row_field = h;
     args.points = 0;
     for (int p = 0; p < shape->points && takes_from(job, f, h); p++) {
-      args.fine[args.points] = read_plane(job->fine, p, h, g);
+      args.fine[args.points] = fine_plane(job, p, f, h, g);
       for (int a = 0; a < 3; a++)
         args.offset[args.points][a] = (signed char)shape->offset[p][a];
       args.points += args.fine[args.points] != NULL;
@@ -241,19 +241,55 @@ static PetscErrorCode coarsen_on_box(Coarsening *job, int f, int g) {
     if (args.points)
       PetscCall(launch_grid(on, &coarsen_box, job->transfer->work.size, &args));
   }
-  for (int p = 0; p < points; p++) {
-    double *plane = NULL;
-    PetscCall(close_term(job, p, f, g, args.coarse[p], &plane));
-  }
+  for (int p = 0; p < points; p++)
+    PetscCall(close_term(job, p, f, g, args.coarse[p]));
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode coarsen_pair(Coarsening *job, int f, int g) {
-  for (int p = 0; p < job->fine->shape.points; p++) {
-    if (is_present(job, p, f, g))
-      return job->transfer->lumps ? coarsen_on_star(job, f, g) : coarsen_on_box(job, f, g);
+/* Rows that pin a node, or mask an obstacle, come in any scale and sign. Added as they are to their
+   neighbours' rows, they would not hold the coarse grid fixed. */
+static PetscErrorCode rescale_fixed(Coarsening *job, int f) {
+  DM grid = job->transfer->fine;
+  const Place on = job->fine->place;
+  FixedNodeArgs args = {.planes = read_star(job->fine, f, f)};
+  for (int a = 0; a < 3; a++) {
+    const bool has_walls = grid->boundary[a] != DM_BOUNDARY_PERIODIC && grid->nodes[a] > 1;
+    args.size[a] = grid->owned.size[a];
+    args.wall[a][0] = has_walls && grid->owned.start[a] == 0 ? 0 : -1;
+    args.wall[a][1] =
+        has_walls && grid->owned.start[a] + args.size[a] == grid->nodes[a] ? args.size[a] - 1 : -1;
   }
-  return PETSC_SUCCESS;
+  double count = 0;
+  PetscCall(launch_reduction(on, &rescale_fixed_nodes, job->fine->nodes, &args, &count));
+  if (count == 0)
+    return PETSC_SUCCESS;
+  PetscCall(buffer_create(&job->diagonal, on, sizeof(double) * job->fine->nodes));
+  args.centre = buffer_write(&job->diagonal, on);
+  return launch_reduction(on, &rescale_fixed_nodes, job->fine->nodes, &args, &count);
+}
+
+static PetscErrorCode upwind(Stencil *stencil, int f) {
+  UpwindArgs args = {.points = stencil->shape.points};
+  for (int p = 0; p < args.points; p++) {
+    args.plane[p] = buffer_update(&stencil->plane[term_of(stencil, p, f, f)], stencil->place);
+    for (int a = 0; a < 3; a++)
+      args.offset[p][a] = (signed char)stencil->shape.offset[p][a];
+  }
+  return launch(stencil->place, &upwind_couplings, stencil->nodes, &args);
+}
+
+static PetscErrorCode coarsen_pair(Coarsening *job, int f, int g) {
+  const bool adapts = f == g && job->with_walls;
+  bool present = false;
+  for (int p = 0; p < job->fine->shape.points; p++)
+    present |= is_present(job, p, f, g);
+  if (!present)
+    return PETSC_SUCCESS;
+  if (adapts)
+    PetscCall(rescale_fixed(job, f));
+  PetscCall(job->transfer->lumps ? coarsen_on_star(job, f, g) : coarsen_on_box(job, f, g));
+  buffer_destroy(&job->diagonal);
+  return adapts ? upwind(job->coarse, f) : PETSC_SUCCESS;
 }
 
 /* Finds the terms that any rank has, and whether all of them lie on a star of width 1. */

@@ -43,8 +43,8 @@ struct _p_DM {
   int my_rank[3];     /* this rank's position in the process grid */
   PetscInt *count[3]; /* nodes of each of ranks[axis] positions; any may be 0 */
   PetscInt *start[3]; /* their running sum, ranks[axis] + 1 long */
-  /* On a rank that owns nothing both have size 0 and start 1 on every real axis, so that a user's
-     callback does not take the rank for one at a wall. */
+  /* A rank that owns nothing has size 0 and start 1 on every real axis, so that a user's callback
+     does not take it for one at a wall. It still has ghosts, which a loop over cells reads. */
   Box owned;
   Box ghosted;
 

@@ -137,14 +137,12 @@ static void find_boxes(DM da) {
   for (int axis = 0, rest = da->object.rank; axis < 3; rest /= da->ranks[axis++])
     da->my_rank[axis] = rest % da->ranks[axis];
   da->owned = box_of(da, da->my_rank);
-  da->ghosted = with_ghosts(da, da->owned);
-  if (box_nodes(&da->owned) > 0)
-    return;
-  for (int axis = 0; axis < da->dimension; axis++) {
+  const bool empty = box_nodes(&da->owned) == 0;
+  for (int axis = 0; axis < da->dimension && empty; axis++) {
     da->owned.start[axis] = 1;
     da->owned.size[axis] = 0;
   }
-  da->ghosted = da->owned;
+  da->ghosted = with_ghosts(da, da->owned);
 }
 
 PetscErrorCode dmda_partition(DM da) {

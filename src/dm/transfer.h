@@ -8,8 +8,9 @@
    grid, the averages over its cells). `interpolation` is from DMCreateInterpolation(). */
 PetscErrorCode transfer_sample(Mat interpolation, Vec fine, Vec coarse);
 
-/* Collective. A uniform grid with about half as many cells along each axis, for any size; small
-   ones gather onto fewer ranks. *coarse is NULL if the grid is too small to coarsen. */
+/* Collective. A uniform grid with about half as many cells along each axis, for any size; one
+   too small for its ranks gathers onto fewer. *coarse is NULL if the grid is too small to coarsen.
+ */
 PetscErrorCode dmda_halve(DM da, DM *coarse);
 
 /* Whether each node of a uniform vertex-centred coarse grid is a node of the fine one. */
@@ -31,7 +32,8 @@ PetscErrorCode transfer_fit_restriction(Mat interpolation, Mat A, Mat *restricti
 /* Whether transfer_operator() can coarsen A. */
 bool transfer_takes_operator(Mat A);
 /* Collective. Makes or refills the operator on a grid from dmda_thin(). With no `restriction` it is
-   the Galerkin product. With one, an operator on a narrow star stays on a star, and upwinded. */
+   the Galerkin product. With one it is upwinded, fixed nodes hold it whatever their rows' scale,
+   and a narrow star stays a star. */
 PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, Mat A, Mat *coarse);
 
 /* Collective. How strongly the stencil matrix A diffuses along each axis, in no particular unit. */

@@ -445,15 +445,76 @@ KRILL_GRID_KERNEL(coarsen_box, BoxOperatorArgs) {
   }
 }
 
+/* Whether, along some axis, a node's couplings to one side add up to the wrong sign. */
+KRILL_INLINE bool is_convective(const UpwindArgs *args, double sign, ptrdiff_t node) {
+  for (int a = 0; a < 3; a++) {
+    double lower = 0;
+    double upper = 0;
+    for (int p = 0; p < args->points; p++) {
+      lower += args->offset[p][a] < 0 ? sign * plane_at(args->plane[p], node) : 0;
+      upper += args->offset[p][a] > 0 ? sign * plane_at(args->plane[p], node) : 0;
+    }
+    if ((lower > 0) != (upper > 0) && lower + upper <= 0)
+      return true;
+  }
+  return false;
+}
+
 KRILL_KERNEL(upwind_couplings, UpwindArgs) {
-  const double sign = args->centre[i] < 0 ? -1 : 1;
-  const double lower = sign * args->lower[i];
-  const double upper = sign * args->upper[i];
-  const bool downwind = (lower > 0) != (upper > 0) && lower + upper <= 0;
-  const double diffusion = downwind ? sign * (lower > upper ? lower : upper) : 0;
-  args->lower[i] -= diffusion;
-  args->upper[i] -= diffusion;
-  args->centre[i] += 2 * diffusion;
+  const int middle = args->points / 2;
+  double *centre = args->plane[middle] + i;
+  const double sign = *centre < 0 ? -1 : 1;
+  bool downwind = false;
+  for (int p = 0; p < args->points; p++)
+    downwind |= p != middle && sign * plane_at(args->plane[p], i) > 0;
+  if (!downwind || !is_convective(args, sign, i))
+    return;
+  for (int p = 0; p < middle; p++) {
+    if (!args->plane[p])
+      continue;
+    double *lower = args->plane[p] + i;
+    double *upper = args->plane[args->points - 1 - p] + i;
+    const double skew = fabs(*lower - *upper) / 2;
+    const double diffusion =
+        sign * positive_part(skew - positive_part(-sign * (*lower + *upper) / 2));
+    *lower -= diffusion;
+    *upper -= diffusion;
+    *centre += 2 * diffusion;
+  }
+}
+
+KRILL_INLINE int walls_at(const FixedNodeArgs *args, const int *at) {
+  int walls = 0;
+  for (int a = 0; a < 3; a++)
+    walls += at[a] == args->wall[a][0] || at[a] == args->wall[a][1];
+  return walls;
+}
+
+/* The sum of the neighbours' couplings to a node. On a wall, only those along it count. */
+KRILL_INLINE double couplings_to(const FixedNodeArgs *args, int node) {
+  const int *size = args->size;
+  const int stride[3] = {1, size[0], size[0] * size[1]};
+  const int at[3] = {node % size[0], node / size[0] % size[1], node / stride[2]};
+  double sum = 0;
+  for (int side = 0; side < 6; side++) {
+    const int a = side / 2;
+    const int step = side % 2 ? -1 : 1;
+    int near[3] = {at[0], at[1], at[2]};
+    near[a] += step;
+    if (near[a] >= 0 && near[a] < size[a] && (!walls_at(args, at) || walls_at(args, near)))
+      sum += plane_at(args->planes.side[a][side % 2], node + step * stride[a]);
+  }
+  return sum;
+}
+
+KRILL_SUM_KERNEL(rescale_fixed_nodes, FixedNodeArgs, 1) {
+  bool fixed = true;
+  for (int side = 0; side < 6 && fixed; side++)
+    fixed = plane_at(args->planes.side[side / 2][side % 2], i) == 0;
+  const double used = fixed ? couplings_to(args, (int)i) : 0;
+  if (args->centre)
+    args->centre[i] = used != 0 ? -used : plane_at(args->planes.centre, i);
+  KRILL_RESULT(0) += used != 0;
 }
 
 KRILL_SUM_KERNEL(sum_axis_strengths, StrengthArgs, 3) {

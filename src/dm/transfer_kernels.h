@@ -99,13 +99,26 @@ typedef struct {
 extern const KrillKernel coarsen_box;
 
 typedef struct {
-  double *centre;
-  double *lower;
-  double *upper;
+  int points;
+  double
+      *plane[MAX_GALERKIN_POINTS]; /* opposite points are as far from the two ends; may be NULL */
+  signed char offset[MAX_GALERKIN_POINTS][3];
 } UpwindArgs;
 
-/* Adds the least diffusion that gives both couplings along an axis one sign. */
+/* Where flow outgrows diffusion, adds the least diffusion that gives opposite couplings one sign.
+ */
 extern const KrillKernel upwind_couplings;
+
+typedef struct {
+  int size[3];
+  int wall[3][2]; /* the positions in the box of the grid's ends; -1 if the axis has none */
+  StarPlanes planes;
+  double *centre; /* NULL to count only */
+} FixedNodeArgs;
+
+/* Copies the diagonal, but scales the rows that fix a value, away from the walls that do so, like
+   the rows that use it. Counts those rows. */
+extern const KrillKernel rescale_fixed_nodes;
 
 typedef struct {
   StarPlanes planes;

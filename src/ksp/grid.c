@@ -1,4 +1,5 @@
 /* Systems that the user's callbacks fill in on a grid. */
+#include "dm/dm.h"
 #include "ksp/ksp.h"
 
 static bool is_active(KSP ksp, KSPDMActive part) {
@@ -59,6 +60,10 @@ PetscErrorCode ksp_vectors_from_dm(KSP ksp, Vec *b, Vec *x) {
 PetscErrorCode KSPSetDM(KSP ksp, DM dm) {
   CHECK_OBJECT(ksp, ksp_class);
   CHECK_POINTER(dm);
+  /* What the callbacks made belongs to the old grid. */
+  if (ksp->grid.operators && is_active(ksp, KSP_DMACTIVE_OPERATOR) && ksp->pc->dm != dm &&
+      ksp->pc->dm->is_grid)
+    PetscCall(KSPReset(ksp));
   PetscCall(PCSetDM(ksp->pc, dm));
   ksp->grid.active = KSP_DMACTIVE_ALL;
   return PETSC_SUCCESS;

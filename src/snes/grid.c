@@ -45,6 +45,15 @@ static PetscErrorCode call_in_corner(SNES snes, DMDALocalInfo *info, DMDASNESFun
                                      void *context, Vec x, const Box *box, Vec f) {
   DM da = snes->dm;
   DM whole = info->da = snes->users_grid;
+  if (box_nodes(&da->owned) == 0) { /* an empty range, but inside this rank's arrays */
+    PetscCall(DMDAGetLocalInfo(whole, info));
+    info->xs++;
+    info->ys += da->dimension > 1;
+    info->zs += da->dimension > 2;
+    info->xm = 0;
+    info->ym = da->dimension < 2;
+    info->zm = da->dimension < 3;
+  }
   Vec in;
   Vec out;
   PetscCall(DMGetLocalVector(whole, &in));

@@ -54,6 +54,11 @@ static PetscErrorCode fill_row(const Filling *job, const PetscInt at[3], int f) 
   const Problem *problem = job->problem;
   if (problem->walls == WALL_ROWS && is_outside(job, at, 1))
     return add(job, at, f, at, f, 1);
+  double radius = 0;
+  for (int a = 0; a < problem->dimension; a++)
+    radius = hypot(radius, (double)(at[a] - 3 * job->n[a] / 7) * job->h[a]);
+  if (radius < problem->hole)
+    return add(job, at, f, at, f, -1e-4);
   PetscCall(add(job, at, f, at, f, problem->mass * job->volume));
   if (f > 0)
     PetscCall(add(job, at, f, at, f - 1, job->volume));
@@ -98,7 +103,7 @@ PetscErrorCode problem_fill(Problem *problem, DM da, Mat A) {
   }
   PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
-  if (problem->walls >= WALL_INSULATED && problem->mass == 0) {
+  if (problem->walls >= WALL_INSULATED && problem->mass == 0 && problem->hole == 0) {
     MatNullSpace constants;
     PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_TRUE, 0, NULL, &constants));
     PetscCall(MatSetNullSpace(A, constants));

@@ -22,6 +22,7 @@ typedef struct {
   double mass;
   double flow;       /* along x */
   double contrast;   /* 0, or the coefficient in the middle */
+  double hole;       /* the radius of a ball of nodes that small negative diagonals fix */
   double scale;      /* 0 means 1 */
   int builds;        /* counts the callback's calls */
   PetscInt smallest; /* and the fewest nodes along x that it saw */

@@ -37,6 +37,16 @@ TEST(fields_corners_cells_and_flow_all_converge) {
   return check((Problem){2, {50, 50}, .flow = 1000}, "", 30);
 }
 
+TEST(flow_on_a_box_stencil_is_upwinded) {
+  return check((Problem){2, {50, 50}, .corners = true, .flow = 5000}, "", 25);
+}
+
+TEST(fixed_nodes_hold_whatever_the_scale_of_their_rows) {
+  PetscCall(check((Problem){2, {41, 38}, WALL_INSULATED, .hole = 1e-3}, "", 14));
+  PetscCall(check((Problem){2, {41, 38}, WALL_PERIODIC, .corners = true, .hole = 1e-3}, "", 14));
+  return check((Problem){3, {14, 13, 15}, .fields = 2, .hole = 0.2}, "", 14);
+}
+
 TEST(single_precision_storage_costs_no_answer) {
   PetscCall(check((Problem){2, {33, 33}, WALL_ELIMINATED, .scale = 1e200}, "", 14));
   PetscCall(check((Problem){2, {33, 33}, WALL_ELIMINATED, .scale = 1e-200}, "", 14));

@@ -26,13 +26,23 @@ static bool wants_galerkin(const Hierarchy *mg) {
   return mg->galerkin < PC_MG_GALERKIN_NONE;
 }
 
+static bool has_grid(PC pc) {
+  return pc->dm && pc->dm->is_grid;
+}
+
+static Mat fine_matrix(PC pc) {
+  const Hierarchy *mg = pc->data;
+  return mg->fine ? mg->fine : pc->P;
+}
+
 static PetscErrorCode choose_source(PC pc, Source *source) {
   const Hierarchy *mg = pc->data;
-  const Level *top = mg->count ? &mg->level[mg->count - 1] : NULL;
-  const bool has_grid = pc->dm && pc->dm->is_grid;
+  bool has_transfers = false;
+  for (int l = 0; l < mg->count; l++)
+    has_transfers |= mg->level[l].interpolation || mg->level[l].restriction;
   const bool asks_callback = mg->galerkin == PC_MG_GALERKIN_NONE;
   *source = FROM_TRANSFERS;
-  if (!has_grid || (top && (top->interpolation || top->restriction)))
+  if (!has_grid(pc) || has_transfers)
     return PETSC_SUCCESS;
   const bool can_call = pc->rediscretize.build && !wants_galerkin(mg);
   PetscCheck(can_call || (mat_has_entries(pc->P) && !asks_callback), pc->object.comm,
@@ -40,7 +50,7 @@ static PetscErrorCode choose_source(PC pc, Source *source) {
              "Multigrid has no way to make coarse operators. Give it a matrix with entries and "
              "leave -pc_mg_galerkin unset, or give it a callback that works on any grid "
              "(KSPSetComputeOperators, DMDASNESSetFunctionLocal)");
-  if (can_call && (asks_callback || mg->count_given || !mat_has_entries(pc->P)))
+  if (can_call && (asks_callback || mg->asked || !mat_has_entries(pc->P)))
     *source = FROM_CALLBACK;
   else
     *source = wants_galerkin(mg) ? FROM_GALERKIN : FROM_STENCIL;
@@ -63,6 +73,15 @@ static double unknowns_of(DM grid) {
   return (double)grid->nodes[0] * (double)grid->nodes[1] * (double)grid->nodes[2] * grid->fields;
 }
 
+PetscErrorCode multigrid_foretell(PC pc) {
+  Hierarchy *mg = pc_data(pc, &pc_mg);
+  if (!mg || mg->count || !has_grid(pc) || !pc->dm->is_set_up)
+    return PETSC_SUCCESS;
+  const double halvings = log2(unknowns_of(pc->dm) / COARSEST_UNKNOWNS) / pc->dm->dimension;
+  mg->foretold = 1 + (int)fmax(ceil(halvings), 1);
+  return hierarchy_resize(pc, mg->foretold);
+}
+
 /* Lists the grids from the finest down, each with its interpolation from the next. */
 static PetscErrorCode find_grids(PC pc, DM grid[], Mat interpolation[], int *count) {
   const Multigrid *self = pc->data;
@@ -72,13 +91,14 @@ static PetscErrorCode find_grids(PC pc, DM grid[], Mat interpolation[], int *cou
   PetscBool own_solver = PETSC_FALSE;
   PetscCall(PetscOptionsHasName(NULL, pc->object.prefix, "-mg_coarse_pc_type", &own_solver));
   const double coarsest = own_solver ? COARSEST_FOR_USERS_SOLVER : COARSEST_UNKNOWNS;
-  if (mat_stencil(pc->P) && !mg->count_given && self->source != FROM_CALLBACK)
-    PetscCall(stencil_axis_strengths(pc->P, strength));
+  const int most = mg->asked ? mg->asked : mg->foretold ? mg->foretold : MAX_LEVELS;
+  if (mat_stencil(fine_matrix(pc)) && !mg->asked && self->source != FROM_CALLBACK)
+    PetscCall(stencil_axis_strengths(fine_matrix(pc), strength));
   PetscCall(object_assign(&grid[0], pc->dm));
-  for (*count = 1; *count < (mg->count_given ? mg->count : MAX_LEVELS); (*count)++) {
+  for (*count = 1; *count < most; (*count)++) {
     const int l = *count - 1;
     bool axis[3];
-    if (!mg->count_given && l > 0 && unknowns_of(grid[l]) <= coarsest)
+    if (!mg->asked && l > 0 && unknowns_of(grid[l]) <= coarsest)
       break;
     if (self->source == FROM_CALLBACK) {
       PetscCall(dmda_halve(grid[l], &grid[l + 1]));
@@ -93,17 +113,35 @@ static PetscErrorCode find_grids(PC pc, DM grid[], Mat interpolation[], int *cou
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode build_grids(PC pc) {
+/* A matrix that is not from DMCreateMatrix() mostly fits the grid's stencil all the same. */
+static PetscErrorCode refresh_copy(PC pc) {
   Hierarchy *mg = pc->data;
+  if (!mg->fine)
+    return PETSC_SUCCESS;
+  PetscCall(MatCopy(pc->P, mg->fine, DIFFERENT_NONZERO_PATTERN));
+  return mat_stencil(mg->fine) ? PETSC_SUCCESS : MatDestroy(&mg->fine);
+}
+
+static PetscErrorCode build_grids(PC pc) {
+  Multigrid *self = pc->data;
+  Hierarchy *mg = &self->hierarchy;
+  DM da = pc->dm;
   DM grid[MAX_LEVELS] = {NULL};
   Mat interpolation[MAX_LEVELS] = {NULL};
   const Layout *layout = NULL;
   int count = 0;
-  PetscCall(dmda_get_layout(pc->dm, &layout));
+  PetscCall(dmda_get_layout(da, &layout));
   PetscCheck(
       layout_equal(layout, &pc->P->rows), pc->object.comm, PETSC_ERR_ARG_SIZ,
       "The matrix does not have the layout of the solver's DM: make it with DMCreateMatrix()");
+  const int width[3] = {da->width, da->width, da->width};
+  if (self->source == FROM_STENCIL && !mat_stencil(pc->P) && pc->P->place == da->place) {
+    PetscCall(dmda_create_stencil_matrix(da, da->stencil, width, &mg->fine));
+    mg->fine->family = MAT_AIJ;
+  }
+  PetscCall(refresh_copy(pc));
   PetscCall(find_grids(pc, grid, interpolation, &count));
+  mg->foretold = 0;
   PetscCall(hierarchy_resize(pc, count));
   for (int l = 0; l < count; l++) {
     mg->level[l].grid = grid[count - 1 - l];
@@ -153,9 +191,9 @@ static PetscErrorCode galerkin_product(Level *fine, Mat A, bool new_pattern) {
 
 /* Notes whether the program has put operators of its own on the level's smoother. */
 static PetscErrorCode adopt_operator(Level *level, bool galerkin) {
-  if (!galerkin && level->smoother && level->smoother->pc->P && !level->configured)
-    level->own_operator = true;
-  return level->own_operator ? object_assign(&level->A, level->smoother->pc->A) : PETSC_SUCCESS;
+  PC inner = level->smoother[0] ? level->smoother[0]->pc : NULL;
+  level->own_operator |= !galerkin && inner && inner->P && inner->P->object.id != level->given;
+  return level->own_operator ? object_assign(&level->A, inner->A) : PETSC_SUCCESS;
 }
 
 /* Makes the operator of the level below `fine`, whose own is A. */
@@ -184,11 +222,9 @@ static PetscErrorCode build_operator(PC pc, int l, Mat A, bool new_pattern) {
 
 static PetscErrorCode reset(PC pc) {
   Hierarchy *mg = pc->data;
-  if (!mg->count_given)
-    return hierarchy_resize(pc, 0);
   for (int l = 0; l < mg->count; l++)
     PetscCall(level_reset(&mg->level[l]));
-  return PETSC_SUCCESS;
+  return MatDestroy(&mg->fine);
 }
 
 static PetscErrorCode setup(PC pc, bool new_pattern) {
@@ -202,11 +238,14 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
       PetscCall(build_grids(pc));
     else if (!mg->count)
       PetscCall(hierarchy_resize(pc, 1));
+  } else {
+    PetscCall(refresh_copy(pc));
   }
   Level *top = &mg->level[mg->count - 1];
   PetscCall(adopt_operator(top, false));
   for (int l = mg->count - 1; l > 0; l--)
-    PetscCall(build_operator(pc, l, l == mg->count - 1 ? pc->P : mg->level[l].A, new_pattern));
+    PetscCall(
+        build_operator(pc, l, l == mg->count - 1 ? fine_matrix(pc) : mg->level[l].A, new_pattern));
   return hierarchy_connect(pc);
 }
 

@@ -13,29 +13,31 @@ typedef struct {
   Mat restriction;   /* the reverse; NULL for the transpose of the interpolation */
   DM grid;           /* NULL for an algebraic level */
 
-  KSP smoother;    /* on level 0, the coarse solver */
-  KSP smoother_up; /* NULL if it is the same */
-  bool configured; /* the solvers have their defaults, and have read their options */
+  KSP smoother[2];    /* down and up, NULL if it is the same; on level 0, the coarse solver */
+  bool configured[2]; /* the solver has its defaults, and has read its options */
   Vec b;
   Vec x;
   Vec r;
   Vec correction; /* for a solver that takes no guess */
   char name[24];
   PetscLogEvent event;
-  bool own_operator; /* the program gave the smoother its operators */
+  uint64_t given;    /* the id of the matrix that the smoother last got from us */
+  bool own_operator; /* the program gave it another */
   Vec state;         /* the point of linearisation, on a rediscretised level */
 } Level;
 
 typedef struct {
   int count;
-  Level *level; /* level 0 is the coarsest */
+  int asked;               /* the program's count, or 0; the grid may allow fewer */
+  int foretold;            /* the count that it was told before the set-up, or 0 */
+  Level level[MAX_LEVELS]; /* level 0 is the coarsest */
+  Mat fine;                /* if not NULL, the smoothers' copy of the PC's matrix */
   PCMGType type;
   PCMGCycleType cycle;
   PetscInt repeats; /* cycles in one application */
   PetscBool distinct_up;
   PetscInt steps;            /* of every smoother; 0 leaves each its default */
   PCMGGalerkinType galerkin; /* PC_MG_GALERKIN_EXTERNAL: the type chooses */
-  bool count_given;          /* by the program, so the levels outlast a reset */
   /* Gives a smoother, whose operator is set, the type's defaults where the program has chosen
      nothing. If NULL: two steps of Chebyshev with Jacobi. The coarse solver's default is lu. */
   PetscErrorCode (*choose_smoother)(PC pc, const Level *level, KSP smoother);
@@ -43,8 +45,12 @@ typedef struct {
 
 /* Frees what a set-up gave the level; its solvers, and a program's transfers, stay. */
 PetscErrorCode level_reset(Level *level);
-/* Drops all levels, unless there are `count` already, and makes that many empty ones. */
+/* Drops the levels from `count` on. The others keep their solvers, with the program's settings. */
 PetscErrorCode hierarchy_resize(PC pc, int count);
+
+/* For a program that asks about the levels of mg before they exist: makes about as many as its grid
+   will get. */
+PetscErrorCode multigrid_foretell(PC pc);
 
 /* The level's smoother or, with `up`, a separate one for the way up; made on first request. */
 PetscErrorCode hierarchy_get_smoother(PC pc, int level, bool up, KSP *smoother);

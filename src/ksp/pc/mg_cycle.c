@@ -43,7 +43,7 @@ static PetscErrorCode interpolate_up(const Cycle *cycle, int l, bool add) {
 
 static KSP smoother_of(const Cycle *cycle, int l, bool up) {
   const Level *level = &cycle->level[l];
-  return level->smoother_up && up != cycle->transpose ? level->smoother_up : level->smoother;
+  return level->smoother[level->smoother[1] && up != cycle->transpose];
 }
 
 static PetscErrorCode solve_level(const Cycle *cycle, int l, bool up, bool zero_guess) {
@@ -66,8 +66,8 @@ static PetscErrorCode solve_level(const Cycle *cycle, int l, bool up, bool zero_
 /* Plain Gauss-Seidel steps need only go one way, if the way up goes the other. */
 static PetscErrorCode smooth(const Cycle *cycle, int l, bool up, bool zero_guess) {
   const Level *level = &cycle->level[l];
-  KSP smoother = level->smoother;
-  if (cycle->transpose || level->smoother_up || smoother->pc->P != level->A ||
+  KSP smoother = level->smoother[0];
+  if (cycle->transpose || level->smoother[1] || smoother->pc->P != level->A ||
       smoother->pc->method != &pc_multicolor || !ksp_is_plain_relaxation(smoother) ||
       !smoother->max_it)
     return solve_level(cycle, l, up, zero_guess);
@@ -123,7 +123,7 @@ static PetscErrorCode from_coarsest(const Cycle *cycle, PCMGType type) {
 }
 
 static PetscErrorCode run(PC pc, bool transpose, Vec b, Vec x) {
-  const Hierarchy *mg = pc->data;
+  Hierarchy *mg = pc->data;
   const Cycle cycle = {pc, mg->level, mg->count - 1, (int)mg->cycle, transpose, b, x};
   if (mg->type != PC_MG_MULTIPLICATIVE)
     return from_coarsest(&cycle, mg->type);

@@ -18,7 +18,8 @@ static PetscErrorCode require_hierarchy(PC pc) {
 
 static PetscErrorCode find_level(PC pc, PetscInt number, int lowest, Level **level) {
   PetscCall(require_hierarchy(pc));
-  const Hierarchy *mg = pc->data;
+  PetscCall(multigrid_foretell(pc));
+  Hierarchy *mg = pc->data;
   PetscCheck(mg->count, pc->object.comm, PETSC_ERR_ORDER,
              "There are no levels yet: call PCMGSetLevels() or KSPSetUp() first");
   PetscCheck(number >= lowest && number < mg->count, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
@@ -36,17 +37,19 @@ PetscErrorCode PCMGSetLevels(PC pc, PetscInt levels, MPI_Comm *comms) {
   PetscCheck(!comms, pc->object.comm, PETSC_ERR_SUP,
              "Argument comms must be NULL: coarse levels gather onto fewer ranks by themselves");
   Hierarchy *mg = hierarchy_of(pc);
-  if (!mg || (mg->count_given && mg->count == levels))
+  if (!mg || mg->asked == levels)
     return PETSC_SUCCESS;
   PetscCall(pc_invalidate(pc));
-  mg->count_given = true;
-  PetscCall(hierarchy_resize(pc, 0));
+  mg->asked = (int)levels;
+  if (mg->count)
+    PetscCall(hierarchy_resize(pc, 0));
   return hierarchy_resize(pc, (int)levels);
 }
 
 PetscErrorCode PCMGGetLevels(PC pc, PetscInt *levels) {
   CHECK_OBJECT(pc, pc_class);
   CHECK_POINTER(levels);
+  PetscCall(multigrid_foretell(pc));
   *levels = hierarchy_of(pc) ? hierarchy_of(pc)->count : 0;
   return PETSC_SUCCESS;
 }
@@ -92,7 +95,7 @@ PetscErrorCode PCMGSetNumberSmooth(PC pc, PetscInt steps) {
   Hierarchy *mg = pc->data;
   mg->steps = steps;
   for (int l = 1; l < mg->count; l++) {
-    const KSP smoothers[] = {mg->level[l].smoother, mg->level[l].smoother_up};
+    const KSP *smoothers = mg->level[l].smoother;
     for (int s = 0; s < 2 && smoothers[s]; s++)
       PetscCall(KSPSetTolerances(smoothers[s], PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, steps));
   }
@@ -170,10 +173,7 @@ PetscErrorCode PCMGGetSmootherUp(PC pc, PetscInt level, KSP *ksp) {
   Level *found = NULL;
   PetscCall(find_level(pc, level, 1, &found));
   CHECK_POINTER(ksp);
-  if (!found->smoother_up) {
-    found->configured = false;
-    pc->built.inner_done = false;
-  }
+  pc->built.inner_done &= found->smoother[1] != NULL;
   return hierarchy_get_smoother(pc, (int)level, true, ksp);
 }
 
@@ -184,7 +184,9 @@ PetscErrorCode PCMGGetSmootherDown(PC pc, PetscInt level, KSP *ksp) {
 }
 
 PetscErrorCode PCMGGetCoarseSolve(PC pc, KSP *ksp) {
-  return PCMGGetSmoother(pc, 0, ksp);
+  PetscCall(require_hierarchy(pc));
+  CHECK_POINTER(ksp);
+  return hierarchy_get_smoother(pc, 0, false, ksp);
 }
 
 PetscErrorCode PCMGSetOperators(PC pc, PetscInt level, Mat A, Mat P) {

@@ -7,8 +7,7 @@
 
 #include <stdio.h>
 
-/* A pseudo-inverse costs the cube of its size, and a factorisation more than its size. */
-enum { LARGEST_PSEUDO_INVERSE = 600, LARGEST_LONE_LEVEL_TO_FACTOR = 2000 };
+enum { LARGEST_LONE_LEVEL_TO_FACTOR = 2000 };
 
 const char *const PCMGTypes[] = {"MULTIPLICATIVE", "ADDITIVE", "FULL", "KASKADE",
                                  "PCMGType",       "PC_MG",    NULL};
@@ -22,6 +21,10 @@ PetscErrorCode hierarchy_create(PC pc) {
   mg->cycle = PC_MG_CYCLE_V;
   mg->repeats = 1;
   mg->galerkin = PC_MG_GALERKIN_EXTERNAL;
+  for (int l = 0; l < MAX_LEVELS; l++) {
+    mg->level[l].event = -1;
+    (void)snprintf(mg->level[l].name, sizeof mg->level[l].name, "MG Level %d", l);
+  }
   return PETSC_SUCCESS;
 }
 
@@ -41,24 +44,15 @@ PetscErrorCode level_reset(Level *level) {
 
 PetscErrorCode hierarchy_resize(PC pc, int count) {
   Hierarchy *mg = pc->data;
-  if (count == mg->count)
-    return PETSC_SUCCESS;
-  for (Level *level = mg->level; level && level < mg->level + mg->count; level++) {
+  for (Level *level = mg->level + count; level < mg->level + MAX_LEVELS; level++) {
     PetscCall(level_reset(level));
     PetscCall(MatDestroy(&level->interpolation));
     PetscCall(MatDestroy(&level->restriction));
-    PetscCall(KSPDestroy(&level->smoother));
-    PetscCall(KSPDestroy(&level->smoother_up));
+    PetscCall(KSPDestroy(&level->smoother[0]));
+    PetscCall(KSPDestroy(&level->smoother[1]));
+    level->configured[0] = level->configured[1] = level->own_operator = false;
   }
-  PetscCall(PetscFree(mg->level));
-  mg->count = 0;
-  if (count)
-    PetscCall(PetscCalloc1(count, &mg->level));
   mg->count = count;
-  for (int l = 0; l < count; l++) {
-    mg->level[l].event = -1;
-    (void)snprintf(mg->level[l].name, sizeof mg->level[l].name, "MG Level %d", l);
-  }
   return PETSC_SUCCESS;
 }
 
@@ -84,21 +78,21 @@ PetscErrorCode hierarchy_options(PC pc) {
                      &mg->distinct_up, NULL);
 }
 
+/* A lone level is only smoothed if the program asked for one, or if it has no grid and is large. */
 static bool is_coarse_solver(PC pc, int l) {
   const Hierarchy *mg = pc->data;
-  return l == 0 && (mg->count > 1 ||
-                    (!mg->count_given && pc->P &&
-                     (pc->dm || pc->P->rows.global <= LARGEST_LONE_LEVEL_TO_FACTOR)) ||
-                    pc->method != &pc_mg);
+  const bool large = !pc->dm && pc->P && pc->P->rows.global > LARGEST_LONE_LEVEL_TO_FACTOR;
+  return l == 0 && !(pc->method == &pc_mg && mg->count == 1 && (mg->asked == 1 || large));
 }
 
 PetscErrorCode hierarchy_get_smoother(PC pc, int level, bool up, KSP *smoother) {
   Hierarchy *mg = pc->data;
-  KSP *held = up ? &mg->level[level].smoother_up : &mg->level[level].smoother;
+  KSP *held = &mg->level[level].smoother[up];
   if (!*held) {
     char suffix[40] = "mg_coarse_";
     if (!is_coarse_solver(pc, level))
-      (void)snprintf(suffix, sizeof suffix, "mg_levels_%d_%s", level, up ? "up_" : "");
+      (void)snprintf(suffix, sizeof suffix, "mg_levels_%d_%s", level,
+                     up && mg->distinct_up ? "up_" : "");
     PetscCall(pc_inner_create(pc, pc->object.comm, suffix, held));
     if (!is_coarse_solver(pc, level)) {
       (*held)->type_given = false;
@@ -110,14 +104,12 @@ PetscErrorCode hierarchy_get_smoother(PC pc, int level, bool up, KSP *smoother) 
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode choose_coarse_solver(PC pc, KSP solver) {
-  if (!solver->pc->method) {
-    const bool singular = pc->P->null_space || pc->A->null_space;
-    const bool small = solver->pc->P->rows.global <= LARGEST_PSEUDO_INVERSE;
-    PetscCall(PCSetType(solver->pc, singular && small ? PCSVD : PCLU));
-    PetscCall(PCFactorSetShiftType(solver->pc, MAT_SHIFT_INBLOCKS));
-  }
-  return PETSC_SUCCESS;
+/* The shift lets a singular operator through, whether or not the program has said that it is. */
+static PetscErrorCode choose_coarse_solver(KSP solver) {
+  if (solver->pc->method)
+    return PETSC_SUCCESS;
+  PetscCall(PCSetType(solver->pc, PCLU));
+  return PCFactorSetShiftType(solver->pc, MAT_SHIFT_INBLOCKS);
 }
 
 static PetscErrorCode choose_smoother(PC pc, const Level *level, KSP smoother) {
@@ -135,23 +127,22 @@ static PetscErrorCode choose_smoother(PC pc, const Level *level, KSP smoother) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode prepare_solver(PC pc, int l, bool up) {
+static PetscErrorCode prepare_solver(PC pc, int l, bool up, Mat P) {
   Level *level = &((Hierarchy *)pc->data)->level[l];
   KSP solver = NULL;
   PetscCall(hierarchy_get_smoother(pc, l, up, &solver));
-  Mat P = level->own_operator ? level->smoother->pc->P : level->A;
-  if (l == ((Hierarchy *)pc->data)->count - 1 && !level->own_operator)
-    P = pc->P;
   PetscCall(KSPSetOperators(solver, level->A, P));
   if (level->grid)
     PetscCall(PCSetDM(solver->pc, level->grid));
-  if (!level->configured) {
-    PetscCall(is_coarse_solver(pc, l) ? choose_coarse_solver(pc, solver)
-                                      : choose_smoother(pc, level, solver));
-    if (pc->from_options)
-      PetscCall(KSPSetFromOptions(solver));
-  }
-  return PETSC_SUCCESS;
+  /* The matrix may have outgrown its stencil since the smoother was chosen. */
+  if (level->configured[up] && solver->pc->method == &pc_multicolor && !multicolor_takes(P))
+    PetscCall(PCSetType(solver->pc, PCSOR));
+  if (level->configured[up])
+    return PETSC_SUCCESS;
+  level->configured[up] = true;
+  PetscCall(is_coarse_solver(pc, l) ? choose_coarse_solver(solver)
+                                    : choose_smoother(pc, level, solver));
+  return pc->from_options ? KSPSetFromOptions(solver) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode fit_vector(Mat A, Vec *v) {
@@ -179,8 +170,9 @@ static PetscErrorCode check_transfer(PC pc, int l, Mat T) {
 PetscErrorCode hierarchy_connect(PC pc) {
   Hierarchy *mg = pc->data;
   Level *top = &mg->level[mg->count - 1];
+  Mat fine = mg->fine ? mg->fine : pc->P;
   if (!top->own_operator)
-    PetscCall(object_assign(&top->A, pc->use_A ? pc->A : pc->P));
+    PetscCall(object_assign(&top->A, pc->use_A ? pc->A : fine));
   for (int l = mg->count - 1; l >= 0; l--) {
     Level *level = &mg->level[l];
     if (l > 0)
@@ -192,10 +184,11 @@ PetscErrorCode hierarchy_connect(PC pc) {
       PetscCall(fit_vector(level->A, &level->b));
       PetscCall(fit_vector(level->A, &level->x));
     }
-    PetscCall(prepare_solver(pc, l, false));
-    if (l > 0 && (mg->distinct_up || level->smoother_up))
-      PetscCall(prepare_solver(pc, l, true));
-    level->configured = true;
+    Mat P = level->own_operator ? level->smoother[0]->pc->P : level == top ? fine : level->A;
+    level->given = P->object.id;
+    PetscCall(prepare_solver(pc, l, false, P));
+    if (l > 0 && (mg->distinct_up || level->smoother[1]))
+      PetscCall(prepare_solver(pc, l, true, P));
   }
   return PETSC_SUCCESS;
 }
@@ -204,9 +197,8 @@ PetscErrorCode hierarchy_setup(PC pc) {
   const Hierarchy *mg = pc->data;
   PetscCall(hierarchy_connect(pc));
   for (int l = mg->count - 1; l >= 0; l--) {
-    PetscCall(pc_inner_setup(pc, mg->level[l].smoother));
-    if (mg->level[l].smoother_up)
-      PetscCall(pc_inner_setup(pc, mg->level[l].smoother_up));
+    for (int up = 0; up < 2 && mg->level[l].smoother[up]; up++)
+      PetscCall(pc_inner_setup(pc, mg->level[l].smoother[up]));
   }
   return PETSC_SUCCESS;
 }
@@ -218,16 +210,16 @@ PetscErrorCode hierarchy_view(PC pc, PetscViewer viewer) {
   if (mg->type == PC_MG_MULTIPLICATIVE)
     PetscCall(
         PetscViewerASCIIPrintf(viewer, "  Cycles per PCApply=%" PetscInt_FMT "\n", mg->repeats));
-  for (int l = 0; l < mg->count && mg->level[l].configured; l++) {
+  for (int l = 0; l < mg->count && mg->level[l].configured[0]; l++) {
     const Level *level = &mg->level[l];
     PetscCall(PetscViewerASCIIPrintf(viewer, "%s level %d -------------------------------\n",
                                      l ? "Down solver (pre-smoother) on" : "Coarse grid solver --",
                                      l));
-    PetscCall(pc_inner_view(pc, level->smoother, viewer));
-    if (level->smoother_up) {
+    PetscCall(pc_inner_view(pc, level->smoother[0], viewer));
+    if (level->smoother[1]) {
       PetscCall(PetscViewerASCIIPrintf(
           viewer, "Up solver (post-smoother) on level %d -------------------------------\n", l));
-      PetscCall(pc_inner_view(pc, level->smoother_up, viewer));
+      PetscCall(pc_inner_view(pc, level->smoother[1], viewer));
     } else if (l > 0) {
       PetscCall(PetscViewerASCIIPrintf(
           viewer, "Up solver (post-smoother) same as down solver (pre-smoother)\n"));

@@ -227,7 +227,7 @@ static PetscErrorCode build(PC pc) {
 
 /* New operators from the old interpolations. */
 static PetscErrorCode refresh(PC pc) {
-  const Hierarchy *hierarchy = pc->data;
+  Hierarchy *hierarchy = pc->data;
   Mat A = pc->P;
   int size = node_size(pc);
   for (Level *level = hierarchy->level + hierarchy->count - 1; level > hierarchy->level; level--) {

@@ -1,0 +1,184 @@
+/* Multigrid under the calls, and the changes between solves, that programs make. */
+#include "problem.h"
+
+static PetscErrorCode expect_type(KSP ksp, PCType type) {
+  PC pc;
+  PetscBool same;
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, type, &same));
+  EXPECT(same);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode set_type(KSP ksp, PCType type) {
+  PC pc;
+  PetscCall(KSPGetPC(ksp, &pc));
+  return PCSetType(pc, type);
+}
+
+TEST(levels_can_be_configured_before_the_set_up_and_outlast_a_reset) {
+  Problem problem = {2, {60, 23}, WALL_ELIMINATED};
+  KSP ksp;
+  KSP inner;
+  PC pc;
+  PetscInt levels;
+  PetscCall(problem_create_solver(&problem, "", &ksp));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCMGGetCoarseSolve(pc, &inner));
+  PetscCall(set_type(inner, PCSVD));
+  PetscCall(PCMGGetLevels(pc, &levels));
+  EXPECT(levels == 3);
+  for (PetscInt l = 1; l < levels; l++) {
+    PetscCall(PCMGGetSmoother(pc, l, &inner));
+    PetscCall(set_type(inner, PCSOR));
+  }
+  for (int pass = 0; pass < 2; pass++) {
+    PetscCall(expect_solves(ksp, 14));
+    for (PetscInt l = 0; l < levels; l++) {
+      PetscCall(PCMGGetSmoother(pc, l, &inner));
+      PetscCall(expect_type(inner, l ? PCSOR : PCSVD));
+    }
+    PetscCall(KSPReset(ksp));
+  }
+  EXPECT(problem.smallest == 60);
+  return KSPDestroy(&ksp);
+}
+
+TEST(a_new_grid_gets_the_levels_that_the_old_one_had_no_room_for) {
+  Problem problem = {2, {5, 5}};
+  KSP ksp;
+  PC pc;
+  DM larger;
+  PetscInt levels;
+  PetscCall(problem_create_solver(&problem, "-pc_mg_levels 4", &ksp));
+  PetscCall(expect_solves(ksp, 10));
+  PetscCall(problem_create_grid(&(Problem){2, {33, 33}}, &larger));
+  PetscCall(KSPSetDM(ksp, larger));
+  PetscCall(expect_solves(ksp, 10));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCMGGetLevels(pc, &levels));
+  EXPECT(levels == 4 && problem.smallest == 3);
+  PetscCall(DMDestroy(&larger));
+  return KSPDestroy(&ksp);
+}
+
+TEST(a_late_up_smoother_does_not_freeze_its_level) {
+  Problem problem = {2, {33, 33}, WALL_ELIMINATED};
+  KSP ksp;
+  KSP up;
+  PC pc;
+  Mat A;
+  PetscCall(problem_create_solver(&problem, "", &ksp));
+  PetscCall(expect_solves(ksp, 10));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCMGGetSmootherUp(pc, 1, &up));
+  PetscCall(KSPGetOperators(ksp, &A, NULL));
+  PetscCall(MatScale(A, 1000));
+  PetscCall(expect_solves(ksp, 10));
+  return KSPDestroy(&ksp);
+}
+
+/* Couples the first and the last unknown, which no stencil does. */
+static PetscErrorCode add_far_entry(Mat A) {
+  PetscInt rows;
+  PetscCall(MatGetSize(A, &rows, NULL));
+  PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_FALSE));
+  PetscCall(MatSetOption(A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscCall(MatSetValue(A, 0, rows - 1, -0.01, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY);
+}
+
+TEST(a_matrix_may_outgrow_its_stencil) {
+  Problem problem = {2, {33, 33}, WALL_ELIMINATED};
+  KSP ksp;
+  Mat A;
+  PetscCall(problem_create_solver(&problem, "", &ksp));
+  PetscCall(expect_solves(ksp, 10));
+  PetscCall(KSPGetOperators(ksp, &A, NULL));
+  PetscCall(add_far_entry(A));
+  PetscCall(expect_solves(ksp, 14));
+  return KSPDestroy(&ksp);
+}
+
+TEST(a_matrix_need_not_come_from_the_grid) {
+  Problem problem = {2, {120, 12}, .flow = 500};
+  KSP ksp;
+  Mat from_grid;
+  Mat A;
+  PetscInt rows;
+  PetscCall(problem_create_solver(&problem, "", &ksp));
+  PetscCall(KSPSetUp(ksp));
+  PetscCall(KSPGetOperators(ksp, &from_grid, NULL));
+  PetscCall(MatGetLocalSize(from_grid, &rows, NULL));
+  PetscCall(MatCreate(PETSC_COMM_WORLD, &A));
+  PetscCall(MatSetSizes(A, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetType(A, test_mat_type));
+  PetscCall(MatSetUp(A));
+  PetscCall(MatCopy(from_grid, A, DIFFERENT_NONZERO_PATTERN));
+  PetscCall(KSPSetDMActive(ksp, KSP_DMACTIVE_ALL, PETSC_FALSE));
+  PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(expect_solves(ksp, 14));
+  PetscCall(MatScale(A, -1000));
+  PetscCall(expect_solves(ksp, 14));
+  PetscCall(MatDestroy(&A));
+  return KSPDestroy(&ksp);
+}
+
+/* Like a finite-element code, it visits the cells that touch its nodes, and so reads ghosts even if
+   it has no nodes. The equation is -u'' + u + u^3 = 2. */
+static PetscErrorCode residual_by_cells(DMDALocalInfo *info, void *state, void *residual,
+                                        void *unused) {
+  (void)unused;
+  PetscScalar **u = state;
+  PetscScalar **f = residual;
+  const double area = 1.0 / (double)((info->mx - 1) * (info->my - 1));
+  for (PetscInt j = info->ys; j < info->ys + info->ym; j++) {
+    for (PetscInt i = info->xs; i < info->xs + info->xm; i++)
+      f[j][i] = 0;
+  }
+  for (PetscInt j = PetscMax(info->ys, 1); j <= PetscMin(info->ys + info->ym, info->my - 1); j++) {
+    for (PetscInt i = PetscMax(info->xs, 1); i <= PetscMin(info->xs + info->xm, info->mx - 1);
+         i++) {
+      const volatile double mean = (u[j][i] + u[j - 1][i] + u[j][i - 1] + u[j - 1][i - 1]) / 4;
+      for (int corner = 0; corner < 4; corner++) {
+        const PetscInt x = i - corner % 2;
+        const PetscInt y = j - corner / 2;
+        if (x >= info->xs && x < info->xs + info->xm && y >= info->ys && y < info->ys + info->ym)
+          f[y][x] += u[y][x] - mean + area * (u[y][x] + PetscPowRealInt(u[y][x], 3) - 2) / 4;
+      }
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode solve_by_cells(const char *options) {
+  DM da;
+  SNES snes;
+  Vec u;
+  PetscReal error;
+  PetscCall(PetscOptionsInsertString(NULL, options));
+  PetscCall(DMDACreate2d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_BOX, 25,
+                         33, 1, test_ranks, 1, 1, NULL, NULL, &da));
+  PetscCall(DMSetFromOptions(da));
+  PetscCall(DMSetUp(da));
+  PetscCall(DMDASNESSetFunctionLocal(da, INSERT_VALUES, residual_by_cells, NULL));
+  PetscCall(SNESCreate(PETSC_COMM_WORLD, &snes));
+  PetscCall(SNESSetDM(snes, da));
+  PetscCall(SNESSetFromOptions(snes));
+  PetscCall(SNESSolve(snes, NULL, NULL));
+  PetscCall(SNESGetSolution(snes, &u));
+  PetscCall(VecShift(u, -1));
+  PetscCall(VecNorm(u, NORM_INFINITY, &error));
+  EXPECT_CLOSE(error, 0, 1e-6);
+  PetscCall(SNESDestroy(&snes));
+  return DMDestroy(&da);
+}
+
+TEST(a_loop_over_cells_survives_levels_that_leave_ranks_empty) {
+  return solve_by_cells("-pc_type mg -pc_mg_levels 6");
+}
+
+TEST(a_loop_over_cells_survives_automatic_grid_sequencing) {
+  return solve_by_cells("-snes_type auto");
+}
