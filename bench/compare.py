@@ -45,7 +45,7 @@ class Result:
         text += f" {theirs.seconds:9.2e} {self.ratio:6.2f}" if theirs else " " * 17
         if self.rows >= LARGE and ours.bytes_moved > CACHE_BYTES and group_of(self.name) in STREAMING:
             text += f" {ours.bytes_moved / ours.seconds / bandwidth:5.0%}"
-        if theirs and self.rows > SMALL and group_of(self.name) == "solve":
+        if theirs and self.rows >= LARGE and group_of(self.name) == "solve":
             text += f"       {ours.peak_memory / theirs.peak_memory:5.0%}"
         return text.rstrip() + ("" if self.agrees else "  RESULTS DIFFER")
 
@@ -60,8 +60,8 @@ def group_of(name: str) -> str:
 
 def batches(cases: list[Case], rows: int) -> Iterator[list[Case]]:
     """The cases of one process. A large solve has its own, so that its memory is known."""
-    for group, members in groupby(cases, lambda case: group_of(case.name)):
-        if group == "solve" and rows > SMALL:
+    for group, members in groupby(cases, lambda case: group_of(case.name) if rows > SMALL else ""):
+        if group == "solve" and rows >= LARGE:
             yield from ([case] for case in members)
         else:
             yield list(members)
