@@ -46,13 +46,12 @@ static PetscErrorCode call_in_corner(SNES snes, DMDALocalInfo *info, DMDASNESFun
   DM da = snes->dm;
   DM whole = info->da = snes->users_grid;
   if (box_nodes(&da->owned) == 0) { /* an empty range, but inside this rank's arrays */
-    PetscCall(DMDAGetLocalInfo(whole, info));
+    PetscCall(DMDAGetCorners(whole, &info->xs, &info->ys, &info->zs, NULL, NULL, NULL));
+    PetscCall(DMDAGetGhostCorners(whole, &info->gxs, &info->gys, &info->gzs, &info->gxm, &info->gym,
+                                  &info->gzm));
     info->xs++;
     info->ys += da->dimension > 1;
     info->zs += da->dimension > 2;
-    info->xm = 0;
-    info->ym = da->dimension < 2;
-    info->zm = da->dimension < 3;
   }
   Vec in;
   Vec out;
