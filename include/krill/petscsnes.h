@@ -118,6 +118,8 @@ PETSC_EXTERN PetscErrorCode SNESGetJacobian(SNES snes, Mat *A, Mat *P, SNESJacob
 /* A function whose gradient is F, for line searches and trust regions to minimise. */
 PETSC_EXTERN PetscErrorCode SNESSetObjective(SNES snes, SNESObjectiveFn *objective, void *ctx);
 PETSC_EXTERN PetscErrorCode SNESGetObjective(SNES snes, SNESObjectiveFn **objective, void *ctx);
+/* A function for SNESSetFunction: the gradient of the objective, by differences. It is slow. */
+PETSC_EXTERN SNESFunctionFn SNESObjectiveComputeFunctionDefaultFD;
 /* Nonlinear Gauss-Seidel sweeps for F(x) = b, where b may be NULL. */
 PETSC_EXTERN PetscErrorCode SNESSetNGS(SNES snes, SNESNGSFn *sweep, void *ctx);
 PETSC_EXTERN PetscErrorCode SNESGetNGS(SNES snes, SNESNGSFn **sweep, void *ctx);

@@ -259,6 +259,32 @@ PetscErrorCode SNESComputeObjective(SNES snes, Vec x, PetscReal *value) {
   return PETSC_SUCCESS;
 }
 
+/* Fourth order, so that the result is smooth enough to be differenced again. */
+PetscErrorCode SNESObjectiveComputeFunctionDefaultFD(SNES snes, Vec x, Vec f, void *ctx) {
+  static const double shift[] = {-2, -1, 1, 2}, weight[] = {1, -8, 8, -1};
+  SNESObjectiveFn *objective;
+  Vec moved;
+  PetscCall(SNESGetObjective(snes, &objective, &ctx));
+  PetscCheck(objective, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "There is no objective to difference: call SNESSetObjective()");
+  PetscCall(VecDuplicate(x, &moved));
+  PetscCall(VecSet(f, 0));
+  for (PetscInt k = 0; k < 4 * x->layout.global; k++) {
+    const bool mine = layout_owns(&x->layout, k / 4);
+    const PetscInt i = k / 4 - x->layout.first;
+    const double h = mine ? 1e-4 * (1 + fabs(vec_read(x, ON_HOST)[i])) : 0;
+    double value;
+    PetscCall(VecCopy(x, moved));
+    double *entry = vec_update(moved, ON_HOST);
+    if (mine)
+      entry[i] += shift[k % 4] * h;
+    PetscCall(objective(snes, moved, &value, ctx));
+    if (mine)
+      vec_update(f, ON_HOST)[i] += weight[k % 4] * value / (12 * h);
+  }
+  return VecDestroy(&moved);
+}
+
 PetscErrorCode SNESComputeNGS(SNES snes, Vec b, Vec x) {
   CHECK_SNES(snes);
   CHECK_VEC_WRITABLE(x);

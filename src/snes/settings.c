@@ -257,6 +257,11 @@ static PetscErrorCode forcing_options(SNES snes) {
 static PetscErrorCode jacobian_options(SNES snes) {
   bool columns = false;
   bool colors = false;
+  bool gradient = false;
+  PetscCall(option_bool(snes, "-snes_fd_function",
+                        "Difference the objective for the residual (slow)", &gradient, NULL));
+  if (gradient)
+    PetscCall(SNESSetFunction(snes, NULL, SNESObjectiveComputeFunctionDefaultFD, NULL));
   PetscCall(option_bool(snes, "-snes_fd", "Difference the Jacobian column by column (slow)",
                         &columns, NULL));
   PetscCall(

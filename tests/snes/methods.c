@@ -127,6 +127,32 @@ TEST(local_function_may_add_to_ghosts_and_have_an_objective) {
   return square_solve(snes, 8);
 }
 
+TEST(the_residual_may_be_differenced_from_the_objective) {
+  SNES snes;
+  DM da;
+  Vec x, f, differenced;
+  PetscReal size, error;
+  PetscCall(square_create("", &snes, &da));
+  PetscCall(DMDASNESSetFunctionLocal(da, ADD_VALUES, square_by_edges, NULL));
+  PetscCall(DMCreateGlobalVector(da, &x));
+  PetscCall(VecDuplicate(x, &f));
+  PetscCall(VecDuplicate(x, &differenced));
+  PetscCall(VecSetRandom(x, NULL));
+  PetscCall(SNESComputeFunction(snes, x, f));
+  PetscCall(PetscOptionsSetValue(NULL, "-snes_fd_function", NULL));
+  PetscCall(SNESSetFromOptions(snes));
+  PetscCall(DMDASNESSetObjectiveLocal(da, edge_energy, NULL));
+  PetscCall(SNESComputeFunction(snes, x, differenced));
+  PetscCall(VecNorm(f, NORM_2, &size));
+  PetscCall(VecAXPY(f, -1, differenced));
+  PetscCall(VecNorm(f, NORM_2, &error));
+  EXPECT(error > 0 && error < 1e-9 * size);
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&f));
+  PetscCall(VecDestroy(&differenced));
+  return SNESDestroy(&snes);
+}
+
 static PetscErrorCode frozen_matrix(SNES snes, Vec x, Mat A, Mat P, void *context) {
   (void)snes, (void)A;
   Cubic *cubic = context;
