@@ -19,9 +19,10 @@ PetscErrorCode mat_set_rows(Mat A, double alpha, const SplitCsr *csr, const bool
 }
 
 PetscErrorCode mat_make_settable(Mat A) {
-  PetscCheck(
-      A->kind != &nest_kind, A->object.comm, PETSC_ERR_SUP,
-      "The entries of a nest cannot be changed in this way: change its blocks, or use MatConvert");
+  PetscCheck(A->kind != &nest_kind && !transpose_source(A), A->object.comm, PETSC_ERR_SUP,
+             "The entries of a %s cannot be changed in this way: change the matrices that it is "
+             "made of, or use MatConvert",
+             A->object.type);
   return A->kind->set_row ? PETSC_SUCCESS : mat_make_general(A);
 }
 
@@ -46,7 +47,7 @@ PetscErrorCode MatZeroEntries(Mat A) {
              "MatAssemblyBegin and MatAssemblyEnd first");
   LOG_EVENT("MatZeroEntries");
   if (!A->kind->zero)
-    PetscCall(mat_make_general(A));
+    PetscCall(mat_make_settable(A));
   PetscCall(A->kind->zero(A));
   return mat_changed(A);
 }
@@ -67,14 +68,7 @@ PetscErrorCode MatScale(Mat A, PetscScalar factor) {
   } else {
     const SplitCsr *csr;
     PetscCall(mat_edit_begin(A, &csr));
-    for (int which = 0; which < 2; which++) {
-      double *value = split_part(csr, which)->value;
-      const int entries = csr_entries(split_part(csr, which));
-#pragma omp simd
-      for (int k = 0; k < entries; k++)
-        value[k] *= factor;
-      log_work(ON_HOST, entries, 16.0 * entries);
-    }
+    split_scale(csr, factor);
     PetscCall(mat_edit_end(A, NULL));
   }
   return changed_symmetrically(A, symmetric);
@@ -120,12 +114,15 @@ PetscErrorCode MatDiagonalSet(Mat A, Vec diagonal, InsertMode mode) {
     PetscCall(MatAssemblyBegin(A, MAT_FLUSH_ASSEMBLY));
     PetscCall(MatAssemblyEnd(A, MAT_FLUSH_ASSEMBLY));
   }
+  const bool symmetric = A->symmetric == PETSC_BOOL3_TRUE && (A->assembled || !A->assemblies);
   bool done = false;
   if (A->kind->set_diagonal)
     PetscCall(A->kind->set_diagonal(A, diagonal, mode == ADD_VALUES, &done));
-  if (done)
-    return A->assembled ? changed_symmetrically(A, A->symmetric) : mat_finish(A, false);
-  return mat_set_diagonal(A, vec_read(diagonal, ON_HOST), 1, NULL, mode == ADD_VALUES);
+  if (!done)
+    PetscCall(mat_set_diagonal(A, vec_read(diagonal, ON_HOST), 1, NULL, mode == ADD_VALUES));
+  else if (!A->assembled)
+    PetscCall(mat_finish(A, false));
+  return symmetric ? changed_symmetrically(A, PETSC_BOOL3_TRUE) : mat_changed(A);
 }
 
 PetscErrorCode MatDiagonalScale(Mat A, Vec left, Vec right) {

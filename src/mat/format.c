@@ -163,12 +163,15 @@ static PetscErrorCode choose_host_form(Format format) {
   if (filled < A->rows / 4 || csr_entries(A) < LEAST_FORMATTED_ENTRIES)
     return row_index_create_loose(A, 1, &format->index);
   format->form = FORM_RUNS;
-  if (csr_suits_runs(A))
+  if (!format->in_flux && csr_suits_runs(A))
     return PETSC_SUCCESS;
+  format->form = FORM_GROUPS;
   PetscCall(row_index_create_groups(A, &format->index));
-  format->form = format->index.group ? FORM_GROUPS : FORM_SLICES;
-  if (format->form == FORM_GROUPS)
+  if (format->index.group)
     return PETSC_SUCCESS;
+  if (format->in_flux)
+    return row_index_create_loose(A, 0, &format->index);
+  format->form = FORM_SLICES;
   PetscCall(slices_plan(A, HOST_SLICE_ROWS, &format->slices));
   return row_index_create_loose(A, LONGEST_SLICED_ROW + 1, &format->index);
 }

@@ -70,7 +70,8 @@ PetscErrorCode row_index_create_groups(const Csr *A, RowIndex *index) {
 }
 
 PetscErrorCode row_index_create_loose(const Csr *A, int length, RowIndex *index) {
-  PetscCall(PetscMalloc1(PetscMin(A->rows, csr_entries(A) / length), &index->loose_row));
+  const int most = length ? PetscMin(A->rows, csr_entries(A) / length) : A->rows;
+  PetscCall(PetscMalloc1(most, &index->loose_row));
   for (int row = 0; row < A->rows; row++) {
     if (csr_row_length(A, row) >= length)
       index->loose_row[index->loose_rows++] = row;

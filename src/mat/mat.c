@@ -193,9 +193,12 @@ PetscErrorCode MatSetType(Mat A, MatType type) {
   const MatFamily family = types[name / 3].family;
   if (types[name / 3].on_device)
     PetscCall(device_require());
-  /* Sparse types share their storage; any other change starts afresh. */
-  const bool both_sparse = family < MAT_DENSE && A->family < MAT_DENSE;
-  if (A->kind && !both_sparse &&
+  /* Sparse types share their storage, unless the entries must now be symmetric. Any other change
+     starts afresh. */
+  const bool may_hold_entries = A->touched || A->kind == &general_kind;
+  const bool keeps_storage =
+      family < MAT_DENSE && A->family < MAT_DENSE && !(family == MAT_SBAIJ && may_hold_entries);
+  if (A->kind && !keeps_storage &&
       (family != A->family || (family == MAT_OTHER && A->kind != &shell_kind))) {
     PetscCall(mat_drop_kind(A));
     A->assembled = A->touched = false;

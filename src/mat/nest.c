@@ -100,13 +100,41 @@ static PetscErrorCode same_set(Mat A, IS a, IS b, PetscBool *same) {
   return PETSC_SUCCESS;
 }
 
+/* Whether block b changes along with another: an earlier use of the same matrix, or its source. */
+static bool follows(const Nest *nest, int b, int other) {
+  Mat leader = nest->block[other];
+  return leader && nest->block[b] &&
+         ((other < b && leader == nest->block[b]) || leader == transpose_source(nest->block[b]));
+}
+
+static bool is_independent(const Nest *nest, int b) {
+  for (int other = 0; other < block_count(nest); other++) {
+    if (follows(nest, b, other))
+      return false;
+  }
+  return nest->block[b];
+}
+
+/* Refuses a change to one block that would reach another. */
+static PetscErrorCode check_unshared(Mat A, int b) {
+  const Nest *nest = A->data;
+  for (int other = 0; other < block_count(nest); other++)
+    PetscCheck(!follows(nest, b, other) && !follows(nest, other, b), A->object.comm, PETSC_ERR_SUP,
+               "Cannot change block (%d, %d) alone, as the nest holds its matrix twice: change a "
+               "copy from MatDuplicate",
+               b / nest->count[COLUMNS], b % nest->count[COLUMNS]);
+  return PETSC_SUCCESS;
+}
+
 /* Refuses a nest whose diagonal does not run through the diagonals of its blocks. */
-static PetscErrorCode check_diagonal(Mat A, bool all_present) {
+static PetscErrorCode check_diagonal(Mat A, bool to_change) {
   Nest *nest = A->data;
   PetscBool same = nest->count[ROWS] == nest->count[COLUMNS];
   for (int i = 0; same && i < nest->count[ROWS]; i++) {
     PetscCall(same_set(A, nest->band[ROWS][i].set, nest->band[COLUMNS][i].set, &same));
-    if (same && all_present && !block_at(nest, i, i)) {
+    if (to_change)
+      PetscCall(check_unshared(A, i * (nest->count[COLUMNS] + 1)));
+    if (same && to_change && !block_at(nest, i, i)) {
       SplitCsr empty = {0};
       const Layout *layout = &nest->band[ROWS][i].set->layout;
       PetscCall(mat_from_split(A->object.comm, layout, layout, A->place, &empty,
@@ -149,20 +177,10 @@ static PetscErrorCode set_diagonal(Mat A, Vec diagonal, bool add, bool *done) {
   return PETSC_SUCCESS;
 }
 
-/* Whether block b is there, and is not the same matrix as an earlier one. */
-static bool is_first_use(const Nest *nest, int b) {
-  for (int earlier = 0; earlier < b; earlier++) {
-    if (nest->block[earlier] == nest->block[b])
-      return false;
-  }
-  return nest->block[b];
-}
-
 static PetscErrorCode diagonal_scale(Mat A, Vec left, Vec right) {
   Nest *nest = A->data;
   for (int b = 0; b < block_count(nest); b++)
-    PetscCheck(!nest->block[b] || is_first_use(nest, b), A->object.comm, PETSC_ERR_SUP,
-               "Cannot scale the rows or columns of a nest that holds one matrix twice");
+    PetscCall(check_unshared(A, b));
   if (left)
     PetscCall(transfer(A, ROWS, left, SCATTER_FORWARD));
   if (right)
@@ -179,7 +197,7 @@ static PetscErrorCode diagonal_scale(Mat A, Vec left, Vec right) {
 static PetscErrorCode zero(Mat A) {
   Nest *nest = A->data;
   for (int b = 0; b < block_count(nest); b++) {
-    if (nest->block[b])
+    if (is_independent(nest, b))
       PetscCall(MatZeroEntries(nest->block[b]));
   }
   return PETSC_SUCCESS;
@@ -188,7 +206,7 @@ static PetscErrorCode zero(Mat A) {
 static PetscErrorCode scale(Mat A, double factor) {
   Nest *nest = A->data;
   for (int b = 0; b < block_count(nest); b++) {
-    if (is_first_use(nest, b))
+    if (is_independent(nest, b))
       PetscCall(MatScale(nest->block[b], factor));
   }
   return PETSC_SUCCESS;
@@ -212,6 +230,12 @@ static PetscErrorCode combine(Mat Y, double beta, double alpha, Mat X, bool *don
   Nest *to = Y->data;
   const Nest *from = X->data;
   *done = to->count[ROWS] == from->count[ROWS] && to->count[COLUMNS] == from->count[COLUMNS];
+  for (int side = 0; side < 2; side++) {
+    for (int i = 0; *done && i < to->count[side]; i++)
+      PetscCall(same_set(Y, to->band[side][i].set, from->band[side][i].set, done));
+  }
+  for (int b = 0; *done && b < block_count(to); b++)
+    PetscCall(check_unshared(Y, b));
   for (int b = 0; *done && b < block_count(to); b++) {
     if (!to->block[b] && from->block[b])
       PetscCall(MatDuplicate(from->block[b], MAT_DO_NOT_COPY_VALUES, &to->block[b]));

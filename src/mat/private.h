@@ -69,6 +69,7 @@ PetscErrorCode split_add_entries(const Layout *rows, const Layout *columns, MatE
                                  bool add, SplitCsr *csr);
 PetscErrorCode csr_create_empty(int rows, int columns, Csr *A);
 PetscErrorCode split_copy(const SplitCsr *A, SplitCsr *B);
+void split_scale(const SplitCsr *A, double factor);
 /* A += beta B, in new arrays. */
 PetscErrorCode split_accumulate(SplitCsr *A, double beta, const SplitCsr *B);
 bool split_same_pattern(const SplitCsr *A, const SplitCsr *B);
@@ -162,5 +163,7 @@ PetscErrorCode shell_duplicate(Mat A, MatDuplicateOption option, Mat *B);
 PetscErrorCode shell_add(Mat Y, double alpha, Mat X);
 /* The block that the index sets name, if there is one; else *block is left alone. */
 PetscErrorCode nest_find_block(Mat A, IS rows, IS columns, Mat *block);
+/* The matrix that MatCreateTranspose made A from, or NULL. */
+Mat transpose_source(Mat A);
 bool nest_has_entries(Mat A);
 PetscErrorCode nest_view(Mat A, PetscViewer viewer);

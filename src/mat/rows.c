@@ -29,8 +29,11 @@ PetscErrorCode entries_route(MPI_Comm comm, const Layout *rows, MatEntries *list
 }
 
 bool mat_has_entries(Mat A) {
-  return A->kind == &nest_kind ? nest_has_entries(A)
-                               : A->kind == &general_kind || (A->kind && A->kind->export_csr);
+  if (A->kind == &nest_kind)
+    return nest_has_entries(A);
+  if (transpose_source(A))
+    return mat_has_entries(transpose_source(A));
+  return A->kind == &general_kind || (A->kind && A->kind->export_csr);
 }
 
 PetscErrorCode mat_get_csr(Mat A, const SplitCsr **csr) {

@@ -1,4 +1,4 @@
-/* Matrices known by their action: the user's shells, and transposes that are not formed. */
+/* The user's shells: matrices known by their action. */
 #include "mat/private.h"
 
 /* One change to a shell. With B for the matrix before it, the matrix is
@@ -349,47 +349,4 @@ PetscErrorCode MatHasOperation(Mat A, MatOperation operation, PetscBool *has) {
   PetscCall(MatGetOperation(A, operation, &function));
   *has = function != NULL;
   return PETSC_SUCCESS;
-}
-
-/* The data of a transpose is the matrix itself. */
-
-static PetscErrorCode destroy_inner(Mat A) {
-  return object_assign(&A->data, NULL);
-}
-
-static uint64_t state_of_inner(Mat A) {
-  return mat_state(A->data);
-}
-
-static PetscErrorCode transposed_multiply(Mat A, MatProductArgs *args) {
-  return mat_multiply_add(A->data, true, args->alpha, args->x, args->b, args->y);
-}
-
-static PetscErrorCode transposed_multiply_transpose(Mat A, MatProductArgs *args) {
-  return mat_multiply_add(A->data, false, args->alpha, args->x, args->b, args->y);
-}
-
-static PetscErrorCode transposed_diagonal(Mat A, Vec diagonal) {
-  return MatGetDiagonal(A->data, diagonal);
-}
-
-static PetscErrorCode transposed_rows(Mat A, SplitCsr *csr) {
-  return split_transpose(A->data, csr);
-}
-
-PetscErrorCode MatCreateTranspose(Mat A, Mat *B) {
-  static const MatKind kind = {.name = "transpose",
-                               .multiply = transposed_multiply,
-                               .multiply_transpose = transposed_multiply_transpose,
-                               .get_diagonal = transposed_diagonal,
-                               .export_csr = transposed_rows,
-                               .collective_export = true,
-                               .inner_state = state_of_inner,
-                               .destroy = destroy_inner};
-  CHECK_MAT_SET_UP(A);
-  CHECK_POINTER(B);
-  PetscCall(mat_create_kind(A->object.comm, &kind, NULL, NULL, &A->columns, &A->rows, B));
-  (*B)->place = A->place;
-  (*B)->vec_place = A->vec_place;
-  return object_assign(&(*B)->data, A);
 }

@@ -22,6 +22,17 @@ PetscErrorCode split_copy(const SplitCsr *A, SplitCsr *B) {
   return PETSC_SUCCESS;
 }
 
+void split_scale(const SplitCsr *A, double factor) {
+  for (int which = 0; which < 2; which++) {
+    double *value = split_part(A, which)->value;
+    const int entries = csr_entries(split_part(A, which));
+#pragma omp simd
+    for (int k = 0; k < entries; k++)
+      value[k] *= factor;
+    log_work(ON_HOST, entries, 16.0 * entries);
+  }
+}
+
 /* A stable sort, so that of repeated entries the last stays the last. */
 static PetscErrorCode sort_global_row(int count, PetscInt *column, double *value) {
   if (count > 48)

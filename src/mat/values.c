@@ -124,6 +124,15 @@ static PetscErrorCode set_entry(Mat A, PetscInt row, PetscInt column, double val
   return missing && !ignorable ? refuse_new_entry(A, local, column) : PETSC_SUCCESS;
 }
 
+/* The options on other ranks' entries speak of the caller's entry, not of its image. */
+static PetscErrorCode set_mirror_image(Mat A, PetscInt row, PetscInt column, double value,
+                                       bool add) {
+  if (!layout_owns(&A->rows, row) && A->option[MAT_IGNORE_OFF_PROC_ENTRIES])
+    return PETSC_SUCCESS;
+  return layout_owns(&A->rows, column) ? set_entry(A, column, row, value, add)
+                                       : entries_append(&A->stash, column, row, value);
+}
+
 static PetscErrorCode set_one_by_one(Mat A, int m, const PetscInt *rows, int n,
                                      const PetscInt *columns, const double *values, bool add) {
   for (int i = 0; i < m; i++) {
@@ -141,7 +150,7 @@ static PetscErrorCode set_one_by_one(Mat A, int m, const PetscInt *rows, int n,
       }
       PetscCall(set_entry(A, rows[i], columns[j], value, add));
       if (A->family == MAT_SBAIJ && columns[j] != rows[i])
-        PetscCall(set_entry(A, columns[j], rows[i], value, add));
+        PetscCall(set_mirror_image(A, rows[i], columns[j], value, add));
     }
   }
   return PETSC_SUCCESS;

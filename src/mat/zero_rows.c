@@ -116,11 +116,13 @@ static PetscErrorCode zero_rows(Mat A, bool columns, PetscInt count, const Petsc
   PetscCall(mark_rows(A, count, rows, &marked));
   const double *known = x && b ? vec_read(x, ON_HOST) : NULL;
   double *right_side = x && b ? vec_update(b, ON_HOST) : NULL;
-  if (!columns)
-    A->symmetric = A->spd = PETSC_BOOL3_UNKNOWN;
+  const bool symmetric = columns && A->symmetric == PETSC_BOOL3_TRUE;
+  const bool spd = columns && A->spd == PETSC_BOOL3_TRUE && diagonal > 0;
   PetscCall(!columns && A->kind->zero_rows
                 ? zero_by_kind(A, marked, diagonal)
                 : zero_marked(A, columns, marked, diagonal, known, right_side));
+  A->symmetric = symmetric ? PETSC_BOOL3_TRUE : PETSC_BOOL3_UNKNOWN;
+  A->spd = spd ? PETSC_BOOL3_TRUE : PETSC_BOOL3_UNKNOWN;
   for (int i = 0; known && i < A->rows.local; i++)
     right_side[i] = marked[i] ? diagonal * known[i] : right_side[i];
   if (x && b)

@@ -41,6 +41,8 @@ static PetscErrorCode setup_split(PC pc, Split *split) {
                   : extract(pc->P, split->set, split->set, &split->P));
   if ((fs->diagonal_from_A || pc->use_A) && (pc->A != pc->P || given))
     PetscCall(extract(pc->A, split->set, split->set, &split->A));
+  else
+    PetscCall(MatDestroy(&split->A));
   Mat A = split->A ? split->A : split->P;
   PetscCall(PetscObjectQuery(&split->set->object, "nullspace", &given));
   if (given)

@@ -1,0 +1,78 @@
+/* A transpose that is not formed, and so follows the matrix that it was made from. */
+#include "mat/private.h"
+
+typedef struct {
+  Mat source;
+  double factor;
+} Transpose;
+
+static PetscErrorCode destroy(Mat A) {
+  PetscCall(MatDestroy(&((Transpose *)A->data)->source));
+  return PetscFree(A->data);
+}
+
+static uint64_t inner_state(Mat A) {
+  return mat_state(transpose_source(A));
+}
+
+static PetscErrorCode product(const Transpose *T, bool transpose, const MatProductArgs *args) {
+  CHECK_MAT(T->source);
+  return mat_multiply_add(T->source, !transpose, T->factor * args->alpha, args->x, args->b,
+                          args->y);
+}
+
+static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
+  return product(A->data, false, args);
+}
+
+static PetscErrorCode multiply_transpose(Mat A, MatProductArgs *args) {
+  return product(A->data, true, args);
+}
+
+static PetscErrorCode get_diagonal(Mat A, Vec diagonal) {
+  const Transpose *T = A->data;
+  PetscCall(MatGetDiagonal(T->source, diagonal));
+  return VecScale(diagonal, T->factor);
+}
+
+static PetscErrorCode export_csr(Mat A, SplitCsr *csr) {
+  const Transpose *T = A->data;
+  CHECK_MAT(T->source);
+  PetscCall(split_transpose(T->source, csr));
+  split_scale(csr, T->factor);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode scale(Mat A, double factor) {
+  ((Transpose *)A->data)->factor *= factor;
+  return PETSC_SUCCESS;
+}
+
+static const MatKind transpose_kind = {
+    .name = "transpose",
+    .multiply = multiply,
+    .multiply_transpose = multiply_transpose,
+    .get_diagonal = get_diagonal,
+    .export_csr = export_csr,
+    .collective_export = true,
+    .scale = scale,
+    .inner_state = inner_state,
+    .destroy = destroy,
+};
+
+Mat transpose_source(Mat A) {
+  return A->kind == &transpose_kind ? ((Transpose *)A->data)->source : NULL;
+}
+
+PetscErrorCode MatCreateTranspose(Mat A, Mat *B) {
+  CHECK_MAT_SET_UP(A);
+  CHECK_POINTER(B);
+  Transpose *T;
+  PetscCall(PetscNew(&T));
+  T->factor = 1;
+  PetscCall(object_assign(&T->source, A));
+  PetscCall(mat_create_kind(A->object.comm, &transpose_kind, T, NULL, &A->columns, &A->rows, B));
+  (*B)->place = A->place;
+  (*B)->vec_place = A->vec_place;
+  return PETSC_SUCCESS;
+}
