@@ -116,6 +116,23 @@ TEST(gamg_keeps_its_interpolation_when_values_change) {
   return MatDestroy(&A);
 }
 
+TEST(gamg_starts_afresh_for_quite_other_coefficients) {
+  Mat A, B;
+  KSP ksp;
+  PetscInt kept, fresh;
+  PetscCall(diffusion_matrix(PETSC_COMM_WORLD, (Diffusion){.size = {25, 25}}, &A));
+  PetscCall(diffusion_matrix(PETSC_COMM_WORLD, (Diffusion){.size = {25, 25}, .contrast = 1e4}, &B));
+  PetscCall(solver_with(A, GAMG, &ksp));
+  PetscCall(KSPSetUp(ksp));
+  PetscCall(MatCopy(B, A, SAME_NONZERO_PATTERN));
+  PetscCall(expect_solved(ksp, false, 1e-6, &kept));
+  PetscCall(solve_with(B, GAMG, 1e-6, &fresh));
+  EXPECT(kept == fresh);
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(MatDestroy(&A));
+  return MatDestroy(&B);
+}
+
 /* A beam of springs between neighbouring nodes, diagonal ones too, that is held at one end. */
 static PetscErrorCode truss(int dimension, Mat *A, Vec *coordinates) {
   const int size[3] = {dimension == 2 ? 100 : 40, dimension == 2 ? 6 : 3, dimension == 2 ? 1 : 3};

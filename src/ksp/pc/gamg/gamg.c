@@ -7,7 +7,7 @@
 #include "ksp/pc/mg.h"
 #include "sys/options.h"
 
-enum { MOST_LEVELS = 30, CHEAP_TO_FACTOR = 2000 };
+enum { MOST_LEVELS = 30, CHEAP_TO_FACTOR = 2000, STALE_CONTRAST = 100 };
 
 typedef struct {
   Hierarchy hierarchy;
@@ -19,7 +19,8 @@ typedef struct {
   PetscInt most_levels;
   PetscInt coarse_rows;
   PetscInt rank_rows;
-  bool reuse;
+  PetscBool3 reuse; /* unknown: as long as the contrast stays much the same */
+  double contrast;  /* of the diagonal, when the levels were made */
   bool steps_given;
   bool symmetric; /* as the matrix was when the levels were made */
 } Gamg;
@@ -243,24 +244,36 @@ static PetscErrorCode refresh(PC pc) {
   return PETSC_SUCCESS;
 }
 
+/* The largest entry of the diagonal over the least. */
+static PetscErrorCode find_contrast(Mat A, double *contrast) {
+  Vec diagonal;
+  double least;
+  PetscCall(MatCreateVecs(A, NULL, &diagonal));
+  PetscCall(MatGetDiagonal(A, diagonal));
+  PetscCall(VecAbs(diagonal));
+  PetscCall(VecMin(diagonal, NULL, &least));
+  PetscCall(VecMax(diagonal, NULL, contrast));
+  *contrast /= least;
+  return VecDestroy(&diagonal);
+}
+
+/* Interpolations that were made for quite other coefficients cost more iterations than new ones. */
+static bool keeps_interpolations(const Gamg *gamg, double contrast) {
+  if (gamg->reuse != PETSC_BOOL3_UNKNOWN)
+    return gamg->reuse == PETSC_BOOL3_TRUE;
+  return !(contrast > STALE_CONTRAST * gamg->contrast ||
+           gamg->contrast > STALE_CONTRAST * contrast);
+}
+
 /* Coarse operators in fp32 add noise of 1e-7 to a smooth correction, which outweighs it in energy
  * once the condition number nears 1e14. That grows with the range of the diagonal, and with the
  * depth. */
-static PetscErrorCode choose_precision(PC pc) {
+static void choose_precision(PC pc, double contrast) {
   Hierarchy *hierarchy = pc->data;
-  Vec diagonal;
-  double least;
-  double greatest;
-  PetscCall(MatCreateVecs(pc->P, NULL, &diagonal));
-  PetscCall(MatGetDiagonal(pc->P, diagonal));
-  PetscCall(VecAbs(diagonal));
-  PetscCall(VecMin(diagonal, NULL, &least));
-  PetscCall(VecMax(diagonal, NULL, &greatest));
-  const bool single = !pc->only_double && greatest / least * pow(10, hierarchy->count + 1) < 1e12;
+  const bool single = !pc->only_double && contrast * pow(10, hierarchy->count + 1) < 1e12;
   /* The coarsest operator is solved with, and for blocks a second copy gains too little. */
   for (int l = 1; l < hierarchy->count - 1; l++)
     hierarchy->level[l].A->single = single && hierarchy->level[l].A->rows.block == 1;
-  return VecDestroy(&diagonal);
 }
 
 /* If the matrix is singular, its coarsest zero pivot holds the rounding of all the rows. */
@@ -287,15 +300,22 @@ static PetscErrorCode check_entries(PC pc) {
 }
 
 static PetscErrorCode setup(PC pc, bool new_pattern) {
-  const Gamg *gamg = pc->data;
+  Gamg *gamg = pc->data;
   PetscCall(factor_check_matrix(pc));
   PetscCall(check_entries(pc));
   if (pc->failure)
     return hierarchy_destroy(pc);
-  PetscCall(new_pattern || !gamg->hierarchy.count || !gamg->reuse ? build(pc) : refresh(pc));
+  double contrast;
+  PetscCall(find_contrast(pc->P, &contrast));
+  if (new_pattern || !gamg->hierarchy.count || !keeps_interpolations(gamg, contrast)) {
+    gamg->contrast = contrast;
+    PetscCall(build(pc));
+  } else {
+    PetscCall(refresh(pc));
+  }
+  choose_precision(pc, contrast);
   PetscCall(mat_release_csr(pc->P));
-  PetscCall(choose_coarse_solver(pc));
-  return choose_precision(pc);
+  return choose_coarse_solver(pc);
 }
 
 static PetscErrorCode create(PC pc) {
@@ -306,7 +326,7 @@ static PetscErrorCode create(PC pc) {
                              .most_levels = MOST_LEVELS,
                              .coarse_rows = 300,
                              .rank_rows = 1000,
-                             .reuse = true};
+                             .reuse = PETSC_BOOL3_UNKNOWN};
   return hierarchy_create(pc);
 }
 
@@ -315,6 +335,8 @@ static PetscErrorCode options(PC pc) {
   Gamg wanted = *(Gamg *)pc->data;
   PetscInt thresholds = MOST_LEVELS;
   int type = 0;
+  bool reuse = true;
+  bool reuse_given;
   PetscCall(option_choice(pc, "-pc_gamg_type", "Only agg, for aggregation", types, &type, NULL));
   PetscCall(option_reals(pc, "-pc_gamg_threshold",
                          "For each level, the scaled size up to which an entry is weak",
@@ -334,8 +356,8 @@ static PetscErrorCode options(PC pc) {
   PetscCall(option_int(pc, "-pc_gamg_process_eq_limit", "Fewest rows that keep a rank in a level",
                        &wanted.rank_rows, NULL));
   PetscCall(option_bool(pc, "-pc_gamg_reuse_interpolation",
-                        "Keep the interpolations when only the values change", &wanted.reuse,
-                        NULL));
+                        "Keep the interpolations when only the values change", &reuse,
+                        &reuse_given));
   if (thresholds)
     PetscCall(PCGAMGSetThreshold(pc, wanted.threshold, thresholds));
   PetscCall(PCGAMGSetThresholdScale(pc, wanted.threshold_scale));
@@ -345,7 +367,8 @@ static PetscErrorCode options(PC pc) {
   PetscCall(PCGAMGSetNlevels(pc, wanted.most_levels));
   PetscCall(PCGAMGSetCoarseEqLim(pc, wanted.coarse_rows));
   PetscCall(PCGAMGSetProcEqLim(pc, wanted.rank_rows));
-  PetscCall(PCGAMGSetReuseInterpolation(pc, wanted.reuse));
+  if (reuse_given)
+    PetscCall(PCGAMGSetReuseInterpolation(pc, reuse));
   return hierarchy_options(pc);
 }
 
@@ -440,6 +463,6 @@ PetscErrorCode PCGAMGSetProcEqLim(PC pc, PetscInt rows) {
 
 PetscErrorCode PCGAMGSetReuseInterpolation(PC pc, PetscBool reuse) {
   GAMG_TO_SET(pc);
-  gamg->reuse = reuse;
+  gamg->reuse = reuse ? PETSC_BOOL3_TRUE : PETSC_BOOL3_FALSE;
   return PETSC_SUCCESS;
 }
