@@ -1,7 +1,5 @@
-/* Additive Schwarz. A rank's subdomains lie end to end in one sequential vector, and their solvers
-   see it through windows. */
-#include "comm/comm.h"
-#include "ksp/ksp.h"
+/* Additive Schwarz. A rank's subdomains lie end to end in one sequential vector. */
+#include "ksp/pc/subdomains.h"
 #include "sys/options.h"
 
 const char *const PCASMTypes[] = {"NONE",      "RESTRICT", "INTERPOLATE", "BASIC",
@@ -10,25 +8,13 @@ const char *const PCASMTypes[] = {"NONE",      "RESTRICT", "INTERPOLATE", "BASIC
 enum { INNER, WIDE };
 
 typedef struct {
-  int offset;
-  Vec r;
-  Vec z;
-} Subdomain;
-
-typedef struct {
+  Subdomains subdomains;
   PCASMType type;
-
   PetscInt overlap; /* -1 until it is given */
   PetscInt count;   /* on this rank */
   IS *given[2];     /* the user's inner and wide sets, or NULL */
 
-  PetscInt first;
-  PetscInt total;
   IS *sets[2];
-  Subdomain *subdomains;
-  KSP *solvers;
-  Mat *A;
-  Mat *P;
   Vec r;
   Vec z;
   VecScatter scatter[2]; /* from a global vector to the inner, or to all, entries of r and z */
@@ -63,7 +49,7 @@ static PetscErrorCode make_sets(PC pc, Schwarz *schwarz) {
   for (PetscInt k = 0; k < count; k++) {
     IS *inner = &schwarz->sets[INNER][k];
     IS *wide = &schwarz->sets[WIDE][k];
-    const PetscInt length = rows->block * (blocks / count + (k < blocks % count));
+    const PetscInt length = rows->block * share(blocks, count, k);
     if (schwarz->given[INNER])
       PetscCall(copy_sorted(schwarz->given[INNER][k], inner));
     else if (schwarz->given[WIDE] && count > 1)
@@ -93,7 +79,7 @@ static PetscErrorCode make_scatter(PC pc, Schwarz *schwarz, int which) {
       while (next < chosen->layout.local && is_at(chosen, next) < is_at(wide, at))
         next++;
       index[0][count] = is_at(wide, at);
-      index[1][count] = schwarz->subdomains[k].offset + at;
+      index[1][count] = schwarz->subdomains.part[k].offset + at;
       count += next < chosen->layout.local && is_at(chosen, next) == is_at(wide, at);
     }
   }
@@ -110,24 +96,16 @@ static PetscErrorCode make_scatter(PC pc, Schwarz *schwarz, int which) {
 }
 
 static PetscErrorCode divide(PC pc, Schwarz *schwarz) {
-  Layout layout = {0};
-  PetscCall(layout_create(pc->object.comm, schwarz->count, PETSC_DECIDE, 1, &layout));
-  schwarz->first = layout.first;
-  schwarz->total = layout.global;
-  layout_destroy(&layout);
   PetscCall(make_sets(pc, schwarz));
-  PetscCall(PetscCalloc2(schwarz->count, &schwarz->subdomains, schwarz->count, &schwarz->solvers));
+  PetscCall(subdomains_create(pc, schwarz->count));
   PetscInt length = 0;
   for (PetscInt k = 0; k < schwarz->count; k++) {
-    Subdomain *subdomain = &schwarz->subdomains[k];
-    const Layout *rows = &schwarz->sets[WIDE][k]->layout;
     /* An even offset keeps a window aligned for the device. */
-    subdomain->offset = (int)(length + length % 2);
-    length = subdomain->offset + rows->local;
-    PetscCall(vec_create_window(PETSC_COMM_SELF, rows, &subdomain->r));
-    PetscCall(vec_create_window(PETSC_COMM_SELF, rows, &subdomain->z));
-    PetscCall(pc_inner_create(pc, PETSC_COMM_SELF, "sub_", &schwarz->solvers[k]));
+    length += length % 2;
+    schwarz->subdomains.part[k].offset = (int)length;
+    length += schwarz->sets[WIDE][k]->layout.local;
   }
+  Layout layout = {0};
   PetscCall(layout_create(PETSC_COMM_SELF, length, length, 1, &layout));
   PetscCall(vec_create_like(PETSC_COMM_SELF, &layout, pc->P->vec_place, &schwarz->r));
   PetscCall(vec_create_like(PETSC_COMM_SELF, &layout, pc->P->vec_place, &schwarz->z));
@@ -136,42 +114,20 @@ static PetscErrorCode divide(PC pc, Schwarz *schwarz) {
   return make_scatter(pc, schwarz, WIDE);
 }
 
-static PetscErrorCode extract(const Schwarz *schwarz, Mat whole, Mat **parts) {
+static PetscErrorCode extract(PC pc, Mat whole, Mat *parts) {
+  const Schwarz *schwarz = pc->data;
   const IS *sets = schwarz->sets[WIDE];
-  if (whole->object.ranks == 1 && schwarz->count == 1 &&
-      sets[0]->layout.local == whole->rows.local) {
-    if (!*parts)
-      PetscCall(PetscCalloc1(1, parts));
-    return object_assign(*parts, whole);
-  }
-  PetscCall(MatCreateSubMatrices(whole, schwarz->count, sets, sets,
-                                 *parts ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, parts));
+  if (whole->object.ranks == 1 && schwarz->count == 1 && sets[0]->layout.local == whole->rows.local)
+    return object_assign(parts, whole);
+  PetscCall(MatCreateSubMatrices(whole, schwarz->count, sets, sets, MAT_REUSE_MATRIX, &parts));
   return mat_release_csr(whole);
 }
 
 static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
   Schwarz *schwarz = pc->data;
-  const bool is_new = !schwarz->solvers;
-  const bool two_matrices = pc->use_A && pc->A != pc->P;
-  if (is_new)
+  if (!schwarz->subdomains.part)
     PetscCall(divide(pc, schwarz));
-  PetscCall(extract(schwarz, pc->P, &schwarz->P));
-  if (two_matrices)
-    PetscCall(extract(schwarz, pc->A, &schwarz->A));
-  for (PetscInt k = 0; k < schwarz->count; k++) {
-    PetscCall(KSPSetOperators(schwarz->solvers[k], (two_matrices ? schwarz->A : schwarz->P)[k],
-                              schwarz->P[k]));
-    if (is_new && pc->from_options)
-      PetscCall(KSPSetFromOptions(schwarz->solvers[k]));
-  }
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode setup_inner(PC pc) {
-  const Schwarz *schwarz = pc->data;
-  for (PetscInt k = 0; k < schwarz->count; k++)
-    PetscCall(pc_inner_setup(pc, schwarz->solvers[k]));
-  return PETSC_SUCCESS;
+  return subdomains_setup(pc, extract);
 }
 
 static PetscErrorCode solve_subdomains(PC pc, bool transpose, Vec r, Vec z) {
@@ -184,16 +140,7 @@ static PetscErrorCode solve_subdomains(PC pc, bool transpose, Vec r, Vec z) {
       VecScatterBegin(schwarz->scatter[wide_in], r, schwarz->r, INSERT_VALUES, SCATTER_FORWARD));
   PetscCall(
       VecScatterEnd(schwarz->scatter[wide_in], r, schwarz->r, INSERT_VALUES, SCATTER_FORWARD));
-  for (PetscInt k = 0; k < schwarz->count; k++) {
-    const Subdomain *subdomain = &schwarz->subdomains[k];
-    PetscCall(vec_window_open(subdomain->r, schwarz->r, subdomain->offset));
-    PetscCall(vec_window_open(subdomain->z, schwarz->z, subdomain->offset));
-    const PetscErrorCode status =
-        pc_inner_solve(pc, schwarz->solvers[k], transpose, subdomain->r, subdomain->z);
-    PetscCall(vec_window_close(subdomain->z));
-    PetscCall(vec_window_close(subdomain->r));
-    PetscCall(status);
-  }
+  PetscCall(subdomains_solve(pc, transpose, schwarz->r, schwarz->z));
   PetscCall(VecZeroEntries(z));
   PetscCall(
       VecScatterBegin(schwarz->scatter[wide_out], schwarz->z, z, ADD_VALUES, SCATTER_REVERSE));
@@ -230,35 +177,24 @@ static PetscErrorCode options(PC pc) {
 
 static PetscErrorCode view(PC pc, PetscViewer viewer) {
   const Schwarz *schwarz = pc->data;
-  if (schwarz->solvers)
+  if (schwarz->subdomains.part)
     PetscCall(PetscViewerASCIIPrintf(viewer,
                                      "total subdomain blocks = %" PetscInt_FMT
                                      ", amount of overlap = %" PetscInt_FMT "\n",
-                                     schwarz->total, overlap_of(schwarz)));
+                                     schwarz->subdomains.total, overlap_of(schwarz)));
   PetscCall(PetscViewerASCIIPrintf(viewer, "restriction/interpolation type - %s\n",
                                    PCASMTypes[schwarz->type]));
-  if (!schwarz->solvers)
-    return PETSC_SUCCESS;
-  PetscCall(PetscViewerASCIIPrintf(viewer, "Local solver information for first block is in the "
-                                           "following KSP and PC objects on rank 0:\n"));
-  return pc_inner_view(pc, schwarz->solvers[0], viewer);
+  return schwarz->subdomains.part ? subdomains_view(pc, viewer) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode reset(PC pc) {
   Schwarz *schwarz = pc->data;
-  for (PetscInt k = 0; schwarz->solvers && k < schwarz->count; k++) {
-    PetscCall(KSPDestroy(&schwarz->solvers[k]));
-    PetscCall(VecDestroy(&schwarz->subdomains[k].r));
-    PetscCall(VecDestroy(&schwarz->subdomains[k].z));
-  }
   PetscCall(PCASMDestroySubdomains(schwarz->count, &schwarz->sets[WIDE], &schwarz->sets[INNER]));
-  PetscCall(MatDestroyMatrices(schwarz->count, &schwarz->A));
-  PetscCall(MatDestroyMatrices(schwarz->count, &schwarz->P));
   PetscCall(VecScatterDestroy(&schwarz->scatter[INNER]));
   PetscCall(VecScatterDestroy(&schwarz->scatter[WIDE]));
   PetscCall(VecDestroy(&schwarz->r));
   PetscCall(VecDestroy(&schwarz->z));
-  return PetscFree2(schwarz->solvers, schwarz->subdomains);
+  return subdomains_reset(pc);
 }
 
 static PetscErrorCode destroy(PC pc) {
@@ -272,7 +208,7 @@ const PCMethod pc_asm = {
     .create = create,
     .options = options,
     .setup = setup,
-    .setup_inner = setup_inner,
+    .setup_inner = subdomains_setup_inner,
     .apply = apply,
     .apply_transpose = apply_transpose,
     .view = view,
@@ -339,13 +275,13 @@ PetscErrorCode PCASMSetTotalSubdomains(PC pc, PetscInt count, IS overlapping[], 
              "Give index sets with PCASMSetLocalSubdomains");
   PetscCheck(count >= ranks, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
              "Each of the %d ranks needs a subdomain, but there are %" PetscInt_FMT, ranks, count);
-  return PCASMSetLocalSubdomains(pc, count / ranks + (pc->object.rank < count % ranks), NULL, NULL);
+  return PCASMSetLocalSubdomains(pc, share(count, ranks, pc->object.rank), NULL, NULL);
 }
 
 PetscErrorCode PCASMGetLocalSubdomains(PC pc, PetscInt *count, IS *overlapping[], IS *inner[]) {
   PetscCall(pc_check_type(pc, &pc_asm));
   Schwarz *schwarz = pc->data;
-  IS **sets = schwarz->solvers ? schwarz->sets : schwarz->given;
+  IS **sets = schwarz->subdomains.part ? schwarz->sets : schwarz->given;
   if (count)
     *count = schwarz->count;
   if (overlapping)
@@ -357,16 +293,7 @@ PetscErrorCode PCASMGetLocalSubdomains(PC pc, PetscInt *count, IS *overlapping[]
 
 PetscErrorCode PCASMGetSubKSP(PC pc, PetscInt *count, PetscInt *first, KSP *ksp[]) {
   PetscCall(pc_check_type(pc, &pc_asm));
-  const Schwarz *schwarz = pc->data;
-  PetscCheck(schwarz->solvers, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE,
-             "There are no subdomains yet: call KSPSetUp or PCSetUp first");
-  if (count)
-    *count = schwarz->count;
-  if (first)
-    *first = schwarz->first;
-  if (ksp)
-    *ksp = schwarz->solvers;
-  return PETSC_SUCCESS;
+  return subdomains_get_solvers(pc, count, first, ksp);
 }
 
 /* The unknowns of a rectangle, widened by `overlap`, of an m by n grid. */
@@ -376,11 +303,9 @@ static PetscErrorCode rectangle(const PetscInt size[2], const PetscInt parts[2],
   PetscInt low[2];
   PetscInt high[2];
   for (int axis = 0; axis < 2; axis++) {
-    const PetscInt share = size[axis] / parts[axis];
-    const PetscInt extra = size[axis] % parts[axis];
-    const PetscInt start = part[axis] * share + PetscMin(part[axis], extra);
-    low[axis] = PetscMax(start - overlap, 0);
-    high[axis] = PetscMin(start + share + (part[axis] < extra) + overlap, size[axis]);
+    low[axis] = PetscMax(share_before(size[axis], parts[axis], part[axis]) - overlap, 0);
+    high[axis] =
+        PetscMin(share_before(size[axis], parts[axis], part[axis] + 1) + overlap, size[axis]);
   }
   PetscInt *index;
   PetscInt count = 0;
