@@ -87,17 +87,8 @@ static PetscErrorCode make_pattern(Mat A, const PetscInt *rows, const PetscInt *
       (PetscInt64)csr_entries(&A->csr.diagonal) + csr_entries(&A->csr.off_diagonal), &slots);
 }
 
-PetscErrorCode MatSetPreallocationCOO(Mat A, PetscCount count, PetscInt rows[],
-                                      PetscInt columns[]) {
-  CHECK_MAT_SET_UP(A);
-  PetscCheck(A->family < MAT_DENSE && A->family != MAT_SBAIJ, A->object.comm, PETSC_ERR_SUP,
-             "Assembly from coordinates needs type aij, baij, sell or aijcusparse, not %s",
-             A->object.type);
-  PetscCheck(count == 0 || (count > 0 && rows && columns), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "Arguments rows and columns must hold the coordinates");
-  PetscCheck(count == 0 || (!device_owns(rows) && !device_owns(columns)), PETSC_COMM_SELF,
-             PETSC_ERR_SUP,
-             "The coordinates must be in host memory; only the values may be on the device");
+static PetscErrorCode make_plan(Mat A, PetscCount count, const PetscInt *rows,
+                                const PetscInt *columns) {
   for (PetscCount k = 0; k < count; k++)
     PetscCheck(rows[k] < A->rows.global && columns[k] < A->columns.global, PETSC_COMM_SELF,
                PETSC_ERR_ARG_OUTOFRANGE,
@@ -125,6 +116,29 @@ PetscErrorCode MatSetPreallocationCOO(Mat A, PetscCount count, PetscInt rows[],
   return PetscMalloc(plan->arriving * sizeof(double), &plan->arrived.items);
 }
 
+/* The caller's array, wherever it lies, on the host for as long as the buffer lives. */
+static const void *read_on_host(const void *array, size_t bytes, Buffer *buffer) {
+  buffer_borrow(buffer, device_owns(array) ? ON_DEVICE : ON_HOST, bytes, (void *)array);
+  return buffer_read(buffer, ON_HOST);
+}
+
+PetscErrorCode MatSetPreallocationCOO(Mat A, PetscCount count, PetscInt rows[],
+                                      PetscInt columns[]) {
+  CHECK_MAT_SET_UP(A);
+  PetscCheck(A->family < MAT_DENSE && A->family != MAT_SBAIJ, A->object.comm, PETSC_ERR_SUP,
+             "Assembly from coordinates needs type aij, baij, sell or aijcusparse, not %s",
+             A->object.type);
+  PetscCheck(count == 0 || (count > 0 && rows && columns), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
+             "Arguments rows and columns must hold the coordinates");
+  Buffer given[2];
+  const PetscErrorCode status =
+      make_plan(A, count, read_on_host(rows, count * sizeof *rows, &given[ROWS]),
+                read_on_host(columns, count * sizeof *columns, &given[COLUMNS]));
+  buffer_destroy(&given[ROWS]);
+  buffer_destroy(&given[COLUMNS]);
+  return status;
+}
+
 static void accumulate(Mat A, size_t count, const int *slot, const double *values) {
   double *own = A->csr.diagonal.value;
   double *off = A->csr.off_diagonal.value;
@@ -148,10 +162,8 @@ PetscErrorCode MatSetValuesCOO(Mat A, const PetscScalar values[], InsertMode mod
   if (plan->count > 0)
     CHECK_POINTER(values);
   LOG_EVENT("MatSetValuesCOO");
-  Buffer given = {0};
-  buffer_borrow(&given, device_owns(values) ? ON_DEVICE : ON_HOST, plan->count * sizeof *values,
-                (void *)values);
-  values = buffer_read(&given, ON_HOST);
+  Buffer given;
+  values = read_on_host(values, plan->count * sizeof *values, &given);
   if (mode == INSERT_VALUES)
     PetscCall(A->kind->zero(A));
   accumulate(A, plan->count, plan->slot, values);

@@ -282,8 +282,18 @@ TEST(coordinates_from_host_and_device_arrays) {
   }
   PetscCall(create_matrix(NULL, 21, 17, &A));
   EXPECT_ERROR(MatSetValuesCOO(A, NULL, ADD_VALUES), "MatSetPreallocationCOO");
-  PetscCall(MatSetPreallocationCOO(A, COUNT, rows, columns));
+  /* A vector's memory carries the rows to this run's side. */
+  Vec carrier;
+  double *bytes;
   const double *array;
+  PetscCall(VecDuplicate(values, &carrier));
+  PetscCall(VecGetArray(carrier, &bytes));
+  PetscCall(PetscMemcpy(bytes, rows, sizeof rows));
+  PetscCall(VecRestoreArray(carrier, &bytes));
+  PetscCall(VecGetArrayReadAndMemType(carrier, &array, NULL));
+  PetscCall(MatSetPreallocationCOO(A, COUNT, (PetscInt *)array, columns));
+  PetscCall(VecRestoreArrayReadAndMemType(carrier, &array));
+  PetscCall(VecDestroy(&carrier));
   PetscCall(VecGetArrayReadAndMemType(values, &array, NULL));
   PetscCall(MatSetValuesCOO(A, array, ADD_VALUES));
   PetscCall(MatSetValuesCOO(A, array, INSERT_VALUES));
