@@ -8,6 +8,7 @@
 
 #include <cblas.h>
 #include <errno.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { MAX_FINALIZERS = 256 };
@@ -25,11 +26,20 @@ static struct {
 /* Only OpenBLAS's threaded builds have this. */
 int blas_thread_shutdown_(void) __attribute__((weak));
 
-/* The ranks fill the cores, and threads would change the last bits. Idle ones would still spin. */
-static void stop_blas_threads(void) {
+/* The ranks fill the cores, and threads would change the last bits. Idle ones would still spin.
+   OpenBLAS waits for ever for a work space that it cannot get, so it takes its one now. */
+static void start_blas(void) {
+  const size_t work_space = 129 << 20;
+  void *room = mmap(NULL, work_space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  PetscCheckAbort(room != MAP_FAILED, PETSC_COMM_SELF, PETSC_ERR_MEM,
+                  "Out of memory: OpenBLAS needs 128 MiB of address space for each thread. Raise "
+                  "ulimit -v, or set OPENBLAS_NUM_THREADS=1");
+  munmap(room, work_space);
   openblas_set_num_threads(1);
   if (blas_thread_shutdown_)
     blas_thread_shutdown_();
+  double one = 1;
+  cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasUnit, 1, &one, 1, &one, 1);
 }
 
 /* Another MPI's launcher starts copies that each take themselves for the whole job. */
@@ -112,7 +122,7 @@ PetscErrorCode PetscInitialize(int *argc, char ***argv, const char file[], const
   error_before_abort = end_by_error;
   PETSC_STDOUT = PETSC_STDOUT ? PETSC_STDOUT : stdout;
   PETSC_STDERR = PETSC_STDERR ? PETSC_STDERR : stderr;
-  stop_blas_threads();
+  start_blas();
   PetscCall(start_mpi(argc, argv));
   program.argc = argc && argv ? *argc : 0;
   program.argv = argc && argv ? *argv : NULL;

@@ -59,6 +59,9 @@ if "$MPIEXEC" --version | grep -q HYDRA; then
 fi
 refused 'between PetscInitialize() and PetscFinalize()' 1 "$program" too_early
 refused 'Out of memory: asked for' 1 "$program" memory
+if ! nm -D "$BUILD/lib/libkrill.so" | grep -E '__asan_init|cuda' >/dev/null; then
+  OPENBLAS_NUM_THREADS=1 refused 'OpenBLAS needs' 1 prlimit --as=160000000 "$cavity" -pc_type lu -da_refine 2
+fi
 pass "leaving early, starting late and running out of memory are errors"
 
 if command -v script >/dev/null; then
