@@ -85,6 +85,10 @@ static PetscErrorCode solve(KSP ksp, Mat A, Vec b, Vec x, Outcome *outcome) {
   Vec correction;
   PetscCall(KSPGetTolerances(ksp, &outcome->tolerance, NULL, NULL, &allowed));
   PetscCall(VecNorm(b, NORM_2, &scale));
+  if (scale == 0)
+    PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR,
+                           "krill-solve: the right-hand side is zero, so x = 0 will do and no "
+                           "solver is put to the test. Give another with -rhs\n"));
   PetscCall(VecDuplicate(b, &residual));
   PetscCall(VecDuplicate(x, &correction));
   for (int round = 0; round < MOST_ROUNDS; round++) {
@@ -126,6 +130,10 @@ static PetscErrorCode report(KSP ksp, const Outcome *outcome, const PetscLogDoub
     return PETSC_SUCCESS;
   char cause[1500] = "The true residual no longer falls: the matrix is too ill-conditioned for "
                      "this solver and tolerance. Try -pc_type lu, or a larger -ksp_rtol";
+  if (outcome->reason == KSP_CONVERGED_RTOL_NORMAL_EQUATIONS ||
+      outcome->reason == KSP_CONVERGED_ATOL_NORMAL_EQUATIONS)
+    PetscCall(PetscStrcpy(cause, "The system seems to have only a least-squares solution: no x "
+                                 "gives a smaller residual"));
   if (outcome->reason < 0)
     PetscCall(KrillKSPExplainFailure(ksp, cause, sizeof cause));
   return PetscFPrintf(comm, PETSC_STDERR, "krill-solve: not solved to -ksp_rtol %g. %s\n",

@@ -43,6 +43,8 @@ static PetscErrorCode create_chosen(PC pc, Auto *state) {
   PetscCall(PCSetType(chosen, choice->pc));
   if (chosen->method == &pc_ilu)
     PetscCall(shape_factors(chosen, choice));
+  else if (chosen->method == &pc_lu && choice->shift)
+    PetscCall(PCFactorSetShiftType(chosen, MAT_SHIFT_NONZERO));
   if (!pc->coordinates.values)
     return PETSC_SUCCESS;
   return PCSetCoordinates(chosen, pc->coordinates.dimension, pc->coordinates.nodes,
@@ -144,10 +146,10 @@ static void write_options(PC pc, const Choice *choice, const KSPMethod *method, 
   append_option(text, size, pc, "pc_type %s", choice->pc);
   if (inner[0])
     append_option(text, size, pc, "sub_pc_type ilu");
-  if (choice->fill) {
+  if (choice->fill)
     append_option(text, size, pc, "%spc_factor_levels %d", inner, choice->fill);
+  if (choice->shift)
     append_option(text, size, pc, "%spc_factor_shift_type nonzero", inner);
-  }
 }
 
 PetscErrorCode KrillKSPDescribe(KSP ksp, char text[], size_t size) {

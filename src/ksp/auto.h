@@ -8,6 +8,7 @@ typedef struct {
   PCType pc;
   int restart; /* for gmres */
   int fill;    /* of the incomplete factors */
+  bool shift;  /* the factors go on past a zero pivot */
   int budget;  /* iterations within which it should converge */
   const char *why;
 } Choice;

@@ -63,9 +63,9 @@ static void add(Plan *plan, Choice choice) {
   plan->choices[plan->count++] = choice;
 }
 
-static void add_direct(Plan *plan, const Survey *survey, const char *why) {
+static void add_direct(Plan *plan, const Survey *survey, bool shift, const char *why) {
   if (survey->rows <= MOST_FACTORED_ROWS)
-    add(plan, (Choice){.pc = PCLU, .budget = 30, .why = why});
+    add(plan, (Choice){.pc = PCLU, .shift = shift, .budget = 30, .why = why});
 }
 
 /* Conjugate gradients where the matrix may be definite, with GMRES to fall back on. */
@@ -93,20 +93,19 @@ static void plan_for_entries(PC pc, Plan *plan, const Survey *survey) {
   const bool direct_first = !singular && (small || (survey->has_zeros && !survey->on_grid));
   PCType incomplete = pc->object.ranks > 1 ? PCASM : PCILU;
   if (direct_first)
-    add_direct(plan, survey,
+    add_direct(plan, survey, false,
                small ? "the system is small or dense" : "zeros on the diagonal need pivoting");
   if (!direct_first || survey->rows > MOST_FACTORED_ROWS || small)
     add_iterative(plan, survey, pc->P->place == ON_DEVICE);
-  const bool direct_next = !direct_first && !singular && survey->rows <= MODEST_ROWS;
-  if (direct_next)
-    add_direct(plan, survey, "nothing cheaper converged");
+  if (!direct_first && !singular && survey->rows <= MODEST_ROWS)
+    add_direct(plan, survey, false, "nothing cheaper converged");
   add(plan, (Choice){.pc = incomplete,
                      .restart = 100,
                      .fill = 1,
+                     .shift = true,
                      .budget = 1500,
                      .why = "incomplete factors cope with strong convection"});
-  if (!direct_first && !direct_next)
-    add_direct(plan, survey, "nothing cheaper converged");
+  add_direct(plan, survey, true, "nothing cheaper converged, and the matrix may be singular");
   if (survey->rows <= MOST_DENSE_ROWS)
     add(plan, (Choice){.pc = PCSVD, .budget = 30, .why = "the matrix seems singular"});
   else

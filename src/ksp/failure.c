@@ -94,10 +94,11 @@ static PetscErrorCode search_matrix(Inquiry *inquiry, Mat A) {
 
 static PetscErrorCode search_data(Inquiry *inquiry) {
   KSP ksp = inquiry->ksp;
-  PetscCall(search_vector(inquiry, ksp->b, "The right-hand side holds NaN or Inf in",
-                          ". Check the code that computes it."));
+  /* The matrix comes first, since a right-hand side is often computed with it. */
+  PetscCall(search_matrix(inquiry, ksp->A));
   if (!inquiry->found)
-    PetscCall(search_matrix(inquiry, ksp->A));
+    PetscCall(search_vector(inquiry, ksp->b, "The right-hand side holds NaN or Inf in",
+                            ". Check the code that computes it."));
   if (!inquiry->found && ksp->pc->P != ksp->A)
     PetscCall(search_matrix(inquiry, ksp->pc->P));
   if (!inquiry->found && ksp->nonzero_guess && ksp->iterations == 0 && !ksp->pc->failure)

@@ -37,6 +37,23 @@ TEST(each_direct_method_solves) {
   return PETSC_SUCCESS;
 }
 
+TEST(the_units_of_rows_and_columns_do_not_matter) {
+  for (int side = 0; side < 2; side++) {
+    Mat A;
+    Vec units;
+    PetscCall(diffusion_matrix(PETSC_COMM_WORLD, (Diffusion){.size = {30, 30}}, &A));
+    PetscCall(MatCreateVecs(A, &units, NULL));
+    PetscCall(fill_randomly(units, 1));
+    PetscCall(VecScale(units, 40));
+    PetscCall(VecExp(units));
+    PetscCall(MatDiagonalScale(A, side ? NULL : units, side ? units : NULL));
+    PetscCall(expect_direct(A, "", "multifrontal"));
+    PetscCall(VecDestroy(&units));
+    PetscCall(MatDestroy(&A));
+  }
+  return PETSC_SUCCESS;
+}
+
 enum { N = 240 };
 static unsigned seed;
 

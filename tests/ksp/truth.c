@@ -63,7 +63,11 @@ TEST(nan_is_traced_to_its_row) {
     PetscCall(system_set_entry(&s, 13, 13, NAN));
     PetscCall(system_solve(&s));
     PetscCall(expect_explanation(&s, "matrix holds NaN or Inf in row 13"));
+    PetscCall(MatMult(s.A, s.exact, s.b));
+    PetscCall(system_solve(&s));
+    PetscCall(expect_explanation(&s, "matrix holds NaN or Inf in row 13"));
     PetscCall(system_set_entry(&s, 13, 13, 4));
+    PetscCall(MatMult(s.A, s.exact, s.b));
     PetscCall(system_solve(&s));
     EXPECT(s.reason > 0);
     PetscCall(VecSetValue(s.b, 9, INFINITY, INSERT_VALUES));
@@ -208,6 +212,31 @@ TEST(auto_suits_its_choice_to_the_matrix) {
 
 TEST(auto_escalates_when_multigrid_fails) {
   return check_auto((Problem){.side = 46, .shift = -2.9}, "-pc_type lu");
+}
+
+/* Pure convection by central differences: singular and skew, with too many rows for svd. */
+TEST(auto_solves_a_singular_system_that_has_solutions) {
+  const PetscInt side = 46, rows = side * side;
+  PetscInt first, end;
+  Mat A;
+  System s;
+  PetscCall(
+      MatCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, PETSC_DECIDE, PETSC_DECIDE, rows, rows, &A));
+  PetscCall(MatGetOwnershipRange(A, &first, &end));
+  for (PetscInt i = first; i < end; i++) {
+    const PetscInt around[] = {i - side, i % side ? i - 1 : -1, (i + 1) % side ? i + 1 : -1,
+                               i + side < rows ? i + side : -1};
+    PetscCall(MatSetValues(A, 1, &i, 4, around, (double[]){-1, -1, 1, 1}, INSERT_VALUES));
+  }
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(system_from_matrix(A, &s));
+  PetscCall(system_configure(&s, "-pc_type auto -ksp_rtol 1e-10"));
+  PetscCall(system_solve(&s));
+  char choice[300];
+  PetscCall(KrillKSPDescribe(s.ksp, choice, sizeof choice));
+  EXPECT(s.reason > 0 && s.residual <= 1e-10 && strstr(choice, "lu -pc_factor_shift_type"));
+  return system_destroy(&s);
 }
 
 /* With a smooth solution of size n^2, rounding alone leaves a residual above the tolerance. */

@@ -27,6 +27,8 @@ printf '%s\n' "$banner coordinate real general" '3 3 2' '1 1 1' '3 3 1' >singula
 refused 'not solved' 2 "$solve" singular.mtx -rhs b.mtx -o x.mtx
 [[ ! -e x.mtx ]] || fail 'a failed solve wrote a solution'
 refused 'not solved' 1 "$solve" A.mtx.gz -pc_type none -ksp_max_it 1
+printf '%s\n' "$banner array real general" '3 1' 1 1 1 >column.mtx
+refused 'only a least-squares solution' 2 "$solve" column.mtx -rhs b.mtx
 refused 'row.mtx: the file' 2 "$solve" A.mtx.gz -rhs row.mtx
 refused 'absent/x.mtx' 1 "$solve" A.mtx.gz -o absent/x.mtx
 refused 'Usage' 1 "$solve"

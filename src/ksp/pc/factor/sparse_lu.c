@@ -10,6 +10,7 @@ typedef enum { CHOLESKY_FRONTS, LU_FRONTS, KLU_OLD_PIVOTS, KLU, KLU_LARGEST_PIVO
 
 enum { FEWEST_FOR_FRONTS = 200, MOST_REFINEMENTS = 3, MOST_PINNING_ROUNDS = 50 };
 static const double SMALL_BACKWARD_ERROR = 2e-14;
+static const double SINGULAR_SHIFT = 1e-8;
 
 struct SparseLU {
   int rows;
@@ -51,6 +52,40 @@ static bool is_symmetric(const Csr *A, const Csr *transpose) {
   return true;
 }
 
+static void scale_rows(const Csr *A, const double *column, double *row) {
+  for (int i = 0; i < A->rows; i++) {
+    double largest = 0;
+    for (int k = A->start[i]; k < A->start[i + 1]; k++)
+      largest = PetscMax(largest, fabs(A->value[k] * column[A->column[k]]));
+    row[i] = reciprocal_power_of_two(largest);
+  }
+}
+
+static void scale_columns(const Csr *A, const double *row, double *column) {
+  memset(column, 0, A->rows * sizeof *column);
+  for (int i = 0; i < A->rows; i++) {
+    for (int k = A->start[i]; k < A->start[i + 1]; k++)
+      column[A->column[k]] = PetscMax(column[A->column[k]], fabs(row[i] * A->value[k]));
+  }
+  for (int j = 0; j < A->rows; j++)
+    column[j] = reciprocal_power_of_two(column[j]);
+}
+
+/* Scales the rows and then the columns, or the reverse. Gives the logarithm of what that does to
+   the determinant: the higher it is, the farther from singular the scaled matrix looks. */
+static double scale_in_order(const Csr *A, bool rows_first, double *row, double *column) {
+  for (int i = 0; i < A->rows; i++)
+    row[i] = column[i] = 1;
+  if (!rows_first)
+    scale_columns(A, row, column);
+  scale_rows(A, column, row);
+  scale_columns(A, row, column);
+  double exponents = 0;
+  for (int i = 0; i < A->rows; i++)
+    exponents += logb(row[i]) + logb(column[i]);
+  return exponents;
+}
+
 /* Makes lu->A from A. If a positive diagonal dominates each entry, the scaling is symmetric. */
 static PetscErrorCode equilibrate(SparseLU lu, const Csr *A) {
   double *row = lu->scale[0];
@@ -65,24 +100,16 @@ static PetscErrorCode equilibrate(SparseLU lu, const Csr *A) {
     for (int k = A->start[i]; k < A->start[i + 1]; k++)
       dominant &= fabs(row[i] * A->value[k] * column[A->column[k]]) <= 1;
   }
-  if (!dominant) {
-    PetscCall(PetscArrayzero(column, A->rows));
-    for (int i = 0; i < A->rows; i++) {
-      double largest = 0;
-      for (int k = A->start[i]; k < A->start[i + 1]; k++)
-        largest = PetscMax(largest, fabs(A->value[k]));
-      row[i] = reciprocal_power_of_two(largest);
-      for (int k = A->start[i]; k < A->start[i + 1]; k++)
-        column[A->column[k]] = PetscMax(column[A->column[k]], fabs(row[i] * A->value[k]));
-    }
-    for (int j = 0; j < A->rows; j++)
-      column[j] = reciprocal_power_of_two(column[j]);
+  if (!dominant && scale_in_order(A, true, row, column) + A->rows <
+                       scale_in_order(A, false, lu->work[0], lu->work[1])) {
+    SWAP(lu->scale[0], lu->work[0]);
+    SWAP(lu->scale[1], lu->work[1]);
   }
   PetscCall(csr_destroy(&lu->A));
   PetscCall(csr_copy(A, &lu->A));
   for (int i = 0; i < A->rows; i++) {
     for (int k = A->start[i]; k < A->start[i + 1]; k++)
-      lu->A.value[k] = row[i] * A->value[k] * column[A->column[k]];
+      lu->A.value[k] = lu->scale[0][i] * A->value[k] * lu->scale[1][A->column[k]];
   }
   return PETSC_SUCCESS;
 }
@@ -293,26 +320,83 @@ static PetscErrorCode factorise(SparseLU lu, double zero, int *zero_pivot) {
   }
 }
 
-/* Adds 1 to the entries at which zero pivots arose. If the system has solutions, that picks the one
-   whose unknowns in those columns are 0. */
-static PetscErrorCode pin(SparseLU lu, double zero, bool *new_pattern) {
+/* Adds `value` to the entries at which the pivots up to `zero` arose or, if that is negative, to
+   the diagonal. */
+static PetscErrorCode perturb(SparseLU lu, double zero, double value, bool *new_pattern) {
   Csr pins;
   Csr sum;
   PetscCall(csr_create(lu->rows, lu->rows, lu->rows, &pins));
-  for (int k = 0; k < lu->rows; k++)
-    pins.column[lu->pivot_row[k]] = fabs(lu->pivot[k]) <= zero ? lu->pivot_column[k] : -1;
+  for (int k = 0; k < lu->rows; k++) {
+    if (zero < 0)
+      pins.column[k] = k;
+    else
+      pins.column[lu->pivot_row[k]] = fabs(lu->pivot[k]) <= zero ? lu->pivot_column[k] : -1;
+  }
   for (int i = 0, next = 0; i < lu->rows; i++) {
-    pins.value[i] = 1;
+    pins.value[i] = value;
     if (pins.column[i] >= 0)
       pins.column[next++] = pins.column[i];
     pins.start[i + 1] = next;
   }
-  lu->pinned += csr_entries(&pins);
+  lu->pinned = zero < 0 ? 0 : lu->pinned + csr_entries(&pins);
   PetscCall(csr_add(&lu->A, 1, &pins, &sum));
   *new_pattern = csr_entries(&sum) != csr_entries(&lu->A);
   SWAP(sum, lu->A);
   PetscCall(csr_destroy(&pins));
   return csr_destroy(&sum);
+}
+
+/* Whether the factors solve a system with A itself that has solutions. */
+static PetscErrorCode test_pins(SparseLU lu, const Csr *A, bool *exact) {
+  double *x;
+  PetscCall(PetscCalloc1(lu->rows, &x));
+  for (int i = 0; i < A->rows; i++) {
+    for (int k = A->start[i]; k < A->start[i + 1]; k++)
+      x[i] += A->value[k] * lu->scale[1][A->column[k]] * probe_entry(A->column[k]);
+  }
+  sparse_lu_solve(lu, false, x, x);
+  *exact = true;
+  for (int i = 0; i < A->rows; i++) {
+    double error = 0;
+    for (int k = A->start[i]; k < A->start[i + 1]; k++) {
+      const int j = A->column[k];
+      error += A->value[k] * (x[j] - lu->scale[1][j] * probe_entry(j));
+    }
+    *exact &= fabs(lu->scale[0][i] * error) <= SINGULAR_SHIFT;
+  }
+  return PetscFree(x);
+}
+
+/* Gives the position of a zero pivot, -1 if there is none, or FACTORS_TOO_LARGE. */
+static PetscErrorCode attempt(SparseLU lu, FactorSettings *settings, bool new_pattern, double zero,
+                              int *zero_pivot) {
+  if (new_pattern) {
+    PetscCall(forget_analysis(lu));
+    PetscCall(analyse(lu, settings));
+  }
+  *zero_pivot = FACTORS_TOO_LARGE;
+  if (lu->expected_bytes < 0.8 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE))
+    PetscCall(factorise(lu, zero, zero_pivot));
+  return PETSC_SUCCESS;
+}
+
+/* Adding 1 where a zero pivot arose picks the solution that is 0 in that column, provided that the
+   pivot's row depends on the others. Where that fails, a small shift leaves a solver to refine. */
+static PetscErrorCode overcome_singularity(SparseLU lu, const Csr *A, FactorSettings *settings,
+                                           double zero, int *zero_pivot) {
+  bool new_pattern;
+  for (int round = 0; *zero_pivot >= 0 && round < MOST_PINNING_ROUNDS; round++) {
+    PetscCall(perturb(lu, zero, 1, &new_pattern));
+    PetscCall(attempt(lu, settings, new_pattern, zero, zero_pivot));
+  }
+  bool exact = false;
+  if (*zero_pivot == -1)
+    PetscCall(test_pins(lu, A, &exact));
+  if (exact || *zero_pivot == FACTORS_TOO_LARGE)
+    return PETSC_SUCCESS;
+  PetscCall(equilibrate(lu, A));
+  PetscCall(perturb(lu, -1, SINGULAR_SHIFT, &new_pattern));
+  return attempt(lu, settings, true, 0, zero_pivot);
 }
 
 static PetscErrorCode create(int rows, SparseLU *made) {
@@ -335,20 +419,11 @@ PetscErrorCode sparse_lu_factor(const Csr *A, FactorSettings *settings, double z
   SparseLU lu = *made;
   PetscCall(equilibrate(lu, A));
   lu->pinned = 0;
-  bool new_pattern = lu->stale;
-  for (int round = 0;; round++) {
-    if (new_pattern) {
-      PetscCall(forget_analysis(lu));
-      PetscCall(analyse(lu, settings));
-    }
-    int k = FACTORS_TOO_LARGE;
-    if (lu->expected_bytes < 0.8 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE))
-      PetscCall(factorise(lu, zero, &k));
-    *bad_row = k < 0 ? k : lu->pivot_row[k];
-    if (k < 0 || !may_pin || round == MOST_PINNING_ROUNDS)
-      break;
-    PetscCall(pin(lu, zero, &new_pattern));
-  }
+  int k;
+  PetscCall(attempt(lu, settings, lu->stale, zero, &k));
+  if (k >= 0 && may_pin)
+    PetscCall(overcome_singularity(lu, A, settings, zero, &k));
+  *bad_row = k < 0 ? k : lu->pivot_row[k];
   lu->stale = csr_entries(&lu->A) != csr_entries(A);
   return lu->refinements ? PETSC_SUCCESS : csr_destroy(&lu->A);
 }
