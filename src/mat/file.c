@@ -42,41 +42,47 @@ static PetscErrorCode adopt_sizes(Mat A, PetscInt rows, PetscInt columns, const 
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode fill(Mat A, GlobalCsr *csr) {
-  return mat_from_global(A->object.comm, &A->rows, &A->columns, A->place, csr, &A);
+/* Uses up the rows. An sbaij matrix takes their upper triangle, as it does from MatSetValues. */
+static PetscErrorCode fill(Mat A, SplitCsr *csr) {
+  if (A->family != MAT_SBAIJ)
+    return mat_from_split(A->object.comm, &A->rows, &A->columns, A->place, csr, &A);
+  const int longest = split_longest_row(csr);
+  PetscInt *column;
+  double *value;
+  PetscCall(PetscMalloc2(longest, &column, longest, &value));
+  PetscCall(MatResetPreallocation(A));
+  for (int i = 0; i < A->rows.local; i++) {
+    const PetscInt row = A->rows.first + i;
+    const int count = split_get_row(csr, A->columns.first, i, column, value);
+    PetscCall(MatSetValues(A, 1, &row, count, column, value, INSERT_VALUES));
+  }
+  PetscCall(PetscFree2(column, value));
+  PetscCall(split_csr_destroy(csr));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY);
 }
 
-static PetscErrorCode write_rows(Mat A, const SplitCsr *csr, PetscViewer viewer) {
-  const Csr *inner = &csr->diagonal;
-  const Csr *outer = &csr->off_diagonal;
+PetscErrorCode mat_view_binary(Mat A, PetscViewer viewer) {
   GlobalCsr rows;
   PetscInt *length;
-  PetscCall(global_csr_create(inner->rows, (size_t)csr_entries(inner) + csr_entries(outer), &rows));
-  PetscCall(PetscMalloc1(inner->rows, &length));
-  int count = 0;
-  for (int i = 0; i < inner->rows; i++) {
-    length[i] = split_get_row(csr, A->columns.first, i, rows.column + count, rows.value + count);
-    count += (int)length[i];
-  }
+  PetscCall(mat_fetch_run(A, A->rows.first, A->rows.local, &rows));
+  PetscCall(mat_release_csr(A));
+  PetscCall(PetscMalloc1(rows.rows, &length));
+  for (int i = 0; i < rows.rows; i++)
+    length[i] = rows.start[i + 1] - rows.start[i];
+  const int count = rows.start[rows.rows];
   PetscInt64 total = count;
   PetscCall(comm_allreduce(A->object.comm, &total, 1, MPI_INT64_T, MPI_SUM));
   /* A count past the index type is written as its largest value; the row lengths tell the rest. */
   const PetscInt header[] = {BINARY_MAT, A->rows.global, A->columns.global,
                              (PetscInt)PetscMin(total, PETSC_INT_MAX)};
   PetscErrorCode error = viewer_write(viewer, header, 4, sizeof(PetscInt));
-  error = error ? error : viewer_write_all(viewer, length, inner->rows, sizeof(PetscInt));
+  error = error ? error : viewer_write_all(viewer, length, rows.rows, sizeof(PetscInt));
   error = error ? error : viewer_write_all(viewer, rows.column, count, sizeof(PetscInt));
   error = error ? error : viewer_write_all(viewer, rows.value, count, sizeof(double));
   PetscCall(PetscFree(length));
   PetscCall(global_csr_destroy(&rows));
   return error;
-}
-
-PetscErrorCode mat_view_binary(Mat A, PetscViewer viewer) {
-  const SplitCsr *csr;
-  PetscCall(mat_get_csr(A, &csr));
-  PetscCall(write_rows(A, csr, viewer));
-  return mat_release_csr(A);
 }
 
 /* A dense matrix has no lengths or columns in the file, and -1 for its count of entries. */
@@ -153,9 +159,13 @@ PetscErrorCode MatLoad(Mat A, PetscViewer viewer) {
   PetscCall(PetscMalloc1(A->rows.local, &length));
   const PetscErrorCode error = read_rows(A, &object, length, &csr);
   PetscCall(PetscFree(length));
-  if (error)
+  if (error) {
     PetscCall(global_csr_destroy(&csr));
-  return error ? error : fill(A, &csr);
+    return error;
+  }
+  SplitCsr split;
+  PetscCall(split_from_global(&A->columns, &csr, true, &split));
+  return fill(A, &split);
 }
 
 static PetscErrorCode share_status(MPI_Comm comm, Market *market, const char *path) {
@@ -206,19 +216,8 @@ static PetscErrorCode read_matrix(Mat A, Market *market, const char *path, MatEn
     PetscCall(check_not_too_empty(A->object.comm, &market->status, path));
   PetscCall(adopt_sizes(A, market->status.rows, market->status.columns, path));
   PetscCall(read_entries(A->object.comm, market, path, &A->rows, false, entries));
-  GlobalCsr csr;
-  PetscCall(global_csr_create(A->rows.local, entries->count, &csr));
-  PetscCall(PetscArrayzero(csr.start, (size_t)csr.rows + 1));
-  for (size_t k = 0; k < entries->count; k++)
-    csr.start[entries->entry[k].row - A->rows.first]++;
-  for (int i = 0; i < csr.rows; i++)
-    csr.start[i + 1] += csr.start[i];
-  for (size_t k = entries->count; k-- > 0;) {
-    const int place = --csr.start[entries->entry[k].row - A->rows.first];
-    csr.column[place] = entries->entry[k].column;
-    csr.value[place] = entries->entry[k].value;
-  }
-  PetscCall(PetscFree(entries->entry));
+  SplitCsr csr;
+  PetscCall(split_from_entries(&A->rows, &A->columns, entries, true, &csr));
   return fill(A, &csr);
 }
 

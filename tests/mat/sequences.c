@@ -350,6 +350,26 @@ TEST(sbaij_stays_symmetric_whatever_is_said_of_other_ranks_entries) {
   return PETSC_SUCCESS;
 }
 
+TEST(sbaij_takes_the_upper_triangle_of_a_file) {
+  Table table = table_random(1, 12, 12, 1);
+  Mat A;
+  PetscViewer viewer;
+  PetscCall(table_to_matrix(&table, NULL, &A));
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, test_path("upper"), FILE_MODE_WRITE, &viewer));
+  PetscCall(MatView(A, viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+  PetscCall(MatSetType(A, MATSBAIJ));
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, test_path("upper"), FILE_MODE_READ, &viewer));
+  PetscCall(MatLoad(A, viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+  for (int i = 0; i < 12; i++) {
+    for (int j = 0; j < i; j++)
+      table.at[i][j] = table.at[j][i];
+  }
+  PetscCall(expect_entries(A, &table));
+  return MatDestroy(&A);
+}
+
 TEST(boundary_conditions_keep_a_promise_of_symmetry) {
   Mat A;
   PetscBool known, spd;
