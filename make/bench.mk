@@ -24,7 +24,7 @@ endif
 .PHONY: bench bench-scaling
 bench: $(BUILD)/bench/operations $(PEER_PROGRAM)
 	bench/compare.py --krill $(MPIEXEC) $< $(if $(PEER),--peer $(PEER_MPIEXEC) $(PEER_PROGRAM) \
-	  --plot $(BUILD)/bench/ratios.svg) $(BENCH_FLAGS) $(if $(ONLY),'$(value ONLY)')
+	  --plot $(BUILD)/bench/ratios.svg) $(if $(ONLY),'$(value ONLY)') $(BENCH_FLAGS)
 
 bench-scaling: $(BUILD)/bench/operations $(EXAMPLES)
 	bench/scaling.py $(MPIEXEC) $(BUILD) $(BENCH_FLAGS)

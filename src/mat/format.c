@@ -5,7 +5,7 @@
 
 enum {
   SHORTEST_RUN = 4,
-  LONGEST_RUN = 1024,
+  LONGEST_RUN = 4112, /* long streams, which start at different places in a page */
   LEAST_FORMATTED_ENTRIES = 100,
   LEAST_ROUNDED_ENTRIES = 30000
 };
