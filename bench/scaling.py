@@ -130,7 +130,7 @@ def main() -> None:
     parser.add_argument("mpiexec")
     parser.add_argument("build", type=Path)
     parser.add_argument("--ranks", type=int, default=64, choices=(0, 4, 8, 16, 32, 64, 128), help="the most; 0 skips")
-    parser.add_argument("--rows", type=int, default=4_000_000, help="the smaller size of the tenfold step; 0 skips")
+    parser.add_argument("--rows", type=int, default=3_000_000, help="the smaller size of the tenfold step; 0 skips")
     given = parser.parse_args()
     holds = [weak_scaling(problem, given.mpiexec, given.build, given.ranks) for problem in PROBLEMS if given.ranks]
     if given.rows:
