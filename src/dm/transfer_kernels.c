@@ -220,21 +220,22 @@ KRILL_SUM_KERNEL(find_wall_share, WallShareArgs, 1) {
   KRILL_RESULT(0) += share != 0;
 }
 
-/* How much of a fine node's value comes from coarse nodes that no wall's equation holds fixed. */
-KRILL_INLINE double free_part(const TransferAxis *axis, const int *at, int fields, int field) {
-  double part = 1;
+/* Gives the part of `value` that acts on coarse nodes which no wall's equation holds fixed, and
+   adds the rest to `fixed`. */
+KRILL_INLINE double free_part(const TransferAxis *axis, const int *at, int fields, int field,
+                              double value, double (*fixed)[2]) {
   for (int a = 0; a < 3; a++) {
     const Between near = between(&axis[a], at[a]);
-    if (!axis[a].wall_share || near.lower == near.upper)
-      continue;
-    if (axis[a].support[near.lower].wall == 0 &&
-        wall_share_at(axis, a, 0, at, fields, field, field) == 0)
-      part *= near.weight;
-    if (axis[a].support[near.upper].wall == 1 &&
-        wall_share_at(axis, a, 1, at, fields, field, field) == 0)
-      part *= 1 - near.weight;
+    for (int end = 0; end < 2 && axis[a].wall_share && near.lower != near.upper; end++) {
+      if (axis[a].support[end ? near.upper : near.lower].wall != end ||
+          wall_share_at(axis, a, end, at, fields, field, field) != 0)
+        continue;
+      const double part = value * (end ? near.weight : 1 - near.weight);
+      fixed[a][end] += part;
+      value -= part;
+    }
   }
-  return part;
+  return value;
 }
 
 /* A row is taken as its sum times the node's value, plus couplings times differences. This adds
@@ -284,6 +285,7 @@ KRILL_INLINE double coarsen_any(const StarOperatorArgs *args, const Patch *patch
                                 const ptrdiff_t *coarse, double (*side)[2]) {
   const TransferAxis *axis = args->axis;
   double total = 0;
+  double fixed[3][2] = {{0, 0}, {0, 0}, {0, 0}};
   int at[3];
   FOR_PATCH(at, *patch) {
     const ptrdiff_t node = fine_node(axis, at);
@@ -299,7 +301,18 @@ KRILL_INLINE double coarsen_any(const StarOperatorArgs *args, const Patch *patch
                        side[a]);
       sum += lower + upper;
     }
-    total += weight * sum * (near_wall ? free_part(axis, at, args->fields, args->column_field) : 1);
+    sum *= weight;
+    total += near_wall ? free_part(axis, at, args->fields, args->column_field, sum, fixed) : sum;
+  }
+  /* A coupling to a wall that the program eliminated must stay eliminated. */
+  for (int n = 0; n < 6; n++) {
+    double *coupling = &side[n / 2][n % 2];
+    const double rest = fixed[n / 2][n % 2];
+    const double cancelled = (rest > 0) == (*coupling > 0)  ? 0
+                             : fabs(rest) < fabs(*coupling) ? rest
+                                                            : -*coupling;
+    *coupling += cancelled;
+    total += cancelled;
   }
   return total;
 }

@@ -278,6 +278,12 @@ PetscViewer PETSC_VIEWER_STDERR_(MPI_Comm comm) {
   return viewer;
 }
 
+PetscViewer PETSC_VIEWER_BINARY_(MPI_Comm comm) {
+  PetscViewer viewer;
+  PetscCallVoid(get_kept(comm, PETSCVIEWERBINARY, "binaryoutput", &viewer));
+  return viewer;
+}
+
 PetscViewer PETSC_VIEWER_DRAW_(MPI_Comm comm) {
   PetscViewer viewer;
   PetscCallVoid(get_kept(comm, PETSCVIEWERDRAW, "window", &viewer));

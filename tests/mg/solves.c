@@ -148,3 +148,45 @@ TEST(a_time_stepper_keeps_its_fine_grid_data) {
   PetscCall(SNESDestroy(&snes));
   return DMDestroy(&step.da);
 }
+
+TEST(one_full_cycle_solves_with_eliminated_walls) {
+  Problem problem = {2, {65, 65}};
+  KSP ksp;
+  DM da;
+  Mat A;
+  Vec x;
+  Vec b;
+  DMDALocalInfo info;
+  MatStencil wall[4 * 65];
+  PetscInt walls = 0;
+  PetscReal error;
+  PetscCall(problem_create_grid(&problem, &da));
+  PetscCall(DMCreateMatrix(da, &A));
+  PetscCall(problem_fill(&problem, da, A));
+  PetscCall(DMDAGetLocalInfo(da, &info));
+  for (PetscInt j = info.ys; j < info.ys + info.ym; j++) {
+    for (PetscInt i = info.xs; i < info.xs + info.xm; i++) {
+      if (i % 64 == 0 || j % 64 == 0)
+        wall[walls++] = (MatStencil){.i = i, .j = j};
+    }
+  }
+  PetscCall(MatZeroRowsColumnsStencil(A, walls, wall, 1, NULL, NULL));
+  PetscCall(MatCreateVecs(A, &x, &b));
+  PetscCall(VecSet(x, 1));
+  PetscCall(MatMult(A, x, b));
+  PetscCall(PetscOptionsInsertString(NULL, "-ksp_type preonly -pc_type mg -pc_mg_type full"));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetDM(ksp, da));
+  PetscCall(KSPSetDMActive(ksp, PETSC_FALSE));
+  PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(KSPSetFromOptions(ksp));
+  PetscCall(KSPSolve(ksp, b, x));
+  PetscCall(VecShift(x, -1));
+  PetscCall(VecNorm(x, NORM_INFINITY, &error));
+  EXPECT_CLOSE(error, 0, 5e-3);
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&b));
+  PetscCall(MatDestroy(&A));
+  return DMDestroy(&da);
+}

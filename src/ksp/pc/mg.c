@@ -267,6 +267,7 @@ static PetscErrorCode choose_smoother(PC pc, const Level *level, KSP smoother) {
 
 static PetscErrorCode create(PC pc) {
   ((Hierarchy *)pc->data)->choose_smoother = choose_smoother;
+  pc->use_A = PETSC_TRUE;
   return hierarchy_create(pc);
 }
 
