@@ -15,7 +15,7 @@ typedef struct {
   PetscInt thresholds; /* how many were given */
   double threshold_scale;
   PetscInt smoothing_steps;
-  PetscInt wide_levels;
+  PetscInt wide_levels; /* or PETSC_DECIDE */
   PetscInt most_levels;
   PetscInt coarse_rows;
   PetscInt rank_rows;
@@ -101,6 +101,15 @@ static PetscErrorCode share_out(PC pc, const Layout *aggregates, int width, Layo
   return layout_create(pc->object.comm, nodes * width, PETSC_DECIDE, width, coarse);
 }
 
+/* Where ranks meet, the aggregates of the finest level are irregular. With rotations among the
+   modes, large aggregates of those would cost a third more iterations than on one rank. */
+static bool is_wide(PC pc, int depth, const Modes *modes) {
+  const Gamg *gamg = pc->data;
+  if (gamg->wide_levels != PETSC_DECIDE)
+    return depth < gamg->wide_levels;
+  return depth == 0 || pc->object.ranks == 1 || !modes->value || modes->count == 1;
+}
+
 /* Leaves *P NULL if A is best left to the coarse solver. */
 static PetscErrorCode make_interpolation(PC pc, int depth, const Nodal *A, Modes *modes, Mat *P) {
   const Gamg *gamg = pc->data;
@@ -116,7 +125,7 @@ static PetscErrorCode make_interpolation(PC pc, int depth, const Nodal *A, Modes
   Layout coarse = {0};
   PetscCall(PetscMalloc1(A->nodes, &member_of));
   PetscCall(strength_create(A, threshold, &strength));
-  PetscCall(aggregate(A, &strength, depth < gamg->wide_levels, member_of, &aggregates));
+  PetscCall(aggregate(A, &strength, is_wide(pc, depth, modes), member_of, &aggregates));
   PetscCall(share_out(pc, &aggregates, modes->count, &coarse));
 
   /* The coarse level of a singular matrix needs more than its null space, or it is mere noise. */
@@ -322,7 +331,7 @@ static PetscErrorCode create(PC pc) {
   *(Gamg *)pc->data = (Gamg){.hierarchy.choose_smoother = choose_smoother,
                              .threshold_scale = 1,
                              .smoothing_steps = 1,
-                             .wide_levels = MOST_LEVELS,
+                             .wide_levels = PETSC_DECIDE,
                              .most_levels = MOST_LEVELS,
                              .coarse_rows = 300,
                              .rank_rows = 1000,
@@ -348,7 +357,7 @@ static PetscErrorCode options(PC pc) {
   PetscCall(option_int(pc, "-pc_gamg_square_graph", "The same as -pc_gamg_aggressive_coarsening",
                        &wanted.wide_levels, NULL));
   PetscCall(option_int(pc, "-pc_gamg_aggressive_coarsening",
-                       "Levels, from the finest, that have large aggregates (all)",
+                       "Levels, from the finest, that have large aggregates",
                        &wanted.wide_levels, NULL));
   PetscCall(option_int(pc, "-pc_mg_levels", "Most levels of gamg", &wanted.most_levels, NULL));
   PetscCall(option_int(pc, "-pc_gamg_coarse_eq_limit", "Rows at which coarsening stops",
@@ -363,7 +372,8 @@ static PetscErrorCode options(PC pc) {
   PetscCall(PCGAMGSetThresholdScale(pc, wanted.threshold_scale));
   if (wanted.steps_given)
     PetscCall(PCGAMGSetNSmooths(pc, wanted.smoothing_steps));
-  PetscCall(PCGAMGSetAggressiveLevels(pc, wanted.wide_levels));
+  if (wanted.wide_levels != PETSC_DECIDE)
+    PetscCall(PCGAMGSetAggressiveLevels(pc, wanted.wide_levels));
   PetscCall(PCGAMGSetNlevels(pc, wanted.most_levels));
   PetscCall(PCGAMGSetCoarseEqLim(pc, wanted.coarse_rows));
   PetscCall(PCGAMGSetProcEqLim(pc, wanted.rank_rows));
