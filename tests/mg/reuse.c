@@ -78,6 +78,41 @@ TEST(a_late_up_smoother_does_not_freeze_its_level) {
   return KSPDestroy(&ksp);
 }
 
+TEST(one_full_cycle_carries_wall_values_whose_columns_are_eliminated) {
+  Problem problem = {2, {65, 50}};
+  KSP ksp;
+  Mat A;
+  Vec x;
+  Vec b;
+  DM da;
+  DMDALocalInfo info;
+  MatStencil walls[2 * (65 + 50)];
+  PetscInt count = 0;
+  PetscReal error;
+  PetscCall(problem_create_solver(&problem, "-ksp_type preonly -pc_mg_type full", &ksp));
+  PetscCall(KSPSetUp(ksp));
+  PetscCall(KSPGetOperators(ksp, &A, NULL));
+  PetscCall(KSPGetDM(ksp, &da));
+  PetscCall(DMDAGetLocalInfo(da, &info));
+  for (PetscInt j = info.ys; j < info.ys + info.ym; j++) {
+    for (PetscInt i = info.xs; i < info.xs + info.xm; i++) {
+      if (i % (info.mx - 1) == 0 || j % (info.my - 1) == 0)
+        walls[count++] = (MatStencil){.i = i, .j = j};
+    }
+  }
+  PetscCall(MatZeroRowsColumnsStencil(A, count, walls, 1, NULL, NULL));
+  PetscCall(MatCreateVecs(A, &x, &b));
+  PetscCall(VecSet(x, 1));
+  PetscCall(MatMult(A, x, b));
+  PetscCall(KSPSolve(ksp, b, x));
+  PetscCall(VecShift(x, -1));
+  PetscCall(VecNorm(x, NORM_INFINITY, &error));
+  EXPECT_CLOSE(error, 0, 1e-2);
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&b));
+  return KSPDestroy(&ksp);
+}
+
 /* Couples the first and the last unknown, which no stencil does. */
 static PetscErrorCode add_far_entry(Mat A) {
   PetscInt rows;
