@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STRENGTH_SAMPLES = 20000 };
+enum { STRENGTH_SAMPLES = 4000 };
 
 static int term_of(const Stencil *stencil, int point, int f, int g) {
   return (point * stencil->shape.fields + f) * stencil->shape.fields + g;
@@ -38,23 +38,25 @@ static StarPlanes read_star(Stencil *stencil, int f, int g) {
   return planes;
 }
 
-PetscErrorCode stencil_axis_strengths(Mat A, double strength[3]) {
+PetscErrorCode stencil_survey(Mat A, StencilSurvey *survey) {
   Stencil *stencil = mat_stencil(A);
   const int *size = stencil->shape.size;
   /* A step that shares a factor with the lines' length would sample the same few columns. */
   int step = stencil->nodes / STRENGTH_SAMPLES + 1;
   while (step > 1 && size[0] % step == 0)
     step++;
-  strength[0] = strength[1] = strength[2] = 0;
+  double total[4] = {0};
   for (int f = 0; f < stencil->shape.fields; f++) {
     const StrengthArgs args = {read_star(stencil, f, f), step};
-    double sums[3];
+    double sums[4];
     PetscCall(
         launch_reduction(stencil->place, &sum_axis_strengths, stencil->nodes / step, &args, sums));
-    for (int a = 0; a < 3; a++)
-      strength[a] += sums[a] * step;
+    for (int n = 0; n < 4; n++)
+      total[n] += sums[n] * step;
   }
-  return comm_sum(A->object.comm, 3, strength);
+  PetscCall(comm_sum(A->object.comm, 4, total));
+  *survey = (StencilSurvey){{total[0], total[1], total[2]}, total[3] > 0};
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode fit_wall(Transfer *transfer, Stencil *stencil, int a, int end,
@@ -268,28 +270,32 @@ static PetscErrorCode rescale_fixed(Coarsening *job, int f) {
   return launch_reduction(on, &rescale_fixed_nodes, job->fine->nodes, &args, &count);
 }
 
-static PetscErrorCode upwind(Stencil *stencil, int f) {
+PetscErrorCode stencil_upwind(Mat A) {
+  Stencil *stencil = mat_stencil(A);
   UpwindArgs args = {.points = stencil->shape.points};
-  for (int p = 0; p < args.points; p++) {
-    args.plane[p] = buffer_update(&stencil->plane[term_of(stencil, p, f, f)], stencil->place);
-    for (int a = 0; a < 3; a++)
-      args.offset[p][a] = (signed char)stencil->shape.offset[p][a];
+  for (int f = 0; f < stencil->shape.fields; f++) {
+    for (int p = 0; p < args.points; p++) {
+      args.plane[p] = buffer_update(&stencil->plane[term_of(stencil, p, f, f)], stencil->place);
+      for (int a = 0; a < 3; a++)
+        args.offset[p][a] = (signed char)stencil->shape.offset[p][a];
+    }
+    if (args.plane[args.points / 2])
+      PetscCall(launch(stencil->place, &upwind_couplings, stencil->nodes, &args));
   }
-  return launch(stencil->place, &upwind_couplings, stencil->nodes, &args);
+  return mat_stencil_changed(A);
 }
 
 static PetscErrorCode coarsen_pair(Coarsening *job, int f, int g) {
-  const bool adapts = f == g && job->with_walls;
   bool present = false;
   for (int p = 0; p < job->fine->shape.points; p++)
     present |= is_present(job, p, f, g);
   if (!present)
     return PETSC_SUCCESS;
-  if (adapts)
+  if (f == g && job->with_walls)
     PetscCall(rescale_fixed(job, f));
   PetscCall(job->transfer->lumps ? coarsen_on_star(job, f, g) : coarsen_on_box(job, f, g));
   buffer_destroy(&job->diagonal);
-  return adapts ? upwind(job->coarse, f) : PETSC_SUCCESS;
+  return PETSC_SUCCESS;
 }
 
 /* Finds the terms that any rank has, and whether all of them lie on a star of width 1. */
@@ -346,5 +352,5 @@ PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, Mat A, Mat 
     PetscCall(coarsen_pair(&job, pair / fields, pair % fields));
   buffer_destroy(&job.scratch);
   PetscCall(PetscFree(present));
-  return mat_stencil_changed(*coarse);
+  return restriction ? stencil_upwind(*coarse) : mat_stencil_changed(*coarse);
 }

@@ -36,5 +36,12 @@ bool transfer_takes_operator(Mat A);
    and a narrow star stays a star. */
 PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, Mat A, Mat *coarse);
 
-/* Collective. How strongly the stencil matrix A diffuses along each axis, in no particular unit. */
-PetscErrorCode stencil_axis_strengths(Mat A, double strength[3]);
+/* What a sample of a stencil matrix's rows shows. */
+typedef struct {
+  double strength[3]; /* of the diffusion along each axis, in no particular unit */
+  bool downwind;      /* somewhere flow outgrows it, so that Gauss-Seidel would diverge */
+} StencilSurvey;
+/* Collective. */
+PetscErrorCode stencil_survey(Mat A, StencilSurvey *survey);
+/* Adds diffusion to those rows of a matrix that transfer_takes_operator(). */
+PetscErrorCode stencil_upwind(Mat A);

@@ -483,7 +483,7 @@ KRILL_KERNEL(upwind_couplings, UpwindArgs) {
   if (!downwind || !is_convective(args, sign, i))
     return;
   for (int p = 0; p < middle; p++) {
-    if (!args->plane[p])
+    if (!args->plane[p] || !args->plane[args->points - 1 - p])
       continue;
     double *lower = args->plane[p] + i;
     double *upper = args->plane[args->points - 1 - p] + i;
@@ -530,13 +530,15 @@ KRILL_SUM_KERNEL(rescale_fixed_nodes, FixedNodeArgs, 1) {
   KRILL_RESULT(0) += used != 0;
 }
 
-KRILL_SUM_KERNEL(sum_axis_strengths, StrengthArgs, 3) {
+KRILL_SUM_KERNEL(sum_axis_strengths, StrengthArgs, 4) {
+  const double sign = plane_at(args->planes.centre, i * args->step) < 0 ? -1 : 1;
   double strength[3];
   double total = 0;
   for (int a = 0; a < 3; a++) {
-    const double lower = fabs(plane_at(args->planes.side[a][0], i * args->step));
-    const double upper = fabs(plane_at(args->planes.side[a][1], i * args->step));
-    strength[a] = lower < upper ? lower : upper;
+    const double lower = -sign * plane_at(args->planes.side[a][0], i * args->step);
+    const double upper = -sign * plane_at(args->planes.side[a][1], i * args->step);
+    strength[a] = fabs(lower) < fabs(upper) ? fabs(lower) : fabs(upper);
+    KRILL_RESULT(3) += lower + upper >= 0 && fabs(lower - upper) > 1.02 * (lower + upper);
     total += strength[a];
   }
   for (int a = 0; a < 3; a++)

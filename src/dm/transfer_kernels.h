@@ -125,5 +125,6 @@ typedef struct {
   int step; /* between the nodes that are sampled */
 } StrengthArgs;
 
-/* Sums each axis's share of the diffusion at a node. */
+/* Sums each axis's share of the diffusion at a node, and counts the axes along which centred flow
+   outgrows it. */
 extern const KrillKernel sum_axis_strengths;

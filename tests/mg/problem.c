@@ -72,7 +72,8 @@ static PetscErrorCode fill_row(const Filling *job, const PetscInt at[3], int f) 
     double distance = 0;
     for (int a = 0; a < problem->dimension; a++)
       distance += PetscSqr(step[a] * job->h[a]);
-    const double upwind = axes == 1 && step[0] < 0 ? problem->flow / job->h[0] : 0;
+    const double share = problem->centred ? -0.5 * step[0] : step[0] < 0;
+    const double upwind = axes == 1 ? share * problem->flow / job->h[0] : 0;
     const double coupling = job->volume * (coefficient(job, at, to) / distance + upwind);
     if (!is_outside(job, to, 0))
       PetscCall(add(job, at, f, to, f, -coupling));

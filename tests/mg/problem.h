@@ -21,6 +21,7 @@ typedef struct {
   bool corners; /* diagonal couplings too */
   double mass;
   double flow;       /* along x */
+  bool centred;      /* differences for the flow, in place of upwind ones */
   double contrast;   /* 0, or the coefficient in the middle */
   double hole;       /* the radius of a ball of nodes that small negative diagonals fix */
   double scale;      /* 0 means 1 */

@@ -37,7 +37,8 @@ TEST(fields_corners_cells_and_flow_all_converge) {
   return check((Problem){2, {50, 50}, .flow = 1000}, "", 30);
 }
 
-TEST(flow_on_a_box_stencil_is_upwinded) {
+TEST(centred_flow_and_flow_on_a_box_stencil_are_upwinded) {
+  PetscCall(check((Problem){2, {50, 50}, .flow = 400, .centred = true}, "", 50));
   return check((Problem){2, {50, 50}, .corners = true, .flow = 5000}, "", 25);
 }
 

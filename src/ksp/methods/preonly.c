@@ -30,8 +30,4 @@ static PetscErrorCode solve(KSP ksp) {
   return monitored ? monitor(ksp, ksp->x) : PETSC_SUCCESS;
 }
 
-bool ksp_ignores_guess(KSP ksp) {
-  return ksp->method == &ksp_preonly;
-}
-
 const KSPMethod ksp_preonly = {.name = KSPPREONLY, .overwrites = true, .solve = solve};

@@ -20,6 +20,7 @@ typedef enum {
 typedef struct {
   Hierarchy hierarchy;
   Source source;
+  StencilSurvey survey;
 } Multigrid;
 
 static bool wants_galerkin(const Hierarchy *mg) {
@@ -93,7 +94,7 @@ static PetscErrorCode find_grids(PC pc, DM grid[], Mat interpolation[], int *cou
   const double coarsest = own_solver ? COARSEST_FOR_USERS_SOLVER : COARSEST_UNKNOWNS;
   const int most = mg->asked ? mg->asked : mg->foretold ? mg->foretold : MAX_LEVELS;
   if (mat_stencil(fine_matrix(pc)) && !mg->asked && self->source != FROM_CALLBACK)
-    PetscCall(stencil_axis_strengths(fine_matrix(pc), strength));
+    PetscCall(PetscArraycpy(strength, self->survey.strength, 3));
   PetscCall(object_assign(&grid[0], pc->dm));
   for (*count = 1; *count < most; (*count)++) {
     const int l = *count - 1;
@@ -113,13 +114,24 @@ static PetscErrorCode find_grids(PC pc, DM grid[], Mat interpolation[], int *cou
   return PETSC_SUCCESS;
 }
 
-/* A matrix that is not from DMCreateMatrix() mostly fits the grid's stencil all the same. */
-static PetscErrorCode refresh_copy(PC pc) {
-  Hierarchy *mg = pc->data;
-  if (!mg->fine)
+/* The levels come from a copy of a matrix that fits the grid's stencil but is not held as one, and
+   from an upwinded copy of one whose flow needs that. */
+static PetscErrorCode study_matrix(PC pc) {
+  Multigrid *self = pc->data;
+  Mat *copy = &self->hierarchy.fine;
+  if (*copy)
+    PetscCall(MatCopy(pc->P, *copy, DIFFERENT_NONZERO_PATTERN));
+  if (*copy && !mat_stencil(*copy))
+    PetscCall(MatDestroy(copy));
+  if (self->source < FROM_GALERKIN || !mat_stencil(fine_matrix(pc)))
     return PETSC_SUCCESS;
-  PetscCall(MatCopy(pc->P, mg->fine, DIFFERENT_NONZERO_PATTERN));
-  return mat_stencil(mg->fine) ? PETSC_SUCCESS : MatDestroy(&mg->fine);
+  PetscCall(stencil_survey(fine_matrix(pc), &self->survey));
+  if (self->source != FROM_STENCIL || !self->survey.downwind ||
+      !transfer_takes_operator(fine_matrix(pc)))
+    return PETSC_SUCCESS;
+  if (!*copy)
+    PetscCall(MatDuplicate(pc->P, MAT_COPY_VALUES, copy));
+  return stencil_upwind(*copy);
 }
 
 static PetscErrorCode build_grids(PC pc) {
@@ -139,7 +151,7 @@ static PetscErrorCode build_grids(PC pc) {
     PetscCall(dmda_create_stencil_matrix(da, da->stencil, width, &mg->fine));
     mg->fine->family = MAT_AIJ;
   }
-  PetscCall(refresh_copy(pc));
+  PetscCall(study_matrix(pc));
   PetscCall(find_grids(pc, grid, interpolation, &count));
   mg->foretold = 0;
   PetscCall(hierarchy_resize(pc, count));
@@ -239,7 +251,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
     else if (!mg->count)
       PetscCall(hierarchy_resize(pc, 1));
   } else {
-    PetscCall(refresh_copy(pc));
+    PetscCall(study_matrix(pc));
   }
   Level *top = &mg->level[mg->count - 1];
   PetscCall(adopt_operator(top, false));

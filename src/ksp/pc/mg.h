@@ -18,7 +18,6 @@ typedef struct {
   Vec b;
   Vec x;
   Vec r;
-  Vec correction; /* for a solver that takes no guess */
   char name[24];
   PetscLogEvent event;
   uint64_t given;    /* the id of the matrix that the smoother last got from us */

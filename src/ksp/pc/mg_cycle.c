@@ -48,19 +48,9 @@ static KSP smoother_of(const Cycle *cycle, int l, bool up) {
 
 static PetscErrorCode solve_level(const Cycle *cycle, int l, bool up, bool zero_guess) {
   KSP solver = smoother_of(cycle, l, up);
-  Vec b = rhs_of(cycle, l);
-  Vec x = solution_of(cycle, l);
-  if (zero_guess || !ksp_ignores_guess(solver)) {
-    solver->nonzero_guess = !zero_guess;
-    return pc_inner_solve(cycle->pc, solver, cycle->transpose, b, x);
-  }
-  Level *level = &cycle->level[l];
-  if (!level->correction)
-    PetscCall(VecDuplicate(x, &level->correction));
-  solver->nonzero_guess = false;
-  PetscCall(mat_multiply_add(level->A, cycle->transpose, -1, x, b, level->r));
-  PetscCall(pc_inner_solve(cycle->pc, solver, cycle->transpose, level->r, level->correction));
-  return VecAXPY(x, 1, level->correction);
+  solver->nonzero_guess = !zero_guess;
+  return pc_inner_solve(cycle->pc, solver, cycle->transpose, rhs_of(cycle, l),
+                        solution_of(cycle, l));
 }
 
 /* Plain Gauss-Seidel steps need only go one way, if the way up goes the other. */

@@ -33,7 +33,6 @@ PetscErrorCode level_reset(Level *level) {
   PetscCall(VecDestroy(&level->b));
   PetscCall(VecDestroy(&level->x));
   PetscCall(VecDestroy(&level->r));
-  PetscCall(VecDestroy(&level->correction));
   PetscCall(VecDestroy(&level->state));
   if (level->grid) {
     PetscCall(MatDestroy(&level->interpolation));
