@@ -91,10 +91,9 @@ PETSC_EXTERN PetscErrorCode SNESSolve(SNES snes, Vec b, Vec x);
 PETSC_EXTERN PetscErrorCode SNESView(SNES snes, PetscViewer viewer);
 PETSC_EXTERN PetscErrorCode SNESViewFromOptions(SNES snes, PetscObject object, const char name[]);
 
-/* The solver's parts. The DM is NULL unless one was set; the others are made on first request. */
+/* The solver's parts. Each is made on first request; the DM then has no grid. */
 PETSC_EXTERN PetscErrorCode SNESSetDM(SNES snes, DM dm);
 PETSC_EXTERN PetscErrorCode SNESGetDM(SNES snes, DM *dm);
-PETSC_EXTERN PetscErrorCode SNESSetKSP(SNES snes, KSP ksp);
 PETSC_EXTERN PetscErrorCode SNESGetKSP(SNES snes, KSP *ksp);
 PETSC_EXTERN PetscErrorCode SNESGetLineSearch(SNES snes, SNESLineSearch *search);
 
@@ -141,10 +140,6 @@ PETSC_EXTERN PetscErrorCode SNESSetComputeApplicationContext(
 PETSC_EXTERN PetscErrorCode SNESSetFunctionDomainError(SNES snes);
 PETSC_EXTERN PetscErrorCode SNESSetObjectiveDomainError(SNES snes);
 PETSC_EXTERN PetscErrorCode SNESSetJacobianDomainError(SNES snes);
-
-/* The same callbacks, kept on a DM; they pass to its coarser and finer grids. */
-PETSC_EXTERN PetscErrorCode DMSNESSetFunction(DM dm, SNESFunctionFn *function, void *ctx);
-PETSC_EXTERN PetscErrorCode DMSNESSetJacobian(DM dm, SNESJacobianFn *jacobian, void *ctx);
 
 /* Callbacks on a rank's part of a grid, as arrays indexed by grid position. x has its ghosts; with
    ADD_VALUES f has too, and what is written there is added to the owners' values. */
@@ -234,7 +229,6 @@ PETSC_EXTERN PetscErrorCode SNESConvergedReasonView(SNES snes, PetscViewer viewe
 PETSC_EXTERN PetscErrorCode SNESConvergedReasonViewSet(SNES snes,
                                                        PetscErrorCode (*view)(SNES, void *),
                                                        void *ctx, PetscCtxDestroyFn *destroy);
-PETSC_EXTERN PetscErrorCode SNESConvergedReasonViewCancel(SNES snes);
 /* Records up to `size` residual norms and linear iteration counts in the caller's arrays, or in
    arrays of its own if `norms` is NULL. With `reset`, each solve starts the record again. */
 PETSC_EXTERN PetscErrorCode SNESSetConvergenceHistory(SNES snes, PetscReal norms[], PetscInt its[],

@@ -19,12 +19,12 @@ static PetscErrorCode callbacks_drop(struct Callbacks **callbacks) {
   return PETSC_SUCCESS;
 }
 
-const void *dm_callbacks(DM dm, CallbackKind kind) {
-  return dm->callbacks[kind] ? dm->callbacks[kind]->data : NULL;
+const void *dm_callbacks(DM dm) {
+  return dm->callbacks ? dm->callbacks->data : NULL;
 }
 
-PetscErrorCode dm_callbacks_edit(DM dm, CallbackKind kind, size_t bytes, void *handle) {
-  const struct Callbacks *shared = dm->callbacks[kind];
+PetscErrorCode dm_callbacks_edit(DM dm, size_t bytes, void *handle) {
+  const struct Callbacks *shared = dm->callbacks;
   if (!shared || shared->author != dm->object.id) {
     struct Callbacks *own;
     PetscCall(PetscCalloc(sizeof *own + bytes, &own));
@@ -32,19 +32,18 @@ PetscErrorCode dm_callbacks_edit(DM dm, CallbackKind kind, size_t bytes, void *h
     own->author = dm->object.id;
     if (shared)
       memcpy(own->data, shared->data, bytes);
-    PetscCall(callbacks_drop(&dm->callbacks[kind]));
-    dm->callbacks[kind] = own;
+    PetscCall(callbacks_drop(&dm->callbacks));
+    dm->callbacks = own;
   }
-  *(void **)handle = dm->callbacks[kind]->data;
+  *(void **)handle = dm->callbacks->data;
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode dm_callbacks_share(DM from, DM to, CallbackKind kind) {
-  if (from->callbacks[kind] && !to->callbacks[kind]) {
-    to->callbacks[kind] = from->callbacks[kind];
-    to->callbacks[kind]->references++;
+void dm_callbacks_share(DM from, DM to) {
+  if (from->callbacks && !to->callbacks) {
+    to->callbacks = from->callbacks;
+    to->callbacks->references++;
   }
-  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode release_cache(DM dm) {
@@ -76,8 +75,7 @@ static PetscErrorCode release(PetscObject object) {
   if (dm->destroy_context && dm->context)
     PetscCall(dm->destroy_context(&dm->context));
   PetscCall(release_cache(dm));
-  for (int kind = 0; kind < DM_CALLBACK_KINDS; kind++)
-    PetscCall(callbacks_drop(&dm->callbacks[kind]));
+  PetscCall(callbacks_drop(&dm->callbacks));
   for (int axis = 0; axis < 3; axis++)
     PetscCall(PetscFree2(dm->count[axis], dm->start[axis]));
   for (int field = 0; dm->field_names && field < dm->fields; field++)

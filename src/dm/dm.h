@@ -17,9 +17,6 @@ static inline int box_nodes(const Box *box) {
   return box->size[0] * box->size[1] * box->size[2];
 }
 
-/* The layers above that hang their users' callbacks on a DM. */
-typedef enum { DM_KSP_CALLBACKS, DM_SNES_CALLBACKS, DM_CALLBACK_KINDS } CallbackKind;
-
 /* Axes beyond `dimension` have one node, one rank and no boundary. The rank at (a, b, c) of the
    process grid is (c * ranks[1] + b) * ranks[0] + a. */
 struct _p_DM {
@@ -54,7 +51,7 @@ struct _p_DM {
   char **field_names; /* fields + 1 long; an unnamed field's is NULL */
   void *context;
   PetscCtxDestroyFn *destroy_context;
-  struct Callbacks *callbacks[DM_CALLBACK_KINDS];
+  struct Callbacks *callbacks;
   struct PointFunction *point_function; /* NULL unless one was set through krill.h */
   struct Coordinates *coordinates;
   struct DMCache *cache; /* what is built on demand; private to src/dm */
@@ -66,13 +63,13 @@ extern const ObjectClass dm_class;
 #define CHECK_GRID(argument) PetscCall(dm_check_grid(argument, #argument))
 PetscErrorCode dm_check_grid(DM dm, const char *argument);
 
-/* A layer's callbacks are a plain struct of its own, which needs no clean-up. Grids made from a DM
-   by refining or coarsening share it, and see later changes, until they edit it themselves. */
-const void *dm_callbacks(DM dm, CallbackKind kind); /* NULL if never edited */
+/* The nonlinear solver's callbacks are a plain struct of its own, which needs no clean-up. Grids
+   made from a DM by refining or coarsening share it, and see later changes, until they edit it. */
+const void *dm_callbacks(DM dm); /* NULL if never edited */
 /* Sets the pointer at `handle` to the struct, which starts as `bytes` zeros. */
-PetscErrorCode dm_callbacks_edit(DM dm, CallbackKind kind, size_t bytes, void *handle);
-/* Gives `to` the callbacks of `from`, if it has none of that kind. */
-PetscErrorCode dm_callbacks_share(DM from, DM to, CallbackKind kind);
+PetscErrorCode dm_callbacks_edit(DM dm, size_t bytes, void *handle);
+/* Gives `to` the callbacks of `from`, if it has none. */
+void dm_callbacks_share(DM from, DM to);
 
 /* Collective. Makes a grid of `nodes` on the process grid of `da`, where position p of an axis owns
    count[axis][p] nodes: any number, 0 included. All else is inherited, and the grid counts as one
@@ -125,6 +122,5 @@ typedef struct {
 PetscErrorCode dmda_difference_jacobian(DM da, const GridFunction *function,
                                         const Differencing *differencing, Vec x, Vec f, Mat J);
 
-/* The residual and difference Jacobian of da->point_function, where the DM lives. */
-PetscErrorCode dmda_point_residual(DM da, Vec x, Vec f);
+/* The difference Jacobian of da->point_function, where the DM lives. */
 PetscErrorCode dmda_point_jacobian(DM da, const Differencing *differencing, Vec x, Mat J);

@@ -59,8 +59,7 @@ PetscErrorCode dmda_create_like(DM da, const PetscInt nodes[3], const PetscInt *
   (*like)->refine_level += growth > 0;
   (*like)->coarsen_level += growth < 0;
   PetscCall(copy_field_names(da, *like));
-  for (int kind = 0; kind < DM_CALLBACK_KINDS; kind++)
-    PetscCall(dm_callbacks_share(da, *like, kind));
+  dm_callbacks_share(da, *like);
   point_function_inherit(da, *like);
   return coordinates_inherit(da, *like);
 }

@@ -297,7 +297,7 @@ static PetscErrorCode prepare(DM da, Vec x, Place *on) {
   return work->checked_version == function->version ? PETSC_SUCCESS : check_reads(da, *on);
 }
 
-PetscErrorCode dmda_point_residual(DM da, Vec x, Vec f) {
+PetscErrorCode KrillDMDAComputePointFunction(DM da, Vec x, Vec f) {
   PetscCall(check_has_function(da));
   CHECK_GRID_VEC(da, x, false);
   CHECK_GRID_VEC(da, f, false);
@@ -311,10 +311,6 @@ PetscErrorCode dmda_point_residual(DM da, Vec x, Vec f) {
   grid->f = vec_write(f, on);
   log_work(on, 0, 8.0 * box_nodes(&da->owned) * (2 * da->fields + grid->auxiliary_fields));
   return launch_grid(on, da->point_function->code.residual, da->owned.size, grid);
-}
-
-PetscErrorCode KrillDMDAComputePointFunction(DM da, Vec x, Vec f) {
-  return dmda_point_residual(da, x, f);
 }
 
 /* Points the kernel at the planes that exist, and at new ones for the terms that it flagged. */

@@ -259,9 +259,8 @@ PetscErrorCode ksp_spectrum_bounds(KSP ksp, bool singular, double *least, double
 #define DECLARE_KSP(name) extern const KSPMethod ksp_##name;
 KSP_METHODS(DECLARE_KSP)
 
-/* For the owner of a smoother. Whether a solve takes no account of a guess; and whether it is
-   max_it steps of x += B (b - A x) that nobody watches, so that the owner may do them itself. */
-bool ksp_ignores_guess(KSP ksp);
+/* For the owner of a smoother. Whether a solve is max_it steps of x += B (b - A x) that nobody
+   watches, so that the owner may do them itself. */
 bool ksp_is_plain_relaxation(KSP ksp);
 
 enum { MAX_TYPES = 64 };

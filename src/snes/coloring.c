@@ -42,6 +42,8 @@ PetscErrorCode differencing_options(const void *object, Differencing *differenci
   differencing->by_entry = by_entry;
   PetscCall(option_real(object, "-mat_fd_coloring_err", "Relative size of a difference step",
                         &differencing->error, NULL));
+  PetscCheck(differencing->error > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "-mat_fd_coloring_err must be positive");
   return option_real(object, "-mat_fd_coloring_umin", "ds: least size that an entry counts as",
                      &differencing->least, NULL);
 }

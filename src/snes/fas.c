@@ -87,6 +87,11 @@ static PetscErrorCode setup(SNES snes) {
   const PetscInt count = fas->asked_levels > 0 ? fas->asked_levels : PetscMax(nested, 0) + 1;
   PetscCheck(count <= MOST_LEVELS && (count == 1 || grid->is_grid), snes->object.comm,
              PETSC_ERR_ARG_OUTOFRANGE, "FAS needs a DMDA, and at most %d levels", MOST_LEVELS);
+  for (int axis = 0; axis < grid->dimension; axis++)
+    PetscCheck(grid->nodes[axis] == 1 ||
+                   (double)grid->nodes[axis] > pow(grid->refine_factor[axis], (double)count - 1),
+               snes->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+               "The grid is too small for -snes_fas_levels %" PetscInt_FMT, count);
   fas->count = (int)count;
   PetscCall(PetscObjectReference(&grid->object));
   for (int l = fas->count - 1; l >= 0; l--) {

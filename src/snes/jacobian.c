@@ -213,7 +213,6 @@ static PetscErrorCode rediscretize(void *context, DM grid, Vec state, Mat A) {
   SNES snes = context;
   DM fine = snes->dm;
   Vec b = snes->b;
-  PetscCall(dm_callbacks_share(fine, grid, DM_SNES_CALLBACKS));
   snes->dm = grid;
   snes->b = NULL;
   const PetscErrorCode code = fill(snes, state, A, A);

@@ -5,13 +5,15 @@
 typedef enum { SHORTEN_NEWTON, CAUCHY, DOGLEG } Fallback;
 static const char *const fallbacks[] = {"newton", "cauchy", "dogleg", NULL};
 
+/* Ratios of the actual fall to the predicted one. */
+static const double accept_above = 0.001;
+static const double shrink_below = 0.25;
+static const double grow_above = 0.75;
+static const double least_radius = 1e-12;
+static const double most_radius = 1e10;
+
 typedef struct {
-  double eta[3]; /* ratios of actual to predicted fall: to accept, not to shrink, and to grow */
-  double shrink;
-  double grow;
   double first_radius;
-  double least_radius;
-  double most_radius;
   int fallback;
   double radius;
   Vec newton;
@@ -19,31 +21,13 @@ typedef struct {
 } TrustRegion;
 
 static PetscErrorCode create(SNES snes) {
-  *(TrustRegion *)snes->data = (TrustRegion){.eta = {0.001, 0.25, 0.75},
-                                             .shrink = 0.25,
-                                             .grow = 2,
-                                             .first_radius = 0.2,
-                                             .least_radius = 1e-12,
-                                             .most_radius = 1e10};
+  ((TrustRegion *)snes->data)->first_radius = 0.2;
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode options(SNES snes) {
   TrustRegion *tr = snes->data;
-  PetscCall(option_real(snes, "-snes_tr_eta1",
-                        "Accept a step above this ratio of actual to predicted fall", &tr->eta[0],
-                        NULL));
-  PetscCall(
-      option_real(snes, "-snes_tr_eta2", "Shrink the region below this ratio", &tr->eta[1], NULL));
-  PetscCall(
-      option_real(snes, "-snes_tr_eta3", "Grow the region above this ratio", &tr->eta[2], NULL));
-  PetscCall(option_real(snes, "-snes_tr_t1", "Factor of shrinking", &tr->shrink, NULL));
-  PetscCall(option_real(snes, "-snes_tr_t2", "Factor of growth", &tr->grow, NULL));
   PetscCall(option_real(snes, "-snes_tr_delta0", "First radius", &tr->first_radius, NULL));
-  PetscCall(option_real(snes, "-snes_tr_deltamin", "Least radius", &tr->least_radius, NULL));
-  PetscCall(option_real(snes, "-snes_tr_deltamax", "Greatest radius", &tr->most_radius, NULL));
-  PetscCheck(tr->shrink > 0 && tr->shrink < 1, snes->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "-snes_tr_t1 must lie between 0 and 1");
   return option_choice(snes, "-snes_tr_fallback_type", "The step when Newton's leaves the region",
                        fallbacks, &tr->fallback, NULL);
 }
@@ -122,20 +106,18 @@ static PetscErrorCode step(SNES snes) {
   PetscCall(VecNorm(snes->x, NORM_2, &snes->xnorm));
   if (tr->fallback != SHORTEN_NEWTON)
     PetscCall(find_cauchy_point(snes, tr));
-  while (tr->radius >= tr->least_radius) {
+  while (tr->radius >= least_radius) {
     double gnorm;
     double ratio;
     PetscCall(choose_step(snes, tr, snes->ynorm));
     PetscCall(try_step(snes, &gnorm, &ratio));
-    if (ratio < tr->eta[1] || ratio <= tr->eta[0])
-      tr->radius = tr->shrink * fmin(tr->radius, snes->ynorm);
-    else if (ratio > tr->eta[2] && snes->ynorm >= tr->radius)
-      tr->radius = fmin(tr->grow * tr->radius, tr->most_radius);
-    if (ratio > tr->eta[0])
+    if (ratio < shrink_below)
+      tr->radius = fmin(tr->radius, snes->ynorm) / 4;
+    else if (ratio > grow_above && snes->ynorm >= tr->radius)
+      tr->radius = fmin(2 * tr->radius, most_radius);
+    if (ratio > accept_above)
       return snes_accept(snes, gnorm);
     snes->step_failures++;
-    if (tr->radius == 0)
-      break;
   }
   return snes_stall(snes, SNES_DIVERGED_TR_DELTA);
 }

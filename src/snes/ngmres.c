@@ -3,16 +3,15 @@
 #include "ksp/lapack.h"
 #include "snes/snes.h"
 
-enum { MOST_KEPT = 64 };
+enum { MOST_KEPT = 64, POOR_STEPS_TO_RESTART = 2 };
+/* A mix is poor if its residual is `worst` times the least so far. So is one that lies near an
+   earlier iterate, unless its residual has fallen to `excuse` times that. */
+static const double worst = 2;
+static const double nearest = 0.1;
+static const double excuse = 0.9;
 
 typedef struct {
   PetscInt capacity;
-  PetscInt patience; /* poor steps in a row before a restart */
-  double gamma_a;
-  double gamma_c;
-  double epsilon;
-  double delta;
-
   int kept;
   int next;
   int poor_steps;
@@ -23,8 +22,7 @@ typedef struct {
 } Mixer;
 
 static PetscErrorCode create(SNES snes) {
-  *(Mixer *)snes->data = (Mixer){
-      .capacity = 30, .patience = 2, .gamma_a = 2, .gamma_c = 2, .epsilon = 0.1, .delta = 0.9};
+  ((Mixer *)snes->data)->capacity = 30;
   return PETSC_SUCCESS;
 }
 
@@ -33,16 +31,7 @@ static PetscErrorCode options(SNES snes) {
   PetscCall(option_int(snes, "-snes_ngmres_m", "Iterates to keep", &mixer->capacity, NULL));
   PetscCheck(mixer->capacity >= 1 && mixer->capacity <= MOST_KEPT, snes->object.comm,
              PETSC_ERR_ARG_OUTOFRANGE, "-snes_ngmres_m must be from 1 to %d", MOST_KEPT);
-  PetscCall(option_int(snes, "-snes_ngmres_restart_it", "Poor steps in a row before a restart",
-                       &mixer->patience, NULL));
-  PetscCall(option_real(snes, "-snes_ngmres_gammaA",
-                        "Refuse a mix this far above the best residual", &mixer->gamma_a, NULL));
-  PetscCall(option_real(snes, "-snes_ngmres_gammaC", "Count a mix this far above it as poor",
-                        &mixer->gamma_c, NULL));
-  PetscCall(option_real(snes, "-snes_ngmres_epsilonB", "Least distance of a mix from old iterates",
-                        &mixer->epsilon, NULL));
-  return option_real(snes, "-snes_ngmres_deltaB", "Fall of the residual that excuses a nearer mix",
-                     &mixer->delta, NULL);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode keep_iterate(SNES snes, Mixer *mixer) {
@@ -98,7 +87,7 @@ static PetscErrorCode is_stagnant(SNES snes, const Mixer *mixer, Vec mix, bool *
     double distance;
     PetscCall(VecWAXPY(snes->work[2], -1, mixer->x[i], mix));
     PetscCall(VecNorm(snes->work[2], NORM_2, &distance));
-    *stagnant = distance <= mixer->epsilon * moved;
+    *stagnant = distance <= nearest * moved;
   }
   return PETSC_SUCCESS;
 }
@@ -119,7 +108,7 @@ static PetscErrorCode step(SNES snes) {
   PetscCall(snes_refresh(snes));
   if (snes->iteration == 0)
     mixer->least_fnorm = HUGE_VAL;
-  if (snes->iteration == 0 || mixer->poor_steps >= mixer->patience)
+  if (snes->iteration == 0 || mixer->poor_steps >= POOR_STEPS_TO_RESTART)
     mixer->kept = mixer->next = mixer->poor_steps = 0;
   PetscCall(keep_iterate(snes, mixer));
   if (!snes->reason)
@@ -140,10 +129,11 @@ static PetscErrorCode step(SNES snes) {
 
   const double least = mixer->least_fnorm = fmin(mixer->least_fnorm, snes->fnorm);
   bool stagnant = false;
-  if (!(norm < mixer->delta * least))
+  if (!(norm < excuse * least))
     PetscCall(is_stagnant(snes, mixer, mix, &stagnant));
-  mixer->poor_steps = stagnant || !(norm < mixer->gamma_c * least) ? mixer->poor_steps + 1 : 0;
-  return !stagnant && norm < mixer->gamma_a * least ? snes_accept(snes, norm) : PETSC_SUCCESS;
+  const bool good = !stagnant && norm < worst * least;
+  mixer->poor_steps = good ? 0 : mixer->poor_steps + 1;
+  return good ? snes_accept(snes, norm) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode view(SNES snes, PetscViewer viewer) {

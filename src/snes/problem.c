@@ -5,13 +5,13 @@
 
 const Problem *snes_problem(SNES snes) {
   static const Problem none;
-  const Problem *problem = snes->dm ? dm_callbacks(snes->dm, DM_SNES_CALLBACKS) : NULL;
+  const Problem *problem = snes->dm ? dm_callbacks(snes->dm) : NULL;
   return problem ? problem : &none;
 }
 
 PetscErrorCode problem_edit(DM dm, Problem **problem) {
   CHECK_OBJECT(dm, dm_class);
-  return dm_callbacks_edit(dm, DM_SNES_CALLBACKS, sizeof **problem, problem);
+  return dm_callbacks_edit(dm, sizeof **problem, problem);
 }
 
 static PetscErrorCode edit(SNES snes, Problem **problem) {
@@ -36,29 +36,16 @@ static PetscErrorCode edit(SNES snes, Problem **problem) {
       *(void **)(ctx) = (callback).context;                                                        \
   } while (0)
 
-PetscErrorCode DMSNESSetFunction(DM dm, SNESFunctionFn *function, void *ctx) {
-  Problem *problem;
-  PetscCall(problem_edit(dm, &problem));
-  KEEP(problem->function, function, ctx);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMSNESSetJacobian(DM dm, SNESJacobianFn *jacobian, void *ctx) {
-  Problem *problem;
-  PetscCall(problem_edit(dm, &problem));
-  KEEP(problem->jacobian, jacobian, ctx);
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode SNESSetFunction(SNES snes, Vec f, SNESFunctionFn *function, void *ctx) {
-  DM dm;
-  PetscCall(SNESGetDM(snes, &dm));
+  Problem *problem;
+  PetscCall(edit(snes, &problem));
   if (f) {
     CHECK_VEC(f);
     CHECK_SAME_COMM(snes, f);
     PetscCall(object_assign(&snes->f, f));
   }
-  return DMSNESSetFunction(dm, function, ctx);
+  KEEP(problem->function, function, ctx);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode SNESGetFunction(SNES snes, Vec *f, SNESFunctionFn **function, void *ctx) {
@@ -74,8 +61,8 @@ PetscErrorCode SNESGetFunction(SNES snes, Vec *f, SNESFunctionFn **function, voi
 }
 
 PetscErrorCode SNESSetJacobian(SNES snes, Mat A, Mat P, SNESJacobianFn *jacobian, void *ctx) {
-  DM dm;
-  PetscCall(SNESGetDM(snes, &dm));
+  Problem *problem;
+  PetscCall(edit(snes, &problem));
   if (A) {
     CHECK_OBJECT(A, mat_class);
     CHECK_SAME_COMM(snes, A);
@@ -89,7 +76,8 @@ PetscErrorCode SNESSetJacobian(SNES snes, Mat A, Mat P, SNESJacobianFn *jacobian
     snes->jacobian_lag.age = 0;
     snes->has_no_pattern = false;
   }
-  return DMSNESSetJacobian(dm, jacobian, ctx);
+  KEEP(problem->jacobian, jacobian, ctx);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode SNESGetJacobian(SNES snes, Mat *A, Mat *P, SNESJacobianFn **jacobian, void *ctx) {
@@ -215,7 +203,7 @@ PetscErrorCode snes_function(void *solver, Vec x, Vec f, void *unused) {
   LOG_EVENT("SNESFunctionEval");
   snes->outside_domain = false;
   if (snes_has_point_function(snes)) {
-    PetscCall(dmda_point_residual(snes->dm, x, f));
+    PetscCall(KrillDMDAComputePointFunction(snes->dm, x, f));
   } else {
     PetscCheck(problem->function.call, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
                "The SNES has no function: call SNESSetFunction() or DMDASNESSetFunctionLocal()");

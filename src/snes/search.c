@@ -173,6 +173,8 @@ PetscErrorCode SNESLineSearchSetFromOptions(SNESLineSearch search) {
                        NULL));
   PetscCall(option_int(snes, "-snes_linesearch_order", "bt: halve (1), or fit a polynomial (2, 3)",
                        &search->order, NULL));
+  PetscCheck(search->order >= 1 && search->order <= 3, snes->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "-snes_linesearch_order must be 1, 2 or 3");
   PetscCall(option_bool(snes, "-snes_linesearch_precheck_picard",
                         "Rescale steps that repeat the last one's direction", &picard, NULL));
   if (picard) {

@@ -223,16 +223,8 @@ static PetscErrorCode stopping_options(SNES snes) {
                         &snes->force_iteration, NULL));
   PetscCall(option_bool(snes, "-snes_error_if_not_converged", "Raise an error if a solve fails",
                         &snes->error_if_not_converged, NULL));
-  PetscCall(option_enum(snes, "-snes_norm_schedule", "When the residual norm is computed",
-                        SNESNormSchedules, &snes->schedule, NULL));
-  int skip = 0;
-  bool given;
-  PetscCall(option_choice(snes, "-snes_convergence_test", "The test that ends a solve",
-                          (const char *const[]){"default", "skip", NULL}, &skip, &given));
-  if (given)
-    PetscCall(
-        SNESSetConvergenceTest(snes, skip ? SNESConvergedSkip : SNESConvergedDefault, NULL, NULL));
-  return PETSC_SUCCESS;
+  return option_enum(snes, "-snes_norm_schedule", "When the residual norm is computed",
+                     SNESNormSchedules, &snes->schedule, NULL);
 }
 
 static PetscErrorCode forcing_options(SNES snes) {
@@ -320,6 +312,8 @@ PetscErrorCode SNESSetFromOptions(SNES snes) {
   PetscCall(snes_monitor_options(snes));
   PetscCall(option_int(snes, "-snes_grid_sequence", "Refine the grid this often, solving on each",
                        &snes->grid_sequence, NULL));
+  PetscCheck(snes->grid_sequence >= 0, snes->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "-snes_grid_sequence must not be negative");
   if (snes->method->options)
     PetscCall(snes->method->options(snes));
   if (snes->method->search) {

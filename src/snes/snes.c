@@ -176,7 +176,7 @@ PetscErrorCode SNESSetDM(SNES snes, DM dm) {
   CHECK_OBJECT(dm, dm_class);
   CHECK_SAME_COMM(snes, dm);
   if (snes->dm)
-    PetscCall(dm_callbacks_share(snes->dm, dm, DM_SNES_CALLBACKS));
+    dm_callbacks_share(snes->dm, dm);
   PetscCall(object_assign(&snes->dm, dm));
   snes->is_set_up = false;
   if (snes->npc)
@@ -192,16 +192,6 @@ PetscErrorCode SNESGetDM(SNES snes, DM *dm) {
   snes->asked_for_dm = true;
   *dm = snes->dm;
   return PETSC_SUCCESS;
-}
-
-PetscErrorCode SNESSetKSP(SNES snes, KSP ksp) {
-  CHECK_SNES(snes);
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_SAME_COMM(snes, ksp);
-  if (snes->ksp && snes->ksp->pc)
-    snes->ksp->pc->rediscretize = (Rediscretization){0};
-  PetscCall(object_assign(&snes->ksp, ksp));
-  return show_grid_to_ksp(snes);
 }
 
 PetscErrorCode SNESGetKSP(SNES snes, KSP *ksp) {

@@ -88,11 +88,6 @@ static PetscErrorCode monitor_residual(SNES snes, PetscInt step, PetscReal fnorm
 }
 
 PetscErrorCode snes_monitor_options(SNES snes) {
-  bool cancel = false;
-  PetscCall(
-      option_bool(snes, "-snes_monitor_cancel", "Drop the program's monitors", &cancel, NULL));
-  if (cancel)
-    PetscCall(SNESMonitorCancel(snes));
   SNESMonitorFn *const monitors[] = {monitor_norm, monitor_short, monitor_solution,
                                      monitor_residual};
   PetscViewer viewer[4];
@@ -173,11 +168,6 @@ PetscErrorCode SNESConvergedReasonViewSet(SNES snes, PetscErrorCode (*view)(SNES
   CHECK_POINTER(view);
   return callback_add(&snes->reason_views,
                       (Callback){.other = (PetscVoidFn *)view, ctx, destroy, NULL});
-}
-
-PetscErrorCode SNESConvergedReasonViewCancel(SNES snes) {
-  CHECK_SNES(snes);
-  return callbacks_clear(&snes->reason_views);
 }
 
 PetscErrorCode snes_view_outcome(SNES snes) {

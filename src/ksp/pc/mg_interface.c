@@ -130,7 +130,6 @@ static PetscErrorCode set_transfer(PC pc, PetscInt number, bool restriction, Mat
   PetscCall(find_level(pc, number, 1, &level));
   CHECK_OBJECT(T, mat_class);
   PetscCall(pc_invalidate(pc));
-  PetscCall(find_level(pc, number, 1, &level));
   return object_assign(restriction ? &level->restriction : &level->interpolation, T);
 }
 
