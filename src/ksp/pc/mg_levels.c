@@ -171,7 +171,7 @@ PetscErrorCode hierarchy_connect(PC pc) {
   Level *top = &mg->level[mg->count - 1];
   Mat fine = mg->fine ? mg->fine : pc->P;
   if (!top->own_operator)
-    PetscCall(object_assign(&top->A, pc->use_A ? pc->A : fine));
+    PetscCall(object_assign(&top->A, pc->use_A && !mg->fine ? pc->A : fine));
   for (int l = mg->count - 1; l >= 0; l--) {
     Level *level = &mg->level[l];
     if (l > 0)
