@@ -171,14 +171,14 @@ PetscErrorCode PetscFinalize(void) {
   PetscCall(run_finalizers());
   PetscCall(report_finalize());
   PetscCall(options_report_unused());
-  PetscCall(log_finalize());
+  bool told = error_was_told();
+  PetscCall(comm_any(PETSC_COMM_WORLD, &told));
+  PetscCall(log_finalize()); /* after the last message, so that it counts them all */
   PetscCall(viewer_finalize());
   PetscCall(run_finalizers());
   PetscCall(device_finalize());
   PetscCall(options_finalize());
   PetscCall(print_finalize());
-  bool told = error_was_told();
-  PetscCall(comm_any(PETSC_COMM_WORLD, &told));
   error_finalize(told);
   PetscCall(comm_finalize());
   program.running = false;
