@@ -72,9 +72,8 @@ PETSC_EXTERN PetscErrorHandlerFn PetscTraceBackErrorHandler;
 /* Says nothing, and lets the caller see the code. */
 PETSC_EXTERN PetscErrorHandlerFn PetscReturnErrorHandler;
 #define PetscIgnoreErrorHandler PetscReturnErrorHandler
-/* These print the message and end the job at once: by abort(), for a debugger, or through MPI. */
+/* Prints the message and calls abort(), for a debugger. */
 PETSC_EXTERN PetscErrorHandlerFn PetscAbortErrorHandler;
-PETSC_EXTERN PetscErrorHandlerFn PetscMPIAbortErrorHandler;
 
 /* What the macros below call. */
 PETSC_EXTERN PetscErrorCode KrillPassError(PetscErrorCode code, int line, const char *function,

@@ -8,15 +8,10 @@ typedef int PetscLogStage;
 
 /* Seconds on a clock that never goes back. */
 PETSC_EXTERN PetscErrorCode PetscTime(PetscLogDouble *seconds);
-/* Subtract the time from a total, and add it, around the code to be timed. */
-PETSC_EXTERN PetscErrorCode PetscTimeSubtract(PetscLogDouble *total);
-PETSC_EXTERN PetscErrorCode PetscTimeAdd(PetscLogDouble *total);
-PETSC_EXTERN PetscErrorCode PetscGetCPUTime(PetscLogDouble *seconds);
 
 /* Starts recording, as -log_view does. */
 PETSC_EXTERN PetscErrorCode PetscLogDefaultBegin(void);
 #define PetscLogNestedBegin PetscLogDefaultBegin
-PETSC_EXTERN PetscErrorCode PetscLogIsActive(PetscBool *active);
 /* Prints the summary, or the stacks of PETSC_VIEWER_ASCII_FLAMEGRAPH. Collective. */
 PETSC_EXTERN PetscErrorCode PetscLogView(PetscViewer viewer);
 
@@ -35,9 +30,6 @@ PETSC_EXTERN PetscErrorCode PetscLogEventRegister(const char name[], PetscClassI
                                                   PetscLogEvent *event);
 /* Gives -1 for an unknown name. */
 PETSC_EXTERN PetscErrorCode PetscLogEventGetId(const char name[], PetscLogEvent *event);
-/* Stop and resume the recording of one event. */
-PETSC_EXTERN PetscErrorCode PetscLogEventDeactivate(PetscLogEvent event);
-PETSC_EXTERN PetscErrorCode PetscLogEventActivate(PetscLogEvent event);
 /* The four objects are not used. */
 #define PetscLogEventBegin(event, a, b, c, d) KrillLogEventBegin(event)
 #define PetscLogEventEnd(event, a, b, c, d) KrillLogEventEnd(event)

@@ -101,13 +101,9 @@ static inline PetscInt PetscPowInt(PetscInt base, PetscInt power) {
 PETSC_EXTERN PetscBool PetscIsInfReal(PetscReal a);
 PETSC_EXTERN PetscBool PetscIsNanReal(PetscReal a);
 PETSC_EXTERN PetscBool PetscIsInfOrNanReal(PetscReal a);
-PETSC_EXTERN PetscBool PetscIsNormalReal(PetscReal a);
-PETSC_EXTERN PetscBool PetscEqualReal(PetscReal a, PetscReal b);
 /* Whether a and b differ by at most atol, or by at most rtol times the larger magnitude. */
 PETSC_EXTERN PetscBool PetscIsCloseAtTol(PetscReal a, PetscReal b, PetscReal rtol, PetscReal atol);
 #define PetscIsInfScalar(a) PetscIsInfReal(a)
 #define PetscIsNanScalar(a) PetscIsNanReal(a)
 #define PetscIsInfOrNanScalar(a) PetscIsInfOrNanReal(a)
-#define PetscIsNormalScalar(a) PetscIsNormalReal(a)
-#define PetscEqualScalar(a, b) PetscEqualReal(a, b)
 #define PetscIsCloseAtTolScalar(a, b, rtol, atol) PetscIsCloseAtTol(a, b, rtol, atol)

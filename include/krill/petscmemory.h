@@ -79,7 +79,6 @@ static inline PetscErrorCode PetscMemcmp(const void *a, const void *b, size_t by
 /* This process's resident memory in bytes, now and at its peak. */
 PETSC_EXTERN PetscErrorCode PetscMemoryGetCurrentUsage(PetscLogDouble *bytes);
 PETSC_EXTERN PetscErrorCode PetscMemoryGetMaximumUsage(PetscLogDouble *bytes);
-PETSC_EXTERN PetscErrorCode PetscMemorySetGetMaximumUsage(void);
 /* The bytes held through PetscMalloc() and its kin, now and at their peak. */
 PETSC_EXTERN PetscErrorCode PetscMallocGetCurrentUsage(PetscLogDouble *bytes);
 PETSC_EXTERN PetscErrorCode PetscMallocGetMaximumUsage(PetscLogDouble *bytes);
@@ -88,15 +87,10 @@ PETSC_EXTERN PetscErrorCode PetscMallocGetMaximumUsage(PetscLogDouble *bytes);
 PETSC_EXTERN PetscErrorCode PetscStrcmp(const char a[], const char b[], PetscBool *same);
 PETSC_EXTERN PetscErrorCode PetscStrcasecmp(const char a[], const char b[], PetscBool *same);
 PETSC_EXTERN PetscErrorCode PetscStrncmp(const char a[], const char b[], size_t n, PetscBool *same);
-PETSC_EXTERN PetscErrorCode PetscStrbeginswith(const char text[], const char start[],
-                                               PetscBool *does);
-PETSC_EXTERN PetscErrorCode PetscStrendswith(const char text[], const char end[], PetscBool *does);
 PETSC_EXTERN PetscErrorCode PetscStrlen(const char text[], size_t *length);
-PETSC_EXTERN PetscErrorCode PetscStrstr(const char text[], const char part[], char *found[]);
 /* Copies always end in a zero byte; `size` is that of the whole buffer. */
 PETSC_EXTERN PetscErrorCode PetscStrcpy(char to[], const char from[]);
 PETSC_EXTERN PetscErrorCode PetscStrncpy(char to[], const char from[], size_t size);
-PETSC_EXTERN PetscErrorCode PetscStrcat(char to[], const char from[]);
 PETSC_EXTERN PetscErrorCode PetscStrlcat(char to[], const char from[], size_t size);
 /* A copy to be freed with PetscFree(); NULL gives NULL. */
 PETSC_EXTERN PetscErrorCode PetscStrallocpy(const char from[], char *copy[]);

@@ -1,14 +1,8 @@
-/* The options database. NULL stands for the global one; a name starts with '-', and a prefix, which
-   may be NULL, goes between the two. Letter case does not matter. */
+/* The options database. There is one, so pass NULL for it. A name starts with '-', and a prefix,
+   which may be NULL, goes between the two. Letter case does not matter. */
 #pragma once
 
 #include <petscerror.h>
-
-PETSC_EXTERN PetscErrorCode PetscOptionsCreate(PetscOptions *options);
-PETSC_EXTERN PetscErrorCode PetscOptionsDestroy(PetscOptions *options);
-/* Makes a database the global one until the matching Pop. */
-PETSC_EXTERN PetscErrorCode PetscOptionsPush(PetscOptions options);
-PETSC_EXTERN PetscErrorCode PetscOptionsPop(void);
 
 /* A later value replaces an earlier one. The value may be NULL. */
 PETSC_EXTERN PetscErrorCode PetscOptionsSetValue(PetscOptions options, const char name[],
@@ -59,19 +53,14 @@ PETSC_EXTERN PetscErrorCode PetscOptionsGetRealArray(PetscOptions options, const
                                                      const char name[], PetscReal values[],
                                                      PetscInt *count, PetscBool *given);
 #define PetscOptionsGetScalarArray PetscOptionsGetRealArray
-PETSC_EXTERN PetscErrorCode PetscOptionsGetBoolArray(PetscOptions options, const char prefix[],
-                                                     const char name[], PetscBool values[],
-                                                     PetscInt *count, PetscBool *given);
 PETSC_EXTERN PetscErrorCode PetscOptionsGetStringArray(PetscOptions options, const char prefix[],
                                                        const char name[], char *values[],
                                                        PetscInt *count, PetscBool *given);
 
-/* Prints all options; prints or counts those never read; says whether one (no '-') was read. */
+/* Prints all options; prints or counts those never read. */
 PETSC_EXTERN PetscErrorCode PetscOptionsView(PetscOptions options, PetscViewer viewer);
 PETSC_EXTERN PetscErrorCode PetscOptionsLeft(PetscOptions options);
 PETSC_EXTERN PetscErrorCode PetscOptionsAllUsed(PetscOptions options, PetscInt *unused);
-PETSC_EXTERN PetscErrorCode PetscOptionsUsed(PetscOptions options, const char name[],
-                                             PetscBool *used);
 
 /* A group of options that -help lists, each with its text and current value:
 

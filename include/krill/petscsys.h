@@ -26,13 +26,7 @@ PETSC_EXTERN PetscErrorCode PetscInitialized(PetscBool *initialized);
 PETSC_EXTERN PetscErrorCode PetscFinalized(PetscBool *finalized);
 /* Has PetscFinalize() call a function; the last registered is called first. */
 PETSC_EXTERN PetscErrorCode PetscRegisterFinalize(PetscErrorCode (*function)(void));
-PETSC_EXTERN PetscErrorCode PetscGetArgs(int *argc, char ***argv);
-PETSC_EXTERN PetscErrorCode PetscGetProgramName(char name[], size_t size);
-PETSC_EXTERN PetscErrorCode PetscGetHostName(char name[], size_t size);
 PETSC_EXTERN PetscErrorCode PetscGetVersion(char version[], size_t size);
-/* The release of the API. Any result may be NULL. */
-PETSC_EXTERN PetscErrorCode PetscGetVersionNumber(PetscInt *major, PetscInt *minor,
-                                                  PetscInt *subminor, PetscInt *release);
 PETSC_EXTERN PetscErrorCode PetscSleep(PetscReal seconds);
 
 /* Works out whichever of the local and the global size is PETSC_DECIDE. */
@@ -41,9 +35,6 @@ PETSC_EXTERN PetscErrorCode PetscSplitOwnershipBlock(MPI_Comm comm, PetscInt blo
                                                      PetscInt *global);
 /* Waits for all ranks of an object, or of PETSC_COMM_WORLD for NULL. */
 PETSC_EXTERN PetscErrorCode PetscBarrier(PetscObject object);
-/* The ranks run the code between these calls in turn, `group` at a time. */
-PETSC_EXTERN PetscErrorCode PetscSequentialPhaseBegin(MPI_Comm comm, int group);
-PETSC_EXTERN PetscErrorCode PetscSequentialPhaseEnd(MPI_Comm comm, int group);
 /* As MPI_Allreduce(), but it yields the processor while it waits. */
 PETSC_EXTERN int KrillAllreduce(const void *mine, void *result, PetscCount count, MPI_Datatype type,
                                 MPI_Op op, MPI_Comm comm);
@@ -96,12 +87,7 @@ PETSC_EXTERN PetscErrorCode PetscObjectGetComm(PetscObject object, MPI_Comm *com
 PETSC_EXTERN PetscErrorCode PetscObjectSetName(PetscObject object, const char name[]);
 /* An object without a name is given one. */
 PETSC_EXTERN PetscErrorCode PetscObjectGetName(PetscObject object, const char *name[]);
-PETSC_EXTERN PetscErrorCode PetscObjectGetClassName(PetscObject object, const char *name[]);
 PETSC_EXTERN PetscErrorCode PetscObjectGetType(PetscObject object, const char *type[]);
-PETSC_EXTERN PetscErrorCode PetscObjectGetId(PetscObject object, PetscObjectId *id);
-/* A number that rises whenever the contents change. */
-PETSC_EXTERN PetscErrorCode PetscObjectStateGet(PetscObject object, PetscObjectState *state);
-PETSC_EXTERN PetscErrorCode PetscObjectStateIncrease(PetscObject object);
 /* A NULL object has no type. The list of the second form ends with "". */
 PETSC_EXTERN PetscErrorCode PetscObjectTypeCompare(PetscObject object, const char type[],
                                                    PetscBool *same);
@@ -111,7 +97,6 @@ PETSC_EXTERN PetscErrorCode PetscObjectTypeCompareAny(PetscObject object, PetscB
 PETSC_EXTERN PetscErrorCode PetscObjectReference(PetscObject object);
 PETSC_EXTERN PetscErrorCode PetscObjectDereference(PetscObject object);
 PETSC_EXTERN PetscErrorCode PetscObjectDestroy(PetscObject *object);
-PETSC_EXTERN PetscErrorCode PetscObjectGetReference(PetscObject object, PetscInt *count);
 /* How far the object's monitors are indented. */
 PETSC_EXTERN PetscErrorCode PetscObjectGetTabLevel(PetscObject object, PetscInt *tabs);
 PETSC_EXTERN PetscErrorCode PetscObjectSetTabLevel(PetscObject object, PetscInt tabs);

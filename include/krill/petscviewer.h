@@ -49,8 +49,8 @@ PETSC_EXTERN PetscViewer PETSC_VIEWER_BINARY_(MPI_Comm comm);
 PETSC_EXTERN PetscErrorCode PetscViewerASCIIGetStdout(MPI_Comm comm, PetscViewer *viewer);
 PETSC_EXTERN PetscErrorCode PetscViewerASCIIGetStderr(MPI_Comm comm, PetscViewer *viewer);
 
-/* Open a file. A binary or VTK file replaces an older one only when it is complete: when its viewer
-   is flushed or destroyed. An ASCII file may be named "stdout" or "stderr". */
+/* Open a file. A new file replaces an older one only when it is complete: when its viewer is
+   flushed or destroyed. An ASCII file may be named "stdout" or "stderr". */
 PETSC_EXTERN PetscErrorCode PetscViewerASCIIOpen(MPI_Comm comm, const char name[],
                                                  PetscViewer *viewer);
 PETSC_EXTERN PetscErrorCode PetscViewerBinaryOpen(MPI_Comm comm, const char name[],
@@ -121,16 +121,6 @@ PETSC_EXTERN PetscErrorCode PetscViewerBinaryWrite(PetscViewer viewer, const voi
                                                    PetscInt count, PetscDataType type);
 PETSC_EXTERN PetscErrorCode PetscViewerBinaryRead(PetscViewer viewer, void *data, PetscInt count,
                                                   PetscInt *got, PetscDataType type);
-/* No .info file is ever written or read. */
-PETSC_EXTERN PetscErrorCode PetscViewerBinarySkipInfo(PetscViewer viewer);
-
-/* Print an array as numbered rows. */
-PETSC_EXTERN PetscErrorCode PetscIntView(PetscInt count, const PetscInt values[],
-                                         PetscViewer viewer);
-PETSC_EXTERN PetscErrorCode PetscRealView(PetscInt count, const PetscReal values[],
-                                          PetscViewer viewer);
-PETSC_EXTERN PetscErrorCode PetscScalarView(PetscInt count, const PetscScalar values[],
-                                            PetscViewer viewer);
 
 /* The context of the library's monitors. It holds a reference to the viewer. */
 typedef struct {

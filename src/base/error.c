@@ -211,15 +211,6 @@ PetscErrorCode PetscAbortErrorHandler(MPI_Comm comm, int line, const char *funct
   abort();
 }
 
-PetscErrorCode PetscMPIAbortErrorHandler(MPI_Comm comm, int line, const char *function,
-                                         const char *file, PetscErrorCode code, PetscErrorType type,
-                                         const char *message, void *context) {
-  (void)comm, (void)type, (void)context;
-  print_message(code, message);
-  print_frame(line, function, file);
-  KrillAbort(code);
-}
-
 static PetscErrorCode handle(MPI_Comm comm, int line, const char *function, const char *file,
                              PetscErrorCode code, PetscErrorType type, const char *message) {
   PetscErrorHandlerFn *handler = handlers ? handlers->function : PetscTraceBackErrorHandler;

@@ -105,18 +105,3 @@ PetscErrorCode PetscTime(PetscLogDouble *seconds) {
   *seconds = seconds_now();
   return PETSC_SUCCESS;
 }
-
-PetscErrorCode PetscTimeSubtract(PetscLogDouble *total) {
-  *total -= seconds_now();
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscTimeAdd(PetscLogDouble *total) {
-  *total += seconds_now();
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscGetCPUTime(PetscLogDouble *seconds) {
-  *seconds = (double)clock() / CLOCKS_PER_SEC;
-  return PETSC_SUCCESS;
-}

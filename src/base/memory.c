@@ -160,8 +160,3 @@ PetscErrorCode PetscMemoryGetMaximumUsage(PetscLogDouble *bytes) {
   *bytes = 1024.0 * (double)usage.ru_maxrss;
   return PETSC_SUCCESS;
 }
-
-/* The kernel always keeps the peak. */
-PetscErrorCode PetscMemorySetGetMaximumUsage(void) {
-  return PETSC_SUCCESS;
-}

@@ -1,6 +1,10 @@
 /* Tests and conversions of numbers, and quadrature. */
 #include <petscdt.h>
 
+#if __FINITE_MATH_ONLY__
+#error "Krill must see NaN and Inf: build it without -ffast-math"
+#endif
+
 PetscBool PetscIsInfReal(PetscReal a) {
   return isinf(a);
 }
@@ -11,14 +15,6 @@ PetscBool PetscIsNanReal(PetscReal a) {
 
 PetscBool PetscIsInfOrNanReal(PetscReal a) {
   return !isfinite(a);
-}
-
-PetscBool PetscIsNormalReal(PetscReal a) {
-  return isnormal(a);
-}
-
-PetscBool PetscEqualReal(PetscReal a, PetscReal b) {
-  return a == b;
 }
 
 PetscBool PetscIsCloseAtTol(PetscReal a, PetscReal b, PetscReal rtol, PetscReal atol) {

@@ -131,24 +131,8 @@ PetscErrorCode PetscStrcasecmp(const char a[], const char b[], PetscBool *same) 
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PetscStrbeginswith(const char text[], const char start[], PetscBool *does) {
-  *does = text && start && !strncmp(text, start, strlen(start));
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscStrendswith(const char text[], const char end[], PetscBool *does) {
-  *does =
-      text && end && strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end);
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode PetscStrlen(const char text[], size_t *length) {
   *length = text ? strlen(text) : 0;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscStrstr(const char text[], const char part[], char *found[]) {
-  *found = text && part ? strstr(text, part) : NULL;
   return PETSC_SUCCESS;
 }
 
@@ -163,10 +147,6 @@ PetscErrorCode PetscStrncpy(char to[], const char from[], size_t size) {
 
 PetscErrorCode PetscStrcpy(char to[], const char from[]) {
   return PetscStrncpy(to, from, from ? strlen(from) + 1 : 1);
-}
-
-PetscErrorCode PetscStrcat(char to[], const char from[]) {
-  return PetscStrcpy(to + strlen(to), from);
 }
 
 PetscErrorCode PetscStrlcat(char to[], const char from[], size_t size) {

@@ -116,6 +116,25 @@ PetscErrorCode comm_barrier(MPI_Comm comm) {
   return comm_wait(1, &request);
 }
 
+PetscErrorCode comm_sum_begin(MPI_Comm comm, int count, double *values, MPI_Request *request) {
+  Context *context;
+  PetscCall(context_get(comm, &context));
+  *request = MPI_REQUEST_NULL;
+  if (context->size == 1)
+    return PETSC_SUCCESS;
+  counters.reductions++;
+  PetscCallMPI(
+      MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, context->channel, request));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode comm_split(MPI_Comm comm, int color, MPI_Comm *part) {
+  /* MPI spins while it waits, so the ranks first meet in a way that yields. */
+  PetscCall(comm_barrier(comm));
+  PetscCallMPI(MPI_Comm_split(comm, color, 0, part));
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode comm_broadcast(MPI_Comm comm, int root, void *data, size_t bytes) {
   Context *context;
   PetscCall(context_get(comm, &context));
@@ -164,19 +183,4 @@ PetscErrorCode PetscSplitOwnershipBlock(MPI_Comm comm, PetscInt block, PetscInt 
 
 PetscErrorCode PetscSplitOwnership(MPI_Comm comm, PetscInt *local, PetscInt *global) {
   return PetscSplitOwnershipBlock(comm, 1, local, global);
-}
-
-PetscErrorCode PetscSequentialPhaseBegin(MPI_Comm comm, int group) {
-  PetscCheck(group > 0, comm, PETSC_ERR_ARG_OUTOFRANGE, "A group needs at least one rank");
-  char token;
-  PetscCall(comm_barrier(comm));
-  if (comm_rank(comm) >= group)
-    PetscCall(comm_receive(comm, comm_rank(comm) - group, &token, 1));
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscSequentialPhaseEnd(MPI_Comm comm, int group) {
-  if (comm_rank(comm) + group < comm_size(comm))
-    PetscCall(comm_send(comm, comm_rank(comm) + group, "", 1));
-  return comm_barrier(comm);
 }

@@ -133,37 +133,3 @@ PetscErrorCode viewer_print_header(PetscViewer viewer, const void *object) {
     return PetscViewerASCIIPrintf(viewer, "%s  type not yet set\n", comment);
   return PetscViewerASCIIPrintf(viewer, "%s  type: %s\n", comment, header->type);
 }
-
-/* One of `integers` and `reals` is NULL. */
-static PetscErrorCode view_rows(PetscInt count, const PetscInt *integers, const double *reals,
-                                PetscInt width, PetscViewer viewer) {
-  viewer = viewer ? viewer : PETSC_VIEWER_STDOUT_SELF;
-  CHECK_OBJECT(viewer, viewer_class);
-  if (viewer->kind == VIEWER_BINARY)
-    return integers ? viewer_write_all(viewer, integers, count, sizeof *integers)
-                    : viewer_write_all(viewer, reals, count, sizeof *reals);
-  for (PetscInt first = 0; first < count; first += width) {
-    Text row = {0};
-    if (viewer->object.ranks > 1)
-      PetscCall(text_append(&row, "[%d] ", viewer->object.rank));
-    PetscCall(text_append(&row, "%*" PetscInt_FMT ":", integers ? 1 : 2, first));
-    for (PetscInt k = first; k < PetscMin(count, first + width); k++)
-      PetscCall(integers ? text_append(&row, " %" PetscInt_FMT, integers[k])
-                         : text_append(&row, " %12.4e", reals[k]));
-    PetscCall(PetscViewerASCIISynchronizedPrintf(viewer, "%s\n", row.data));
-    PetscCall(PetscFree(row.data));
-  }
-  return PetscViewerFlush(viewer);
-}
-
-PetscErrorCode PetscIntView(PetscInt count, const PetscInt values[], PetscViewer viewer) {
-  return view_rows(values ? count : 0, values, NULL, 20, viewer);
-}
-
-PetscErrorCode PetscRealView(PetscInt count, const PetscReal values[], PetscViewer viewer) {
-  return view_rows(values ? count : 0, NULL, values, 5, viewer);
-}
-
-PetscErrorCode PetscScalarView(PetscInt count, const PetscScalar values[], PetscViewer viewer) {
-  return view_rows(values ? count : 0, NULL, values, 3, viewer);
-}

@@ -17,34 +17,27 @@ typedef struct {
 
 enum { MAX_NESTING = 16 };
 
-struct _n_PetscOptions {
+static struct {
   Option *list; /* sorted by name */
   int count;
   int capacity;
   char prefix[PETSC_MAX_OPTION_NAME];
   size_t prefix_lengths[MAX_NESTING];
   int prefixes;
-  PetscOptions below;
-};
+} database;
 
 bool options_want_help;
-static struct _n_PetscOptions first_database;
-static PetscOptions global = &first_database;
 /* The names that have been asked for, among which a misspelt one finds its nearest. */
 static void *asked;
 /* Words that were neither an option nor its value, one to a line. */
 static Text strays;
 
-static PetscOptions or_global(PetscOptions options) {
-  return options ? options : global;
-}
-
 /* Finds the option, or the place where it belongs. */
-static bool locate(PetscOptions options, const char *name, int *place) {
+static bool locate(const char *name, int *place) {
   int low = 0;
-  for (int high = options->count; low < high;) {
+  for (int high = database.count; low < high;) {
     *place = (low + high) / 2;
-    const int order = strcasecmp(options->list[*place].name, name);
+    const int order = strcasecmp(database.list[*place].name, name);
     if (!order)
       return true;
     if (order < 0)
@@ -90,15 +83,15 @@ static void remember_asked(const char *name) {
 
 PetscErrorCode options_find(PetscOptions options, const char *prefix, const char *name,
                             OptionName *full, const char **value, bool *found) {
-  options = or_global(options);
+  (void)options;
   PetscCall(full_name(prefix, name, full));
   *value = NULL;
   *found = false;
-  if (!options->count && !strays.length)
+  if (!database.count && !strays.length)
     return PETSC_SUCCESS;
   remember_asked(full->text);
   int place;
-  *found = locate(options, full->text, &place);
+  *found = locate(full->text, &place);
   /* -mg_levels_ksp_type serves for -mg_levels_3_ksp_type. */
   for (const char *part = prefix; !*found && part && (part = strchr(part, '_'));) {
     const size_t digits = strspn(++part, "0123456789");
@@ -107,107 +100,76 @@ PetscErrorCode options_find(PetscOptions options, const char *prefix, const char
     OptionName general = *full;
     stpcpy(general.text + 1 + (part - prefix), full->text + 2 + (part - prefix) + digits);
     remember_asked(general.text);
-    *found = locate(options, general.text, &place);
+    *found = locate(general.text, &place);
     if (*found)
       *full = general;
   }
   if (*found) {
-    options->list[place].used = true;
-    *value = options->list[place].value;
+    database.list[place].used = true;
+    *value = database.list[place].value;
   }
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscOptionsSetValue(PetscOptions options, const char name[], const char value[]) {
-  options = or_global(options);
+  (void)options;
   OptionName full;
-  PetscCall(full_name(options->prefix, name, &full));
+  PetscCall(full_name(database.prefix, name, &full));
   int place;
-  if (!locate(options, full.text, &place)) {
-    if (options->count == options->capacity) {
-      PetscCall(PetscRealloc((2 * (size_t)options->count + 8) * sizeof(Option), &options->list));
-      options->capacity = 2 * options->count + 8;
+  if (!locate(full.text, &place)) {
+    if (database.count == database.capacity) {
+      PetscCall(PetscRealloc((2 * (size_t)database.count + 8) * sizeof(Option), &database.list));
+      database.capacity = 2 * database.count + 8;
     }
     Option added = {0};
     PetscCall(PetscStrallocpy(full.text, &added.name));
     PetscCall(
-        PetscArraymove(options->list + place + 1, options->list + place, options->count - place));
-    options->list[place] = added;
-    options->count++;
+        PetscArraymove(database.list + place + 1, database.list + place, database.count - place));
+    database.list[place] = added;
+    database.count++;
   }
-  return string_join(&options->list[place].value, value, NULL);
+  return string_join(&database.list[place].value, value, NULL);
 }
 
 PetscErrorCode PetscOptionsClearValue(PetscOptions options, const char name[]) {
-  options = or_global(options);
+  (void)options;
   OptionName full;
   PetscCall(full_name(NULL, name, &full));
   int place;
-  if (!locate(options, full.text, &place))
+  if (!locate(full.text, &place))
     return PETSC_SUCCESS;
-  PetscCall(PetscFree2(options->list[place].name, options->list[place].value));
-  options->count--;
-  return PetscArraymove(options->list + place, options->list + place + 1, options->count - place);
+  PetscCall(PetscFree2(database.list[place].name, database.list[place].value));
+  database.count--;
+  return PetscArraymove(database.list + place, database.list + place + 1, database.count - place);
 }
 
 PetscErrorCode PetscOptionsClear(PetscOptions options) {
-  options = or_global(options);
-  for (int o = 0; o < options->count; o++)
-    PetscCall(PetscFree2(options->list[o].name, options->list[o].value));
-  PetscCall(PetscFree(options->list));
-  *options = (struct _n_PetscOptions){.below = options->below};
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscOptionsCreate(PetscOptions *options) {
-  CHECK_POINTER(options);
-  return PetscNew(options);
-}
-
-PetscErrorCode PetscOptionsDestroy(PetscOptions *options) {
-  if (!*options)
-    return PETSC_SUCCESS;
-  PetscCheck(!(*options)->below, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
-             "Call PetscOptionsPop() before destroying these options");
-  PetscCall(PetscOptionsClear(*options));
-  return PetscFree(*options);
-}
-
-PetscErrorCode PetscOptionsPush(PetscOptions options) {
-  PetscCheck(options && !options->below, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "These options are NULL, or already pushed");
-  options->below = global;
-  global = options;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscOptionsPop(void) {
-  PetscOptions top = global;
-  PetscCheck(top->below, PETSC_COMM_SELF, PETSC_ERR_ORDER, "No options have been pushed");
-  global = top->below;
-  top->below = NULL;
+  (void)options;
+  for (int o = 0; o < database.count; o++)
+    PetscCall(PetscFree2(database.list[o].name, database.list[o].value));
+  PetscCall(PetscFree(database.list));
+  memset(&database, 0, sizeof database);
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscOptionsPrefixPush(PetscOptions options, const char prefix[]) {
-  options = or_global(options);
-  PetscCheck(prefix && options->prefixes < MAX_NESTING, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+  (void)options;
+  PetscCheck(prefix && database.prefixes < MAX_NESTING, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
              "-prefix_push needs a prefix, and nests at most %d deep", MAX_NESTING);
-  options->prefix_lengths[options->prefixes++] = strlen(options->prefix);
-  return PetscStrlcat(options->prefix, prefix, sizeof options->prefix);
+  database.prefix_lengths[database.prefixes++] = strlen(database.prefix);
+  return PetscStrlcat(database.prefix, prefix, sizeof database.prefix);
 }
 
 PetscErrorCode PetscOptionsPrefixPop(PetscOptions options) {
-  options = or_global(options);
-  PetscCheck(options->prefixes, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+  (void)options;
+  PetscCheck(database.prefixes, PETSC_COMM_SELF, PETSC_ERR_ORDER,
              "-prefix_pop has no -prefix_push before it");
-  options->prefix[options->prefix_lengths[--options->prefixes]] = '\0';
+  database.prefix[database.prefix_lengths[--database.prefixes]] = '\0';
   return PETSC_SUCCESS;
 }
 
 /* Words that are neither a name nor a value are the program's own, unless they are in a file. */
-static PetscErrorCode insert_words(MPI_Comm comm, PetscOptions options, int count, char **words,
-                                   const char *file) {
+static PetscErrorCode insert_words(MPI_Comm comm, int count, char **words, const char *file) {
   for (int w = 0; w < count; w++) {
     const char *name = words[w];
     if (!is_name(name)) {
@@ -221,13 +183,13 @@ static PetscErrorCode insert_words(MPI_Comm comm, PetscOptions options, int coun
     const char *value = w + 1 < count && !is_name(words[w + 1]) ? words[++w] : NULL;
     if (!strcasecmp(name, "-options_file")) {
       PetscCheck(value, comm, PETSC_ERR_USER_INPUT, "Option -options_file needs a value: a file");
-      PetscCall(PetscOptionsInsertFile(comm, options, value, PETSC_TRUE));
+      PetscCall(PetscOptionsInsertFile(comm, NULL, value, PETSC_TRUE));
     } else if (!strcasecmp(name, "-prefix_push")) {
-      PetscCall(PetscOptionsPrefixPush(options, value));
+      PetscCall(PetscOptionsPrefixPush(NULL, value));
     } else if (!strcasecmp(name, "-prefix_pop")) {
-      PetscCall(PetscOptionsPrefixPop(options));
+      PetscCall(PetscOptionsPrefixPop(NULL));
     } else {
-      PetscCall(PetscOptionsSetValue(options, name, value));
+      PetscCall(PetscOptionsSetValue(NULL, name, value));
     }
   }
   return PETSC_SUCCESS;
@@ -258,8 +220,7 @@ static int split_words(char *text, bool has_comments, char **words) {
   return count;
 }
 
-static PetscErrorCode insert_text(MPI_Comm comm, PetscOptions options, const char *text,
-                                  const char *file) {
+static PetscErrorCode insert_text(MPI_Comm comm, const char *text, const char *file) {
   static int depth;
   PetscCheck(depth < MAX_NESTING, comm, PETSC_ERR_USER_INPUT, "The options file %s includes itself",
              file ? file : "");
@@ -269,7 +230,7 @@ static PetscErrorCode insert_text(MPI_Comm comm, PetscOptions options, const cha
   PetscCall(PetscMalloc1(strlen(text) / 2 + 1, &words));
   const int count = split_words(copy, file, words);
   depth++;
-  const PetscErrorCode code = insert_words(comm, options, count, words, file);
+  const PetscErrorCode code = insert_words(comm, count, words, file);
   depth--;
   PetscCall(PetscFree2(copy, words));
   PetscCheck(count >= 0, comm, PETSC_ERR_USER_INPUT, "A quote is not closed in the options %s",
@@ -278,7 +239,8 @@ static PetscErrorCode insert_text(MPI_Comm comm, PetscOptions options, const cha
 }
 
 PetscErrorCode PetscOptionsInsertString(PetscOptions options, const char text[]) {
-  return text ? insert_text(PETSC_COMM_SELF, options, text, NULL) : PETSC_SUCCESS;
+  (void)options;
+  return text ? insert_text(PETSC_COMM_SELF, text, NULL) : PETSC_SUCCESS;
 }
 
 /* Gives errno. A zero byte, as UTF-16 has, is an illegal sequence. */
@@ -297,6 +259,7 @@ static int read_text(const char *path, char **text) {
 
 PetscErrorCode PetscOptionsInsertFile(MPI_Comm comm, PetscOptions options, const char file[],
                                       PetscBool required) {
+  (void)options;
   CHECK_POINTER(file);
   char *read = NULL;
   int number = comm_rank(comm) ? 0 : read_text(file, &read);
@@ -315,7 +278,7 @@ PetscErrorCode PetscOptionsInsertFile(MPI_Comm comm, PetscOptions options, const
   PetscCall(PetscRealloc(text.length + 1, &text.data));
   PetscCall(comm_broadcast(comm, 0, text.data, text.length + 1));
   const bool has_byte_order_mark = !strncmp(text.data, "\xEF\xBB\xBF", 3);
-  code = insert_text(comm, options, text.data + (has_byte_order_mark ? 3 : 0), file);
+  code = insert_text(comm, text.data + (has_byte_order_mark ? 3 : 0), file);
   PetscCall(PetscFree(text.data));
   return code;
 }
@@ -346,15 +309,13 @@ PetscErrorCode options_initialize(int argc, char **argv, const char *file) {
     PetscCall(PetscOptionsInsertFile(PETSC_COMM_WORLD, NULL, file, PETSC_TRUE));
   PetscCall(PetscOptionsInsertString(NULL, environment));
   if (argc > 1)
-    PetscCall(insert_words(PETSC_COMM_WORLD, NULL, argc - 1, argv + 1, NULL));
+    PetscCall(insert_words(PETSC_COMM_WORLD, argc - 1, argv + 1, NULL));
   PetscCall(option_bool(NULL, "-skip_petscrc", "Do not read ~/.petscrc, ./.petscrc and ./petscrc",
                         &skips, NULL));
   return PetscOptionsHasHelp(NULL, &options_want_help);
 }
 
 PetscErrorCode options_finalize(void) {
-  while (global->below)
-    PetscCall(PetscOptionsPop());
   tdestroy(asked, free);
   asked = NULL;
   PetscCall(PetscFree(strays.data));
@@ -363,39 +324,30 @@ PetscErrorCode options_finalize(void) {
   return PetscOptionsClear(NULL);
 }
 
-PetscErrorCode PetscOptionsUsed(PetscOptions options, const char name[], PetscBool *used) {
-  CHECK_POINTER(name);
-  OptionName full;
-  PetscCall(full_name(name + (name[0] == '-'), "-", &full));
-  int place;
-  *used = locate(or_global(options), full.text, &place) && or_global(options)->list[place].used;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode PetscOptionsAllUsed(PetscOptions options, PetscInt *unused) {
-  options = or_global(options);
+  (void)options;
   *unused = 0;
-  for (int o = 0; o < options->count; o++)
-    *unused += !options->list[o].used;
+  for (int o = 0; o < database.count; o++)
+    *unused += !database.list[o].used;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscOptionsView(PetscOptions options, PetscViewer viewer) {
-  options = or_global(options);
+  (void)options;
   viewer = viewer ? viewer : PETSC_VIEWER_STDOUT_WORLD;
-  if (!options->count)
+  if (!database.count)
     return PetscViewerASCIIPrintf(viewer, "#No PETSc Option Table entries\n");
   PetscCall(PetscViewerASCIIPrintf(viewer, "#PETSc Option Table entries:\n"));
-  for (const Option *o = options->list; o < options->list + options->count; o++)
+  for (const Option *o = database.list; o < database.list + database.count; o++)
     PetscCall(PetscViewerASCIIPrintf(viewer, "%s%s%s\n", o->name, o->value ? " " : "",
                                      o->value ? o->value : ""));
   return PetscViewerASCIIPrintf(viewer, "#End of PETSc Option Table entries\n");
 }
 
 PetscErrorCode PetscOptionsLeft(PetscOptions options) {
-  options = or_global(options);
-  for (int o = 0; o < options->count; o++) {
-    const Option *option = &options->list[o];
+  (void)options;
+  for (int o = 0; o < database.count; o++) {
+    const Option *option = &database.list[o];
     if (!option->used)
       PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Option left: name:%s %s%s\n", option->name,
                             option->value ? "value: " : "(no value)",
@@ -427,20 +379,20 @@ static void consider(const void *node, VISIT visit, void *context) {
 /* An option may be read on some ranks only. Ranks may also hold different options, so the first
    rank's are the ones that are judged. */
 static PetscErrorCode share_use(void) {
-  int count = global->count;
+  int count = database.count;
   PetscCall(comm_broadcast(PETSC_COMM_WORLD, 0, &count, sizeof count));
   const bool is_first = comm_rank(PETSC_COMM_WORLD) == 0;
   OptionName *names;
   int *used;
   PetscCall(PetscCalloc2(count, &names, count, &used));
   for (int o = 0; is_first && o < count; o++)
-    PetscCall(PetscStrcpy(names[o].text, global->list[o].name));
+    PetscCall(PetscStrcpy(names[o].text, database.list[o].name));
   PetscCall(comm_broadcast(PETSC_COMM_WORLD, 0, names, count * sizeof *names));
   for (int o = 0, place; o < count; o++)
-    used[o] = locate(global, names[o].text, &place) && global->list[place].used;
+    used[o] = locate(names[o].text, &place) && database.list[place].used;
   PetscCall(comm_allreduce(PETSC_COMM_WORLD, used, count, MPI_INT, MPI_MAX));
   for (int o = 0; is_first && o < count; o++)
-    global->list[o].used = used[o];
+    database.list[o].used = used[o];
   return PetscFree2(names, used);
 }
 
@@ -498,9 +450,9 @@ PetscErrorCode options_report_unused(void) {
                                                   : "There are no unused options.\n"));
     PetscCall(PetscOptionsLeft(NULL));
   }
-  for (int o = 0; left && o < global->count; o++) {
-    if (!global->list[o].used)
-      PetscCall(report_unused(global->list[o].name));
+  for (int o = 0; left && o < database.count; o++) {
+    if (!database.list[o].used)
+      PetscCall(report_unused(database.list[o].name));
   }
   return left ? report_strays() : PETSC_SUCCESS;
 }

@@ -40,8 +40,6 @@ static struct {
   int stage;
   double stage_start;
   KrillCounters stage_counts;
-  bool *deactivated;
-  int deactivated_count;
 } state;
 
 /* The device is timed by marks in its queue, which are read once it has passed them. */
@@ -211,8 +209,7 @@ static void hear_event(PetscLogEvent event, bool begins) {
     const int position = innermost(event);
     if (position >= 0)
       end_frame(position);
-  } else if (state.depth < MAX_DEPTH &&
-             !(event < state.deactivated_count && state.deactivated[event])) {
+  } else if (state.depth < MAX_DEPTH) {
     begin_frame(event_name(event), event);
   }
 }
@@ -276,22 +273,6 @@ PetscErrorCode PetscLogStagePop(void) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode set_deactivated(PetscLogEvent event, bool deactivated) {
-  PetscCheck(event_name(event), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "There is no event %d",
-             event);
-  extend((void *)&state.deactivated, &state.deactivated_count, event + 1, sizeof(bool));
-  state.deactivated[event] = deactivated;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscLogEventDeactivate(PetscLogEvent event) {
-  return set_deactivated(event, true);
-}
-
-PetscErrorCode PetscLogEventActivate(PetscLogEvent event) {
-  return set_deactivated(event, false);
-}
-
 PetscErrorCode PetscLogEventGetPerfInfo(PetscLogStage stage, PetscLogEvent event,
                                         PetscEventPerfInfo *info) {
   CHECK_POINTER(info);
@@ -315,12 +296,6 @@ PetscErrorCode PetscLogDefaultBegin(void) {
   change_stage(state.stage);
   state.record.active = true;
   event_listener = hear_event;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscLogIsActive(PetscBool *active) {
-  CHECK_POINTER(active);
-  *active = state.record.active;
   return PETSC_SUCCESS;
 }
 
@@ -359,7 +334,7 @@ PetscErrorCode log_finalize(void) {
   PetscCall(timeline_finish());
   for (int s = 0; s < state.record.stage_count; s++)
     PetscCall(PetscFree2(state.record.stages[s].name, state.record.stages[s].events));
-  PetscCall(PetscFree4(state.record.stages, state.record.calls, state.deactivated, timing.queue));
+  PetscCall(PetscFree3(state.record.stages, state.record.calls, timing.queue));
   memset(&state, 0, sizeof state);
   memset(&timing, 0, sizeof timing);
   return PETSC_SUCCESS;

@@ -218,19 +218,9 @@ PetscErrorCode PetscObjectGetName(PetscObject object, const char *name[]) {
   }
 
 GETTER(PetscObjectGetComm, MPI_Comm *, object->comm)
-GETTER(PetscObjectGetClassName, const char **, object->class_of->name)
 GETTER(PetscObjectGetType, const char **, object->type)
-GETTER(PetscObjectGetId, PetscObjectId *, (PetscObjectId)object->id)
-GETTER(PetscObjectStateGet, PetscObjectState *, (PetscObjectState)object->state)
-GETTER(PetscObjectGetReference, PetscInt *, object->references)
 GETTER(PetscObjectGetTabLevel, PetscInt *, object->tab_level)
 GETTER(PetscObjectGetOptionsPrefix, const char **, object->prefix)
-
-PetscErrorCode PetscObjectStateIncrease(PetscObject object) {
-  CHECK_ANY(object);
-  object->state++;
-  return PETSC_SUCCESS;
-}
 
 PetscErrorCode PetscObjectTypeCompare(PetscObject object, const char type[], PetscBool *same) {
   CHECK_POINTER(same);

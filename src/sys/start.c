@@ -7,9 +7,7 @@
 #include "sys/sys.h"
 
 #include <cblas.h>
-#include <errno.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum { MAX_FINALIZERS = 256 };
 
@@ -17,8 +15,6 @@ static struct {
   bool running;
   bool ended;
   bool owns_mpi;
-  int argc;
-  char **argv;
   PetscErrorCode (*finalizers[MAX_FINALIZERS])(void);
   int finalizer_count;
 } program;
@@ -124,13 +120,11 @@ PetscErrorCode PetscInitialize(int *argc, char ***argv, const char file[], const
   PETSC_STDERR = PETSC_STDERR ? PETSC_STDERR : stderr;
   start_blas();
   PetscCall(start_mpi(argc, argv));
-  program.argc = argc && argv ? *argc : 0;
-  program.argv = argc && argv ? *argv : NULL;
   int node_rank;
   PetscCall(comm_initialize(&node_rank));
   program.running = true;
   program.ended = false;
-  PetscCall(options_initialize(program.argc, program.argv, file));
+  PetscCall(options_initialize(argc && argv ? *argc : 0, argv ? *argv : NULL, file));
   PetscCall(read_global_options(help));
   PetscCall(report_initialize());
   PetscCall(device_initialize(node_rank));
@@ -198,35 +192,7 @@ PetscErrorCode PetscFinalized(PetscBool *finalized) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PetscGetArgs(int *argc, char ***argv) {
-  *argc = program.argc;
-  *argv = program.argv;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscGetProgramName(char name[], size_t size) {
-  return PetscStrncpy(name, program_invocation_name, size);
-}
-
-PetscErrorCode PetscGetHostName(char name[], size_t size) {
-  char whole[HOST_NAME_MAX + 1] = "";
-  (void)gethostname(whole, sizeof whole);
-  return PetscStrncpy(name, whole, size);
-}
-
 PetscErrorCode PetscGetVersion(char version[], size_t size) {
   return PetscSNPrintf(version, size, "Krill %s, with the API of PETSc %d.%d", KRILL_VERSION,
                        PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR);
-}
-
-PetscErrorCode PetscGetVersionNumber(PetscInt *major, PetscInt *minor, PetscInt *subminor,
-                                     PetscInt *release) {
-  PetscInt *results[] = {major, minor, subminor, release};
-  const PetscInt values[] = {PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, PETSC_VERSION_SUBMINOR,
-                             PETSC_VERSION_RELEASE};
-  for (int k = 0; k < 4; k++) {
-    if (results[k])
-      *results[k] = values[k];
-  }
-  return PETSC_SUCCESS;
 }

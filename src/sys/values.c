@@ -165,12 +165,6 @@ PetscErrorCode PetscOptionsGetBool(PetscOptions options, const char prefix[], co
   return get_one(options, prefix, name, &booleans, value, given);
 }
 
-PetscErrorCode PetscOptionsGetBoolArray(PetscOptions options, const char prefix[],
-                                        const char name[], PetscBool values[], PetscInt *count,
-                                        PetscBool *given) {
-  return get_list(options, prefix, name, &booleans, values, count, given);
-}
-
 PetscErrorCode PetscOptionsGetInt(PetscOptions options, const char prefix[], const char name[],
                                   PetscInt *value, PetscBool *given) {
   return get_one(options, prefix, name, &integers, value, given);

@@ -162,11 +162,6 @@ PetscErrorCode PetscViewerDrawOpen(MPI_Comm comm, const char display[], const ch
   return open_as(comm, PETSCVIEWERDRAW, NULL, FILE_MODE_WRITE, viewer);
 }
 
-PetscErrorCode PetscViewerBinarySkipInfo(PetscViewer viewer) {
-  CHECK_OBJECT(viewer, viewer_class);
-  return PETSC_SUCCESS;
-}
-
 /* Looks a word up in a table of names, which ends with two that are not values. */
 static PetscErrorCode lookup_enum(MPI_Comm comm, const char *kind, const char *word,
                                   const char *const names[], int *value) {

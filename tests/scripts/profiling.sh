@@ -96,9 +96,29 @@ if perf record -o perf.data true >/dev/null 2>&1 && ((!sanitized)); then
   pass "perf changes nothing"
 fi
 
+if ((!sanitized)) && [[ $DEVICE == checked ]]; then
+  mkdir kit
+  ln -s "$BUILD/examples" kit
+  cp "$BUILD/profile" kit
+  printf '%s\n' '#!/bin/sh' 'shift 4' 'exec "$@" -lidvelocity 11' >meddler
+  chmod +x meddler
+  ! RANKS=1 PERF=$PWD/meddler NSYS=none NCU=none COMPUTE_SANITIZER=none kit/profile -da_refine 1 >out 2>err ||
+    fail "a changed solution passes"
+  printed '^log_view: the same bits'
+  printed '^perf: the solution DIFFERS'
+  [[ -s kit/profiles/timeline.json ]] || fail "no report is kept"
+  pass "the script of make profile compares solutions and keeps reports"
+fi
+
 if command -v valgrind >/dev/null && ((!sanitized)); then
   run 1 valgrind -q --error-exitcode=9 "$BUILD/examples/cavity" -da_refine 2 -pc_type mg -log_view
   pass "valgrind's memcheck is clean"
+fi
+
+if [[ ${SOURCE:-} ]]; then
+  make --silent -C "$SOURCE" BUILD="$PWD/fast" CFLAGS=-Ofast "$PWD/fast/obj/src/base/numbers.o" >out 2>err ||
+    fail "a user's CFLAGS reach the library"
+  pass "the library is never built with -ffast-math"
 fi
 
 for options in '' '-ksp_type cg -pc_type jacobi' "-ksp_type cg -pc_type gamg -mat_type aijcusparse -device_backend $DEVICE"; do

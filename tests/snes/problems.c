@@ -179,22 +179,18 @@ PetscErrorCode expect_reason(SNES snes, SNESConvergedReason expected) {
 
 PetscErrorCode for_each_options(const char *const options[], PetscErrorCode (*check)(void)) {
   for (; *options; options++) {
-    PetscOptions database;
-    PetscCall(PetscOptionsCreate(&database));
-    PetscCall(PetscOptionsSetValue(database, "-mat_type", test_mat_type));
-    PetscCall(PetscOptionsSetValue(database, "-dm_vec_type", test_vec_type));
+    PetscCall(PetscOptionsClear(NULL));
+    PetscCall(PetscOptionsSetValue(NULL, "-mat_type", test_mat_type));
+    PetscCall(PetscOptionsSetValue(NULL, "-dm_vec_type", test_vec_type));
     if (!strstr(*options, "-snes_mf -")) /* Direct solves keep the suite short. */
-      PetscCall(PetscOptionsSetValue(database, "-pc_type", "lu"));
-    PetscCall(PetscOptionsInsertString(database, *options));
-    PetscCall(PetscOptionsPush(database));
+      PetscCall(PetscOptionsSetValue(NULL, "-pc_type", "lu"));
+    PetscCall(PetscOptionsInsertString(NULL, *options));
     const PetscErrorCode code = check();
     PetscInt unused;
-    PetscCall(PetscOptionsClearValue(database, "-mat_type"));
-    PetscCall(PetscOptionsClearValue(database, "-pc_type"));
-    PetscCall(PetscOptionsClearValue(database, "-dm_vec_type"));
-    PetscCall(PetscOptionsAllUsed(database, &unused));
-    PetscCall(PetscOptionsPop());
-    PetscCall(PetscOptionsDestroy(&database));
+    PetscCall(PetscOptionsClearValue(NULL, "-mat_type"));
+    PetscCall(PetscOptionsClearValue(NULL, "-pc_type"));
+    PetscCall(PetscOptionsClearValue(NULL, "-dm_vec_type"));
+    PetscCall(PetscOptionsAllUsed(NULL, &unused));
     PetscCheck(!code && !unused, PETSC_COMM_SELF, PETSC_ERR_PLIB, "%s: %s",
                code ? "Failed with" : "An option is unused in", *options);
   }

@@ -47,7 +47,7 @@ TEST(bad_values_are_refused_by_name) {
 }
 
 TEST(lists_and_ranges_are_expanded) {
-  GIVEN("-i -1,2-5,10-20:4 -r 1,.5e1,-2 -s \"a b,c\" -f yes,OFF");
+  GIVEN("-i -1,2-5,10-20:4 -r 1,.5e1,-2 -s \"a b,c\"");
   PetscInt integers[9];
   PetscInt count = 9;
   PetscBool same;
@@ -61,9 +61,6 @@ TEST(lists_and_ranges_are_expanded) {
   PetscCall(PetscOptionsGetStringArray(NULL, NULL, "-s", words, &count, NULL));
   EXPECT(count == 2 && !strcmp(words[0], "a b") && !strcmp(words[1], "c"));
   PetscCall(PetscFree2(words[0], words[1]));
-  PetscBool flags[2];
-  PetscCall(PetscOptionsGetBoolArray(NULL, NULL, "-f", flags, &count, NULL));
-  EXPECT(count == 2 && flags[0] && !flags[1]);
   PetscCall(PetscOptionsGetIntArray(NULL, NULL, "-absent", integers, &count, NULL));
   EXPECT(count == 0);
   return PETSC_SUCCESS;
@@ -94,22 +91,18 @@ TEST(files_are_read_as_editors_save_them) {
   const char *path = test_path("options");
   PetscCall(
       save(path, "\xEF\xBB\xBF-n 3# it's three\r\n\r\n# -n 4\r\n\t-title \"a # b\"\r\n-flag"));
-  PetscOptions options;
-  PetscCall(PetscOptionsCreate(&options));
-  PetscCall(PetscOptionsInsertFile(PETSC_COMM_WORLD, options, path, PETSC_TRUE));
+  PetscCall(PetscOptionsClear(NULL));
+  PetscCall(PetscOptionsInsertFile(PETSC_COMM_WORLD, NULL, path, PETSC_TRUE));
   PetscInt n;
   char title[8];
-  PetscCall(PetscOptionsGetInt(options, NULL, "-n", &n, NULL));
-  PetscCall(PetscOptionsGetString(options, NULL, "-title", title, sizeof title, NULL));
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-n", &n, NULL));
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-title", title, sizeof title, NULL));
   EXPECT(n == 3 && !strcmp(title, "a # b"));
-  PetscCall(PetscOptionsAllUsed(options, &n));
+  PetscCall(PetscOptionsAllUsed(NULL, &n));
   EXPECT(n == 1);
   PetscBool flag = PETSC_FALSE;
-  PetscCall(PetscOptionsPush(options));
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-flag", &flag, NULL));
-  PetscCall(PetscOptionsPop());
   EXPECT(flag);
-  PetscCall(PetscOptionsDestroy(&options));
 
   PetscCall(save(path, ""));
   PetscCall(PetscOptionsInsertFile(PETSC_COMM_WORLD, NULL, path, PETSC_TRUE));

@@ -94,8 +94,8 @@ TEST(binary_files_are_big_endian_and_read_back) {
   PetscCall(PetscViewerBinaryWrite(viewer, &word, 1, PETSC_INT32));
   PetscCall(PetscViewerFlush(viewer));
   PetscCall(expect_contents(path, "abcd"));
-  const PetscReal mine = 0.5 + test_rank;
-  PetscCall(PetscRealView(1, &mine, viewer));
+  const PetscReal half = 0.5;
+  PetscCall(PetscViewerBinaryWrite(viewer, &half, 1, PETSC_REAL));
   PetscCall(PetscViewerDestroy(&viewer));
 
   PetscInt32 read;
@@ -104,7 +104,7 @@ TEST(binary_files_are_big_endian_and_read_back) {
   PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, FILE_MODE_READ, &viewer));
   PetscCall(PetscViewerBinaryRead(viewer, &read, 1, NULL, PETSC_INT32));
   PetscCall(PetscViewerBinaryRead(viewer, all, 64, &got, PETSC_REAL));
-  EXPECT(read == word && got == test_ranks && all[test_rank] == mine);
+  EXPECT(read == word && got == 1 && all[0] == half);
   EXPECT_ERROR(PetscViewerBinaryRead(viewer, all, 1, NULL, PETSC_REAL), "ends too soon");
   EXPECT_ERROR(PetscViewerBinaryWrite(viewer, all, 1, PETSC_REAL), "FILE_MODE_WRITE");
   return PetscViewerDestroy(&viewer);
