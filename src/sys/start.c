@@ -164,8 +164,6 @@ PetscErrorCode PetscFinalize(void) {
   PetscCall(comm_meet_at_end());
   PetscCall(run_finalizers());
   PetscCall(report_finalize());
-  bool told = error_was_told();
-  PetscCall(comm_any(PETSC_COMM_WORLD, &told));
   PetscCall(options_report_unused());
   bool told = error_was_told();
   PetscCall(comm_any(PETSC_COMM_WORLD, &told));
