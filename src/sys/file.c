@@ -145,8 +145,10 @@ PetscErrorCode viewer_open(PetscViewer viewer) {
   PetscCheck(viewer->path && viewer->mode != FILE_MODE_UNDEFINED, comm, PETSC_ERR_ORDER,
              "The viewer has no file: call PetscViewerFileSetMode() and PetscViewerFileSetName()");
   PetscCall(viewer_check_usable(viewer));
-  const bool is_stdout = !strcmp(viewer->path, "stdout");
-  if (viewer->kind == VIEWER_ASCII && (is_stdout || !strcmp(viewer->path, "stderr"))) {
+  /* These may lead to a regular file, which a draft must not replace. */
+  const char *stream = viewer->path + (strncmp(viewer->path, "/dev/", 5) == 0 ? 5 : 0);
+  const bool is_stdout = !strcmp(stream, "stdout");
+  if (viewer->kind == VIEWER_ASCII && (is_stdout || !strcmp(stream, "stderr"))) {
     if (!viewer->object.rank)
       viewer->file = is_stdout ? PETSC_STDOUT : PETSC_STDERR;
     return PETSC_SUCCESS;

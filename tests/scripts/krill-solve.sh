@@ -16,6 +16,9 @@ for ranks in 1 3; do
 done
 run 2 "$solve" A.mtx.gz -mat_type aijcusparse -device_backend "$DEVICE"
 printed '^true relative residual'
+"$solve" A.mtx.gz -o /dev/stdout >out 2>err || fail "writing to /dev/stdout"
+printed '^true relative residual'
+printed '^%%MatrixMarket'
 pass a system is solved with no options
 
 printf '%s\n' "$banner array real general" '1 2' 3 -4 >row.mtx
