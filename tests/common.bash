@@ -34,3 +34,10 @@ printed() {
 needs_source() {
   [[ ${SOURCE:-} ]] || exit 0
 }
+
+# has TOOL: whether a check that needs a tool which Krill itself does not can run. In CI it must.
+has() {
+  command -v "$1" >/dev/null && return
+  [[ ! ${CI:-} ]] || fail "$1 is missing"
+  return 1
+}

@@ -3,6 +3,7 @@
 # shellcheck source=tests/common.bash
 source "$(dirname "$0")/../common.bash"
 needs_source
+has python3 || exit 0
 
 # Krill stands in for its own peer, so the comparison and the plot run too.
 program=("$MPIEXEC" "$BUILD/bench/operations")

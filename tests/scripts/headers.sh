@@ -13,7 +13,7 @@ cc -std=c11 "${flags[@]}" ./*.c >out 2>err || fail "a header alone, as C11"
 pass each header compiles alone
 
 cc -std=c99 "${flags[@]}" krill.c >out 2>err || fail C99
-if command -v c++ >/dev/null; then
+if has c++; then
   c++ -x c++ -std=c++11 "${flags[@]}" krill.c >out 2>err || fail C++11
 fi
 pass the headers compile as C99 and as C++

@@ -37,9 +37,11 @@ find_package(Krill 0.1 REQUIRED)
 add_executable(cavity cavity.c)
 target_link_libraries(cavity Krill::krill)
 END
-{ cmake -B cmake -DCMAKE_PREFIX_PATH="$prefix" && cmake --build cmake; } >out 2>err || fail cmake
-solves_the_cavity cmake/cavity
-pass CMake finds Krill::krill
+if has cmake; then
+  { cmake -B cmake -DCMAKE_PREFIX_PATH="$prefix" && cmake --build cmake; } >out 2>err || fail cmake
+  solves_the_cavity cmake/cavity
+  pass CMake finds Krill::krill
+fi
 
 PETSC_DIR=$(pkg-config --variable=petsc_dir krill)
 cat >makefile <<'END'
@@ -74,6 +76,7 @@ krill_make uninstall PREFIX="$prefix"
 [[ -z $(find "$prefix" -not -type d) ]] || fail "left behind: $(find "$prefix" -not -type d)"
 pass make uninstall removes every file
 
+has dpkg-deb || exit 0
 krill_make deb
 dpkg-deb --extract "$BUILD"/krill_*.deb root
 read -ra flags < <(pkg-config --define-variable=prefix="$PWD/root/usr" --cflags --libs root/usr/lib/pkgconfig/krill.pc)

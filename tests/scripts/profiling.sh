@@ -36,7 +36,7 @@ run 2 "$BUILD/tests/lifetime" events -log_view -log_timeline odd.json
 printed '^ 1: +My stage: .* 1\.0000e\+06 100\.0%'
 printed '^Brief +200000 0\.0 .* 1\.00e\+06 '
 printed '^Elsewhere +200000 '
-if command -v python3 >/dev/null; then
+if has python3; then
   python3 - <<'END' || fail "a timeline is wrong"
 import json
 
@@ -110,7 +110,7 @@ if ((!sanitized)) && [[ $DEVICE == checked ]]; then
   pass "the script of make profile compares solutions and keeps reports"
 fi
 
-if command -v valgrind >/dev/null && ((!sanitized)); then
+if has valgrind && ((!sanitized)); then
   run 1 valgrind -q --error-exitcode=9 "$BUILD/examples/cavity" -da_refine 2 -pc_type mg -log_view
   pass "valgrind's memcheck is clean"
 fi
