@@ -157,6 +157,24 @@ TEST(mistakes_are_refused) {
   return cubic_destroy(&cubic);
 }
 
+TEST(options_out_of_range_are_refused) {
+  const char *const wrong[][2] = {{"-snes_grid_sequence", "-1"},
+                                  {"-snes_linesearch_order", "7"},
+                                  {"-mat_fd_coloring_err", "0"}};
+  SNES snes;
+  DM da;
+  for (int n = 0; n < 3; n++) {
+    PetscCall(SNESCreate(PETSC_COMM_WORLD, &snes));
+    PetscCall(PetscOptionsSetValue(NULL, wrong[n][0], wrong[n][1]));
+    EXPECT_ERROR(SNESSetFromOptions(snes), wrong[n][0]);
+    PetscCall(PetscOptionsClearValue(NULL, wrong[n][0]));
+    PetscCall(SNESDestroy(&snes));
+  }
+  PetscCall(square_create("-snes_type fas -snes_fas_levels 4", &snes, &da));
+  EXPECT_ERROR(SNESSetUp(snes), "too small for -snes_fas_levels");
+  return SNESDestroy(&snes);
+}
+
 typedef struct {
   int monitors;
   int views;
