@@ -6,7 +6,7 @@ from statistics import geometric_mean
 from typing import NamedTuple
 
 LEFT, RIGHT, TOP, ROW = 110, 740, 50, 44
-TICKS = (0.25, 0.5, 1, 2, 4, 8, 16, 32)
+TICKS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32)
 FONT = 'font-family="sans-serif" font-size="13"'
 COLORS = ("#e69f00", "#56b4e9", "#009e73", "#0072b2", "#cc79a7")
 

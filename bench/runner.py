@@ -57,5 +57,5 @@ class Program:
         return Measurement(0, time.perf_counter() - began)
 
     def bandwidth(self, ranks: int, rows: int = HUGE) -> float:
-        """Of the triad, in bytes a second."""
-        return 24 * rows / self.measure([TRIAD], rows, ranks, 0.1)["triad/triad"].seconds
+        """Of the triad, in bytes a second. It depends on where the pages lie, so this is the best of three runs."""
+        return 24 * rows / min(self.measure([TRIAD], rows, ranks, 0.05)["triad/triad"].seconds for _ in range(3))

@@ -8,8 +8,11 @@ static PetscErrorCode create_vector(PetscInt rows, int seed, Vec *x) {
   return fill_vector(*x, seed);
 }
 
-__attribute__((noinline)) static void triad(PetscInt n, double *restrict a, const double *b,
-                                            const double *c) {
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+static void
+triad(PetscInt n, double *restrict a, const double *b, const double *c) {
 #pragma omp simd
   for (PetscInt i = 0; i < n; i++)
     a[i] = b[i] + 3 * c[i];
