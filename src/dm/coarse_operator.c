@@ -1,8 +1,8 @@
 /* Coarse operators from a stencil matrix alone, built where it lives. */
 #include "comm/comm.h"
 #include "dm/transfer_plan.h"
-#include "mat/stencil.h"
-#include "mat/stencil_kernels.h"
+#include "mat/stencil/stencil.h"
+#include "mat/stencil/stencil_kernels.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "dm/coloring.h"
 #include "dm/difference_loops.h"
 #include "dm/grid.h"
-#include "mat/stencil.h"
+#include "mat/stencil/stencil.h"
 #include <string.h>
 
 /* What a grid keeps from one Jacobian to the next. */

@@ -1,6 +1,6 @@
 /* The grid's matrices. */
 #include "dm/grid.h"
-#include "mat/stencil.h"
+#include "mat/stencil/stencil.h"
 #include <string.h>
 
 PetscErrorCode dmda_stencil_offsets(DM da, DMDAStencilType stencil, const int width[3], int *points,

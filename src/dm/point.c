@@ -1,6 +1,6 @@
 /* Running the kernels of a point function (krillpoint.h) over a grid. */
 #include "dm/grid.h"
-#include "mat/stencil.h"
+#include "mat/stencil/stencil.h"
 #include <string.h>
 
 enum { MAX_ARGUMENT_BYTES = 4000 };

@@ -1,5 +1,5 @@
 /* Changes to a matrix in place. */
-#include "mat/general.h"
+#include "mat/general/general.h"
 
 PetscErrorCode mat_set_rows(Mat A, double alpha, const SplitCsr *csr, const bool *chosen,
                             bool add) {

@@ -1,5 +1,5 @@
 /* The life of a matrix: its type, sizes, options and set-up. */
-#include "mat/general.h"
+#include "mat/general/general.h"
 #include "sys/options.h"
 
 const char *const MatStructures[] = {"DIFFERENT",    "SUBSET",         "SAME", "UNKNOWN",

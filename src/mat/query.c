@@ -1,6 +1,6 @@
 /* Reading a matrix's entries and properties. */
-#include "mat/general.h"
-#include "mat/stencil_inside.h"
+#include "mat/general/general.h"
+#include "mat/stencil/inside.h"
 
 static PetscErrorCode check_own_row(Mat A, PetscInt row) {
   PetscCheck(layout_owns(&A->rows, row), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,

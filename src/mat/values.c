@@ -1,5 +1,5 @@
 /* MatSetValues and its kin, and assembly. */
-#include "mat/general.h"
+#include "mat/general/general.h"
 
 static const char *const side_name[] = {"Row", "Column"};
 

@@ -1,5 +1,5 @@
 /* Zeroing rows and columns, as for boundary conditions. */
-#include "mat/general.h"
+#include "mat/general/general.h"
 
 /* Marks this rank's rows among those that all ranks name. Negative ones are skipped. */
 static PetscErrorCode mark_rows(Mat A, PetscInt count, const PetscInt *rows, bool **marked) {

@@ -4,7 +4,7 @@
 #include "ksp/ksp.h"
 #include "ksp/pc/multicolor.h"
 #include "mat/mat.h"
-#include "mat/stencil.h"
+#include "mat/stencil/stencil.h"
 #include "sys/options.h"
 
 /* The coarsest grid is solved directly. An inexact solver of the user's gets a smaller one. */

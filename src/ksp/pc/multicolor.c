@@ -3,7 +3,7 @@
 #include "ksp/pc/multicolor.h"
 #include "ksp/pc/multicolor_kernels.h"
 #include "mat/mat.h"
-#include "mat/stencil.h"
+#include "mat/stencil/stencil.h"
 #include "sys/options.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
    of which holds at most one node of a colour. */
 #pragma once
 
-#include "mat/stencil_kernels.h"
+#include "mat/stencil/stencil_kernels.h"
 #include <stdbool.h>
 
 enum { MAX_COLORED_FIELDS = 8, COLOR_TILE = 32 };

@@ -1,6 +1,6 @@
 /* The host's sweep. Compilers do not vectorise across the nodes of the kernel's own loops. */
 #include "ksp/pc/multicolor_kernels.h"
-#include "mat/format_quad.h"
+#include "mat/format/quad.h"
 
 #define SPACED(p, step) ((Quad){(p)[0], (p)[step], (p)[2 * (step)], (p)[3 * (step)]})
 

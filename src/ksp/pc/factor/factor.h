@@ -5,7 +5,7 @@
 #include "ksp/pc/pc.h"
 #include "mat/mat.h"
 #include "mat/order.h"
-#include "mat/stencil_factor.h"
+#include "mat/stencil/factor.h"
 
 /* These open a public call and declare `name`, from `data`, which is NULL for a PC of another type.
    A setter then does nothing, and a getter refuses. */

@@ -2,7 +2,7 @@
 #include "base/sort.h"
 #include "device/device.h"
 #include "ksp/lapack.h"
-#include "mat/format_quad.h"
+#include "mat/format/quad.h"
 #include <cblas.h>
 
 /* Consecutive pivots, and the later rows that they touch. */

@@ -3,7 +3,7 @@
 #include "base/event.h"
 #include "device/vendor.h"
 #include "ksp/pc/factor/factor_kernels.h"
-#include "mat/format.h"
+#include "mat/format/format.h"
 #include <string.h>
 
 /* Factors this small stay in cache, where rounding gains nothing. */

@@ -1,6 +1,6 @@
 /* The forward and backward sweeps on the host. */
 #include "ksp/pc/factor/triangles.h"
-#include "mat/format_quad.h"
+#include "mat/format/quad.h"
 #include <string.h>
 
 KRILL_INLINE ptrdiff_t distance_at(const Sweep *sweep, size_t k, bool narrow) {

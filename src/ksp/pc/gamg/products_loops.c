@@ -2,7 +2,7 @@
 #include "base/sort.h"
 #include "comm/group.h"
 #include "ksp/pc/gamg/gamg.h"
-#include "mat/format_quad.h"
+#include "mat/format/quad.h"
 
 /* Calls function(..., size, width) with constants for the usual shapes of blocks. */
 #define FOR_SHAPE(size, width, function, ...)                                                      \

@@ -1,4 +1,4 @@
-#include "mat/format_kernels.h"
+#include "mat/format/format_kernels.h"
 
 /* A GPU hides the wait for memory only if a thread asks for several values at once. */
 enum { AT_ONCE = 4 };

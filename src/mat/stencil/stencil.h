@@ -9,7 +9,7 @@
 #pragma once
 
 #include "comm/halo.h"
-#include "mat/stencil_kernels.h"
+#include "mat/stencil/stencil_kernels.h"
 #include <petscmat.h>
 
 /* Where the box lies in the whole grid. */

@@ -1,5 +1,5 @@
 /* Dividing a Csr's rows into groups and loose ones. */
-#include "mat/format_rows.h"
+#include "mat/format/rows.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The forms that a Csr takes on the device. */
-#include "mat/format_inside.h"
+#include "mat/format/inside.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mat/mat.h"
-#include "mat/stencil.h"
+#include "mat/stencil/stencil.h"
 
 /* The planes, which a matrix shares with its diagonal block. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* Building lists of runs, and their form on the device. */
-#include "mat/format_runs.h"
-#include "mat/format_kernels.h"
+#include "mat/format/runs.h"
+#include "mat/format/format_kernels.h"
 
 #include <string.h>
 

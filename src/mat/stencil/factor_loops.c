@@ -1,8 +1,8 @@
 /* ILU(0) and symmetric SOR of a stencil, block by block, as (D + L) inverse(D) (D + U). */
-#include "mat/format_quad.h"
-#include "mat/stencil_factor.h"
-#include "mat/stencil_inside.h"
-#include "mat/stencil_sweeps.h"
+#include "mat/format/quad.h"
+#include "mat/stencil/factor.h"
+#include "mat/stencil/inside.h"
+#include "mat/stencil/sweeps.h"
 
 #include <float.h>
 #include <string.h>

@@ -74,7 +74,7 @@ extern const KrillKernel count_unequal_terms;
 #define SLICE_ROWS 32
 #define SLICE_WINDOW 256
 
-/* See format_slices.h. */
+/* See slices.h. */
 typedef struct {
   size_t start;
   int length;

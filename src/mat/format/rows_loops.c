@@ -1,7 +1,7 @@
 /* The host's products with groups, loose rows and slices. */
-#include "mat/format_quad.h"
-#include "mat/format_rows.h"
-#include "mat/format_slices.h"
+#include "mat/format/quad.h"
+#include "mat/format/rows.h"
+#include "mat/format/slices.h"
 
 static const QuadMask first_lanes[4] = {{-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}};
 

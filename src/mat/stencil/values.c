@@ -1,6 +1,6 @@
 /* Setting a stencil matrix's entries, straight into its planes. */
-#include "mat/format_quad.h"
-#include "mat/stencil_inside.h"
+#include "mat/format/quad.h"
+#include "mat/stencil/inside.h"
 
 /* NULL if the term has no plane and the value needs none. */
 static __attribute__((noinline)) double *open_plane(Stencil *stencil, int term, double value) {

@@ -3,7 +3,7 @@
    entries. Loose rows are taken one by one. */
 #pragma once
 
-#include "mat/format.h"
+#include "mat/format/format.h"
 
 typedef struct {
   int first_row;

@@ -2,8 +2,8 @@
    within windows and cut into slices, whose entries are interleaved and padded with zeros. */
 #pragma once
 
-#include "mat/format.h"
-#include "mat/format_kernels.h"
+#include "mat/format/format.h"
+#include "mat/format/format_kernels.h"
 
 #define HOST_SLICE_ROWS 8
 #define LONGEST_SLICED_ROW 255

@@ -1,4 +1,4 @@
-#include "mat/pool.h"
+#include "mat/general/pool.h"
 
 #include <limits.h>
 

@@ -1,5 +1,5 @@
 /* The general sparse kind: its storage and its products. */
-#include "mat/general.h"
+#include "mat/general/general.h"
 
 /* The matrix that shares A's diagonal part, if there is one. */
 static Mat sharing_block(Mat A) {

@@ -1,5 +1,5 @@
 /* The stencil kind of matrix: its life and its planes. */
-#include "mat/stencil_inside.h"
+#include "mat/stencil/inside.h"
 
 #include <limits.h>
 #include <stdlib.h>

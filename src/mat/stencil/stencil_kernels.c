@@ -1,4 +1,4 @@
-#include "mat/stencil_kernels.h"
+#include "mat/stencil/stencil_kernels.h"
 
 /* The first link of each node does the work of all its links. */
 KRILL_INLINE double add_links(const RimArgs *args, ptrdiff_t first) {

@@ -1,7 +1,7 @@
 /* Four doubles at once, for the host's hot loops. Values may be stored in either precision. */
 #pragma once
 
-#include "mat/format.h"
+#include "mat/format/format.h"
 
 typedef double Quad __attribute__((vector_size(32), aligned(8), may_alias));
 typedef int64_t QuadMask __attribute__((vector_size(32), aligned(8), may_alias));

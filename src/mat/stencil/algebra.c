@@ -1,6 +1,6 @@
 /* Operations on a stencil matrix that go plane by plane. */
 #include "comm/comm.h"
-#include "mat/stencil_inside.h"
+#include "mat/stencil/inside.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* The general sparse kind. Its entries are A->csr. */
 #pragma once
 
-#include "mat/format.h"
-#include "mat/pool.h"
+#include "mat/format/format.h"
+#include "mat/general/pool.h"
 #include "mat/private.h"
 
 /* The columns of one call of MatSetValues, sorted once for all of its rows. */

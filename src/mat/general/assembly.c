@@ -1,5 +1,5 @@
 /* Setting the entries of a general matrix. */
-#include "mat/general.h"
+#include "mat/general/general.h"
 
 enum { SHORT_ROW = 128, SMALL_ELEMENT = 8 };
 

@@ -1,7 +1,7 @@
 /* The triangular solves with a stencil's factors. Each node waits for the one before it, so that
    node's values stay in registers and their product is the last thing added. */
-#include "mat/format_quad.h"
-#include "mat/stencil_sweeps.h"
+#include "mat/format/quad.h"
+#include "mat/stencil/sweeps.h"
 
 enum { FETCH_AHEAD = 512 };
 

@@ -1,6 +1,6 @@
 /* The host's product with runs of rows. */
-#include "mat/format_quad.h"
-#include "mat/format_runs.h"
+#include "mat/format/quad.h"
+#include "mat/format/runs.h"
 
 /* How many values ahead a diagonal is fetched: there are more streams than the hardware follows. */
 enum { FETCH_AHEAD = 96 };

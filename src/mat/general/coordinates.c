@@ -1,5 +1,5 @@
 /* Assembly from lists of coordinates (COO). */
-#include "mat/general.h"
+#include "mat/general/general.h"
 
 typedef struct Coordinates {
   size_t count;

@@ -1,8 +1,8 @@
 /* Products with a stencil matrix: the box, while the halo travels, and then the rim. */
-#include "mat/format_kernels.h"
-#include "mat/format_runs.h"
-#include "mat/general.h"
-#include "mat/stencil_inside.h"
+#include "mat/format/format_kernels.h"
+#include "mat/format/runs.h"
+#include "mat/general/general.h"
+#include "mat/stencil/inside.h"
 
 #include <stdlib.h>
 #include <string.h>

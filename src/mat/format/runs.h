@@ -2,7 +2,7 @@
    A diagonal that is constant along a run needs no values either, and a zero one is left out. */
 #pragma once
 
-#include "mat/format.h"
+#include "mat/format/format.h"
 
 /* Row r of a run adds x[input + offset + r] times `constant` or values[position + shift + r]. */
 typedef struct {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "device/vendor.h"
-#include "mat/format_kernels.h"
-#include "mat/format_rows.h"
-#include "mat/format_runs.h"
-#include "mat/format_slices.h"
+#include "mat/format/format_kernels.h"
+#include "mat/format/rows.h"
+#include "mat/format/runs.h"
+#include "mat/format/slices.h"
 
 typedef enum {
   FORM_UNCHOSEN,

@@ -1,4 +1,4 @@
-#include "mat/format_slices.h"
+#include "mat/format/slices.h"
 
 static int sliced_length(const Csr *A, int64_t row) {
   const int length = row < A->rows ? csr_row_length(A, (int)row) : 0;

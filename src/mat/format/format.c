@@ -1,5 +1,5 @@
 /* The choice of a form for a Csr's products, and the forms of the host. */
-#include "mat/format_inside.h"
+#include "mat/format/inside.h"
 
 #include <string.h>
 
