@@ -109,10 +109,13 @@ PetscErrorCode comm_channel(MPI_Comm comm, MPI_Comm *channel, int *tag) {
   return PETSC_SUCCESS;
 }
 
+static bool spans_machines;
+
 /* Whether this machine's ranks outnumber the processors that they may use between them. */
 static PetscErrorCode survey_machine(int *node_rank, bool *crowded) {
   *node_rank = 0;
   *crowded = false;
+  spans_machines = false;
   if (comm_size(PETSC_COMM_WORLD) == 1)
     return PETSC_SUCCESS;
   MPI_Comm node;
@@ -121,6 +124,7 @@ static PetscErrorCode survey_machine(int *node_rank, bool *crowded) {
       MPI_Comm_split_type(PETSC_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
   PetscCallMPI(MPI_Comm_rank(node, node_rank));
   PetscCallMPI(MPI_Comm_size(node, &ranks));
+  spans_machines = ranks < comm_size(PETSC_COMM_WORLD);
   cpu_set_t processors;
   CPU_ZERO(&processors);
   (void)sched_getaffinity(0, sizeof processors, &processors);
@@ -148,6 +152,8 @@ PetscErrorCode comm_initialize(int *node_rank) {
 }
 
 PetscErrorCode comm_finalize(void) {
+  if (spans_machines)
+    PetscCall(comm_any(PETSC_COMM_WORLD, &(bool){false}));
   PetscCall(wait_finalize());
   while (contexts) {
     contexts->references = 1;
@@ -157,5 +163,7 @@ PetscErrorCode comm_finalize(void) {
       PetscCallMPI(MPI_Comm_delete_attr(contexts->user, keyval));
   }
   PetscCallMPI(MPI_Comm_free_keyval(&keyval));
-  return PETSC_SUCCESS;
+  /* Over TCP, MPICH 4.0 hangs in MPI_Finalize if one rank gets there while another is still in an
+     earlier call. So all leave that call, and pause outside MPI. */
+  return PetscSleep(spans_machines ? 0.1 : 0);
 }
