@@ -7,6 +7,8 @@
 #include "ksp/pc/mg.h"
 #include "sys/options.h"
 
+#include <malloc.h>
+
 enum { MOST_LEVELS = 30, CHEAP_TO_FACTOR = 2000, STALE_CONTRAST = 100 };
 
 typedef struct {
@@ -216,6 +218,7 @@ static PetscErrorCode build(PC pc) {
     Nodal nodal;
     PetscCall(nodal_create(A[depth], size, &nodal));
     PetscCall(make_interpolation(pc, depth, &nodal, &modes, &P[depth]));
+    malloc_trim(0); /* the product is the peak of memory, and cannot reuse the pieces just freed */
     if (P[depth])
       PetscCall(make_operator(&nodal, P[depth], &A[depth + 1]));
     PetscCall(nodal_destroy(&nodal));
