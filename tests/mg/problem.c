@@ -55,8 +55,10 @@ static PetscErrorCode fill_row(const Filling *job, const PetscInt at[3], int f) 
   if (problem->walls == WALL_ROWS && is_outside(job, at, 1))
     return add(job, at, f, at, f, 1);
   double radius = 0;
-  for (int a = 0; a < problem->dimension; a++)
-    radius = hypot(radius, (double)(at[a] - 3 * job->n[a] / 7) * job->h[a]);
+  for (int a = 0; a < problem->dimension; a++) {
+    const PetscInt centre = 3 * job->n[a] / 7;
+    radius = hypot(radius, (double)(at[a] - centre) * job->h[a]);
+  }
   if (radius < problem->hole)
     return add(job, at, f, at, f, -1e-4);
   PetscCall(add(job, at, f, at, f, problem->mass * job->volume));
