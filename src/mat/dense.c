@@ -156,6 +156,19 @@ static PetscErrorCode duplicate(Mat A, bool values, Mat B) {
   return values ? update(B, 0, 1, A) : PETSC_SUCCESS;
 }
 
+void dense_refresh_rows(Mat A, int first, int count) {
+  if (!dense_values(A)->borrowed[ON_HOST])
+    return;
+  const double *entry = buffer_read(dense_values(A), ON_HOST);
+  for (int i = first; i < first + count; i++) {
+    int at[2] = {A->csr.diagonal.start[i], A->csr.off_diagonal.start[i]};
+    for (PetscInt j = 0; j < A->columns.global; j++) {
+      const int part = !layout_owns(&A->columns, j);
+      split_part(&A->csr, part)->value[at[part]++] = entry[(size_t)j * A->rows.local + i];
+    }
+  }
+}
+
 const MatKind dense_kind = {
     .name = MATDENSE,
     .multiply = multiply,

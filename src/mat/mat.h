@@ -185,7 +185,6 @@ uint64_t mat_state(Mat A);
 PetscErrorCode mat_multiply(Mat A, bool transpose, Vec x, Vec y);
 /* y = b + alpha op(A) x, where b may be NULL or y. */
 PetscErrorCode mat_multiply_add(Mat A, bool transpose, double alpha, Vec x, Vec b, Vec y);
-PetscErrorCode mat_residual(Mat A, Vec b, Vec x, Vec r);
 /* y = A x, and this rank's part of x . y in *dot, which is memory on side `on`. No wait. */
 PetscErrorCode mat_multiply_dot(Mat A, Vec x, Vec y, Place on, double *dot);
 

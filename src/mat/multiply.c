@@ -46,10 +46,6 @@ PetscErrorCode mat_multiply(Mat A, bool transpose, Vec x, Vec y) {
   return mat_multiply_add(A, transpose, 1, x, NULL, y);
 }
 
-PetscErrorCode mat_residual(Mat A, Vec b, Vec x, Vec r) {
-  return mat_multiply_add(A, false, -1, x, b, r);
-}
-
 PetscErrorCode mat_multiply_dot(Mat A, Vec x, Vec y, Place on, double *dot) {
   LOG_EVENT("MatMult");
   MatProductArgs args = {.x = x, .alpha = 1, .y = y, .dot = on == A->place ? dot : NULL};

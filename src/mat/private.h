@@ -148,6 +148,10 @@ PetscErrorCode mat_drop_coordinates(Mat A);
 /* The other kinds. */
 
 extern const MatKind dense_kind;
+/* A program may write to an array that it lent at any time, so its exported rows are read anew. */
+void dense_refresh_rows(Mat A, int first, int count);
+/* mat_get_csr() for a caller who reads only these local rows. */
+PetscErrorCode mat_get_csr_rows(Mat A, int first, int count, const SplitCsr **csr);
 extern const MatKind shell_kind;
 extern const MatKind nest_kind;
 PetscErrorCode dense_create(Mat A, double *values);

@@ -26,7 +26,7 @@ PetscErrorCode MatGetValues(Mat A, PetscInt m, const PetscInt rows[], PetscInt n
       continue;
     const SplitCsr *csr;
     PetscCall(check_own_row(A, rows[i]));
-    PetscCall(mat_get_csr(A, &csr));
+    PetscCall(mat_get_csr_rows(A, (int)(rows[i] - A->rows.first), 1, &csr));
     for (PetscInt j = 0; j < n; j++) {
       PetscCheck(columns[j] < A->columns.global, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
                  "Column %" PetscInt_FMT " is out of range: the matrix has %" PetscInt_FMT,
@@ -51,8 +51,8 @@ PetscErrorCode MatGetRow(Mat A, PetscInt row, PetscInt *count, const PetscInt *c
   PetscCheck(!A->row_loan.out, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "A row is already on loan: call MatRestoreRow first");
   const SplitCsr *csr;
-  PetscCall(mat_get_csr(A, &csr));
   const int local = (int)(row - A->rows.first);
+  PetscCall(mat_get_csr_rows(A, local, 1, &csr));
   const int length = split_row_length(csr, local);
   const PetscInt *column = (void *)(csr->diagonal.column + csr->diagonal.start[local]);
   const double *value = csr->diagonal.value + csr->diagonal.start[local];

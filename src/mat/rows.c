@@ -37,6 +37,10 @@ bool mat_has_entries(Mat A) {
 }
 
 PetscErrorCode mat_get_csr(Mat A, const SplitCsr **csr) {
+  return mat_get_csr_rows(A, 0, A->rows.local, csr);
+}
+
+PetscErrorCode mat_get_csr_rows(Mat A, int first, int count, const SplitCsr **csr) {
   *csr = &A->csr;
   if (A->kind == &general_kind)
     return PETSC_SUCCESS;
@@ -45,8 +49,11 @@ PetscErrorCode mat_get_csr(Mat A, const SplitCsr **csr) {
              "matrix, which MatComputeOperator can make",
              A->object.type);
   const uint64_t state = mat_state(A);
-  if (A->csr.diagonal.start && A->csr_state == state)
+  if (A->csr.diagonal.start && A->csr_state == state) {
+    if (A->kind == &dense_kind)
+      dense_refresh_rows(A, first, count);
     return PETSC_SUCCESS;
+  }
   PetscCall(split_csr_destroy(&A->csr));
   PetscCall(A->kind->export_csr(A, &A->csr));
   if (!A->csr.off_diagonal.start)

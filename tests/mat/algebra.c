@@ -424,6 +424,12 @@ TEST(dense_arrays_are_column_major) {
   Mat A;
   PetscCall(MatCreateSeqDense(PETSC_COMM_SELF, 2, 3, data, &A));
   PetscCall(expect_entries(A, &(Table){2, 3, {{1, 3, 5}, {2, 4, 6}}}));
+  PetscReal norm;
+  data[3] = 40;
+  PetscCall(MatNorm(A, NORM_INFINITY, &norm));
+  EXPECT(norm == 48);
+  data[0] = 10;
+  PetscCall(expect_entries(A, &(Table){2, 3, {{10, 3, 5}, {2, 40, 6}}}));
   PetscCall(MatDestroy(&A));
   const Table table = table_random(2, 9, 5, 1);
   PetscInt start, end;
