@@ -25,6 +25,14 @@ else
   run 2 "${program[@]}" -mistake default_stream
   printed '^sum 40\.$'
   pass a kernel on the default stream is ordered with ours
+
+  gpus=$(nvidia-smi -L | grep -c '^GPU')
+  CUDA_VISIBLE_DEVICES=$(seq -s, 0 $((gpus - 1))) \
+    refused "rank 2, cuda device $((2 % gpus))" 3 "${program[@]}" -mistake address
+  pass "ranks take the GPUs in turn, and may share one"
+
+  RANKS=2 "$BUILD/profile" -da_refine 2 >out 2>err || fail "make profile"
+  pass "each of NVIDIA's tools that is installed leaves the solution's bits alone"
 fi
 
 CUDA_VISIBLE_DEVICES='' refused 'CUDA was asked for, but' 2 "$BUILD/tests/device_mistake"
