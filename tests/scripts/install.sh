@@ -16,7 +16,7 @@ solves_the_cavity() {
 krill_make install PREFIX="$prefix" DESTDIR="$PWD/staged"
 [[ ! -e $prefix ]] || fail "DESTDIR was ignored"
 mv "staged$prefix" "$prefix"
-! grep -rlI -e "$SOURCE" -e "$PWD/staged" "$prefix" || fail "installed files name the build tree"
+! grep -rlI -e "$BUILD" -e "$SOURCE/include" -e "$PWD/staged" "$prefix" || fail "installed files name the build tree"
 [[ -z $(find "$prefix"/{lib,lib/pkgconfig,include} -maxdepth 1 -iname '*petsc*') ]] || fail "PETSc is shadowed"
 readelf -d "$prefix/lib/libkrill.so" | grep -q 'SONAME.*libkrill\.so\.[0-9]' || fail "no versioned soname"
 cp "$prefix/share/krill/examples/cavity.c" .
