@@ -7,8 +7,6 @@
 #include "ksp/pc/mg.h"
 #include "sys/options.h"
 
-#include <malloc.h>
-
 enum { MOST_LEVELS = 30, CHEAP_TO_FACTOR = 2000, STALE_CONTRAST = 100 };
 
 typedef struct {
@@ -218,7 +216,6 @@ static PetscErrorCode build(PC pc) {
     Nodal nodal;
     PetscCall(nodal_create(A[depth], size, &nodal));
     PetscCall(make_interpolation(pc, depth, &nodal, &modes, &P[depth]));
-    malloc_trim(0); /* the product is the peak of memory, and cannot reuse the pieces just freed */
     if (P[depth])
       PetscCall(make_operator(&nodal, P[depth], &A[depth + 1]));
     PetscCall(nodal_destroy(&nodal));
@@ -360,8 +357,8 @@ static PetscErrorCode options(PC pc) {
   PetscCall(option_int(pc, "-pc_gamg_square_graph", "The same as -pc_gamg_aggressive_coarsening",
                        &wanted.wide_levels, NULL));
   PetscCall(option_int(pc, "-pc_gamg_aggressive_coarsening",
-                       "Levels, from the finest, that have large aggregates", &wanted.wide_levels,
-                       NULL));
+                       "Levels, from the finest, that have large aggregates",
+                       &wanted.wide_levels, NULL));
   PetscCall(option_int(pc, "-pc_mg_levels", "Most levels of gamg", &wanted.most_levels, NULL));
   PetscCall(option_int(pc, "-pc_gamg_coarse_eq_limit", "Rows at which coarsening stops",
                        &wanted.coarse_rows, NULL));
