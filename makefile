@@ -10,7 +10,8 @@ VERSION := 0.1.0
 SONAME := libkrill.so.0
 MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
 
-WARNINGS := -Wall -Wextra -Wshadow -Wvla
+# The last is for clang, which warns of each reduction that it leaves scalar.
+WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wno-pass-failed
 INCLUDES := -Iinclude/krill -I$(BUILD)/include $(MPI_CFLAGS)
 # The last two flags come last so that a user's CFLAGS cannot take NaN detection away.
 HOST_FLAGS = -std=gnu11 $(WARNINGS) $(OPTIMIZE) -fopenmp-simd $(CFLAGS) $(EXTRA_FLAGS) \

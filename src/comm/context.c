@@ -2,6 +2,7 @@
 #include "comm/context.h"
 
 #include <sched.h>
+#include <zlib.h>
 
 MPI_Comm PETSC_COMM_WORLD = MPI_COMM_NULL;
 
@@ -109,32 +110,40 @@ PetscErrorCode comm_channel(MPI_Comm comm, MPI_Comm *channel, int *tag) {
   return PETSC_SUCCESS;
 }
 
-static bool spans_machines;
+static bool uses_network;
 
-/* Whether this machine's ranks outnumber the processors that they may use between them. */
+/* Whether more ranks may run on this rank's processors than there are of them. Ranks compare
+   checksums, because MPI_Comm_split_type spins, which is slowest just when that is so. */
 static PetscErrorCode survey_machine(int *node_rank, bool *crowded) {
-  *node_rank = 0;
-  *crowded = false;
-  spans_machines = false;
-  if (comm_size(PETSC_COMM_WORLD) == 1)
-    return PETSC_SUCCESS;
-  MPI_Comm node;
-  int ranks;
-  PetscCallMPI(
-      MPI_Comm_split_type(PETSC_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
-  PetscCallMPI(MPI_Comm_rank(node, node_rank));
-  PetscCallMPI(MPI_Comm_size(node, &ranks));
-  spans_machines = ranks < comm_size(PETSC_COMM_WORLD);
+  const int rank = comm_rank(PETSC_COMM_WORLD);
+  const int ranks = comm_size(PETSC_COMM_WORLD);
+  char name[MPI_MAX_PROCESSOR_NAME];
+  int length;
   cpu_set_t processors;
   CPU_ZERO(&processors);
   (void)sched_getaffinity(0, sizeof processors, &processors);
-  MPI_Request request;
-  PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, &processors, sizeof processors, MPI_BYTE, MPI_BOR, node,
-                              &request));
-  PetscCall(comm_wait(1, &request));
-  *crowded = ranks > CPU_COUNT(&processors);
-  PetscCallMPI(MPI_Comm_free(&node));
-  return PETSC_SUCCESS;
+  PetscCallMPI(MPI_Get_processor_name(name, &length));
+  const struct Seat {
+    uint32_t machine;
+    uint32_t processors;
+  } mine = {(uint32_t)crc32(0, (const Bytef *)name, length),
+            (uint32_t)crc32(0, (const Bytef *)&processors, sizeof processors)};
+  struct Seat *all;
+  PetscCall(PetscMalloc1(ranks, &all));
+  PetscCall(comm_allgather(PETSC_COMM_WORLD, &mine, sizeof mine, all));
+  const char *transports = getenv("UCX_TLS");
+  uses_network =
+      ranks > 1 && (getenv("MPIR_CVAR_NOLOCAL") || (transports && strstr(transports, "tcp")));
+  int sharers = 0;
+  *node_rank = 0;
+  for (int r = 0; r < ranks; r++) {
+    const bool here = all[r].machine == mine.machine;
+    uses_network |= !here;
+    *node_rank += here && r < rank;
+    sharers += here && all[r].processors == mine.processors;
+  }
+  *crowded = sharers > CPU_COUNT(&processors);
+  return PetscFree(all);
 }
 
 PetscErrorCode comm_initialize(int *node_rank) {
@@ -152,7 +161,7 @@ PetscErrorCode comm_initialize(int *node_rank) {
 }
 
 PetscErrorCode comm_finalize(void) {
-  if (spans_machines)
+  if (uses_network)
     PetscCall(comm_any(PETSC_COMM_WORLD, &(bool){false}));
   PetscCall(wait_finalize());
   while (contexts) {
@@ -165,5 +174,5 @@ PetscErrorCode comm_finalize(void) {
   PetscCallMPI(MPI_Comm_free_keyval(&keyval));
   /* Over TCP, MPICH 4.0 hangs in MPI_Finalize if one rank gets there while another is still in an
      earlier call. So all leave that call, and pause outside MPI. */
-  return PetscSleep(spans_machines ? 0.1 : 0);
+  return PetscSleep(uses_network ? 0.1 : 0);
 }
