@@ -357,8 +357,8 @@ static PetscErrorCode options(PC pc) {
   PetscCall(option_int(pc, "-pc_gamg_square_graph", "The same as -pc_gamg_aggressive_coarsening",
                        &wanted.wide_levels, NULL));
   PetscCall(option_int(pc, "-pc_gamg_aggressive_coarsening",
-                       "Levels, from the finest, that have large aggregates",
-                       &wanted.wide_levels, NULL));
+                       "Levels, from the finest, that have large aggregates", &wanted.wide_levels,
+                       NULL));
   PetscCall(option_int(pc, "-pc_mg_levels", "Most levels of gamg", &wanted.most_levels, NULL));
   PetscCall(option_int(pc, "-pc_gamg_coarse_eq_limit", "Rows at which coarsening stops",
                        &wanted.coarse_rows, NULL));
