@@ -50,3 +50,13 @@ test-sanitizers:
 	$(MAKE) test BUILD=$(BUILD)-sanitizers NVCC= FEATURES='$(filter-out KRILL_HAVE_CUDA,$(FEATURES))' \
 	  OPTIMIZE='-O1 -g1' OPTIMIZE_KERNELS= SCRIPTS='$(SANITIZED_SCRIPTS)' \
 	  EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+
+# Which lines of the library the tests run; needs gcovr. The report marks each line that none does.
+.PHONY: coverage
+coverage:
+	rm -f $$(find $(BUILD)-coverage -name '*.gcda' 2>/dev/null)
+	$(MAKE) test BUILD=$(BUILD)-coverage NVCC= FEATURES='$(filter-out KRILL_HAVE_CUDA,$(FEATURES))' \
+	  OPTIMIZE='-O1 -g1' OPTIMIZE_KERNELS= EXTRA_FLAGS=--coverage \
+	  SCRIPTS='$(filter-out install,$(basename $(notdir $(wildcard tests/scripts/*.sh))))'
+	gcovr --filter src/ --print-summary --txt $(BUILD)-coverage/lines.txt \
+	  --html-details $(BUILD)-coverage/index.html $(BUILD)-coverage/obj/src

@@ -199,20 +199,6 @@ extern const ObjectClass search_class;
 
 #define CHECK_SNES(snes) CHECK_OBJECT(snes, snes_class)
 
-/* Define a public function that only reads or writes a field of a SNES or a line search. */
-#define GETTER(name, Object, class_of, Type, field)                                                \
-  PetscErrorCode name(Object solver, Type *value) {                                                \
-    CHECK_OBJECT(solver, class_of);                                                                \
-    CHECK_POINTER(value);                                                                          \
-    *value = solver->field;                                                                        \
-    return PETSC_SUCCESS;                                                                          \
-  }
-#define SETTER(name, Object, class_of, Type, field)                                                \
-  PetscErrorCode name(Object solver, Type value) {                                                 \
-    CHECK_OBJECT(solver, class_of);                                                                \
-    solver->field = value;                                                                         \
-    return PETSC_SUCCESS;                                                                          \
-  }
 #define SNES_GETTER(name, Type, field) GETTER(name, SNES, snes_class, Type, field)
 #define SNES_SETTER(name, Type, field) SETTER(name, SNES, snes_class, Type, field)
 

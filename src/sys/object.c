@@ -209,7 +209,7 @@ PetscErrorCode PetscObjectGetName(PetscObject object, const char *name[]) {
   return PETSC_SUCCESS;
 }
 
-#define GETTER(function, Pointer, value)                                                           \
+#define ANY_GETTER(function, Pointer, value)                                                       \
   PetscErrorCode function(PetscObject object, Pointer result) {                                    \
     CHECK_ANY(object);                                                                             \
     CHECK_POINTER(result);                                                                         \
@@ -217,10 +217,10 @@ PetscErrorCode PetscObjectGetName(PetscObject object, const char *name[]) {
     return PETSC_SUCCESS;                                                                          \
   }
 
-GETTER(PetscObjectGetComm, MPI_Comm *, object->comm)
-GETTER(PetscObjectGetType, const char **, object->type)
-GETTER(PetscObjectGetTabLevel, PetscInt *, object->tab_level)
-GETTER(PetscObjectGetOptionsPrefix, const char **, object->prefix)
+ANY_GETTER(PetscObjectGetComm, MPI_Comm *, object->comm)
+ANY_GETTER(PetscObjectGetType, const char **, object->type)
+ANY_GETTER(PetscObjectGetTabLevel, PetscInt *, object->tab_level)
+ANY_GETTER(PetscObjectGetOptionsPrefix, const char **, object->prefix)
 
 PetscErrorCode PetscObjectTypeCompare(PetscObject object, const char type[], PetscBool *same) {
   CHECK_POINTER(same);

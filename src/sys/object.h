@@ -1,6 +1,8 @@
 /* The header that every public object starts with, and the checks on arguments. */
 #pragma once
 
+#include "base/scratch.h"
+
 #include <petscsys.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -38,6 +40,12 @@ PetscErrorCode object_assign(void *handle, void *object);
 /* Gives `child` the prefix of `parent` followed by `suffix`, and indents its output further. */
 PetscErrorCode object_adopt(void *parent, void *child, const char *suffix);
 
+/* Declares a NULL handle. The object that it holds is destroyed when its block ends. */
+#define TEMPORARY(Type, name) __attribute__((cleanup(object_leave))) Type name = NULL
+static inline void object_leave(void *handle) {
+  (void)object_destroy(NULL, handle);
+}
+
 /* Lets a higher layer hang data on an object. `destroy`, if not NULL, frees it with the object. */
 PetscErrorCode object_attach(void *object, const char *key, void *data,
                              PetscErrorCode (*destroy)(void *data));
@@ -51,6 +59,12 @@ PetscErrorCode object_check(const void *object, const ObjectClass *class_of, con
   PetscCheck(argument, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "Argument %s must not be NULL",        \
              #argument)
 
+/* Refuses a value that an enumeration does not have. */
+#define CHECK_ENUM(value, first, last)                                                             \
+  PetscCheck((int)(value) >= (first) && (int)(value) <= (last), PETSC_COMM_SELF,                   \
+             PETSC_ERR_ARG_OUTOFRANGE, "Argument %s is %d, which names nothing", #value,           \
+             (int)(value))
+
 #define CHECK_SAME_COMM(a, b) PetscCall(object_check_same_comm(a, b, #a, #b))
 PetscErrorCode object_check_same_comm(const void *a, const void *b, const char *a_name,
                                       const char *b_name);
@@ -59,3 +73,21 @@ PetscErrorCode object_check_same_comm(const void *a, const void *b, const char *
    names of this `kind` ("PC type") and suggests the nearest. */
 PetscErrorCode type_lookup(MPI_Comm comm, const char *kind, const char *name,
                            const char *const known[], int *index);
+
+/* Stores a result that the caller may decline by passing NULL. */
+#define GIVE(pointer, value) ((pointer) ? (void)(*(pointer) = (value)) : (void)0)
+
+/* Define a public function that only reads or writes one field of an object. */
+#define GETTER(name, Object, class_of, Type, field)                                                \
+  PetscErrorCode name(Object self, Type *value) {                                                  \
+    PetscCall(object_check(self, &(class_of), "1"));                                               \
+    CHECK_POINTER(value);                                                                          \
+    *value = self->field;                                                                          \
+    return PETSC_SUCCESS;                                                                          \
+  }
+#define SETTER(name, Object, class_of, Type, field)                                                \
+  PetscErrorCode name(Object self, Type value) {                                                   \
+    PetscCall(object_check(self, &(class_of), "1"));                                               \
+    self->field = value;                                                                           \
+    return PETSC_SUCCESS;                                                                          \
+  }

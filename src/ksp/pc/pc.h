@@ -138,9 +138,3 @@ PC_METHODS(DECLARE_PC)
 PetscErrorCode pc_set_method(PC pc, const PCMethod *method);
 /* Gives a PC that has no type the default for its matrix. */
 PetscErrorCode pc_settle_type(PC pc);
-
-/* Refuses a value that an enumeration does not have. */
-#define CHECK_ENUM(value, first, last)                                                             \
-  PetscCheck((int)(value) >= (first) && (int)(value) <= (last), PETSC_COMM_SELF,                   \
-             PETSC_ERR_ARG_OUTOFRANGE, "Argument %s is %d, which names nothing", #value,           \
-             (int)(value))
