@@ -46,6 +46,13 @@ PetscErrorCode buffer_create_from(Buffer *buffer, Place home, size_t bytes, cons
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode buffer_resize(Buffer *buffer, Place home, size_t bytes) {
+  if (buffer->bytes == bytes)
+    return PETSC_SUCCESS;
+  buffer_destroy(buffer);
+  return buffer_create(buffer, home, bytes);
+}
+
 void buffer_borrow(Buffer *buffer, Place side, size_t bytes, void *memory) {
   *buffer = (Buffer){.bytes = bytes};
   buffer->data[side] = memory;

@@ -39,6 +39,8 @@ typedef struct {
 PetscErrorCode buffer_create(Buffer *buffer, Place home, size_t bytes);
 /* Allocates on `home` and fills it from host memory, which the caller keeps. */
 PetscErrorCode buffer_create_from(Buffer *buffer, Place home, size_t bytes, const void *host);
+/* Keeps a buffer that has this size already, and otherwise makes it anew. */
+PetscErrorCode buffer_resize(Buffer *buffer, Place home, size_t bytes);
 /* Uses memory that the caller keeps, with its present contents, as the copy on `side`. */
 void buffer_borrow(Buffer *buffer, Place side, size_t bytes, void *memory);
 void buffer_destroy(Buffer *buffer);
