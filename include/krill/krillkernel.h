@@ -103,23 +103,15 @@ KRILL_INLINE double KrillReductionJoin_(int maximum, double a, double b) {
   return maximum ? KrillLarger(a, b) : a + b;
 }
 
-KRILL_INLINE void KrillStartLanes_(int maximum, int slots, double *running) {
-  for (int slot = 0; slot < slots; slot += 4) {
-    for (int lane = 0; lane < 4; lane++)
-      running[slot + lane] = KrillReductionStart_(maximum);
-  }
-}
-
-/* First down to four lanes: one long chain of additions would cost a short vector most of its time.
- */
-KRILL_INLINE void KrillJoinLanes_(int maximum, int count, int lanes, double *running,
-                                  double *result) {
-  for (int r = 0; r < count; r++, running += lanes) {
-    for (int lane = 4; lane < lanes; lane++)
-      running[lane % 4] = KrillReductionJoin_(maximum, running[lane % 4], running[lane]);
-    for (int lane = 0; lane < 4; lane++)
-      result[r] = KrillReductionJoin_(maximum, result[r], running[lane]);
-  }
+/* Halves the lanes until one is left, and joins that to the result. */
+KRILL_INLINE double KrillJoinLanes_(int maximum, int lanes, double *running, double result) {
+  for (int lane = 0; lane < 8 && lanes > 8; lane++)
+    running[lane] = KrillReductionJoin_(maximum, running[lane], running[lane + 8]);
+  for (int lane = 0; lane < 4 && lanes > 4; lane++)
+    running[lane] = KrillReductionJoin_(maximum, running[lane], running[lane + 4]);
+  const double even = KrillReductionJoin_(maximum, running[0], running[2]);
+  const double odd = KrillReductionJoin_(maximum, running[1], running[3]);
+  return KrillReductionJoin_(maximum, result, KrillReductionJoin_(maximum, even, odd));
 }
 
 #define KRILL_MAP_BODY_(name, Args)                                                                \
@@ -174,19 +166,29 @@ KRILL_INLINE void KrillJoinLanes_(int maximum, int count, int lanes, double *run
                                            double *result) {                                       \
     enum { lanes = (count) <= 2 ? 16 : (count) <= 4 ? 8 : 4 };                                     \
     const Args args = *(const Args *)given;                                                        \
+    const ptrdiff_t begin = range->begin[0];                                                       \
     const ptrdiff_t end = range->end[0];                                                           \
-    ptrdiff_t i = range->begin[0];                                                                 \
-    if (end - i >= lanes) {                                                                        \
+    const ptrdiff_t rest = end - (ptrdiff_t)((size_t)(end - begin) % lanes);                       \
+    double total[count];                                                                           \
+    for (int r = 0; r < (count); r++)                                                              \
+      total[r] = result[r];                                                                        \
+    for (ptrdiff_t i = rest; i < end; i++) {                                                       \
+      __asm__ volatile(""); /* too short to be worth vector code */                                \
+      name##_at(&args, i, total, 1);                                                               \
+    }                                                                                              \
+    if (begin < rest) {                                                                            \
       double running[(count)*lanes];                                                               \
-      KrillStartLanes_(maximum, (count)*lanes, running);                                           \
-      for (; i + lanes <= end; i += lanes) {                                                       \
+      for (int slot = 0; slot < (count)*lanes; slot++)                                             \
+        running[slot] = KrillReductionStart_(maximum);                                             \
+      for (ptrdiff_t i = begin; i < rest; i += lanes) {                                            \
         _Pragma("omp simd") for (int lane = 0; lane < lanes; lane++)                               \
             name##_at(&args, i + lane, running + lane, lanes);                                     \
       }                                                                                            \
-      KrillJoinLanes_(maximum, count, lanes, running, result);                                     \
+      for (ptrdiff_t r = 0; r < (count); r++)                                                      \
+        total[r] = KrillJoinLanes_(maximum, lanes, running + r * lanes, total[r]);                 \
     }                                                                                              \
-    for (; i < end; i++)                                                                           \
-      name##_at(&args, i, result, 1);                                                              \
+    for (int r = 0; r < (count); r++)                                                              \
+      result[r] = total[r];                                                                        \
   }                                                                                                \
   const KrillKernel name = {#name,       sizeof(Args),           count, maximum, KRILL_BUILT_IN,   \
                             name##_host, KRILL_CUDA_ENTRY_(name)};

@@ -14,6 +14,7 @@ static Handler *handlers;
 static char last_message[4096];
 
 PetscErrorCode error_raised;
+bool error_lets_others_speak;
 void (*error_before_abort)(void);
 /* Whether this rank has left all its errors for the first rank of their communicator to tell. */
 static enum { NOTHING_TO_TELL, UNTOLD, TOLD } telling;
@@ -138,6 +139,7 @@ void KrillAbort(PetscErrorCode code) {
     error_before_abort();
   (void)fflush(NULL);
   if (mpi_is_running()) {
+    PetscSleep(error_lets_others_speak ? 1.2 : 0);
     /* mpiexec drops the output that it has not yet taken from its pipes. */
     int unread = 1;
     for (int tries = 0; unread && tries < 50; tries++) {

@@ -5,6 +5,9 @@
 
 /* The last error that the default handler has seen. A program that goes on has ignored it. */
 extern PetscErrorCode error_raised;
+/* Set if each rank has an error of its own to tell, so that the first does not end the job at once.
+ */
+extern bool error_lets_others_speak;
 /* Called when an error ends the job. */
 extern void (*error_before_abort)(void);
 

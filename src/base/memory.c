@@ -1,5 +1,6 @@
 /* Host memory. */
 #include "base/event.h"
+#include "base/scratch.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -131,6 +132,12 @@ PetscErrorCode KrillReallocate(size_t bytes, void *pointer) {
   }
   memcpy(pointer, (void *)&memory, sizeof memory);
   return PETSC_SUCCESS;
+}
+
+PetscErrorCode memory_reserve(size_t bytes, void *pointer) {
+  void *old;
+  memcpy((void *)&old, pointer, sizeof old);
+  return old && header_of(old)->bytes >= bytes ? PETSC_SUCCESS : PetscRealloc(2 * bytes, pointer);
 }
 
 PetscErrorCode PetscMallocGetCurrentUsage(PetscLogDouble *bytes) {

@@ -9,6 +9,9 @@ static inline void scratch_leave(void *pointer) {
   (void)KrillReleased(pointer);
 }
 
+/* The same for a variable that `function` empties, given its address: a Layout or Parcels, say. */
+#define SCOPED_BY(function) __attribute__((cleanup(function)))
+
 /* Declare `name` and allocate `count` items for it: with any contents, or with zeros. */
 #define SCRATCH(Type, name, count)                                                                 \
   SCOPED Type *name = NULL;                                                                        \
@@ -16,3 +19,22 @@ static inline void scratch_leave(void *pointer) {
 #define SCRATCH_ZEROS(Type, name, count)                                                           \
   SCOPED Type *name = NULL;                                                                        \
   PetscCall(PetscCalloc1(count, &name))
+
+/* Makes room for `count` items in an array that is NULL or from PetscMalloc, and keeps its items.
+   The room doubles, so appending one at a time is cheap. */
+#define GROW(array, count) memory_reserve((size_t)(count) * sizeof *(array), (void *)&(array))
+PetscErrorCode memory_reserve(size_t bytes, void *pointer);
+
+/* A memcpy() of one item, with no call for the usual sizes. */
+static inline void copy_item(void *to, size_t to_index, const void *from, size_t from_index,
+                             size_t bytes) {
+  if (bytes == sizeof(int))
+    memmove((int *)to + to_index, (const int *)from + from_index, sizeof(int));
+  else if (bytes == sizeof(double))
+    memmove((double *)to + to_index, (const double *)from + from_index, sizeof(double));
+  else
+    memmove((char *)to + to_index * bytes, (const char *)from + from_index * bytes, bytes);
+}
+
+/* Defines a public function as another name for one of this file. */
+#define ALIAS(name, original) __typeof__(original) name __attribute__((alias(#original)))

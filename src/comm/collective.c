@@ -2,52 +2,71 @@
 #include "base/event.h"
 #include "comm/context.h"
 
+#include <krillkernel.h>
+
 enum { SMALL_BYTES = 1024 };
 
-/* Sends to one rank and receives from another; either may be MPI_PROC_NULL. */
-static PetscErrorCode trade(const Context *context, int to, const void *mine, int from,
-                            void *theirs, int bytes) {
-  MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
-  if (to != MPI_PROC_NULL) {
-    counters.messages++;
-    counters.message_bytes += bytes;
-    PetscCallMPI(MPI_Isend(mine, bytes, MPI_BYTE, to, TAG_REDUCE, context->channel, &requests[0]));
-  }
-  if (from != MPI_PROC_NULL)
-    PetscCallMPI(
-        MPI_Irecv(theirs, bytes, MPI_BYTE, from, TAG_REDUCE, context->channel, &requests[1]));
-  return comm_wait(2, requests);
+typedef struct {
+  void *values;
+  int count;
+  size_t bytes;
+  MPI_Datatype type;
+  MPI_Op op;
+} Reduction;
+
+/* Sends the values to a rank, or takes that rank's, or both. */
+static PetscErrorCode trade(const Context *context, int peer, const Reduction *reduction,
+                            bool sends, void *theirs) {
+  Message messages[2] = {
+      {.peer = peer, .tag = TAG_REDUCE, .data = theirs, .bytes = theirs ? reduction->bytes : 0},
+      {.peer = peer,
+       .tag = TAG_REDUCE,
+       .data = reduction->values,
+       .bytes = sends ? reduction->bytes : 0}};
+  PetscCall(message_send(context, &messages[1]));
+  PetscCall(message_receive(context, &messages[0]));
+  return messages_finish(context, 2, messages);
 }
 
-/* Recursive doubling, which takes half the time of MPI_Iallreduce(). Partners combine their values
-   in the same order, so all ranks get the same bits. Ranks beyond a power of two use a deputy. */
-static PetscErrorCode reduce_small(const Context *context, void *values, int bytes, int count,
-                                   MPI_Datatype type, MPI_Op op) {
+/* Both partners must get the same result, which MPI_MAX does not give for NaN. */
+static PetscErrorCode join(const Reduction *reduction, const double *theirs) {
+  const MPI_Op op = reduction->op;
+  double *mine = reduction->values;
+  if (reduction->type != MPI_DOUBLE || (op != MPI_SUM && op != MPI_MAX)) {
+    PetscCallMPI(MPI_Reduce_local(theirs, mine, reduction->count, reduction->type, op));
+    return PETSC_SUCCESS;
+  }
+  for (int k = 0; k < reduction->count; k++)
+    mine[k] = KrillReductionJoin_(op == MPI_MAX, mine[k], theirs[k]);
+  return PETSC_SUCCESS;
+}
+
+/* Recursive doubling, which takes half the time of MPI_Iallreduce(). Ranks beyond a power of two
+   use a deputy. */
+static PetscErrorCode reduce(const Context *context, Reduction reduction) {
   const int rank = context->rank;
   int power = 1;
   while (power <= context->size / 2)
     power *= 2;
-  double theirs[SMALL_BYTES / sizeof(double)];
+  double nearby[SMALL_BYTES / sizeof(double)];
+  SCOPED double *room = NULL;
+  if (reduction.bytes > sizeof nearby)
+    PetscCall(PetscMalloc(reduction.bytes, &room));
+  double *theirs = room ? room : nearby;
   if (rank >= power) {
-    PetscCall(trade(context, rank - power, values, rank - power, theirs, bytes));
-    return PetscMemcpy(values, theirs, bytes);
+    PetscCall(trade(context, rank - power, &reduction, true, theirs));
+    return PetscMemcpy(reduction.values, theirs, reduction.bytes);
   }
-  const int client = rank + power < context->size ? rank + power : MPI_PROC_NULL;
-  if (client != MPI_PROC_NULL) {
-    PetscCall(trade(context, MPI_PROC_NULL, NULL, client, theirs, bytes));
-    PetscCallMPI(MPI_Reduce_local(theirs, values, count, type, op));
+  const bool is_deputy = rank + power < context->size;
+  if (is_deputy) {
+    PetscCall(trade(context, rank + power, &reduction, false, theirs));
+    PetscCall(join(&reduction, theirs));
   }
   for (int step = 1; step < power; step *= 2) {
-    const int partner = rank ^ step;
-    PetscCall(trade(context, partner, values, partner, theirs, bytes));
-    if (partner < rank) {
-      PetscCallMPI(MPI_Reduce_local(theirs, values, count, type, op));
-    } else {
-      PetscCallMPI(MPI_Reduce_local(values, theirs, count, type, op));
-      memcpy(values, theirs, bytes);
-    }
+    PetscCall(trade(context, rank ^ step, &reduction, true, theirs));
+    PetscCall(join(&reduction, theirs));
   }
-  return trade(context, client, values, MPI_PROC_NULL, NULL, bytes);
+  return is_deputy ? trade(context, rank + power, &reduction, true, NULL) : PETSC_SUCCESS;
 }
 
 PetscErrorCode comm_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type,
@@ -57,37 +76,18 @@ PetscErrorCode comm_allreduce(MPI_Comm comm, void *values, int count, MPI_Dataty
   if (context->size == 1)
     return PETSC_SUCCESS;
   counters.reductions++;
-  MPI_Aint lower_bound;
-  MPI_Aint extent;
-  PetscCallMPI(MPI_Type_get_extent(type, &lower_bound, &extent));
-  if (count > 0 && count * extent <= SMALL_BYTES)
-    return reduce_small(context, values, (int)(count * extent), count, type, op);
-  MPI_Request request;
-  PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, values, count, type, op, context->channel, &request));
-  return comm_wait(1, &request);
+  MPI_Aint extent = sizeof(double);
+  if (type != MPI_DOUBLE)
+    PetscCallMPI(MPI_Type_get_extent(type, &(MPI_Aint){0}, &extent));
+  return reduce(context, (Reduction){values, count, count * extent, type, op});
 }
 
 PetscErrorCode comm_sum(MPI_Comm comm, int count, double *values) {
   return comm_allreduce(comm, values, count, MPI_DOUBLE, MPI_SUM);
 }
 
-/* Turns doubles into integers of the same order, with NaN the largest, and back again. */
-static void toggle_ordered_bits(int count, double *values) {
-  for (int k = 0; k < count; k++) {
-    int64_t bits;
-    memcpy(&bits, &values[k], sizeof bits);
-    bits ^= bits < 0 ? INT64_MAX : 0;
-    memcpy(&values[k], &bits, sizeof bits);
-  }
-}
-
 PetscErrorCode comm_max(MPI_Comm comm, int count, double *values) {
-  for (int k = 0; k < count; k++)
-    values[k] = isnan(values[k]) ? fabs(values[k]) : values[k];
-  toggle_ordered_bits(count, values);
-  PetscCall(comm_allreduce(comm, values, count, MPI_INT64_T, MPI_MAX));
-  toggle_ordered_bits(count, values);
-  return PETSC_SUCCESS;
+  return comm_allreduce(comm, values, count, MPI_DOUBLE, MPI_MAX);
 }
 
 PetscErrorCode comm_any(MPI_Comm comm, bool *flag) {
@@ -104,24 +104,21 @@ int KrillAllreduce(const void *mine, void *result, PetscCount count, MPI_Datatyp
   counters.reductions += comm_size(comm) > 1;
   MPI_Request request;
   PetscCallMPI(MPI_Iallreduce(mine, result, items, type, op, comm, &request));
-  return comm_wait(1, &request);
+  return wait_for(&request, items * sizeof(double));
 }
 
 PetscErrorCode comm_barrier(MPI_Comm comm) {
   Context *context;
   PetscCall(context_get(comm, &context));
-  MPI_Request request = MPI_REQUEST_NULL;
-  if (context->size > 1)
-    PetscCallMPI(MPI_Ibarrier(context->channel, &request));
-  return comm_wait(1, &request);
+  return reduce(context, (Reduction){&(char){0}, 1, 1, MPI_BYTE, MPI_BOR});
 }
 
 PetscErrorCode comm_sum_begin(MPI_Comm comm, int count, double *values, MPI_Request *request) {
   Context *context;
   PetscCall(context_get(comm, &context));
   *request = MPI_REQUEST_NULL;
-  if (context->size == 1)
-    return PETSC_SUCCESS;
+  if (context->size == 1 || context->has_pipes)
+    return comm_sum(comm, count, values);
   counters.reductions++;
   PetscCallMPI(
       MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, context->channel, request));
@@ -135,30 +132,35 @@ PetscErrorCode comm_split(MPI_Comm comm, int color, MPI_Comm *part) {
   return PETSC_SUCCESS;
 }
 
+/* Along a binomial tree, in which a rank hears from the one that lacks its lowest bit. */
 PetscErrorCode comm_broadcast(MPI_Comm comm, int root, void *data, size_t bytes) {
-  Context *context;
-  PetscCall(context_get(comm, &context));
-  for (size_t done = 0; context->size > 1 && done < bytes; done += INT_MAX) {
-    MPI_Request request;
-    PetscCallMPI(MPI_Ibcast((char *)data + done, (int)PetscMin(bytes - done, (size_t)INT_MAX),
-                            MPI_BYTE, root, context->channel, &request));
-    PetscCall(comm_wait(1, &request));
+  const int ranks = comm_size(comm);
+  const int place = (comm_rank(comm) + ranks - root) % ranks;
+  int step = 1;
+  while (step < ranks && !(place & step))
+    step *= 2;
+  if (place)
+    PetscCall(comm_receive(comm, (place - step + root) % ranks, data, bytes));
+  while (step /= 2) {
+    if (place + step < ranks)
+      PetscCall(comm_send(comm, (place + step + root) % ranks, data, bytes));
   }
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode comm_allgather(MPI_Comm comm, const void *mine, size_t bytes, void *all) {
+PetscErrorCode comm_allgather(MPI_Comm comm, const void *mine, int bytes, void *all) {
   Context *context;
   PetscCall(context_get(comm, &context));
-  PetscCall(PetscMemmove((char *)all + context->rank * bytes, mine, bytes));
-  if (context->size == 1)
-    return PETSC_SUCCESS;
-  int count;
-  PetscCall(PetscMPIIntCast((PetscInt64)bytes, &count));
+  const size_t total = (size_t)bytes * context->size;
+  if (context->size == 1 || context->has_pipes) {
+    memset(all, 0, total);
+    memcpy((char *)all + (size_t)context->rank * bytes, mine, bytes);
+    return reduce(context, (Reduction){all, (int)total, total, MPI_BYTE, MPI_BOR});
+  }
   MPI_Request request;
   PetscCallMPI(
-      MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, all, count, MPI_BYTE, context->channel, &request));
-  return comm_wait(1, &request);
+      MPI_Iallgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, context->channel, &request));
+  return wait_for(&request, total);
 }
 
 PetscErrorCode PetscSplitOwnershipBlock(MPI_Comm comm, PetscInt block, PetscInt *local,

@@ -3,14 +3,15 @@
    Each function takes a user's or an object's communicator, and sends on a private duplicate. */
 #pragma once
 
-#include <petscsys.h>
-#include <stdbool.h>
+#include "base/scratch.h"
 
 int comm_rank(MPI_Comm comm);
 int comm_size(MPI_Comm comm);
 
 /* Gives this rank's place among those of its machine. */
 PetscErrorCode comm_initialize(int *node_rank);
+/* Settles how messages travel, once the options can be read. */
+PetscErrorCode comm_configure(void);
 /* Waits until all ranks have come here, or raises an error if some never can. */
 PetscErrorCode comm_meet_at_end(void);
 PetscErrorCode comm_finalize(void);
@@ -18,27 +19,24 @@ PetscErrorCode comm_finalize(void);
 /* Gives an equal communicator that lasts until it is dropped, even if the user frees `comm`. */
 PetscErrorCode comm_hold(MPI_Comm comm, MPI_Comm *held);
 PetscErrorCode comm_drop(MPI_Comm held);
-/* Collective. The private duplicate, and a tag that is not in use on it. */
-PetscErrorCode comm_channel(MPI_Comm comm, MPI_Comm *channel, int *tag);
-
-/* The one function that waits. */
-PetscErrorCode comm_wait(int count, MPI_Request *requests);
+/* Whether the user has freed a communicator, and only one holder is left. */
+bool comm_is_abandoned(MPI_Comm held);
 
 /* In-place reductions, with the same result on every rank. */
 PetscErrorCode comm_sum(MPI_Comm comm, int count, double *values);
-/* A NaN on any rank gives NaN. */
-PetscErrorCode comm_max(MPI_Comm comm, int count, double *values);
+PetscErrorCode comm_max(MPI_Comm comm, int count, double *values); /* NaN, if any rank has it */
 PetscErrorCode comm_any(MPI_Comm comm, bool *flag);
 PetscErrorCode comm_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op);
 
 /* Starts comm_sum(), for comm_wait() to finish. */
 PetscErrorCode comm_sum_begin(MPI_Comm comm, int count, double *values, MPI_Request *request);
+PetscErrorCode comm_wait(int count, MPI_Request *requests);
 /* A new communicator of the ranks with the same colour, in their order. */
 PetscErrorCode comm_split(MPI_Comm comm, int color, MPI_Comm *part);
 
 PetscErrorCode comm_barrier(MPI_Comm comm);
 PetscErrorCode comm_broadcast(MPI_Comm comm, int root, void *data, size_t bytes);
-PetscErrorCode comm_allgather(MPI_Comm comm, const void *mine, size_t bytes, void *all);
+PetscErrorCode comm_allgather(MPI_Comm comm, const void *mine, int bytes, void *all);
 
 /* Between two ranks. Messages arrive in the order of sending. */
 PetscErrorCode comm_send(MPI_Comm comm, int to, const void *data, size_t bytes);
@@ -52,8 +50,23 @@ typedef struct {
   void *items;
 } Parcels;
 
+static inline size_t parcels_items(const Parcels *parcels) {
+  return parcels->count ? parcels->start[parcels->count] : 0;
+}
+
+static inline size_t parcel_length(const Parcels *parcels, int m) {
+  return parcels->start[m + 1] - parcels->start[m];
+}
+
+/* Sorts items into parcels, keeping the order of those that share a rank. Item k goes to rank[k],
+   or nowhere if that is negative. */
+PetscErrorCode parcels_group(MPI_Comm comm, size_t count, const int *rank, size_t item_bytes,
+                             const void *items, Parcels *parcels);
 /* Delivers parcels to ranks that do not know who will write to them, with no all-to-all step. */
 PetscErrorCode comm_deliver(MPI_Comm comm, size_t item_bytes, const Parcels *out, Parcels *in);
+/* Groups and delivers items in one step. */
+PetscErrorCode comm_route(MPI_Comm comm, size_t count, const int *rank, size_t item_bytes,
+                          const void *items, Parcels *in);
 /* Sends each rank of `asked` its answer to a delivery: `answers` holds one item for each item of
    `asked`, and `replies` receives one for each item of `sent`. */
 PetscErrorCode comm_reply(MPI_Comm comm, size_t item_bytes, const Parcels *asked,

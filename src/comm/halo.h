@@ -8,9 +8,6 @@ typedef struct Halo *Halo;
 
 typedef enum { HALO_TO_COPIES, HALO_TO_OWNERS } HaloDirection;
 
-/* Settles, at start-up, whether MPI is handed device pointers (-use_gpu_aware_mpi). */
-PetscErrorCode halo_initialize(MPI_Comm comm);
-
 /* Collective. Copy c is item owner_index[c] of rank owner[c], which may be this rank, and lies at
    item copy_index[c] here (at c if copy_index is NULL). The caller keeps the arrays. */
 PetscErrorCode halo_create(MPI_Comm comm, int width, int copies, const int *owner,
@@ -25,9 +22,9 @@ PetscErrorCode halo_begin(Halo halo, HaloDirection direction, Place on, const do
 PetscErrorCode halo_end(Halo halo, InsertMode mode, double *target);
 
 /* The same where a user may have several exchanges under way: `key` (the target vector, say) pairs
-   each end with its beginning. */
+   each end with its beginning. If the end will insert, `inserted` may give its target already. */
 PetscErrorCode halo_begin_for(Halo halo, const void *key, HaloDirection direction, Place on,
-                              const double *source);
+                              const double *source, double *inserted);
 PetscErrorCode halo_end_for(Halo halo, const void *key, InsertMode mode, double *target);
 
 /* A whole exchange on the host, for set-up work on items of any type. Items are inserted. */

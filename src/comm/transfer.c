@@ -1,202 +1,176 @@
 #include "comm/transfer.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "base/sort.h"
 
 /* In doubles. Shorter runs move faster one by one; longer ones are cut to suit a launch. */
 enum { SHORTEST_RUN = 16, LONGEST_RUN = 1024 };
 
-PetscErrorCode transfer_add_run(Transfer *transfer, Run run) {
-  if (transfer->runs == transfer->capacity) {
-    transfer->capacity += transfer->capacity / 2 + 4;
-    PetscCall(PetscRealloc((size_t)transfer->capacity * sizeof(Run), &transfer->run));
-  }
-  transfer->run[transfer->runs++] = run;
-  return PETSC_SUCCESS;
+static bool is_wanted(const MoveList *moves, int k) {
+  return k < moves->count && (!moves->rank || moves->rank[k] == moves->wanted);
 }
 
-PetscErrorCode transfer_destroy(Transfer *transfer) {
-  for (Schedule *schedule = transfer->schedule; schedule < transfer->schedule + 2; schedule++) {
-    buffer_destroy(&schedule->run);
-    buffer_destroy(&schedule->single_from);
-    buffer_destroy(&schedule->single_to);
-    buffer_destroy(&schedule->crowd_start);
-    buffer_destroy(&schedule->crowd_from);
-    buffer_destroy(&schedule->crowd_to);
-  }
-  return PetscFree(transfer->run);
-}
-
-static Run oriented(const Transfer *transfer, int which, bool backwards) {
-  const Run run = transfer->run[which];
-  return backwards ? (Run){run.to, run.from, run.length} : run;
-}
-
-static PetscErrorCode create_ints(Buffer *buffer, int count, int **ints) {
-  PetscCall(buffer_create(buffer, ON_HOST, (size_t)count * sizeof(int)));
-  *ints = buffer_write(buffer, ON_HOST);
-  return PETSC_SUCCESS;
-}
-
-/* Schedules moves whose targets all differ. */
-static PetscErrorCode schedule_distinct(const Transfer *moves, bool backwards, Schedule *schedule) {
-  const int width = moves->width;
-  for (int r = 0; r < moves->runs; r++) {
-    const int length = moves->run[r].length * width;
-    if (length < SHORTEST_RUN)
-      schedule->singles += length;
-    else
-      schedule->runs += (length - 1) / LONGEST_RUN + 1;
-  }
-  int *from;
-  int *to;
-  PetscCall(create_ints(&schedule->single_from, schedule->singles, &from));
-  PetscCall(create_ints(&schedule->single_to, schedule->singles, &to));
-  PetscCall(buffer_create(&schedule->run, ON_HOST, (size_t)schedule->runs * sizeof(Run)));
-  Run *piece = buffer_write(&schedule->run, ON_HOST);
-  for (int r = 0; r < moves->runs; r++) {
-    const Run run = oriented(moves, r, backwards);
-    const int length = run.length * width;
-    const int step =
-        length < SHORTEST_RUN ? 1 : (length - 1) / ((length - 1) / LONGEST_RUN + 1) + 1;
-    for (int done = 0; done < length; done += PetscMin(step, length - done)) {
-      if (step == 1) {
-        *from++ = run.from * width + done;
-        *to++ = run.to * width + done;
-      } else {
-        *piece++ =
-            (Run){run.from * width + done, run.to * width + done, PetscMin(step, length - done)};
-        schedule->longest = PetscMax(schedule->longest, step);
-      }
-    }
-  }
-  return PETSC_SUCCESS;
-}
-
-/* Groups moves by their target, among `targets` items, keeping their order within a group. */
-static PetscErrorCode schedule_crowds(const Transfer *moves, int targets, Schedule *schedule) {
-  const int width = moves->width;
-  int *next;
-  PetscCall(PetscCalloc1((size_t)targets * width, &next));
-  int members = 0;
-  for (const Run *run = moves->run; run < moves->run + moves->runs; run++) {
-    for (int k = 0; k < run->length * width; k++)
-      schedule->crowds += !next[run->to * width + k]++;
-    members += run->length * width;
-  }
-  int *start;
-  int *from;
-  int *to;
-  PetscCall(create_ints(&schedule->crowd_start, schedule->crowds + 1, &start));
-  PetscCall(create_ints(&schedule->crowd_from, members, &from));
-  PetscCall(create_ints(&schedule->crowd_to, schedule->crowds, &to));
-  start[0] = 0;
-  for (int target = 0, crowd = 0; crowd < schedule->crowds; target++) {
-    if (!next[target])
+/* Counts the runs and the singles and, if there is room for them, lists them. */
+KRILL_INLINE void sort_moves(const MoveList moves, Transfer *transfer, Run *run, int *single[2]) {
+  const int width = transfer->width;
+  int runs = 0;
+  int singles = 0;
+  for (int k = 0, items = 1; k < moves.count; k += items, items = 1) {
+    if (!is_wanted(&moves, k))
       continue;
-    to[crowd] = target;
-    start[crowd + 1] = start[crowd] + next[target];
-    next[target] = start[crowd++];
-  }
-  for (const Run *run = moves->run; run < moves->run + moves->runs; run++) {
-    for (int k = 0; k < run->length * width; k++)
-      from[next[run->to * width + k]++] = run->from * width + k;
-  }
-  return PetscFree(next);
-}
-
-/* Gives false as soon as a target is reached twice. */
-static bool mark_targets(const Transfer *transfer, bool backwards, bool *reached) {
-  for (int r = 0; r < transfer->runs; r++) {
-    const Run run = oriented(transfer, r, backwards);
-    for (int to = run.to; to < run.to + run.length; to++) {
-      if (reached[to])
-        return false;
-      reached[to] = true;
+    const int from = move_place(&moves, 0, k);
+    const int to = move_place(&moves, 1, k);
+    while (is_wanted(&moves, k + items) && move_place(&moves, 0, k + items) == from + items &&
+           move_place(&moves, 1, k + items) == to + items && (items + 1) * width <= LONGEST_RUN)
+      items++;
+    const int length = items * width;
+    if (length >= SHORTEST_RUN && run)
+      run[runs] = (Run){{from * width, to * width}, length, singles};
+    for (int d = 0; length < SHORTEST_RUN && run && d < length; d++) {
+      single[0][singles + d] = from * width + d;
+      single[1][singles + d] = to * width + d;
     }
+    runs += length >= SHORTEST_RUN;
+    singles += length < SHORTEST_RUN ? length : 0;
   }
-  return true;
+  transfer->runs = runs;
+  transfer->singles = singles;
 }
 
-/* The first move to each target keeps its run. Later ones follow in a kernel of their own. */
-static PetscErrorCode schedule_build(const Transfer *transfer, bool backwards, Schedule *schedule) {
-  bool ascending = true;
-  int targets = 0;
-  for (int r = 0; r < transfer->runs; r++) {
-    const Run run = oriented(transfer, r, backwards);
-    ascending = ascending && run.to >= targets;
-    targets = PetscMax(targets, run.to + run.length);
+PetscErrorCode transfer_build(const MoveList *moves, int width, Transfer *transfer) {
+  *transfer = (Transfer){.width = width};
+  sort_moves(*moves, transfer, NULL, NULL);
+  PetscCall(buffer_create(&transfer->run, ON_HOST, transfer->runs * sizeof(Run)));
+  Run *run = buffer_write(&transfer->run, ON_HOST);
+  int *single[2];
+  for (int side = 0; side < 2; side++) {
+    PetscCall(buffer_create(&transfer->single[side], ON_HOST, transfer->singles * sizeof(int)));
+    single[side] = buffer_write(&transfer->single[side], ON_HOST);
   }
-  schedule->built = true;
-  if (ascending)
-    return schedule_distinct(transfer, backwards, schedule);
-
-  bool *reached;
-  PetscCall(PetscCalloc1(targets, &reached));
-  if (mark_targets(transfer, backwards, reached)) {
-    PetscCall(PetscFree(reached));
-    return schedule_distinct(transfer, backwards, schedule);
-  }
-  Transfer first = {.width = transfer->width};
-  Transfer later = first;
-  PetscCall(PetscArrayzero(reached, targets));
-  for (int r = 0; r < transfer->runs; r++) {
-    const Run run = oriented(transfer, r, backwards);
-    for (int k = 0; k < run.length; k++) {
-      PetscCall(transfer_add(reached[run.to + k] ? &later : &first, run.from + k, run.to + k));
-      reached[run.to + k] = true;
-    }
-  }
-  PetscCall(PetscFree(reached));
-  PetscCall(schedule_distinct(&first, false, schedule));
-  if (later.runs)
-    PetscCall(schedule_crowds(&later, targets, schedule));
-  PetscCall(transfer_destroy(&first));
-  return transfer_destroy(&later);
-}
-
-static PetscErrorCode apply_runs(Schedule *schedule, Place on, TransferArgs *args) {
-  args->run = buffer_read(&schedule->run, on);
-  if (on == ON_DEVICE)
-    return launch_grid(on, &transfer_runs, (int[]){schedule->longest, schedule->runs, 1}, args);
-  for (int r = 0; r < schedule->runs; r++, args->run++) {
-    const Run run = *args->run;
-    if (args->meeting == MEET_REPLACE)
-      memmove(args->target + run.to, args->source + run.from, (size_t)run.length * sizeof(double));
-    else
-      PetscCall(launch(on, &transfer_runs, run.length, args));
-  }
+  sort_moves(*moves, transfer, run ? run : &(Run){0}, single);
+  for (int r = 0; r < transfer->runs; r++)
+    transfer->longest = PetscMax(transfer->longest, run[r].length);
   return PETSC_SUCCESS;
+}
+
+void transfer_destroy(Transfer *transfer) {
+  buffer_destroy(&transfer->run);
+  for (int side = 0; side < 2; side++) {
+    buffer_destroy(&transfer->single[side]);
+    buffer_destroy(&transfer->crowds[side].start);
+    buffer_destroy(&transfer->crowds[side].from);
+    buffer_destroy(&transfer->crowds[side].to);
+  }
+}
+
+static TransferArgs args_for(Transfer *transfer, bool backwards, Place on) {
+  return (TransferArgs){.run = buffer_read(&transfer->run, on),
+                        .from = buffer_read(&transfer->single[backwards], on),
+                        .to = buffer_read(&transfer->single[!backwards], on),
+                        .backwards = backwards};
+}
+
+/* Where the singles end that come before run r, which may be the one after the last. */
+static int singles_before(const Transfer *transfer, const Run *run, int r) {
+  return r < transfer->runs ? run[r].singles_before : transfer->singles;
+}
+
+KRILL_INLINE void move_in_order(const Transfer *transfer, TransferArgs args, Meeting meeting) {
+  for (int r = 0, s = 0; r <= transfer->runs; r++) {
+#pragma GCC unroll 4
+    for (const int end = singles_before(transfer, args.run, r); s < end; s++)
+      args.target[args.to[s]] = meet(meeting, args.target[args.to[s]], args.source[args.from[s]]);
+    if (r == transfer->runs)
+      break;
+    const double *from = args.source + args.run[r].first[args.backwards];
+    double *to = args.target + args.run[r].first[!args.backwards];
+    const int length = args.run[r].length;
+#pragma omp simd
+    for (int d = 0; d < length; d++)
+      to[d] = meet(meeting, to[d], from[d]);
+  }
+}
+
+KRILL_VECTORIZED static void move_on_host(const Transfer *transfer, const TransferArgs *args) {
+  if (args->meeting == MEET_REPLACE)
+    move_in_order(transfer, *args, MEET_REPLACE);
+  else if (args->meeting == MEET_ADD)
+    move_in_order(transfer, *args, MEET_ADD);
+  else
+    move_in_order(transfer, *args, args->meeting);
+}
+
+/* No two indices of a launch may share a target. */
+static PetscErrorCode find_crowds(Transfer *transfer, bool backwards, Crowds *crowds) {
+  const TransferArgs args = args_for(transfer, backwards, ON_HOST);
+  size_t count = transfer->singles;
+  for (int r = 0; r < transfer->runs; r++)
+    count += args.run[r].length;
+  SCRATCH(int, from, count);
+  SCRATCH(int, to, count);
+  for (int r = 0, s = 0, k = 0; r <= transfer->runs; r++) {
+    for (; s < singles_before(transfer, args.run, r); s++, k++) {
+      from[k] = args.from[s];
+      to[k] = args.to[s];
+    }
+    for (int d = 0; r < transfer->runs && d < args.run[r].length; d++, k++) {
+      from[k] = args.run[r].first[backwards] + d;
+      to[k] = args.run[r].first[!backwards] + d;
+    }
+  }
+  PetscCall(sort_ints_with(count, to, from, sizeof *from));
+  SCRATCH(int, start, count + 1);
+  size_t targets = 0;
+  for (size_t k = 0; k < count; k++) {
+    if (targets && to[k] == to[targets - 1])
+      continue;
+    start[targets] = (int)k;
+    to[targets++] = to[k];
+  }
+  start[targets] = (int)count;
+  crowds->are_known = true;
+  if (targets == count)
+    return PETSC_SUCCESS;
+  crowds->count = (int)targets;
+  PetscCall(buffer_create_from(&crowds->start, ON_DEVICE, (targets + 1) * sizeof(int), start));
+  PetscCall(buffer_create_from(&crowds->from, ON_DEVICE, count * sizeof(int), from));
+  return buffer_create_from(&crowds->to, ON_DEVICE, targets * sizeof(int), to);
 }
 
 PetscErrorCode transfer_apply(Transfer *transfer, bool backwards, Place on, Meeting meeting,
                               const double *source, double *target) {
-  Schedule *schedule = &transfer->schedule[backwards];
-  if (!schedule->built)
-    PetscCall(schedule_build(transfer, backwards, schedule));
-  TransferArgs args = {.source = source, .meeting = meeting};
+  if (!transfer->runs && !transfer->singles)
+    return PETSC_SUCCESS;
+  TransferArgs args = args_for(transfer, backwards, on);
+  args.source = source;
   args.target = target;
-  if (schedule->runs)
-    PetscCall(apply_runs(schedule, on, &args));
-  if (schedule->singles) {
-    args.from = buffer_read(&schedule->single_from, on);
-    args.to = buffer_read(&schedule->single_to, on);
-    PetscCall(launch(on, &transfer_singles, schedule->singles, &args));
+  args.meeting = meeting;
+  if (on == ON_HOST) {
+    move_on_host(transfer, &args);
+    return PETSC_SUCCESS;
   }
-  if (schedule->crowds) {
-    args.start = buffer_read(&schedule->crowd_start, on);
-    args.from = buffer_read(&schedule->crowd_from, on);
-    args.to = buffer_read(&schedule->crowd_to, on);
-    PetscCall(launch(on, &transfer_crowds, schedule->crowds, &args));
+  Crowds *crowds = &transfer->crowds[backwards];
+  if (!crowds->are_known)
+    PetscCall(find_crowds(transfer, backwards, crowds));
+  if (!crowds->count) {
+    PetscCall(
+        launch_grid(on, &transfer_runs, (int[]){transfer->longest, transfer->runs, 1}, &args));
+    return launch(on, &transfer_singles, transfer->singles, &args);
   }
-  return PETSC_SUCCESS;
+  args.start = buffer_read(&crowds->start, on);
+  args.from = buffer_read(&crowds->from, on);
+  args.to = buffer_read(&crowds->to, on);
+  return launch(on, &transfer_crowds, crowds->count, &args);
 }
 
-void transfer_bytes(const Transfer *transfer, bool backwards, size_t item_bytes, const void *source,
+void transfer_bytes(Transfer *transfer, bool backwards, size_t item_bytes, const void *source,
                     void *target) {
-  for (int r = 0; r < transfer->runs; r++) {
-    const Run run = oriented(transfer, r, backwards);
-    memmove((char *)target + run.to * item_bytes, (const char *)source + run.from * item_bytes,
-            run.length * item_bytes);
+  const TransferArgs args = args_for(transfer, backwards, ON_HOST);
+  const int width = transfer->width;
+  for (int r = 0, s = 0; r <= transfer->runs; r++) {
+    for (; s < singles_before(transfer, args.run, r); s += width)
+      copy_item(target, args.to[s] / width, source, args.from[s] / width, item_bytes);
+    if (r < transfer->runs)
+      memmove((char *)target + args.run[r].first[!backwards] / width * item_bytes,
+              (const char *)source + args.run[r].first[backwards] / width * item_bytes,
+              args.run[r].length / width * item_bytes);
   }
 }

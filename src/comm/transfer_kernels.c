@@ -10,9 +10,9 @@ KRILL_INLINE void arrive(const TransferArgs *args, ptrdiff_t from, ptrdiff_t to)
 }
 
 KRILL_GRID_KERNEL(transfer_runs, TransferArgs) {
-  const Run run = args->run[j];
-  if (i < run.length)
-    arrive(args, run.from + i, run.to + i);
+  const Run *run = &args->run[j];
+  if (i < run->length)
+    arrive(args, run->first[args->backwards] + i, run->first[!args->backwards] + i);
 }
 
 KRILL_KERNEL(transfer_singles, TransferArgs) {

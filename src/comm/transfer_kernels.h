@@ -14,9 +14,9 @@ KRILL_INLINE double meet(Meeting meeting, double old, double arriving) {
 
 /* Consecutive places that move together. */
 typedef struct {
-  int from;
-  int to;
+  int first[2]; /* in each of the two arrays */
   int length;
+  int singles_before; /* its turn among the places that move one by one */
 } Run;
 
 typedef struct {
@@ -26,6 +26,7 @@ typedef struct {
   const int *from;
   const int *to;
   const int *start;
+  int backwards;
   Meeting meeting;
 } TransferArgs;
 

@@ -1,20 +1,21 @@
 /* Waiting for other ranks, and noticing a wait that can never end.
 
    A rank that has waited long, or has reached PetscFinalize(), joins a census on a communicator of
-   its own. A census ends only when all have joined it. If several in a row find some ranks at the
-   end and all others still in the same wait, those wait for ranks that will never answer. So do
-   ranks that all stay in one wait after one of them has ignored an error and skipped a step. */
+   its own. A census ends only when all have joined it. If several in a row find no rank in a new
+   wait, the waits are for ranks that will never answer. */
 #include "base/error.h"
 #include "base/event.h"
 #include "comm/context.h"
 
 #include <sched.h>
 
-enum { POLLS_BEFORE_YIELDING = 200, CENSUSES_BEFORE_GIVING_UP = 10 };
+enum { POLLS_BEFORE_YIELDING = 200 };
 static const double seconds_between_censuses = 0.5;
+/* How many censuses may find no change. A network or a long message may only be slow. */
+enum { STALLS_ALLOWED = 10, STALLS_ON_NETWORK = 240, BYTES_FOR_A_STALL = 1 << 20 };
 
 /* The entries of a census; each ends as the largest of all ranks'. */
-enum { AT_WORK, MOVED_ON, RANK_AT_END, RANK_IN_ERROR, ENTRIES };
+enum { AT_WORK, MOVED_ON, PATIENCE, RANK_AT_END, RANK_IN_ERROR, ENTRIES };
 
 static struct {
   MPI_Comm comm;
@@ -22,18 +23,13 @@ static struct {
   int entries[ENTRIES];
   bool moved_on; /* whether this rank has begun a new wait since it last joined */
   int stalls;
+  bool has_given_up;
 } census = {.comm = MPI_COMM_NULL, .request = MPI_REQUEST_NULL};
 
-static long polls_before_yielding;
-
-PetscErrorCode wait_initialize(bool crowded) {
-  polls_before_yielding = crowded ? 0 : POLLS_BEFORE_YIELDING;
-  if (comm_size(PETSC_COMM_WORLD) == 1)
-    return PETSC_SUCCESS;
-  MPI_Comm comm;
-  MPI_Request request;
-  PetscCallMPI(MPI_Comm_idup(PETSC_COMM_WORLD, &comm, &request));
-  PetscCall(comm_wait(1, &request));
+PetscErrorCode wait_initialize(void) {
+  MPI_Comm comm = MPI_COMM_NULL;
+  if (comm_size(PETSC_COMM_WORLD) > 1)
+    PetscCall(context_duplicate(PETSC_COMM_WORLD, &comm));
   census.comm = comm;
   return PETSC_SUCCESS;
 }
@@ -44,9 +40,11 @@ PetscErrorCode wait_finalize(void) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode census_join(bool at_end) {
+static PetscErrorCode census_join(bool at_end, size_t bytes) {
   census.entries[AT_WORK] = !at_end;
   census.entries[MOVED_ON] = census.moved_on;
+  census.entries[PATIENCE] = (machine.uses_network ? STALLS_ON_NETWORK : STALLS_ALLOWED) +
+                             (int)(bytes / BYTES_FOR_A_STALL);
   census.entries[RANK_AT_END] = at_end ? comm_rank(PETSC_COMM_WORLD) : -1;
   census.entries[RANK_IN_ERROR] = error_raised ? comm_rank(PETSC_COMM_WORLD) : -1;
   census.moved_on = false;
@@ -60,27 +58,32 @@ static PetscErrorCode census_poll(void) {
   PetscCallMPI(MPI_Test(&census.request, &done, MPI_STATUS_IGNORE));
   if (!done)
     return PETSC_SUCCESS;
-  const bool has_cause = census.entries[RANK_AT_END] >= 0 || census.entries[RANK_IN_ERROR] >= 0;
-  const bool stalled = has_cause && census.entries[AT_WORK] && !census.entries[MOVED_ON];
-  census.stalls = stalled ? census.stalls + 1 : 0;
-  PetscCheckAbort(census.stalls < CENSUSES_BEFORE_GIVING_UP || census.entries[RANK_IN_ERROR] < 0,
-                  PETSC_COMM_WORLD, PETSC_ERR_ORDER,
+  const int *found = census.entries;
+  census.stalls = found[AT_WORK] && !found[MOVED_ON] ? census.stalls + 1 : 0;
+  const bool has_cause = found[RANK_AT_END] >= 0 || found[RANK_IN_ERROR] >= 0;
+  if (census.stalls < (has_cause ? STALLS_ALLOWED : found[PATIENCE]))
+    return PETSC_SUCCESS;
+  census.has_given_up = true;
+  PetscCheckAbort(found[RANK_IN_ERROR] < 0, PETSC_COMM_WORLD, PETSC_ERR_ORDER,
                   "Rank %d went on after an error, and now the ranks wait for each other. Wrap "
                   "each call in PetscCall()",
-                  census.entries[RANK_IN_ERROR]);
-  PetscCheck(census.stalls < CENSUSES_BEFORE_GIVING_UP, PETSC_COMM_WORLD, PETSC_ERR_ORDER,
+                  found[RANK_IN_ERROR]);
+  PetscCheck(found[RANK_AT_END] < 0, PETSC_COMM_WORLD, PETSC_ERR_ORDER,
              "Rank %d has called PetscFinalize() while other ranks wait for it in a collective "
              "operation. All ranks of an object must make the same calls on it",
-             census.entries[RANK_AT_END]);
-  return PETSC_SUCCESS;
+             found[RANK_AT_END]);
+  error_lets_others_speak = true;
+  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_ORDER,
+          "The ranks wait for each other in different collective calls; the lines below name this "
+          "rank's. All ranks of an object must make the same calls on it, in the same order");
 }
 
 PetscErrorCode wait_pause(Wait *wait) {
-  if (census.stalls == CENSUSES_BEFORE_GIVING_UP)
+  if (census.has_given_up)
     KrillAbort(PETSC_ERR_ORDER); /* the program has ignored that error */
   if (!wait->polls)
     census.moved_on = true;
-  if (wait->polls++ < polls_before_yielding)
+  if (wait->polls++ < POLLS_BEFORE_YIELDING && !machine.is_crowded)
     return PETSC_SUCCESS;
   sched_yield();
   if (census.comm == MPI_COMM_NULL)
@@ -93,19 +96,23 @@ PetscErrorCode wait_pause(Wait *wait) {
   if (now - wait->since < seconds_between_censuses)
     return PETSC_SUCCESS;
   wait->since = now;
-  return census_join(false);
+  return census_join(false, wait->bytes);
+}
+
+PetscErrorCode wait_for(MPI_Request *request, size_t bytes) {
+  Wait wait = {.bytes = bytes};
+  for (int done;;) {
+    PetscCallMPI(MPI_Test(request, &done, MPI_STATUS_IGNORE));
+    if (done)
+      return PETSC_SUCCESS;
+    PetscCall(wait_pause(&wait));
+  }
 }
 
 PetscErrorCode comm_wait(int count, MPI_Request *requests) {
-  Wait wait = {0};
-  for (int r = 0; r < count;) {
-    int done = 1;
+  for (int r = 0; r < count; r++) {
     if (requests[r] != MPI_REQUEST_NULL)
-      PetscCallMPI(MPI_Test(&requests[r], &done, MPI_STATUS_IGNORE));
-    if (done)
-      r++;
-    else
-      PetscCall(wait_pause(&wait));
+      PetscCall(wait_for(&requests[r], 0));
   }
   return PETSC_SUCCESS;
 }
@@ -115,7 +122,7 @@ PetscErrorCode comm_meet_at_end(void) {
     return PETSC_SUCCESS;
   do {
     if (census.request == MPI_REQUEST_NULL)
-      PetscCall(census_join(true));
+      PetscCall(census_join(true, 0));
     for (; census.request != MPI_REQUEST_NULL; sched_yield())
       PetscCall(census_poll());
   } while (census.entries[AT_WORK]);

@@ -1,12 +1,5 @@
 /* The mirrored buffer, and the only code that copies between host and device. */
-#include "base/event.h"
 #include "device/backend.h"
-
-#include <string.h>
-
-static Place other_side(Place side) {
-  return side == ON_HOST ? ON_DEVICE : ON_HOST;
-}
 
 static PetscErrorCode allocate(Buffer *buffer, Place side) {
   if (buffer->data[side] || !buffer->bytes)
@@ -68,27 +61,11 @@ void buffer_destroy(Buffer *buffer) {
   *buffer = (Buffer){0};
 }
 
-const void *buffer_read(Buffer *buffer, Place side) {
-  if (!buffer->valid[side]) {
-    const Place source = other_side(side);
-    PetscCallAbort(PETSC_COMM_WORLD, allocate(buffer, side));
-    if (buffer->valid[source])
-      copy_now(side, buffer->data[side], source, buffer->data[source], buffer->bytes);
-    buffer->valid[side] = true;
-  }
-  return buffer->data[side];
-}
-
-void *buffer_write(Buffer *buffer, Place side) {
-  PetscCallAbort(PETSC_COMM_WORLD, allocate(buffer, side));
+void buffer_validate(Buffer *buffer, Place side, bool copies) {
+  PetscCallVoid(allocate(buffer, side));
+  if (copies && buffer->valid[!side])
+    copy_now(side, buffer->data[side], !side, buffer->data[!side], buffer->bytes);
   buffer->valid[side] = true;
-  buffer->valid[other_side(side)] = false;
-  return buffer->data[side];
-}
-
-void *buffer_update(Buffer *buffer, Place side) {
-  buffer_read(buffer, side);
-  return buffer_write(buffer, side);
 }
 
 PetscErrorCode staging_create(size_t bytes, void **memory) {

@@ -4,9 +4,9 @@
    one in full and end the job. */
 #pragma once
 
+#include "base/event.h"
+
 #include <krillkernel.h>
-#include <petscsys.h>
-#include <stdbool.h>
 
 typedef enum { ON_HOST, ON_DEVICE } Place;
 
@@ -44,11 +44,28 @@ PetscErrorCode buffer_resize(Buffer *buffer, Place home, size_t bytes);
 /* Uses memory that the caller keeps, with its present contents, as the copy on `side`. */
 void buffer_borrow(Buffer *buffer, Place side, size_t bytes, void *memory);
 void buffer_destroy(Buffer *buffer);
+/* Allocates the copy on `side` if need be and, if it `copies`, brings it up to date. */
+void buffer_validate(Buffer *buffer, Place side, bool copies);
+
 /* These give the copy on `side`. Read and update first bring it up to date; write and update mark
    the other copy stale. When one buffer is both input and output, ask to read it first. */
-const void *buffer_read(Buffer *buffer, Place side);
-void *buffer_write(Buffer *buffer, Place side);
-void *buffer_update(Buffer *buffer, Place side);
+static inline const void *buffer_read(Buffer *buffer, Place side) {
+  if (PetscUnlikely(!buffer->valid[side]))
+    buffer_validate(buffer, side, true);
+  return buffer->data[side];
+}
+
+static inline void *buffer_write(Buffer *buffer, Place side) {
+  if (PetscUnlikely(!buffer->valid[side]))
+    buffer_validate(buffer, side, false);
+  buffer->valid[!side] = false;
+  return buffer->data[side];
+}
+
+static inline void *buffer_update(Buffer *buffer, Place side) {
+  buffer_read(buffer, side);
+  return buffer_write(buffer, side);
+}
 
 /* Host memory that the device can copy to and from while the host goes on. */
 PetscErrorCode staging_create(size_t bytes, void **memory);
@@ -59,24 +76,52 @@ void staging_destroy(void *memory);
 void memory_copy(Place to_side, void *to, Place from_side, const void *from, size_t bytes);
 void memory_zero(Place side, void *memory, size_t bytes);
 
-/* Runs a kernel of krillkernel.h for 0 <= i < count, or over a box; an empty range is fine. The
+/* What the calls below do on the device. */
+PetscErrorCode device_launch(const KrillKernel *kernel, const int size[3], const void *args,
+                             double *results);
+PetscErrorCode device_reduce(const KrillKernel *kernel, int count, const void *args,
+                             double *results);
+
+/* Runs a kernel of krillkernel.h over a box, or for 0 <= i < count; an empty range is fine. The
    library's kernels live in files named *_kernels.c, which are also compiled for CUDA; their
    argument types and `extern const KrillKernel` declarations live in *_kernels.h. */
-PetscErrorCode launch(Place on, const KrillKernel *kernel, int count, const void *args);
-PetscErrorCode launch_grid(Place on, const KrillKernel *kernel, const int size[3],
-                           const void *args);
-/* Runs a reduction, waits, and gives this rank's results in host memory. */
-PetscErrorCode launch_reduction(Place on, const KrillKernel *kernel, int count, const void *args,
-                                double *results);
-/* The same without the wait: `results` is memory on side `on`, for later kernels to read. */
+static inline PetscErrorCode launch_grid(Place on, const KrillKernel *kernel, const int size[3],
+                                         const void *args) {
+  if (size[0] <= 0 || size[1] <= 0 || size[2] <= 0)
+    return PETSC_SUCCESS;
+  if (on == ON_DEVICE)
+    return device_launch(kernel, size, args, NULL);
+  kernel->host(args, &(KrillRange){.end = {size[0], size[1], size[2]}}, NULL);
+  return PETSC_SUCCESS;
+}
+
+static inline PetscErrorCode launch(Place on, const KrillKernel *kernel, int count,
+                                    const void *args) {
+  return launch_grid(on, kernel, (int[]){count, 1, 1}, args);
+}
+
+/* Runs a reduction without a wait: `results` is memory on side `on`, for later kernels to read. */
 PetscErrorCode launch_reduction_in_place(Place on, const KrillKernel *kernel, int count,
                                          const void *args, double *results);
+
+/* The same, but it waits, and gives this rank's results in host memory. */
+static inline PetscErrorCode launch_reduction(Place on, const KrillKernel *kernel, int count,
+                                              const void *args, double *results) {
+  return on == ON_DEVICE && count
+             ? device_reduce(kernel, count, args, results)
+             : launch_reduction_in_place(ON_HOST, kernel, count, args, results);
+}
 
 /* Whether the started back end can run this kernel: a user's may lack CUDA code. */
 bool device_has_kernel(const KrillKernel *kernel);
 
 /* Records the arithmetic and the memory traffic of an operation, for -log_view. */
-void log_work(Place on, double flops, double bytes);
+static inline void log_work(Place on, double flops, double bytes) {
+  counters.flops += flops;
+  counters.bytes += bytes;
+  if (on == ON_DEVICE)
+    counters.device_flops += flops;
+}
 
 /* A mark in the device's queue, for timing without a wait. */
 typedef struct DeviceMark *DeviceMark;

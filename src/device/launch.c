@@ -1,10 +1,7 @@
 /* Running kernels on either side. */
-#include "base/event.h"
 #include "device/backend.h"
 
 #include <krilldevice.h>
-#include <limits.h>
-#include <string.h>
 
 /* Where a device reduction leaves results for the host. */
 static double *mailbox;
@@ -18,8 +15,8 @@ bool device_has_kernel(const KrillKernel *kernel) {
   return backend->has_kernel(kernel);
 }
 
-static PetscErrorCode queue(const KrillKernel *kernel, const int size[3], const void *args,
-                            double *results) {
+PetscErrorCode device_launch(const KrillKernel *kernel, const int size[3], const void *args,
+                             double *results) {
   PetscCheck(device_has_kernel(kernel), PETSC_COMM_SELF, PETSC_ERR_SUP,
              "Kernel %s has no CUDA code: compile its file with nvcc -x cu", kernel->name);
   counters.launches++;
@@ -27,52 +24,27 @@ static PetscErrorCode queue(const KrillKernel *kernel, const int size[3], const 
   return PETSC_SUCCESS;
 }
 
-KRILL_INLINE PetscErrorCode run(Place on, const KrillKernel *kernel, int nx, int ny, int nz,
-                                const void *args, double *results) {
-  if (!kernel->results && (nx <= 0 || ny <= 0 || nz <= 0))
-    return PETSC_SUCCESS;
+PetscErrorCode launch_reduction_in_place(Place on, const KrillKernel *kernel, int count,
+                                         const void *args, double *results) {
   if (on == ON_DEVICE)
-    return queue(kernel, (int[]){nx, ny, nz}, args, results);
-  for (int r = 0; results && r < kernel->results; r++)
+    return device_launch(kernel, (int[]){count, 1, 1}, args, results);
+  for (int r = 0; r < kernel->results; r++)
     results[r] = KrillReductionStart_(kernel->maximum);
-  kernel->host(args, &(KrillRange){.end = {nx, ny, nz}}, results);
+  kernel->host(args, &(KrillRange){.end = {count, 1, 1}}, results);
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode launch(Place on, const KrillKernel *kernel, int count, const void *args) {
-  return run(on, kernel, count, 1, 1, args, NULL);
-}
-
-PetscErrorCode launch_grid(Place on, const KrillKernel *kernel, const int size[3],
-                           const void *args) {
-  return run(on, kernel, size[0], size[1], size[2], args, NULL);
-}
-
-PetscErrorCode launch_reduction_in_place(Place on, const KrillKernel *kernel, int count,
-                                         const void *args, double *results) {
-  return run(on, kernel, count, 1, 1, args, results);
-}
-
-PetscErrorCode launch_reduction(Place on, const KrillKernel *kernel, int count, const void *args,
-                                double *results) {
-  if (on == ON_HOST || count == 0)
-    return launch_reduction_in_place(ON_HOST, kernel, count, args, results);
+PetscErrorCode device_reduce(const KrillKernel *kernel, int count, const void *args,
+                             double *results) {
   const size_t bytes = (size_t)kernel->results * sizeof(double);
   if (!mailbox)
     PetscCall(staging_create(KRILL_MAX_RESULTS * sizeof(double), (void **)&mailbox));
-  PetscCall(launch_reduction_in_place(on, kernel, count, args, mailbox));
+  PetscCall(launch_reduction_in_place(ON_DEVICE, kernel, count, args, mailbox));
   device_wait();
   memcpy(results, mailbox, bytes);
   counters.downloads++;
   counters.download_bytes += (double)bytes;
   return PETSC_SUCCESS;
-}
-
-void log_work(Place on, double flops, double bytes) {
-  counters.flops += flops;
-  counters.bytes += bytes;
-  if (on == ON_DEVICE)
-    counters.device_flops += flops;
 }
 
 static PetscErrorCode launch_for_user(PetscMemType where, const KrillKernel *kernel,

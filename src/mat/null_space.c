@@ -63,7 +63,7 @@ PetscErrorCode MatNullSpaceCreateRigidBody(Vec coordinates, MatNullSpace *space)
              "The block size of the coordinates is their dimension, at most 3, not %d", dimension);
   /* A rotation moves the second axis by the first coordinate, and the first against the second. */
   static const int planes[3][2] = {{1, 0}, {2, 1}, {0, 2}};
-  Vec basis[6];
+  Vec basis[6] = {NULL};
   int count = 0;
   for (int mode = 0; mode < dimension * (dimension + 1) / 2; mode++) {
     Vec vector;

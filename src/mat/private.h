@@ -1,7 +1,6 @@
 /* What the files of the Mat interface share among themselves. */
 #pragma once
 
-#include "comm/group.h"
 #include "mat/mat.h"
 
 enum { ROWS, COLUMNS };

@@ -51,8 +51,8 @@ PetscErrorCode object_create(MPI_Comm comm, const ObjectClass *class_of, size_t 
   return PETSC_SUCCESS;
 }
 
-/* With a NULL class, any class will do. */
-PetscErrorCode object_check(const void *object, const ObjectClass *class_of, const char *argument) {
+PetscErrorCode object_check_fully(const void *object, const ObjectClass *class_of,
+                                  const char *argument) {
   const struct _p_PetscObject *header = object;
   PetscCheck(header, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
              "Argument %s is NULL: create the %s first", argument,
@@ -67,7 +67,7 @@ PetscErrorCode object_check(const void *object, const ObjectClass *class_of, con
   return PETSC_SUCCESS;
 }
 
-#define CHECK_ANY(argument) PetscCall(object_check(argument, NULL, #argument))
+#define CHECK_ANY(argument) PetscCall(object_check_fully(argument, NULL, #argument))
 
 PetscErrorCode object_check_same_comm(const void *a, const void *b, const char *a_name,
                                       const char *b_name) {
@@ -97,7 +97,7 @@ PetscErrorCode object_destroy(const ObjectClass *class_of, void *handle) {
   memcpy((void *)&object, handle, sizeof(void *));
   if (!object)
     return PETSC_SUCCESS;
-  PetscCall(object_check(object, class_of, "to be destroyed"));
+  PetscCall(object_check_fully(object, class_of, "to be destroyed"));
   if (object->references == 1) {
     /* What is released may take and drop references to the object meanwhile. */
     object->references = INT_MAX / 2;

@@ -3,10 +3,6 @@
 
 #include "base/scratch.h"
 
-#include <petscsys.h>
-#include <stdbool.h>
-#include <stdint.h>
-
 typedef struct {
   const char *name; /* "Vec" */
   /* Frees what the object holds, but not the object, when its last reference goes. */
@@ -53,7 +49,16 @@ void *object_attached(const void *object, const char *key);
 
 /* Refuses a NULL, destroyed or wrong-class object, naming the argument. */
 #define CHECK_OBJECT(argument, class_of) PetscCall(object_check(argument, &(class_of), #argument))
-PetscErrorCode object_check(const void *object, const ObjectClass *class_of, const char *argument);
+/* With a NULL class, any class will do. */
+PetscErrorCode object_check_fully(const void *object, const ObjectClass *class_of,
+                                  const char *argument);
+static inline PetscErrorCode object_check(const void *object, const ObjectClass *class_of,
+                                          const char *argument) {
+  if (object && class_of && ((const struct _p_PetscObject *)object)->class_of == class_of)
+    return PETSC_SUCCESS;
+  const PetscErrorCode code = object_check_fully(object, class_of, argument);
+  return object ? code : KrillFailure(code);
+}
 
 #define CHECK_POINTER(argument)                                                                    \
   PetscCheck(argument, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "Argument %s must not be NULL",        \
@@ -89,5 +94,13 @@ PetscErrorCode type_lookup(MPI_Comm comm, const char *kind, const char *name,
   PetscErrorCode name(Object self, Type value) {                                                   \
     PetscCall(object_check(self, &(class_of), "1"));                                               \
     self->field = value;                                                                           \
+    return PETSC_SUCCESS;                                                                          \
+  }
+/* A getter with a check of its own, which gives an expression of the argument. */
+#define QUERY(name, Object, argument, CHECK, Type, expression)                                     \
+  PetscErrorCode name(Object argument, Type *result) {                                             \
+    CHECK(argument);                                                                               \
+    CHECK_POINTER(result);                                                                         \
+    *result = expression;                                                                          \
     return PETSC_SUCCESS;                                                                          \
   }

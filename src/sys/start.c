@@ -1,7 +1,6 @@
 /* Starting and ending. */
 #include "base/error.h"
 #include "comm/comm.h"
-#include "comm/halo.h"
 #include "device/device.h"
 #include "sys/options.h"
 #include "sys/sys.h"
@@ -129,7 +128,7 @@ PetscErrorCode PetscInitialize(int *argc, char ***argv, const char file[], const
   PetscCall(report_initialize());
   PetscCall(device_initialize(node_rank));
   PetscCall(log_initialize());
-  return halo_initialize(PETSC_COMM_WORLD);
+  return comm_configure();
 }
 
 PetscErrorCode PetscInitializeNoArguments(void) {

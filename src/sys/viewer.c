@@ -1,6 +1,6 @@
 /* Making viewers, and their types and formats. */
 #include "sys/viewer.h"
-#include "comm/context.h"
+#include "comm/comm.h"
 #include "sys/options.h"
 #include "sys/sys.h"
 
@@ -216,7 +216,7 @@ static Kept *kept;
 static PetscErrorCode drop_kept(bool all) {
   for (Kept **link = &kept; *link;) {
     Kept *entry = *link;
-    if (!all && !context_is_abandoned(entry->viewer->object.comm)) {
+    if (!all && !comm_is_abandoned(entry->viewer->object.comm)) {
       link = &entry->next;
       continue;
     }

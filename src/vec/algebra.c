@@ -29,7 +29,7 @@ static PetscErrorCode combine(Vec w, double a, Vec x, double b, Vec y) {
 PetscErrorCode VecSet(Vec x, PetscScalar alpha) {
   CHECK_VEC_WRITABLE(x);
   LOG_EVENT("VecSet");
-  if (alpha == 0 && x->fresh && !x->owner)
+  if (alpha == 0 && vec_is_fresh(x))
     return PETSC_SUCCESS;
   return map(&vec_set, 0, x, alpha, NULL, 0, NULL);
 }

@@ -11,42 +11,33 @@ static void touch(Vec x) {
   x->settable = NULL;
 }
 
-const double *vec_read(Vec x, Place on) {
+const double *vec_read_fully(Vec x, Place on) {
   touch(x);
   if (is_window(x)) {
     const double *all = vec_read(x->owner, on);
     return all ? all + x->offset : NULL;
   }
-  if (x->fresh)
+  if (vec_is_fresh(x))
     memory_zero(on, buffer_write(&x->buffer, on), x->buffer.bytes);
-  x->fresh = false;
-  return x->buffer.valid[on] ? x->buffer.data[on] : buffer_read(&x->buffer, on);
-}
-
-/* Marks the other side stale, taking for granted that side `on` will be whole. */
-static double *claim(Vec x, Place on) {
-  touch(x);
-  x->object.state++;
-  x->fresh = false;
-  if (!is_window(x))
-    return x->buffer.valid[on] && !x->buffer.valid[!on] ? x->buffer.data[on]
-                                                        : buffer_write(&x->buffer, on);
-  double *all = claim(x->owner, on);
-  return all ? all + x->offset : NULL;
-}
-
-double *vec_update(Vec x, Place on) {
-  vec_read(x, on);
-  return claim(x, on);
+  return buffer_read(&x->buffer, on);
 }
 
 const Buffer *vec_storage(Vec x) {
   return is_window(x) ? vec_storage(x->owner) : &x->buffer;
 }
 
-double *vec_write(Vec x, Place on) {
-  const bool whole = vec_storage(x)->bytes == (size_t)x->layout.local * sizeof(double);
-  return whole ? claim(x, on) : vec_update(x, on);
+/* Marks the other side stale, taking for granted that side `on` will be whole. */
+static double *claim(Vec x, Place on) {
+  touch(x);
+  x->object.state++;
+  double *all = is_window(x) ? claim(x->owner, on) : buffer_write(&x->buffer, on);
+  return all && is_window(x) ? all + x->offset : all;
+}
+
+double *vec_claim_fully(Vec x, Place on, bool keeps) {
+  if (keeps || vec_storage(x)->bytes != (size_t)x->layout.local * sizeof(double))
+    vec_read(x, on);
+  return claim(x, on);
 }
 
 void vec_settle(Vec x) {
@@ -61,6 +52,7 @@ PetscErrorCode vec_window_open(Vec window, Vec owner, int offset) {
   if (window->place != owner->place)
     vec_move(window, owner->place);
   window->offset = offset;
+  window->buffer.valid[ON_HOST] = window->buffer.valid[ON_DEVICE] = false;
   /* The vendor's libraries need 16-byte alignment. */
   window->copied = owner->place == ON_DEVICE && offset % 2 && window->layout.local;
   if (window->copied)
@@ -76,7 +68,7 @@ PetscErrorCode vec_window_close(Vec window) {
                 vec_read(window, ON_DEVICE), window->buffer.bytes);
   touch(window);
   window->copied = false;
-  window->fresh = true;
+  window->buffer.valid[ON_HOST] = window->buffer.valid[ON_DEVICE] = false;
   return VecDestroy(&window->owner);
 }
 
@@ -179,7 +171,6 @@ PetscErrorCode VecResetArray(Vec x) {
   buffer_destroy(&x->buffer);
   x->buffer = x->own;
   x->own = (Buffer){0};
-  x->fresh = !x->buffer.valid[ON_HOST] && !x->buffer.valid[ON_DEVICE];
   x->placed = false;
   return PETSC_SUCCESS;
 }

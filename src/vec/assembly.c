@@ -11,7 +11,7 @@ static PetscErrorCode start_setting(Vec x, InsertMode mode) {
   CHECK_VEC_SIZED(x);
   PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "Argument mode must be INSERT_VALUES or ADD_VALUES");
-  const InsertMode earlier = x->stash && x->stash->count ? x->stash->mode : x->insert_mode;
+  const InsertMode earlier = x->stashes ? x->stash->mode : x->insert_mode;
   PetscCheck(earlier == NOT_SET_VALUES || earlier == mode, PETSC_COMM_SELF,
              PETSC_ERR_ARG_WRONGSTATE,
              "INSERT_VALUES and ADD_VALUES cannot be mixed: call VecAssemblyBegin() and "
@@ -39,10 +39,8 @@ static PetscErrorCode set_elsewhere(Vec x, PetscInt index, double value) {
     return PETSC_SUCCESS;
   PetscCall(open_stash(x));
   struct Stash *stash = x->stash;
-  if (stash->count == stash->capacity) {
-    stash->capacity = 2 * stash->capacity + 64;
-    PetscCall(PetscRealloc(stash->capacity * sizeof(Entry), &stash->entry));
-  }
+  PetscCall(GROW(stash->entry, stash->count + 1));
+  x->stashes = true;
   stash->mode = x->insert_mode;
   stash->entry[stash->count++] = (Entry){index, value};
   return PETSC_SUCCESS;
@@ -130,6 +128,7 @@ static PetscErrorCode deliver_stash(Vec x, InsertMode mode) {
   PetscCall(layout_route(x->object.comm, &x->layout, stash->count, sizeof(Entry), stash->entry,
                          &arrived));
   stash->count = 0;
+  x->stashes = false;
   const Entry *entry = arrived.items;
   for (size_t k = 0; k < parcels_items(&arrived); k++)
     PetscCall(VecSetValue(x, entry[k].index, entry[k].value, mode));
@@ -142,9 +141,9 @@ PetscErrorCode VecAssemblyBegin(Vec x) {
              "The assembly of x has begun already: call VecAssemblyEnd()");
   LOG_EVENT("VecAssemblyBegin");
   enum { INSERTED = 1, ADDED = 2, STASHED = 4 };
-  const bool stashed = x->stash && x->stash->count;
-  const InsertMode mode = stashed ? x->stash->mode : x->insert_mode;
-  int done = (mode == INSERT_VALUES) * INSERTED + (mode == ADD_VALUES) * ADDED + stashed * STASHED;
+  const InsertMode mode = x->stashes ? x->stash->mode : x->insert_mode;
+  int done =
+      (mode == INSERT_VALUES) * INSERTED + (mode == ADD_VALUES) * ADDED + x->stashes * STASHED;
   if (x->object.ranks > 1 && !x->ignore_off_rank)
     PetscCall(comm_allreduce(x->object.comm, &done, 1, MPI_INT, MPI_BOR));
   PetscCheck(!(done & INSERTED && done & ADDED), x->object.comm, PETSC_ERR_ARG_WRONGSTATE,

@@ -2,8 +2,7 @@
 #include "vec/private.h"
 
 PetscErrorCode vec_check_sized(Vec x, const char *argument) {
-  if (!x || x->object.class_of != &vec_class)
-    PetscCall(object_check(x, &vec_class, argument));
+  PetscCall(object_check(x, &vec_class, argument));
   PetscCheck(x->layout.range, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "Vector %s is not set up: call VecSetSizes(), and VecSetFromOptions() or VecSetUp()",
              argument);
@@ -12,19 +11,15 @@ PetscErrorCode vec_check_sized(Vec x, const char *argument) {
 
 PetscErrorCode vec_check_ready(Vec x, bool writable, const char *argument) {
   PetscCall(vec_check_sized(x, argument));
-  PetscCheck(
-      !x->assembling && !(x->stash && x->stash->count), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
-      "Vector %s is not assembled: call VecAssemblyBegin() and VecAssemblyEnd() first", argument);
+  PetscCheck(!x->assembling && !x->stashes, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "Vector %s is not assembled: call VecAssemblyBegin() and VecAssemblyEnd() first",
+             argument);
   PetscCheck(!(writable && x->locks), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "Vector %s is locked, and may only be read", argument);
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode vec_check(Vec x, bool writable, const char *argument) {
-  /* On short vectors the checks cost as much as the arithmetic, so the usual case comes first. */
-  if (x && x->object.class_of == &vec_class && x->layout.range && !x->stash &&
-      !(x->assembling | x->writers | x->readers | (writable ? x->locks : 0)))
-    return PETSC_SUCCESS;
+PetscErrorCode vec_check_fully(Vec x, bool writable, const char *argument) {
   PetscCall(vec_check_ready(x, writable, argument));
   PetscCheck(!x->writers && !(writable && x->readers), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "The array of vector %s was not restored: call VecRestoreArray%s(), or the Restore "
@@ -69,8 +64,8 @@ static PetscErrorCode refuse_mix(const struct _p_PetscObject *on_device,
           name_of(on_host), on_host->type);
 }
 
-PetscErrorCode place_choose(const void *leader, Place leader_place, const Vec vectors[], int count,
-                            Place *on) {
+PetscErrorCode place_choose_fully(const void *leader, Place leader_place, const Vec vectors[],
+                                  int count, Place *on) {
   const struct _p_PetscObject *living[2] = {NULL, NULL};
   bool users_array = false;
   living[leader_place] = leader;

@@ -1,9 +1,8 @@
 /* How the indices 0 ... global - 1 are shared among ranks: each owns one run. */
 #pragma once
 
-#include "comm/group.h"
+#include "comm/comm.h"
 #include "comm/halo.h"
-#include <stdint.h>
 
 /* Held by value, but copied only by layout_copy(). A zeroed Layout is unset and may be destroyed.
  */

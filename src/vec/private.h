@@ -1,11 +1,8 @@
 /* What the files of this layer share, and no other layer needs. */
 #pragma once
 
-#include "comm/group.h"
 #include "sys/viewer.h"
 #include "vec/vec.h"
-
-#include <limits.h>
 
 /* Values that wait for the assembly to take them to their owners. */
 typedef struct {
@@ -16,7 +13,6 @@ typedef struct {
 struct Stash {
   InsertMode mode;
   size_t count;
-  size_t capacity;
   Entry *entry;
   Halo coo; /* from the list of VecSetPreallocationCOO() */
   size_t coo_count;
@@ -54,8 +50,17 @@ PetscErrorCode vec_check_index(Vec x, PetscInt index);
 
 PetscErrorCode vec_check_indices(Vec x, IS is);
 
+/* A whole scatter. */
+PetscErrorCode vec_scatter(VecScatter scatter, Vec source, Vec target, InsertMode mode,
+                           ScatterMode direction);
+
 /* The buffer that holds the entries of x: its own, or its owner's. */
 const Buffer *vec_storage(Vec x);
+
+/* Whether x is all zero, though its memory does not say so yet. */
+static inline bool vec_is_fresh(Vec x) {
+  return !x->owner && !x->buffer.valid[ON_HOST] && !x->buffer.valid[ON_DEVICE];
+}
 
 bool is_of_type(IS is, ISType type);
 /* Sets the pointer *kept to a list that the object then owns: the one given, or a copy. */

@@ -192,7 +192,8 @@ PetscErrorCode VecScatterBegin(VecScatter scatter, Vec source, Vec target, Inser
     memory_copy(on, buffer_write(&scatter->before, on), on, entries, bytes);
     entries = buffer_read(&scatter->before, on);
   }
-  PetscCall(halo_begin_for(scatter->halo, target, way(direction), on, entries));
+  PetscCall(halo_begin_for(scatter->halo, target, way(direction), on, entries,
+                           mode == INSERT_VALUES ? vec_update(target, on) : NULL));
   return source == target ? PETSC_SUCCESS : VecLockReadPush(source);
 }
 
@@ -226,14 +227,13 @@ static PetscErrorCode make_room(Vec x, const PetscScalar array[]) {
     buffer_borrow(&longer, ON_HOST, bytes, (void *)array);
   else
     PetscCall(buffer_create(&longer, x->place, bytes));
-  if (!x->fresh) {
+  if (!vec_is_fresh(x)) {
     memory_zero(x->place, buffer_write(&longer, x->place), bytes);
     memory_copy(x->place, buffer_write(&longer, x->place), x->place, vec_read(x, x->place),
                 x->buffer.bytes);
   }
   buffer_destroy(&x->buffer);
   x->buffer = longer;
-  x->fresh = x->fresh && !array;
   PetscCall(layout_create(PETSC_COMM_SELF, size, size, x->layout.block, &layout));
   PetscCall(vec_create_window(PETSC_COMM_SELF, &layout, &x->local_form));
   layout_destroy(&layout);
@@ -352,9 +352,11 @@ static PetscErrorCode check_ghost_update(Vec x, InsertMode mode, ScatterMode dir
 PetscErrorCode VecGhostUpdateBegin(Vec x, InsertMode mode, ScatterMode direction) {
   PetscCall(check_ghost_update(x, mode, direction));
   LOG_EVENT("VecScatterBegin");
-  return x->ghosts
-             ? halo_begin_for(x->ghosts->halo, x, way(direction), x->place, vec_read(x, x->place))
-             : PETSC_SUCCESS;
+  if (!x->ghosts)
+    return PETSC_SUCCESS;
+  double *entries = vec_update(x, x->place);
+  return halo_begin_for(x->ghosts->halo, x, way(direction), x->place, entries,
+                        mode == INSERT_VALUES ? entries : NULL);
 }
 
 PetscErrorCode VecGhostUpdateEnd(Vec x, InsertMode mode, ScatterMode direction) {

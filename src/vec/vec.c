@@ -12,7 +12,6 @@ static PetscErrorCode release(PetscObject object) {
   Vec x = (Vec)object;
   if (x->local_form) {
     /* The user may still hold the local form, so it inherits the entries. */
-    x->local_form->fresh = x->fresh;
     x->local_form->buffer = x->buffer;
     x->local_form->owner = NULL;
     x->buffer = (Buffer){0};
@@ -62,7 +61,6 @@ static int kind_of(Vec x) {
 }
 
 static PetscErrorCode allocate(Vec x) {
-  x->fresh = true;
   return buffer_create(&x->buffer, x->place, (size_t)x->layout.local * sizeof(double));
 }
 
@@ -179,7 +177,6 @@ static PetscErrorCode create_on_array(MPI_Comm comm, VecType type, PetscInt bs, 
     const size_t bytes = (*x)->buffer.bytes;
     buffer_destroy(&(*x)->buffer);
     buffer_borrow(&(*x)->buffer, (*x)->place, bytes, (void *)array);
-    (*x)->fresh = false;
   }
   return PETSC_SUCCESS;
 }
@@ -230,7 +227,6 @@ PetscErrorCode vec_create_window(MPI_Comm comm, const Layout *layout, Vec *windo
   set_type(*window, EITHER, ON_HOST);
   layout_copy(layout, &(*window)->layout);
   (*window)->buffer.bytes = (size_t)layout->local * sizeof(double);
-  (*window)->fresh = true;
   return PETSC_SUCCESS;
 }
 

@@ -10,11 +10,7 @@
      PetscCall(launch(on, &twice, y->layout.local, &args)); */
 #pragma once
 
-#include "base/event.h"
-#include "device/device.h"
-#include "sys/object.h"
 #include "vec/is.h"
-#include "vec/layout.h"
 #include <petscvec.h>
 
 extern const ObjectClass vec_class;
@@ -23,15 +19,16 @@ extern const ObjectClass vec_class;
 typedef struct {
   PetscErrorCode (*view)(Vec x, PetscViewer viewer);
   PetscErrorCode (*load)(Vec x, PetscViewer viewer);
-  PetscErrorCode (*number)(
-      Vec x); /* calls VecSetLocalToGlobalMapping() when a map is first needed */
+  PetscErrorCode (*number)(Vec x); /* sets the local-to-global map when it is first needed */
 } VecHooks;
 
 struct _p_Vec {
   struct _p_PetscObject object;
   Layout layout; /* unset until the vector has both sizes and a type */
   Place place;   /* where work on it runs */
-  Buffer buffer; /* reach it only through the accessors below */
+  /* Reach it only through the accessors below. If neither side is valid, the entries are the
+     owner's, or else all zero. */
+  Buffer buffer;
   PetscObject grid;
   const VecHooks *hooks;
   ISLocalToGlobalMapping mapping;
@@ -40,7 +37,6 @@ struct _p_Vec {
   PetscInt asked_local;
   PetscInt asked_global;
   PetscInt asked_block;
-  bool fresh;  /* all zero, though the memory does not say so yet */
   Vec owner;   /* of the entries, if this is a window on them */
   int offset;  /* of a window in its owner */
   bool copied; /* the window holds a copy, since the entries themselves are not aligned */
@@ -54,6 +50,7 @@ struct _p_Vec {
   InsertMode insert_mode; /* of the values set since the last assembly or use */
   double *settable;       /* the host's entries, for as long as insert_mode lasts */
   bool assembling;
+  bool stashes; /* values for other ranks await the assembly */
   bool ignore_off_rank;
   bool ignore_negative;
   struct Stash *stash;
@@ -61,11 +58,36 @@ struct _p_Vec {
   Vec local_form;
 };
 
+/* On short vectors the checks and the bookkeeping cost as much as the arithmetic, so the usual case
+   of each is inline. */
+const double *vec_read_fully(Vec x, Place on);
+double *vec_claim_fully(Vec x, Place on, bool keeps);
+PetscErrorCode vec_check_fully(Vec x, bool writable, const char *argument);
+PetscErrorCode vec_check_layout_fully(Vec x, const char *argument, const void *object,
+                                      const Layout *layout, const char *what);
+
+static inline double *vec_claim(Vec x, Place on, bool keeps) {
+  if (PetscUnlikely(!x->buffer.valid[on] || x->buffer.valid[!on] || x->insert_mode))
+    return vec_claim_fully(x, on, keeps);
+  x->object.state++;
+  return x->buffer.data[on];
+}
+
 /* This rank's entries on side `on`. Write is for a caller who sets every entry; it and update
    raise the state. If one vector may be both input and output, ask to read it first. */
-const double *vec_read(Vec x, Place on);
-double *vec_write(Vec x, Place on);
-double *vec_update(Vec x, Place on);
+static inline const double *vec_read(Vec x, Place on) {
+  return PetscUnlikely(!x->buffer.valid[on] || x->insert_mode) ? vec_read_fully(x, on)
+                                                               : x->buffer.data[on];
+}
+
+static inline double *vec_write(Vec x, Place on) {
+  return vec_claim(x, on, false);
+}
+
+static inline double *vec_update(Vec x, Place on) {
+  return vec_claim(x, on, true);
+}
+
 /* Users read a vector's array directly if it is their own. An operation that may have written such
    a vector on the other side ends with this, which brings the values back. */
 void vec_settle(Vec x);
@@ -81,9 +103,14 @@ void vec_settle(Vec x);
 #define CHECK_DISTINCT(x, y)                                                                       \
   PetscCheck((x) != (y), PETSC_COMM_SELF, PETSC_ERR_ARG_IDN,                                       \
              "Arguments %s and %s must be different vectors", #x, #y)
-PetscErrorCode vec_check(Vec x, bool writable, const char *argument);
-PetscErrorCode vec_check_layout_fully(Vec x, const char *argument, const void *object,
-                                      const Layout *layout, const char *what);
+
+static inline PetscErrorCode vec_check(Vec x, bool writable, const char *argument) {
+  if (PetscUnlikely(!x || x->object.class_of != &vec_class || !x->layout.range ||
+                    x->assembling | x->stashes | x->writers |
+                        (writable ? x->readers | x->locks : 0)))
+    return KrillFailure(vec_check_fully(x, writable, argument));
+  return PETSC_SUCCESS;
+}
 
 static inline PetscErrorCode vec_check_layout(Vec x, const char *argument, const void *object,
                                               const Layout *layout, const char *what) {
@@ -101,8 +128,18 @@ static inline PetscErrorCode vec_check_layout(Vec x, const char *argument, const
   PetscCall(place_choose(object, place, (const Vec[]){__VA_ARGS__}, VEC_COUNT_(__VA_ARGS__), NULL))
 #define VEC_COUNT_(...) (int)(sizeof((const Vec[]){__VA_ARGS__}) / sizeof(Vec))
 /* Counts a mix of placements, and under -device_strict refuses it. NULL vectors are skipped. */
-PetscErrorCode place_choose(const void *leader, Place leader_place, const Vec vectors[], int count,
-                            Place *on);
+PetscErrorCode place_choose_fully(const void *leader, Place leader_place, const Vec vectors[],
+                                  int count, Place *on);
+
+static inline PetscErrorCode place_choose(const void *leader, Place leader_place,
+                                          const Vec vectors[], int count, Place *on) {
+  for (int k = 0; k < count; k++) {
+    if (vectors[k] && vectors[k]->place != leader_place)
+      return place_choose_fully(leader, leader_place, vectors, count, on);
+  }
+  GIVE(on, leader_place);
+  return PETSC_SUCCESS;
+}
 
 /* The placement that a vector type's name stands for; starts the device if that is where. */
 PetscErrorCode vec_type_place(MPI_Comm comm, VecType type, Place *place);
@@ -114,10 +151,6 @@ PetscErrorCode vec_create_like(MPI_Comm comm, const Layout *layout, Place place,
 PetscErrorCode vec_create_window(MPI_Comm comm, const Layout *layout, Vec *window);
 PetscErrorCode vec_window_open(Vec window, Vec owner, int offset);
 PetscErrorCode vec_window_close(Vec window);
-
-/* A whole scatter. */
-PetscErrorCode vec_scatter(VecScatter scatter, Vec source, Vec target, InsertMode mode,
-                           ScatterMode direction);
 
 /* Makes x hold a reference to `grid` (NULL: none), as its duplicates will. */
 PetscErrorCode vec_set_grid(Vec x, void *grid, const VecHooks *hooks);

@@ -1,6 +1,5 @@
 /* The sparse products of the set-up, by blocks, each in a single pass. */
 #include "base/sort.h"
-#include "comm/group.h"
 #include "ksp/pc/gamg/gamg.h"
 #include "mat/format/quad.h"
 
