@@ -95,7 +95,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   return settle(pc, state);
 }
 
-static PetscErrorCode hand_on(PC pc, bool transpose, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   PC chosen = ((Auto *)pc->data)->chosen;
   chosen->frozen = pc->reuse || pc->frozen;
   chosen->failure = PC_NOERROR;
@@ -103,14 +103,6 @@ static PetscErrorCode hand_on(PC pc, bool transpose, Vec r, Vec z) {
   if (chosen->failure)
     pc_fail(pc, chosen->failure, "%s", chosen->cause);
   return PETSC_SUCCESS;
-}
-
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
-  return hand_on(pc, false, r, z);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
-  return hand_on(pc, true, r, z);
 }
 
 static PC delegate(PC pc) {
@@ -194,7 +186,6 @@ const PCMethod pc_auto = {
     .data_bytes = sizeof(Auto),
     .setup = setup,
     .apply = apply,
-    .apply_transpose = apply_transpose,
     .is_diagonal = is_diagonal,
     .delegate = delegate,
     .view = view,

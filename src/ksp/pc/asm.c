@@ -130,7 +130,7 @@ static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
   return subdomains_setup(pc, extract);
 }
 
-static PetscErrorCode solve_subdomains(PC pc, bool transpose, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   const Schwarz *schwarz = pc->data;
   const bool wide_in = schwarz->type & (transpose ? PC_ASM_INTERPOLATE : PC_ASM_RESTRICT);
   const bool wide_out = schwarz->type & (transpose ? PC_ASM_RESTRICT : PC_ASM_INTERPOLATE);
@@ -145,14 +145,6 @@ static PetscErrorCode solve_subdomains(PC pc, bool transpose, Vec r, Vec z) {
   PetscCall(
       VecScatterBegin(schwarz->scatter[wide_out], schwarz->z, z, ADD_VALUES, SCATTER_REVERSE));
   return VecScatterEnd(schwarz->scatter[wide_out], schwarz->z, z, ADD_VALUES, SCATTER_REVERSE);
-}
-
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
-  return solve_subdomains(pc, false, r, z);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
-  return solve_subdomains(pc, true, r, z);
 }
 
 static PetscErrorCode options(PC pc) {
@@ -210,7 +202,6 @@ const PCMethod pc_asm = {
     .setup = setup,
     .setup_inner = subdomains_setup_inner,
     .apply = apply,
-    .apply_transpose = apply_transpose,
     .view = view,
     .reset = reset,
     .destroy = destroy,

@@ -86,14 +86,6 @@ static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
   return subdomains_setup(pc, extract);
 }
 
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
-  return subdomains_solve(pc, false, r, z);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
-  return subdomains_solve(pc, true, r, z);
-}
-
 static PetscErrorCode options(PC pc) {
   const BlockJacobi *jacobi = pc->data;
   PetscInt blocks = 1;
@@ -136,8 +128,7 @@ const PCMethod pc_bjacobi = {
     .options = options,
     .setup = setup,
     .setup_inner = subdomains_setup_inner,
-    .apply = apply,
-    .apply_transpose = apply_transpose,
+    .apply = subdomains_solve,
     .view = view,
     .reset = reset,
     .destroy = destroy,

@@ -139,7 +139,7 @@ static PetscErrorCode sweep_back(PC pc, bool transpose) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode solve_splits(PC pc, bool transpose, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   const FieldSplit *fs = pc->data;
   for (const Split *split = fs->splits; split < fs->splits + fs->count; split++) {
     PetscCall(VecScatterBegin(split->scatter, r, split->r, INSERT_VALUES, SCATTER_FORWARD));
@@ -159,14 +159,6 @@ static PetscErrorCode solve_splits(PC pc, bool transpose, Vec r, Vec z) {
     PetscCall(VecScatterEnd(split->scatter, split->z, z, ADD_VALUES, SCATTER_REVERSE));
   }
   return PETSC_SUCCESS;
-}
-
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
-  return solve_splits(pc, false, r, z);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
-  return solve_splits(pc, true, r, z);
 }
 
 static PetscErrorCode schur_options(PC pc) {
@@ -263,7 +255,6 @@ const PCMethod pc_fieldsplit = {
     .setup = setup,
     .setup_inner = setup_inner,
     .apply = apply,
-    .apply_transpose = apply_transpose,
     .view = view,
     .reset = reset,
     .destroy = destroy,

@@ -2,7 +2,8 @@
 #include "ksp/krylov_kernels.h"
 #include "ksp/ksp.h"
 
-static PetscErrorCode copy(__attribute__((unused)) PC pc, Vec r, Vec z) {
+static PetscErrorCode copy(__attribute__((unused)) PC pc, __attribute__((unused)) bool transpose,
+                           Vec r, Vec z) {
   return VecCopy(r, z);
 }
 
@@ -12,8 +13,7 @@ static bool is_identity(__attribute__((unused)) PC pc, Vec *diagonal, double *sc
   return true;
 }
 
-const PCMethod pc_none = {
-    .name = PCNONE, .apply = copy, .apply_transpose = copy, .is_diagonal = is_identity};
+const PCMethod pc_none = {.name = PCNONE, .apply = copy, .is_diagonal = is_identity};
 
 typedef struct {
   bool absolute;
@@ -34,7 +34,7 @@ static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, __attribute__((unused)) bool transpose, Vec r, Vec z) {
   const Jacobi *jacobi = pc->data;
   if (jacobi->constant != 0)
     return VecAXPBY(z, jacobi->constant, 0, r);
@@ -71,7 +71,6 @@ const PCMethod pc_jacobi = {
     .options = options,
     .setup = setup,
     .apply = apply,
-    .apply_transpose = apply,
     .is_diagonal = is_diagonal,
     .view = view,
     .reset = reset,

@@ -326,7 +326,6 @@ const PCMethod pc_mg = {.name = PCMG,
                         .setup = setup,
                         .setup_inner = hierarchy_setup,
                         .apply = hierarchy_apply,
-                        .apply_transpose = hierarchy_apply_transpose,
                         .view = view,
                         .reset = reset,
                         .destroy = hierarchy_destroy};

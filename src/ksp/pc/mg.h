@@ -64,7 +64,6 @@ PetscErrorCode hierarchy_connect(PC pc);
 PetscErrorCode hierarchy_create(PC pc);
 PetscErrorCode hierarchy_options(PC pc);
 PetscErrorCode hierarchy_setup(PC pc);
-PetscErrorCode hierarchy_apply(PC pc, Vec b, Vec x);
-PetscErrorCode hierarchy_apply_transpose(PC pc, Vec b, Vec x);
+PetscErrorCode hierarchy_apply(PC pc, bool transpose, Vec b, Vec x);
 PetscErrorCode hierarchy_view(PC pc, PetscViewer viewer);
 PetscErrorCode hierarchy_destroy(PC pc);

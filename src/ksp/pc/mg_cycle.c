@@ -112,23 +112,15 @@ static PetscErrorCode from_coarsest(const Cycle *cycle, PCMGType type) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode run(PC pc, bool transpose, Vec b, Vec x) {
+PetscErrorCode hierarchy_apply(PC pc, bool transpose, Vec b, Vec x) {
   Hierarchy *mg = pc->data;
+  PetscCheck(!transpose || mg->type == PC_MG_MULTIPLICATIVE || mg->type == PC_MG_ADDITIVE,
+             pc->object.comm, PETSC_ERR_SUP,
+             "A transposed solve needs -pc_mg_type multiplicative or additive");
   const Cycle cycle = {pc, mg->level, mg->count - 1, (int)mg->cycle, transpose, b, x};
   if (mg->type != PC_MG_MULTIPLICATIVE)
     return from_coarsest(&cycle, mg->type);
   for (PetscInt repeat = 0; repeat < mg->repeats; repeat++)
     PetscCall(multiplicative(&cycle, cycle.top, repeat == 0));
   return PETSC_SUCCESS;
-}
-
-PetscErrorCode hierarchy_apply(PC pc, Vec b, Vec x) {
-  return run(pc, false, b, x);
-}
-
-PetscErrorCode hierarchy_apply_transpose(PC pc, Vec b, Vec x) {
-  const Hierarchy *mg = pc->data;
-  PetscCheck(mg->type == PC_MG_MULTIPLICATIVE || mg->type == PC_MG_ADDITIVE, pc->object.comm,
-             PETSC_ERR_SUP, "A transposed solve needs -pc_mg_type multiplicative or additive");
-  return run(pc, true, b, x);
 }

@@ -300,12 +300,10 @@ static PetscErrorCode relax(PC pc, Vec b, Vec x, int steps, bool zero_guess) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
-  return relax(pc, r, z, 1, true);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   Multicolor *gs = pc->data;
+  if (!transpose)
+    return relax(pc, r, z, 1, true);
   if (!gs->work)
     PetscCall(VecDuplicate(r, &gs->work));
   PetscCall(VecSet(z, 0));
@@ -332,7 +330,6 @@ const PCMethod pc_multicolor = {.name = PCMULTICOLOR,
                                 .data_bytes = sizeof(Multicolor),
                                 .setup = setup,
                                 .apply = apply,
-                                .apply_transpose = apply_transpose,
                                 .relax = relax,
                                 .view = view,
                                 .reset = reset};

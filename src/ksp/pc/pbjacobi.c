@@ -34,7 +34,7 @@ static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode multiply(PC pc, bool transpose, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   PointBlocks *blocks = pc->data;
   const int rows = r->layout.local;
   Place on;
@@ -52,14 +52,6 @@ static PetscErrorCode multiply(PC pc, bool transpose, Vec r, Vec z) {
                 rows / blocks->block, &args);
 }
 
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
-  return multiply(pc, false, r, z);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
-  return multiply(pc, true, r, z);
-}
-
 static PetscErrorCode view(PC pc, PetscViewer viewer) {
   return PetscViewerASCIIPrintf(viewer, "point-block size %d\n", ((PointBlocks *)pc->data)->block);
 }
@@ -69,7 +61,6 @@ const PCMethod pc_pbjacobi = {
     .data_bytes = sizeof(PointBlocks),
     .setup = setup,
     .apply = apply,
-    .apply_transpose = apply_transpose,
     .view = view,
     .reset = reset,
 };

@@ -338,10 +338,8 @@ PetscErrorCode PCSetUpOnBlocks(PC pc) {
 
 PetscErrorCode pc_apply(PC pc, bool transpose, Vec r, Vec z) {
   LOG_EVENT("PCApply");
-  PetscCheck(!transpose || pc->method->apply_transpose, pc->object.comm, PETSC_ERR_SUP,
-             "PC type %s has no transpose", pc->object.type);
   if (!pc->built.failed)
-    PetscCall(transpose ? pc->method->apply_transpose(pc, r, z) : pc->method->apply(pc, r, z));
+    PetscCall(pc->method->apply(pc, transpose, r, z));
   return pc->failure ? VecSet(z, INFINITY) : PETSC_SUCCESS;
 }
 

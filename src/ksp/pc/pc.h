@@ -20,9 +20,8 @@ typedef struct {
   /* Sets up inner solvers, with pc_inner_setup, once the user has had a chance to configure them.
    */
   PetscErrorCode (*setup_inner)(PC pc);
-  /* z = B r and z = B' r. The old contents of z mean nothing. */
-  PetscErrorCode (*apply)(PC pc, Vec r, Vec z);
-  PetscErrorCode (*apply_transpose)(PC pc, Vec r, Vec z);
+  /* z = B r or z = B' r. The old contents of z mean nothing. */
+  PetscErrorCode (*apply)(PC pc, bool transpose, Vec r, Vec z);
   /* Does x += B (b - P x), `steps` times. With `zero_guess`, the old contents of x mean nothing. */
   PetscErrorCode (*relax)(PC pc, Vec b, Vec x, int steps, bool zero_guess);
   /* Whether, as set up, it multiplies by a vector or, if *diagonal is NULL, by *scale. */
@@ -98,6 +97,31 @@ static inline bool pc_may_round(PC pc) {
 
 /* Refuses anything but a PC of this type. */
 PetscErrorCode pc_check_type(PC pc, const PCMethod *method);
+
+/* Define a public function that only reads or writes one field of a type's data. As in PETSc, a
+   setting for another type is ignored, since an option may have changed the type. */
+#define PC_GETTER(name, method, Data, Type, field)                                                 \
+  PetscErrorCode name(PC pc, Type *value) {                                                        \
+    PetscCall(pc_check_type(pc, &(method)));                                                       \
+    CHECK_POINTER(value);                                                                          \
+    *value = ((Data *)pc->data)->field;                                                            \
+    return PETSC_SUCCESS;                                                                          \
+  }
+#define PC_SETTER(name, method, Data, Type, field)                                                 \
+  PetscErrorCode name(PC pc, Type value) {                                                         \
+    CHECK_OBJECT(pc, pc_class);                                                                    \
+    if (pc_data(pc, &(method)))                                                                    \
+      ((Data *)pc->data)->field = value;                                                           \
+    return PETSC_SUCCESS;                                                                          \
+  }
+
+/* Destroys several objects of any classes: PetscCall(DESTROY_ALL(&A, &x, &scatter)). */
+#define DESTROY_ALL(...) objects_destroy((void *const[]){__VA_ARGS__, NULL})
+static inline PetscErrorCode objects_destroy(void *const handles[]) {
+  for (; *handles; handles++)
+    PetscCall(object_destroy(NULL, *handles));
+  return PETSC_SUCCESS;
+}
 
 /* Records, on any one rank, that a set-up or an application has failed, as in "zero pivot in row
    7". Go on to return PETSC_SUCCESS, through all collective calls: the interface tells the other

@@ -53,7 +53,7 @@ static PetscErrorCode setup_inner(PC pc) {
   return pc_inner_setup(pc, ((Redundant *)pc->data)->solver);
 }
 
-static PetscErrorCode solve(PC pc, bool transpose, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   const Redundant *redundant = pc->data;
   if (pc->object.ranks == 1)
     return pc_inner_solve(pc, redundant->solver, transpose, r, z);
@@ -63,14 +63,6 @@ static PetscErrorCode solve(PC pc, bool transpose, Vec r, Vec z) {
   PetscCall(vec_window_open(redundant->mine, redundant->z, (int)z->layout.first));
   PetscCall(VecCopy(redundant->mine, z));
   return vec_window_close(redundant->mine);
-}
-
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
-  return solve(pc, false, r, z);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
-  return solve(pc, true, r, z);
 }
 
 static PC delegate(PC pc) {
@@ -108,7 +100,6 @@ const PCMethod pc_redundant = {
     .setup = setup,
     .setup_inner = setup_inner,
     .apply = apply,
-    .apply_transpose = apply_transpose,
     .delegate = delegate,
     .view = view,
     .reset = reset,

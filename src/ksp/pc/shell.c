@@ -1,12 +1,16 @@
 /* A preconditioner made of the user's functions. */
 #include "ksp/ksp.h"
 
+typedef PetscErrorCode StageFn(PC);
+typedef PetscErrorCode ApplyFn(PC, Vec, Vec);
+typedef PetscErrorCode ViewFn(PC, PetscViewer);
+
 typedef struct {
-  PetscErrorCode (*setup)(PC);
-  PetscErrorCode (*apply)(PC, Vec, Vec);
-  PetscErrorCode (*apply_transpose)(PC, Vec, Vec);
-  PetscErrorCode (*view)(PC, PetscViewer);
-  PetscErrorCode (*destroy)(PC);
+  StageFn *setup;
+  ApplyFn *apply;
+  ApplyFn *apply_transpose;
+  ViewFn *view;
+  StageFn *destroy;
   void *context;
   char *name;
 } Shell;
@@ -16,18 +20,13 @@ static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
   return shell->setup ? shell->setup(pc) : PETSC_SUCCESS;
 }
 
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   const Shell *shell = pc->data;
-  PetscCheck(shell->apply, pc->object.comm, PETSC_ERR_USER,
+  PetscCheck(transpose || shell->apply, pc->object.comm, PETSC_ERR_USER,
              "The shell PC has nothing to apply: call PCShellSetApply");
-  return shell->apply(pc, r, z);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
-  const Shell *shell = pc->data;
-  PetscCheck(shell->apply_transpose, pc->object.comm, PETSC_ERR_USER,
+  PetscCheck(!transpose || shell->apply_transpose, pc->object.comm, PETSC_ERR_USER,
              "The shell PC has no transpose: call PCShellSetApplyTranspose");
-  return shell->apply_transpose(pc, r, z);
+  return (transpose ? shell->apply_transpose : shell->apply)(pc, r, z);
 }
 
 static PetscErrorCode view(PC pc, PetscViewer viewer) {
@@ -48,58 +47,17 @@ const PCMethod pc_shell = {
     .data_bytes = sizeof(Shell),
     .setup = setup,
     .apply = apply,
-    .apply_transpose = apply_transpose,
     .view = view,
     .destroy = destroy,
 };
 
-PetscErrorCode PCShellSetApply(PC pc, PetscErrorCode (*function)(PC, Vec, Vec)) {
-  CHECK_OBJECT(pc, pc_class);
-  Shell *shell = pc_data(pc, &pc_shell);
-  if (shell)
-    shell->apply = function;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PCShellSetApplyTranspose(PC pc, PetscErrorCode (*function)(PC, Vec, Vec)) {
-  CHECK_OBJECT(pc, pc_class);
-  Shell *shell = pc_data(pc, &pc_shell);
-  if (shell)
-    shell->apply_transpose = function;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PCShellSetSetUp(PC pc, PetscErrorCode (*function)(PC)) {
-  CHECK_OBJECT(pc, pc_class);
-  Shell *shell = pc_data(pc, &pc_shell);
-  if (shell)
-    shell->setup = function;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PCShellSetView(PC pc, PetscErrorCode (*function)(PC, PetscViewer)) {
-  CHECK_OBJECT(pc, pc_class);
-  Shell *shell = pc_data(pc, &pc_shell);
-  if (shell)
-    shell->view = function;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PCShellSetDestroy(PC pc, PetscErrorCode (*function)(PC)) {
-  CHECK_OBJECT(pc, pc_class);
-  Shell *shell = pc_data(pc, &pc_shell);
-  if (shell)
-    shell->destroy = function;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PCShellSetContext(PC pc, void *context) {
-  CHECK_OBJECT(pc, pc_class);
-  Shell *shell = pc_data(pc, &pc_shell);
-  if (shell)
-    shell->context = context;
-  return PETSC_SUCCESS;
-}
+PC_SETTER(PCShellSetApply, pc_shell, Shell, ApplyFn *, apply)
+PC_SETTER(PCShellSetApplyTranspose, pc_shell, Shell, ApplyFn *, apply_transpose)
+PC_SETTER(PCShellSetSetUp, pc_shell, Shell, StageFn *, setup)
+PC_SETTER(PCShellSetView, pc_shell, Shell, ViewFn *, view)
+PC_SETTER(PCShellSetDestroy, pc_shell, Shell, StageFn *, destroy)
+PC_SETTER(PCShellSetContext, pc_shell, Shell, void *, context)
+PC_GETTER(PCShellGetName, pc_shell, Shell, const char *, name)
 
 PetscErrorCode PCShellGetContext(PC pc, void *context) {
   CHECK_OBJECT(pc, pc_class);
@@ -116,11 +74,4 @@ PetscErrorCode PCShellSetName(PC pc, const char name[]) {
     return PETSC_SUCCESS;
   PetscCall(PetscFree(shell->name));
   return PetscStrallocpy(name, &shell->name);
-}
-
-PetscErrorCode PCShellGetName(PC pc, const char *name[]) {
-  PetscCall(pc_check_type(pc, &pc_shell));
-  CHECK_POINTER(name);
-  *name = ((const Shell *)pc->data)->name;
-  return PETSC_SUCCESS;
 }

@@ -35,19 +35,11 @@ static PetscErrorCode setup_inner(PC pc) {
   return pc_inner_setup(pc, *(KSP *)pc->data);
 }
 
-static PetscErrorCode solve(PC pc, bool transpose, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   KSP solver = *(KSP *)pc->data;
   if (solver->nonzero_guess)
     PetscCall(VecZeroEntries(z));
   return pc_inner_solve(pc, solver, transpose, r, z);
-}
-
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
-  return solve(pc, false, r, z);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
-  return solve(pc, true, r, z);
 }
 
 static PetscErrorCode options(PC pc) {
@@ -76,7 +68,6 @@ const PCMethod pc_ksp = {
     .setup = setup,
     .setup_inner = setup_inner,
     .apply = apply,
-    .apply_transpose = apply_transpose,
     .view = view,
     .destroy = destroy,
 };

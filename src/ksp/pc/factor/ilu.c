@@ -187,18 +187,20 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   return ilu->inverse.stencil ? PETSC_SUCCESS : build(pc, false);
 }
 
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
-  LOG_EVENT("MatSolve");
-  Ilu *ilu = pc->data;
-  return block_inverse_apply(pc, &ilu->inverse, false, r, z);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
+static PetscErrorCode solve_transpose(PC pc, Vec r, Vec z) {
   Ilu *ilu = pc->data;
   if (!ilu->inverse.triangles[true])
     PetscCall(build(pc, true));
   LOG_EVENT("MatSolveTranspos");
   return block_inverse_apply(pc, &ilu->inverse, true, r, z);
+}
+
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
+  if (transpose && pc->method == &pc_ilu)
+    return solve_transpose(pc, r, z);
+  LOG_EVENT("MatSolve");
+  Ilu *ilu = pc->data;
+  return block_inverse_apply(pc, &ilu->inverse, false, r, z);
 }
 
 /* The packed factors have no use for the pivots of single rows, so they are worked out anew. */
@@ -246,7 +248,6 @@ const PCMethod pc_ilu = {.name = PCILU,
                          .options = factor_options,
                          .setup = setup,
                          .apply = apply,
-                         .apply_transpose = apply_transpose,
                          .view = view,
                          .reset = reset};
 
@@ -256,6 +257,5 @@ const PCMethod pc_icc = {.name = PCICC,
                          .options = factor_options,
                          .setup = setup,
                          .apply = apply,
-                         .apply_transpose = apply,
                          .view = view,
                          .reset = reset};

@@ -92,14 +92,9 @@ static PetscErrorCode solve(PC pc, bool transpose, const double *b, double *x) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   Lu *lu = pc->data;
-  return gathered_apply(pc, &lu->gathered, false, r, z, solve);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
-  Lu *lu = pc->data;
-  return gathered_apply(pc, &lu->gathered, true, r, z, solve);
+  return gathered_apply(pc, &lu->gathered, transpose, r, z, solve);
 }
 
 static PetscErrorCode get_pivots(PC pc, Vec pivots) {
@@ -139,8 +134,7 @@ static PetscErrorCode reset(PC pc) {
 #define DIRECT_METHOD(type)                                                                        \
   {                                                                                                \
     .name = (type), .data_bytes = sizeof(Lu), .direct = true, .create = create,                    \
-    .options = factor_options, .setup = setup, .apply = apply, .apply_transpose = apply_transpose, \
-    .view = view, .reset = reset                                                                   \
+    .options = factor_options, .setup = setup, .apply = apply, .view = view, .reset = reset        \
   }
 
 const PCMethod pc_lu = DIRECT_METHOD(PCLU);

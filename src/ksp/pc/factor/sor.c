@@ -206,15 +206,11 @@ static PetscErrorCode iterate(PC pc, bool transpose, Vec b, Vec x) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
-  return iterate(pc, false, r, z);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   const Sor *sor = pc->data;
-  if (!sor->inverse.triangles[true])
+  if (transpose && !sor->inverse.triangles[true])
     PetscCall(build(pc, true));
-  return iterate(pc, true, r, z);
+  return iterate(pc, transpose, r, z);
 }
 
 static PetscErrorCode create(PC pc) {
@@ -282,7 +278,6 @@ const PCMethod pc_sor = {.name = PCSOR,
                          .options = options,
                          .setup = setup,
                          .apply = apply,
-                         .apply_transpose = apply_transpose,
                          .view = view,
                          .reset = reset};
 

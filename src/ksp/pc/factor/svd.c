@@ -81,14 +81,9 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   return gathered_release(pc, &svd->gathered);
 }
 
-static PetscErrorCode apply(PC pc, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   Svd *svd = pc->data;
-  return gathered_apply(pc, &svd->gathered, false, r, z, NULL);
-}
-
-static PetscErrorCode apply_transpose(PC pc, Vec r, Vec z) {
-  Svd *svd = pc->data;
-  return gathered_apply(pc, &svd->gathered, true, r, z, NULL);
+  return gathered_apply(pc, &svd->gathered, transpose, r, z, NULL);
 }
 
 static PetscErrorCode create(PC pc) {
@@ -129,6 +124,5 @@ const PCMethod pc_svd = {.name = PCSVD,
                          .options = options,
                          .setup = setup,
                          .apply = apply,
-                         .apply_transpose = apply_transpose,
                          .view = view,
                          .reset = reset};

@@ -407,7 +407,6 @@ const PCMethod pc_gamg = {.name = PCGAMG,
                           .setup = setup,
                           .setup_inner = hierarchy_setup,
                           .apply = hierarchy_apply,
-                          .apply_transpose = hierarchy_apply_transpose,
                           .view = view,
                           .reset = hierarchy_destroy};
 
