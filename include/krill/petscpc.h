@@ -293,6 +293,15 @@ PETSC_EXTERN PetscErrorCode PCMGSetRestriction(PC pc, PetscInt level, Mat restri
 PETSC_EXTERN PetscErrorCode PCMGGetRestriction(PC pc, PetscInt level, Mat *restriction);
 /* The same as KSPSetOperators() on the level's smoother. */
 PETSC_EXTERN PetscErrorCode PCMGSetOperators(PC pc, PetscInt level, Mat A, Mat P);
+/* Work vectors of the program's for a level: its right-hand side, solution and residual. */
+PETSC_EXTERN PetscErrorCode PCMGSetRhs(PC pc, PetscInt level, Vec b);
+PETSC_EXTERN PetscErrorCode PCMGSetX(PC pc, PetscInt level, Vec x);
+PETSC_EXTERN PetscErrorCode PCMGSetR(PC pc, PetscInt level, Vec r);
+typedef PetscErrorCode PCMGResidualFn(Mat A, Vec b, Vec x, Vec r);
+/* How a level finds r = b - A x. NULL stands for PCMGResidualDefault(), or for the level's matrix.
+ */
+PETSC_EXTERN PetscErrorCode PCMGSetResidual(PC pc, PetscInt level, PCMGResidualFn *residual, Mat A);
+PETSC_EXTERN PetscErrorCode PCMGResidualDefault(Mat A, Vec b, Vec x, Vec r);
 /* A level's solvers. Asking for the way up or the way down makes the two distinct. */
 PETSC_EXTERN PetscErrorCode PCMGGetSmoother(PC pc, PetscInt level, KSP *ksp);
 PETSC_EXTERN PetscErrorCode PCMGGetSmootherDown(PC pc, PetscInt level, KSP *ksp);

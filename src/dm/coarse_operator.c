@@ -1,129 +1,35 @@
-/* Coarse operators from a stencil matrix alone, built where it lives. */
-#include "comm/comm.h"
+/* Coarse operators from a stencil matrix alone, built where it lives. The product R A P is taken
+   along one axis at a time, as a transfer is: a step turns the planes of the offsets along its axis
+   into those of the coarse offsets. */
 #include "dm/transfer_plan.h"
-#include "mat/stencil/stencil.h"
-#include "mat/stencil/stencil_kernels.h"
 
-#include <stdlib.h>
-#include <string.h>
+/* For one offset and one field of the rows. */
+typedef struct {
+  bool present;   /* on any rank */
+  double *values; /* NULL while it is zero on this one */
+} Plane;
 
-enum { STRENGTH_SAMPLES = 4000 };
+/* What a step has made, by coarse offset along its axis and the later ones, and then by field. */
+typedef struct {
+  int count;
+  Plane *plane;
+  size_t nodes;
+  Buffer memory;
+} Stage;
 
-static int term_of(const Stencil *stencil, int point, int f, int g) {
-  return (point * stencil->shape.fields + f) * stencil->shape.fields + g;
-}
-
-/* The point `step` nodes along an axis, or -1. */
-static int point_along(const Stencil *stencil, int axis, int step) {
-  int offset[3] = {0, 0, 0};
-  offset[axis] = step;
-  for (int p = 0; p < stencil->shape.points; p++) {
-    if (!memcmp(stencil->shape.offset[p], offset, sizeof offset))
-      return p;
-  }
-  return -1;
-}
-
-static const double *read_plane(Stencil *stencil, int point, int f, int g) {
-  return point < 0 ? NULL
-                   : buffer_read(&stencil->plane[term_of(stencil, point, f, g)], stencil->place);
-}
-
-static StarPlanes read_star(Stencil *stencil, int f, int g) {
-  StarPlanes planes = {.centre = read_plane(stencil, point_along(stencil, 0, 0), f, g)};
-  for (int a = 0; a < 3; a++) {
-    for (int end = 0; end < 2; end++)
-      planes.side[a][end] = read_plane(stencil, point_along(stencil, a, 2 * end - 1), f, g);
-  }
-  return planes;
-}
-
-PetscErrorCode stencil_survey(Mat A, StencilSurvey *survey) {
-  Stencil *stencil = mat_stencil(A);
-  const int *size = stencil->shape.size;
-  /* A step that shares a factor with the lines' length would sample the same few columns. */
-  int step = stencil->nodes / STRENGTH_SAMPLES + 1;
-  while (step > 1 && size[0] % step == 0)
-    step++;
-  double total[4] = {0};
-  for (int f = 0; f < stencil->shape.fields; f++) {
-    const StrengthArgs args = {read_star(stencil, f, f), step};
-    double sums[4];
-    PetscCall(
-        launch_reduction(stencil->place, &sum_axis_strengths, stencil->nodes / step, &args, sums));
-    for (int n = 0; n < 4; n++)
-      total[n] += sums[n] * step;
-  }
-  PetscCall(comm_sum(A->object.comm, 4, total));
-  *survey = (StencilSurvey){{total[0], total[1], total[2]}, total[3] > 0};
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode fit_wall(Transfer *transfer, Stencil *stencil, int a, int end,
-                               double *share) {
-  const int *size = stencil->shape.size;
-  const int fields = stencil->shape.fields;
-  const int inward = point_along(stencil, a, end ? -1 : 1);
-  const int outward = point_along(stencil, a, end ? 1 : -1);
-  for (int pair = 0; pair < fields * fields; pair++) {
-    const int f = pair / fields;
-    const int h = pair % fields;
-    const WallShareArgs args = {.size = {size[0], size[1], size[2]},
-                                .axis = a,
-                                .end = end,
-                                .fields = fields,
-                                .wall_field = f,
-                                .field = h,
-                                .given = read_plane(stencil, inward, f, h),
-                                .inward = read_plane(stencil, inward, h, h),
-                                .outward = read_plane(stencil, outward, h, h),
-                                .share = share};
-    double nonzero = 0;
-    if (args.given || f == h)
-      PetscCall(launch_reduction(stencil->place, &find_wall_share, stencil->nodes / size[a], &args,
-                                 &nonzero));
-    transfer->takes[pair] |= nonzero > 0;
-  }
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode fit_axis(Transfer *transfer, Stencil *stencil, int a) {
-  const Box *box = &transfer->fine->owned;
-  const Place on = stencil->place;
-  const int fields = stencil->shape.fields;
-  const int face = stencil->nodes / box->size[a];
-  const size_t count = (size_t)face * fields * fields;
-  Buffer *shares = &transfer->axis[a].wall_share;
-  if (!shares->bytes)
-    PetscCall(buffer_create(shares, on, 2 * count * sizeof(double)));
-  double *share = buffer_write(shares, on);
-  memory_zero(on, share, shares->bytes);
-  for (int f = 0; f < fields; f++) {
-    const PlaneCombineArgs ones = {
-        .y = share + f * fields + f, .stride = fields * fields, .shift = 1};
-    PetscCall(launch(on, &plane_combine, 2 * face, &ones));
-  }
-  if (box->size[a] > 1 && box->start[a] == 0)
-    PetscCall(fit_wall(transfer, stencil, a, 0, share));
-  if (box->size[a] > 1 && box->start[a] + box->size[a] == transfer->fine->nodes[a])
-    PetscCall(fit_wall(transfer, stencil, a, 1, share + count));
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode transfer_fit_restriction(Mat interpolation, Mat A, Mat *restriction) {
-  Transfer *transfer = transfer_of(interpolation);
-  DM fine = transfer->fine;
-  const int pairs = fine->fields * fine->fields;
-  if (!transfer->takes)
-    PetscCall(PetscMalloc1(pairs, &transfer->takes));
-  PetscCall(PetscArrayzero(transfer->takes, pairs));
-  for (int a = 0; a < 3 && box_nodes(&fine->owned); a++) {
-    if (fine->boundary[a] != DM_BOUNDARY_PERIODIC && fine->nodes[a] != transfer->coarse->nodes[a])
-      PetscCall(fit_axis(transfer, mat_stencil(A), a));
-  }
-  PetscCall(comm_allreduce(A->object.comm, transfer->takes, pairs, MPI_INT, MPI_MAX));
-  return *restriction ? PETSC_SUCCESS : transfer_create_restriction(interpolation, restriction);
-}
+/* To save memory it works on one field of the columns, and one slice of the coarse stencil along
+   the last axis, at a time. */
+typedef struct {
+  Transfer *transfer;
+  Stencil *fine;
+  Stencil *coarse;
+  const int *present; /* for each fine term */
+  bool with_walls;
+  int width[3];
+  int column;
+  int slice;
+  Stage stage[4]; /* that beyond the last axis holds the fine planes of one offset */
+} Coarsening;
 
 /* Gives the widths of the stencil, and returns how many points a box of them has. */
 static double enclosing_box(const StencilShape *shape, int width[3]) {
@@ -140,120 +46,43 @@ static double enclosing_box(const StencilShape *shape, int width[3]) {
 bool transfer_takes_operator(Mat A) {
   const Stencil *stencil = mat_stencil(A);
   int width[3];
-  return stencil && enclosing_box(&stencil->shape, width) <= MAX_GALERKIN_POINTS;
+  return stencil && enclosing_box(&stencil->shape, width) <= MOST_UPWIND_POINTS;
 }
 
-typedef struct {
-  Transfer *transfer;
-  Stencil *fine;
-  Stencil *coarse;
-  const int *present; /* for each fine term, whether any rank has its plane */
-  bool with_walls;
-  Buffer scratch;  /* a plane over the work box for each coarse point */
-  Buffer diagonal; /* if it has any bytes, it stands in for that of the field at hand */
-} Coarsening;
-
-static double *scratch_plane(Coarsening *job, int point) {
-  double *scratch = buffer_write(&job->scratch, job->fine->place);
-  return scratch ? scratch + (size_t)point * box_nodes(&job->transfer->work) : NULL;
+static double *storage_of(Stage *stage, Place on, ptrdiff_t plane) {
+  return stage->nodes ? (double *)buffer_write(&stage->memory, on) + plane * stage->nodes : NULL;
 }
 
-/* Where a kernel is to write a coarse term on the work box. */
-static PetscErrorCode open_term(Coarsening *job, int point, int f, int g, double **plane) {
-  if (transfer_works_in_place(job->transfer))
-    return stencil_plane_write(job->coarse, term_of(job->coarse, point, f, g), job->fine->place,
-                               plane);
-  *plane = scratch_plane(job, point);
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode close_term(Coarsening *job, int point, int f, int g, const double *work) {
-  const int term = term_of(job->coarse, point, f, g);
-  double *plane = NULL;
-  PetscCall(stencil_plane_write(job->coarse, term, job->fine->place, &plane));
-  return transfer_collect(job->transfer, job->transfer->plane_halo, 1, work, plane);
-}
-
-static const double *fine_plane(Coarsening *job, int point, int f, int h, int g) {
-  const bool stands_in = job->diagonal.bytes && h == f && point == job->fine->shape.points / 2;
-  return stands_in ? buffer_read(&job->diagonal, job->fine->place)
-                   : read_plane(job->fine, point, h, g);
-}
-
-static bool takes_from(const Coarsening *job, int f, int h) {
-  return f == h || (job->with_walls && job->transfer->takes[f * job->fine->shape.fields + h]);
-}
-
-/* Whether the coarse term (f, g) gets anything from this fine point. */
-static bool is_present(const Coarsening *job, int point, int f, int g) {
-  for (int h = 0; h < job->fine->shape.fields && point >= 0; h++) {
-    if (takes_from(job, f, h) && job->present[term_of(job->fine, point, h, g)])
-      return true;
+static double *values_or_zeros(Stage *stage, Place on, Plane *plane) {
+  if (!plane->values) {
+    plane->values = storage_of(stage, on, plane - stage->plane);
+    memory_zero(on, plane->values, stage->nodes * sizeof(double));
   }
-  return false;
+  return plane->values;
 }
 
-static PetscErrorCode coarsen_on_star(Coarsening *job, int f, int g) {
-  const Place on = job->fine->place;
-  const int centre = point_along(job->coarse, 0, 0);
-  StarOperatorArgs args = {.fields = job->fine->shape.fields, .row_field = f, .column_field = g};
-  bool coupled[3];
-  transfer_axes(job->transfer, WEIGHTS_TRANSPOSED, job->with_walls, args.axis);
-  PetscCall(open_term(job, centre, f, g, &args.centre));
-  for (int a = 0; a < 3; a++) {
-    coupled[a] = is_present(job, point_along(job->fine, a, -1), f, g) ||
-                 is_present(job, point_along(job->fine, a, 1), f, g);
-    for (int end = 0; end < 2 && coupled[a]; end++)
-      PetscCall(open_term(job, point_along(job->coarse, a, 2 * end - 1), f, g, &args.side[a][end]));
+/* sum = centre + factor * sides */
+static PetscErrorCode add_sides(const Stencil *stencil, const StarPlanes *star, double factor,
+                                double *sum) {
+  StarSumArgs args = {.plane = {star->centre}, .factor = {star->centre != NULL}, .sum = sum};
+  const double *any = star->centre;
+  for (int side = 0; side < 6 && factor != 0; side++) {
+    args.plane[1 + side] = star->side[side / 2][side % 2];
+    args.factor[1 + side] = args.plane[1 + side] ? factor : 0;
+    any = any ? any : args.plane[1 + side];
   }
-  for (int turn = 0; turn < args.fields; turn++) {
-    args.fine_row_field = (f + turn) % args.fields;
-    args.fine = read_star(job->fine, args.fine_row_field, g);
-    args.fine.centre = fine_plane(job, job->fine->shape.points / 2, f, args.fine_row_field, g);
-    if (takes_from(job, f, args.fine_row_field))
-      PetscCall(launch_grid(on, &coarsen_star, job->transfer->work.size, &args));
-  }
-
-  for (int a = 0; a < 3; a++) {
-    for (int end = 0; end < 2 && coupled[a]; end++)
-      PetscCall(close_term(job, point_along(job->coarse, a, 2 * end - 1), f, g, args.side[a][end]));
-  }
-  return close_term(job, centre, f, g, args.centre);
-}
-
-static PetscErrorCode coarsen_on_box(Coarsening *job, int f, int g) {
-  const Place on = job->fine->place;
-  const StencilShape *shape = &job->fine->shape;
-  BoxOperatorArgs args = {.fields = shape->fields, .row_field = f};
-  const int points = (int)enclosing_box(shape, args.width);
-  transfer_axes(job->transfer, WEIGHTS_TRANSPOSED, job->with_walls, args.axis);
-  for (int p = 0; p < points; p++) {
-    PetscCall(open_term(job, p, f, g, &args.coarse[p]));
-    memory_zero(on, args.coarse[p], sizeof(double) * box_nodes(&job->transfer->work));
-  }
-  for (int h = 0; h < shape->fields; h++) {
-    args.fine_row_field = h;
-    args.points = 0;
-    for (int p = 0; p < shape->points && takes_from(job, f, h); p++) {
-      args.fine[args.points] = fine_plane(job, p, f, h, g);
-      for (int a = 0; a < 3; a++)
-        args.offset[args.points][a] = (signed char)shape->offset[p][a];
-      args.points += args.fine[args.points] != NULL;
-    }
-    if (args.points)
-      PetscCall(launch_grid(on, &coarsen_box, job->transfer->work.size, &args));
-  }
-  for (int p = 0; p < points; p++)
-    PetscCall(close_term(job, p, f, g, args.coarse[p]));
+  for (int p = 0; p < 7; p++)
+    args.plane[p] = args.plane[p] ? args.plane[p] : any;
+  if (any)
+    return launch(stencil->place, &sum_star, stencil->nodes, &args);
+  memory_zero(stencil->place, sum, stencil->nodes * sizeof *sum);
   return PETSC_SUCCESS;
 }
 
 /* Rows that pin a node, or mask an obstacle, come in any scale and sign. Added as they are to their
    neighbours' rows, they would not hold the coarse grid fixed. */
-static PetscErrorCode rescale_fixed(Coarsening *job, int f) {
-  DM grid = job->transfer->fine;
-  const Place on = job->fine->place;
-  FixedNodeArgs args = {.planes = read_star(job->fine, f, f)};
+static PetscErrorCode rescale_fixed(DM grid, const StarPlanes *star, double *centre) {
+  FixedNodeArgs args = {.planes = *star, .centre = centre};
   for (int a = 0; a < 3; a++) {
     const bool has_walls = grid->boundary[a] != DM_BOUNDARY_PERIODIC && grid->nodes[a] > 1;
     args.size[a] = grid->owned.size[a];
@@ -261,96 +90,219 @@ static PetscErrorCode rescale_fixed(Coarsening *job, int f) {
     args.wall[a][1] =
         has_walls && grid->owned.start[a] + args.size[a] == grid->nodes[a] ? args.size[a] - 1 : -1;
   }
-  double count = 0;
-  PetscCall(launch_reduction(on, &rescale_fixed_nodes, job->fine->nodes, &args, &count));
-  if (count == 0)
-    return PETSC_SUCCESS;
-  PetscCall(buffer_create(&job->diagonal, on, sizeof(double) * job->fine->nodes));
-  args.centre = buffer_write(&job->diagonal, on);
-  return launch_reduction(on, &rescale_fixed_nodes, job->fine->nodes, &args, &count);
+  return launch_grid(grid->place, &rescale_fixed_nodes, args.size, &args);
 }
 
-PetscErrorCode stencil_upwind(Mat A) {
-  Stencil *stencil = mat_stencil(A);
-  UpwindArgs args = {.points = stencil->shape.points};
-  for (int f = 0; f < stencil->shape.fields; f++) {
-    for (int p = 0; p < args.points; p++) {
-      args.plane[p] = buffer_update(&stencil->plane[term_of(stencil, p, f, f)], stencil->place);
-      for (int a = 0; a < 3; a++)
-        args.offset[p][a] = (signed char)stencil->shape.offset[p][a];
-    }
-    if (args.plane[args.points / 2])
-      PetscCall(launch(stencil->place, &upwind_couplings, stencil->nodes, &args));
-  }
-  return mat_stencil_changed(A);
-}
-
-static PetscErrorCode coarsen_pair(Coarsening *job, int f, int g) {
+/* Whether any rank has a term that the row sums of field f, or its centre, are made of. */
+static bool is_present(const Coarsening *job, int point, int f, bool whole_row) {
   bool present = false;
-  for (int p = 0; p < job->fine->shape.points; p++)
-    present |= is_present(job, p, f, g);
-  if (!present)
-    return PETSC_SUCCESS;
-  if (f == g && job->with_walls)
-    PetscCall(rescale_fixed(job, f));
-  PetscCall(job->transfer->lumps ? coarsen_on_star(job, f, g) : coarsen_on_box(job, f, g));
-  buffer_destroy(&job->diagonal);
-  return PETSC_SUCCESS;
+  for (int p = whole_row ? 0 : point; p < (whole_row ? job->fine->shape.points : point + 1); p++)
+    present |= job->present[stencil_term(job->fine, p, f, job->column)];
+  return present;
 }
 
-/* Finds the terms that any rank has, and whether all of them lie on a star of width 1. */
-static PetscErrorCode survey_terms(Mat A, int **present, bool *on_star) {
-  const Stencil *stencil = mat_stencil(A);
-  const int block = stencil->shape.fields * stencil->shape.fields;
-  const int terms = stencil->shape.points * block;
-  PetscCall(PetscMalloc1(terms, present));
-  for (int t = 0; t < terms; t++)
-    (*present)[t] = stencil->plane[t].bytes > 0;
-  PetscCall(comm_allreduce(A->object.comm, *present, terms, MPI_INT, MPI_MAX));
-  *on_star = true;
-  for (int t = 0; t < terms; t++) {
-    const int *offset = stencil->shape.offset[t / block];
-    *on_star &= !(*present)[t] || abs(offset[0]) + abs(offset[1]) + abs(offset[2]) <= 1;
+/* With lumping the row sums stand in for the centre, so they stay exact. */
+static PetscErrorCode load_planes(Coarsening *job, const int offset[3]) {
+  DM grid = job->transfer->fine;
+  Stage *stage = &job->stage[grid->dimension];
+  const int point = stencil_point(job->fine, offset);
+  const bool is_centre = point == job->fine->shape.points / 2;
+  const bool sums = is_centre && job->transfer->lumps;
+  for (int f = 0; f < grid->fields && point >= 0; f++) {
+    Plane *plane = &stage->plane[f];
+    const bool rescales = is_centre && job->with_walls && f == job->column;
+    *plane = (Plane){is_present(job, point, f, sums),
+                     (double *)stencil_read(job->fine, point, f, job->column)};
+    if (!plane->present || !(sums || rescales))
+      continue;
+    const StarPlanes star = stencil_star(job->fine, f, job->column);
+    plane->values = storage_of(stage, grid->place, f);
+    PetscCall(add_sides(job->fine, &star, sums, plane->values));
+    if (rescales)
+      PetscCall(rescale_fixed(grid, &star, plane->values));
   }
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode prepare_matrix(Transfer *transfer, Mat A, bool lumps, Mat *coarse) {
-  int width[3];
-  enclosing_box(&mat_stencil(A)->shape, width);
+/* Adds what the planes `from` of all fields give to the planes `to`. */
+static PetscErrorCode spread(Coarsening *job, int a, Weights weights, const Plane *from,
+                             Plane *to) {
+  Transfer *transfer = job->transfer;
+  Stage *stage = &job->stage[a];
+  const Place on = job->fine->place;
+  const int fields = transfer->fine->fields;
+  for (int f = 0; f < fields; f++) {
+    to[f].present |= from[f].present;
+    if (!from[f].values)
+      continue;
+    const double *base = to[f].values;
+    to[f].values = storage_of(stage, on, &to[f] - stage->plane);
+    PetscCall(transfer_weigh(transfer, a, weights, 1, from[f].values, base, to[f].values));
+  }
+  for (int h = 0; h < fields && job->with_walls; h++) {
+    for (int f = 0; f < fields && from[h].present; f++) {
+      if (!wall_takes(transfer, a, 0, f, h) && !wall_takes(transfer, a, 1, f, h))
+        continue;
+      to[f].present = true;
+      if (from[h].values)
+        PetscCall(transfer_take(transfer, a, weights, f, h, from[h].values,
+                                values_or_zeros(stage, on, &to[f])));
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+static bool reaches(const Coarsening *job, int a, int fine_offset, int coarse_offset) {
+  if (!job->transfer->axis[a].coarsens)
+    return fine_offset == coarse_offset;
+  return !job->transfer->lumps || !fine_offset == !coarse_offset;
+}
+
+/* Fills stage `a` from the fine planes whose offsets along the axes before it are those given. */
+static PetscErrorCode fill_stage(Coarsening *job, int a, int offset[3]) {
+  const int dimension = job->transfer->fine->dimension;
+  const int fields = job->fine->shape.fields;
+  Stage *stage = &job->stage[a];
+  PetscCall(PetscArrayzero(stage->plane, stage->count * fields));
+  if (a == dimension)
+    return load_planes(job, offset);
+  const int slices = stage->count / stage[1].count;
+  const int lowest = a == dimension - 1 ? job->slice : -job->width[a];
+  Weights weights = {job->transfer->lumps ? BY_LUMPING : BY_GALERKIN, .with_walls = job->with_walls,
+                     .fields = 1};
+  for (offset[a] = -job->width[a]; offset[a] <= job->width[a]; offset[a]++) {
+    bool is_filled = false;
+    for (int slice = 0; slice < slices; slice++) {
+      weights.fine_offset = offset[a];
+      weights.coarse_offset = lowest + slice;
+      if (!reaches(job, a, weights.fine_offset, weights.coarse_offset))
+        continue;
+      if (!is_filled)
+        PetscCall(fill_stage(job, a + 1, offset));
+      is_filled = true;
+      for (ptrdiff_t p = 0; p < stage[1].count; p++)
+        PetscCall(spread(job, a, weights, stage[1].plane + p * fields,
+                         stage->plane + (p * slices + slice) * fields));
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Lumping has left in the row sum what such a coupling lacks, as a coarse grid's own row would. */
+static PetscErrorCode keep_walls_eliminated(Coarsening *job, const int offset[3], int f,
+                                            double *work) {
+  Transfer *transfer = job->transfer;
+  const int a = offset[0] ? 0 : offset[1] ? 1 : 2;
+  const int end = offset[a] > 0;
+  if (!offset[a] || !transfer->axis[a].has_wall[end] || transfer->fine->owned.size[a] < 3)
+    return PETSC_SUCCESS;
+  const StarPlanes star = stencil_star(job->fine, f, job->column);
+  EliminatedArgs args = {transfer_face(transfer, a, end, 0), .inward = star.side[a][!end],
+                         .outward = star.side[a][end]};
+  if (!args.outward)
+    return PETSC_SUCCESS;
+  for (int b = 0; b < 3; b++)
+    args.coarse_stride[b] = box_stride(&transfer->work, b);
+  args.coarse = work + (end ? transfer->work.size[a] - 2 : 1) * args.coarse_stride[a];
+  return launch_grid(job->fine->place, &keep_eliminated, args.face.size, &args);
+}
+
+static PetscErrorCode store_slice(Coarsening *job) {
+  Transfer *transfer = job->transfer;
+  Stage *stage = &job->stage[0];
+  const Place on = job->fine->place;
+  const int fields = transfer->fine->fields;
+  for (int n = 0; n < stage->count * fields; n++) {
+    if (!stage->plane[n].present)
+      continue;
+    const int span = 2 * job->width[0] + 1;
+    int offset[3] = {n / fields % span - job->width[0], n / fields / span - job->width[1], 0};
+    offset[transfer->fine->dimension - 1] = job->slice;
+    double *work = values_or_zeros(stage, on, &stage->plane[n]);
+    if (transfer->lumps)
+      PetscCall(keep_walls_eliminated(job, offset, n % fields, work));
+    const int point = stencil_point(job->coarse, offset);
+    double *plane;
+    PetscCall(stencil_plane_write(
+        job->coarse, stencil_term(job->coarse, point, n % fields, job->column), on, &plane));
+    PetscCall(transfer_collect(transfer, transfer->plane_halo, 1, false, work, plane));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode coarsen_column(Coarsening *job) {
+  const int width = job->width[job->transfer->fine->dimension - 1];
+  for (job->slice = -width; job->slice <= width; job->slice++) {
+    PetscCall(fill_stage(job, 0, (int[]){0, 0, 0}));
+    PetscCall(store_slice(job));
+  }
+  for (int f = 0; f < job->fine->shape.fields && job->transfer->lumps; f++) {
+    const StarPlanes star = stencil_star(job->coarse, f, job->column);
+    if (star.centre)
+      PetscCall(add_sides(job->coarse, &star, -1, (double *)star.centre));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode coarsen(Coarsening *job) {
+  Transfer *transfer = job->transfer;
+  DM grid = transfer->fine;
+  job->stage[grid->dimension] =
+      (Stage){.count = 1, .nodes = job->with_walls ? job->fine->nodes : 0};
+  for (int a = grid->dimension - 1, count = 1; a >= 0; a--) {
+    const TransferAxis *axis = &transfer->axis[a];
+    count *= a == grid->dimension - 1 ? 1 : 2 * job->width[a] + 1;
+    job->stage[a] = (Stage){.count = count,
+                            .nodes = (size_t)axis->inner * transfer->work.size[a] * axis->layers};
+  }
+  for (Stage *stage = job->stage; stage <= job->stage + grid->dimension; stage++) {
+    const size_t planes = (size_t)stage->count * grid->fields;
+    PetscCall(PetscMalloc1(planes, &stage->plane));
+    PetscCall(buffer_create(&stage->memory, grid->place, planes * stage->nodes * sizeof(double)));
+  }
+  for (job->column = 0; job->column < grid->fields; job->column++)
+    PetscCall(coarsen_column(job));
+  return PETSC_SUCCESS;
+}
+
+static void release(Coarsening *job) {
+  for (int a = 0; a < 4; a++) {
+    buffer_destroy(&job->stage[a].memory);
+    (void)PetscFree(job->stage[a].plane);
+  }
+}
+
+PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, bool may_lump, Mat A,
+                                 Mat *coarse) {
+  LOG_EVENT("MatPtAP");
+  Transfer *transfer = interpolation->data;
+  __attribute__((cleanup(release)))
+  Coarsening job = {transfer, mat_stencil(A), .with_walls = restriction != NULL};
+  const StencilShape *shape = &job.fine->shape;
+  const int terms = stencil_terms(shape);
+  SCRATCH(int, present, terms);
+  for (int t = 0; t < terms; t++)
+    present[t] = job.fine->plane[t].bytes > 0;
+  PetscCall(comm_allreduce(A->object.comm, present, terms, MPI_INT, MPI_MAX));
+  bool lumps = may_lump;
+  for (int t = 0; t < terms; t++) {
+    const int *offset = shape->offset[t / (shape->fields * shape->fields)];
+    lumps &= !present[t] || abs(offset[0]) + abs(offset[1]) + abs(offset[2]) <= 1;
+  }
+  enclosing_box(shape, job.width);
   for (int a = 0; a < 3 && lumps; a++)
-    width[a] = PetscMin(width[a], 1);
+    job.width[a] = PetscMin(job.width[a], 1);
+
   if (*coarse && (lumps != transfer->lumps || !mat_stencil(*coarse)))
     PetscCall(MatDestroy(coarse));
   transfer->lumps = lumps;
+  const DMDAStencilType stencil = lumps ? DMDA_STENCIL_STAR : DMDA_STENCIL_BOX;
+  PetscCall(*coarse ? MatZeroEntries(*coarse)
+                    : dmda_create_stencil_matrix(transfer->coarse, stencil, job.width, coarse));
   if (!transfer->plane_halo)
     PetscCall(dmda_rim_halo(transfer->coarse, &transfer->work, 1, &transfer->plane_halo));
-  if (*coarse)
-    return MatZeroEntries(*coarse);
-  return dmda_create_stencil_matrix(transfer->coarse, lumps ? DMDA_STENCIL_STAR : DMDA_STENCIL_BOX,
-                                    width, coarse);
-}
-
-PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, Mat A, Mat *coarse) {
-  LOG_EVENT("MatPtAP");
-  Transfer *transfer = transfer_of(interpolation);
-  int *present = NULL;
-  bool on_star = false;
-  PetscCall(survey_terms(A, &present, &on_star));
-  PetscCall(prepare_matrix(transfer, A, restriction && on_star, coarse));
-  Coarsening job = {.transfer = transfer,
-                    .fine = mat_stencil(A),
-                    .coarse = mat_stencil(*coarse),
-                    .present = present,
-                    .with_walls = restriction != NULL};
-  if (!transfer_works_in_place(transfer))
-    PetscCall(
-        buffer_create(&job.scratch, A->place,
-                      sizeof(double) * job.coarse->shape.points * box_nodes(&transfer->work)));
-  const int fields = job.fine->shape.fields;
-  for (int pair = 0; pair < fields * fields; pair++)
-    PetscCall(coarsen_pair(&job, pair / fields, pair % fields));
-  buffer_destroy(&job.scratch);
-  PetscCall(PetscFree(present));
-  return restriction ? stencil_upwind(*coarse) : mat_stencil_changed(*coarse);
+  job.coarse = mat_stencil(*coarse);
+  job.present = present;
+  PetscCall(coarsen(&job));
+  return mat_stencil_changed(*coarse);
 }

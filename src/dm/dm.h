@@ -88,12 +88,9 @@ PetscInt dmda_axis_image(DM da, int axis, PetscInt position);
 PetscInt dmda_node_number(DM da, const PetscInt position[3]);
 void dmda_node_position(DM da, PetscInt number, PetscInt position[3]);
 
-/* Collective. A plan from an array over the owned box to one over any `box`, with `width` doubles
-   for each node. It leaves out the owned nodes themselves, and those with no image in the grid. */
-PetscErrorCode dmda_rim_halo(DM da, const Box *box, int width, Halo *halo);
-/* Copies the nodes that two boxes share, between arrays on side `on`. */
-PetscErrorCode box_copy(Place on, int width, const Box *from_box, const double *from,
-                        const Box *to_box, double *to);
+/* Moves the nodes that `part`, which lies in `from_box`, shares with `to_box`, on side `on`. */
+PetscErrorCode box_move(Place on, InsertMode mode, int width, const Box *part, const Box *from_box,
+                        const double *from, const Box *to_box, double *to);
 
 /* Collective. DMCreateMatrix() for a stencil other than the grid's own. */
 PetscErrorCode dmda_create_stencil_matrix(DM da, DMDAStencilType stencil, const int width[3],

@@ -86,42 +86,33 @@ PetscErrorCode dmda_rim_halo(DM da, const Box *box, int width, Halo *halo) {
   return create_rim_halo(da, box, (Selection){.reach = 3}, width, halo, NULL);
 }
 
-/* Moves the nodes that `part`, which lies in `from_box`, shares with `to_box`. */
-static PetscErrorCode move_within(Place on, InsertMode mode, int width, const Box *part,
-                                  const Box *from_box, const double *from, const Box *to_box,
-                                  double *to) {
-  PetscInt first[3];
-  int size[3];
-  for (int axis = 0; axis < 3; axis++) {
-    first[axis] = PetscMax(part->start[axis], to_box->start[axis]);
-    const PetscInt end =
-        PetscMin(part->start[axis] + part->size[axis], to_box->start[axis] + to_box->size[axis]);
-    if (end <= first[axis])
-      return PETSC_SUCCESS;
-    size[axis] = (int)(end - first[axis]);
-  }
-  size[0] *= width;
-  const ptrdiff_t from_line = (ptrdiff_t)from_box->size[0] * width;
-  const ptrdiff_t to_line = (ptrdiff_t)to_box->size[0] * width;
-  const BoxArgs args = {.from = from + box_index(from_box, first) * width,
-                        .to = to + box_index(to_box, first) * width,
-                        .from_stride = {from_line, from_line * from_box->size[1]},
-                        .to_stride = {to_line, to_line * to_box->size[1]},
-                        .operation = mode == MAX_VALUES   ? BOX_MAX
-                                     : mode == MIN_VALUES ? BOX_MIN
-                                                          : BOX_ADD};
-  log_work(on, 0, (mode == INSERT_VALUES ? 16.0 : 24.0) * size[0] * size[1] * size[2]);
-  return launch_grid(on, mode == INSERT_VALUES ? &box_insert : &box_combine, size, &args);
-}
-
-PetscErrorCode box_move(Place on, InsertMode mode, int width, const Box *from_box,
+PetscErrorCode box_move(Place on, InsertMode mode, int width, const Box *part, const Box *from_box,
                         const double *from, const Box *to_box, double *to) {
-  return move_within(on, mode, width, from_box, from_box, from, to_box, to);
-}
-
-PetscErrorCode box_copy(Place on, int width, const Box *from_box, const double *from,
-                        const Box *to_box, double *to) {
-  return box_move(on, INSERT_VALUES, width, from_box, from, to_box, to);
+  Box shared = box_overlap(part, to_box);
+  if (!box_nodes(&shared))
+    return PETSC_SUCCESS;
+  const BoxArgs args = {
+      .from = from + box_index(from_box, shared.start) * width,
+      .to = to + box_index(to_box, shared.start) * width,
+      .from_stride = {box_stride(from_box, 1) * width, box_stride(from_box, 2) * width},
+      .to_stride = {box_stride(to_box, 1) * width, box_stride(to_box, 2) * width},
+      .operation = mode == MAX_VALUES   ? BOX_MAX
+                   : mode == MIN_VALUES ? BOX_MIN
+                                        : BOX_ADD};
+  int *size = shared.size;
+  size[0] *= width;
+  /* Lines that follow each other in both arrays move as one. */
+  for (int axis = 1; axis < 3; axis++) {
+    if (args.from_stride[axis - 1] != size[0] || args.to_stride[axis - 1] != size[0])
+      break;
+    size[0] *= size[axis];
+    size[axis] = 1;
+  }
+  log_work(on, 0, (mode == INSERT_VALUES ? 16.0 : 24.0) * box_nodes(&shared));
+  if (mode != INSERT_VALUES || size[1] * size[2] > 1)
+    return launch_grid(on, mode == INSERT_VALUES ? &box_insert : &box_combine, size, &args);
+  memory_copy(on, args.to, on, args.from, size[0] * sizeof(double));
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode need_ghost_halo(DM da, bool from_local) {
@@ -140,7 +131,7 @@ PetscErrorCode dmda_fill_ghosted(DM da, Place on, InsertMode mode, const double 
                                  double *local) {
   PetscCall(need_ghost_halo(da, false));
   PetscCall(halo_begin(da->cache->ghost_halo[0], HALO_TO_COPIES, on, global));
-  PetscCall(box_move(on, mode, da->fields, &da->owned, global, &da->ghosted, local));
+  PetscCall(box_move(on, mode, da->fields, &da->owned, &da->owned, global, &da->ghosted, local));
   return halo_end(da->cache->ghost_halo[0], mode, local);
 }
 
@@ -179,10 +170,11 @@ PetscErrorCode DMLocalToGlobal(DM dm, Vec local, InsertMode mode, Vec global) {
   CHECK_VEC_WRITABLE(global);
   const double *from = vec_read(local, on);
   if (mode == INSERT_VALUES)
-    return box_copy(on, dm->fields, &dm->ghosted, from, &dm->owned, vec_write(global, on));
+    return box_move(on, mode, dm->fields, &dm->owned, &dm->ghosted, from, &dm->owned,
+                    vec_write(global, on));
   double *to = vec_update(global, on);
   PetscCall(halo_begin(dm->cache->ghost_halo[0], HALO_TO_OWNERS, on, from));
-  PetscCall(box_move(on, mode, dm->fields, &dm->ghosted, from, &dm->owned, to));
+  PetscCall(box_move(on, mode, dm->fields, &dm->owned, &dm->ghosted, from, &dm->owned, to));
   return halo_end(dm->cache->ghost_halo[0], mode, to);
 }
 
@@ -237,7 +229,7 @@ PetscErrorCode DMLocalToLocalBegin(DM dm, Vec from, InsertMode mode, Vec to) {
   PetscCall(halo_end(dm->cache->ghost_halo[1], mode, target));
   if (from != to || mode != INSERT_VALUES)
     PetscCall(
-        move_within(on, mode, dm->fields, &dm->owned, &dm->ghosted, source, &dm->ghosted, target));
+        box_move(on, mode, dm->fields, &dm->owned, &dm->ghosted, source, &dm->ghosted, target));
   return dm_update_begun(dm);
 }
 

@@ -4,7 +4,7 @@
 #include "comm/comm.h"
 #include "dm/dm.h"
 #include "mat/mat.h"
-#include <krillpoint.h>
+#include "mat/stencil/stencil.h"
 
 /* A vector that the DM lends. While it waits it holds no reference to the DM, which owns it. */
 typedef struct Spare {
@@ -48,9 +48,6 @@ struct DMCache {
 #define CHECK_DMDA(argument) PetscCall(dm_check_dmda(argument, #argument))
 PetscErrorCode dm_check_dmda(DM dm, const char *argument);
 
-/* Stores a result that the caller may not want. */
-#define GIVE(pointer, value) ((pointer) ? (void)(*(pointer) = (value)) : (void)0)
-
 /* The position in the grid of the n-th node of a box. */
 static inline void box_position(const Box *box, int n, PetscInt position[3]) {
   position[0] = box->start[0] + n % box->size[0];
@@ -62,6 +59,25 @@ static inline void box_position(const Box *box, int n, PetscInt position[3]) {
 static inline ptrdiff_t box_index(const Box *box, const PetscInt position[3]) {
   const ptrdiff_t line = (position[2] - box->start[2]) * box->size[1] + position[1] - box->start[1];
   return line * box->size[0] + position[0] - box->start[0];
+}
+
+/* The distance between neighbours along an axis. */
+static inline ptrdiff_t box_stride(const Box *box, int axis) {
+  return (ptrdiff_t)(axis > 0 ? box->size[0] : 1) * (axis > 1 ? box->size[1] : 1);
+}
+
+static inline Box box_overlap(const Box *a, const Box *b) {
+  Box box;
+  for (int axis = 0; axis < 3; axis++) {
+    const PetscInt end = PetscMin(a->start[axis] + a->size[axis], b->start[axis] + b->size[axis]);
+    box.start[axis] = PetscMax(a->start[axis], b->start[axis]);
+    box.size[axis] = (int)PetscMax(end - box.start[axis], 0);
+  }
+  return box;
+}
+
+static inline int stencil_term(const Stencil *stencil, int point, int f, int g) {
+  return (point * stencil->shape.fields + f) * stencil->shape.fields + g;
 }
 
 /* dm.c: a new DM, not set up, with the description, types and context of `from`. */
@@ -91,9 +107,9 @@ PetscErrorCode dmda_check_vec(DM da, Vec x, bool is_local, const char *argument)
    (source[0][i], source[1][j], source[2][k]), unless one of these is negative. */
 PetscErrorCode dmda_sample_halo(DM da, const int size[3], PetscInt *const source[3], int width,
                                 Halo *halo);
-/* box_copy() in any mode. */
-PetscErrorCode box_move(Place on, InsertMode mode, int width, const Box *from_box,
-                        const double *from, const Box *to_box, double *to);
+/* Collective. A plan from an array over the owned box to one over any `box`, with `width` doubles
+   for each node. It leaves out the owned nodes themselves, and those with no image in the grid. */
+PetscErrorCode dmda_rim_halo(DM da, const Box *box, int width, Halo *halo);
 /* DMGlobalToLocal() between arrays on side `on`. */
 PetscErrorCode dmda_fill_ghosted(DM da, Place on, InsertMode mode, const double *global,
                                  double *local);

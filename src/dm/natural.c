@@ -45,7 +45,7 @@ static PetscErrorCode reorder(DM da, HaloDirection direction, Vec from, InsertMo
   const double *source = vec_read(from, on);
   double *target = mode == INSERT_VALUES ? vec_write(to, on) : vec_update(to, on);
   if (dmda_is_natural(da)) {
-    PetscCall(box_move(on, mode, da->fields, &da->owned, source, &da->owned, target));
+    PetscCall(box_move(on, mode, da->fields, &da->owned, &da->owned, source, &da->owned, target));
   } else {
     PetscCall(need_natural_halo(da));
     PetscCall(halo_begin(da->cache->natural_halo, direction, on, source));

@@ -31,15 +31,17 @@ PetscErrorCode transfer_fit_restriction(Mat interpolation, Mat A, Mat *restricti
 
 /* Whether transfer_operator() can coarsen A. */
 bool transfer_takes_operator(Mat A);
-/* Collective. Makes or refills the operator on a grid from dmda_thin(). With no `restriction` it is
-   the Galerkin product. With one it is upwinded, fixed nodes hold it whatever their rows' scale,
-   and a narrow star stays a star. */
-PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, Mat A, Mat *coarse);
+/* Collective. Makes or refills R A P on a grid from dmda_thin(). With a `restriction`, fixed nodes
+   hold it whatever their rows' scale, and with `may_lump` too, a narrow star stays a star. */
+PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, bool may_lump, Mat A,
+                                 Mat *coarse);
 
 /* What a sample of a stencil matrix's rows shows. */
 typedef struct {
   double strength[3]; /* of the diffusion along each axis, in no particular unit */
+  double coupling;    /* the mean of two opposite couplings' sum */
   bool downwind;      /* somewhere flow outgrows it, so that Gauss-Seidel would diverge */
+  bool weak_walls;    /* rows that fix a value are far smaller than the others */
 } StencilSurvey;
 /* Collective. */
 PetscErrorCode stencil_survey(Mat A, StencilSurvey *survey);

@@ -1,49 +1,76 @@
 /* Kernels that move values and operators between a rank's fine box and its work box: the coarse
-   nodes that those fine nodes lie between, whoever owns them. */
+   nodes that those fine nodes lie between, whoever owns them. They act along one axis at a time,
+   and see an array as layers of nodes on that axis, each with `inner` values. */
 #pragma once
 
 #include <krillkernel.h>
-#include <stdbool.h>
 
-/* The run of fine nodes that contribute to one coarse node of an axis. */
-typedef struct {
-  int first;
-  int count;
-  int wall;      /* 0 or 1 if the coarse node is that end of the axis, else -1 */
-  int wall_node; /* the fine node there */
-} Support;
+enum { MOST_TERMS = 4, MOST_UPWIND_POINTS = 125 };
 
+/* to = base + alpha W from, where each of the `rows` of W weighs a run of nodes. */
 typedef struct {
-  int fine; /* nodes of the two boxes */
-  int work;
-  /* Of each fine node, in coarse nodes from the start of the work box. It goes on beyond the ends.
-   */
-  const double *position;
-  const int *neighbour; /* the coarse nodes below and above each fine node */
-  const Support *support;
-  const double *weight; /* `span` for each coarse node */
-  int span;
-  /* Scales what a wall's equation takes from its neighbours' equations:
-     [end][fine node of the face][its field][theirs]. NULL stands for the identity. */
-  const double *wall_share;
-} TransferAxis;
+  const double *from;
+  const double *base; /* NULL for zero; may be `to` */
+  double *to;
+  double alpha;
+  const int *first;     /* where each row's run starts in a layer of `from` */
+  const double *weight; /* [term][row] */
+  ptrdiff_t rows;
+  ptrdiff_t inner;
+  ptrdiff_t from_layer;
+} WeighArgs;
 
+/* By the number of terms. Along x a row is one value, and they run over rows by layers. Along y and
+   z they run over inner values by rows by layers. */
+extern const KrillKernel weigh_1_value, weigh_2_values, weigh_3_values, weigh_4_values;
+extern const KrillKernel weigh_1_line, weigh_2_lines, weigh_3_lines, weigh_4_lines;
+
+/* to += weight * share * from, over the inner nodes by the layers of one face. */
 typedef struct {
-  TransferAxis axis[3];
-  int fields;
   const double *from;
   double *to;
-  const double *base; /* for the last step of an interpolation: to = base + alpha * value */
-  double alpha;
-} GridTransferArgs;
+  const double *share;
+  double weight;
+  ptrdiff_t inner;
+  ptrdiff_t stride; /* between nodes */
+  ptrdiff_t from_layer;
+  ptrdiff_t to_layer;
+} TakeArgs;
 
-/* Interpolation in two steps: over fine x by work y by work z, then over all fine unknowns. */
-extern const KrillKernel interpolate_along_x;
-extern const KrillKernel interpolate_across_lines;
-/* Over the work box. */
-extern const KrillKernel restrict_to_work;
-/* Its transpose, wall shares included, over the fine box. */
-extern const KrillKernel restrict_transposed;
+extern const KrillKernel take_share;
+
+/* A face whose nodes may be coarse along some axes, where each stands for a fine node. */
+typedef struct {
+  int size[3];
+  ptrdiff_t stride[3];   /* of the fine box */
+  const int *nearest[3]; /* NULL along an axis that is fine */
+  ptrdiff_t wall;        /* the first fine node of the wall, and that of the next layer in */
+  ptrdiff_t inside;
+} Face;
+
+typedef struct {
+  Face face;
+  int same_field;
+  const double *given;  /* couples the wall's equation to a field on the next layer in */
+  const double *inward; /* these two couple that field to itself on the layers beside a node */
+  const double *outward;
+  double *share;
+  int *takes; /* is set if any share is not zero */
+} WallShareArgs;
+
+/* Over a face: what a wall's equation takes from that field's equation on the next layer. */
+extern const KrillKernel find_wall_share;
+
+typedef struct {
+  Face face;
+  const double *inward; /* the fine couplings */
+  const double *outward;
+  double *coarse; /* from the layer next to it on */
+  ptrdiff_t coarse_stride[3];
+} EliminatedArgs;
+
+/* Over a face: a coupling to a wall that the program eliminated stays so, unless flow enters. */
+extern const KrillKernel keep_eliminated;
 
 /* The planes of a star of width 1 for one pair of fields; NULL where there is none. */
 typedef struct {
@@ -51,80 +78,40 @@ typedef struct {
   const double *side[3][2];
 } StarPlanes;
 
+/* sum = the sum of factor * plane. It may be one of the planes. */
 typedef struct {
-  int size[3];
-  int axis;
-  int end;
-  int fields;
-  int wall_field;
-  int field;
-  const double *given;  /* couples the wall's equation to `field` on the next layer in */
-  const double *inward; /* these two couple `field` to itself on the layers beside a node */
-  const double *outward;
-  double *share;
-} WallShareArgs;
+  const double *plane[7];
+  double factor[7];
+  double *sum;
+} StarSumArgs;
 
-/* Over the nodes of one face of the fine box. Counts the shares that are not zero. */
-extern const KrillKernel find_wall_share;
-
-typedef struct {
-  TransferAxis axis[3];
-  int fields;
-  int row_field;
-  int fine_row_field; /* if it is another, its rows add to those at the walls */
-  int column_field;
-  StarPlanes fine;
-  double *centre;
-  double *side[3][2];
-} StarOperatorArgs;
-
-/* Over the work box: Galerkin along each coupling's own axis, and lumped across it. */
-extern const KrillKernel coarsen_star;
-
-enum { MAX_GALERKIN_POINTS = 125 };
-
-typedef struct {
-  TransferAxis axis[3];
-  int fields;
-  int row_field;
-  int fine_row_field; /* if it is another, its rows add to those at the walls */
-  int points;
-  const double *fine[MAX_GALERKIN_POINTS];
-  signed char offset[MAX_GALERKIN_POINTS][3];
-  int width[3];
-  double *coarse[MAX_GALERKIN_POINTS]; /* the whole box stencil, x fastest */
-} BoxOperatorArgs;
-
-/* Over the work box: the Galerkin product. */
-extern const KrillKernel coarsen_box;
-
-typedef struct {
-  int points;
-  double
-      *plane[MAX_GALERKIN_POINTS]; /* opposite points are as far from the two ends; may be NULL */
-  signed char offset[MAX_GALERKIN_POINTS][3];
-} UpwindArgs;
-
-/* Where flow outgrows diffusion, adds the least diffusion that gives opposite couplings one sign.
- */
-extern const KrillKernel upwind_couplings;
+extern const KrillKernel sum_star;
 
 typedef struct {
   int size[3];
   int wall[3][2]; /* the positions in the box of the grid's ends; -1 if the axis has none */
   StarPlanes planes;
-  double *centre; /* NULL to count only */
+  double *centre;
 } FixedNodeArgs;
 
-/* Copies the diagonal, but scales the rows that fix a value, away from the walls that do so, like
-   the rows that use it. Counts those rows. */
+/* Over the box: scales the rows that fix a value, away from the walls that do so, like the rows
+   that use it. */
 extern const KrillKernel rescale_fixed_nodes;
+
+typedef struct {
+  int points;
+  double *plane[MOST_UPWIND_POINTS]; /* opposite points are as far from the two ends; may be NULL */
+  signed char offset[MOST_UPWIND_POINTS][3];
+} UpwindArgs;
+
+/* Where flow outgrows diffusion, adds the least that gives opposite couplings one sign. */
+extern const KrillKernel upwind_couplings;
 
 typedef struct {
   StarPlanes planes;
   int step; /* between the nodes that are sampled */
-} StrengthArgs;
+} SurveyArgs;
 
-/* Sums each axis's share of the diffusion at a node, and counts the axes along which centred flow
-   outgrows it. */
-extern const KrillKernel sum_axis_strengths;
+/* Sums each axis's share of the diffusion at a node, and then these. */
+enum { DOWNWIND_AXES = 3, COUPLED_AXES, COUPLING_SIZE, FIXED_ROWS, FIXED_SIZE, SURVEY_SUMS };
+extern const KrillKernel survey_couplings;

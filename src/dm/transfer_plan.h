@@ -1,51 +1,93 @@
-/* The inside of a grid transfer, shared by transfer.c, coarse_grid.c and coarse_operator.c. */
+/* The inside of a grid transfer. It is a product of steps along one axis each: z, y and then x on
+   the way down. So in the step along an axis, those before it are fine and those after it coarse.
+ */
 #pragma once
 
+#include "dm/grid.h"
 #include "dm/transfer.h"
 #include "dm/transfer_kernels.h"
-#include "mat/mat.h"
+#include "mat/stencil/stencil.h"
 
-typedef enum { WEIGHTS_TRANSPOSED, WEIGHTS_SAMPLING, WEIGHT_KINDS } Weights;
+typedef enum {
+  BY_HATS,     /* linear interpolation, or its transpose */
+  BY_SAMPLES,  /* a coarse node's value, or a coarse cell's average */
+  BY_GALERKIN, /* a coupling's part in a coarse coupling */
+  BY_LUMPING   /* the same if the row is taken as its sum, plus couplings times differences */
+} WeightRule;
+
+/* Names the weights of a step. They are compared as bytes. */
+typedef struct {
+  WeightRule rule;
+  int upwards;
+  int with_walls; /* a wall's own node alone reaches it; transfer_take() adds the others */
+  int fields;     /* values for each node */
+  int fine_offset;
+  int coarse_offset;
+} Weights;
 
 typedef struct {
-  int margin; /* how far `position` goes on beyond the fine box */
-  int span;
-  Buffer position;
-  Buffer neighbour;
-  Buffer support;
-  Buffer weight[WEIGHT_KINDS];
-  Buffer wall_share;
-} AxisPlan;
+  bool coarsens;
+  bool has_wall[2]; /* here, at each end, with a layer next to it */
+  int margin;
+  /* Of each fine node, and of `margin` more at each end: in coarse nodes from the first of the work
+     box. A fine node takes 1 - |position - n| of each coarse node n nearby. */
+  double *position;
+  Buffer nearest; /* the fine node for each coarse one */
+  struct Band *bands;
+  int inner; /* nodes along the axes before this one, and layers along those after it */
+  int layers;
+  Buffer values; /* on the coarse side of the step */
+  Buffer share;  /* planes over the faces, by wall_term() */
+} TransferAxis;
 
 typedef struct {
   DM fine;
   DM coarse;
   Box work;
-  AxisPlan axis[3];
+  bool cell_centred;
+  int steps; /* the axes beyond are not coarsened */
+  TransferAxis axis[3];
   Halo halo;       /* from the coarse grid's owned nodes to the rest of the work box */
   Halo plane_halo; /* the same for one double a node; made on first use */
-  Buffer on_work;
-  Buffer on_lines; /* between the two steps of an interpolation */
-  int *takes;      /* [f][h]: whether, on any rank, walls of field f take from field h */
+  int *takes;      /* by axis and wall_term(): whether any rank has such a share */
+  Buffer found;    /* the memory of `takes` */
   bool lumps;      /* whether coarse operators stay on a star */
 } Transfer;
 
-/* Collective. `last_cell` is NULL between uniform grids, else as for dmda_thin(). */
-PetscErrorCode transfer_create(DM coarse, DM fine, const double *last_cell, Mat *interpolation);
-
-static inline Transfer *transfer_of(Mat interpolation) {
-  return interpolation->data;
+/* Numbers what field f's equations at one end of an axis take from those of field h. */
+static inline int wall_term(const Transfer *transfer, int end, int f, int h) {
+  return (end * transfer->fine->fields + f) * transfer->fine->fields + h;
 }
 
-/* What the kernels need of the three axes. */
-void transfer_axes(Transfer *transfer, Weights weights, bool with_walls, TransferAxis axis[3]);
-/* Whether the work box is the coarse grid's owned box, so that one array serves for both. */
-bool transfer_works_in_place(const Transfer *transfer);
-/* Collective. Sums what all ranks hold on their work boxes into `owned`. */
-PetscErrorCode transfer_collect(const Transfer *transfer, Halo halo, int width, const double *work,
-                                double *owned);
-/* The Mat for transfer_fit_restriction(). */
-PetscErrorCode transfer_create_restriction(Mat interpolation, Mat *restriction);
+static inline bool wall_takes(const Transfer *transfer, int a, int end, int f, int h) {
+  return transfer->takes[a * wall_term(transfer, 2, 0, 0) + wall_term(transfer, end, f, h)];
+}
 
 /* The cells of an axis: one fewer than its nodes, unless they are the cells or it is periodic. */
 PetscInt axis_cells(DM da, int axis, bool cell_centred);
+
+/* Collective. `last_cell` is NULL between uniform grids, else as for dmda_thin(). */
+PetscErrorCode transfer_plan(DM coarse, DM fine, const double *last_cell, Transfer **made);
+PetscErrorCode transfer_unplan(Transfer *transfer);
+
+/* The step along axis a: to = base + alpha W from. */
+PetscErrorCode transfer_weigh(Transfer *transfer, int a, Weights weights, double alpha,
+                              const double *from, const double *base, double *to);
+/* Adds what the walls of field f take from field h or, upwards, the transpose of that. The pointers
+   lead to those fields of the first node. */
+PetscErrorCode transfer_take(Transfer *transfer, int a, Weights weights, int f, int h,
+                             const double *from, double *to);
+/* Collective. Sums what all ranks hold on their work boxes into `owned`, or adds it to that. */
+PetscErrorCode transfer_collect(const Transfer *transfer, Halo halo, int width, bool add,
+                                const double *work, double *owned);
+
+/* survey.c: the face at one end of axis a, which is coarse from `first_coarse_axis` on. */
+Face transfer_face(Transfer *transfer, int a, int end, int first_coarse_axis);
+/* The point at an offset, or -1; and its plane where the stencil lives, or NULL. */
+int stencil_point(const Stencil *stencil, const int offset[3]);
+const double *stencil_read(Stencil *stencil, int point, int f, int g);
+StarPlanes stencil_star(Stencil *stencil, int f, int g);
+
+/* The matrices of transfer.c, whose data are a Transfer and an interpolation. */
+PetscErrorCode transfer_create(DM coarse, DM fine, const double *last_cell, Mat *interpolation);
+PetscErrorCode transfer_create_restriction(Mat interpolation, Mat *restriction);

@@ -57,15 +57,15 @@ static PetscErrorCode call_in_corner(SNES snes, DMDALocalInfo *info, DMDASNESFun
   Vec out;
   PetscCall(DMGetLocalVector(whole, &in));
   PetscCall(DMGetLocalVector(whole, &out));
-  PetscCall(box_copy(ON_HOST, da->fields, &da->ghosted, vec_read(x, ON_HOST), &whole->ghosted,
-                     vec_update(in, ON_HOST)));
-  PetscCall(box_copy(ON_HOST, da->fields, box, vec_read(f, ON_HOST), &whole->ghosted,
-                     vec_update(out, ON_HOST)));
+  PetscCall(box_move(ON_HOST, INSERT_VALUES, da->fields, &da->ghosted, &da->ghosted,
+                     vec_read(x, ON_HOST), &whole->ghosted, vec_update(in, ON_HOST)));
+  PetscCall(box_move(ON_HOST, INSERT_VALUES, da->fields, box, box, vec_read(f, ON_HOST),
+                     &whole->ghosted, vec_update(out, ON_HOST)));
   PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
   snes->outside_domain |= call_on_arrays(whole, info, function, context, in, out) != PETSC_SUCCESS;
   PetscCall(PetscPopErrorHandler());
-  PetscCall(box_copy(ON_HOST, da->fields, &whole->ghosted, vec_read(out, ON_HOST), box,
-                     vec_write(f, ON_HOST)));
+  PetscCall(box_move(ON_HOST, INSERT_VALUES, da->fields, &whole->ghosted, &whole->ghosted,
+                     vec_read(out, ON_HOST), box, vec_write(f, ON_HOST)));
   PetscCall(DMRestoreLocalVector(whole, &out));
   return DMRestoreLocalVector(whole, &in);
 }

@@ -20,7 +20,7 @@ typedef enum {
 typedef struct {
   Hierarchy hierarchy;
   Source source;
-  StencilSurvey survey;
+  StencilSurvey survey; /* of the finest level */
 } Multigrid;
 
 static bool wants_galerkin(const Hierarchy *mg) {
@@ -83,23 +83,41 @@ PetscErrorCode multigrid_foretell(PC pc) {
   return hierarchy_resize(pc, mg->foretold);
 }
 
+static bool has_option(PC pc, const char *name) {
+  PetscBool given = PETSC_FALSE;
+  (void)PetscOptionsHasName(NULL, pc->object.prefix, name, &given);
+  return given;
+}
+
+/* Whether the l-th grid from the top ends the levels. A small problem is solved directly, unless
+   the program expects a smoother. */
+static bool is_coarsest(PC pc, DM grid, int l) {
+  const Hierarchy *mg = pc->data;
+  if (mg->asked)
+    return l + 1 == mg->asked;
+  if (l + 1 == (mg->foretold ? mg->foretold : MAX_LEVELS))
+    return true;
+  if (unknowns_of(grid) > COARSEST_UNKNOWNS)
+    return false;
+  if (has_option(pc, "-mg_coarse_pc_type"))
+    return l > 0 && unknowns_of(grid) <= COARSEST_FOR_USERS_SOLVER;
+  return l > 0 ||
+         (!mg->foretold && mat_has_entries(pc->P) && !has_option(pc, "-mg_levels_pc_type") &&
+          !has_option(pc, "-mg_levels_ksp_type") && !has_option(pc, "-mg_levels_ksp_max_it"));
+}
+
 /* Lists the grids from the finest down, each with its interpolation from the next. */
 static PetscErrorCode find_grids(PC pc, DM grid[], Mat interpolation[], int *count) {
   const Multigrid *self = pc->data;
-  const Hierarchy *mg = &self->hierarchy;
   double strength[3] = {1, 1, 1};
   double last_cell[3] = {1, 1, 1};
-  PetscBool own_solver = PETSC_FALSE;
-  PetscCall(PetscOptionsHasName(NULL, pc->object.prefix, "-mg_coarse_pc_type", &own_solver));
-  const double coarsest = own_solver ? COARSEST_FOR_USERS_SOLVER : COARSEST_UNKNOWNS;
-  const int most = mg->asked ? mg->asked : mg->foretold ? mg->foretold : MAX_LEVELS;
-  if (mat_stencil(fine_matrix(pc)) && !mg->asked && self->source != FROM_CALLBACK)
+  if (mat_stencil(fine_matrix(pc)) && !self->hierarchy.asked)
     PetscCall(PetscArraycpy(strength, self->survey.strength, 3));
   PetscCall(object_assign(&grid[0], pc->dm));
-  for (*count = 1; *count < most; (*count)++) {
-    const int l = *count - 1;
+  for (int l = 0; grid[l]; l++) {
     bool axis[3];
-    if (!mg->asked && l > 0 && unknowns_of(grid[l]) <= coarsest)
+    *count = l + 1;
+    if (is_coarsest(pc, grid[l], l))
       break;
     if (self->source == FROM_CALLBACK) {
       PetscCall(dmda_halve(grid[l], &grid[l + 1]));
@@ -108,14 +126,11 @@ static PetscErrorCode find_grids(PC pc, DM grid[], Mat interpolation[], int *cou
     } else if (choose_axes(grid[l], strength, axis)) {
       PetscCall(dmda_thin(grid[l], axis, last_cell, &grid[l + 1], &interpolation[l]));
     }
-    if (!grid[l + 1])
-      break;
   }
   return PETSC_SUCCESS;
 }
 
-/* The levels come from a copy of a matrix that fits the grid's stencil but is not held as one, and
-   from an upwinded copy of one whose flow needs that. */
+/* The levels come from a copy of a matrix that fits the grid's stencil but is not held as one. */
 static PetscErrorCode study_matrix(PC pc) {
   Multigrid *self = pc->data;
   Mat *copy = &self->hierarchy.fine;
@@ -123,15 +138,10 @@ static PetscErrorCode study_matrix(PC pc) {
     PetscCall(MatCopy(pc->P, *copy, DIFFERENT_NONZERO_PATTERN));
   if (*copy && !mat_stencil(*copy))
     PetscCall(MatDestroy(copy));
-  if (self->source < FROM_GALERKIN || !mat_stencil(fine_matrix(pc)))
+  self->survey = (StencilSurvey){0};
+  if (self->source == FROM_TRANSFERS || !transfer_takes_operator(fine_matrix(pc)))
     return PETSC_SUCCESS;
-  PetscCall(stencil_survey(fine_matrix(pc), &self->survey));
-  if (self->source != FROM_STENCIL || !self->survey.downwind ||
-      !transfer_takes_operator(fine_matrix(pc)))
-    return PETSC_SUCCESS;
-  if (!*copy)
-    PetscCall(MatDuplicate(pc->P, MAT_COPY_VALUES, copy));
-  return stencil_upwind(*copy);
+  return stencil_survey(fine_matrix(pc), &self->survey);
 }
 
 static PetscErrorCode build_grids(PC pc) {
@@ -162,6 +172,16 @@ static PetscErrorCode build_grids(PC pc) {
   return PETSC_SUCCESS;
 }
 
+/* The transposed interpolation suits equations that are multiplied by the cell's volume. With
+   others, the couplings are weaker on a coarser grid than that would make them, by a power of the
+   spacing. */
+static int find_excess(const Level *fine, double coupling, double coarse_coupling) {
+  const int dimension = fine->grid->dimension;
+  const double ratio = pow(unknowns_of(fine->grid) / unknowns_of(fine[-1].grid), 1.0 / dimension);
+  const double powers = dimension - 2 - log(coarse_coupling / coupling) / log(ratio);
+  return coarse_coupling > 0 && powers > 0 ? (int)lround(fmin(powers, dimension) * log2(ratio)) : 0;
+}
+
 static PetscErrorCode rediscretize(PC pc, Level *fine, Mat A) {
   Level *coarse = fine - 1;
   Vec state = fine->grid == pc->dm ? pc->rediscretize.state : fine->state;
@@ -177,28 +197,21 @@ static PetscErrorCode rediscretize(PC pc, Level *fine, Mat A) {
 }
 
 static PetscErrorCode galerkin_product(Level *fine, Mat A, bool new_pattern) {
-  Level *coarse = fine - 1;
-  Mat R = fine->restriction ? fine->restriction : fine->interpolation;
-  Mat flipped[2] = {NULL, NULL};
+  Mat *product = &fine[-1].A;
   Mat P = fine->interpolation;
-  if (P->rows.global != A->rows.global) {
-    PetscCall(MatTranspose(P, MAT_INITIAL_MATRIX, &flipped[0]));
-    P = flipped[0];
-  }
-  const bool reuse = coarse->A && !new_pattern && !flipped[0] && R == fine->interpolation;
-  if (!reuse)
-    PetscCall(MatDestroy(&coarse->A));
-  if (R == fine->interpolation) {
-    PetscCall(MatPtAP(A, P, reuse ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, 1, &coarse->A));
-  } else {
-    PetscCall(MatMatMult(A, P, MAT_INITIAL_MATRIX, 1, &flipped[1]));
-    if (R->columns.global == A->rows.global)
-      PetscCall(MatMatMult(R, flipped[1], MAT_INITIAL_MATRIX, 1, &coarse->A));
-    else
-      PetscCall(MatTransposeMatMult(R, flipped[1], MAT_INITIAL_MATRIX, 1, &coarse->A));
-  }
-  PetscCall(MatDestroy(&flipped[0]));
-  return MatDestroy(&flipped[1]);
+  Mat R = fine->restriction == P ? NULL : fine->restriction;
+  TEMPORARY(Mat, flipped);
+  TEMPORARY(Mat, half);
+  if (P->rows.global != A->rows.global)
+    PetscCall(MatTranspose(P, MAT_INITIAL_MATRIX, &flipped));
+  if (new_pattern || flipped || R)
+    PetscCall(MatDestroy(product));
+  P = flipped ? flipped : P;
+  if (!R)
+    return MatPtAP(A, P, *product ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, 1, product);
+  PetscCall(MatMatMult(A, P, MAT_INITIAL_MATRIX, 1, &half));
+  return (R->columns.global == A->rows.global ? MatMatMult : MatTransposeMatMult)(
+      R, half, MAT_INITIAL_MATRIX, 1, product);
 }
 
 /* Notes whether the program has put operators of its own on the level's smoother. */
@@ -223,13 +236,30 @@ static PetscErrorCode build_operator(PC pc, int l, Mat A, bool new_pattern) {
   PetscCall(adopt_operator(coarse, wants_galerkin(&self->hierarchy)));
   if (coarse->own_operator)
     return PETSC_SUCCESS;
-  if (self->source == FROM_CALLBACK)
-    return rediscretize(pc, fine, A);
-  if (self->source == FROM_TRANSFERS || !transfer_takes_operator(A))
+  if (self->source == FROM_CALLBACK) {
+    PetscCall(rediscretize(pc, fine, A));
+  } else if (self->source == FROM_TRANSFERS || !transfer_takes_operator(A)) {
+    if (fine->grid)
+      PetscCall(MatDestroy(&fine->restriction));
     return galerkin_product(fine, A, new_pattern);
-  if (self->source == FROM_STENCIL)
-    PetscCall(transfer_fit_restriction(fine->interpolation, A, &fine->restriction));
-  return transfer_operator(fine->interpolation, fine->restriction, A, &coarse->A);
+  } else {
+    /* Added to their neighbours' rows, weak ones would not hold the walls of the coarse grids. */
+    const bool derives = self->source == FROM_STENCIL;
+    if (derives || self->survey.weak_walls || fine->restriction)
+      PetscCall(transfer_fit_restriction(fine->interpolation, A, &fine->restriction));
+    PetscCall(transfer_operator(fine->interpolation, fine->restriction, derives, A, &coarse->A));
+    if (derives)
+      return stencil_upwind(coarse->A);
+  }
+  StencilSurvey survey = {0};
+  if (transfer_takes_operator(coarse->A))
+    PetscCall(stencil_survey(coarse->A, &survey));
+  /* Only the finest grids resolve the coefficients well enough to be compared. */
+  if (self->source == FROM_CALLBACK)
+    fine->excess = l < self->hierarchy.count - 1
+                       ? fine[1].excess
+                       : find_excess(fine, self->survey.coupling, survey.coupling);
+  return survey.downwind ? stencil_upwind(coarse->A) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode reset(PC pc) {
@@ -246,6 +276,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   if (new_pattern || (built_on && built_on != pc->dm)) {
     PetscCall(reset(pc));
     PetscCall(choose_source(pc, &self->source));
+    self->survey = (StencilSurvey){0};
     if (self->source != FROM_TRANSFERS)
       PetscCall(build_grids(pc));
     else if (!mg->count)
@@ -253,8 +284,13 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   } else {
     PetscCall(study_matrix(pc));
   }
-  Level *top = &mg->level[mg->count - 1];
-  PetscCall(adopt_operator(top, false));
+  /* Where flow outgrows diffusion, the smoothers get an upwinded copy. */
+  if (self->survey.downwind && mg->count > 1) {
+    if (!mg->fine)
+      PetscCall(MatDuplicate(pc->P, MAT_COPY_VALUES, &mg->fine));
+    PetscCall(stencil_upwind(mg->fine));
+  }
+  PetscCall(adopt_operator(&mg->level[mg->count - 1], false));
   for (int l = mg->count - 1; l > 0; l--)
     PetscCall(
         build_operator(pc, l, l == mg->count - 1 ? fine_matrix(pc) : mg->level[l].A, new_pattern));

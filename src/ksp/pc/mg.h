@@ -18,7 +18,10 @@ typedef struct {
   Vec b;
   Vec x;
   Vec r;
-  char name[24];
+  bool own_vectors;         /* the program gave some of them */
+  PCMGResidualFn *residual; /* these two are the program's, or NULL */
+  Mat residual_matrix;
+  int excess; /* the restricted residual is 2 to this power too large */
   PetscLogEvent event;
   uint64_t given;    /* the id of the matrix that the smoother last got from us */
   bool own_operator; /* the program gave it another */

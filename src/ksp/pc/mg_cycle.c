@@ -29,7 +29,7 @@ static PetscErrorCode transfer(const Cycle *cycle, int l, bool down, Vec from, V
   Mat T = by_restriction ? level->restriction : level->interpolation;
   const bool square = T->rows.global == T->columns.global;
   const bool transposed = square ? down != by_restriction : T->rows.global != to->layout.global;
-  return mat_multiply_add(T, transposed, 1, from, base, to);
+  return mat_multiply_add(T, transposed, down ? ldexp(1, -level->excess) : 1, from, base, to);
 }
 
 static PetscErrorCode restrict_down(const Cycle *cycle, int l, Vec fine) {
@@ -65,19 +65,32 @@ static PetscErrorCode smooth(const Cycle *cycle, int l, bool up, bool zero_guess
                           (int)smoother->max_it, zero_guess);
 }
 
+static PetscErrorCode find_residual(const Cycle *cycle, int l) {
+  const Level *level = &cycle->level[l];
+  Mat A = level->residual_matrix ? level->residual_matrix : level->A;
+  if (level->residual && !cycle->transpose)
+    return level->residual(A, rhs_of(cycle, l), solution_of(cycle, l), level->r);
+  PetscCheck(!level->residual || level->residual == PCMGResidualDefault, cycle->pc->object.comm,
+             PETSC_ERR_SUP, "A transposed solve cannot use the function of PCMGSetResidual()");
+  return mat_multiply_add(level->A, cycle->transpose, -1, solution_of(cycle, l), rhs_of(cycle, l),
+                          level->r);
+}
+
 static PetscLogEvent enter_level(const Cycle *cycle, int l) {
-  return event_enter(&cycle->level[l].event, cycle->level[l].name);
+  char name[24];
+  if (!event_listener)
+    return -1;
+  (void)snprintf(name, sizeof name, "MG Level %d", l);
+  return event_enter(&cycle->level[l].event, name);
 }
 
 static PetscErrorCode descend(const Cycle *cycle, int l, bool zero_guess) {
   __attribute__((cleanup(event_leave), unused)) const PetscLogEvent event = enter_level(cycle, l);
   if (l == 0)
     return solve_level(cycle, 0, false, zero_guess);
-  const Level *level = &cycle->level[l];
   PetscCall(smooth(cycle, l, false, zero_guess));
-  PetscCall(mat_multiply_add(level->A, cycle->transpose, -1, solution_of(cycle, l),
-                             rhs_of(cycle, l), level->r));
-  return restrict_down(cycle, l, level->r);
+  PetscCall(find_residual(cycle, l));
+  return restrict_down(cycle, l, cycle->level[l].r);
 }
 
 static PetscErrorCode ascend(const Cycle *cycle, int l) {

@@ -56,8 +56,7 @@ PetscErrorCode PCMGGetLevels(PC pc, PetscInt *levels) {
 
 PetscErrorCode PCMGSetType(PC pc, PCMGType type) {
   CHECK_OBJECT(pc, pc_class);
-  PetscCheck((unsigned)type <= PC_MG_KASKADE, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "Argument type is not a PCMGType");
+  CHECK_ENUM(type, PC_MG_MULTIPLICATIVE, PC_MG_KASKADE);
   if (hierarchy_of(pc))
     hierarchy_of(pc)->type = type;
   return PETSC_SUCCESS;
@@ -72,8 +71,7 @@ PetscErrorCode PCMGGetType(PC pc, PCMGType *type) {
 
 PetscErrorCode PCMGSetCycleType(PC pc, PCMGCycleType cycle) {
   CHECK_OBJECT(pc, pc_class);
-  PetscCheck(cycle == PC_MG_CYCLE_V || cycle == PC_MG_CYCLE_W, pc->object.comm,
-             PETSC_ERR_ARG_OUTOFRANGE, "Argument cycle must be PC_MG_CYCLE_V or PC_MG_CYCLE_W");
+  CHECK_ENUM(cycle, PC_MG_CYCLE_V, PC_MG_CYCLE_W);
   if (hierarchy_of(pc))
     hierarchy_of(pc)->cycle = cycle;
   return PETSC_SUCCESS;
@@ -110,8 +108,7 @@ PetscErrorCode PCMGSetDistinctSmoothUp(PC pc) {
 
 PetscErrorCode PCMGSetGalerkin(PC pc, PCMGGalerkinType type) {
   CHECK_OBJECT(pc, pc_class);
-  PetscCheck((unsigned)type <= PC_MG_GALERKIN_EXTERNAL, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "Argument type is not a PCMGGalerkinType");
+  CHECK_ENUM(type, PC_MG_GALERKIN_BOTH, PC_MG_GALERKIN_EXTERNAL);
   if (!hierarchy_of(pc) || hierarchy_of(pc)->galerkin == type)
     return PETSC_SUCCESS;
   hierarchy_of(pc)->galerkin = type;
@@ -159,6 +156,40 @@ PetscErrorCode PCMGGetInterpolation(PC pc, PetscInt level, Mat *interpolation) {
 
 PetscErrorCode PCMGGetRestriction(PC pc, PetscInt level, Mat *restriction) {
   return get_transfer(pc, level, true, restriction);
+}
+
+static PetscErrorCode set_vector(PC pc, PetscInt number, size_t member, Vec v) {
+  Level *level = NULL;
+  PetscCall(find_level(pc, number, 0, &level));
+  CHECK_OBJECT(v, vec_class);
+  level->own_vectors = true;
+  pc->built.inner_done = false;
+  return object_assign((char *)level + member, v);
+}
+
+PetscErrorCode PCMGSetRhs(PC pc, PetscInt level, Vec b) {
+  return set_vector(pc, level, offsetof(Level, b), b);
+}
+
+PetscErrorCode PCMGSetX(PC pc, PetscInt level, Vec x) {
+  return set_vector(pc, level, offsetof(Level, x), x);
+}
+
+PetscErrorCode PCMGSetR(PC pc, PetscInt level, Vec r) {
+  return set_vector(pc, level, offsetof(Level, r), r);
+}
+
+PetscErrorCode PCMGResidualDefault(Mat A, Vec b, Vec x, Vec r) {
+  return MatResidual(A, b, x, r);
+}
+
+PetscErrorCode PCMGSetResidual(PC pc, PetscInt level, PCMGResidualFn *residual, Mat A) {
+  Level *found = NULL;
+  PetscCall(find_level(pc, level, 0, &found));
+  if (A)
+    CHECK_OBJECT(A, mat_class);
+  found->residual = residual ? residual : PCMGResidualDefault;
+  return object_assign(&found->residual_matrix, A);
 }
 
 PetscErrorCode PCMGGetSmoother(PC pc, PetscInt level, KSP *ksp) {

@@ -5,8 +5,6 @@
 #include "mat/mat.h"
 #include "sys/options.h"
 
-#include <stdio.h>
-
 enum { LARGEST_LONE_LEVEL_TO_FACTOR = 2000 };
 
 const char *const PCMGTypes[] = {"MULTIPLICATIVE", "ADDITIVE", "FULL", "KASKADE",
@@ -21,36 +19,45 @@ PetscErrorCode hierarchy_create(PC pc) {
   mg->cycle = PC_MG_CYCLE_V;
   mg->repeats = 1;
   mg->galerkin = PC_MG_GALERKIN_EXTERNAL;
-  for (int l = 0; l < MAX_LEVELS; l++) {
-    mg->level[l].event = -1;
-    (void)snprintf(mg->level[l].name, sizeof mg->level[l].name, "MG Level %d", l);
-  }
   return PETSC_SUCCESS;
+}
+
+static PetscErrorCode drop_vectors(Level *level) {
+  PetscCall(VecDestroy(&level->b));
+  PetscCall(VecDestroy(&level->x));
+  return VecDestroy(&level->r);
+}
+
+static PetscErrorCode drop_transfers(Level *level) {
+  level->excess = 0;
+  PetscCall(MatDestroy(&level->interpolation));
+  return MatDestroy(&level->restriction);
 }
 
 PetscErrorCode level_reset(Level *level) {
   PetscCall(MatDestroy(&level->A));
-  PetscCall(VecDestroy(&level->b));
-  PetscCall(VecDestroy(&level->x));
-  PetscCall(VecDestroy(&level->r));
   PetscCall(VecDestroy(&level->state));
-  if (level->grid) {
-    PetscCall(MatDestroy(&level->interpolation));
-    PetscCall(MatDestroy(&level->restriction));
-  }
+  if (!level->own_vectors)
+    PetscCall(drop_vectors(level));
+  if (level->grid)
+    PetscCall(drop_transfers(level));
   return DMDestroy(&level->grid);
 }
 
 PetscErrorCode hierarchy_resize(PC pc, int count) {
   Hierarchy *mg = pc->data;
-  for (Level *level = mg->level + count; level < mg->level + MAX_LEVELS; level++) {
+  /* The coarse solver may be there before any level is. */
+  for (Level *level = mg->level + count; level < mg->level + PetscMax(mg->count, 1); level++) {
     PetscCall(level_reset(level));
-    PetscCall(MatDestroy(&level->interpolation));
-    PetscCall(MatDestroy(&level->restriction));
+    PetscCall(drop_vectors(level));
+    PetscCall(drop_transfers(level));
+    PetscCall(MatDestroy(&level->residual_matrix));
     PetscCall(KSPDestroy(&level->smoother[0]));
     PetscCall(KSPDestroy(&level->smoother[1]));
-    level->configured[0] = level->configured[1] = level->own_operator = false;
+    *level = (Level){0};
   }
+  for (; mg->count < count; mg->count++)
+    mg->level[mg->count].event = -1;
   mg->count = count;
   return PETSC_SUCCESS;
 }
@@ -144,7 +151,11 @@ static PetscErrorCode prepare_solver(PC pc, int l, bool up, Mat P) {
   return pc->from_options ? KSPSetFromOptions(solver) : PETSC_SUCCESS;
 }
 
-static PetscErrorCode fit_vector(Mat A, Vec *v) {
+static PetscErrorCode fit_vector(const Level *level, Vec *v) {
+  Mat A = level->A;
+  if (*v && level->own_vectors)
+    return vec_check_layout(*v, "of PCMGSetRhs(), PCMGSetX() or PCMGSetR()", A, &A->rows,
+                            "the level's operator");
   if (*v && layout_equal(&(*v)->layout, &A->rows) && (*v)->place == A->vec_place)
     return PETSC_SUCCESS;
   PetscCall(VecDestroy(v));
@@ -174,14 +185,15 @@ PetscErrorCode hierarchy_connect(PC pc) {
     PetscCall(object_assign(&top->A, pc->use_A && !mg->fine ? pc->A : fine));
   for (int l = mg->count - 1; l >= 0; l--) {
     Level *level = &mg->level[l];
-    if (l > 0)
+    if (l > 0) {
       PetscCall(check_transfer(pc, l, level->interpolation));
-    if (l > 0 && level->restriction)
-      PetscCall(check_transfer(pc, l, level->restriction));
-    PetscCall(fit_vector(level->A, &level->r));
+      PetscCall(
+          check_transfer(pc, l, level->restriction ? level->restriction : level->interpolation));
+      PetscCall(fit_vector(level, &level->r));
+    }
     if (level != top) {
-      PetscCall(fit_vector(level->A, &level->b));
-      PetscCall(fit_vector(level->A, &level->x));
+      PetscCall(fit_vector(level, &level->b));
+      PetscCall(fit_vector(level, &level->x));
     }
     Mat P = level->own_operator ? level->smoother[0]->pc->P : level == top ? fine : level->A;
     level->given = P->object.id;
