@@ -30,13 +30,14 @@ StarPlanes stencil_star(Stencil *stencil, int f, int g) {
 
 PetscErrorCode stencil_survey(Mat A, StencilSurvey *survey) {
   Stencil *stencil = mat_stencil(A);
+  const int *size = stencil->shape.size;
   /* A step that shares a factor with the lines' length would sample the same few columns. */
   int step = stencil->nodes / SURVEYED_NODES + 1;
-  while (step > 1 && stencil->shape.size[0] % step == 0)
+  while (step > 1 && size[0] % step == 0)
     step++;
   double total[SURVEY_SUMS] = {0};
   for (int f = 0; f < stencil->shape.fields; f++) {
-    const SurveyArgs args = {stencil_star(stencil, f, f), step};
+    const SurveyArgs args = {stencil_star(stencil, f, f), {size[0], size[1], size[2]}, step};
     double sums[SURVEY_SUMS];
     PetscCall(
         launch_reduction(stencil->place, &survey_couplings, stencil->nodes / step, &args, sums));
@@ -47,6 +48,7 @@ PetscErrorCode stencil_survey(Mat A, StencilSurvey *survey) {
   const double coupling = total[COUPLING_SIZE] / fmax(total[COUPLED_AXES], 1);
   *survey = (StencilSurvey){{total[0], total[1], total[2]},
                             coupling,
+                            .flow = sqrt(sqrt(total[SKEWNESS] / fmax(total[COUPLED_AXES], 1))),
                             .downwind = total[DOWNWIND_AXES] > 0,
                             .weak_walls = total[FIXED_SIZE] < 0.05 * coupling * total[FIXED_ROWS]};
   return PETSC_SUCCESS;

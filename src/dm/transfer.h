@@ -40,6 +40,7 @@ PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, bool may_lu
 typedef struct {
   double strength[3]; /* of the diffusion along each axis, in no particular unit */
   double coupling;    /* the mean of two opposite couplings' sum */
+  double flow;        /* over diffusion, across a cell: a mean that favours the largest values */
   bool downwind;      /* somewhere flow outgrows it, so that Gauss-Seidel would diverge */
   bool weak_walls;    /* rows that fix a value are far smaller than the others */
 } StencilSurvey;

@@ -144,25 +144,31 @@ KRILL_KERNEL(upwind_couplings, UpwindArgs) {
 }
 
 KRILL_SUM_KERNEL(survey_couplings, SurveyArgs, SURVEY_SUMS) {
-  const double centre = plane_at(args->planes.centre, i * args->step);
-  const double sign = centre < 0 ? -1 : 1;
+  const int node = (int)i * args->step;
+  const double centre = plane_at(args->planes.centre, node);
+  const double sign = centre < 0 ? 1 : -1;
   bool fixed = true;
-  double strength[3];
-  double total = 0;
-  for (int a = 0; a < 3; a++) {
-    const double lower = -sign * plane_at(args->planes.side[a][0], i * args->step);
-    const double upper = -sign * plane_at(args->planes.side[a][1], i * args->step);
+  double strength[3] = {0, 0, 0};
+  for (int a = 0, stride = 1; a < 3; stride *= args->size[a++]) {
+    const double lower = sign * plane_at(args->planes.side[a][0], node);
+    const double upper = sign * plane_at(args->planes.side[a][1], node);
+    if (lower == 0 && upper == 0)
+      continue;
+    fixed = false;
     strength[a] = fabs(lower) < fabs(upper) ? fabs(lower) : fabs(upper);
-    total += strength[a];
-    fixed &= lower == 0 && upper == 0;
     KRILL_RESULT(DOWNWIND_AXES) +=
         lower + upper >= 0 && fabs(lower - upper) > 1.02 * (lower + upper);
     KRILL_RESULT(COUPLED_AXES) += strength[a] > 0;
     KRILL_RESULT(COUPLING_SIZE) += strength[a] > 0 ? fabs(lower + upper) : 0;
+    if (strength[a] == 0 || node / stride % args->size[a] == args->size[a] - 1)
+      continue;
+    const double back = sign * plane_at(args->planes.side[a][0], node + stride);
+    const double skew = back == 0 ? 0 : (upper - back) / (fabs(upper) + fabs(back));
+    KRILL_RESULT(SKEWNESS) += skew * skew * skew * skew;
   }
   KRILL_RESULT(FIXED_ROWS) += fixed;
   KRILL_RESULT(FIXED_SIZE) += fixed ? fabs(centre) : 0;
-  const double scale = total > 0 ? 1 / total : 0;
+  const double total = strength[0] + strength[1] + strength[2];
   for (int a = 0; a < 3; a++)
-    KRILL_RESULT(a) += scale * strength[a];
+    KRILL_RESULT(a) += total > 0 ? strength[a] / total : 0;
 }

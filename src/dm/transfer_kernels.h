@@ -109,9 +109,18 @@ extern const KrillKernel upwind_couplings;
 
 typedef struct {
   StarPlanes planes;
+  int size[3];
   int step; /* between the nodes that are sampled */
 } SurveyArgs;
 
 /* Sums each axis's share of the diffusion at a node, and then these. */
-enum { DOWNWIND_AXES = 3, COUPLED_AXES, COUPLING_SIZE, FIXED_ROWS, FIXED_SIZE, SURVEY_SUMS };
+enum {
+  DOWNWIND_AXES = 3,
+  COUPLED_AXES,
+  COUPLING_SIZE,
+  FIXED_ROWS,
+  FIXED_SIZE,
+  SKEWNESS,
+  SURVEY_SUMS
+};
 extern const KrillKernel survey_couplings;

@@ -174,12 +174,20 @@ static PetscErrorCode build_grids(PC pc) {
 
 /* The transposed interpolation suits equations that are multiplied by the cell's volume. With
    others, the couplings are weaker on a coarser grid than that would make them, by a power of the
-   spacing. */
-static int find_excess(const Level *fine, double coupling, double coarse_coupling) {
+   spacing. Only the finest grids resolve the coefficients well enough to be compared. */
+static PetscErrorCode find_excess(PC pc, Level *fine) {
+  const double coupling = ((Multigrid *)pc->data)->survey.coupling;
+  StencilSurvey coarse = {0};
+  fine->excess = fine->grid == pc->dm ? 0 : fine[1].excess;
+  if (fine->grid == pc->dm && mat_stencil(fine[-1].A))
+    PetscCall(stencil_survey(fine[-1].A, &coarse));
   const int dimension = fine->grid->dimension;
   const double ratio = pow(unknowns_of(fine->grid) / unknowns_of(fine[-1].grid), 1.0 / dimension);
-  const double powers = dimension - 2 - log(coarse_coupling / coupling) / log(ratio);
-  return coarse_coupling > 0 && powers > 0 ? (int)lround(fmin(powers, dimension) * log2(ratio)) : 0;
+  if (coarse.coupling > 0 && coupling > 0) {
+    const double power = dimension - 2 - log(coarse.coupling / coupling) / log(ratio);
+    fine->excess = (int)lround(PetscClipInterval(power, 0, dimension) * log2(ratio));
+  }
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode rediscretize(PC pc, Level *fine, Mat A) {
@@ -193,7 +201,9 @@ static PetscErrorCode rediscretize(PC pc, Level *fine, Mat A) {
     PetscCall(transfer_sample(fine->interpolation, state, coarse->state));
   if (!coarse->A)
     PetscCall(DMCreateMatrix(coarse->grid, &coarse->A));
-  return pc->rediscretize.build(pc->rediscretize.context, coarse->grid, coarse->state, coarse->A);
+  PetscCall(
+      pc->rediscretize.build(pc->rediscretize.context, coarse->grid, coarse->state, coarse->A));
+  return find_excess(pc, fine);
 }
 
 static PetscErrorCode galerkin_product(Level *fine, Mat A, bool new_pattern) {
@@ -248,18 +258,10 @@ static PetscErrorCode build_operator(PC pc, int l, Mat A, bool new_pattern) {
     if (derives || self->survey.weak_walls || fine->restriction)
       PetscCall(transfer_fit_restriction(fine->interpolation, A, &fine->restriction));
     PetscCall(transfer_operator(fine->interpolation, fine->restriction, derives, A, &coarse->A));
-    if (derives)
-      return stencil_upwind(coarse->A);
   }
-  StencilSurvey survey = {0};
-  if (transfer_takes_operator(coarse->A))
-    PetscCall(stencil_survey(coarse->A, &survey));
-  /* Only the finest grids resolve the coefficients well enough to be compared. */
-  if (self->source == FROM_CALLBACK)
-    fine->excess = l < self->hierarchy.count - 1
-                       ? fine[1].excess
-                       : find_excess(fine, self->survey.coupling, survey.coupling);
-  return survey.downwind ? stencil_upwind(coarse->A) : PETSC_SUCCESS;
+  const bool may_flow =
+      self->source == FROM_STENCIL || ldexp(self->survey.flow, self->hierarchy.count - l) > 0.5;
+  return may_flow && transfer_takes_operator(coarse->A) ? stencil_upwind(coarse->A) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode reset(PC pc) {
