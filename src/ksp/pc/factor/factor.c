@@ -1,5 +1,6 @@
 /* The settings of the factorising preconditioners, and their other common parts. */
 #include "ksp/pc/factor/factor.h"
+#include "ksp/pc/factor/pattern.h"
 #include "sys/options.h"
 #include <float.h>
 
@@ -225,9 +226,7 @@ int first_row_not_finite(const Csr *A) {
 }
 
 void factor_fail(PC pc, const Csr *A, int local_row, PetscInt row) {
-  double sum = 0;
-  for (int k = A->start[local_row]; k < A->start[local_row + 1]; k++)
-    sum += fabs(A->value[k]);
+  const double sum = row_magnitude(A, local_row);
   const char *advice = pc->method->direct
                            ? "the matrix is singular; attach its null space with MatSetNullSpace, "
                              "or try -pc_factor_shift_type nonzero or -pc_type svd"
@@ -249,25 +248,23 @@ PetscErrorCode block_inverse_apply(PC pc, BlockInverse *inverse, bool transpose,
   double *x = vec_write(z, on);
   if (inverse->stencil && !transpose)
     stencil_factor_solve(inverse->stencil, b, x);
-  else if (inverse->triangles[transpose])
-    PetscCall(triangles_solve(inverse->triangles[transpose], b, x));
-  else /* the transpose, which was built late, has failed */
-    memory_zero(on, x, z->layout.local * sizeof(double));
+  else if (inverse->triangles[transpose].ready)
+    PetscCall(triangles_solve(&inverse->triangles[transpose], b, x));
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode block_inverse_clear(BlockInverse *inverse, bool keep_stencil) {
-  if (inverse->stencil && !keep_stencil)
+PetscErrorCode block_inverse_clear(BlockInverse *inverse, bool refill) {
+  if (inverse->stencil && !refill)
     PetscCall(stencil_factor_destroy(&inverse->stencil));
-  PetscCall(triangles_destroy(&inverse->triangles[0]));
-  return triangles_destroy(&inverse->triangles[1]);
+  PetscCall(triangles_clear(&inverse->triangles[0], refill));
+  return triangles_clear(&inverse->triangles[1], false);
 }
 
 PetscErrorCode block_inverse_view(const BlockInverse *inverse, PetscViewer viewer) {
-  if (!inverse->stencil && !inverse->triangles[0])
+  if (!inverse->stencil && !inverse->triangles[0].ready)
     return PETSC_SUCCESS;
   const bool rounded = inverse->stencil ? stencil_factor_is_rounded(inverse->stencil)
-                                        : triangles_are_rounded(inverse->triangles[0]);
+                                        : inverse->triangles[0].factors.single;
   return PetscViewerASCIIPrintf(viewer, "stored as %s in %s precision\n",
                                 inverse->stencil ? "a stencil" : "sparse rows",
                                 rounded ? "single" : "double");

@@ -58,6 +58,6 @@ typedef struct {
 } BlockInverse;
 
 PetscErrorCode block_inverse_apply(PC pc, BlockInverse *inverse, bool transpose, Vec r, Vec z);
-/* Frees the triangles and, unless it is to be refilled, the stencil's factor. */
-PetscErrorCode block_inverse_clear(BlockInverse *inverse, bool keep_stencil);
+/* With `refill`, it keeps the memory that new values can use. */
+PetscErrorCode block_inverse_clear(BlockInverse *inverse, bool refill);
 PetscErrorCode block_inverse_view(const BlockInverse *inverse, PetscViewer viewer);

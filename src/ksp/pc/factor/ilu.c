@@ -1,50 +1,38 @@
 /* ilu and icc: incomplete factorisation, with levels of fill, of each rank's diagonal block. */
-#include "ksp/pc/factor/elimination.h"
 #include "ksp/pc/factor/factor.h"
+#include "ksp/pc/factor/pattern.h"
 
-/* In place of a block size: it is still to be found, or blocks are not wanted. */
-enum { UNKNOWN_SIZE = 0, BY_POINTS = -1 };
+/* What is kept of a factorisation while only the values change. */
+typedef struct {
+  int size;    /* of the blocks; 0 until the plan is made */
+  Csr pattern; /* of the factors; zeroed if it is that of the matrix */
+} Plan;
 
 typedef struct {
   FactorSettings settings;
   BlockInverse inverse;
-  int *order;  /* NULL for the natural ordering */
-  int size;    /* of the blocks of `pattern` */
-  Csr pattern; /* of the factors */
+  int *order; /* NULL for the natural ordering */
+  Plan plan;
   double shift;
 } Ilu;
 
 /* The symmetric matrix that has A's upper triangle. */
 static PetscErrorCode mirror_upper(const Csr *A, Csr *S) {
-  int *next;
-  PetscCall(PetscCalloc1(A->rows, &next));
-  size_t entries = 0;
-  for (int i = 0; i < A->rows; i++) {
-    for (int k = A->start[i + 1] - 1; k >= A->start[i] && A->column[k] >= i; k--) {
-      next[i]++;
-      next[A->column[k]] += A->column[k] > i;
-    }
-    entries += next[i];
-  }
-  PetscCall(csr_create(A->rows, A->rows, entries, S));
-  for (int i = 0; i < A->rows; i++) {
-    S->start[i + 1] = S->start[i] + next[i];
-    next[i] = S->start[i];
-  }
-  for (int i = 0; i < A->rows; i++) {
+  Csr upper;
+  Csr lower;
+  PetscCall(csr_create(A->rows, A->rows, csr_entries(A), &upper));
+  for (int i = 0, next = 0; i < A->rows; i++) {
     for (int k = A->start[i]; k < A->start[i + 1]; k++) {
-      const int j = A->column[k];
-      if (j >= i) {
-        S->column[next[i]] = j;
-        S->value[next[i]++] = A->value[k];
-      }
-      if (j > i) {
-        S->column[next[j]] = i;
-        S->value[next[j]++] = A->value[k];
-      }
+      upper.column[next] = A->column[k];
+      upper.value[next] = A->column[k] == i ? A->value[k] / 2 : A->value[k];
+      next += A->column[k] >= i;
     }
+    upper.start[i + 1] = next;
   }
-  return PetscFree(next);
+  PetscCall(csr_transpose(&upper, &lower));
+  PetscCall(csr_add(&lower, 1, &upper, S));
+  PetscCall(csr_destroy(&lower));
+  return csr_destroy(&upper);
 }
 
 /* Points *A at the matrix to be factorised: P's block itself, or else `copy`. */
@@ -54,7 +42,10 @@ static PetscErrorCode prepare(PC pc, bool transpose, Csr *copy, const Csr **A) {
   PetscCall(mat_get_csr(pc->P, &csr));
   *A = &csr->diagonal;
   *copy = (Csr){0};
-  if (transpose || (pc->method == &pc_icc && pc->P->symmetric != PETSC_BOOL3_TRUE)) {
+  bool as_it_is = !transpose;
+  if (pc->method == &pc_icc && pc->P->symmetric != PETSC_BOOL3_TRUE)
+    PetscCall(test_symmetry(*A, &as_it_is));
+  if (!as_it_is) {
     PetscCall(transpose ? csr_transpose(*A, copy) : mirror_upper(*A, copy));
     *A = copy;
   }
@@ -72,105 +63,111 @@ static PetscErrorCode prepare(PC pc, bool transpose, Csr *copy, const Csr **A) {
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode make_plan(const Csr *A, int largest_size, PetscInt levels, Plan *plan) {
+  LOG_EVENT("MatILUFactorSym");
+  PetscCall(csr_destroy(&plan->pattern));
+  plan->size = largest_size;
+  while (!has_full_blocks(A, plan->size))
+    plan->size--;
+  if (plan->size > 1)
+    PetscCall(block_pattern(A, plan->size, plan->size, &plan->pattern));
+  if (levels == 0)
+    return PETSC_SUCCESS;
+  Csr blocks = plan->pattern;
+  PetscCall(
+      fill_pattern(plan->size > 1 ? &blocks : A, (int)PetscMin(levels, A->rows), &plan->pattern));
+  return csr_destroy(&blocks);
+}
+
 /* Manteuffel's remedy: shifts by a fraction of what would make A diagonally dominant. ilu seeks
    the least fraction by bisection, and icc takes the first that works, as in PETSc. */
-static PetscErrorCode shift_until_positive(PC pc, const Csr *A, Elimination *how, Factors *F,
-                                           int *bad_row) {
-  double top = 0;
+static PetscErrorCode shift_until_positive(PC pc, const Csr *A, const Csr *pattern,
+                                           Elimination *how, Factors *F, int *bad_row) {
+  double low = 0;
+  double high = 0;
   for (int i = 0; i < A->rows; i++) {
     double lack = 0;
     for (int k = A->start[i]; k < A->start[i + 1]; k++) {
       const double size = fabs(A->value[k]);
       lack += (A->column[k] == i ? -A->value[k] : size) + 4 * how->tolerance * size;
     }
-    top = fmax(top, 1.1 * lack);
+    high = fmax(high, 1.1 * lack);
   }
-  double low = 0;
-  double high = top;
   for (int step = 0; step < 5; step++) {
     how->shift = (low + high) / 2;
-    PetscCall(factors_compute(A, how, F, bad_row));
+    PetscCall(factors_compute(A, 1, pattern, how, F, bad_row));
     if (*bad_row < 0 && pc->method == &pc_icc)
       return PETSC_SUCCESS;
     *(*bad_row < 0 ? &high : &low) = how->shift;
   }
   how->shift = high;
-  return *bad_row < 0 ? PETSC_SUCCESS : factors_compute(A, how, F, bad_row);
+  return *bad_row < 0 ? PETSC_SUCCESS : factors_compute(A, 1, pattern, how, F, bad_row);
 }
 
-static PetscErrorCode shift_until_nonzero(const Csr *A, Elimination *how, Factors *F,
-                                          int *bad_row) {
+static PetscErrorCode shift_until_nonzero(const Csr *A, const Csr *pattern, Elimination *how,
+                                          Factors *F, int *bad_row) {
   for (int step = 0; step < 100 && *bad_row >= 0; step++) {
-    double limit = 0;
-    for (int k = A->start[*bad_row]; k < A->start[*bad_row + 1]; k++)
-      limit += how->tolerance * fabs(A->value[k]);
+    const double limit = how->tolerance * row_magnitude(A, *bad_row);
     how->shift = fmax(2 * how->shift, fmax(how->amount, limit));
-    PetscCall(factors_compute(A, how, F, bad_row));
+    PetscCall(factors_compute(A, 1, pattern, how, F, bad_row));
   }
   return PETSC_SUCCESS;
 }
 
-/* Makes the pattern, unless *size says that it is there, and F, whose values are NULL on failure.
-   Bad pivots are dealt with by points. */
-static PetscErrorCode factorise(PC pc, const Csr *A, int *size, Csr *pattern, Factors *F) {
+/* Makes F, or fails the PC. Bad pivots are dealt with by points. */
+static PetscErrorCode eliminate(PC pc, const Csr *A, Plan *plan, Factors *F) {
+  LOG_EVENT("MatLUFactorNum");
   Ilu *ilu = pc->data;
   const FactorSettings *settings = &ilu->settings;
-  const int levels = (int)PetscMin(settings->levels, A->rows);
-  if (*size == UNKNOWN_SIZE || *size == BY_POINTS) {
-    LOG_EVENT("MatILUFactorSym");
-    *size = *size == BY_POINTS ? 1 : full_block_size(A);
-    PetscCall(fill_pattern(A, *size, levels, pattern));
-  }
   Elimination how = {.eliminate = true,
+                     .weight = {1, 1, 1},
+                     .may_round = !pc->only_double && pc->P->place == ON_HOST,
                      .shift_type = settings->shift_type,
                      .tolerance = settings->zero_pivot,
                      .amount = settings->shift_amount};
   int bad_row;
-  {
-    LOG_EVENT("MatLUFactorNum");
-    PetscCall(factors_create(A, *size, pattern, F));
-    PetscCall(factors_compute(A, &how, F, &bad_row));
-    if (bad_row >= 0 && *size == 1 && how.shift_type == MAT_SHIFT_POSITIVE_DEFINITE)
-      PetscCall(shift_until_positive(pc, A, &how, F, &bad_row));
-    if (bad_row >= 0 && *size == 1 && how.shift_type == MAT_SHIFT_NONZERO)
-      PetscCall(shift_until_nonzero(A, &how, F, &bad_row));
+  PetscCall(factors_compute(A, plan->size, &plan->pattern, &how, F, &bad_row));
+  if (bad_row >= 0 && plan->size > 1) {
+    PetscCall(make_plan(A, 1, settings->levels, plan));
+    PetscCall(factors_compute(A, 1, &plan->pattern, &how, F, &bad_row));
   }
+  if (bad_row >= 0 && how.shift_type == MAT_SHIFT_POSITIVE_DEFINITE)
+    PetscCall(shift_until_positive(pc, A, &plan->pattern, &how, F, &bad_row));
+  if (how.shift_type == MAT_SHIFT_NONZERO)
+    PetscCall(shift_until_nonzero(A, &plan->pattern, &how, F, &bad_row));
   ilu->shift = how.shift;
-  if (bad_row < 0)
-    return PETSC_SUCCESS;
-  PetscCall(PetscFree(F->value));
-  if (*size == 1) {
+  if (bad_row >= 0)
     factor_fail(pc, A, bad_row, pc->P->rows.first + (ilu->order ? ilu->order[bad_row] : bad_row));
-    return PETSC_SUCCESS;
-  }
-  *size = BY_POINTS;
-  PetscCall(csr_destroy(pattern));
-  return factorise(pc, A, size, pattern, F);
+  return PETSC_SUCCESS;
 }
 
-static PetscErrorCode build(PC pc, bool transpose) {
-  Ilu *ilu = pc->data;
+/* Without a plan to keep, it makes one for this call alone. */
+static PetscErrorCode factorise(PC pc, bool transpose, int largest_size, Plan *kept, Factors *F) {
+  const Ilu *ilu = pc->data;
+  Plan own = {0};
+  Plan *plan = kept ? kept : &own;
   Csr copy;
   const Csr *A;
-  Factors F;
-  int size = UNKNOWN_SIZE;
-  Csr pattern = {0};
   PetscCall(prepare(pc, transpose, &copy, &A));
-  PetscCall(transpose ? factorise(pc, A, &size, &pattern, &F)
-                      : factorise(pc, A, &ilu->size, &ilu->pattern, &F));
-  if (F.value)
-    PetscCall(triangles_create(&F, ilu->order, pc->P->place, !pc->only_double,
-                               &ilu->inverse.triangles[transpose]));
-  PetscCall(PetscFree(F.value));
-  PetscCall(csr_destroy(&pattern));
+  if (!plan->size)
+    PetscCall(make_plan(A, largest_size, ilu->settings.levels, plan));
+  PetscCall(eliminate(pc, A, plan, F));
+  PetscCall(csr_destroy(&own.pattern));
   PetscCall(csr_destroy(&copy));
   return mat_release_csr(pc->P);
 }
 
+static PetscErrorCode build(PC pc, bool transpose) {
+  Ilu *ilu = pc->data;
+  Triangles *T = &ilu->inverse.triangles[transpose];
+  PetscCall(factorise(pc, transpose, LARGEST_BLOCK, transpose ? NULL : &ilu->plan, &T->factors));
+  return pc->failure ? PETSC_SUCCESS : triangles_finish(T, ilu->order, pc->P->place);
+}
+
 static PetscErrorCode forget_pattern(Ilu *ilu) {
-  ilu->size = UNKNOWN_SIZE;
+  ilu->plan.size = 0;
   PetscCall(PetscFree(ilu->order));
-  PetscCall(csr_destroy(&ilu->pattern));
+  PetscCall(csr_destroy(&ilu->plan.pattern));
   return block_inverse_clear(&ilu->inverse, false);
 }
 
@@ -189,7 +186,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
 
 static PetscErrorCode solve_transpose(PC pc, Vec r, Vec z) {
   Ilu *ilu = pc->data;
-  if (!ilu->inverse.triangles[true])
+  if (!ilu->inverse.triangles[true].ready)
     PetscCall(build(pc, true));
   LOG_EVENT("MatSolveTranspos");
   return block_inverse_apply(pc, &ilu->inverse, true, r, z);
@@ -203,22 +200,14 @@ static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   return block_inverse_apply(pc, &ilu->inverse, false, r, z);
 }
 
-/* The packed factors have no use for the pivots of single rows, so they are worked out anew. */
+/* Blocks and stencils do not keep the pivots of single rows, so they are worked out anew. */
 static PetscErrorCode get_pivots(PC pc, Vec pivots) {
-  Csr copy;
-  const Csr *A;
-  Factors F;
-  int size = BY_POINTS;
-  Csr pattern = {0};
-  PetscCall(prepare(pc, false, &copy, &A));
-  PetscCall(factorise(pc, A, &size, &pattern, &F));
+  Factors F = {0};
+  PetscCall(factorise(pc, false, 1, NULL, &F));
   double *pivot = vec_write(pivots, ON_HOST);
-  for (int i = 0; i < A->rows; i++)
-    pivot[i] = F.value ? 1 / F.value[csr_find(pattern.start ? &pattern : A, i, i)] : 0;
-  PetscCall(PetscFree(F.value));
-  PetscCall(csr_destroy(&pattern));
-  PetscCall(csr_destroy(&copy));
-  return mat_release_csr(pc->P);
+  for (int i = 0; i < F.nodes; i++)
+    pivot[i] = pc->failure ? 0 : 1 / F.inverse[i];
+  return factors_destroy(&F);
 }
 
 static PetscErrorCode create(PC pc) {

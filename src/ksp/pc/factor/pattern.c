@@ -1,24 +1,21 @@
-/* The symbolic side of incomplete factorisation. */
-#include "ksp/pc/factor/elimination.h"
+#include "ksp/pc/factor/pattern.h"
+#include "base/scratch.h"
 
 int rows_alike(const Csr *A, int row, int limit) {
-  const int length = A->start[row + 1] - A->start[row];
+  const int length = csr_row_length(A, row);
   const int *columns = A->column + A->start[row];
   int count = 1;
-  for (; count < limit && row + count < A->rows; count++) {
-    const int *other = A->column + A->start[row + count];
-    if (A->start[row + count + 1] - A->start[row + count] != length ||
-        (length > 0 && (*other != *columns || memcmp(other, columns, length * sizeof(int)) != 0)))
-      break;
-  }
+  while (count < limit && row + count < A->rows && csr_row_length(A, row + count) == length &&
+         memcmp(columns + (size_t)count * length, columns, length * sizeof(int)) == 0)
+    count++;
   return count;
 }
 
 bool has_full_blocks(const Csr *A, int size) {
   if (A->rows % size)
     return false;
-  for (int row = 0; row < A->rows; row += size) {
-    if ((A->start[row + 1] - A->start[row]) % size || rows_alike(A, row, size) < size)
+  for (int row = 0; row < A->rows && size > 1; row += size) {
+    if (csr_row_length(A, row) % size || rows_alike(A, row, size) < size)
       return false;
     for (int k = A->start[row]; k < A->start[row + 1]; k += size) {
       if (A->column[k] % size || A->column[k + size - 1] != A->column[k] + size - 1)
@@ -28,100 +25,128 @@ bool has_full_blocks(const Csr *A, int size) {
   return true;
 }
 
-int full_block_size(const Csr *A) {
-  int size = LARGEST_BLOCK;
-  while (size > 1 && !has_full_blocks(A, size))
-    size--;
-  return size;
-}
-
-static bool has_diagonal(const Csr *A) {
-  for (int i = 0; i < A->rows; i++) {
-    int k = A->start[i];
-    while (k < A->start[i + 1] && A->column[k] < i)
-      k++;
-    if (k == A->start[i + 1] || A->column[k] != i)
-      return false;
+/* The rows meet the entries of each earlier row in their order, so no search is needed. */
+PetscErrorCode test_symmetry(const Csr *A, bool *symmetric) {
+  SCRATCH(int, unmet, A->rows);
+  const Csr S = *A;
+  bool same = true;
+  for (int i = 0; i < S.rows && same; i++) {
+    const int end = S.start[i + 1];
+    double difference = 0;
+    int k = S.start[i];
+    for (; k < end && S.column[k] < i; k++) {
+      const int mirror = unmet[S.column[k]]++;
+      same &= S.column[mirror] == i;
+      difference += fabs(S.value[mirror] - S.value[k]);
+    }
+    same &= k < end && S.column[k] == i && difference <= 1e-15 * fabs(S.value[k]);
+    unmet[i] = k + 1;
   }
-  return true;
+  for (int i = 0; i < S.rows && same; i++)
+    same = unmet[i] == S.start[i + 1];
+  *symmetric = same;
+  return PETSC_SUCCESS;
 }
 
-/* One row, as a list of ascending columns that starts at next[end] and ends with `end`. */
+PetscErrorCode block_pattern(const Csr *A, int height, int width, Csr *pattern) {
+  Csr B = {.rows = A->rows / height, .columns = A->columns / width};
+  PetscCall(PetscMalloc2(B.rows + 1, &B.start, csr_entries(A) / (height * width), &B.column));
+  B.start[0] = 0;
+  for (int i = 0, next = 0; i < B.rows; i++) {
+    for (int k = A->start[i * height], end = A->start[i * height + 1]; k < end; k += width)
+      B.column[next++] = A->column[k] / width;
+    B.start[i + 1] = next;
+  }
+  *pattern = B;
+  return PETSC_SUCCESS;
+}
+
 typedef struct {
-  int *next;
-  int *level;
-  int end;
-  int length;
-} Row;
+  int column;
+  int level;
+} Entry;
 
-/* Searches on from `cursor`, a lower column of the row, and returns the column. */
-static int row_add(Row *row, int cursor, int column, int level) {
-  while (row->next[cursor] < column)
-    cursor = row->next[cursor];
-  if (row->next[cursor] == column) {
-    row->level[column] = PetscMin(row->level[column], level);
-  } else {
-    row->next[column] = row->next[cursor];
-    row->next[cursor] = column;
-    row->level[column] = level;
-    row->length++;
+typedef struct {
+  int absent; /* the lowest level that is dropped */
+  /* The rows of U, with only those entries that may bring fill. */
+  int *start;
+  Entry *source;
+  /* The row under construction: its columns, and the level of every column. */
+  int *list;
+  int *level;
+} Fill;
+
+/* Adds to the `count` columns of row i those that its pivots of this level bring. */
+KRILL_INLINE int add_fill(Fill fill, int i, int level, int count) {
+  for (int e = 0, known = count; e < known; e++) {
+    const int pivot = fill.list[e];
+    if (pivot >= i || fill.level[pivot] != level)
+      continue;
+    for (int k = fill.start[pivot], end = fill.start[pivot + 1]; k < end; k++) {
+      const int j = fill.source[k].column;
+      const int before = fill.level[j];
+      const int after = PetscMin(before, level + fill.source[k].level + 1);
+      fill.level[j] = after;
+      fill.list[count] = j;
+      count += (before == fill.absent) & (after != before);
+    }
   }
-  return column;
+  return count;
 }
 
-PetscErrorCode fill_pattern(const Csr *A, int size, int levels, Csr *pattern) {
-  *pattern = (Csr){0};
-  if (size == 1 && levels == 0 && has_diagonal(A))
-    return PETSC_SUCCESS;
-  const int nodes = A->rows / size;
-  size_t capacity = (size_t)csr_entries(A) / size / size + nodes;
-  Row row = {.end = nodes};
-  int *level;
-  int *upper; /* where each row goes on after its diagonal */
-  *pattern = (Csr){.rows = nodes, .columns = nodes};
-  PetscCall(PetscMalloc2(nodes + 1, &pattern->start, capacity, &pattern->column));
-  PetscCall(PetscMalloc4(nodes + 1, &row.next, nodes, &row.level, capacity, &level, nodes, &upper));
-  pattern->start[0] = 0;
-  for (int i = 0; i < nodes; i++) {
-    row.next[nodes] = nodes;
-    row.length = 0;
-    for (int k = A->start[i * size], last = nodes; k < A->start[i * size + 1]; k++) {
-      if (A->column[k] / size != last)
-        last = row_add(&row, last, A->column[k] / size, 0);
-    }
-    row_add(&row, nodes, i, 0);
-    for (int pivot = row.next[nodes]; pivot < i; pivot = row.next[pivot]) {
-      const int allowed = levels - row.level[pivot];
-      for (int k = upper[pivot], last = pivot; allowed > 0 && k < pattern->start[pivot + 1]; k++) {
-        if (level[k] < allowed)
-          last = row_add(&row, last, pattern->column[k], row.level[pivot] + level[k] + 1);
-      }
-    }
+static int next_level(Fill fill, int level, int count) {
+  int next = fill.absent;
+  for (int e = 0; e < count && next > level + 1; e++) {
+    const int other = fill.level[fill.list[e]];
+    next = other > level ? PetscMin(next, other) : next;
+  }
+  return next;
+}
 
-    const size_t needed = (size_t)pattern->start[i] + row.length;
-    PetscCheck(needed <= INT32_MAX, PETSC_COMM_SELF, PETSC_ERR_INT_OVERFLOW,
+/* Taking the pivots by level, not by column, leaves the sorting to the end of each row. */
+KRILL_VECTORIZED static PetscErrorCode fill_rows(const Csr *A, Fill fill, Csr *F) {
+  SCOPED Entry *source = NULL;
+  size_t room = 0;
+  for (int i = 0; i < A->rows; i++) {
+    int count = csr_row_length(A, i);
+    for (int e = 0; e < count; e++) {
+      fill.list[e] = A->column[A->start[i] + e];
+      fill.level[fill.list[e]] = 0;
+    }
+    for (int level = 0; level + 1 < fill.absent; level = next_level(fill, level, count))
+      count = add_fill(fill, i, level, count);
+
+    const size_t end = (size_t)F->start[i] + count;
+    PetscCheck(end <= INT32_MAX, PETSC_COMM_SELF, PETSC_ERR_INT_OVERFLOW,
                "The factors have over 2^31 entries: use fewer levels of fill, or more ranks");
-    if (needed > capacity) {
-      capacity = 2 * needed;
-      PetscCall(PetscRealloc(capacity * sizeof(int), &pattern->column));
-      PetscCall(PetscRealloc(capacity * sizeof(int), &level));
+    if (end >= room) {
+      room = 2 * end + 3 * (size_t)csr_entries(A) + 1;
+      PetscCall(PetscRealloc(room * sizeof(int), &F->column));
+      PetscCall(PetscRealloc(room * sizeof(Entry), &source));
+      fill.source = source;
     }
-    int k = pattern->start[i];
-    for (int column = row.next[nodes]; column < nodes; column = row.next[column], k++) {
-      pattern->column[k] = column;
-      level[k] = row.level[column];
-      if (column == i)
-        upper[i] = k + 1;
+    sort_columns(count, fill.list, F->column + F->start[i]);
+    F->start[i + 1] = (int)end;
+    int next = fill.start[i];
+    for (int e = 0; e < count; e++) {
+      const int j = fill.list[e];
+      source[next] = (Entry){j, fill.level[j]};
+      next += (j > i) & (fill.level[j] + 1 < fill.absent);
+      fill.level[j] = fill.absent;
     }
-    pattern->start[i + 1] = k;
+    fill.start[i + 1] = next;
   }
-  return PetscFree4(row.next, row.level, level, upper);
+  return PETSC_SUCCESS;
 }
 
-PetscErrorCode factors_create(const Csr *A, int size, const Csr *pattern, Factors *F) {
-  if (!pattern->start)
-    pattern = A;
-  *F = (Factors){
-      .nodes = pattern->rows, .size = size, .start = pattern->start, .column = pattern->column};
-  return PetscMalloc1((size_t)csr_entries(pattern) * size * size, &F->value);
+PetscErrorCode fill_pattern(const Csr *A, int levels, Csr *pattern) {
+  const int n = A->rows;
+  SCRATCH_ZEROS(int, start, n + 1);
+  SCRATCH(int, list, n + LANES);
+  SCRATCH(int, level, n);
+  for (int j = 0; j < n; j++)
+    level[j] = levels + 1;
+  *pattern = (Csr){.rows = n, .columns = n};
+  PetscCall(PetscCalloc1(n + 1, &pattern->start));
+  return fill_rows(A, (Fill){levels + 1, start, NULL, list, level}, pattern);
 }

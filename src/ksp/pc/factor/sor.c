@@ -1,7 +1,7 @@
 /* sor: successive over-relaxation within each rank's block. As in PETSc, rows with the same
    pattern relax together if omega is 1 and there is no shift. */
-#include "ksp/pc/factor/elimination.h"
 #include "ksp/pc/factor/factor.h"
+#include "ksp/pc/factor/pattern.h"
 #include "sys/options.h"
 
 enum { LARGEST_GROUP = 5 };
@@ -12,6 +12,9 @@ typedef struct {
   double shift;
   PetscInt iterations;
   PetscInt local_iterations;
+  int groups; /* of rows that relax together: first[g] <= row < first[g + 1] */
+  int *first;
+  int size; /* of the groups if they make full blocks, 1 if they are too few to count, and else 0 */
   BlockInverse inverse;
   Vec work[4];
   Vec window[3]; /* on the local parts of vectors */
@@ -21,22 +24,28 @@ static bool sweeps(const Sor *sor, MatSORType direction) {
   return (sor->sweep | sor->sweep >> 2) & direction;
 }
 
-/* Divides the rows into groups that relax together: first[g] <= row < first[g + 1]. */
-static int find_groups(PC pc, const Csr *A, int *first) {
-  const Sor *sor = pc->data;
+static PetscErrorCode find_groups(PC pc, const Csr *A) {
+  Sor *sor = pc->data;
   const bool blocked = pc->P->family == MAT_BAIJ || pc->P->family == MAT_SBAIJ;
   const bool alike = !blocked && sor->omega == 1 && sor->shift == 0 && pc->P->family != MAT_DENSE;
+  PetscCall(PetscMalloc1(A->rows + 1, &sor->first));
+  int *first = sor->first;
   int groups = 0;
   for (int row = 0; row < A->rows; groups++) {
     first[groups] = row;
     row += blocked ? pc->P->rows.block : alike ? rows_alike(A, row, LARGEST_GROUP) : 1;
   }
-  if (alike && groups > 0.8 * A->rows) {
-    for (groups = 0; groups < A->rows; groups++)
-      first[groups] = groups;
-  }
   first[groups] = A->rows;
-  return groups;
+  sor->groups = groups;
+  sor->size = 1;
+  if (groups > 0.8 * A->rows)
+    return PETSC_SUCCESS;
+  const int size = groups ? A->rows / groups : 1;
+  bool uniform = size <= LARGEST_BLOCK;
+  for (int g = 0; g <= groups; g++)
+    uniform &= first[g] == g * size;
+  sor->size = uniform && (size == 1 || sor->shift == 0) && has_full_blocks(A, size) ? size : 0;
+  return PETSC_SUCCESS;
 }
 
 /* The inverses of the groups' diagonal blocks. */
@@ -63,79 +72,57 @@ static PetscErrorCode invert_groups(const Csr *A, int groups, const int *first, 
   return PETSC_SUCCESS;
 }
 
-/* For groups of any sizes: `scaled` is A over its block diagonal, which F then stands for. */
-static PetscErrorCode scale_by_groups(const Csr *A, int groups, const int *first, double shift,
-                                      Csr *scaled, Factors *F, int *bad_row) {
-  *F = (Factors){.nodes = A->rows, .size = 1};
-  PetscCall(invert_groups(A, groups, first, shift, &F->inverse, bad_row));
+/* For groups of any sizes, the sweeps are those of A over its block diagonal, by points. */
+static PetscErrorCode factor_groups(const Csr *A, int groups, const int *first, Elimination how,
+                                    Triangles *T, int *bad_row) {
+  PetscCall(invert_groups(A, groups, first, how.shift, &T->scaling, bad_row));
   if (*bad_row >= 0)
     return PETSC_SUCCESS;
-  Csr product;
-  PetscCall(csr_multiply(&F->inverse, A, &product));
-  PetscCall(csr_add(&product, 0, &F->inverse, scaled));
-  for (int i = 0; i < A->rows; i++) {
-    for (int k = F->inverse.start[i]; k < F->inverse.start[i + 1]; k++)
-      scaled->value[csr_find(scaled, i, F->inverse.column[k])] = F->inverse.column[k] == i;
-  }
-  F->start = scaled->start;
-  F->column = scaled->column;
-  F->value = scaled->value;
-  scaled->value = NULL;
-  return csr_destroy(&product);
-}
-
-/* Turns the factors of symmetric Gauss-Seidel into those of the sweep that is wanted. */
-static void weigh(const Sor *sor, bool transpose, Factors *F) {
-  const double omega = sor->omega;
-  const double lower = sweeps(sor, transpose ? SOR_BACKWARD_SWEEP : SOR_FORWARD_SWEEP) ? omega : 0;
-  const double upper = sweeps(sor, transpose ? SOR_FORWARD_SWEEP : SOR_BACKWARD_SWEEP) ? omega : 0;
-  const double diagonal = lower == upper ? omega * (2 - omega) : omega;
-  const size_t area = (size_t)F->size * F->size;
-  for (int i = 0; i < F->nodes && (lower != 1 || upper != 1); i++) {
-    for (int k = F->start[i]; k < F->start[i + 1]; k++) {
-      for (size_t e = 0; e < area; e++)
-        F->value[k * area + e] *= F->column[k] < i ? lower : F->column[k] > i ? upper : diagonal;
+  Csr scaled;
+  PetscCall(csr_multiply(&T->scaling, A, &scaled));
+  for (int g = 0; g < groups; g++) {
+    for (int k = scaled.start[first[g]]; k < scaled.start[first[g + 1]]; k++) {
+      if (scaled.column[k] >= first[g] && scaled.column[k] < first[g + 1])
+        scaled.value[k] = 0;
     }
   }
+  for (int k = 0; k < csr_entries(&T->scaling); k++)
+    T->scaling.value[k] *= how.weight[2];
+  how.weight[2] = how.shift = 1;
+  PetscCall(factors_destroy(&T->factors));
+  PetscCall(factors_compute(&scaled, 1, &(Csr){0}, &how, &T->factors, bad_row));
+  return csr_destroy(&scaled);
 }
 
 static PetscErrorCode build(PC pc, bool transpose) {
   Sor *sor = pc->data;
+  Triangles *T = &sor->inverse.triangles[transpose];
   const SplitCsr *csr;
   PetscCall(mat_get_csr(pc->P, &csr));
   const Csr *A = &csr->diagonal;
-  int *first;
-  PetscCall(PetscMalloc1(A->rows + 1, &first));
-  const int groups = find_groups(pc, A, first);
-  const int size = groups ? A->rows / groups : 1;
-  bool uniform = size <= LARGEST_BLOCK && (size == 1 || !transpose);
-  for (int g = 0; g <= groups; g++)
-    uniform &= first[g] == g * size;
-
+  if (!sor->first)
+    PetscCall(find_groups(pc, A));
   Csr transposed = {0};
   if (transpose) {
     PetscCall(csr_transpose(A, &transposed));
     A = &transposed;
   }
+  const double omega = sor->omega;
+  const double lower = sweeps(sor, transpose ? SOR_BACKWARD_SWEEP : SOR_FORWARD_SWEEP) ? omega : 0;
+  const double upper = sweeps(sor, transpose ? SOR_FORWARD_SWEEP : SOR_BACKWARD_SWEEP) ? omega : 0;
+  const Elimination how = {.weight = {lower, upper, lower == upper ? omega * (2 - omega) : omega},
+                           .may_round = !pc->only_double && pc->P->place == ON_HOST,
+                           .shift = sor->shift};
   Csr pattern = {0};
-  Factors F;
   int bad_row;
-  if (uniform) {
-    PetscCall(fill_pattern(A, size, 0, &pattern));
-    PetscCall(factors_create(A, size, &pattern, &F));
-    PetscCall(factors_compute(A, &(Elimination){.shift = sor->shift}, &F, &bad_row));
-  } else {
-    PetscCall(scale_by_groups(A, groups, first, sor->shift, &pattern, &F, &bad_row));
-  }
-  if (bad_row < 0) {
-    weigh(sor, transpose, &F);
-    PetscCall(triangles_create(&F, NULL, pc->P->place, !pc->only_double,
-                               &sor->inverse.triangles[transpose]));
-  } else {
+  if (sor->size > 1)
+    PetscCall(block_pattern(A, sor->size, sor->size, &pattern));
+  PetscCall(sor->size ? factors_compute(A, sor->size, &pattern, &how, &T->factors, &bad_row)
+                      : factor_groups(A, sor->groups, sor->first, how, T, &bad_row));
+  if (bad_row < 0)
+    PetscCall(triangles_finish(T, NULL, pc->P->place));
+  else
     factor_fail(pc, A, bad_row, pc->P->rows.first + bad_row);
-  }
-  PetscCall(PetscFree2(first, F.value));
-  PetscCall(csr_destroy(&F.inverse));
   PetscCall(csr_destroy(&pattern));
   PetscCall(csr_destroy(&transposed));
   return mat_release_csr(pc->P);
@@ -145,6 +132,8 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   Sor *sor = pc->data;
   PetscCall(factor_check_matrix(pc));
   PetscCall(block_inverse_clear(&sor->inverse, !new_pattern));
+  if (new_pattern)
+    PetscCall(PetscFree(sor->first));
   if (sweeps(sor, SOR_FORWARD_SWEEP) && sweeps(sor, SOR_BACKWARD_SWEEP) && sor->shift == 0)
     PetscCall(stencil_factor_sor(pc->P, sor->omega, !pc->only_double, &sor->inverse.stencil));
   return sor->inverse.stencil ? PETSC_SUCCESS : build(pc, false);
@@ -208,7 +197,7 @@ static PetscErrorCode iterate(PC pc, bool transpose, Vec b, Vec x) {
 
 static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   const Sor *sor = pc->data;
-  if (transpose && !sor->inverse.triangles[true])
+  if (transpose && !sor->inverse.triangles[true].ready)
     PetscCall(build(pc, true));
   return iterate(pc, transpose, r, z);
 }
@@ -269,6 +258,7 @@ static PetscErrorCode reset(PC pc) {
     PetscCall(VecDestroy(&sor->work[k]));
   for (int k = 0; k < 3; k++)
     PetscCall(VecDestroy(&sor->window[k]));
+  PetscCall(PetscFree(sor->first));
   return block_inverse_clear(&sor->inverse, false);
 }
 
@@ -320,9 +310,7 @@ PetscErrorCode PCSORSetIterations(PC pc, PetscInt iterations, PetscInt local) {
 
 PetscErrorCode PCSORGetIterations(PC pc, PetscInt *iterations, PetscInt *local) {
   TO_GET(Sor, sor, pc, pc_data(pc, &pc_sor), "sor");
-  if (iterations)
-    *iterations = sor->iterations;
-  if (local)
-    *local = sor->local_iterations;
+  GIVE(iterations, sor->iterations);
+  GIVE(local, sor->local_iterations);
   return PETSC_SUCCESS;
 }

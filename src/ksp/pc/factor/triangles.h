@@ -2,53 +2,89 @@
    U are strictly block triangular. L and U have no units, so they usually fit fp32. */
 #pragma once
 
-#include "device/device.h"
-#include "mat/csr.h"
+#include "device/vendor.h"
+#include "mat/format/quad.h"
+#include <petscmat.h>
 
-/* Long rows of points are padded to whole chunks, so that their loops end more predictably. */
-enum { LARGEST_BLOCK = 8, ROW_CHUNK = 4 };
+enum { LARGEST_BLOCK = 8, LARGEST_AREA = LARGEST_BLOCK * LARGEST_BLOCK, CHUNK = 4 };
 
-/* L, U and the inverse of D, as a factorisation leaves them: compressed rows of square blocks,
-   each stored by columns. Every row has its diagonal block. */
+#define QUAD_GATHERED(x, at) ((Quad){(x)[(at)[0]], (x)[(at)[1]], (x)[(at)[2]], (x)[(at)[3]]})
+
+/* Compressed rows of square blocks, each stored by columns. L fills the arrays from the front and U
+   from the back, so each sweep reads them upwards, and meets the nearest columns of a row last. */
 typedef struct {
   int nodes;
-  int size; /* of a block */
-  const int *start;
-  const int *column;
-  double *value;
-  Csr inverse; /* if it has rows, it stands for the inverse of D, and the diagonal holds ones */
-  int rough;   /* the rows in which M differs from the matrix by far more than fp32 would */
+  int size;      /* of a block */
+  bool chunked;  /* long rows of points are padded to whole chunks, so they end more predictably */
+  bool single;   /* values are float, else double */
+  bool precise;  /* float has been tried, and did not do */
+  bool backward; /* U is wanted */
+  int *start[2]; /* of the rows of L, and of U from its last row on */
+  int *column;
+  void *value;
+  void *adjacent[2]; /* for points, the entries next to the diagonal, which are kept apart */
+  double *inverse;   /* of D */
 } Factors;
 
-typedef struct Triangles *Triangles;
+/* sum += sign * block * x, for the block at values[first] and a vector with this stride. Lanes past
+   the size hold rubbish from the next column, so the arrays have some room at their ends. */
+KRILL_INLINE void add_block_product(Quad sum[2], double sign, int size, const void *values,
+                                    bool single, ptrdiff_t first, const double *x,
+                                    ptrdiff_t stride) {
+  for (int half = 0; 4 * half < size; half++) {
+    Quad part = QUAD_STORED(values, single, first + 4 * half) * *x;
+    for (int c = 1; c < size; c++)
+      part += QUAD_STORED(values, single, first + c * size + 4 * half) * x[c * stride];
+    sum[half] += sign * part;
+  }
+}
 
-/* Packs the factors for solving. Row i of the factors is entry order[i] of a vector, or entry i if
-   `order` is NULL. Takes over F->inverse; nothing else is kept. */
-PetscErrorCode triangles_create(Factors *F, const int *order, Place place, bool may_round,
-                                Triangles *triangles);
-PetscErrorCode triangles_destroy(Triangles *triangles);
+/* Entry e of row i of L or U, where -1 is the adjacent one. Gives its column, or -1 at the end. */
+int factors_entry(const Factors *F, bool upper, int i, int e, double *block);
+/* Solves M x = b on the host. b may be x. */
+void factors_sweep(const Factors *F, const double *b, double *x);
+PetscErrorCode factors_destroy(Factors *F);
+
+typedef struct {
+  bool eliminate;   /* without elimination, the factors are those of Gauss-Seidel */
+  double weight[3]; /* on L, on U and on the inverse of D */
+  bool may_round;
+  MatFactorShiftType shift_type;
+  double tolerance; /* for zero pivots */
+  double shift;     /* added to the diagonal; only for points */
+  double amount;    /* for MAT_SHIFT_INBLOCKS, added to each bad pivot */
+} Elimination;
+
+/* Factorises A, which has full blocks of this size, on the pattern of blocks given or, if that is
+   zeroed, on its own. F starts zeroed, or from a call with the same pattern. *bad_row is the row of
+   the pivot that stopped it, or -1. */
+PetscErrorCode factors_compute(const Csr *A, int size, const Csr *pattern, const Elimination *how,
+                               Factors *F, int *bad_row);
+
+/* Factors, and what it takes to solve with them on either side. */
+typedef struct {
+  bool ready;
+  Factors factors;
+  Csr scaling; /* if it has rows, it stands for the inverse of D */
+  Format scaling_format;
+  Place place;
+  int rows;
+  double flops;
+  double bytes;
+  Buffer order;
+  Buffer work[2];
+  struct {
+    Buffer start;
+    Buffer column;
+    Buffer value;
+    SparsePlan plan[2];
+  } device;
+} Triangles;
+
+/* Follows factors_compute(). Row i of the factors is entry order[i] of a vector, or entry i if
+   `order` is NULL. */
+PetscErrorCode triangles_finish(Triangles *T, const int *order, Place place);
 /* Solves M x = b, for distinct arrays on the side where the triangles live. */
-PetscErrorCode triangles_solve(Triangles triangles, const double *b, double *x);
-bool triangles_are_rounded(Triangles triangles);
-
-/* One triangle on the host, with its rows in the order in which a sweep meets them. */
-typedef struct {
-  int *count;     /* of each row's entries */
-  void *distance; /* of each entry from the diagonal, farthest first */
-  void *value;
-  void *adjacent; /* for blocks of size 1, the entry at distance 1, which is not among the others */
-  size_t entries;
-} Sweep;
-
-typedef struct {
-  int nodes;
-  int size;
-  bool single; /* values are float, else double */
-  bool narrow; /* distances are uint16_t, else int */
-  double *inverse;
-  Sweep lower;
-  Sweep upper;
-} Sweeps;
-
-/* b may be x. */
-void sweeps_run(const Sweeps *sweeps, const double *b, double *x);
+PetscErrorCode triangles_solve(Triangles *T, const double *b, double *x);
+/* With `refill`, it keeps the memory of the factors. */
+PetscErrorCode triangles_clear(Triangles *T, bool refill);

@@ -1,100 +1,78 @@
 /* The forward and backward sweeps on the host. */
 #include "ksp/pc/factor/triangles.h"
-#include "mat/format/quad.h"
-#include <string.h>
-
-KRILL_INLINE ptrdiff_t distance_at(const Sweep *sweep, size_t k, bool narrow) {
-  return narrow ? ((const uint16_t *)sweep->distance)[k] : ((const int *)sweep->distance)[k];
-}
 
 /* The last result stays in a register, so rows wait on each other for just one multiply-add. */
-KRILL_INLINE void sweep_points(const Sweeps *all, bool forward, bool single, bool narrow,
-                               const double *b, double *x) {
-  const Sweep sweep = forward ? all->lower : all->upper;
-  const double *inverse = all->inverse;
-  const ptrdiff_t rows = all->nodes;
-  const ptrdiff_t back = forward ? -1 : 1;
+KRILL_INLINE void sweep_points(Factors F, bool upper, bool single, bool chunked, const double *b,
+                               double *x) {
+  const int *start = F.start[upper];
   double last = 0;
-  ptrdiff_t k = 0;
-  for (ptrdiff_t row = 0; row < rows; row++) {
-    const ptrdiff_t i = forward ? row : rows - 1 - row;
-    const ptrdiff_t end = k + sweep.count[row];
-    double sum = forward ? inverse[i] * b[i] : x[i];
-    for (; k + ROW_CHUNK <= end; k += ROW_CHUNK) {
-      double term[ROW_CHUNK];
-      for (int e = 0; e < ROW_CHUNK; e++)
-        term[e] = stored_value(sweep.value, single, k + e) *
-                  x[i + back * distance_at(&sweep, k + e, narrow)];
-      sum -= (term[0] + term[1]) + (term[2] + term[3]);
+  ptrdiff_t k = *start;
+  for (ptrdiff_t row = 0; row < F.nodes; row++) {
+    const ptrdiff_t i = upper ? F.nodes - 1 - row : row;
+    const ptrdiff_t end = start[row + 1];
+    double sum = upper ? x[i] : F.inverse[i] * b[i];
+    if (chunked) {
+      Pair sums[2] = {{0}, {0}};
+      for (; k != end; k += CHUNK) {
+        const int *j = F.column + k;
+        const Quad value = QUAD_STORED(F.value, single, k);
+        sums[0] += (Pair){value[0], value[1]} * (Pair){x[j[0]], x[j[1]]};
+        sums[1] += (Pair){value[2], value[3]} * (Pair){x[j[2]], x[j[3]]};
+      }
+      const Pair half = sums[0] + sums[1];
+      sum -= half[0] + half[1];
     }
-    for (int left = 1; left < ROW_CHUNK && k < end; left++, k++)
-      sum -= stored_value(sweep.value, single, k) * x[i + back * distance_at(&sweep, k, narrow)];
-    last = sum - stored_value(sweep.adjacent, single, row) * last;
+    for (; k != end && !chunked; k++)
+      sum -= stored_value(F.value, single, k) * x[F.column[k]];
+    last = sum - stored_value(F.adjacent[upper], single, i) * last;
     x[i] = last;
   }
 }
 
-/* sum += sign * block * x. Lanes past the size of a block hold rubbish, from the next column. */
-KRILL_INLINE void add_product(Quad sum[2], double sign, const void *values, size_t first, int size,
-                              bool single, const double *x) {
-  for (int half = 0; 4 * half < size; half++) {
-    Quad part = {0};
-    for (int c = 0; c < size; c++) {
-      const size_t k = first + c * size + 4 * half;
-      const Quad column = QUAD_STORED(values, single, k);
-      part = c ? part + column * x[c] : column * x[c];
-    }
-    sum[half] += sign * part;
-  }
-}
-
-KRILL_INLINE void sweep_blocks(const Sweeps *all, bool forward, bool single, int size,
-                               const double *b, double *x) {
-  const Sweep sweep = forward ? all->lower : all->upper;
-  const ptrdiff_t nodes = all->nodes;
-  const ptrdiff_t back = forward ? -size : size;
-  ptrdiff_t k = 0;
-  for (ptrdiff_t row = 0; row < nodes; row++) {
-    const ptrdiff_t i = (forward ? row : nodes - 1 - row) * size;
+KRILL_INLINE void sweep_blocks(Factors F, bool upper, bool single, int size, const double *b,
+                               double *x) {
+  const int *start = F.start[upper];
+  ptrdiff_t k = *start;
+  for (ptrdiff_t row = 0; row < F.nodes; row++) {
+    const ptrdiff_t i = (upper ? F.nodes - 1 - row : row) * size;
     Quad sum[2] = {{0}, {0}};
-    if (forward)
-      add_product(sum, 1, all->inverse, i * size, size, false, b + i);
-    for (const ptrdiff_t end = k + sweep.count[row]; k < end; k++)
-      add_product(sum, -1, sweep.value, k * size * size, size, single,
-                  x + i + back * distance_at(&sweep, k, false));
+    if (!upper)
+      add_block_product(sum, 1, size, F.inverse, false, i * size, b + i, 1);
+    for (const ptrdiff_t end = start[row + 1]; k < end; k++)
+      add_block_product(sum, -1, size, F.value, single, k * size * size,
+                        x + (ptrdiff_t)F.column[k] * size, 1);
     for (int r = 0; r < size; r++)
-      x[i + r] = forward ? sum[r / 4][r % 4] : x[i + r] + sum[r / 4][r % 4];
+      x[i + r] = upper ? x[i + r] + sum[r / 4][r % 4] : sum[r / 4][r % 4];
   }
 }
 
-KRILL_INLINE void sweep(const Sweeps *all, bool forward, bool single, const double *b, double *x) {
-  if (all->size == 1 && all->narrow)
-    sweep_points(all, forward, single, true, b, x);
-  else if (all->size == 1)
-    sweep_points(all, forward, single, false, b, x);
-  else if (all->size == 2)
-    sweep_blocks(all, forward, single, 2, b, x);
-  else if (all->size == 3)
-    sweep_blocks(all, forward, single, 3, b, x);
-  else if (all->size == 4)
-    sweep_blocks(all, forward, single, 4, b, x);
+KRILL_INLINE void sweep(const Factors *F, bool upper, bool single, const double *b, double *x) {
+  if (upper && !F->backward)
+    return;
+  if (F->chunked)
+    sweep_points(*F, upper, single, true, b, x);
+  else if (F->size == 1)
+    sweep_points(*F, upper, single, false, b, x);
+  else if (F->size == 2)
+    sweep_blocks(*F, upper, single, 2, b, x);
+  else if (F->size == 3)
+    sweep_blocks(*F, upper, single, 3, b, x);
+  else if (F->size == 4)
+    sweep_blocks(*F, upper, single, 4, b, x);
   else
-    sweep_blocks(all, forward, single, all->size, b, x);
+    sweep_blocks(*F, upper, single, F->size, b, x);
 }
 
-KRILL_VECTORIZED static void run(const Sweeps *all, const double *b, double *x) {
-  const bool backward = all->upper.count != NULL;
-  if (all->single) {
-    sweep(all, true, true, b, x);
-    if (backward)
-      sweep(all, false, true, b, x);
+KRILL_VECTORIZED static void sweep_both_ways(const Factors *F, const double *b, double *x) {
+  if (F->single) {
+    sweep(F, false, true, b, x);
+    sweep(F, true, true, b, x);
   } else {
-    sweep(all, true, false, b, x);
-    if (backward)
-      sweep(all, false, false, b, x);
+    sweep(F, false, false, b, x);
+    sweep(F, true, false, b, x);
   }
 }
 
-void sweeps_run(const Sweeps *sweeps, const double *b, double *x) {
-  run(sweeps, b, x);
+void factors_sweep(const Factors *F, const double *b, double *x) {
+  sweep_both_ways(F, b, x);
 }

@@ -1,5 +1,5 @@
 /* Views of distributed matrices by nodes. */
-#include "ksp/pc/factor/elimination.h"
+#include "ksp/pc/factor/pattern.h"
 #include "ksp/pc/gamg/gamg.h"
 
 PetscErrorCode numbering_create(PetscInt first, int own, int count, PetscInt *others,
@@ -33,15 +33,8 @@ static PetscErrorCode view_blocks(const Csr *A, int height, int width, Csr *B) {
   *B = *A;
   if (height * width == 1)
     return PETSC_SUCCESS;
-  B->rows /= height;
-  B->columns /= width;
-  PetscCall(PetscMalloc2(B->rows + 1, &B->start, csr_entries(A) / (height * width), &B->column));
-  B->start[0] = 0;
-  for (int i = 0, next = 0; i < B->rows; i++) {
-    for (int k = A->start[i * height]; k < A->start[i * height + 1]; k += width)
-      B->column[next++] = A->column[k] / width;
-    B->start[i + 1] = next;
-  }
+  PetscCall(block_pattern(A, height, width, B));
+  B->value = A->value;
   return PETSC_SUCCESS;
 }
 
