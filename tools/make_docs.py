@@ -18,6 +18,7 @@ VALUES = {
     "ints": "N,N",
     "real": "X",
     "reals": "X,X",
+    "callback": "[VIEWER]",
     "view": "[VIEWER]",
     "viewer": "[VIEWER]",
 }

@@ -2,7 +2,6 @@
    one that worked is kept for later solves. The PC hands its work to the chosen one. */
 #include "ksp/auto.h"
 #include <float.h>
-#include <stdarg.h>
 
 typedef struct {
   Plan plan;
@@ -114,34 +113,22 @@ static bool is_diagonal(PC pc, Vec *diagonal, double *scale) {
   return chosen->method->is_diagonal && chosen->method->is_diagonal(chosen, diagonal, scale);
 }
 
-__attribute__((format(printf, 4, 5))) static void append_option(char *text, size_t size, PC pc,
-                                                                const char *format, ...) {
-  size_t length = strlen(text);
-  (void)snprintf(text + length, size - length, "%s-%s", length ? " " : "",
-                 pc->object.prefix ? pc->object.prefix : "");
-  length = strlen(text);
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(text + length, size - length, format, arguments);
-  va_end(arguments);
-}
-
 static void write_options(PC pc, const Choice *choice, const KSPMethod *method, char *text,
                           size_t size) {
+  const char *prefix = prefix_of(pc);
   const char *inner = strcmp(choice->pc, PCASM) == 0 ? "sub_" : "";
-  text[0] = 0;
-  append_option(text, size, pc, "ksp_type %s", method->name);
+  (void)snprintf(text, size, "-%sksp_type %s", prefix, method->name);
   if (method == &ksp_gmres && choice->restart != 30)
-    append_option(text, size, pc, "ksp_gmres_restart %d", choice->restart);
+    append_text(text, size, " -%sksp_gmres_restart %d", prefix, choice->restart);
   if ((method->norms[PC_LEFT] | method->norms[PC_RIGHT]) & UNPRECONDITIONED)
-    append_option(text, size, pc, "ksp_norm_type unpreconditioned");
-  append_option(text, size, pc, "pc_type %s", choice->pc);
+    append_text(text, size, " -%sksp_norm_type unpreconditioned", prefix);
+  append_text(text, size, " -%spc_type %s", prefix, choice->pc);
   if (inner[0])
-    append_option(text, size, pc, "sub_pc_type ilu");
+    append_text(text, size, " -%ssub_pc_type ilu", prefix);
   if (choice->fill)
-    append_option(text, size, pc, "%spc_factor_levels %d", inner, choice->fill);
+    append_text(text, size, " -%s%spc_factor_levels %d", prefix, inner, choice->fill);
   if (choice->shift)
-    append_option(text, size, pc, "%spc_factor_shift_type nonzero", inner);
+    append_text(text, size, " -%s%spc_factor_shift_type nonzero", prefix, inner);
 }
 
 PetscErrorCode KrillKSPDescribe(KSP ksp, char text[], size_t size) {
@@ -154,10 +141,9 @@ PetscErrorCode KrillKSPDescribe(KSP ksp, char text[], size_t size) {
     write_options(pc, present(state), ksp->method, text, size);
     return PETSC_SUCCESS;
   }
-  text[0] = 0;
-  append_option(text, size, pc, "ksp_type %s", ksp->object.type);
+  (void)snprintf(text, size, "-%sksp_type %s", prefix_of(pc), ksp->object.type);
   if (pc->method)
-    append_option(text, size, pc, "pc_type %s", pc->object.type);
+    append_text(text, size, " -%spc_type %s", prefix_of(pc), pc->object.type);
   return PETSC_SUCCESS;
 }
 
@@ -192,11 +178,14 @@ const PCMethod pc_auto = {
     .reset = reset,
 };
 
-/* Five times within the budget, asks whether the latest rate would come near to meeting it. */
+/* Every so often, asks whether the latest rate would come near to meeting the budget. The last
+   choice goes on for as long as it gains anything: it stands still if the system has no solution.
+ */
 static PetscErrorCode watch(KSP ksp) {
   Auto *state = ksp->pc->data;
   const PetscInt spent = ksp->iterations - state->started;
-  const int budget = present(state)->budget, window = budget / 5;
+  const int budget = present(state)->budget,
+            window = has_next(state) ? PetscMin(budget / 5, 100) : 300;
   if (spent == 1)
     state->best = state->best_before = ksp->norm;
   state->best = fmin(state->best, ksp->norm);
@@ -205,8 +194,10 @@ static PetscErrorCode watch(KSP ksp) {
   const double target =
       fmax(fmax(ksp->rtol, DBL_EPSILON) * ksp->reference, ksp->atol_given ? ksp->atol : 0);
   const double needed = window * log(state->best / target) / log(state->best_before / state->best);
-  if (spent >= 2 * (PetscInt)budget || !(spent + needed <= 2 * budget))
+  if (has_next(state) && (spent >= 2 * (PetscInt)budget || !(spent + needed <= 2 * budget)))
     ksp->reason = KSP_DIVERGED_ITS;
+  if (!has_next(state) && state->best > 0.999 * state->best_before)
+    ksp->reason = KSP_DIVERGED_BREAKDOWN;
   state->best_before = state->best;
   return PETSC_SUCCESS;
 }
@@ -236,7 +227,7 @@ static PetscErrorCode attempt(KSP ksp, Auto *state) {
   }
   state->method = ksp->method;
   state->started = ksp->iterations;
-  ksp->watch = has_next(state) ? watch : NULL;
+  ksp->watch = has_next(state) || !ksp->method->least_squares ? watch : NULL;
   const PetscErrorCode status = ksp_run_truthfully(ksp, ksp->rtol);
   ksp->watch = NULL;
   PetscCall(status);
@@ -268,10 +259,11 @@ PetscErrorCode ksp_run_auto(KSP ksp) {
   ksp->type_given = ksp->type_given && ksp->method != &ksp_preonly;
   if (state->exhausted)
     PetscCall(setup(ksp->pc, true));
-  PetscCall(ksp_grow(ksp, &ksp->guess_copy, ksp->x, !ksp->zero_guess));
-  Vec guess = ksp->zero_guess ? NULL : ksp->guess_copy.at[0];
-  if (guess)
-    PetscCall(VecCopy(ksp->x, guess));
+  if (!ksp->zero_guess) {
+    PetscCall(ksp_provide(ksp, ksp->x, &ksp->guess_copy));
+    PetscCall(VecCopy(ksp->x, ksp->guess_copy));
+  }
+  Vec guess = ksp->zero_guess ? NULL : ksp->guess_copy;
   PetscCall(attempt(ksp, state));
   if (ksp->reason < 0)
     PetscCall(ksp_data_is_bad(ksp, &hopeless));

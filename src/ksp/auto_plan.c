@@ -1,5 +1,6 @@
 /* Which solvers suit an operator, the cheapest first and the surest last. The survey takes a few
-   products, and never looks at the entries one by one. */
+   products, and a look at the neighbourhood of one row. */
+#include "comm/comm.h"
 #include "dm/dm.h"
 #include "ksp/auto.h"
 
@@ -16,27 +17,48 @@ typedef struct {
   bool has_zeros; /* on the diagonal */
   bool one_sign;  /* the diagonal has */
   bool symmetric;
+  bool cheap_factors;
   double surplus; /* a row's sum over its diagonal entry, on average */
 } Survey;
 
-static PetscErrorCode measure_surplus(Mat P, Vec inverse, double *surplus) {
-  Vec ones, sums;
-  PetscCall(MatCreateVecs(P, &ones, &sums));
-  PetscCall(VecSet(ones, 1));
-  PetscCall(mat_multiply(P, false, ones, sums));
-  PetscCall(VecDot(sums, inverse, surplus));
-  *surplus /= (double)P->rows.global;
-  PetscCall(VecDestroy(&ones));
-  return VecDestroy(&sums);
+/* Whether the matrix couples its unknowns as a plane or a line does, so that its factors are cheap:
+   twice as many steps from a row then reach at most about four times as many rows, not eight. */
+static PetscErrorCode is_planar(Mat P, bool *planar) {
+  enum { STEPS = 16 };
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(P, &csr));
+  const Csr *A = &csr->diagonal;
+  SCRATCH_ZEROS(bool, seen, A->rows);
+  SCRATCH(int, queue, A->rows);
+  int count = 0, halfway = 0;
+  if (A->rows > 0)
+    seen[queue[count++] = A->rows / 2] = true;
+  for (int step = 1, next = 0; step <= STEPS; step++) {
+    for (const int end = count; next < end; next++) {
+      for (int k = A->start[queue[next]]; k < A->start[queue[next] + 1]; k++) {
+        if (!seen[A->column[k]])
+          seen[queue[count++] = A->column[k]] = true;
+      }
+    }
+    halfway = step == STEPS / 2 ? count : halfway;
+  }
+  bool solid = count / 5 > halfway || count > A->rows / 2;
+  PetscCall(comm_any(P->object.comm, &solid));
+  *planar = !solid;
+  return mat_release_csr(P);
 }
 
 static PetscErrorCode examine(PC pc, Survey *survey) {
   Mat P = pc->P;
   DM dm = pc->dm ? pc->dm : (DM)P->grid;
-  Vec diagonal;
+  TEMPORARY(Vec, diagonal);
+  TEMPORARY(Vec, ones);
+  TEMPORARY(Vec, sums);
   double least, greatest, smallest = 1;
-  survey->on_grid = dm && dm->is_grid && dm->is_set_up &&
-                    dm->fields * dm->nodes[0] * dm->nodes[1] * dm->nodes[2] == P->rows.global;
+  survey->on_grid = grid_has_rows(dm, P->rows.global);
+  survey->cheap_factors = survey->rows <= MODEST_ROWS || (survey->on_grid && dm->dimension < 3);
+  if (!survey->cheap_factors && !survey->on_grid)
+    PetscCall(is_planar(P, &survey->cheap_factors));
   PetscCall(MatCreateVecs(P, NULL, &diagonal));
   PetscCall(MatGetDiagonal(P, diagonal));
   PetscCall(VecMin(diagonal, NULL, &least));
@@ -44,7 +66,11 @@ static PetscErrorCode examine(PC pc, Survey *survey) {
   survey->one_sign = least > 0 || greatest < 0;
   if (survey->one_sign) {
     PetscCall(VecReciprocal(diagonal));
-    PetscCall(measure_surplus(P, diagonal, &survey->surplus));
+    PetscCall(MatCreateVecs(P, &ones, &sums));
+    PetscCall(VecSet(ones, 1));
+    PetscCall(mat_multiply(P, false, ones, sums));
+    PetscCall(VecDot(sums, diagonal, &survey->surplus));
+    survey->surplus /= (double)survey->rows;
   } else {
     PetscCall(VecAbs(diagonal));
     PetscCall(VecMin(diagonal, NULL, &smallest));
@@ -54,7 +80,7 @@ static PetscErrorCode examine(PC pc, Survey *survey) {
   /* Products with an operator that has no entries may be costly, or not yet possible. */
   if (!survey->symmetric && pc->A == P && survey->rows > FEW_ROWS)
     PetscCall(mat_seems_symmetric(P, survey->one_sign ? diagonal : NULL, &survey->symmetric));
-  return VecDestroy(&diagonal);
+  return PETSC_SUCCESS;
 }
 
 static void add(Plan *plan, Choice choice) {
@@ -97,7 +123,7 @@ static void plan_for_entries(PC pc, Plan *plan, const Survey *survey) {
                small ? "the system is small or dense" : "zeros on the diagonal need pivoting");
   if (!direct_first || survey->rows > MOST_FACTORED_ROWS || small)
     add_iterative(plan, survey, pc->P->place == ON_DEVICE);
-  if (!direct_first && !singular && survey->rows <= MODEST_ROWS)
+  if (!direct_first && !singular && survey->cheap_factors)
     add_direct(plan, survey, false, "nothing cheaper converged");
   add(plan, (Choice){.pc = incomplete,
                      .restart = 100,

@@ -2,15 +2,11 @@
 #include "ksp/ksp.h"
 #include "sys/report.h"
 
-/* The default absolute tolerance follows the system's scale, so a tiny b is not taken for zero. */
-static double absolute_tolerance(KSP ksp) {
-  return ksp->atol_given ? ksp->atol : ksp->atol * ksp->scale;
-}
-
 PetscErrorCode KSPConvergedDefault(KSP ksp, __attribute__((unused)) PetscInt iteration,
                                    PetscReal norm, KSPConvergedReason *reason,
                                    __attribute__((unused)) void *context) {
-  const double atol = absolute_tolerance(ksp);
+  /* The default follows the system's scale, so that a tiny b is not taken for zero. */
+  const double atol = ksp->atol_given ? ksp->atol : ksp->atol * ksp->scale;
   *reason = KSP_CONVERGED_ITERATING;
   if (!isfinite(norm))
     *reason = KSP_DIVERGED_NANORINF;
@@ -39,21 +35,10 @@ PetscErrorCode KSPConvergedDefaultDestroy(__attribute__((unused)) void *context)
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode record(KSP ksp) {
-  if (ksp->history.grows && ksp->history.count == ksp->history.room) {
-    ksp->history.room = 2 * ksp->history.room + 1000;
-    PetscCall(PetscRealloc(ksp->history.room * sizeof(double), &ksp->history.norms));
-  }
-  if (ksp->history.count < ksp->history.room)
-    ksp->history.norms[ksp->history.count++] = ksp->norm;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode ksp_monitor(KSP ksp) {
-  if (ksp->history.wanted)
-    PetscCall(record(ksp));
-  for (const Callback *each = ksp->monitors; each; each = each->next)
-    PetscCall(each->monitor(ksp, ksp->iterations, ksp->norm, each->context));
+  if (ksp->history.norms)
+    PetscCall(history_record(&ksp->history, ksp->norm, 0));
+  CALL_EACH(KSPMonitorFn, ksp->monitors, ksp, ksp->iterations, ksp->norm);
   if (ksp->outermost)
     progress_update(ksp, ksp->iterations, ksp->norm);
   return PETSC_SUCCESS;
@@ -63,8 +48,8 @@ static PetscErrorCode test(KSP ksp, bool may_be_last) {
   const bool has_norm = ksp->norm_type != KSP_NORM_NONE;
   if (!isfinite(ksp->norm))
     ksp->reason = KSP_DIVERGED_NANORINF;
-  else if (ksp->test.test)
-    PetscCall(ksp->test.test(ksp, ksp->iterations, ksp->norm, &ksp->reason, ksp->test.context));
+  else if (ksp->test)
+    CALL_EACH(KSPConvergenceTestFn, ksp->test, ksp, ksp->iterations, ksp->norm, &ksp->reason);
   else if (has_norm)
     PetscCall(KSPConvergedDefault(ksp, ksp->iterations, ksp->norm, &ksp->reason, NULL));
   if (!ksp->reason && ksp->norm == 0)
@@ -162,13 +147,12 @@ static PetscErrorCode norm_of_normal(KSP ksp, Vec r, double *norm) {
   return VecNorm(ksp->work.at[0], NORM_2, norm);
 }
 
-/* By what factor the true residual exceeds what may be called converged. `first` is the norm of
-   the first residual if b is zero. */
-static PetscErrorCode find_excess(KSP ksp, double share, double first, double *excess) {
+/* By what factor the true residual exceeds what may be called converged. */
+static PetscErrorCode find_excess(KSP ksp, double share, double *excess) {
   Vec r;
   double norm, b_norm;
   PetscCall(true_residual(ksp, &r, &norm, &b_norm));
-  const double size = b_norm > 0 ? b_norm : first / ksp->scale;
+  const double size = b_norm > 0 ? b_norm : ksp->first_true_norm / ksp->scale;
   const double atol = ksp->atol_given ? ksp->atol / ksp->scale : ksp->atol * size;
   *excess = norm == 0 ? 0 : norm / fmax(atol, share * size);
   ksp->true_ratio = norm / size;
@@ -207,7 +191,7 @@ PetscErrorCode ksp_run_truthfully(KSP ksp, double share) {
       PetscCall(check_finite(ksp));
     if (!claims_solution || ksp->reason < 0)
       break;
-    PetscCall(find_excess(ksp, share, ksp->first_true_norm, &excess));
+    PetscCall(find_excess(ksp, share, &excess));
     if (excess <= 1)
       break;
     setbacks += !(excess < least_excess / 2);

@@ -41,6 +41,12 @@ KRILL_SUM_KERNEL(bcgs_update, BcgsArgs, 2) {
   KRILL_RESULT(1) += r * args->shadow[i];
 }
 
+KRILL_KERNEL(krylov_advance, AdvanceArgs) {
+  const double d = args->a * args->d[i] + args->b * args->u[i] + args->c * args->v[i];
+  args->d[i] = d;
+  args->x[i] += args->step * d;
+}
+
 KRILL_KERNEL(polynomial_update, PolynomialArgs) {
   double d = args->gain * (args->diagonal ? args->diagonal[i] * args->z[i] : args->z[i]);
   if (args->keep != 0)

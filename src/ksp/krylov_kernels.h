@@ -49,6 +49,14 @@ typedef struct {
 } BcgsArgs;
 extern const KrillKernel bcgs_update;
 
+/* d = a d + b u + c v, then x += step d. */
+typedef struct {
+  double *x, *d;
+  const double *u, *v;
+  double step, a, b, c;
+} AdvanceArgs;
+extern const KrillKernel krylov_advance;
+
 /* d = keep d + gain B z, then x += d. d is not read if keep is 0, nor written unless `remember`;
    x is not read if `from_zero`. */
 typedef struct {

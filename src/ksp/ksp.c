@@ -2,8 +2,7 @@
 #include "ksp/ksp.h"
 #include "sys/report.h"
 
-static const double default_rtol = 1e-5, default_atol = 1e-50, default_dtol = 1e4;
-static const PetscInt default_max_it = 10000;
+static const double default_atol = 1e-50;
 
 static const char *const norm_names[] = {"DEFAULT",          "NONE",    "PRECONDITIONED",
                                          "UNPRECONDITIONED", "NATURAL", "KSPNormType",
@@ -39,10 +38,7 @@ const char *const *const KSPConvergedReasons = reason_names - KSP_DIVERGED_USER;
 
 static PetscErrorCode drop_system(KSP ksp) {
   PetscCall(ksp_release_work(ksp));
-  PetscCall(vec_list_clear(&ksp->rhs_copy));
-  PetscCall(vec_list_clear(&ksp->guess_copy));
-  PetscCall(VecDestroy(&ksp->given_b));
-  PetscCall(VecDestroy(&ksp->given_x));
+  PetscCall(DESTROY_ALL(&ksp->rhs_copy, &ksp->guess_copy, &ksp->given_b, &ksp->given_x));
   ksp->b = ksp->x = NULL;
   ksp->grid.operators_due = ksp->grid.guess_due = true;
   return PETSC_SUCCESS;
@@ -61,10 +57,8 @@ static PetscErrorCode release(PetscObject object) {
   PetscCall(callbacks_clear(&ksp->monitors));
   PetscCall(callbacks_clear(&ksp->reason_views));
   PetscCall(callbacks_clear(&ksp->reports));
-  if (ksp->test.destroy)
-    PetscCall(ksp->test.destroy(&ksp->test.context));
-  if (ksp->history.owned)
-    PetscCall(PetscFree(ksp->history.norms));
+  PetscCall(callbacks_clear(&ksp->test));
+  PetscCall(history_free(&ksp->history));
   return let_go_of_pc(ksp);
 }
 
@@ -96,49 +90,31 @@ PetscErrorCode KSPDestroy(KSP *ksp) {
   return object_destroy(&ksp_class, ksp);
 }
 
-PetscErrorCode KSPGetType(KSP ksp, KSPType *type) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(type);
-  *type = ksp->object.type;
-  return PETSC_SUCCESS;
-}
-
 static PetscErrorCode tolerances_from_options(KSP ksp) {
   double rtol = ksp->rtol, atol = ksp->atol, dtol = ksp->dtol;
   PetscInt max_it = ksp->max_it;
-  bool atol_given, max_it_given;
+  bool max_it_given;
   PetscCall(option_real(ksp, "-ksp_rtol", "Stop when the residual norm has fallen by this factor",
                         &rtol, NULL));
-  PetscCall(option_real(ksp, "-ksp_atol", "Stop when the residual norm is below this", &atol,
-                        &atol_given));
+  PetscCall(
+      option_real(ksp, "-ksp_atol", "Stop when the residual norm is below this", &atol, NULL));
   PetscCall(option_real(ksp, "-ksp_divtol", "Fail when the residual norm has grown by this factor",
                         &dtol, NULL));
   PetscCall(option_int(ksp, "-ksp_max_it", "The most iterations", &max_it, &max_it_given));
   PetscCall(option_bool(ksp, "-ksp_converged_use_initial_residual_norm",
                         "Make -ksp_rtol relative to the first residual, not to b",
                         &ksp->relative_to_first, NULL));
-  return KSPSetTolerances(ksp, rtol, atol_given ? atol : PETSC_CURRENT, dtol,
-                          max_it_given ? max_it : PETSC_CURRENT);
-}
-
-static PetscErrorCode variant_from_options(KSP ksp) {
-  PetscCall(option_enum(ksp, "-ksp_norm_type", "The norm that is tested", KSPNormTypes,
-                        &ksp->asked_norm, NULL));
-  return option_enum(ksp, "-ksp_pc_side", "The side of the preconditioner", PCSides,
-                     &ksp->asked_side, NULL);
+  return KSPSetTolerances(ksp, rtol, atol, dtol, max_it_given ? max_it : PETSC_CURRENT);
 }
 
 PetscErrorCode KSPSetFromOptions(KSP ksp) {
   static const char *const tests[] = {"default", "skip", NULL};
   CHECK_OBJECT(ksp, ksp_class);
-  const char *type = ksp->object.type;
+  const char *type;
   bool given;
   int test = 0;
-  PetscCall(option_string(ksp, "-ksp_type",
-                          "The Krylov method: gmres, fgmres, cg, pipecg, bcgs, minres, gcr, tfqmr, "
-                          "lsqr, richardson, chebyshev or preonly",
-                          &type, &given));
-  if (given)
+  PetscCall(option_type(ksp, "-ksp_type", "The Krylov method", &ksp_types, &type));
+  if (type)
     PetscCall(KSPSetType(ksp, type));
   PetscCall(tolerances_from_options(ksp));
   PetscCall(option_choice(ksp, "-ksp_convergence_test", "Whether to test the tolerances", tests,
@@ -146,7 +122,10 @@ PetscErrorCode KSPSetFromOptions(KSP ksp) {
   if (given)
     PetscCall(
         KSPSetConvergenceTest(ksp, test ? KSPConvergedSkip : KSPConvergedDefault, NULL, NULL));
-  PetscCall(variant_from_options(ksp));
+  PetscCall(option_enum(ksp, "-ksp_norm_type", "The norm that is tested", KSPNormTypes,
+                        &ksp->asked_norm, NULL));
+  PetscCall(option_enum(ksp, "-ksp_pc_side", "The side of the preconditioner", PCSides,
+                        &ksp->asked_side, NULL));
   PetscCall(option_bool(ksp, "-ksp_initial_guess_nonzero", "Start from the contents of x",
                         &ksp->nonzero_guess, NULL));
   PetscCall(option_bool(ksp, "-ksp_error_if_not_converged", "Raise an error when a solve fails",
@@ -173,20 +152,6 @@ PetscErrorCode KSPAppendOptionsPrefix(KSP ksp, const char prefix[]) {
   return PetscObjectAppendOptionsPrefix(&ksp->object, prefix);
 }
 
-PetscErrorCode KSPGetOptionsPrefix(KSP ksp, const char *prefix[]) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(prefix);
-  *prefix = ksp->object.prefix;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPGetPC(KSP ksp, PC *pc) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(pc);
-  *pc = ksp->pc;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode KSPSetPC(KSP ksp, PC pc) {
   CHECK_OBJECT(ksp, ksp_class);
   CHECK_OBJECT(pc, pc_class);
@@ -209,22 +174,6 @@ PetscErrorCode KSPGetOperators(KSP ksp, Mat *A, Mat *P) {
   return PCGetOperators(ksp->pc, A, P);
 }
 
-PetscErrorCode KSPSetReusePreconditioner(KSP ksp, PetscBool reuse) {
-  CHECK_OBJECT(ksp, ksp_class);
-  return PCSetReusePreconditioner(ksp->pc, reuse);
-}
-
-PetscErrorCode KSPGetReusePreconditioner(KSP ksp, PetscBool *reuse) {
-  CHECK_OBJECT(ksp, ksp_class);
-  return PCGetReusePreconditioner(ksp->pc, reuse);
-}
-
-PetscErrorCode KSPSetApplicationContext(KSP ksp, void *context) {
-  CHECK_OBJECT(ksp, ksp_class);
-  ksp->user_context = context;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode KSPGetApplicationContext(KSP ksp, void *context) {
   CHECK_OBJECT(ksp, ksp_class);
   CHECK_POINTER(context);
@@ -232,52 +181,29 @@ PetscErrorCode KSPGetApplicationContext(KSP ksp, void *context) {
   return PETSC_SUCCESS;
 }
 
-static double tolerance(double asked, double present, double standard) {
-  if (asked == PETSC_CURRENT)
-    return present;
-  return asked == PETSC_DETERMINE ? standard : asked;
-}
-
 PetscErrorCode KSPSetTolerances(KSP ksp, PetscReal rtol, PetscReal atol, PetscReal dtol,
                                 PetscInt max_it) {
   CHECK_OBJECT(ksp, ksp_class);
-  MPI_Comm comm = ksp->object.comm;
-  const double relative = tolerance(rtol, ksp->rtol, default_rtol);
-  const double absolute = tolerance(atol, ksp->atol, default_atol);
-  const double growth =
-      dtol == PETSC_UNLIMITED ? PETSC_MAX_REAL : tolerance(dtol, ksp->dtol, default_dtol);
-  PetscCheck(relative >= 0 && relative < 1, comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "The relative tolerance must be at least 0 and below 1, not %g", rtol);
-  PetscCheck(absolute >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "The absolute tolerance must be at least 0, not %g", atol);
-  PetscCheck(growth >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "The divergence tolerance must be at least 0, not %g", dtol);
-  PetscCheck(max_it >= 0 || max_it == PETSC_CURRENT || max_it == PETSC_DETERMINE ||
-                 max_it == PETSC_UNLIMITED,
-             comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "The iteration limit must be at least 0, not %" PetscInt_FMT, max_it);
-  ksp->rtol = relative;
-  ksp->atol = absolute;
-  ksp->dtol = growth;
-  ksp->atol_given = absolute != default_atol;
-  if (max_it != PETSC_CURRENT) {
+  PetscCheck(!(rtol >= 1), ksp->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The tolerance rtol must be below 1, but is %g", rtol);
+  PetscCall(take_tolerance("rtol", rtol, 1e-5, &ksp->rtol));
+  PetscCall(take_tolerance("atol", atol, default_atol, &ksp->atol));
+  ksp->atol_given = ksp->atol != default_atol;
+  PetscCall(
+      take_tolerance("dtol", dtol == PETSC_UNLIMITED ? PETSC_MAX_REAL : dtol, 1e4, &ksp->dtol));
+  PetscCall(take_limit("max_it", max_it, DEFAULT_MAX_IT, &ksp->max_it));
+  if (max_it != PETSC_CURRENT)
     ksp->max_it_given = max_it >= 0;
-    ksp->max_it = max_it == PETSC_UNLIMITED ? PETSC_INT_MAX : max_it >= 0 ? max_it : default_max_it;
-  }
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode KSPGetTolerances(KSP ksp, PetscReal *rtol, PetscReal *atol, PetscReal *dtol,
                                 PetscInt *max_it) {
   CHECK_OBJECT(ksp, ksp_class);
-  if (rtol)
-    *rtol = ksp->rtol;
-  if (atol)
-    *atol = ksp->atol;
-  if (dtol)
-    *dtol = ksp->dtol;
-  if (max_it)
-    *max_it = ksp->max_it;
+  GIVE(rtol, ksp->rtol);
+  GIVE(atol, ksp->atol);
+  GIVE(dtol, ksp->dtol);
+  GIVE(max_it, ksp->max_it);
   return PETSC_SUCCESS;
 }
 
@@ -311,51 +237,21 @@ PetscErrorCode KSPGetPCSide(KSP ksp, PCSide *side) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode KSPSetInitialGuessNonzero(KSP ksp, PetscBool nonzero) {
-  CHECK_OBJECT(ksp, ksp_class);
-  ksp->nonzero_guess = nonzero;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPGetInitialGuessNonzero(KSP ksp, PetscBool *nonzero) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(nonzero);
-  *nonzero = ksp->nonzero_guess;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPSetErrorIfNotConverged(KSP ksp, PetscBool raise) {
-  CHECK_OBJECT(ksp, ksp_class);
-  ksp->raise_on_failure = raise;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPGetErrorIfNotConverged(KSP ksp, PetscBool *raise) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(raise);
-  *raise = ksp->raise_on_failure;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode KSPSetConvergenceTest(KSP ksp, KSPConvergenceTestFn *test, void *context,
                                      PetscCtxDestroyFn *destroy) {
   CHECK_OBJECT(ksp, ksp_class);
-  if (ksp->test.destroy)
-    PetscCall(ksp->test.destroy(&ksp->test.context));
-  ksp->test = (Callback){
-      .test = test == KSPConvergedDefault ? NULL : test, .context = context, .destroy = destroy};
-  return PETSC_SUCCESS;
+  PetscCall(callbacks_clear(&ksp->test));
+  if (!test || (test == KSPConvergedDefault && !context))
+    return PETSC_SUCCESS;
+  return callback_add(&ksp->test, (PetscVoidFn *)test, context, destroy);
 }
 
 PetscErrorCode KSPGetConvergenceTest(KSP ksp, KSPConvergenceTestFn **test, void *context,
                                      PetscCtxDestroyFn **destroy) {
   CHECK_OBJECT(ksp, ksp_class);
-  if (test)
-    *test = ksp->test.test ? ksp->test.test : KSPConvergedDefault;
-  if (context)
-    *(void **)context = ksp->test.context;
-  if (destroy)
-    *destroy = ksp->test.destroy;
+  GIVE(test, ksp->test ? (KSPConvergenceTestFn *)ksp->test->function : KSPConvergedDefault);
+  GIVE((void **)context, ksp->test ? ksp->test->context : NULL);
+  GIVE(destroy, ksp->test ? ksp->test->destroy : NULL);
   return PETSC_SUCCESS;
 }
 
@@ -382,30 +278,17 @@ PetscErrorCode KSPGetConvergedReasonString(KSP ksp, const char *reason[]) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode KSPGetIterationNumber(KSP ksp, PetscInt *iterations) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(iterations);
-  *iterations = ksp->iterations;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPGetResidualNorm(KSP ksp, PetscReal *norm) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(norm);
-  *norm = ksp->norm;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPGetRhs(KSP ksp, Vec *b) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(b);
-  *b = ksp->given_b;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPGetSolution(KSP ksp, Vec *x) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(x);
-  *x = ksp->given_x;
-  return PETSC_SUCCESS;
-}
+KSP_GETTER(KSPGetType, KSPType, object.type)
+KSP_GETTER(KSPGetOptionsPrefix, const char *, object.prefix)
+KSP_GETTER(KSPGetPC, PC, pc)
+KSP_SETTER(KSPSetReusePreconditioner, PetscBool, pc->reuse)
+KSP_GETTER(KSPGetReusePreconditioner, PetscBool, pc->reuse)
+KSP_SETTER(KSPSetApplicationContext, void *, user_context)
+KSP_SETTER(KSPSetInitialGuessNonzero, PetscBool, nonzero_guess)
+KSP_GETTER(KSPGetInitialGuessNonzero, PetscBool, nonzero_guess)
+KSP_SETTER(KSPSetErrorIfNotConverged, PetscBool, raise_on_failure)
+KSP_GETTER(KSPGetErrorIfNotConverged, PetscBool, raise_on_failure)
+KSP_GETTER(KSPGetIterationNumber, PetscInt, iterations)
+KSP_GETTER(KSPGetResidualNorm, PetscReal, norm)
+KSP_GETTER(KSPGetRhs, Vec, given_b)
+KSP_GETTER(KSPGetSolution, Vec, given_x)

@@ -2,9 +2,7 @@
    KSP_METHODS below. */
 #pragma once
 
-#include "ksp/pc/pc.h"
-#include "mat/mat.h"
-#include "sys/options.h"
+#include "ksp/solver.h"
 
 /* Sets of norm types. Every method can also run without a norm. */
 enum {
@@ -13,6 +11,8 @@ enum {
   NATURAL = 1 << KSP_NORM_NATURAL,
   ANY_NORM = PRECONDITIONED | UNPRECONDITIONED | NATURAL
 };
+
+enum { DEFAULT_MAX_IT = 10000 };
 
 /* Any function but `solve` may be NULL. */
 typedef struct {
@@ -34,32 +34,12 @@ typedef struct {
   PetscErrorCode (*solve)(KSP ksp);
   /* During a solve, adds to x the part of the iterate that is not yet in ksp->x. */
   PetscErrorCode (*add_pending)(KSP ksp, Vec x);
-  /* Eigenvalues or singular values of the projected operator; there is room for one an iteration.
-   */
+  /* Eigenvalues or singular values of the projected operator, at most one an iteration. */
   PetscErrorCode (*spectrum)(KSP ksp, bool singular, int *count, double *real, double *imaginary);
   PetscErrorCode (*view)(KSP ksp, PetscViewer viewer);
   /* Frees work space and keeps the settings. */
   PetscErrorCode (*reset)(KSP ksp);
 } KSPMethod;
-
-/* Work vectors, made when first needed. */
-typedef struct {
-  int count;
-  Vec *at;
-} VecList;
-
-/* A user's function with its context. */
-typedef struct Callback {
-  union {
-    KSPMonitorFn *monitor;
-    KSPConvergenceTestFn *test;
-    KSPConvergedReasonViewFn *view;
-    PetscVoidFn *other; /* of a higher layer */
-  };
-  void *context;
-  PetscCtxDestroyFn *destroy;
-  struct Callback *next;
-} Callback;
 
 struct _p_KSP {
   struct _p_PetscObject object;
@@ -85,19 +65,11 @@ struct _p_KSP {
   PetscBool keeps_spectrum;
   void *user_context;
 
-  Callback test; /* its function is NULL for the default */
+  Callback *test; /* NULL for the default */
   Callback *monitors;
   Callback *reason_views;
   Callback *reports; /* what options asked to have printed after a solve */
-  struct {
-    double *norms;
-    size_t count;
-    size_t room;
-    bool wanted;
-    bool owned;
-    bool grows;
-    bool resets;
-  } history;
+  History history;
 
   /* A system that callbacks fill in on the PC's grid. */
   struct {
@@ -119,9 +91,9 @@ struct _p_KSP {
   uint64_t seen[3]; /* the PC's count of set-ups, and the identity and state of A */
   VecList work;     /* shaped like x; the method's */
   VecList row_work; /* shaped like b, for rectangular systems */
-  VecList rhs_copy;
-  VecList guess_copy;
-  VecList iterate; /* for KSPBuildSolution */
+  Vec rhs_copy;
+  Vec guess_copy;
+  Vec iterate; /* for KSPBuildSolution */
   uint64_t work_layout;
 
   /* The solve in progress. The method sees a system whose b and x are divided by `scale`. */
@@ -162,6 +134,9 @@ struct _p_KSP {
 
 extern const ObjectClass ksp_class;
 
+#define KSP_GETTER(name, Type, field) GETTER(name, KSP, ksp_class, Type, field)
+#define KSP_SETTER(name, Type, field) SETTER(name, KSP, ksp_class, Type, field)
+
 /* ksp->data if the KSP has this type, else NULL. */
 static inline void *ksp_data(KSP ksp, const KSPMethod *method) {
   return ksp->method == method ? ksp->data : NULL;
@@ -173,17 +148,14 @@ PetscErrorCode ksp_explain_failure(KSP ksp, const char **text);
 
 /* The steps that methods are made of (steps.c). A and B are transposed in a transposed solve. */
 
-/* Makes the list hold at least `count` vectors like `model`. */
-PetscErrorCode ksp_grow(KSP ksp, VecList *list, Vec model, int count);
-PetscErrorCode vec_list_clear(VecList *list);
 /* Makes sure of ksp->work.at[0] to ksp->work.at[count - 1]. */
 PetscErrorCode ksp_work(KSP ksp, int count);
+/* Makes a work vector, unless *x is one already. */
+PetscErrorCode ksp_provide(KSP ksp, Vec model, Vec *x);
 /* A work vector shaped like b, for use while no method is running. */
 PetscErrorCode ksp_spare_residual(KSP ksp, Vec *r);
 /* Frees all work space. */
 PetscErrorCode ksp_release_work(KSP ksp);
-/* Fills x with numbers in [-1, 1) that depend only on the seed and the global index. */
-PetscErrorCode vec_fill_noise(Vec x, unsigned seed);
 /* y = A x */
 PetscErrorCode ksp_multiply(KSP ksp, Vec x, Vec y);
 /* The same, with x . y. */
@@ -198,8 +170,11 @@ PetscErrorCode ksp_apply_both(KSP ksp, Vec x, Vec y, Vec work);
 /* r = b - A x, for any x, and for the first guess. */
 PetscErrorCode ksp_residual(KSP ksp, Vec x, Vec r);
 PetscErrorCode ksp_first_residual(KSP ksp, Vec r);
-/* The first residual of the preconditioned system: B (b - A x) on the left, else b - A x. */
-PetscErrorCode ksp_first_sided_residual(KSP ksp, Vec r, Vec work);
+/* ksp_begin with the norm of r, which it sets to B (b - A x) on the left, else to b - A x. */
+PetscErrorCode ksp_begin_sided(KSP ksp, Vec r, Vec work, double *norm);
+/* d = a d + b u + c v, then x += step d, in one pass. v may be NULL. */
+PetscErrorCode ksp_advance(KSP ksp, Vec x, double step, Vec d, double a, double b, Vec u, double c,
+                           Vec v);
 /* x += B y on the right, where a method's iterate y is not yet the solution. */
 PetscErrorCode ksp_add_preconditioned(KSP ksp, Vec y, Vec x, Vec work);
 /* Runs a method that works on either side through ksp_apply_both, with `vectors` work vectors of
@@ -222,8 +197,7 @@ PetscErrorCode ksp_begin(KSP ksp, double norm);
 PetscErrorCode ksp_step(KSP ksp, double norm);
 /* The same in the middle of an iteration, which counts only if the solve ends there. */
 PetscErrorCode ksp_half_step(KSP ksp, double norm);
-/* Ends the solve, for a reason that `divisor` is no good: as NaN if it is that, else as `reason`.
- */
+/* Ends the solve because `divisor` is no good: as NaN if it is that, else as `reason`. */
 PetscErrorCode ksp_break_down(KSP ksp, double divisor, KSPConvergedReason reason);
 
 /* Records ksp->norm and shows it to the monitors, without a test. */
@@ -232,7 +206,7 @@ PetscErrorCode ksp_monitor(KSP ksp);
 /* Whether anything wants the norm of each iteration. */
 static inline bool ksp_is_watched(KSP ksp) {
   return ksp->norm_type != KSP_NORM_NONE || ksp->monitors ||
-         (ksp->test.test && ksp->test.test != KSPConvergedSkip);
+         (ksp->test && ksp->test->function != (PetscVoidFn *)KSPConvergedSkip);
 }
 
 /* Whether products of a few numbers of this size stay well inside the range of a double. */
@@ -263,30 +237,11 @@ KSP_METHODS(DECLARE_KSP)
    watches, so that the owner may do them itself. */
 bool ksp_is_plain_relaxation(KSP ksp);
 
-enum { MAX_TYPES = 64 };
-
-/* The built-in types come first, and have a method; a user's has a function. */
-typedef struct {
-  const char *kind;
-  const char *names[MAX_TYPES + 1];
-  const void *methods[MAX_TYPES];
-  void (*create[MAX_TYPES])(void);
-} Registry;
-
-PetscErrorCode registry_add(Registry *registry, const char *name, void (*create)(void));
-/* Removes the users' types. */
-PetscErrorCode registry_forget(Registry *registry);
-
 /* The rest is shared by the files of the interface. */
 
 PetscErrorCode ksp_set_method(KSP ksp, const KSPMethod *method);
 /* Chooses the side and the norm from what was asked and what the method can do. */
 PetscErrorCode ksp_settle_variant(KSP ksp);
-/* Adds a callback unless the list has it; the list then owns its context. */
-PetscErrorCode callback_add(Callback **list, Callback callback);
-PetscErrorCode callbacks_clear(Callback **list);
-/* The `destroy` of a callback whose context is an option's viewer. */
-PetscCtxDestroyFn destroy_viewer;
 /* Makes the operators, b and x that an active DM is to provide. */
 PetscErrorCode ksp_operators_from_dm(KSP ksp);
 PetscErrorCode ksp_vectors_from_dm(KSP ksp, Vec *b, Vec *x);

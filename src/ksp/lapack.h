@@ -11,9 +11,8 @@ void dgeev_(const char *left, const char *right, const int *n, double *A, const 
 void dgesvd_(const char *left, const char *right, const int *m, const int *n, double *A,
              const int *lda, double *values, double *u, const int *ldu, double *vt, const int *ldvt,
              double *work, const int *room, int *info, size_t, size_t);
-void dgelss_(const int *m, const int *n, const int *sides, double *A, const int *lda, double *b,
-             const int *ldb, double *singular, const double *rcond, int *rank, double *work,
-             const int *room, int *info);
+void dposv_(const char *triangle, const int *n, const int *sides, double *A, const int *lda,
+            double *b, const int *ldb, int *info, size_t);
 void dgesdd_(const char *job, const int *m, const int *n, double *A, const int *lda, double *sigma,
              double *U, const int *ldu, double *VT, const int *ldvt, double *work, const int *lwork,
              int *iwork, int *info, size_t job_length);

@@ -69,11 +69,10 @@ static PetscErrorCode set_up_method(KSP ksp) {
 
 /* Makes ksp->b a vector that may be changed. */
 static PetscErrorCode copy_rhs(KSP ksp) {
-  PetscCall(ksp_grow(ksp, &ksp->rhs_copy, ksp->b, 1));
-  if (ksp->b != ksp->rhs_copy.at[0])
-    PetscCall(VecCopy(ksp->b, ksp->rhs_copy.at[0]));
-  ksp->b = ksp->rhs_copy.at[0];
-  return PETSC_SUCCESS;
+  Vec given = ksp->b;
+  PetscCall(ksp_provide(ksp, given, &ksp->rhs_copy));
+  ksp->b = ksp->rhs_copy;
+  return VecCopy(given, ksp->b);
 }
 
 static PetscErrorCode rescale(KSP ksp) {
@@ -131,8 +130,7 @@ static PetscErrorCode start(KSP ksp, bool transpose, Vec b, Vec x) {
   const uint64_t layout = x->layout.signature + 3 * b->layout.signature;
   if (place != ksp->place || layout != ksp->work_layout) {
     PetscCall(ksp_release_work(ksp));
-    PetscCall(vec_list_clear(&ksp->rhs_copy));
-    PetscCall(vec_list_clear(&ksp->guess_copy));
+    PetscCall(DESTROY_ALL(&ksp->rhs_copy, &ksp->guess_copy));
   }
   ksp->place = place;
   ksp->work_layout = layout;
@@ -195,10 +193,8 @@ static PetscErrorCode report(KSP ksp) {
     PetscCall(ksp_explain_failure(ksp, &text));
   if (records && !raises)
     PetscCall(failure_record(ksp, "%s", text));
-  for (const Callback *each = ksp->reason_views; each; each = each->next)
-    PetscCall(each->view(ksp, each->context));
-  for (const Callback *each = ksp->reports; each; each = each->next)
-    PetscCall(each->view(ksp, each->context));
+  CALL_EACH(KSPConvergedReasonViewFn, ksp->reason_views, ksp);
+  CALL_EACH(KSPConvergedReasonViewFn, ksp->reports, ksp);
   PetscCheck(!raises, ksp->object.comm, PETSC_ERR_NOT_CONVERGED, "%s", text);
   return PETSC_SUCCESS;
 }
@@ -241,39 +237,36 @@ PetscErrorCode KSPSolveTranspose(KSP ksp, Vec b, Vec x) {
   return check_and_solve(ksp, true, b, x);
 }
 
-static PetscErrorCode check_has_solved(KSP ksp) {
+static PetscErrorCode check_can_build(KSP ksp, Vec into, const Vec *result) {
   CHECK_OBJECT(ksp, ksp_class);
   PetscCheck(ksp->x, ksp->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "The KSP has no iterate yet: call KSPSolve first");
+  PetscCheck(into || result, ksp->object.comm, PETSC_ERR_ARG_NULL, "Give a vector, or ask for one");
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode KSPBuildSolution(KSP ksp, Vec into, Vec *x) {
-  PetscCall(check_has_solved(ksp));
-  PetscCheck(into || x, ksp->object.comm, PETSC_ERR_ARG_NULL, "Give a vector, or ask for one");
+  PetscCall(check_can_build(ksp, into, x));
   PetscCheck(into != ksp->x || !ksp->solving, ksp->object.comm, PETSC_ERR_ARG_IDN,
              "During a solve the iterate cannot be built in the solution vector itself");
   if (!into) {
-    PetscCall(ksp_grow(ksp, &ksp->iterate, ksp->x, 1));
-    into = ksp->iterate.at[0];
+    PetscCall(ksp_provide(ksp, ksp->x, &ksp->iterate));
+    into = ksp->iterate;
   }
   PetscCall(VecCopy(ksp->x, into));
   if (ksp->solving && ksp->method->add_pending)
     PetscCall(ksp->method->add_pending(ksp, into));
-  if (x)
-    *x = into;
+  GIVE(x, into);
   return ksp->scale == 1 ? PETSC_SUCCESS : VecScale(into, ksp->scale);
 }
 
 PetscErrorCode KSPBuildResidual(KSP ksp, Vec work, Vec into, Vec *r) {
   Vec x;
-  PetscCall(check_has_solved(ksp));
-  PetscCheck(into || r, ksp->object.comm, PETSC_ERR_ARG_NULL, "Give a vector, or ask for one");
+  PetscCall(check_can_build(ksp, into, r));
   PetscCall(KSPBuildSolution(ksp, work, &x));
   if (!into)
     PetscCall(VecDuplicate(ksp->b, &into));
-  if (r)
-    *r = into;
+  GIVE(r, into);
   PetscCall(ksp->transpose ? MatMultTranspose(ksp->pc->A, x, into) : MatMult(ksp->pc->A, x, into));
   return VecAXPBY(into, ksp->scale, -1, ksp->b);
 }

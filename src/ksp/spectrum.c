@@ -19,27 +19,26 @@ static PetscErrorCode find(KSP ksp, bool singular, int *count, Value **values) {
   PetscCheck(ksp->keeps_spectrum, ksp->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "Call KSPSetComputeSingularValues before the solve");
   const size_t room = (size_t)ksp->iterations + 1;
-  double *parts;
   *count = 0;
-  PetscCall(PetscCalloc1(2 * room, &parts));
+  SCRATCH_ZEROS(double, parts, 2 * room);
   if (ksp->method->spectrum && ksp->iterations > 0 && isfinite(ksp->norm))
     PetscCall(ksp->method->spectrum(ksp, singular, count, parts, parts + room));
   PetscCall(PetscMalloc1(*count, values));
   for (int k = 0; k < *count; k++)
     (*values)[k] = (Value){parts[k], parts[room + k]};
   qsort(*values, *count, sizeof(Value), compare);
-  return PetscFree(parts);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode ksp_spectrum_bounds(KSP ksp, bool singular, double *least, double *greatest) {
   int count;
-  Value *values;
+  SCOPED Value *values = NULL;
   PetscCall(find(ksp, singular, &count, &values));
   /* As in PETSc: 1 before the first iteration, and -1 from a method that cannot tell. */
   const double unknown = ksp->method->spectrum ? 1 : -1;
   *least = count > 0 ? values[0].real : unknown;
   *greatest = count > 0 ? values[count - 1].real : unknown;
-  return PetscFree(values);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode KSPComputeExtremeSingularValues(KSP ksp, PetscReal *largest, PetscReal *smallest) {
@@ -51,7 +50,7 @@ PetscErrorCode KSPComputeExtremeSingularValues(KSP ksp, PetscReal *largest, Pets
 PetscErrorCode KSPComputeEigenvalues(KSP ksp, PetscInt room, PetscReal real[],
                                      PetscReal imaginary[], PetscInt *count) {
   int found;
-  Value *values;
+  SCOPED Value *values = NULL;
   CHECK_POINTER(real);
   CHECK_POINTER(imaginary);
   CHECK_POINTER(count);
@@ -60,25 +59,11 @@ PetscErrorCode KSPComputeEigenvalues(KSP ksp, PetscInt room, PetscReal real[],
     real[*count] = values[*count].real;
     imaginary[*count] = values[*count].imaginary;
   }
-  PetscCall(PetscFree(values));
   PetscCheck(found <= room, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
              "There are %d eigenvalues, but room for only %" PetscInt_FMT, found, room);
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode KSPSetComputeSingularValues(KSP ksp, PetscBool compute) {
-  CHECK_OBJECT(ksp, ksp_class);
-  ksp->keeps_spectrum = compute;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPSetComputeEigenvalues(KSP ksp, PetscBool compute) {
-  return KSPSetComputeSingularValues(ksp, compute);
-}
-
-PetscErrorCode KSPGetComputeSingularValues(KSP ksp, PetscBool *compute) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(compute);
-  *compute = ksp->keeps_spectrum;
-  return PETSC_SUCCESS;
-}
+KSP_SETTER(KSPSetComputeSingularValues, PetscBool, keeps_spectrum)
+KSP_SETTER(KSPSetComputeEigenvalues, PetscBool, keeps_spectrum)
+KSP_GETTER(KSPGetComputeSingularValues, PetscBool, keeps_spectrum)

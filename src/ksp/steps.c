@@ -3,20 +3,31 @@
 #include "ksp/krylov_kernels.h"
 #include "ksp/ksp.h"
 
-PetscErrorCode ksp_grow(KSP ksp, VecList *list, Vec model, int count) {
-  if (list->count >= count)
-    return PETSC_SUCCESS;
-  PetscCall(PetscRealloc(count * sizeof(Vec), &list->at));
-  for (; list->count < count; list->count++) {
-    Vec *made = &list->at[list->count];
-    if (model->place == ksp->place) {
-      PetscCall(VecDuplicate(model, made));
-    } else {
-      PetscCall(vec_create_like(model->object.comm, &model->layout, ksp->place, made));
-      PetscCall(vec_set_grid(*made, model->grid, model->hooks));
-    }
+static PetscErrorCode create_like(Vec model, Place on, Vec *x) {
+  if (model->place == on)
+    return VecDuplicate(model, x);
+  PetscCall(vec_create_like(model->object.comm, &model->layout, on, x));
+  return vec_set_grid(*x, model->grid, model->hooks);
+}
+
+PetscErrorCode vec_list_grow(VecList *list, Vec model, Place on, int count) {
+  if (list->count < count)
+    PetscCall(PetscRealloc(count * sizeof(Vec), &list->at));
+  for (; list->count < count; list->count++)
+    PetscCall(create_like(model, on, &list->at[list->count]));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode vecs_provide(Vec model, Vec *const vectors[]) {
+  for (; *vectors; vectors++) {
+    if (!**vectors)
+      PetscCall(VecDuplicate(model, *vectors));
   }
   return PETSC_SUCCESS;
+}
+
+PetscErrorCode ksp_provide(KSP ksp, Vec model, Vec *x) {
+  return *x ? PETSC_SUCCESS : create_like(model, ksp->place, x);
 }
 
 PetscErrorCode vec_list_clear(VecList *list) {
@@ -26,12 +37,12 @@ PetscErrorCode vec_list_clear(VecList *list) {
 }
 
 PetscErrorCode ksp_work(KSP ksp, int count) {
-  return ksp_grow(ksp, &ksp->work, ksp->x, count);
+  return vec_list_grow(&ksp->work, ksp->x, ksp->place, count);
 }
 
 PetscErrorCode ksp_spare_residual(KSP ksp, Vec *r) {
   VecList *list = ksp->method->least_squares ? &ksp->row_work : &ksp->work;
-  PetscCall(ksp_grow(ksp, list, ksp->b, 1));
+  PetscCall(vec_list_grow(list, ksp->b, ksp->place, 1));
   *r = list->at[0];
   return PETSC_SUCCESS;
 }
@@ -41,7 +52,7 @@ PetscErrorCode ksp_release_work(KSP ksp) {
     PetscCall(ksp->method->reset(ksp));
   PetscCall(vec_list_clear(&ksp->work));
   PetscCall(vec_list_clear(&ksp->row_work));
-  return vec_list_clear(&ksp->iterate);
+  return VecDestroy(&ksp->iterate);
 }
 
 PetscErrorCode vec_fill_noise(Vec x, unsigned seed) {
@@ -99,12 +110,29 @@ PetscErrorCode ksp_first_residual(KSP ksp, Vec r) {
   return ksp->zero_guess ? VecCopy(ksp->b, r) : ksp_residual(ksp, ksp->x, r);
 }
 
-PetscErrorCode ksp_first_sided_residual(KSP ksp, Vec r, Vec work) {
-  if (ksp->side == PC_RIGHT)
-    return ksp_first_residual(ksp, r);
-  if (!ksp->zero_guess)
+PetscErrorCode ksp_begin_sided(KSP ksp, Vec r, Vec work, double *norm) {
+  if (ksp->side == PC_LEFT && !ksp->zero_guess)
     PetscCall(ksp_residual(ksp, ksp->x, work));
-  return ksp_precondition(ksp, ksp->zero_guess ? ksp->b : work, r);
+  PetscCall(ksp->side == PC_LEFT ? ksp_precondition(ksp, ksp->zero_guess ? ksp->b : work, r)
+                                 : ksp_first_residual(ksp, r));
+  PetscCall(VecNorm(r, NORM_2, norm));
+  return ksp_begin(ksp, *norm);
+}
+
+PetscErrorCode ksp_advance(KSP ksp, Vec x, double step, Vec d, double a, double b, Vec u, double c,
+                           Vec v) {
+  LOG_EVENT("VecAXPBYCZ");
+  const Place on = ksp->place;
+  const AdvanceArgs args = {vec_update(x, on),
+                            vec_update(d, on),
+                            vec_read(u, on),
+                            vec_read(v ? v : u, on),
+                            step,
+                            a,
+                            b,
+                            c};
+  ksp_log_pass(ksp, v ? 7 : 5, v ? 6 : 5);
+  return launch(on, &krylov_advance, x->layout.local, &args);
 }
 
 PetscErrorCode ksp_add_preconditioned(KSP ksp, Vec y, Vec x, Vec work) {

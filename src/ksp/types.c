@@ -1,32 +1,32 @@
 /* From a type's name to its method, for KSP and PC, with the types that users register. */
 #include "ksp/ksp.h"
+#include "sys/sys.h"
 #include <strings.h>
 
 #define NAME(name) #name,
 #define KSP_METHOD(name) &ksp_##name,
 #define PC_METHOD(name) &pc_##name,
 
-static Registry ksp_types = {.kind = "KSP type",
-                             .names = {KSP_METHODS(NAME) KSPNONE},
-                             .methods = {KSP_METHODS(KSP_METHOD) & ksp_preonly}};
-static Registry pc_types = {
+Registry ksp_types = {.kind = "KSP type",
+                      .names = {KSP_METHODS(NAME) KSPNONE},
+                      .methods = {KSP_METHODS(KSP_METHOD) & ksp_preonly}};
+Registry pc_types = {
     .kind = "PC type", .names = {PC_METHODS(NAME)}, .methods = {PC_METHODS(PC_METHOD)}};
 
-PetscErrorCode registry_forget(Registry *registry) {
-  for (int k = 0; k < MAX_TYPES; k++) {
-    if (!registry->methods[k] && registry->create[k])
-      PetscCall(PetscFree(registry->names[k]));
-    registry->create[k] = NULL;
+static Registry *extended; /* the registries that have users' types */
+
+static PetscErrorCode forget_users_types(void) {
+  for (; extended; extended = extended->next) {
+    for (int k = 0; k < MAX_TYPES; k++) {
+      if (!extended->methods[k])
+        PetscCall(PetscFree(extended->names[k]));
+      extended->create[k] = NULL;
+    }
   }
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode forget_all(void) {
-  PetscCall(registry_forget(&ksp_types));
-  return registry_forget(&pc_types);
-}
-
-PetscErrorCode registry_add(Registry *registry, const char *name, void (*create)(void)) {
+PetscErrorCode registry_add(Registry *registry, const char *name, PetscVoidFn *create) {
   int k = 0;
   CHECK_POINTER(name);
   CHECK_POINTER(create);
@@ -37,17 +37,34 @@ PetscErrorCode registry_add(Registry *registry, const char *name, void (*create)
   if (!registry->names[k])
     PetscCall(PetscStrallocpy(name, (char **)&registry->names[k]));
   registry->create[k] = create;
+  for (const Registry *each = extended; each; each = each->next) {
+    if (each == registry)
+      return PETSC_SUCCESS;
+  }
+  registry->next = extended;
+  extended = registry;
+  return PetscRegisterFinalize(forget_users_types);
+}
+
+PetscErrorCode option_type(const void *object, const char *name, const char *help,
+                           const Registry *registry, const char **type) {
+  char text[1000];
+  PetscCall(PetscStrncpy(text, help, sizeof text));
+  for (int k = 0; options_want_help && registry->names[k]; k++)
+    append_text(text, sizeof text, "%s %s", k ? "" : " (one of)", registry->names[k]);
+  bool given;
+  *type = ((const struct _p_PetscObject *)object)->type;
+  PetscCall(option_string(object, name, text, type, &given));
+  *type = given ? *type : NULL;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode KSPRegister(const char name[], PetscErrorCode (*create)(KSP)) {
-  PetscCall(PetscRegisterFinalize(forget_all));
-  return registry_add(&ksp_types, name, (void (*)(void))create);
+  return registry_add(&ksp_types, name, (PetscVoidFn *)create);
 }
 
 PetscErrorCode PCRegister(const char name[], PetscErrorCode (*create)(PC)) {
-  PetscCall(PetscRegisterFinalize(forget_all));
-  return registry_add(&pc_types, name, (void (*)(void))create);
+  return registry_add(&pc_types, name, (PetscVoidFn *)create);
 }
 
 PetscErrorCode ksp_set_method(KSP ksp, const KSPMethod *method) {

@@ -46,8 +46,7 @@ static PetscErrorCode options(SNES snes) {
 static PetscErrorCode setup(SNES snes) {
   Auto *state = snes->data;
   KSP ksp = snes->ksp;
-  PC pc;
-  PetscCall(KSPGetPC(ksp, &pc));
+  PC pc = ksp->pc;
   state->picks_tolerance |= ksp->rtol == 1e-5 && !snes->forcing.on;
   state->picks_solver |= !pc->object.type;
   if (!state->picks_solver)
@@ -71,7 +70,6 @@ static double goal(SNES snes) {
 
 /* Just tight enough to keep up with Newton's convergence, and no tighter than the goal needs. */
 static double forcing_term(SNES snes, const Auto *state) {
-
   const double expected = PetscSqr(state->contraction);
   return fmin(state->plain ? 1e-5 : 0.1, fmax(fmin(0.01, expected), 0.5 * goal(snes)));
 }
@@ -87,7 +85,7 @@ static PetscErrorCode solve_linear(SNES snes, Auto *state) {
   while (ksp->reason < 0 && state->multigrid) {
     if (!ksp->pc->reuse) {
       state->multigrid = false;
-      ksp->max_it = ksp->max_it_given ? ksp->max_it : 10000;
+      ksp->max_it = ksp->max_it_given ? ksp->max_it : DEFAULT_MAX_IT;
       PetscCall(PCSetType(ksp->pc, PCAUTO));
     }
     snes->reason = SNES_CONVERGED_ITERATING;
@@ -116,8 +114,7 @@ static PetscErrorCode find_curved_equations(SNES snes, Auto *state) {
   Vec before = snes->work[1];
   Vec step = snes->work[2];
   double size;
-  PetscCall(VecDuplicate(step, &state->mass));
-  PetscCall(VecDuplicate(step, &state->curved));
+  PetscCall(PROVIDE_ALL(step, &state->mass, &state->curved));
   PetscCall(VecNorm(snes->x, NORM_INFINITY, &size));
   PetscCall(vec_fill_noise(step, 1));
   PetscCall(VecScale(step, size > 0 ? 0.01 * size : 0.01));
@@ -157,7 +154,6 @@ static PetscErrorCode try_pseudo_step(SNES snes, Auto *state, double *fnorm, dou
     PetscCall(KSPSetReusePreconditioner(snes->ksp, PETSC_FALSE));
   PetscCall(find_mass(snes, state));
   PetscCall(add_mass(snes, state, 1));
-
   PetscCall(solve_linear(snes, state));
   PetscCall(add_mass(snes, state, -1));
   snes->reason = SNES_CONVERGED_ITERATING;
@@ -167,8 +163,7 @@ static PetscErrorCode try_pseudo_step(SNES snes, Auto *state, double *fnorm, dou
   PetscCall(VecWAXPY(snes->work[0], -1, snes->y, snes->x));
   PetscCall(snes_evaluate(snes, snes->work[0], snes->work[1], fnorm));
   PetscCall(VecPointwiseMult(snes->work[2], state->mass, snes->y));
-  PetscCall(VecAYPX(snes->work[2], -1, snes->work[1]));
-  PetscCall(VecNorm(snes->work[2], NORM_2, defect));
+  PetscCall(vec_combine_norm(snes->work[2], -1, 1, &(double){1}, &snes->work[1], defect));
   *defect /= snes->fnorm;
   return PETSC_SUCCESS;
 }
@@ -234,8 +229,7 @@ static PetscErrorCode start(SNES snes, Auto *state) {
   state->short_steps = 0;
   state->pseudo_steps = 0;
   state->plain = false;
-  if (!state->guess)
-    PetscCall(VecDuplicate(snes->x, &state->guess));
+  PetscCall(PROVIDE_ALL(snes->x, &state->guess));
   PetscCall(VecCopy(snes->x, state->guess));
   if (!state->tried_sequence)
     PetscCall(start_from_coarser_grids(snes, state));
@@ -284,9 +278,7 @@ static PetscErrorCode view(SNES snes, PetscViewer viewer) {
 
 static PetscErrorCode reset(SNES snes) {
   Auto *state = snes->data;
-  PetscCall(VecDestroy(&state->guess));
-  PetscCall(VecDestroy(&state->curved));
-  return VecDestroy(&state->mass);
+  return DESTROY_ALL(&state->guess, &state->curved, &state->mass);
 }
 
 const SNESMethod snes_auto = {.data_bytes = sizeof(Auto),

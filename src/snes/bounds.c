@@ -1,17 +1,9 @@
 /* Bounds on the unknowns, by the reduced-space method of Benson and Munson (2006). The unknowns
    that are pressed against a bound keep their rows, as rows of the identity, so the system stays a
    grid's and stays on the device. */
+#include "comm/comm.h"
 #include "snes/snes.h"
 #include "snes/snes_kernels.h"
-
-typedef struct Reduced {
-  Vec free; /* 1 where the unknown may move, else 0 */
-  Vec held; /* the reverse */
-  Vec rhs;
-  Vec work;
-  Mat A;
-  Mat P;
-} Reduced;
 
 static PetscErrorCode choose_type(SNES snes) {
   snes->is_set_up = false;
@@ -41,17 +33,14 @@ PetscErrorCode SNESVISetComputeVariableBounds(SNES snes,
 
 PetscErrorCode SNESVIGetVariableBounds(SNES snes, Vec *lower, Vec *upper) {
   CHECK_SNES(snes);
-  if (lower)
-    *lower = snes->lower;
-  if (upper)
-    *upper = snes->upper;
+  GIVE(lower, snes->lower);
+  GIVE(upper, snes->upper);
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode bounds_setup(SNES snes) {
   if (snes->compute_bounds && !snes->lower) {
-    PetscCall(VecDuplicate(snes->y, &snes->lower));
-    PetscCall(VecDuplicate(snes->y, &snes->upper));
+    PetscCall(PROVIDE_ALL(snes->y, &snes->lower, &snes->upper));
     PetscCall(snes->compute_bounds(snes, snes->lower, snes->upper));
   }
   if (!snes->lower)
@@ -64,28 +53,14 @@ PetscErrorCode bounds_setup(SNES snes) {
   PetscCall(VecMax(snes->work[0], &row, &excess));
   PetscCheck(!(excess > 0), snes->object.comm, PETSC_ERR_ARG_INCOMP,
              "The lower bound of unknown %" PetscInt_FMT " is above its upper bound", row);
-  if (snes->reduced)
-    return PETSC_SUCCESS;
-  PetscCall(PetscNew(&snes->reduced));
-  PetscCall(VecDuplicate(snes->y, &snes->reduced->free));
-  PetscCall(VecDuplicate(snes->y, &snes->reduced->held));
-  PetscCall(VecDuplicate(snes->y, &snes->reduced->rhs));
-  return VecDuplicate(snes->y, &snes->reduced->work);
+  Reduced *reduced = &snes->reduced;
+  return PROVIDE_ALL(snes->y, &reduced->free, &reduced->held, &reduced->rhs, &reduced->work);
 }
 
 PetscErrorCode bounds_reset(SNES snes) {
-  Reduced *reduced = snes->reduced;
-  if (reduced) {
-    PetscCall(VecDestroy(&reduced->free));
-    PetscCall(VecDestroy(&reduced->held));
-    PetscCall(VecDestroy(&reduced->rhs));
-    PetscCall(VecDestroy(&reduced->work));
-    PetscCall(MatDestroy(&reduced->A));
-    PetscCall(MatDestroy(&reduced->P));
-  }
-  PetscCall(VecDestroy(&snes->lower));
-  PetscCall(VecDestroy(&snes->upper));
-  return PetscFree(snes->reduced);
+  Reduced *reduced = &snes->reduced;
+  return DESTROY_ALL(&snes->lower, &snes->upper, &reduced->free, &reduced->held, &reduced->rhs,
+                     &reduced->work, &reduced->A, &reduced->P);
 }
 
 PetscErrorCode bounds_project(SNES snes, Vec x) {
@@ -107,7 +82,7 @@ static PetscErrorCode keep_free(SNES snes, Vec x, Vec f, Vec free, Vec out) {
 }
 
 PetscErrorCode bounds_norm(SNES snes, Vec x, Vec f, double *norm) {
-  Vec work = snes->reduced->work;
+  Vec work = snes->reduced.work;
   PetscCall(keep_free(snes, x, f, work, work));
   return VecNorm(work, NORM_2, norm);
 }
@@ -115,7 +90,7 @@ PetscErrorCode bounds_norm(SNES snes, Vec x, Vec f, double *norm) {
 static PetscErrorCode multiply_reduced(Mat shell, Vec x, Vec y) {
   SNES snes;
   PetscCall(MatShellGetContext(shell, &snes));
-  const Reduced *reduced = snes->reduced;
+  const Reduced *reduced = &snes->reduced;
   PetscCall(VecPointwiseMult(reduced->work, reduced->free, x));
   PetscCall(MatMult(snes->A, reduced->work, y));
   PetscCall(VecPointwiseMult(y, reduced->free, y));
@@ -123,10 +98,9 @@ static PetscErrorCode multiply_reduced(Mat shell, Vec x, Vec y) {
   return VecAXPY(y, 1, reduced->work);
 }
 
-PetscErrorCode bounds_reduce(SNES snes, Vec *rhs) {
-  Reduced *reduced = snes->reduced;
+PetscErrorCode bounds_reduce(SNES snes) {
+  Reduced *reduced = &snes->reduced;
   const Layout *layout = &snes->x->layout;
-  *rhs = reduced->rhs;
   PetscCall(keep_free(snes, snes->x, snes->f, reduced->free, reduced->rhs));
   PetscCall(VecSet(reduced->held, 1));
   PetscCall(VecAXPY(reduced->held, -1, reduced->free));
@@ -145,4 +119,28 @@ PetscErrorCode bounds_reduce(SNES snes, Vec *rhs) {
   }
   return KSPSetOperators(snes->ksp, reduced->A ? reduced->A : reduced->P,
                          has_entries ? reduced->P : reduced->A);
+}
+
+PetscErrorCode bounds_monitor(SNES snes, PetscInt step, PetscReal fnorm, void *viewer) {
+  enum { HELD_LOW, AT_LOW, HELD_HIGH, AT_HIGH, BOUNDED, COUNTS };
+  if (!snes->lower)
+    return PETSC_SUCCESS;
+  const double *x = vec_read(snes->x, ON_HOST), *f = vec_read(snes->f, ON_HOST);
+  const double *lower = vec_read(snes->lower, ON_HOST), *upper = vec_read(snes->upper, ON_HOST);
+  double count[COUNTS] = {0};
+  for (int i = 0; i < snes->x->layout.local; i++) {
+    count[HELD_LOW] += x[i] <= lower[i] && f[i] > 0;
+    count[HELD_HIGH] += x[i] >= upper[i] && f[i] < 0;
+    count[AT_LOW] += x[i] <= lower[i];
+    count[AT_HIGH] += x[i] >= upper[i];
+    count[BOUNDED] += lower[i] > PETSC_NINFINITY || upper[i] < PETSC_INFINITY;
+  }
+  PetscCall(comm_sum(snes->object.comm, COUNTS, count));
+  const double held = count[HELD_LOW] + count[HELD_HIGH];
+  return PetscViewerASCIIPrintf(
+      viewer,
+      "%*s%3" PetscInt_FMT " SNES VI Function norm %g Active lower constraints %.0f/%.0f upper "
+                           "constraints %.0f/%.0f Percent of total %g Percent of bounded %g\n",
+      2 * snes->object.tab_level, "", step, fnorm, count[HELD_LOW], count[AT_LOW], count[HELD_HIGH],
+      count[AT_HIGH], held / (double)snes->x->layout.global, held / fmax(count[BOUNDED], 1));
 }

@@ -28,7 +28,7 @@ struct _p_MatFDColoring {
   Entry *entry;
   double *local; /* a value for each local column */
   Vec color;
-  Vec *work;
+  Vec work[3];
 };
 
 const Differencing default_differencing = {.error = PETSC_SQRT_MACHINE_EPSILON,
@@ -106,7 +106,7 @@ static bool undo_conflicts(const SplitCsr *graph, PetscInt first, const int *gho
    where they clash (Gebremedhin and Manne, 2000). */
 PetscErrorCode color_columns(Mat A, ISColoring *colors) {
   MPI_Comm comm = A->object.comm;
-  Mat product;
+  TEMPORARY(Mat, product);
   const SplitCsr *graph;
   Halo halo;
   PetscCall(MatTransposeMatMult(A, A, MAT_INITIAL_MATRIX, PETSC_DETERMINE, &product));
@@ -115,10 +115,9 @@ PetscErrorCode color_columns(Mat A, ISColoring *colors) {
   const int count = graph->diagonal.rows;
   const int ghosts = graph->off_diagonal.columns;
   const int limit = count + ghosts + 2;
-  int *color;
-  int *taken;
-  ISColoringValue *narrow;
-  PetscCall(PetscMalloc3(count + ghosts, &color, limit + 1, &taken, count, &narrow));
+  SCRATCH(int, color, count + ghosts);
+  SCRATCH(int, taken, limit + 1);
+  SCRATCH(ISColoringValue, narrow, count);
   for (int v = 0; v < count + ghosts; v++)
     color[v] = -1;
   for (bool again = true; again;) {
@@ -133,18 +132,13 @@ PetscErrorCode color_columns(Mat A, ISColoring *colors) {
     most = fmax(most, color[v]);
   }
   PetscCall(comm_max(comm, 1, &most));
-  PetscCall(ISColoringCreate(comm, (PetscInt)most + 1, count, narrow, PETSC_COPY_VALUES, colors));
-  PetscCall(PetscFree3(color, taken, narrow));
-  return MatDestroy(&product);
+  return ISColoringCreate(comm, (PetscInt)most + 1, count, narrow, PETSC_COPY_VALUES, colors);
 }
 
 static PetscErrorCode release(PetscObject object) {
   MatFDColoring fd = (MatFDColoring)object;
-  PetscCall(ISColoringDestroy(&fd->colors));
-  PetscCall(VecDestroy(&fd->given_f));
-  PetscCall(VecDestroy(&fd->color));
-  if (fd->work)
-    PetscCall(VecDestroyVecs(3, &fd->work));
+  PetscCall(
+      DESTROY_ALL(&fd->colors, &fd->given_f, &fd->color, &fd->work[0], &fd->work[1], &fd->work[2]));
   return PetscFree3(fd->start, fd->entry, fd->local);
 }
 
@@ -181,10 +175,8 @@ PetscErrorCode(MatFDColoringSetFunction)(MatFDColoring fd, MatFDColoringFn *func
 
 PetscErrorCode MatFDColoringGetFunction(MatFDColoring fd, MatFDColoringFn **function, void **ctx) {
   CHECK_OBJECT(fd, fd_class);
-  if (function)
-    *function = fd->function;
-  if (ctx)
-    *ctx = fd->context;
+  GIVE(function, fd->function);
+  GIVE(ctx, fd->context);
   return PETSC_SUCCESS;
 }
 
@@ -276,7 +268,7 @@ static PetscErrorCode sort_entries(MatFDColoring fd, Mat J, const SplitCsr *csr,
              "The colouring does not fit the matrix: two columns of one colour share a row");
   fd->matrix_id = J->object.id;
   fd->pattern = J->pattern_state;
-  return fd->work ? PETSC_SUCCESS : VecDuplicateVecs(x, 3, &fd->work);
+  return PROVIDE_ALL(x, &fd->work[0], &fd->work[1], &fd->work[2]);
 }
 
 /* A general matrix is written in place; other kinds take their entries one by one. */

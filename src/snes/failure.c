@@ -1,47 +1,19 @@
 /* Saying why a nonlinear solve failed, and what to try. */
-#include "comm/comm.h"
 #include "snes/snes.h"
 #include "sys/report.h"
 
 typedef char Text[2 * CAUSE_LENGTH];
-
-/* Names the first entry of v that is NaN or infinite, or leaves `place` empty. */
-static PetscErrorCode find_non_finite(SNES snes, Vec v, Text place) {
-  const double *entry = vec_read(v, ON_HOST);
-  int i = 0;
-  while (i < v->layout.local && isfinite(entry[i]))
-    i++;
-  PetscInt row = i < v->layout.local ? v->layout.first + i : PETSC_INT_MAX;
-  PetscCall(comm_allreduce(snes->object.comm, &row, 1, MPIU_INT, MPI_MIN));
-  DM da = snes->dm;
-  place[0] = 0;
-  if (row == PETSC_INT_MAX)
-    return PETSC_SUCCESS;
-  if (!da->is_grid)
-    return PetscSNPrintf(place, sizeof(Text), "row %" PetscInt_FMT, row);
-  PetscInt position[3];
-  dmda_node_position(da, row / da->fields, position);
-  char point[80];
-  int length = 0;
-  for (int axis = 0; axis < da->dimension; axis++)
-    length += snprintf(point + length, sizeof point - length, "%s%" PetscInt_FMT, axis ? ", " : "",
-                       position[axis]);
-  const int field = (int)(row % da->fields);
-  const char *name = da->field_names[field];
-  return PetscSNPrintf(place, sizeof(Text), "grid point (%s), field %d%s%s%s", point, field,
-                       name ? " (" : "", name ? name : "", name ? ")" : "");
-}
 
 static PetscErrorCode explain_non_finite(SNES snes, Text cause) {
   const char *const names[] = {"right-hand side", snes->iteration ? "iterate" : "initial guess",
                                "residual"};
   const Vec vectors[] = {snes->b, snes->x, snes->f};
   for (int k = 0; k < 3; k++) {
-    Text place = "";
+    RowName place = "";
     if (vectors[k])
-      PetscCall(find_non_finite(snes, vectors[k], place));
+      PetscCall(name_non_finite(vectors[k], snes->dm, place));
     if (*place)
-      return PetscSNPrintf(cause, sizeof(Text), "The %s has NaN or Inf at %s.%s", names[k], place,
+      return PetscSNPrintf(cause, sizeof(Text), "The %s has NaN or Inf in %s.%s", names[k], place,
                            k < 2 ? "" : " Check the function there, or start from another guess.");
   }
   return PetscSNPrintf(cause, sizeof(Text), "The residual's norm overflows. Scale the problem.");

@@ -4,14 +4,15 @@
 
 enum { MOST_LEVELS = 32 };
 
-/* A level's smoother also evaluates its residual; on level 0 it is the coarse solver. The finest
-   level borrows the solver's own x and b. */
+/* A level's smoother also evaluates and keeps its residual; on level 0 it is the coarse solver. The
+   finest level borrows the solver's own x and b. */
 typedef struct {
   SNES smoother;
   Mat interpolation; /* from the next coarser level */
   Vec x;
   Vec b;
-  Vec start; /* the finer level's x, sampled */
+  bool f_is_known; /* the smoother's f is the residual of x */
+  Vec start;       /* the finer level's x, sampled */
 } FasLevel;
 
 typedef struct {
@@ -70,11 +71,8 @@ static PetscErrorCode reset(SNES snes) {
   Fas *fas = snes->data;
   for (; fas->count > 0; fas->count--) {
     FasLevel *level = &fas->level[fas->count - 1];
-    PetscCall(SNESDestroy(&level->smoother));
-    PetscCall(MatDestroy(&level->interpolation));
-    PetscCall(VecDestroy(&level->x));
-    PetscCall(VecDestroy(&level->b));
-    PetscCall(VecDestroy(&level->start));
+    PetscCall(
+        DESTROY_ALL(&level->smoother, &level->interpolation, &level->x, &level->b, &level->start));
   }
   return PETSC_SUCCESS;
 }
@@ -103,8 +101,7 @@ static PetscErrorCode setup(SNES snes) {
     }
     if (grid != snes->dm) {
       PetscCall(DMCreateGlobalVector(grid, &level->x));
-      PetscCall(DMCreateGlobalVector(grid, &level->b));
-      PetscCall(DMCreateGlobalVector(grid, &level->start));
+      PetscCall(PROVIDE_ALL(level->x, &level->b, &level->start));
     }
     PetscCall(create_smoother(snes, l, grid, &level->smoother));
     PetscCall(DMDestroy(&grid));
@@ -113,14 +110,16 @@ static PetscErrorCode setup(SNES snes) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode smooth(SNES snes, const FasLevel *level, PetscInt steps) {
+static PetscErrorCode smooth(SNES snes, FasLevel *level, PetscInt steps) {
   SNES smoother = level->smoother;
   const PetscInt own_steps = smoother->limit.max_it;
   if (snes->reason || steps == 0)
     return PETSC_SUCCESS;
   smoother->limit.max_it = steps < 0 ? own_steps : steps;
-  PetscCall(snes_inner_solve(snes, smoother, level->b, level->x, NULL));
+  PetscCall(
+      snes_inner_solve(snes, smoother, level->b, level->x, level->f_is_known ? smoother->f : NULL));
   smoother->limit.max_it = own_steps;
+  level->f_is_known = smoother->f_is_current && !snes_is_left_preconditioned(smoother);
   return PETSC_SUCCESS;
 }
 
@@ -134,16 +133,17 @@ static PetscErrorCode cycle(SNES snes, int l, bool full);
 /* The coarse problem is F(x) = F(start) - R (fine residual); what it adds to start is the
    correction. */
 static PetscErrorCode correct(SNES snes, int l, bool full) {
-  const Fas *fas = snes->data;
-  const FasLevel *fine = &fas->level[l];
-  const FasLevel *coarse = fine - 1;
-  Vec fine_work = fine->smoother->work[0];
-  Vec coarse_work = coarse->smoother->work[0];
-  PetscCall(residual(fine, fine->b, fine_work));
-  PetscCall(MatMultTranspose(fine->interpolation, fine_work, coarse_work));
+  Fas *fas = snes->data;
+  FasLevel *fine = &fas->level[l];
+  FasLevel *coarse = fine - 1;
+  if (!fine->f_is_known)
+    PetscCall(residual(fine, fine->b, fine->smoother->f));
+  PetscCall(MatMultTranspose(fine->interpolation, fine->smoother->f, coarse->smoother->f));
   PetscCall(transfer_sample(fine->interpolation, fine->x, coarse->start));
   PetscCall(VecCopy(coarse->start, coarse->x));
-  PetscCall(residual(coarse, coarse_work, coarse->b));
+  PetscCall(residual(coarse, coarse->smoother->f, coarse->b));
+  coarse->f_is_known = true;
+  fine->f_is_known = false;
   for (PetscInt k = 0; k < (full || l == 1 ? 1 : fas->cycles); k++)
     PetscCall(cycle(snes, l - 1, full));
   PetscCall(VecAXPY(coarse->x, -1, coarse->start));
@@ -151,8 +151,8 @@ static PetscErrorCode correct(SNES snes, int l, bool full) {
 }
 
 static PetscErrorCode cycle(SNES snes, int l, bool full) {
-  const Fas *fas = snes->data;
-  const FasLevel *level = &fas->level[l];
+  Fas *fas = snes->data;
+  FasLevel *level = &fas->level[l];
   if (l == 0)
     return smooth(snes, level, -1);
   if (full) {
@@ -169,8 +169,15 @@ static PetscErrorCode step(SNES snes) {
   FasLevel *finest = &fas->level[fas->count - 1];
   PetscCall(object_assign(&finest->x, snes->x));
   PetscCall(object_assign(&finest->b, snes->b));
-  snes->f_is_current = false;
-  return cycle(snes, fas->count - 1, fas->full);
+  const bool same_residual = !snes_is_left_preconditioned(snes);
+  finest->f_is_known = snes->f_is_current && same_residual;
+  if (finest->f_is_known)
+    PetscCall(VecCopy(snes->f, finest->smoother->f));
+  PetscCall(cycle(snes, fas->count - 1, fas->full));
+  snes->f_is_current = finest->f_is_known && same_residual && !snes->reason;
+  snes->evaluations += snes->f_is_current;
+  snes->fnorm = finest->smoother->fnorm;
+  return snes->f_is_current ? VecCopy(finest->smoother->f, snes->f) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode view(SNES snes, PetscViewer viewer) {

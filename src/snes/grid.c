@@ -2,28 +2,10 @@
 #include "comm/comm.h"
 #include "snes/snes.h"
 
-/* A state with its ghosts, as an array that a callback may index. */
-typedef struct {
-  DMDALocalInfo info;
-  Vec ghosted;
-  void *array;
-} Patch;
-
 static PetscErrorCode ghosts_get(DM da, Vec x, Vec *ghosted) {
   CHECK_GRID(da);
   PetscCall(DMGetLocalVector(da, ghosted));
   return DMGlobalToLocal(da, x, INSERT_VALUES, *ghosted);
-}
-
-static PetscErrorCode patch_open(DM da, Vec x, Patch *patch) {
-  PetscCall(ghosts_get(da, x, &patch->ghosted));
-  PetscCall(DMDAGetLocalInfo(da, &patch->info));
-  return DMDAVecGetArrayRead(da, patch->ghosted, &patch->array);
-}
-
-static PetscErrorCode patch_close(DM da, Patch *patch) {
-  PetscCall(DMDAVecRestoreArrayRead(da, patch->ghosted, &patch->array));
-  return DMRestoreLocalVector(da, &patch->ghosted);
 }
 
 static PetscErrorCode call_on_arrays(DM da, DMDALocalInfo *info, DMDASNESFunctionFn *function,
@@ -101,12 +83,19 @@ static PetscErrorCode call_function(SNES snes, DMDASNESFunctionFn *function, voi
   return DMRestoreLocalVector(snes->dm, &ghosted);
 }
 
-static PetscErrorCode call_jacobian(SNES snes, DMDASNESJacobianFn *jacobian, void *context, Vec x,
-                                    Mat A, Mat P) {
-  Patch patch;
-  PetscCall(patch_open(snes->dm, x, &patch));
-  PetscCall(jacobian(&patch.info, patch.array, A, P, context));
-  return patch_close(snes->dm, &patch);
+/* Calls a local Jacobian or, if that is NULL, the local objective. */
+static PetscErrorCode call_with_state(SNES snes, DMDASNESJacobianFn *jacobian, void *context, Vec x,
+                                      Mat A, Mat P, double *value) {
+  DMDALocalInfo info;
+  Vec ghosted;
+  void *array;
+  PetscCall(ghosts_get(snes->dm, x, &ghosted));
+  PetscCall(DMDAGetLocalInfo(snes->dm, &info));
+  PetscCall(DMDAVecGetArrayRead(snes->dm, ghosted, &array));
+  PetscCall(jacobian ? jacobian(&info, array, A, P, context)
+                     : snes_problem(snes)->local_objective.call(&info, array, value, context));
+  PetscCall(DMDAVecRestoreArrayRead(snes->dm, ghosted, &array));
+  return DMRestoreLocalVector(snes->dm, &ghosted);
 }
 
 static PetscErrorCode grid_function(SNES snes, Vec x, Vec f, void *unused) {
@@ -124,22 +113,20 @@ static PetscErrorCode grid_picard_rhs(SNES snes, Vec x, Vec f, void *unused) {
 static PetscErrorCode grid_jacobian(SNES snes, Vec x, Mat A, Mat P, void *unused) {
   (void)unused;
   const Problem *p = snes_problem(snes);
-  return call_jacobian(snes, p->local_jacobian.call, p->local_jacobian.context, x, A, P);
+  return call_with_state(snes, p->local_jacobian.call, p->local_jacobian.context, x, A, P, NULL);
 }
 
 static PetscErrorCode grid_picard_matrix(SNES snes, Vec x, Mat A, Mat P, void *unused) {
   (void)unused;
   const Problem *p = snes_problem(snes);
-  return call_jacobian(snes, p->local_picard_matrix.call, p->local_picard_matrix.context, x, A, P);
+  return call_with_state(snes, p->local_picard_matrix.call, p->local_picard_matrix.context, x, A, P,
+                         NULL);
 }
 
 static PetscErrorCode grid_objective(SNES snes, Vec x, PetscReal *value, void *unused) {
   (void)unused;
-  const Problem *p = snes_problem(snes);
-  Patch patch;
-  PetscCall(patch_open(snes->dm, x, &patch));
-  PetscCall(p->local_objective.call(&patch.info, patch.array, value, p->local_objective.context));
-  PetscCall(patch_close(snes->dm, &patch));
+  PetscCall(call_with_state(snes, NULL, snes_problem(snes)->local_objective.context, x, NULL, NULL,
+                            value));
   return comm_sum(snes->object.comm, 1, value);
 }
 

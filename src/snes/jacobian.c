@@ -17,8 +17,7 @@ static PetscErrorCode use_matrix_free(SNES snes) {
   }
   if (snes->from_options)
     PetscCall(matrix_free_options(snes->A, snes));
-  PC pc;
-  PetscCall(KSPGetPC(snes->ksp, &pc));
+  PC pc = snes->ksp->pc;
   if (snes->matrix_free_operator)
     return PETSC_SUCCESS;
   if (!pc->object.type)
@@ -43,11 +42,6 @@ PetscErrorCode snes_setup_matrices(SNES snes) {
   return snes->A ? PETSC_SUCCESS : object_assign(&snes->A, snes->P);
 }
 
-static PetscErrorCode assemble(Mat A) {
-  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
-  return MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY);
-}
-
 PetscErrorCode MatMFFDComputeJacobian(SNES snes, Vec x, Mat A, Mat P, void *ctx) {
   (void)snes, (void)P, (void)ctx;
   return matrix_free_follow(A, x);
@@ -70,13 +64,13 @@ PetscErrorCode SNESComputeJacobianDefault(SNES snes, Vec x, Mat A, Mat P, void *
   CHECK_SNES(snes);
   CHECK_VEC(x);
   CHECK_OBJECT(P, mat_class);
-  Vec *work;
+  TEMPORARY(Vec, moved_x);
+  TEMPORARY(Vec, moved_f);
+  TEMPORARY(Vec, f);
   KrillPointStep step;
-  PetscCall(VecDuplicateVecs(x, 3, &work));
-  Vec moved_x = work[0];
+  PetscCall(PROVIDE_ALL(x, &moved_x, &moved_f, &f));
   PetscCall(differencing_step(&snes->differencing, x, &step));
-  PetscCall(snes_function(snes, x, work[1], NULL));
-  PetscCall(VecCopy(x, moved_x));
+  PetscCall(snes_function(snes, x, f, NULL));
   PetscCall(MatSetOption(P, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
   PetscCall(MatSetOption(P, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_FALSE));
   if (P->assembled)
@@ -86,21 +80,19 @@ PetscErrorCode SNESComputeJacobianDefault(SNES snes, Vec x, Mat A, Mat P, void *
     const PetscInt i = column - x->layout.first;
     double h = mine ? KrillPointStepAt_(&step, vec_read(x, ON_HOST)[i]) : 0;
     PetscCall(comm_sum(snes->object.comm, 1, &h));
+    PetscCall(VecCopy(x, moved_x));
     double *entry = vec_update(moved_x, ON_HOST);
     if (mine)
       entry[i] += h;
-    PetscCall(snes_function(snes, moved_x, work[2], NULL));
-    PetscCall(set_column(P, column, work[2], work[1], h));
-    PetscCall(VecCopy(x, moved_x));
+    PetscCall(snes_function(snes, moved_x, moved_f, NULL));
+    PetscCall(set_column(P, column, moved_f, f, h));
   }
-  PetscCall(VecDestroyVecs(3, &work));
-  return assemble(P);
+  PetscCall(MatAssemblyBegin(P, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(P, MAT_FINAL_ASSEMBLY);
 }
 
-static SNESJacobianFn *jacobian_source(SNES snes, void **context) {
-  const Problem *problem = snes_problem(snes);
-  *context = snes->differences ? NULL : problem->jacobian.context;
-  return snes->differences ? snes->differences : problem->jacobian.call;
+SNESJacobianFn *snes_jacobian_source(SNES snes) {
+  return snes->differences ? snes->differences : snes_problem(snes)->jacobian.call;
 }
 
 /* Without a grid the pattern is P's own. If P has none yet, the program's Jacobian gives it. */
@@ -112,10 +104,9 @@ static PetscErrorCode make_coloring(SNES snes, Vec x, Mat P) {
   PetscCheck(P->assembled, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "Coloured differences need the Jacobian's pattern: assemble the matrix first, set a "
              "DMDA, or use -snes_fd or -snes_mf");
-  ISColoring colors;
+  TEMPORARY(ISColoring, colors);
   PetscCall(color_columns(P, &colors));
   PetscCall(MatFDColoringCreate(P, colors, &snes->coloring));
-  PetscCall(ISColoringDestroy(&colors));
   PetscCall(MatFDColoringSetFunction(snes->coloring, snes_function, NULL));
   const Differencing *how = &snes->differencing;
   PetscCall(MatFDColoringSetType(snes->coloring, how->by_entry ? MATMFFD_DS : MATMFFD_WP));
@@ -145,8 +136,8 @@ PetscErrorCode SNESComputeJacobianDefaultColor(SNES snes, Vec x, Mat A, Mat P, v
 }
 
 static PetscErrorCode fill(SNES snes, Vec x, Mat A, Mat P) {
-  void *context;
-  SNESJacobianFn *source = jacobian_source(snes, &context);
+  void *context = snes->differences ? NULL : snes_problem(snes)->jacobian.context;
+  SNESJacobianFn *source = snes_jacobian_source(snes);
   /* A pattern that differences have found may lack entries that happened to be zero. */
   snes->has_no_pattern |=
       !source && !snes->dm->is_grid && (!P->assembled || P->family == MAT_DENSE);
@@ -172,9 +163,8 @@ PetscErrorCode SNESComputeJacobian(SNES snes, Vec x, Mat A, Mat P) {
   CHECK_OBJECT(P, mat_class);
   snes->asked_for_dm = snes->outside_domain = false;
   PetscCall(matrix_free_follow(A, x));
-  void *context;
   const bool own_matrix_free = snes->matrix_free || snes_is_left_preconditioned(snes);
-  if (mat_is_matrix_free(P) && (own_matrix_free || !jacobian_source(snes, &context)))
+  if (mat_is_matrix_free(P) && (own_matrix_free || !snes_jacobian_source(snes)))
     return PETSC_SUCCESS;
   return fill(snes, x, A, P);
 }
@@ -186,7 +176,7 @@ static PetscErrorCode test_jacobian(SNES snes) {
   if (snes->iteration == 0)
     PetscCall(PetscViewerASCIIPrintf(out, "A correct Jacobian has a ratio near 1e-8.\n"));
   Mat J = mat_has_entries(snes->A) ? snes->A : snes->P;
-  Mat gap;
+  TEMPORARY(Mat, gap);
   double norm;
   double gap_norm;
   PetscCall(snes_create_matrix(snes, snes->x, &gap));
@@ -202,7 +192,6 @@ static PetscErrorCode test_jacobian(SNES snes) {
     PetscCall(MatView(gap, out));
   PetscCall(MatNorm(J, NORM_FROBENIUS, &norm));
   PetscCall(MatNorm(gap, NORM_FROBENIUS, &gap_norm));
-  PetscCall(MatDestroy(&gap));
   PetscCall(PetscViewerASCIIPrintf(out, "||J - Jfd||_F/||J||_F = %g, ||J - Jfd||_F = %g\n",
                                    gap_norm / (norm > 0 ? norm : 1), gap_norm));
   return PetscViewerASCIISubtractTab(out, snes->object.tab_level + 1);
@@ -231,8 +220,7 @@ static bool is_due(Lag *lag, bool first_step) {
 }
 
 PetscErrorCode snes_linearize(SNES snes) {
-  PC pc;
-  PetscCall(KSPGetPC(snes->ksp, &pc));
+  PC pc = snes->ksp->pc;
   const bool first_step = snes->iteration == 0;
   const bool lagged = snes->preconditioner_lag.every != 1;
   const bool rebuild = is_due(&snes->preconditioner_lag, first_step);
@@ -242,9 +230,8 @@ PetscErrorCode snes_linearize(SNES snes) {
   if (!is_due(&snes->jacobian_lag, first_step))
     return matrix_free_follow(snes->A, snes->x);
   PetscCall(SNESComputeJacobian(snes, snes->x, snes->A, snes->P));
-  bool outside = snes->outside_domain;
-  PetscCall(comm_any(snes->object.comm, &outside));
-  if (outside) {
+  PetscCall(comm_any(snes->object.comm, &snes->outside_domain));
+  if (snes->outside_domain) {
     snes->reason = SNES_DIVERGED_JACOBIAN_DOMAIN;
     return PETSC_SUCCESS;
   }

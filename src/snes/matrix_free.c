@@ -50,9 +50,7 @@ static PetscErrorCode multiply(Mat J, MatProductArgs *product) {
 
 static PetscErrorCode destroy(Mat J) {
   MatrixFree *mf = J->data;
-  PetscCall(VecDestroy(&mf->u));
-  PetscCall(VecDestroy(&mf->f));
-  PetscCall(VecDestroy(&mf->moved));
+  PetscCall(DESTROY_ALL(&mf->u, &mf->f, &mf->moved));
   return PetscFree(J->data);
 }
 
@@ -63,11 +61,10 @@ bool mat_is_matrix_free(Mat A) {
   return A->kind == &matrix_free;
 }
 
-static PetscErrorCode data_of(Mat J, MatrixFree **mf) {
+static PetscErrorCode check_matrix_free(Mat J) {
   CHECK_OBJECT(J, mat_class);
   PetscCheck(mat_is_matrix_free(J), J->object.comm, PETSC_ERR_ARG_WRONG,
              "Argument J must come from MatCreateMFFD() or MatCreateSNESMF()");
-  *mf = J->data;
   return PETSC_SUCCESS;
 }
 
@@ -81,14 +78,11 @@ static PetscErrorCode create(MPI_Comm comm, const Layout *rows, const Layout *co
 PetscErrorCode MatCreateMFFD(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
                              Mat *J) {
   CHECK_POINTER(J);
-  Layout rows = {0};
-  Layout columns = {0};
+  SCOPED_BY(layout_destroy) Layout rows = {0};
+  SCOPED_BY(layout_destroy) Layout columns = {0};
   PetscCall(layout_create(comm, m, M, 1, &rows));
   PetscCall(layout_create(comm, n, N, 1, &columns));
-  PetscCall(create(comm, &rows, &columns, J));
-  layout_destroy(&rows);
-  layout_destroy(&columns);
-  return PETSC_SUCCESS;
+  return create(comm, &rows, &columns, J);
 }
 
 /* Products do not count against -snes_max_funcs, as the KSP has a limit of its own. */
@@ -113,14 +107,13 @@ PetscErrorCode MatCreateSNESMF(SNES snes, Mat *J) {
 }
 
 PetscErrorCode MatMFFDSetBase(Mat J, Vec u, Vec f) {
-  MatrixFree *mf;
-  PetscCall(data_of(J, &mf));
+  PetscCall(check_matrix_free(J));
+  MatrixFree *mf = J->data;
   CHECK_VEC(u);
   CHECK_VEC_FITS(u, J, &J->columns, "the columns of J");
   if (!mf->u) {
     J->place = J->vec_place = u->place;
-    PetscCall(VecDuplicate(u, &mf->u));
-    PetscCall(VecDuplicate(u, &mf->moved));
+    PetscCall(PROVIDE_ALL(u, &mf->u, &mf->moved));
     PetscCall(layout_equal(&J->rows, &u->layout) ? VecDuplicate(u, &mf->f)
                                                  : MatCreateVecs(J, NULL, &mf->f));
   }
@@ -138,36 +131,36 @@ PetscErrorCode matrix_free_follow(Mat A, Vec x) {
 }
 
 PetscErrorCode MatMFFDSetFunction(Mat J, MatMFFDFn *function, void *ctx) {
-  MatrixFree *mf;
-  PetscCall(data_of(J, &mf));
+  PetscCall(check_matrix_free(J));
+  MatrixFree *mf = J->data;
   mf->function = function;
   mf->context = ctx;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatMFFDSetType(Mat J, MatMFFDType type) {
-  MatrixFree *mf;
-  PetscCall(data_of(J, &mf));
+  PetscCall(check_matrix_free(J));
+  MatrixFree *mf = J->data;
   return differencing_set_type(J->object.comm, type, &mf->differencing);
 }
 
 PetscErrorCode MatMFFDSetFunctionError(Mat J, PetscReal error) {
-  MatrixFree *mf;
-  PetscCall(data_of(J, &mf));
+  PetscCall(check_matrix_free(J));
+  MatrixFree *mf = J->data;
   mf->differencing.error = error > 0 ? error : mf->differencing.error;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatMFFDDSSetUmin(Mat J, PetscReal umin) {
-  MatrixFree *mf;
-  PetscCall(data_of(J, &mf));
+  PetscCall(check_matrix_free(J));
+  MatrixFree *mf = J->data;
   mf->differencing.least = umin;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatMFFDGetH(Mat J, PetscScalar *h) {
-  MatrixFree *mf;
-  PetscCall(data_of(J, &mf));
+  PetscCall(check_matrix_free(J));
+  MatrixFree *mf = J->data;
   CHECK_POINTER(h);
   *h = mf->h;
   return PETSC_SUCCESS;

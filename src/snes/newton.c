@@ -24,9 +24,9 @@ static double forcing_term(SNES snes) {
 PetscErrorCode snes_linear_solve(SNES snes) {
   KSP ksp = snes->ksp;
   Forcing *ew = &snes->forcing;
-  Vec rhs = snes->f;
+  Vec rhs = snes->lower ? snes->reduced.rhs : snes->f;
   if (snes->lower)
-    PetscCall(bounds_reduce(snes, &rhs));
+    PetscCall(bounds_reduce(snes));
   if (ew->on) {
     ew->last = forcing_term(snes);
     ew->last_fnorm = snes->fnorm;
@@ -61,14 +61,12 @@ PetscErrorCode snes_search(SNES snes) {
     return PETSC_SUCCESS;
   if (!isfinite(snes->fnorm))
     return snes_refresh(snes);
-  if (search->reason == SNES_LINESEARCH_FAILED_FUNCTION) {
+  if (search->reason == SNES_LINESEARCH_FAILED_FUNCTION)
     snes->reason = SNES_DIVERGED_FUNCTION_COUNT;
-    return PETSC_SUCCESS;
-  }
-  if (search->reason == SNES_LINESEARCH_FAILED_FUNCTION_DOMAIN) {
+  if (search->reason == SNES_LINESEARCH_FAILED_FUNCTION_DOMAIN)
     snes->reason = SNES_DIVERGED_FUNCTION_DOMAIN;
+  if (snes->reason)
     return PETSC_SUCCESS;
-  }
   const bool enough = ++snes->step_failures >= snes->max_step_failures;
   return snes_stall(snes, enough ? SNES_DIVERGED_LINE_SEARCH : SNES_CONVERGED_ITERATING);
 }

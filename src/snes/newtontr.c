@@ -1,5 +1,4 @@
-/* Newton's method within a trust region: Nocedal and Wright, "Numerical optimization", chapter 11.
- */
+/* Newton's method in a trust region: Nocedal and Wright, "Numerical optimization", chapter 11. */
 #include "snes/snes.h"
 
 typedef enum { SHORTEN_NEWTON, CAUCHY, DOGLEG } Fallback;
@@ -94,10 +93,7 @@ static PetscErrorCode step(SNES snes) {
   TrustRegion *tr = snes->data;
   if (snes->iteration == 0)
     tr->radius = tr->first_radius;
-  if (!tr->newton) {
-    PetscCall(VecDuplicate(snes->y, &tr->newton));
-    PetscCall(VecDuplicate(snes->y, &tr->cauchy));
-  }
+  PetscCall(PROVIDE_ALL(snes->y, &tr->newton, &tr->cauchy));
   PetscCall(snes_newton_direction(snes));
   if (snes->reason)
     return PETSC_SUCCESS;
@@ -130,8 +126,7 @@ static PetscErrorCode view(SNES snes, PetscViewer viewer) {
 
 static PetscErrorCode reset(SNES snes) {
   TrustRegion *tr = snes->data;
-  PetscCall(VecDestroy(&tr->newton));
-  return VecDestroy(&tr->cauchy);
+  return DESTROY_ALL(&tr->newton, &tr->cauchy);
 }
 
 const SNESMethod snes_newtontr = {.data_bytes = sizeof(TrustRegion),

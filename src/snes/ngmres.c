@@ -36,10 +36,7 @@ static PetscErrorCode options(SNES snes) {
 
 static PetscErrorCode keep_iterate(SNES snes, Mixer *mixer) {
   const int k = mixer->next % (int)mixer->capacity;
-  if (!mixer->x[k]) {
-    PetscCall(VecDuplicate(snes->y, &mixer->x[k]));
-    PetscCall(VecDuplicate(snes->y, &mixer->f[k]));
-  }
+  PetscCall(PROVIDE_ALL(snes->y, &mixer->x[k], &mixer->f[k]));
   PetscCall(VecCopy(snes->x, mixer->x[k]));
   PetscCall(VecCopy(snes->f, mixer->f[k]));
   mixer->next = k + 1;
@@ -51,7 +48,8 @@ static PetscErrorCode keep_iterate(SNES snes, Mixer *mixer) {
   return PETSC_SUCCESS;
 }
 
-/* The weights that minimise |f + sum of weight[i] (f[i] - f)|, by scaled normal equations. */
+/* The weights that minimise |f + sum of weight[i] (f[i] - f)|, by scaled normal equations.
+   A shift at the level of their rounding keeps them definite. */
 static PetscErrorCode find_weights(SNES snes, const Mixer *mixer, double *weight) {
   const int n = mixer->kept;
   const double square = snes->fnorm * snes->fnorm;
@@ -63,15 +61,12 @@ static PetscErrorCode find_weights(SNES snes, const Mixer *mixer, double *weight
     const double length = mixer->gram[i][i] - 2 * dot[i] + square;
     scale[i] = length > 0 && isfinite(length) ? 1 / sqrt(length) : 0;
     weight[i] = scale[i] * (square - dot[i]);
-    for (int j = 0; j <= i; j++)
-      normal[i * n + j] = normal[j * n + i] =
-          scale[i] * scale[j] * (mixer->gram[i][j] - dot[i] - dot[j] + square);
+    for (int j = 0; j < i; j++)
+      normal[i * n + j] = scale[i] * scale[j] * (mixer->gram[i][j] - dot[i] - dot[j] + square);
+    normal[i * n + i] = 1 + 1e-12;
   }
-  double work[5 * MOST_KEPT];
-  int rank;
   int info;
-  dgelss_(&n, &n, &(int){1}, normal, &n, weight, &n, dot, &(double){1e-14}, &rank, work,
-          &(int){5 * MOST_KEPT}, &info);
+  dposv_("U", &n, &(int){1}, normal, &n, weight, &n, &info, 1);
   for (int i = 0; i < n; i++)
     weight[i] = info == 0 ? weight[i] * scale[i] : 0;
   return PETSC_SUCCESS;
@@ -98,9 +93,7 @@ static PetscErrorCode make_candidate(SNES snes) {
     return snes->reason ? PETSC_SUCCESS : snes_refresh(snes);
   }
   PetscCall(VecCopy(snes->f, snes->y));
-  PetscCall(snes_search(snes));
-  snes->xnorm = 0; /* A short step says nothing of the error here. */
-  return PETSC_SUCCESS;
+  return snes_search(snes);
 }
 
 static PetscErrorCode step(SNES snes) {
@@ -143,10 +136,8 @@ static PetscErrorCode view(SNES snes, PetscViewer viewer) {
 
 static PetscErrorCode reset(SNES snes) {
   Mixer *mixer = snes->data;
-  for (int k = 0; k < MOST_KEPT; k++) {
-    PetscCall(VecDestroy(&mixer->x[k]));
-    PetscCall(VecDestroy(&mixer->f[k]));
-  }
+  for (int k = 0; k < MOST_KEPT; k++)
+    PetscCall(DESTROY_ALL(&mixer->x[k], &mixer->f[k]));
   return PETSC_SUCCESS;
 }
 

@@ -20,21 +20,10 @@ static PetscErrorCode edit(SNES snes, Problem **problem) {
   return problem_edit(dm, problem);
 }
 
+/* Replaces those parts of a callback that a program gives. */
 #define KEEP(callback, function, ctx)                                                              \
-  do {                                                                                             \
-    if (function)                                                                                  \
-      (callback).call = function;                                                                  \
-    if (ctx)                                                                                       \
-      (callback).context = ctx;                                                                    \
-  } while (0)
-
-#define TELL(callback, function, ctx)                                                              \
-  do {                                                                                             \
-    if (function)                                                                                  \
-      *(function) = (callback).call;                                                               \
-    if (ctx)                                                                                       \
-      *(void **)(ctx) = (callback).context;                                                        \
-  } while (0)
+  ((callback).call = (function) ? (function) : (callback).call,                                    \
+   (callback).context = (ctx) ? (ctx) : (callback).context)
 
 PetscErrorCode SNESSetFunction(SNES snes, Vec f, SNESFunctionFn *function, void *ctx) {
   Problem *problem;
@@ -54,8 +43,7 @@ PetscErrorCode SNESGetFunction(SNES snes, Vec *f, SNESFunctionFn **function, voi
     PetscCall(VecDuplicate(snes->x ? snes->x : snes->b, &snes->f));
   if (f && !snes->f && snes->dm && snes->dm->is_grid)
     PetscCall(DMCreateGlobalVector(snes->dm, &snes->f));
-  if (f)
-    *f = snes->f;
+  GIVE(f, snes->f);
   TELL(snes_problem(snes)->function, function, ctx);
   return PETSC_SUCCESS;
 }
@@ -63,14 +51,11 @@ PetscErrorCode SNESGetFunction(SNES snes, Vec *f, SNESFunctionFn **function, voi
 PetscErrorCode SNESSetJacobian(SNES snes, Mat A, Mat P, SNESJacobianFn *jacobian, void *ctx) {
   Problem *problem;
   PetscCall(edit(snes, &problem));
-  if (A) {
-    CHECK_OBJECT(A, mat_class);
-    CHECK_SAME_COMM(snes, A);
+  CHECK_PART(snes, A, mat_class);
+  CHECK_PART(snes, P, mat_class);
+  if (A)
     PetscCall(object_assign(&snes->A, A));
-  }
   if (P && P != snes->P) {
-    CHECK_OBJECT(P, mat_class);
-    CHECK_SAME_COMM(snes, P);
     PetscCall(object_assign(&snes->P, P));
     PetscCall(MatFDColoringDestroy(&snes->coloring));
     snes->jacobian_lag.age = 0;
@@ -82,10 +67,8 @@ PetscErrorCode SNESSetJacobian(SNES snes, Mat A, Mat P, SNESJacobianFn *jacobian
 
 PetscErrorCode SNESGetJacobian(SNES snes, Mat *A, Mat *P, SNESJacobianFn **jacobian, void *ctx) {
   CHECK_SNES(snes);
-  if (A)
-    *A = snes->A;
-  if (P)
-    *P = snes->P;
+  GIVE(A, snes->A);
+  GIVE(P, snes->P);
   TELL(snes_problem(snes)->jacobian, jacobian, ctx);
   return PETSC_SUCCESS;
 }
@@ -184,13 +167,8 @@ PetscErrorCode SNESSetFunctionDomainError(SNES snes) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode SNESSetObjectiveDomainError(SNES snes) {
-  return SNESSetFunctionDomainError(snes);
-}
-
-PetscErrorCode SNESSetJacobianDomainError(SNES snes) {
-  return SNESSetFunctionDomainError(snes);
-}
+ALIAS(SNESSetObjectiveDomainError, SNESSetFunctionDomainError);
+ALIAS(SNESSetJacobianDomainError, SNESSetFunctionDomainError);
 
 bool snes_has_point_function(SNES snes) {
   return !snes_problem(snes)->function.call && snes->dm && snes->dm->point_function;
@@ -238,12 +216,11 @@ PetscErrorCode SNESComputeObjective(SNES snes, Vec x, PetscReal *value) {
   LOG_EVENT("SNESObjectiveEval");
   snes->outside_domain = false;
   PetscCall(problem->objective.call(snes, x, value, problem->objective.context));
-  bool outside = snes->outside_domain;
-  PetscCall(comm_any(snes->object.comm, &outside));
+  PetscCall(comm_any(snes->object.comm, &snes->outside_domain));
   double work = 0;
   if (snes->b)
     PetscCall(VecDot(snes->b, x, &work));
-  *value = outside ? HUGE_VAL : *value - work;
+  *value = snes->outside_domain ? HUGE_VAL : *value - work;
   return PETSC_SUCCESS;
 }
 
@@ -251,7 +228,7 @@ PetscErrorCode SNESComputeObjective(SNES snes, Vec x, PetscReal *value) {
 PetscErrorCode SNESObjectiveComputeFunctionDefaultFD(SNES snes, Vec x, Vec f, void *ctx) {
   static const double shift[] = {-2, -1, 1, 2}, weight[] = {1, -8, 8, -1};
   SNESObjectiveFn *objective;
-  Vec moved;
+  TEMPORARY(Vec, moved);
   PetscCall(SNESGetObjective(snes, &objective, &ctx));
   PetscCheck(objective, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "There is no objective to difference: call SNESSetObjective()");
@@ -270,7 +247,7 @@ PetscErrorCode SNESObjectiveComputeFunctionDefaultFD(SNES snes, Vec x, Vec f, vo
     if (mine)
       vec_update(f, ON_HOST)[i] += weight[k % 4] * value / (12 * h);
   }
-  return VecDestroy(&moved);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode SNESComputeNGS(SNES snes, Vec b, Vec x) {

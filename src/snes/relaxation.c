@@ -12,10 +12,7 @@ static PetscErrorCode richardson_step(SNES snes) {
     PetscCall(snes_inner_solve(snes, snes->npc, snes->b, snes->y, snes->f));
     PetscCall(VecAYPX(snes->y, -1, snes->x));
   }
-  if (!snes->reason)
-    PetscCall(snes_search(snes));
-  snes->xnorm = 0; /* A short step says nothing of the error here. */
-  return PETSC_SUCCESS;
+  return snes->reason ? PETSC_SUCCESS : snes_search(snes);
 }
 
 const SNESMethod snes_nrichardson = {.applies_left_npc = true,
@@ -32,7 +29,7 @@ typedef struct {
 } GaussSeidel;
 
 static PetscErrorCode find_colors(SNES snes, GaussSeidel *gs) {
-  ISColoring colors;
+  TEMPORARY(ISColoring, colors);
   if (snes->dm->is_grid) {
     PetscCall(DMCreateColoring(snes->dm, IS_COLORING_GLOBAL, &colors));
   } else {
@@ -42,8 +39,7 @@ static PetscErrorCode find_colors(SNES snes, GaussSeidel *gs) {
     PetscCall(color_columns(snes->P, &colors));
   }
   gs->colors = colors->colors;
-  PetscCall(colors_to_vec(colors, snes->x, &gs->color));
-  return ISColoringDestroy(&colors);
+  return colors_to_vec(colors, snes->x, &gs->color);
 }
 
 /* For a program with no sweep of its own: one secant step for all unknowns of a colour at once. */

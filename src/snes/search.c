@@ -34,43 +34,38 @@ PetscErrorCode search_create(SNES snes, SNESLineSearch *search) {
   return object_adopt(snes, *search, "");
 }
 
-static PetscErrorCode find_method(SNESLineSearch search, const char *type,
-                                  const SearchMethod **method) {
+static PetscErrorCode find_method(SNESLineSearch search, const char *type) {
   const char *names[8] = {0};
   for (int k = 0; search_methods[k].name; k++)
     names[k] = search_methods[k].name;
   int found;
   PetscCall(type_lookup(search->object.comm, "line search type", type, names, &found));
-  *method = &search_methods[found];
+  search->method = &search_methods[found];
+  search->object.type = search->method->name;
   return PETSC_SUCCESS;
 }
 
 /* Until the program chooses a type, the search follows the default of the solver's type. */
-static PetscErrorCode present_method(SNESLineSearch search, const SearchMethod **method) {
+static PetscErrorCode settle_method(SNESLineSearch search) {
+  CHECK_SEARCH(search);
   const SNESMethod *solver = search->snes->method;
-  *method = search->method;
-  if (!*method)
-    PetscCall(
-        find_method(search, solver && solver->search ? solver->search : SNESLINESEARCHBT, method));
-  search->object.type = (*method)->name;
-  return PETSC_SUCCESS;
+  const char *usual = solver && solver->search ? solver->search : SNESLINESEARCHBT;
+  const bool settled =
+      search->type_given || (search->method && !strcmp(search->method->name, usual));
+  return settled ? PETSC_SUCCESS : find_method(search, usual);
 }
 
 PetscErrorCode SNESLineSearchSetType(SNESLineSearch search, SNESLineSearchType type) {
   CHECK_SEARCH(search);
   CHECK_POINTER(type);
-  PetscCall(find_method(search, type, &search->method));
-  search->object.type = search->method->name;
+  PetscCall(find_method(search, type));
+  search->type_given = true;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode SNESLineSearchGetType(SNESLineSearch search, SNESLineSearchType *type) {
-  CHECK_SEARCH(search);
-  CHECK_POINTER(type);
-  const SearchMethod *method;
-  PetscCall(present_method(search, &method));
-  *type = method->name;
-  return PETSC_SUCCESS;
+  PetscCall(settle_method(search));
+  return PetscObjectGetType(&search->object, type);
 }
 
 GETTER(SNESLineSearchGetSNES, SNESLineSearch, search_class, SNES, snes)
@@ -106,10 +101,7 @@ PetscErrorCode SNESLineSearchSetPreCheck(SNESLineSearch search, SNESLineSearchPr
 PetscErrorCode SNESLineSearchGetPreCheck(SNESLineSearch search, SNESLineSearchPreCheckFn **check,
                                          void *ctx) {
   CHECK_SEARCH(search);
-  if (check)
-    *check = search->pre_check.call;
-  if (ctx)
-    *(void **)ctx = search->pre_check.context;
+  TELL(search->pre_check, check, ctx);
   return PETSC_SUCCESS;
 }
 
@@ -191,23 +183,22 @@ PetscErrorCode SNESLineSearchSetFromOptions(SNESLineSearch search) {
 }
 
 PetscErrorCode SNESLineSearchView(SNESLineSearch search, PetscViewer viewer) {
-  CHECK_SEARCH(search);
+  PetscCall(settle_method(search));
   PetscCall(viewer_prepare(search, &viewer));
   if (viewer->kind != VIEWER_ASCII)
     return PETSC_SUCCESS;
-  const SearchMethod *method;
-  PetscCall(present_method(search, &method));
   PetscCall(viewer_print_header(viewer, search));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  damping=%g, maxlambda=%e, minlambda=%e\n",
                                    search->damping, search->max_lambda, search->min_lambda));
   return PetscViewerASCIIPrintf(viewer, "  maximum iterations=%" PetscInt_FMT "\n",
-                                search->max_it < 0 ? method->max_it : search->max_it);
+                                search->max_it < 0 ? search->method->max_it : search->max_it);
 }
 
 PetscErrorCode line_move(Line *line, double lambda) {
   line->lambda = lambda;
   line->g_is_current = false;
-  PetscCall(VecWAXPY(line->w, -lambda, line->y, line->x));
+  PetscCall(line->w == line->x ? VecAXPY(line->x, -lambda, line->y)
+                               : VecWAXPY(line->w, -lambda, line->y, line->x));
   return bounds_project(line->search->snes, line->w);
 }
 
@@ -226,6 +217,14 @@ PetscErrorCode line_try(Line *line, double lambda) {
   return evaluate(line);
 }
 
+PetscErrorCode line_end(Line *line, double lambda) {
+  if (!line->search->post_check.call && !line->search->reason) {
+    line->w = line->x;
+    line->g = line->f;
+  }
+  return line_move(line, lambda);
+}
+
 static PetscErrorCode post_check(Line *line) {
   SNESLineSearch search = line->search;
   PetscBool changed_y = PETSC_FALSE;
@@ -237,23 +236,23 @@ static PetscErrorCode post_check(Line *line) {
 }
 
 PetscErrorCode SNESLineSearchApply(SNESLineSearch search, Vec x, Vec f, PetscReal *fnorm, Vec y) {
-  CHECK_SEARCH(search);
+  PetscCall(settle_method(search));
   CHECK_VEC_WRITABLE(x);
   CHECK_VEC_WRITABLE(f);
   CHECK_VEC(y);
   SNES snes = search->snes;
-  const SearchMethod *method;
-  PetscCall(present_method(search, &method));
   PetscCall(SNESSetUp(snes));
   LOG_EVENT("SNESLineSearch");
-  Line line = {.search = search,
-               .max_it = search->max_it < 0 ? method->max_it : search->max_it,
-               .x = x,
-               .f = f,
-               .y = y,
-               .fnorm = fnorm ? *fnorm : 0,
+  const PetscInt max_it = search->max_it < 0 ? search->method->max_it : search->max_it;
+  Line line = {search,
+               max_it,
+               x,
+               f,
+               y,
+               fnorm ? *fnorm : 0,
                .w = snes->work[0],
-               .g = snes->work[1]};
+               .g = snes->work[1],
+               .by_objective = snes_has_objective(snes)};
   if (!fnorm)
     PetscCall(VecNorm(f, NORM_2, &line.fnorm));
   search->reason = SNES_LINESEARCH_SUCCEEDED;
@@ -262,7 +261,7 @@ PetscErrorCode SNESLineSearchApply(SNESLineSearch search, Vec x, Vec f, PetscRea
     PetscCall(search->pre_check.call(search, x, y, &changed, search->pre_check.context));
   PetscCall(VecNorm(y, NORM_2, &snes->ynorm));
   if (!search->reason)
-    PetscCall(method->choose(&line));
+    PetscCall(search->method->choose(&line));
   search->lambda = line.lambda;
   if (!search->reason && search->post_check.call)
     PetscCall(post_check(&line));
@@ -271,10 +270,12 @@ PetscErrorCode SNESLineSearchApply(SNESLineSearch search, Vec x, Vec f, PetscRea
       PetscCall(evaluate(&line));
     PetscCall(VecCopy(line.w, x));
     PetscCall(VecCopy(line.g, f));
-    if (fnorm)
-      *fnorm = line.gnorm;
+    GIVE(fnorm, line.gnorm);
     if (!isfinite(line.gnorm))
       search->reason = SNES_LINESEARCH_FAILED_NANORINF;
   }
-  return VecNorm(x, NORM_2, &snes->xnorm);
+  /* Without a linear model, a short step says nothing of the error. */
+  snes->xnorm = 0;
+  return snes->method->uses_jacobian || search->reason ? VecNorm(x, NORM_2, &snes->xnorm)
+                                                       : PETSC_SUCCESS;
 }

@@ -16,6 +16,7 @@ typedef struct {
   double gnorm;
   double lambda;
   bool g_is_current;
+  bool by_objective; /* the merit is the objective, not the residual's norm */
 } Line;
 
 typedef struct SearchMethod {
@@ -30,3 +31,5 @@ extern const SearchMethod search_methods[]; /* ends with a NULL name */
 /* Puts w at lambda; the second also gives it its residual. */
 PetscErrorCode line_move(Line *line, double lambda);
 PetscErrorCode line_try(Line *line, double lambda);
+/* Moves to the chosen length. If no check is to follow, w and g are x and f from then on. */
+PetscErrorCode line_end(Line *line, double lambda);

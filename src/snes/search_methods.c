@@ -10,13 +10,12 @@ static double clip(double value, double low, double high) {
    it cannot overflow. */
 static PetscErrorCode merit_at_start(Line *line, double *merit) {
   *merit = 0.5;
-  return snes_has_objective(line->search->snes)
-             ? SNESComputeObjective(line->search->snes, line->x, merit)
-             : PETSC_SUCCESS;
+  return line->by_objective ? SNESComputeObjective(line->search->snes, line->x, merit)
+                            : PETSC_SUCCESS;
 }
 
 static PetscErrorCode merit_at(Line *line, double lambda, double *merit) {
-  if (snes_has_objective(line->search->snes)) {
+  if (line->by_objective) {
     PetscCall(line_move(line, lambda));
     return SNESComputeObjective(line->search->snes, line->w, merit);
   }
@@ -33,10 +32,9 @@ static PetscErrorCode first_merit(Line *line, double *merit) {
     PetscCall(merit_at(line, line->lambda / 2, merit));
   if (isfinite(*merit))
     return PETSC_SUCCESS;
-  bool outside = search->snes->outside_domain;
-  PetscCall(comm_any(search->object.comm, &outside));
-  search->reason =
-      outside ? SNES_LINESEARCH_FAILED_FUNCTION_DOMAIN : SNES_LINESEARCH_FAILED_NANORINF;
+  PetscCall(comm_any(search->object.comm, &search->snes->outside_domain));
+  search->reason = search->snes->outside_domain ? SNES_LINESEARCH_FAILED_FUNCTION_DOMAIN
+                                                : SNES_LINESEARCH_FAILED_NANORINF;
   return PETSC_SUCCESS;
 }
 
@@ -44,7 +42,7 @@ static PetscErrorCode first_merit(Line *line, double *merit) {
 static PetscErrorCode slope_at_start(Line *line, double *slope) {
   SNES snes = line->search->snes;
   *slope = 1;
-  if (snes_has_objective(line->search->snes)) {
+  if (line->by_objective) {
     PetscCall(VecDot(line->f, line->y, slope));
   } else if (snes->method->uses_jacobian) {
     PetscCall(MatMult(snes->ksp->pc->A, line->y, snes->work[2]));
@@ -75,13 +73,12 @@ static PetscErrorCode backtrack(Line *line) {
   PetscCall(merit_at_start(line, &start));
   PetscCall(first_merit(line, &merit));
   /* A Newton step's slope is about -1, so a clear fall needs no product with the Jacobian. */
-  if (search->reason || (!snes_has_objective(line->search->snes) &&
-                         merit <= start - 10 * search->alpha * line->lambda))
+  if (search->reason || (!line->by_objective && merit <= start - 10 * search->alpha * line->lambda))
     return PETSC_SUCCESS;
   PetscCall(slope_at_start(line, &slope));
   PetscCall(VecNorm(line->x, NORM_2, &snes->xnorm));
   /* Near a minimum, the objective's fall is lost in its rounding. */
-  const double noise = snes_has_objective(line->search->snes) ? 100 * DBL_EPSILON * fabs(start) : 0;
+  const double noise = line->by_objective ? 100 * DBL_EPSILON * fabs(start) : 0;
   double last = 0;
   double last_excess = 0;
   for (PetscInt tries = 0; !(merit <= start + search->alpha * line->lambda * slope + noise);
@@ -108,7 +105,7 @@ static PetscErrorCode backtrack(Line *line) {
 }
 
 static PetscErrorCode full_step(Line *line) {
-  return line_move(line, line->search->damping);
+  return line_end(line, line->search->damping);
 }
 
 /* Newton's method on the merit, with derivatives from three points. */
@@ -139,7 +136,7 @@ static PetscErrorCode secant(Line *line) {
     if (fabs(lambda - last) < search->ltol)
       break;
   }
-  return line_move(line, lambda);
+  return line_end(line, lambda);
 }
 
 /* The secant method for a zero of y . F, where the energy whose gradient F is has its minimum. */
@@ -164,7 +161,7 @@ static PetscErrorCode critical_point(Line *line) {
     last_slope = slope;
     lambda = next;
   }
-  return line_move(line, lambda);
+  return line_end(line, lambda);
 }
 
 const SearchMethod search_methods[] = {{SNESLINESEARCHBT, 40, backtrack},

@@ -39,7 +39,7 @@ static PetscErrorCode create_corner_grid(DM da, DM whole, DM *coarse) {
 
 static PetscErrorCode create_coarse_solver(SNES snes, SNES *coarse) {
   DM whole = snes->users_grid ? snes->users_grid : snes->dm;
-  DM grid = NULL;
+  TEMPORARY(DM, grid);
   PetscInt nodes[3] = {snes->dm->nodes[0], snes->dm->nodes[1], snes->dm->nodes[2]};
   *coarse = NULL;
   if (snes_has_local_function(snes))
@@ -55,9 +55,7 @@ static PetscErrorCode create_coarse_solver(SNES snes, SNES *coarse) {
   (*coarse)->users_grid = snes_has_local_function(snes) ? whole : NULL;
   (*coarse)->is_guide = true;
   (*coarse)->differences = SNESComputeJacobianDefaultColor;
-  if (snes->from_options)
-    PetscCall(SNESSetFromOptions(*coarse));
-  return DMDestroy(&grid);
+  return snes->from_options ? SNESSetFromOptions(*coarse) : PETSC_SUCCESS;
 }
 
 /* Whether the function is the same problem on the coarse grid: its residual there has the shape of
@@ -84,13 +82,13 @@ static PetscErrorCode propose(SNES snes, Mat interpolation, Vec coarse, bool *ta
 
 PetscErrorCode guess_from_coarser_grid(SNES snes, Sequence *sequence) {
   *sequence = (Sequence){0};
-  SNES coarse = NULL;
+  TEMPORARY(SNES, coarse);
   if (!snes->b && !snes->lower && !snes->npc && !snes->update && !snes_has_objective(snes) &&
       snes->grid_sequence == 0)
     PetscCall(create_coarse_solver(snes, &coarse));
   if (!coarse)
     return PETSC_SUCCESS;
-  Mat interpolation;
+  TEMPORARY(Mat, interpolation);
   bool same;
   bool taken = false;
   PetscCall(DMCreateInterpolation(coarse->dm, snes->dm, &interpolation, NULL));
@@ -106,6 +104,5 @@ PetscErrorCode guess_from_coarser_grid(SNES snes, Sequence *sequence) {
   sequence->grids = taken ? below + 1 : 0;
   /* Otherwise the function last saw another state, and may have kept something of it. */
   snes->f_is_current = taken;
-  PetscCall(MatDestroy(&interpolation));
-  return SNESDestroy(&coarse);
+  return PETSC_SUCCESS;
 }

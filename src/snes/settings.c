@@ -1,35 +1,17 @@
 /* A solver's settings, by call and by option, and what it tells of its state. */
 #include "snes/snes.h"
 
-/* PETSC_CURRENT keeps what was asked before; PETSC_DETERMINE is kept, and stands for a default. */
-static PetscErrorCode ask_real(SNES snes, const char *name, double value, double *asked) {
-  PetscCheck(value >= 0 || value == PETSC_CURRENT || value == PETSC_DETERMINE, snes->object.comm,
-             PETSC_ERR_ARG_OUTOFRANGE, "The tolerance %s must not be negative, but is %g", name,
-             value);
-  if (value != PETSC_CURRENT)
-    *asked = value;
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode ask_count(SNES snes, const char *name, PetscInt value, PetscInt *asked) {
-  PetscCheck(value >= PETSC_UNLIMITED, snes->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "The limit %s must not be negative, but is %" PetscInt_FMT, name, value);
-  if (value != PETSC_CURRENT)
-    *asked = value == PETSC_UNLIMITED ? PETSC_INT_MAX : value;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode SNESSetTolerances(SNES snes, PetscReal atol, PetscReal rtol, PetscReal stol,
                                  PetscInt max_it, PetscInt max_funcs) {
   CHECK_SNES(snes);
   PetscCheck(!(rtol >= 1), snes->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
              "The tolerance rtol must be less than 1, but is %g", rtol);
   Tolerances asked = snes->asked;
-  PetscCall(ask_real(snes, "atol", atol, &asked.atol));
-  PetscCall(ask_real(snes, "rtol", rtol, &asked.rtol));
-  PetscCall(ask_real(snes, "stol", stol, &asked.stol));
-  PetscCall(ask_count(snes, "max_it", max_it, &asked.max_it));
-  PetscCall(ask_count(snes, "max_funcs", max_funcs, &asked.max_funcs));
+  PetscCall(take_tolerance("atol", atol, PETSC_DETERMINE, &asked.atol));
+  PetscCall(take_tolerance("rtol", rtol, PETSC_DETERMINE, &asked.rtol));
+  PetscCall(take_tolerance("stol", stol, PETSC_DETERMINE, &asked.stol));
+  PetscCall(take_limit("max_it", max_it, PETSC_DETERMINE, &asked.max_it));
+  PetscCall(take_limit("max_funcs", max_funcs, PETSC_DETERMINE, &asked.max_funcs));
   const SNESMethod *method = snes->method ? snes->method : &snes_newtonls;
   const PetscInt usual_it = method->max_it ? method->max_it : 50;
   const PetscInt usual_funcs = method->max_funcs ? method->max_funcs : 10000;
@@ -44,22 +26,17 @@ PetscErrorCode SNESSetTolerances(SNES snes, PetscReal atol, PetscReal rtol, Pets
 
 static void tell(const Tolerances *limit, double *atol, double *rtol, double *stol,
                  PetscInt *max_it) {
-  if (atol)
-    *atol = limit->atol;
-  if (rtol)
-    *rtol = limit->rtol;
-  if (stol)
-    *stol = limit->stol;
-  if (max_it)
-    *max_it = limit->max_it;
+  GIVE(atol, limit->atol);
+  GIVE(rtol, limit->rtol);
+  GIVE(stol, limit->stol);
+  GIVE(max_it, limit->max_it);
 }
 
 PetscErrorCode SNESGetTolerances(SNES snes, PetscReal *atol, PetscReal *rtol, PetscReal *stol,
                                  PetscInt *max_it, PetscInt *max_funcs) {
   CHECK_SNES(snes);
   tell(&snes->limit, atol, rtol, stol, max_it);
-  if (max_funcs)
-    *max_funcs = snes->limit.max_funcs;
+  GIVE(max_funcs, snes->limit.max_funcs);
   return PETSC_SUCCESS;
 }
 
@@ -90,12 +67,12 @@ PetscErrorCode SNESSetDivergenceTolerance(SNES snes, PetscReal divtol) {
 
 PetscErrorCode SNESSetMaxNonlinearStepFailures(SNES snes, PetscInt count) {
   CHECK_SNES(snes);
-  return ask_count(snes, "on failed steps", count, &snes->max_step_failures);
+  return take_limit("on failed steps", count, 1, &snes->max_step_failures);
 }
 
 PetscErrorCode SNESSetMaxLinearSolveFailures(SNES snes, PetscInt count) {
   CHECK_SNES(snes);
-  return ask_count(snes, "on failed linear solves", count, &snes->max_linear_failures);
+  return take_limit("on failed linear solves", count, 1, &snes->max_linear_failures);
 }
 
 static PetscErrorCode set_lag(SNES snes, PetscInt every, Lag *lag) {
@@ -148,10 +125,8 @@ PetscErrorCode SNESSetUseMatrixFree(SNES snes, PetscBool mf_operator, PetscBool 
 
 PetscErrorCode SNESGetUseMatrixFree(SNES snes, PetscBool *mf_operator, PetscBool *mf) {
   CHECK_SNES(snes);
-  if (mf_operator)
-    *mf_operator = snes->matrix_free_operator;
-  if (mf)
-    *mf = snes->matrix_free;
+  GIVE(mf_operator, snes->matrix_free_operator);
+  GIVE(mf, snes->matrix_free);
   return PETSC_SUCCESS;
 }
 
@@ -304,9 +279,10 @@ static PetscErrorCode npc_options(SNES snes) {
 
 PetscErrorCode SNESSetFromOptions(SNES snes) {
   CHECK_SNES(snes);
-  const char *type = snes->object.type ? snes->object.type : SNESNEWTONLS;
-  PetscCall(option_string(snes, "-snes_type", "The nonlinear method", &type, NULL));
-  PetscCall(SNESSetType(snes, type));
+  const char *type;
+  PetscCall(option_type(snes, "-snes_type", "The nonlinear method", &snes_types, &type));
+  if (type || !snes->method)
+    PetscCall(SNESSetType(snes, type ? type : SNESNEWTONLS));
   snes->from_options = true;
   PetscCall(stopping_options(snes));
   PetscCall(snes_monitor_options(snes));

@@ -4,49 +4,36 @@
 #define NAME(name) #name,
 #define METHOD(name) &snes_##name,
 
-static Registry types = {
+Registry snes_types = {
     .kind = "SNES type", .names = {SNES_METHODS(NAME)}, .methods = {SNES_METHODS(METHOD)}};
 
-static PetscErrorCode forget_types(void) {
-  return registry_forget(&types);
-}
-
 PetscErrorCode SNESRegister(const char name[], PetscErrorCode (*create)(SNES)) {
-  PetscCall(PetscRegisterFinalize(forget_types));
-  return registry_add(&types, name, (PetscVoidFn *)create);
+  return registry_add(&snes_types, name, (PetscVoidFn *)create);
 }
 
 static PetscErrorCode reset_method(SNES snes) {
   snes->is_set_up = false;
-  if (snes->method && snes->method->reset)
-    PetscCall(snes->method->reset(snes));
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode become(SNES snes, const SNESMethod *method) {
-  PetscCall(reset_method(snes));
-  PetscCall(PetscFree(snes->data));
-  PetscCall(PetscCalloc(method->data_bytes, &snes->data));
-  snes->method = method;
-
-  PetscCall(SNESSetTolerances(snes, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT,
-                              PETSC_CURRENT));
-  if (method->create)
-    PetscCall(method->create(snes));
-  return PETSC_SUCCESS;
+  return snes->method && snes->method->reset ? snes->method->reset(snes) : PETSC_SUCCESS;
 }
 
 PetscErrorCode SNESSetType(SNES snes, SNESType type) {
   CHECK_SNES(snes);
   CHECK_POINTER(type);
   int k;
-  PetscCall(type_lookup(snes->object.comm, types.kind, type, types.names, &k));
-  if (snes->object.type == types.names[k])
+  PetscCall(type_lookup(snes->object.comm, snes_types.kind, type, snes_types.names, &k));
+  if (snes->object.type == snes_types.names[k])
     return PETSC_SUCCESS;
-  PetscCall(become(snes, types.create[k] ? &snes_shell : types.methods[k]));
-  if (types.create[k])
-    PetscCall(((PetscErrorCode(*)(SNES))types.create[k])(snes));
-  snes->object.type = types.names[k];
+  PetscCall(reset_method(snes));
+  snes->method = snes_types.create[k] ? &snes_shell : snes_types.methods[k];
+  PetscCall(PetscFree(snes->data));
+  PetscCall(PetscCalloc(snes->method->data_bytes, &snes->data));
+  PetscCall(SNESSetTolerances(snes, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT,
+                              PETSC_CURRENT));
+  if (snes->method->create)
+    PetscCall(snes->method->create(snes));
+  if (snes_types.create[k])
+    PetscCall(((PetscErrorCode(*)(SNES))snes_types.create[k])(snes));
+  snes->object.type = snes_types.names[k];
   return PETSC_SUCCESS;
 }
 
@@ -68,14 +55,8 @@ PetscErrorCode SNESReset(SNES snes) {
     PetscCall(KSPReset(snes->ksp));
   if (snes->search)
     PetscCall(VecDestroy(&snes->search->last_y));
-  Vec *const vectors[] = {&snes->x,       &snes->b,       &snes->f,      &snes->y,
-                          &snes->work[0], &snes->work[1], &snes->work[2]};
-  for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
-    PetscCall(VecDestroy(vectors[k]));
-  PetscCall(MatDestroy(&snes->A));
-  PetscCall(MatDestroy(&snes->P));
-  PetscCall(MatDestroy(&snes->picard));
-  PetscCall(MatFDColoringDestroy(&snes->coloring));
+  PetscCall(DESTROY_ALL(&snes->x, &snes->b, &snes->f, &snes->y, &snes->work[0], &snes->work[1],
+                        &snes->work[2], &snes->A, &snes->P, &snes->picard, &snes->coloring));
   snes->has_no_pattern = false;
   snes->jacobian_lag.age = 0;
   snes->preconditioner_lag.age = 0;
@@ -85,15 +66,11 @@ PetscErrorCode SNESReset(SNES snes) {
 static PetscErrorCode release(PetscObject object) {
   SNES snes = (SNES)object;
   PetscCall(SNESReset(snes));
-  PetscCall(SNESDestroy(&snes->npc));
-  PetscCall(KSPDestroy(&snes->ksp));
-  PetscCall(DMDestroy(&snes->dm));
-  PetscCall(object_destroy(&search_class, &snes->search));
+  PetscCall(DESTROY_ALL(&snes->npc, &snes->ksp, &snes->dm, &snes->search));
   PetscCall(callbacks_clear(&snes->test));
   PetscCall(callbacks_clear(&snes->monitors));
   PetscCall(callbacks_clear(&snes->reason_views));
-  if (snes->history.owned)
-    PetscCall(PetscFree2(snes->history.norms, snes->history.its));
+  PetscCall(history_free(&snes->history));
   return PetscFree(snes->data);
 }
 

@@ -4,8 +4,6 @@
 
 #include "dm/dm.h"
 #include "ksp/ksp.h"
-#include "mat/mat.h"
-#include "sys/options.h"
 #include <petscsnes.h>
 
 #define CALLBACK_OF(Function)                                                                      \
@@ -13,6 +11,10 @@
     Function *call;                                                                                \
     void *context;                                                                                 \
   }
+
+/* Gives a program those parts of a callback that it asks for. */
+#define TELL(callback, function, ctx)                                                              \
+  (GIVE(function, (callback).call), GIVE((void **)(ctx), (callback).context))
 
 /* The user's callbacks. They hang on the DM, so other grids and inner solvers have them too. */
 typedef struct {
@@ -83,6 +85,16 @@ typedef struct {
   double last_linear_norm;
 } Forcing;
 
+/* The system with the unknowns at a bound held fixed. */
+typedef struct {
+  Vec free; /* 1 where the unknown may move, else 0 */
+  Vec held; /* the reverse */
+  Vec rhs;
+  Vec work;
+  Mat A;
+  Mat P;
+} Reduced;
+
 struct _p_SNES {
   struct _p_PetscObject object;
   const SNESMethod *method; /* NULL until set */
@@ -103,12 +115,12 @@ struct _p_SNES {
   Vec f;
   Vec y; /* the last step was along -y */
   Vec work[3];
-  Vec lower;
+  Vec lower; /* NULL without bounds */
   Vec upper;
   Mat A;
   Mat P;
   Mat picard;
-  struct Reduced *reduced;
+  Reduced reduced;
 
   /* How the Jacobian is made. */
   SNESJacobianFn *differences; /* chosen by an option, in place of the problem's */
@@ -145,14 +157,7 @@ struct _p_SNES {
   Callback *test; /* NULL for the default */
   Callback *monitors;
   Callback *reason_views;
-  struct {
-    double *norms;
-    PetscInt *its;
-    PetscInt size;
-    PetscInt count;
-    bool reset;
-    bool owned;
-  } history;
+  History history;
 
   /* The state of the present or the last solve. */
   SNESConvergedReason reason;
@@ -175,6 +180,7 @@ struct _p_SNESLineSearch {
   struct _p_PetscObject object;
   SNES snes; /* holds the search, and is not held by it */
   const struct SearchMethod *method;
+  bool type_given;
   double damping;
   double min_lambda;
   double max_lambda;
@@ -194,6 +200,7 @@ struct _p_SNESLineSearch {
   SNESLineSearchReason reason;
 };
 
+extern Registry snes_types;
 extern const ObjectClass snes_class;
 extern const ObjectClass search_class;
 
@@ -258,6 +265,8 @@ PetscErrorCode snes_report_failure(SNES snes);
 /* An empty sparse matrix that fits x, and lives where x does. */
 PetscErrorCode snes_create_matrix(SNES snes, Vec x, Mat *A);
 PetscErrorCode snes_setup_matrices(SNES snes);
+/* What an option or the program has chosen to fill the Jacobian, or NULL. */
+SNESJacobianFn *snes_jacobian_source(SNES snes);
 /* Makes the Jacobian at snes->x, as the lags allow, and gives it to the KSP. */
 PetscErrorCode snes_linearize(SNES snes);
 
@@ -285,8 +294,9 @@ PetscErrorCode bounds_reset(SNES snes);
 PetscErrorCode bounds_project(SNES snes, Vec x);
 /* The norm of f without the unknowns that are pressed against a bound. */
 PetscErrorCode bounds_norm(SNES snes, Vec x, Vec f, double *norm);
-/* Gives the KSP the Jacobian, and *rhs the residual, with those unknowns held fixed. */
-PetscErrorCode bounds_reduce(SNES snes, Vec *rhs);
+/* Gives the KSP the Jacobian, and reduced.rhs the residual, with those unknowns held fixed. */
+PetscErrorCode bounds_reduce(SNES snes);
+SNESMonitorFn bounds_monitor;
 
 /* search.c */
 PetscErrorCode search_create(SNES snes, SNESLineSearch *search);

@@ -1,7 +1,6 @@
 /* Set-up, the loop over steps, and the tests that end it. */
 #include "comm/comm.h"
 #include "snes/snes.h"
-
 #include "sys/report.h"
 
 static PetscErrorCode setup_npc(SNES snes) {
@@ -31,10 +30,8 @@ PetscErrorCode SNESSetUp(SNES snes) {
   PetscCall(SNESGetFunction(snes, &f, NULL, NULL));
   PetscCheck(f, snes->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "The SNES does not know its size: give it a vector with SNESSetFunction(), or a DM");
-  Vec *const vectors[] = {&snes->y, &snes->work[0], &snes->work[1], &snes->work[2]};
-  for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
-    if (!*vectors[k])
-      PetscCall(VecDuplicate(snes->x ? snes->x : f, vectors[k]));
+  PetscCall(
+      PROVIDE_ALL(snes->x ? snes->x : f, &snes->y, &snes->work[0], &snes->work[1], &snes->work[2]));
   if (snes->compute_context && !snes->user_context)
     PetscCall(snes->compute_context(snes, &snes->user_context));
   PetscCall(bounds_setup(snes));
@@ -60,9 +57,8 @@ static PetscErrorCode residual_is_small(SNES snes, bool may_be_rounding, bool *s
   PetscCall(VecPointwiseMult(near, near, snes->x));
   PetscCall(VecAYPX(near, 1e-11, snes->x));
   PetscCall(snes_residual(snes, near, change));
-  PetscCall(VecAXPY(change, -1, snes->f));
   double noise;
-  PetscCall(VecNorm(change, NORM_2, &noise));
+  PetscCall(vec_combine_norm(change, 1, 1, &(double){-1}, &snes->f, &noise));
   *small = isfinite(noise) && snes->fnorm <= noise;
   return PETSC_SUCCESS;
 }
@@ -117,8 +113,7 @@ PetscErrorCode SNESSetConvergenceTest(SNES snes, SNESConvergenceTestFn *test, vo
                                       PetscCtxDestroyFn *destroy) {
   CHECK_SNES(snes);
   PetscCall(callbacks_clear(&snes->test));
-  test = test ? test : SNESConvergedSkip;
-  return callback_add(&snes->test, (Callback){.other = (PetscVoidFn *)test, ctx, destroy, NULL});
+  return callback_add(&snes->test, (PetscVoidFn *)(test ? test : SNESConvergedSkip), ctx, destroy);
 }
 
 PetscErrorCode snes_refresh(SNES snes) {
@@ -127,9 +122,9 @@ PetscErrorCode snes_refresh(SNES snes) {
   snes->f_is_current = true;
   if (isfinite(snes->fnorm))
     return PETSC_SUCCESS;
-  bool outside = snes->outside_domain;
-  PetscCall(comm_any(snes->object.comm, &outside));
-  snes->reason = outside ? SNES_DIVERGED_FUNCTION_DOMAIN : SNES_DIVERGED_FUNCTION_NANORINF;
+  PetscCall(comm_any(snes->object.comm, &snes->outside_domain));
+  snes->reason =
+      snes->outside_domain ? SNES_DIVERGED_FUNCTION_DOMAIN : SNES_DIVERGED_FUNCTION_NANORINF;
   return PETSC_SUCCESS;
 }
 
@@ -140,11 +135,7 @@ PetscErrorCode snes_accept(SNES snes, double fnorm) {
 }
 
 PetscErrorCode snes_observe(SNES snes) {
-  if (snes->history.count < snes->history.size) {
-    if (snes->history.its)
-      snes->history.its[snes->history.count] = snes->step_linear_iterations;
-    snes->history.norms[snes->history.count++] = snes->fnorm;
-  }
+  PetscCall(history_record(&snes->history, snes->fnorm, snes->step_linear_iterations));
   snes->step_linear_iterations = 0;
   if (!snes->inner)
     progress_update(snes, snes->iteration, snes->fnorm);
@@ -169,7 +160,8 @@ static PetscErrorCode judge(SNES snes) {
   if (always) {
     SNESConvergedReason reason = SNES_CONVERGED_ITERATING;
     const Callback *own = snes->test;
-    SNESConvergenceTestFn *test = own ? (SNESConvergenceTestFn *)own->other : SNESConvergedDefault;
+    SNESConvergenceTestFn *test =
+        own ? (SNESConvergenceTestFn *)own->function : SNESConvergedDefault;
     PetscCall(test(snes, snes->iteration, snes->xnorm, snes->ynorm, snes->fnorm, &reason,
                    own ? own->context : NULL));
     snes->reason = reason ? reason : snes->reason;
@@ -187,9 +179,7 @@ static PetscErrorCode take_step(SNES snes) {
   }
   if (snes->npc && snes->npc_side != PC_LEFT && !snes->method->applies_right_npc)
     PetscCall(snes_improve(snes, snes->npc));
-  if (!snes->reason)
-    PetscCall(snes->method->step(snes));
-  return PETSC_SUCCESS;
+  return snes->reason ? PETSC_SUCCESS : snes->method->step(snes);
 }
 
 static PetscErrorCode iterate(SNES snes) {
@@ -204,15 +194,11 @@ static PetscErrorCode iterate(SNES snes) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode true_norm(SNES snes, double *norm) {
-  PetscCall(snes_function(snes, snes->x, snes->work[0], NULL));
-  return VecNorm(snes->work[0], NORM_2, norm);
-}
-
 /* x - N(x) also vanishes where N is stuck, so F itself must have fallen. */
 static PetscErrorCode iterate_and_verify(SNES snes) {
   double first;
-  PetscCall(true_norm(snes, &first));
+  PetscCall(snes_function(snes, snes->x, snes->work[0], NULL));
+  PetscCall(VecNorm(snes->work[0], NORM_2, &first));
   PetscCall(iterate(snes));
   if (snes->reason <= 0 || snes->reason >= SNES_CONVERGED_ITS)
     return PETSC_SUCCESS;
@@ -246,7 +232,7 @@ static PetscErrorCode solve(SNES snes, Vec f) {
     PetscCall(VecCopy(f, snes->f));
     PetscCall(VecNorm(f, NORM_2, &snes->fnorm));
   }
-  if (snes->history.reset)
+  if (snes->history.resets)
     snes->history.count = 0;
   if (snes->method->solve)
     PetscCall(snes->method->solve(snes));
@@ -283,18 +269,16 @@ PetscErrorCode snes_improve(SNES snes, SNES inner) {
 
 /* Moves the solver, with its solution, to the next finer grid. */
 static PetscErrorCode refine(SNES snes) {
-  DM fine;
-  Mat interpolation;
+  TEMPORARY(DM, fine);
+  TEMPORARY(Mat, interpolation);
   Vec x;
   PetscCall(DMRefine(snes->dm, snes->object.comm, &fine));
   PetscCall(DMCreateInterpolation(snes->dm, fine, &interpolation, NULL));
   PetscCall(DMCreateGlobalVector(fine, &x));
   PetscCall(MatMult(interpolation, snes->x, x));
-  PetscCall(MatDestroy(&interpolation));
   PetscCall(SNESReset(snes));
-  PetscCall(SNESSetDM(snes, fine));
   snes->x = x;
-  return DMDestroy(&fine);
+  return SNESSetDM(snes, fine);
 }
 
 static void indent(SNES snes, PetscInt tabs) {

@@ -33,9 +33,7 @@ const char *const *SNESConvergedReasons = reason_names - SNES_DIVERGED_OBJECTIVE
 PetscErrorCode SNESMonitorSet(SNES snes, SNESMonitorFn *monitor, void *ctx,
                               PetscCtxDestroyFn *destroy) {
   CHECK_SNES(snes);
-  CHECK_POINTER(monitor);
-  return callback_add(&snes->monitors,
-                      (Callback){.other = (PetscVoidFn *)monitor, ctx, destroy, NULL});
+  return callback_add(&snes->monitors, (PetscVoidFn *)monitor, ctx, destroy);
 }
 
 PetscErrorCode SNESMonitorCancel(SNES snes) {
@@ -45,8 +43,7 @@ PetscErrorCode SNESMonitorCancel(SNES snes) {
 
 PetscErrorCode SNESMonitor(SNES snes, PetscInt step, PetscReal fnorm) {
   CHECK_SNES(snes);
-  for (const Callback *monitor = snes->monitors; monitor; monitor = monitor->next)
-    PetscCall(((SNESMonitorFn *)monitor->other)(snes, step, fnorm, monitor->context));
+  CALL_EACH(SNESMonitorFn, snes->monitors, snes, step, fnorm);
   return PETSC_SUCCESS;
 }
 
@@ -88,44 +85,31 @@ static PetscErrorCode monitor_residual(SNES snes, PetscInt step, PetscReal fnorm
 }
 
 PetscErrorCode snes_monitor_options(SNES snes) {
-  SNESMonitorFn *const monitors[] = {monitor_norm, monitor_short, monitor_solution,
-                                     monitor_residual};
-  PetscViewer viewer[4];
-  PetscCall(option_viewer(snes, "-snes_monitor", "Print each step's residual norm", &viewer[0]));
-  PetscCall(option_viewer(snes, "-snes_monitor_short", "The same with fewer digits", &viewer[1]));
-  PetscCall(option_viewer(snes, "-snes_monitor_solution", "View each iterate", &viewer[2]));
-  PetscCall(option_viewer(snes, "-snes_monitor_residual", "View each residual", &viewer[3]));
-  for (int k = 0; k < 4; k++)
-    if (viewer[k])
-      PetscCall(SNESMonitorSet(snes, monitors[k], viewer[k], destroy_viewer));
-  return PETSC_SUCCESS;
+  Callback **list = &snes->monitors;
+  PetscCall(option_callback(snes, "-snes_monitor", "Print each step's residual norm", list,
+                            monitor_norm));
+  PetscCall(option_callback(snes, "-snes_monitor_short", "The same with fewer digits", list,
+                            monitor_short));
+  PetscCall(
+      option_callback(snes, "-snes_monitor_solution", "View each iterate", list, monitor_solution));
+  PetscCall(option_callback(snes, "-snes_monitor_residual", "View each residual", list,
+                            monitor_residual));
+  return option_callback(snes, "-snes_vi_monitor", "Print how many bounds are active at each step",
+                         list, bounds_monitor);
 }
 
 PetscErrorCode SNESSetConvergenceHistory(SNES snes, PetscReal norms[], PetscInt its[],
                                          PetscInt size, PetscBool reset) {
   CHECK_SNES(snes);
-  if (snes->history.owned)
-    PetscCall(PetscFree2(snes->history.norms, snes->history.its));
-  snes->history.owned = !norms;
-  snes->history.size = !norms && size < 0 ? 1000 : size;
-  if (!norms)
-    PetscCall(PetscMalloc2(snes->history.size, &norms, snes->history.size, &its));
-  snes->history.norms = norms;
-  snes->history.its = its;
-  snes->history.count = 0;
-  snes->history.reset = reset;
-  return PETSC_SUCCESS;
+  return history_start(&snes->history, norms, its, size, reset);
 }
 
 PetscErrorCode SNESGetConvergenceHistory(SNES snes, PetscReal *norms[], PetscInt *its[],
                                          PetscInt *count) {
   CHECK_SNES(snes);
-  if (norms)
-    *norms = snes->history.norms;
-  if (its)
-    *its = snes->history.its;
-  if (count)
-    *count = snes->history.count;
+  GIVE(norms, snes->history.norms);
+  GIVE(its, snes->history.its);
+  GIVE(count, snes->history.count);
   return PETSC_SUCCESS;
 }
 
@@ -139,43 +123,33 @@ PetscErrorCode SNESGetConvergedReason(SNES snes, SNESConvergedReason *reason) {
 }
 
 PetscErrorCode SNESGetConvergedReasonString(SNES snes, const char *reason[]) {
-  CHECK_SNES(snes);
+  SNESConvergedReason code;
   CHECK_POINTER(reason);
-  if (snes->reason < 0)
-    failure_acknowledge(snes);
-  *reason = SNESConvergedReasons[snes->reason];
+  PetscCall(SNESGetConvergedReason(snes, &code));
+  *reason = SNESConvergedReasons[code];
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode SNESConvergedReasonView(SNES snes, PetscViewer viewer) {
   CHECK_SNES(snes);
   PetscCall(viewer_prepare(snes, &viewer));
-  if (viewer->kind != VIEWER_ASCII || (viewer->format == PETSC_VIEWER_FAILED && snes->reason > 0))
-    return PETSC_SUCCESS;
-  if (snes->reason < 0)
-    failure_acknowledge(snes);
-  const char *prefix = snes->object.prefix ? snes->object.prefix : "";
-  return PetscViewerASCIIPrintf(
-      viewer, "%*sNonlinear %s%ssolve %s due to %s iterations %" PetscInt_FMT "\n",
-      2 * snes->object.tab_level + 2, "", prefix, *prefix ? " " : "",
-      snes->reason > 0 ? "converged" : "did not converge", SNESConvergedReasons[snes->reason],
-      snes->iteration);
+  return view_outcome(snes, viewer, "Nonlinear", snes->reason, SNESConvergedReasons,
+                      snes->iteration);
 }
 
-PetscErrorCode SNESConvergedReasonViewSet(SNES snes, PetscErrorCode (*view)(SNES, void *),
-                                          void *ctx, PetscCtxDestroyFn *destroy) {
+typedef PetscErrorCode ReasonViewFn(SNES, void *);
+
+PetscErrorCode SNESConvergedReasonViewSet(SNES snes, ReasonViewFn *view, void *ctx,
+                                          PetscCtxDestroyFn *destroy) {
   CHECK_SNES(snes);
-  CHECK_POINTER(view);
-  return callback_add(&snes->reason_views,
-                      (Callback){.other = (PetscVoidFn *)view, ctx, destroy, NULL});
+  return callback_add(&snes->reason_views, (PetscVoidFn *)view, ctx, destroy);
 }
 
 PetscErrorCode snes_view_outcome(SNES snes) {
   bool cancel = false;
   PetscCall(option_bool(snes, "-snes_converged_reason_view_cancel", "Do not print why solves end",
                         &cancel, NULL));
-  for (const Callback *view = snes->reason_views; view && !cancel; view = view->next)
-    PetscCall(((PetscErrorCode(*)(SNES, void *))view->other)(snes, view->context));
+  CALL_EACH(ReasonViewFn, cancel ? NULL : snes->reason_views, snes);
   PetscViewer viewer;
   PetscCall(option_viewer(snes, "-snes_converged_reason", "Print why each solve ended", &viewer));
   if (viewer && !cancel)
@@ -184,8 +158,7 @@ PetscErrorCode snes_view_outcome(SNES snes) {
 }
 
 static PetscErrorCode view_jacobian(SNES snes, PetscViewer viewer) {
-  SNESJacobianFn *source =
-      snes->differences ? snes->differences : snes_problem(snes)->jacobian.call;
+  SNESJacobianFn *source = snes_jacobian_source(snes);
   const char *how = "by the program";
   if (source == SNESComputeJacobianDefault || (!source && snes->has_no_pattern))
     how = "using finite differences one column at a time";

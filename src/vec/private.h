@@ -50,10 +50,6 @@ PetscErrorCode vec_check_index(Vec x, PetscInt index);
 
 PetscErrorCode vec_check_indices(Vec x, IS is);
 
-/* A whole scatter. */
-PetscErrorCode vec_scatter(VecScatter scatter, Vec source, Vec target, InsertMode mode,
-                           ScatterMode direction);
-
 /* The buffer that holds the entries of x: its own, or its owner's. */
 const Buffer *vec_storage(Vec x);
 

@@ -152,6 +152,10 @@ PetscErrorCode vec_create_window(MPI_Comm comm, const Layout *layout, Vec *windo
 PetscErrorCode vec_window_open(Vec window, Vec owner, int offset);
 PetscErrorCode vec_window_close(Vec window);
 
+/* A whole scatter. */
+PetscErrorCode vec_scatter(VecScatter scatter, Vec source, Vec target, InsertMode mode,
+                           ScatterMode direction);
+
 /* Makes x hold a reference to `grid` (NULL: none), as its duplicates will. */
 PetscErrorCode vec_set_grid(Vec x, void *grid, const VecHooks *hooks);
 /* VecView() and VecLoad() without the hooks. */

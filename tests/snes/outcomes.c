@@ -74,8 +74,7 @@ TEST(nan_is_reported_with_its_place) {
   PetscCall(square_create("-snes_error_if_not_converged", &snes, &da));
   PetscCall(DMDASetFieldName(da, 0, "heat"));
   PetscCall(DMDASNESSetFunctionLocal(da, INSERT_VALUES, square_with_hole, NULL));
-  EXPECT_ERROR(SNESSolve(snes, NULL, NULL),
-               "residual has NaN or Inf at grid point (3, 4), field 0 (heat)");
+  EXPECT_ERROR(SNESSolve(snes, NULL, NULL), "grid point (3, 4), field heat");
   PetscCall(expect_reason(snes, SNES_DIVERGED_FUNCTION_NANORINF));
   PetscCall(SNESDestroy(&snes));
 
@@ -84,7 +83,7 @@ TEST(nan_is_reported_with_its_place) {
   PetscCall(VecSetValue(cubic.x, 5, INFINITY, INSERT_VALUES));
   PetscCall(VecAssemblyBegin(cubic.x));
   PetscCall(VecAssemblyEnd(cubic.x));
-  EXPECT_ERROR(SNESSolve(cubic.snes, cubic.b, cubic.x), "initial guess has NaN or Inf at row 5");
+  EXPECT_ERROR(SNESSolve(cubic.snes, cubic.b, cubic.x), "initial guess has NaN or Inf in row 5");
   return cubic_destroy(&cubic);
 }
 

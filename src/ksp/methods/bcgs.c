@@ -6,10 +6,10 @@ enum { WORK, R, SHADOW, P, V, T, VECTORS };
 
 /* The omega that makes r - omega t shortest. */
 static PetscErrorCode stabilize(Vec r, Vec t, double *omega) {
-  double dots[2], length;
-  PetscCall(vec_dots(2, (Vec[]){t, t}, (Vec[]){r, t}, dots));
-  PetscCall(vec_norm_from_square(t, dots[1], &length));
-  *omega = length == 0 ? 0 : dots[0] / length / length;
+  double dot, square, length;
+  PetscCall(VecDotNorm2(r, t, &dot, &square));
+  PetscCall(vec_norm_from_square(t, square, &length));
+  *omega = length == 0 ? 0 : dot / length / length;
   return PETSC_SUCCESS;
 }
 
@@ -35,9 +35,7 @@ static PetscErrorCode update(KSP ksp, Vec x, double alpha, double omega, double 
 static PetscErrorCode iterate(KSP ksp, Vec x) {
   const Vec *w = ksp->work.at;
   double norm, projection, omega;
-  PetscCall(ksp_first_sided_residual(ksp, w[R], w[WORK]));
-  PetscCall(VecNorm(w[R], NORM_2, &norm));
-  PetscCall(ksp_begin(ksp, norm));
+  PetscCall(ksp_begin_sided(ksp, w[R], w[WORK], &norm));
   PetscCall(VecCopy(w[R], w[SHADOW]));
   PetscCall(VecCopy(w[R], w[P]));
   double rho = norm * norm;

@@ -140,7 +140,8 @@ static PetscErrorCode solve(KSP ksp) {
   PetscCall(VecZeroEntries(work[P]));
   PetscCall(ksp_first_residual(ksp, work[R]));
   PetscCall(precondition(ksp, &now));
-  PetscCall(ksp_measure(ksp, work[R], work[W], &norm));
+  PetscCall(test_first || ksp->norm_type == KSP_NORM_NONE ? VecNorm(work[R], NORM_2, &norm)
+                                                          : measure(ksp, cg, &now, &norm));
   PetscCall(ksp_begin(ksp, norm));
   while (!ksp->reason) {
     if (!same_sign(now.rz, before.rz)) {

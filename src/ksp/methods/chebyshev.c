@@ -3,7 +3,6 @@
 #include "ksp/ksp.h"
 
 typedef struct {
-
   bool given; /* the interval is the user's */
   double low;
   double high;

@@ -14,14 +14,12 @@ static PetscErrorCode solve(KSP ksp) {
   double norm, length, step;
   PetscCall(ksp_work(ksp, 1));
   Vec r = ksp->work.at[0];
-  PetscCall(ksp_first_residual(ksp, r));
-  PetscCall(VecNorm(r, NORM_2, &norm));
-  PetscCall(ksp_begin(ksp, norm));
+  PetscCall(ksp_begin_sided(ksp, r, NULL, &norm));
   for (int k = 0; !ksp->reason; k = (int)((k + 1) % gcr->restart)) {
     if (k == gcr->images.count) {
       PetscCall(PetscRealloc((k + 1) * sizeof *gcr->h, &gcr->h));
-      PetscCall(ksp_grow(ksp, &gcr->directions, ksp->x, k + 1));
-      PetscCall(ksp_grow(ksp, &gcr->images, ksp->x, k + 1));
+      PetscCall(vec_list_grow(&gcr->directions, ksp->x, ksp->place, k + 1));
+      PetscCall(vec_list_grow(&gcr->images, ksp->x, ksp->place, k + 1));
     }
     Vec *s = gcr->directions.at;
     Vec *v = gcr->images.at;

@@ -117,7 +117,7 @@ static PetscErrorCode between(KSP ksp, int j, Vec *z) {
   Gmres *gmres = ksp->data;
   const bool flexible = ksp->method == &ksp_fgmres;
   VecList *list = flexible ? &gmres->preconditioned : &ksp->work;
-  PetscCall(ksp_grow(ksp, list, ksp->x, flexible ? j + 1 : 1));
+  PetscCall(vec_list_grow(list, ksp->x, ksp->place, flexible ? j + 1 : 1));
   *z = list->at[flexible ? j : 0];
   return PETSC_SUCCESS;
 }
@@ -126,16 +126,14 @@ static PetscErrorCode cycle(KSP ksp, Gmres *gmres) {
   Vec z;
   double length;
   PetscCall(between(ksp, 0, &z));
-  PetscCall(ksp_grow(ksp, &gmres->basis, ksp->x, 1));
-  PetscCall(ksp_first_sided_residual(ksp, gmres->basis.at[0], z));
-  PetscCall(VecNorm(gmres->basis.at[0], NORM_2, &length));
+  PetscCall(vec_list_grow(&gmres->basis, ksp->x, ksp->place, 1));
+  PetscCall(ksp_begin_sided(ksp, gmres->basis.at[0], z, &length));
   gmres->rhs[0] = length;
-  PetscCall(ksp_begin(ksp, length));
 
   for (int j = 0; j < gmres->room && !ksp->reason; j++) {
     double *h = column(gmres, gmres->hessenberg, j);
     PetscCall(between(ksp, j, &z));
-    PetscCall(ksp_grow(ksp, &gmres->basis, ksp->x, j + 2));
+    PetscCall(vec_list_grow(&gmres->basis, ksp->x, ksp->place, j + 2));
     const Vec *v = gmres->basis.at;
     PetscCall(VecScale(v[j], 1 / length));
     PetscCall(ksp_apply_both(ksp, v[j], v[j + 1], z));
@@ -172,11 +170,10 @@ static PetscErrorCode spectrum(KSP ksp, bool singular, int *count, double *real,
   const int n = *count = gmres->columns;
   const int one = 1;
   const int room = 5 * n;
-  double *matrix;
   int info = 0;
   if (n == 0)
     return PETSC_SUCCESS;
-  PetscCall(PetscCalloc1((size_t)n * n + room, &matrix));
+  SCRATCH_ZEROS(double, matrix, (size_t)n *n + room);
   double *work = matrix + (size_t)n * n;
   for (int j = 0; j < n; j++) {
     const double *from = column(gmres, singular ? gmres->triangle : gmres->hessenberg, j);
@@ -187,7 +184,6 @@ static PetscErrorCode spectrum(KSP ksp, bool singular, int *count, double *real,
   else
     dgeev_("N", "N", &n, matrix, &n, real, imaginary, NULL, &one, NULL, &one, work, &room, &info, 1,
            1);
-  PetscCall(PetscFree(matrix));
   PetscCheck(info == 0, PETSC_COMM_SELF, PETSC_ERR_LIB,
              "LAPACK found no spectrum for the Hessenberg matrix (code %d)", info);
   return PETSC_SUCCESS;

@@ -66,10 +66,10 @@ static PetscErrorCode solve(KSP ksp) {
     older = last;
     last = (Rotation){top / pivot, fabs(beta_next) / pivot};
 
-    PetscCall(VecAXPBYPCZ(w[D_OLD], 1 / pivot, -near / pivot, -far / pivot, w[Z], w[D]));
+    PetscCall(ksp_advance(ksp, ksp->x, last.cosine * eta, w[D_OLD], -far / pivot, 1 / pivot, w[Z],
+                          -near / pivot, w[D]));
     exchange(&w[D], &w[D_OLD]);
     exchange(&w[Z], &w[PRODUCT]);
-    PetscCall(VecAXPY(ksp->x, last.cosine * eta, w[D]));
     eta *= -last.sine;
     beta_before = beta;
     beta = beta_next;

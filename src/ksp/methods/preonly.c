@@ -1,22 +1,19 @@
-/* One application of the preconditioner: for direct solves, and for the blocks of a block method.
- */
+/* One application of the preconditioner: for direct solves, and for blocks of a block method. */
 #include "ksp/ksp.h"
 
-static PetscErrorCode monitor(KSP ksp, Vec x) {
-  double norm;
+static PetscErrorCode monitor(KSP ksp) {
   PetscCall(ksp_work(ksp, 1));
-  PetscCall(ksp_residual(ksp, x, ksp->work.at[0]));
-  PetscCall(VecNorm(ksp->work.at[0], NORM_2, &norm));
-  ksp->norm = norm;
+  PetscCall(ksp_residual(ksp, ksp->x, ksp->work.at[0]));
+  PetscCall(VecNorm(ksp->work.at[0], NORM_2, &ksp->norm));
   return ksp_monitor(ksp);
 }
 
 static PetscErrorCode solve(KSP ksp) {
-  const bool monitored = ksp->monitors || ksp->history.wanted;
+  const bool monitored = ksp->monitors || ksp->history.norms;
   if (monitored && ksp->iterations == 0) {
     if (ksp->zero_guess)
       PetscCall(VecZeroEntries(ksp->x));
-    PetscCall(monitor(ksp, ksp->x));
+    PetscCall(monitor(ksp));
   }
   if (ksp->zero_guess) {
     PetscCall(ksp_precondition(ksp, ksp->b, ksp->x));
@@ -27,7 +24,7 @@ static PetscErrorCode solve(KSP ksp) {
   }
   ksp->iterations++;
   ksp->reason = KSP_CONVERGED_ITS;
-  return monitored ? monitor(ksp, ksp->x) : PETSC_SUCCESS;
+  return monitored ? monitor(ksp) : PETSC_SUCCESS;
 }
 
 const KSPMethod ksp_preonly = {.name = KSPPREONLY, .overwrites = true, .solve = solve};

@@ -51,7 +51,7 @@ const KSPMethod ksp_richardson = {
 bool ksp_is_plain_relaxation(KSP ksp) {
   const Richardson *richardson = ksp_data(ksp, &ksp_richardson);
   return richardson && richardson->scale == 1 && ksp->asked_norm == KSP_NORM_NONE &&
-         !ksp->monitors && (!ksp->test.test || ksp->test.test == KSPConvergedSkip) &&
+         !ksp->monitors && (!ksp->test || ksp->test->function == (PetscVoidFn *)KSPConvergedSkip) &&
          !ksp->reports && !ksp->reason_views;
 }
 

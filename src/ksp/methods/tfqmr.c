@@ -10,13 +10,12 @@ typedef struct {
   int steps;
 } Smoothing;
 
-static PetscErrorCode smooth(Smoothing *state, double norm, double alpha, Vec u, Vec d, Vec x,
+static PetscErrorCode smooth(KSP ksp, Smoothing *state, double norm, double alpha, Vec u, Vec x,
                              double *bound) {
   const double theta = state->tau == 0 ? 0 : norm / state->tau;
   const double cosine = 1 / hypot(1, theta);
   const double eta = cosine * cosine * alpha;
-  PetscCall(VecAYPX(d, state->weight / alpha, u));
-  PetscCall(VecAXPY(x, eta, d));
+  PetscCall(ksp_advance(ksp, x, eta, ksp->work.at[D], state->weight / alpha, 1, u, 0, NULL));
   state->weight = theta * theta * eta;
   state->tau *= theta * cosine;
   *bound = sqrt(++state->steps + 1) * state->tau;
@@ -26,9 +25,7 @@ static PetscErrorCode smooth(Smoothing *state, double norm, double alpha, Vec u,
 static PetscErrorCode iterate(KSP ksp, Vec x) {
   const Vec *w = ksp->work.at;
   double norm, sigma, bound;
-  PetscCall(ksp_first_sided_residual(ksp, w[R], w[WORK]));
-  PetscCall(VecNorm(w[R], NORM_2, &norm));
-  PetscCall(ksp_begin(ksp, norm));
+  PetscCall(ksp_begin_sided(ksp, w[R], w[WORK], &norm));
   for (int copy = SHADOW; copy <= P; copy++)
     PetscCall(VecCopy(w[R], w[copy]));
   PetscCall(VecZeroEntries(w[D]));
@@ -46,11 +43,11 @@ static PetscErrorCode iterate(KSP ksp, Vec x) {
     const double norm_before = norm;
     PetscCall(vec_combine_norm(w[R], 1, 1, &(double){-alpha}, &w[V], &norm));
 
-    PetscCall(smooth(&smoothing, sqrt(norm * norm_before), alpha, w[U], w[D], x, &bound));
+    PetscCall(smooth(ksp, &smoothing, sqrt(norm * norm_before), alpha, w[U], x, &bound));
     PetscCall(ksp_half_step(ksp, bound));
     if (ksp->reason)
       break;
-    PetscCall(smooth(&smoothing, norm, alpha, w[Q], w[D], x, &bound));
+    PetscCall(smooth(ksp, &smoothing, norm, alpha, w[Q], x, &bound));
     PetscCall(ksp_step(ksp, bound));
 
     const double rho_before = rho;

@@ -1,6 +1,5 @@
 /* Additive Schwarz. A rank's subdomains lie end to end in one sequential vector. */
 #include "ksp/pc/subdomains.h"
-#include "sys/options.h"
 
 const char *const PCASMTypes[] = {"NONE",      "RESTRICT", "INTERPOLATE", "BASIC",
                                   "PCASMType", "PC_ASM_",  NULL};
@@ -12,12 +11,13 @@ typedef struct {
   PCASMType type;
   PetscInt overlap; /* -1 until it is given */
   PetscInt count;   /* on this rank */
-  IS *given[2];     /* the user's inner and wide sets, or NULL */
+  IS *given[2];     /* sorted, sequential copies of the user's inner and wide sets, or NULL */
 
   IS *sets[2];
   Vec r;
   Vec z;
-  VecScatter scatter[2]; /* from a global vector to the inner, or to all, entries of r and z */
+  VecScatter scatter[2]; /* from a global vector to the inner, or to all, entries of r and z;
+                            NULL if one subdomain is the whole of a sequential system */
 } Schwarz;
 
 static PetscErrorCode create(PC pc) {
@@ -29,15 +29,10 @@ static PetscInt overlap_of(const Schwarz *schwarz) {
   return schwarz->overlap >= 0 ? schwarz->overlap : !schwarz->given[WIDE];
 }
 
-/* A sorted, sequential copy of a user's set. */
-static PetscErrorCode copy_sorted(IS given, IS *copy) {
-  PetscInt *index;
-  PetscInt count = given->layout.local;
-  PetscCall(PetscMalloc1(count, &index));
-  for (int k = 0; k < count; k++)
-    index[k] = is_at(given, k);
-  PetscCall(PetscSortRemoveDupsInt(&count, index));
-  return ISCreateGeneral(PETSC_COMM_SELF, count, index, PETSC_OWN_POINTER, copy);
+static bool is_whole(PC pc) {
+  const Schwarz *schwarz = pc->data;
+  return pc->object.ranks == 1 && schwarz->count == 1 && !schwarz->given[INNER] &&
+         !schwarz->given[WIDE];
 }
 
 static PetscErrorCode make_sets(PC pc, Schwarz *schwarz) {
@@ -50,21 +45,16 @@ static PetscErrorCode make_sets(PC pc, Schwarz *schwarz) {
     IS *inner = &schwarz->sets[INNER][k];
     IS *wide = &schwarz->sets[WIDE][k];
     const PetscInt length = rows->block * share(blocks, count, k);
-    if (schwarz->given[INNER])
-      PetscCall(copy_sorted(schwarz->given[INNER][k], inner));
-    else if (schwarz->given[WIDE] && count > 1)
-      PetscCall(copy_sorted(schwarz->given[WIDE][k], inner));
-    else
-      PetscCall(ISCreateStride(PETSC_COMM_SELF, length, first, 1, inner));
+    IS *given = schwarz->given[INNER] || count == 1 ? schwarz->given[INNER] : schwarz->given[WIDE];
+    PetscCall(given ? object_assign(inner, given[k])
+                    : ISCreateStride(PETSC_COMM_SELF, length, first, 1, inner));
     first += length;
-    if (schwarz->given[WIDE]) {
-      PetscCall(copy_sorted(schwarz->given[WIDE][k], wide));
-    } else {
-      PetscCall(object_assign(wide, *inner));
-      PetscCall(ISSetBlockSize(*wide, schwarz->given[INNER] ? 1 : rows->block));
-    }
+    PetscCall(object_assign(wide, schwarz->given[WIDE] ? schwarz->given[WIDE][k] : *inner));
+    if (!given)
+      PetscCall(ISSetBlockSize(*inner, rows->block));
   }
-  return MatIncreaseOverlap(pc->P, count, schwarz->sets[WIDE], overlap_of(schwarz));
+  return is_whole(pc) ? PETSC_SUCCESS
+                      : MatIncreaseOverlap(pc->P, count, schwarz->sets[WIDE], overlap_of(schwarz));
 }
 
 /* A scatter from the entries that the sets name to their places among the subdomains. */
@@ -83,21 +73,20 @@ static PetscErrorCode make_scatter(PC pc, Schwarz *schwarz, int which) {
       count += next < chosen->layout.local && is_at(chosen, next) == is_at(wide, at);
     }
   }
-  IS from;
-  IS to;
-  Vec global;
+  TEMPORARY(IS, from);
+  TEMPORARY(IS, to);
+  TEMPORARY(Vec, global);
   PetscCall(ISCreateGeneral(PETSC_COMM_SELF, count, index[0], PETSC_OWN_POINTER, &from));
   PetscCall(ISCreateGeneral(PETSC_COMM_SELF, count, index[1], PETSC_OWN_POINTER, &to));
   PetscCall(MatCreateVecs(pc->P, &global, NULL));
-  PetscCall(VecScatterCreate(global, from, schwarz->r, to, &schwarz->scatter[which]));
-  PetscCall(ISDestroy(&from));
-  PetscCall(ISDestroy(&to));
-  return VecDestroy(&global);
+  return VecScatterCreate(global, from, schwarz->r, to, &schwarz->scatter[which]);
 }
 
 static PetscErrorCode divide(PC pc, Schwarz *schwarz) {
   PetscCall(make_sets(pc, schwarz));
   PetscCall(subdomains_create(pc, schwarz->count));
+  if (is_whole(pc))
+    return PETSC_SUCCESS;
   PetscInt length = 0;
   for (PetscInt k = 0; k < schwarz->count; k++) {
     /* An even offset keeps a window aligned for the device. */
@@ -105,11 +94,10 @@ static PetscErrorCode divide(PC pc, Schwarz *schwarz) {
     schwarz->subdomains.part[k].offset = (int)length;
     length += schwarz->sets[WIDE][k]->layout.local;
   }
-  Layout layout = {0};
+  SCOPED_BY(layout_destroy) Layout layout = {0};
   PetscCall(layout_create(PETSC_COMM_SELF, length, length, 1, &layout));
   PetscCall(vec_create_like(PETSC_COMM_SELF, &layout, pc->P->vec_place, &schwarz->r));
-  PetscCall(vec_create_like(PETSC_COMM_SELF, &layout, pc->P->vec_place, &schwarz->z));
-  layout_destroy(&layout);
+  PetscCall(VecDuplicate(schwarz->r, &schwarz->z));
   PetscCall(make_scatter(pc, schwarz, INNER));
   return make_scatter(pc, schwarz, WIDE);
 }
@@ -117,7 +105,7 @@ static PetscErrorCode divide(PC pc, Schwarz *schwarz) {
 static PetscErrorCode extract(PC pc, Mat whole, Mat *parts) {
   const Schwarz *schwarz = pc->data;
   const IS *sets = schwarz->sets[WIDE];
-  if (whole->object.ranks == 1 && schwarz->count == 1 && sets[0]->layout.local == whole->rows.local)
+  if (is_whole(pc))
     return object_assign(parts, whole);
   PetscCall(MatCreateSubMatrices(whole, schwarz->count, sets, sets, MAT_REUSE_MATRIX, &parts));
   return mat_release_csr(whole);
@@ -134,17 +122,18 @@ static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   const Schwarz *schwarz = pc->data;
   const bool wide_in = schwarz->type & (transpose ? PC_ASM_INTERPOLATE : PC_ASM_RESTRICT);
   const bool wide_out = schwarz->type & (transpose ? PC_ASM_RESTRICT : PC_ASM_INTERPOLATE);
+  if (is_whole(pc))
+    return subdomains_solve(pc, transpose, r, z);
   if (!wide_in)
     PetscCall(VecZeroEntries(schwarz->r));
-  PetscCall(
-      VecScatterBegin(schwarz->scatter[wide_in], r, schwarz->r, INSERT_VALUES, SCATTER_FORWARD));
-  PetscCall(
-      VecScatterEnd(schwarz->scatter[wide_in], r, schwarz->r, INSERT_VALUES, SCATTER_FORWARD));
+  PetscCall(vec_scatter(schwarz->scatter[wide_in], r, schwarz->r, INSERT_VALUES, SCATTER_FORWARD));
   PetscCall(subdomains_solve(pc, transpose, schwarz->r, schwarz->z));
-  PetscCall(VecZeroEntries(z));
-  PetscCall(
-      VecScatterBegin(schwarz->scatter[wide_out], schwarz->z, z, ADD_VALUES, SCATTER_REVERSE));
-  return VecScatterEnd(schwarz->scatter[wide_out], schwarz->z, z, ADD_VALUES, SCATTER_REVERSE);
+  /* Our own inner sets hold each row once. */
+  const bool adds = wide_out || schwarz->given[INNER] || schwarz->given[WIDE];
+  if (adds)
+    PetscCall(VecZeroEntries(z));
+  return vec_scatter(schwarz->scatter[wide_out], schwarz->z, z, adds ? ADD_VALUES : INSERT_VALUES,
+                     SCATTER_REVERSE);
 }
 
 static PetscErrorCode options(PC pc) {
@@ -182,10 +171,8 @@ static PetscErrorCode view(PC pc, PetscViewer viewer) {
 static PetscErrorCode reset(PC pc) {
   Schwarz *schwarz = pc->data;
   PetscCall(PCASMDestroySubdomains(schwarz->count, &schwarz->sets[WIDE], &schwarz->sets[INNER]));
-  PetscCall(VecScatterDestroy(&schwarz->scatter[INNER]));
-  PetscCall(VecScatterDestroy(&schwarz->scatter[WIDE]));
-  PetscCall(VecDestroy(&schwarz->r));
-  PetscCall(VecDestroy(&schwarz->z));
+  PetscCall(
+      DESTROY_ALL(&schwarz->scatter[INNER], &schwarz->scatter[WIDE], &schwarz->r, &schwarz->z));
   return subdomains_reset(pc);
 }
 
@@ -216,12 +203,7 @@ PetscErrorCode PCASMSetType(PC pc, PCASMType type) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PCASMGetType(PC pc, PCASMType *type) {
-  PetscCall(pc_check_type(pc, &pc_asm));
-  CHECK_POINTER(type);
-  *type = ((Schwarz *)pc->data)->type;
-  return PETSC_SUCCESS;
-}
+PC_GETTER(PCASMGetType, pc_asm, Schwarz, PCASMType, type)
 
 PetscErrorCode PCASMSetOverlap(PC pc, PetscInt overlap) {
   CHECK_OBJECT(pc, pc_class);
@@ -234,6 +216,21 @@ PetscErrorCode PCASMSetOverlap(PC pc, PetscInt overlap) {
   return pc_invalidate(pc);
 }
 
+static PetscErrorCode copy_sorted(PetscInt count, const IS *given, IS **copies) {
+  if (given)
+    PetscCall(PetscCalloc1(count, copies));
+  for (PetscInt k = 0; given && k < count; k++) {
+    PetscInt *index;
+    PetscInt length = given[k]->layout.local;
+    PetscCall(PetscMalloc1(length, &index));
+    for (int i = 0; i < length; i++)
+      index[i] = is_at(given[k], i);
+    PetscCall(PetscSortRemoveDupsInt(&length, index));
+    PetscCall(ISCreateGeneral(PETSC_COMM_SELF, length, index, PETSC_OWN_POINTER, &(*copies)[k]));
+  }
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode PCASMSetLocalSubdomains(PC pc, PetscInt count, IS overlapping[], IS inner[]) {
   CHECK_OBJECT(pc, pc_class);
   PetscCheck(count >= 1, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
@@ -241,18 +238,13 @@ PetscErrorCode PCASMSetLocalSubdomains(PC pc, PetscInt count, IS overlapping[], 
   Schwarz *schwarz = pc_data(pc, &pc_asm);
   if (!schwarz)
     return PETSC_SUCCESS;
-  IS *const given[] = {[INNER] = inner, [WIDE] = overlapping};
+  for (PetscInt k = 0; k < count && (inner || overlapping); k++) {
+    PetscCall(is_check((inner ? inner : overlapping)[k], "of a subdomain"));
+    PetscCall(is_check((overlapping ? overlapping : inner)[k], "of a subdomain"));
+  }
   IS *kept[2] = {NULL, NULL};
-  for (int which = 0; which < 2; which++) {
-    for (PetscInt k = 0; given[which] && k < count; k++)
-      PetscCall(is_check(given[which][k], "of a subdomain"));
-  }
-  for (int which = 0; which < 2; which++) {
-    if (given[which])
-      PetscCall(PetscCalloc1(count, &kept[which]));
-    for (PetscInt k = 0; given[which] && k < count; k++)
-      PetscCall(object_assign(&kept[which][k], given[which][k]));
-  }
+  PetscCall(copy_sorted(count, inner, &kept[INNER]));
+  PetscCall(copy_sorted(count, overlapping, &kept[WIDE]));
   PetscCall(pc_invalidate(pc));
   PetscCall(destroy(pc));
   schwarz->count = count;
@@ -273,18 +265,14 @@ PetscErrorCode PCASMGetLocalSubdomains(PC pc, PetscInt *count, IS *overlapping[]
   PetscCall(pc_check_type(pc, &pc_asm));
   Schwarz *schwarz = pc->data;
   IS **sets = schwarz->subdomains.part ? schwarz->sets : schwarz->given;
-  if (count)
-    *count = schwarz->count;
-  if (overlapping)
-    *overlapping = sets[WIDE];
-  if (inner)
-    *inner = sets[INNER];
+  GIVE(count, schwarz->count);
+  GIVE(overlapping, sets[WIDE]);
+  GIVE(inner, sets[INNER]);
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode PCASMGetSubKSP(PC pc, PetscInt *count, PetscInt *first, KSP *ksp[]) {
-  PetscCall(pc_check_type(pc, &pc_asm));
-  return subdomains_get_solvers(pc, count, first, ksp);
+  return subdomains_get_solvers(pc, &pc_asm, count, first, ksp);
 }
 
 /* The unknowns of a rectangle, widened by `overlap`, of an m by n grid. */

@@ -164,6 +164,5 @@ PetscErrorCode PCBJacobiSetLocalBlocks(PC pc, PetscInt blocks, const PetscInt le
 }
 
 PetscErrorCode PCBJacobiGetSubKSP(PC pc, PetscInt *count, PetscInt *first, KSP *ksp[]) {
-  PetscCall(pc_check_type(pc, &pc_bjacobi));
-  return subdomains_get_solvers(pc, count, first, ksp);
+  return subdomains_get_solvers(pc, &pc_bjacobi, count, first, ksp);
 }

@@ -1,8 +1,6 @@
 /* Block relaxation over groups of unknowns. */
 #include "ksp/pc/fieldsplit.h"
 
-#include "sys/options.h"
-
 const char *const PCCompositeTypes[] = {"ADDITIVE",
                                         "MULTIPLICATIVE",
                                         "SYMMETRIC_MULTIPLICATIVE",
@@ -43,23 +41,19 @@ static PetscErrorCode setup_split(PC pc, Split *split) {
     PetscCall(extract(pc->A, split->set, split->set, &split->A));
   else
     PetscCall(MatDestroy(&split->A));
-  Mat A = split->A ? split->A : split->P;
   PetscCall(PetscObjectQuery(&split->set->object, "nullspace", &given));
   if (given)
-    PetscCall(MatSetNullSpace(A, (MatNullSpace)given));
+    PetscCall(MatSetNullSpace(split_operator(split), (MatNullSpace)given));
   PetscCall(PetscObjectQuery(&split->set->object, "nearnullspace", &given));
   if (given)
     PetscCall(MatSetNearNullSpace(split->P, (MatNullSpace)given));
-  if (!split->scatter) {
-    Vec whole;
-    PetscCall(MatCreateVecs(pc->P, &whole, NULL));
-    PetscCall(vec_create_like(pc->object.comm, &split->P->rows, pc->P->vec_place, &split->r));
-    PetscCall(VecDuplicate(split->r, &split->z));
-    PetscCall(VecDuplicate(split->r, &split->work));
-    PetscCall(VecScatterCreate(whole, split->set, split->r, NULL, &split->scatter));
-    PetscCall(VecDestroy(&whole));
-  }
-  return PETSC_SUCCESS;
+  if (split->scatter)
+    return PETSC_SUCCESS;
+  TEMPORARY(Vec, whole);
+  PetscCall(MatCreateVecs(pc->P, &whole, NULL));
+  PetscCall(vec_create_like(pc->object.comm, &split->P->rows, pc->P->vec_place, &split->r));
+  PetscCall(PROVIDE_ALL(split->r, &split->z, &split->work));
+  return VecScatterCreate(whole, split->set, split->r, NULL, &split->scatter);
 }
 
 static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
@@ -87,9 +81,7 @@ static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
             extract(coupled, split->set, fs->splits[j].set, &fs->coupling[i * fs->count + j]));
     }
     if (!schur)
-      PetscCall(KSPSetOperators(split->solver, split->A ? split->A : split->P, split->P));
-    if (!schur && is_new && pc->from_options)
-      PetscCall(KSPSetFromOptions(split->solver));
+      PetscCall(pc_inner_connect(pc, split->solver, split_operator(split), split->P, is_new));
   }
   PetscCall(mat_release_csr(pc->P));
   return schur ? schur_setup(pc, is_new) : PETSC_SUCCESS;
@@ -108,8 +100,7 @@ static PetscErrorCode setup_inner(PC pc) {
 
 PetscErrorCode splits_couple(const FieldSplit *fs, bool transpose, int i, int j, double alpha,
                              Vec x, Vec b, Vec y) {
-  const Split *split = &fs->splits[i];
-  Mat block = i == j ? (split->A ? split->A : split->P)
+  Mat block = i == j ? split_operator(&fs->splits[i])
                      : fs->coupling[transpose ? j * fs->count + i : i * fs->count + j];
   return mat_multiply_add(block, transpose, alpha, x, b, y);
 }
@@ -141,10 +132,8 @@ static PetscErrorCode sweep_back(PC pc, bool transpose) {
 
 static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   const FieldSplit *fs = pc->data;
-  for (const Split *split = fs->splits; split < fs->splits + fs->count; split++) {
-    PetscCall(VecScatterBegin(split->scatter, r, split->r, INSERT_VALUES, SCATTER_FORWARD));
-    PetscCall(VecScatterEnd(split->scatter, r, split->r, INSERT_VALUES, SCATTER_FORWARD));
-  }
+  for (const Split *split = fs->splits; split < fs->splits + fs->count; split++)
+    PetscCall(vec_scatter(split->scatter, r, split->r, INSERT_VALUES, SCATTER_FORWARD));
   if (fs->type == PC_COMPOSITE_SCHUR)
     PetscCall(schur_apply(pc, transpose));
   else if (fs->type == PC_COMPOSITE_MULTIPLICATIVE && transpose)
@@ -154,10 +143,8 @@ static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   if (fs->type == PC_COMPOSITE_SYMMETRIC_MULTIPLICATIVE)
     PetscCall(sweep_back(pc, transpose));
   PetscCall(VecZeroEntries(z));
-  for (const Split *split = fs->splits; split < fs->splits + fs->count; split++) {
-    PetscCall(VecScatterBegin(split->scatter, split->z, z, ADD_VALUES, SCATTER_REVERSE));
-    PetscCall(VecScatterEnd(split->scatter, split->z, z, ADD_VALUES, SCATTER_REVERSE));
-  }
+  for (const Split *split = fs->splits; split < fs->splits + fs->count; split++)
+    PetscCall(vec_scatter(split->scatter, split->z, z, ADD_VALUES, SCATTER_REVERSE));
   return PETSC_SUCCESS;
 }
 
@@ -226,12 +213,8 @@ static PetscErrorCode reset(PC pc) {
       PetscCall(KSPReset(split->solver));
     if (split->fields)
       PetscCall(ISDestroy(&split->set));
-    PetscCall(MatDestroy(&split->A));
-    PetscCall(MatDestroy(&split->P));
-    PetscCall(VecScatterDestroy(&split->scatter));
-    PetscCall(VecDestroy(&split->r));
-    PetscCall(VecDestroy(&split->z));
-    PetscCall(VecDestroy(&split->work));
+    PetscCall(
+        DESTROY_ALL(&split->A, &split->P, &split->scatter, &split->r, &split->z, &split->work));
   }
   PetscCall(MatDestroyMatrices(fs->count * fs->count, &fs->coupling));
   while (fs->count > 0 && fs->splits[fs->count - 1].by_default)
@@ -273,12 +256,7 @@ PetscErrorCode PCFieldSplitSetType(PC pc, PCCompositeType type) {
   return pc_invalidate(pc);
 }
 
-PetscErrorCode PCFieldSplitGetType(PC pc, PCCompositeType *type) {
-  PetscCall(pc_check_type(pc, &pc_fieldsplit));
-  CHECK_POINTER(type);
-  *type = ((FieldSplit *)pc->data)->type;
-  return PETSC_SUCCESS;
-}
+PC_GETTER(PCFieldSplitGetType, pc_fieldsplit, FieldSplit, PCCompositeType, type)
 
 PetscErrorCode PCFieldSplitSetBlockSize(PC pc, PetscInt bs) {
   CHECK_OBJECT(pc, pc_class);
@@ -310,8 +288,7 @@ PetscErrorCode PCFieldSplitGetSubKSP(PC pc, PetscInt *count, KSP *ksp[]) {
   PetscCheck(fs->type == PC_COMPOSITE_SCHUR ? fs->S != NULL : fs->count > 0, pc->object.comm,
              PETSC_ERR_ARG_WRONGSTATE,
              "The splits have no solvers yet: call KSPSetUp or PCSetUp first");
-  if (count)
-    *count = fs->count;
+  GIVE(count, fs->count);
   if (ksp)
     PetscCall(PetscMalloc1(fs->count, ksp));
   for (int k = 0; ksp && k < fs->count; k++)

@@ -40,13 +40,16 @@ typedef struct {
   KSP upper;
 } FieldSplit;
 
-/* Adds a split, with neither a set nor fields yet. */
-PetscErrorCode split_append(PC pc, const char *name, Split **split);
 PetscErrorCode split_destroy(Split *split);
 /* Reads -pc_fieldsplit_N_fields, unless there are splits already. */
 PetscErrorCode splits_from_options(PC pc);
 /* Makes sure that there are splits, that each has its set, and that they cover the matrix. */
 PetscErrorCode splits_settle(PC pc);
+
+/* The operator of a split's solver. */
+static inline Mat split_operator(const Split *split) {
+  return split->A ? split->A : split->P;
+}
 
 PetscErrorCode schur_setup(PC pc, bool is_new);
 /* Takes each split's r, which it may change, to its z. */

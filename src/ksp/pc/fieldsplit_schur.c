@@ -39,8 +39,7 @@ static PetscErrorCode complement_multiply_transpose(Mat S, MatProductArgs *args)
 
 static PetscErrorCode complement_destroy(Mat S) {
   Complement *complement = S->data;
-  PetscCall(VecDestroy(&complement->coupled));
-  PetscCall(VecDestroy(&complement->solved));
+  PetscCall(DESTROY_ALL(&complement->coupled, &complement->solved));
   return PetscFree(S->data);
 }
 
@@ -52,8 +51,7 @@ static PetscErrorCode create_complement(PC pc, FieldSplit *fs) {
   Complement *complement;
   PetscCall(PetscNew(&complement));
   complement->pc = pc;
-  PetscCall(VecDuplicate(fs->splits[0].r, &complement->coupled));
-  PetscCall(VecDuplicate(fs->splits[0].r, &complement->solved));
+  PetscCall(PROVIDE_ALL(fs->splits[0].r, &complement->coupled, &complement->solved));
   const Layout *rows = &fs->splits[1].P->rows;
   PetscCall(mat_create_kind(pc->object.comm, &kind, complement, NULL, rows, rows, &fs->S));
   fs->S->place = fs->S->vec_place = pc->P->vec_place;
@@ -81,8 +79,8 @@ static PetscErrorCode choose_solver(PC pc, FieldSplit *fs, const char *role, KSP
 /* A11 - A10 inv(diag(A00)) A01. */
 static PetscErrorCode approximate(const FieldSplit *fs, Mat *S) {
   const Split *first = &fs->splits[0];
-  Mat scaled;
-  Mat product;
+  TEMPORARY(Mat, scaled);
+  TEMPORARY(Mat, product);
   PetscCall(MatGetDiagonal(first->P, first->work));
   PetscCall(VecReciprocal(first->work));
   PetscCall(VecScale(first->work, -1));
@@ -91,9 +89,7 @@ static PetscErrorCode approximate(const FieldSplit *fs, Mat *S) {
   PetscCall(MatDiagonalScale(scaled, first->work, NULL));
   PetscCall(MatMatMult(fs->coupling[2], scaled, MAT_INITIAL_MATRIX, PETSC_DETERMINE, &product));
   PetscCall(MatAXPY(product, 1, fs->splits[1].P, DIFFERENT_NONZERO_PATTERN));
-  PetscCall(*S ? MatCopy(product, *S, UNKNOWN_NONZERO_PATTERN) : object_assign(S, product));
-  PetscCall(MatDestroy(&scaled));
-  return MatDestroy(&product);
+  return *S ? MatCopy(product, *S, UNKNOWN_NONZERO_PATTERN) : object_assign(S, product);
 }
 
 static PetscErrorCode preconditioning_matrix(FieldSplit *fs, Mat *P) {
@@ -129,17 +125,14 @@ PetscErrorCode schur_setup(PC pc, bool is_new) {
     PetscCall(KSPSetType(second->solver, KSPGMRES));
   }
   const KSP solvers[] = {first->solver, fs->inner, fs->upper};
-  for (int k = 0; k < 3; k++) {
-    PetscCall(KSPSetOperators(solvers[k], first->A ? first->A : first->P, first->P));
-    if (is_new && pc->from_options && (k == 0 || solvers[k] != first->solver))
-      PetscCall(KSPSetFromOptions(solvers[k]));
-  }
+  for (int k = 0; k < 3; k++)
+    PetscCall(pc_inner_connect(pc, solvers[k], split_operator(first), first->P,
+                               is_new && (k == 0 || solvers[k] != first->solver)));
   PetscCall(mat_changed(fs->S));
-  PetscCall(MatSetNullSpace(fs->S, (second->A ? second->A : second->P)->null_space));
+  PetscCall(MatSetNullSpace(fs->S, split_operator(second)->null_space));
   Mat P;
   PetscCall(preconditioning_matrix(fs, &P));
-  PetscCall(KSPSetOperators(second->solver, fs->S, P));
-  return is_new && pc->from_options ? KSPSetFromOptions(second->solver) : PETSC_SUCCESS;
+  return pc_inner_connect(pc, second->solver, fs->S, P, is_new);
 }
 
 PetscErrorCode schur_apply(PC pc, bool transpose) {
@@ -195,10 +188,7 @@ PetscErrorCode schur_view(PC pc, PetscViewer viewer) {
 PetscErrorCode schur_reset(FieldSplit *fs) {
   if (fs->S)
     ((Complement *)fs->S->data)->pc = NULL;
-  PetscCall(MatDestroy(&fs->S));
-  PetscCall(MatDestroy(&fs->S_approximation));
-  PetscCall(KSPDestroy(&fs->inner));
-  return KSPDestroy(&fs->upper);
+  return DESTROY_ALL(&fs->S, &fs->S_approximation, &fs->inner, &fs->upper);
 }
 
 PetscErrorCode PCFieldSplitSetSchurPre(PC pc, PCFieldSplitSchurPreType type, Mat P) {
@@ -221,10 +211,8 @@ PetscErrorCode PCFieldSplitSetSchurPre(PC pc, PCFieldSplitSchurPreType type, Mat
 PetscErrorCode PCFieldSplitGetSchurPre(PC pc, PCFieldSplitSchurPreType *type, Mat *P) {
   PetscCall(pc_check_type(pc, &pc_fieldsplit));
   const FieldSplit *fs = pc->data;
-  if (type)
-    *type = fs->preconditioner;
-  if (P)
-    *P = fs->user_matrix;
+  GIVE(type, fs->preconditioner);
+  GIVE(P, fs->user_matrix);
   return PETSC_SUCCESS;
 }
 
@@ -237,13 +225,7 @@ PetscErrorCode PCFieldSplitSetSchurFactType(PC pc, PCFieldSplitSchurFactType typ
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PCFieldSplitSetSchurScale(PC pc, PetscScalar scale) {
-  CHECK_OBJECT(pc, pc_class);
-  FieldSplit *fs = pc_data(pc, &pc_fieldsplit);
-  if (fs)
-    fs->scale = scale;
-  return PETSC_SUCCESS;
-}
+PC_SETTER(PCFieldSplitSetSchurScale, pc_fieldsplit, FieldSplit, PetscScalar, scale)
 
 PetscErrorCode PCFieldSplitSchurGetS(PC pc, Mat *S) {
   PetscCall(pc_check_type(pc, &pc_fieldsplit));

@@ -2,41 +2,30 @@
 #include "comm/comm.h"
 #include "dm/dm.h"
 #include "ksp/pc/fieldsplit.h"
-#include "sys/options.h"
 
-PetscErrorCode split_append(PC pc, const char *name, Split **split) {
+/* Adds the split of a set or, if that is NULL, of some fields. */
+static PetscErrorCode append(PC pc, const char *name, IS set, PetscInt count,
+                             const PetscInt *fields) {
   FieldSplit *fs = pc->data;
   char number[16];
   char suffix[256];
   PetscCall(PetscSNPrintf(number, sizeof number, "%d", fs->count));
   PetscCall(PetscSNPrintf(suffix, sizeof suffix, "fieldsplit_%s_", name ? name : number));
-  PetscCall(PetscRealloc((fs->count + 1) * sizeof(Split), &fs->splits));
-  *split = &fs->splits[fs->count++];
-  **split = (Split){0};
-  PetscCall(PetscStrallocpy(name ? name : number, &(*split)->name));
-  return pc_inner_create(pc, pc->object.comm, suffix, &(*split)->solver);
-}
-
-PetscErrorCode split_destroy(Split *split) {
-  PetscCall(ISDestroy(&split->set));
-  PetscCall(KSPDestroy(&split->solver));
-  return PetscFree2(split->name, split->fields);
-}
-
-static PetscErrorCode append_fields(PC pc, const char *name, PetscInt count,
-                                    const PetscInt *fields) {
-  Split *split;
-  PetscCall(split_append(pc, name, &split));
-  split->field_count = (int)count;
+  PetscCall(GROW(fs->splits, fs->count + 1));
+  Split *split = &fs->splits[fs->count++];
+  *split = (Split){.field_count = (int)count};
+  PetscCall(PetscStrallocpy(name ? name : number, &split->name));
+  PetscCall(pc_inner_create(pc, pc->object.comm, suffix, &split->solver));
+  if (set)
+    return object_assign(&split->set, set);
   PetscCall(PetscMalloc1(count, &split->fields));
   PetscCall(PetscArraycpy(split->fields, fields, count));
   return PetscSortInt(count, split->fields);
 }
 
-static PetscErrorCode append_set(PC pc, const char *name, IS set) {
-  Split *split;
-  PetscCall(split_append(pc, name, &split));
-  return object_assign(&split->set, set);
+PetscErrorCode split_destroy(Split *split) {
+  PetscCall(DESTROY_ALL(&split->set, &split->solver));
+  return PetscFree2(split->name, split->fields);
 }
 
 static bool has_grid(PC pc) {
@@ -60,7 +49,7 @@ PetscErrorCode splits_from_options(PC pc) {
     PetscCall(option_ints(pc, option, "The fields of this split", fields, &count));
     if (count == 0)
       break;
-    PetscCall(append_fields(pc, count == 1 ? field_name(pc, fields[0]) : NULL, count, fields));
+    PetscCall(append(pc, count == 1 ? field_name(pc, fields[0]) : NULL, NULL, count, fields));
   }
   return PETSC_SUCCESS;
 }
@@ -70,30 +59,26 @@ static PetscErrorCode append_marked(PC pc, const bool *mark, bool wanted) {
   const Layout *rows = &pc->P->rows;
   PetscInt *index;
   PetscInt count = 0;
-  IS set;
+  TEMPORARY(IS, set);
   PetscCall(PetscMalloc1(rows->local, &index));
   for (int i = 0; i < rows->local; i++) {
     index[count] = rows->first + i;
     count += mark[i] == wanted;
   }
   PetscCall(ISCreateGeneral(pc->object.comm, count, index, PETSC_OWN_POINTER, &set));
-  PetscCall(append_set(pc, NULL, set));
-  return ISDestroy(&set);
+  return append(pc, NULL, set, 0, NULL);
 }
 
 static PetscErrorCode split_saddle_point(PC pc) {
-  Vec diagonal;
-  bool *is_zero;
+  TEMPORARY(Vec, diagonal);
   PetscCall(MatCreateVecs(pc->P, NULL, &diagonal));
   PetscCall(MatGetDiagonal(pc->P, diagonal));
-  PetscCall(PetscMalloc1(pc->P->rows.local, &is_zero));
+  SCRATCH(bool, is_zero, pc->P->rows.local);
   const double *value = vec_read(diagonal, ON_HOST);
   for (int i = 0; i < pc->P->rows.local; i++)
     is_zero[i] = value[i] == 0;
   PetscCall(append_marked(pc, is_zero, false));
-  PetscCall(append_marked(pc, is_zero, true));
-  PetscCall(PetscFree(is_zero));
-  return VecDestroy(&diagonal);
+  return append_marked(pc, is_zero, true);
 }
 
 /* The fields of the matrix: a nest's rows of blocks, or else the entries of a point block. */
@@ -101,7 +86,6 @@ static PetscErrorCode find_fields(PC pc, PetscInt *count, IS **bands) {
   const FieldSplit *fs = pc->data;
   PetscBool is_nest;
   PetscCall(PetscObjectTypeCompare(&pc->P->object, MATNEST, &is_nest));
-  *bands = NULL;
   *count = fs->block ? fs->block : has_grid(pc) ? pc->dm->fields : pc->P->rows.block;
   if (!is_nest || fs->block)
     return PETSC_SUCCESS;
@@ -110,31 +94,16 @@ static PetscErrorCode find_fields(PC pc, PetscInt *count, IS **bands) {
   return MatNestGetISs(pc->P, *bands, NULL);
 }
 
-static PetscErrorCode concatenate(PC pc, Split *split, const IS *bands) {
-  PetscInt *index;
-  PetscInt count = 0;
-  for (int f = 0; f < split->field_count; f++)
-    count += bands[split->fields[f]]->layout.local;
-  PetscCall(PetscMalloc1(count, &index));
-  for (int f = 0, at = 0; f < split->field_count; f++) {
-    IS band = bands[split->fields[f]];
-    for (int k = 0; k < band->layout.local; k++)
-      index[at++] = is_at(band, k);
-  }
-  return ISCreateGeneral(pc->object.comm, count, index, PETSC_OWN_POINTER, &split->set);
-}
-
 /* With a grid of its own, a split can be solved by geometric multigrid. */
 static PetscErrorCode give_grid(PC pc, const Split *split) {
-  DM grid;
+  TEMPORARY(DM, grid);
   PetscCall(DMDACreateCompatibleDMDA(pc->dm, split->field_count, &grid));
   for (int f = 0; f < split->field_count; f++) {
     if (field_name(pc, split->fields[f]))
       PetscCall(DMDASetFieldName(grid, f, field_name(pc, split->fields[f])));
   }
   PetscCall(KSPSetDM(split->solver, grid));
-  PetscCall(KSPSetDMActive(split->solver, KSP_DMACTIVE_ALL, PETSC_FALSE));
-  return DMDestroy(&grid);
+  return KSPSetDMActive(split->solver, KSP_DMACTIVE_ALL, PETSC_FALSE);
 }
 
 static PetscErrorCode set_from_fields(PC pc, Split *split, PetscInt block, const IS *bands) {
@@ -148,14 +117,21 @@ static PetscErrorCode set_from_fields(PC pc, Split *split, PetscInt block, const
                split->name, split->fields[f], block);
   if (bands && width == 1)
     return object_assign(&split->set, bands[split->fields[0]]);
+  PetscInt *index = NULL;
   if (bands) {
-    return concatenate(pc, split, bands);
+    PetscInt count = 0;
+    for (int f = 0; f < width; f++) {
+      IS band = bands[split->fields[f]];
+      PetscCall(GROW(index, count + band->layout.local));
+      for (int k = 0; k < band->layout.local; k++)
+        index[count++] = is_at(band, k);
+    }
+    return ISCreateGeneral(pc->object.comm, count, index, PETSC_OWN_POINTER, &split->set);
   }
-  for (int rank = 0; rank <= rows->ranks; rank++)
+for (int rank = 0; rank <= rows->ranks; rank++)
     PetscCheck(rows->range[rank] % block == 0, pc->object.comm, PETSC_ERR_ARG_SIZ,
                "The block size %" PetscInt_FMT " must divide the rows of each rank", block);
   const PetscInt nodes = rows->local / block;
-  PetscInt *index;
   PetscCall(PetscMalloc1(nodes * width, &index));
   for (PetscInt node = 0; node < nodes; node++) {
     for (int f = 0; f < width; f++)
@@ -167,39 +143,29 @@ static PetscErrorCode set_from_fields(PC pc, Split *split, PetscInt block, const
                                                               : PETSC_SUCCESS;
 }
 
-/* Marks this rank's rows that a split names. */
-static PetscErrorCode mark_covered(PC pc, bool **covered) {
-  const FieldSplit *fs = pc->data;
+/* A lone split gets the other rows for a second. */
+static PetscErrorCode complete(PC pc) {
+  FieldSplit *fs = pc->data;
   const Layout *rows = &pc->P->rows;
-  PetscCall(PetscCalloc1(rows->local, covered));
+  SCRATCH_ZEROS(bool, covered, rows->local);
   bool foreign = false;
   for (int k = 0; k < fs->count; k++) {
     for (int at = 0; at < fs->splits[k].set->layout.local; at++) {
       const PetscInt row = is_at(fs->splits[k].set, at);
       foreign |= !layout_owns(rows, row);
       if (layout_owns(rows, row))
-        (*covered)[row - rows->first] = true;
+        covered[row - rows->first] = true;
     }
   }
   /* Sets that name other ranks' rows are taken on trust. */
   PetscCall(comm_any(pc->object.comm, &foreign));
-  if (foreign)
-    memset(*covered, true, rows->local);
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode complete(PC pc) {
-  FieldSplit *fs = pc->data;
-  bool *covered;
-  PetscCall(mark_covered(pc, &covered));
-  bool gap = memchr(covered, false, pc->P->rows.local);
+  bool gap = !foreign && rows->local && memchr(covered, false, rows->local);
   PetscCall(comm_any(pc->object.comm, &gap));
   if (gap && fs->count == 1) {
     PetscCall(append_marked(pc, covered, false));
     fs->splits[1].by_default = true;
     gap = false;
   }
-  PetscCall(PetscFree(covered));
   PetscCheck(!gap, pc->object.comm, PETSC_ERR_ARG_WRONG,
              "Some rows of the matrix are in no split, so the preconditioner would be singular");
   PetscCheck(fs->count >= 2, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE,
@@ -216,18 +182,16 @@ PetscErrorCode splits_settle(PC pc) {
   if (pc->from_options)
     PetscCall(splits_from_options(pc));
   PetscInt block;
-  IS *bands;
+  SCOPED IS *bands = NULL;
   PetscCall(find_fields(pc, &block, &bands));
   for (PetscInt field = 0, count = fs->count ? 0 : block; field < count; field++)
-    PetscCall(append_fields(pc, field_name(pc, field), 1, &field));
-  PetscErrorCode status = PETSC_SUCCESS;
-  for (int k = 0; k < fs->count && !status; k++) {
-    fs->splits[k].by_default |= k >= given;
+    PetscCall(append(pc, field_name(pc, field), NULL, 1, &field));
+  for (int k = given; k < fs->count; k++)
+    fs->splits[k].by_default = true;
+  for (int k = 0; k < fs->count; k++) {
     if (!fs->splits[k].set)
-      status = set_from_fields(pc, &fs->splits[k], block, bands);
+      PetscCall(set_from_fields(pc, &fs->splits[k], block, bands));
   }
-  PetscCall(PetscFree(bands));
-  PetscCall(status);
   return complete(pc);
 }
 
@@ -248,7 +212,7 @@ PetscErrorCode PCFieldSplitSetIS(PC pc, const char name[], IS rows) {
   bool wanted;
   PetscCall(make_room(pc, name, &wanted));
   CHECK_SAME_COMM(pc, rows);
-  return wanted ? append_set(pc, name, rows) : PETSC_SUCCESS;
+  return wanted ? append(pc, name, rows, 0, NULL) : PETSC_SUCCESS;
 }
 
 PetscErrorCode PCFieldSplitSetFields(PC pc, const char name[], PetscInt count,
@@ -260,7 +224,7 @@ PetscErrorCode PCFieldSplitSetFields(PC pc, const char name[], PetscInt count,
              "A split must have the same fields in its rows and its columns");
   bool wanted;
   PetscCall(make_room(pc, name, &wanted));
-  return wanted ? append_fields(pc, name, count, fields) : PETSC_SUCCESS;
+  return wanted ? append(pc, name, NULL, count, fields) : PETSC_SUCCESS;
 }
 
 PetscErrorCode PCFieldSplitGetIS(PC pc, const char name[], IS *rows) {

@@ -11,8 +11,13 @@ PetscErrorCode pc_inner_create(PC pc, MPI_Comm comm, const char *suffix, KSP *in
   return KSPSetType(*inner, KSPPREONLY);
 }
 
+PetscErrorCode pc_inner_connect(PC pc, KSP inner, Mat A, Mat P, bool is_new) {
+  PetscCall(KSPSetOperators(inner, A, P));
+  return is_new && pc->from_options ? KSPSetFromOptions(inner) : PETSC_SUCCESS;
+}
+
 static void inherit_failure(PC pc, KSP inner) {
-  const char *prefix = inner->object.prefix ? inner->object.prefix : "";
+  const char *prefix = prefix_of(inner);
   if (inner->pc->failure == PC_SUBPC_ERROR)
     pc_fail(pc, PC_SUBPC_ERROR, "%s", inner->pc->cause);
   else if (inner->pc->failure)
@@ -38,6 +43,12 @@ PetscErrorCode pc_inner_solve(PC pc, KSP inner, bool transpose, Vec b, Vec x) {
   if (inner->reason < 0 && inner->reason != KSP_DIVERGED_ITS)
     inherit_failure(pc, inner);
   return PETSC_SUCCESS;
+}
+
+PetscErrorCode pc_inner_apply(PC pc, KSP inner, bool transpose, Vec b, Vec x) {
+  if (inner->nonzero_guess)
+    PetscCall(VecZeroEntries(x));
+  return pc_inner_solve(pc, inner, transpose, b, x);
 }
 
 PetscErrorCode pc_inner_view(PC pc, KSP inner, PetscViewer viewer) {

@@ -23,9 +23,7 @@ const char *const *const PCFailedReasons = failure_names - PC_SETUP_ERROR;
 static PetscErrorCode release(PetscObject object) {
   PC pc = (PC)object;
   PetscCall(pc_set_method(pc, NULL));
-  PetscCall(MatDestroy(&pc->A));
-  PetscCall(MatDestroy(&pc->P));
-  PetscCall(object_assign(&pc->dm, NULL));
+  PetscCall(DESTROY_ALL(&pc->A, &pc->P, &pc->dm));
   return PetscFree(pc->coordinates.values);
 }
 
@@ -49,19 +47,11 @@ PetscErrorCode pc_invalidate(PC pc) {
 PetscErrorCode PCReset(PC pc) {
   CHECK_OBJECT(pc, pc_class);
   PetscCall(pc_invalidate(pc));
-  PetscCall(MatDestroy(&pc->A));
-  return MatDestroy(&pc->P);
+  return DESTROY_ALL(&pc->A, &pc->P);
 }
 
 PetscErrorCode PCDestroy(PC *pc) {
   return object_destroy(&pc_class, pc);
-}
-
-PetscErrorCode PCGetType(PC pc, PCType *type) {
-  CHECK_OBJECT(pc, pc_class);
-  CHECK_POINTER(type);
-  *type = pc->object.type;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode pc_check_type(PC pc, const PCMethod *method) {
@@ -86,28 +76,20 @@ static PCType default_type(PC pc) {
   return P->symmetric == PETSC_BOOL3_TRUE || P->family == MAT_SBAIJ ? PCICC : PCILU;
 }
 
-static PetscErrorCode read_type_options(PC pc) {
-  pc->options_due = false;
-  return pc->method->options ? pc->method->options(pc) : PETSC_SUCCESS;
-}
-
 PetscErrorCode pc_settle_type(PC pc) {
   if (!pc->method)
     PetscCall(PCSetType(pc, default_type(pc)));
-  return pc->options_due ? read_type_options(pc) : PETSC_SUCCESS;
+  const bool due = pc->options_due && pc->method->options;
+  pc->options_due = false;
+  return due ? pc->method->options(pc) : PETSC_SUCCESS;
 }
 
 PetscErrorCode PCSetFromOptions(PC pc) {
   static const char *const precisions[] = {"auto", "double", NULL};
   CHECK_OBJECT(pc, pc_class);
-  const char *type = pc->object.type;
-  bool given;
-  PetscCall(
-      option_string(pc, "-pc_type",
-                    "The preconditioner: auto, none, jacobi, pbjacobi, sor, ilu, icc, lu, "
-                    "cholesky, svd, bjacobi, asm, mg, gamg, fieldsplit, redundant, ksp or shell",
-                    &type, &given));
-  if (given)
+  const char *type;
+  PetscCall(option_type(pc, "-pc_type", "The preconditioner", &pc_types, &type));
+  if (type)
     PetscCall(PCSetType(pc, type));
   PetscCall(option_bool(pc, "-pc_use_amat", "Give inner solvers the system's own matrix",
                         &pc->use_A, NULL));
@@ -132,29 +114,15 @@ PetscErrorCode PCAppendOptionsPrefix(PC pc, const char prefix[]) {
   return PetscObjectAppendOptionsPrefix(&pc->object, prefix);
 }
 
-PetscErrorCode PCGetOptionsPrefix(PC pc, const char *prefix[]) {
-  CHECK_OBJECT(pc, pc_class);
-  CHECK_POINTER(prefix);
-  *prefix = pc->object.prefix;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode PCSetOperators(PC pc, Mat A, Mat P) {
   CHECK_OBJECT(pc, pc_class);
-  if (A) {
-    CHECK_OBJECT(A, mat_class);
-    CHECK_SAME_COMM(pc, A);
-  }
-  if (P) {
-    CHECK_OBJECT(P, mat_class);
-    CHECK_SAME_COMM(pc, P);
-  }
+  CHECK_PART(pc, A, mat_class);
+  CHECK_PART(pc, P, mat_class);
   /* The PC may hold the only reference to a matrix that changes roles. */
-  Mat kept = NULL;
+  TEMPORARY(Mat, kept);
   PetscCall(object_assign(&kept, P ? P : A));
   PetscCall(object_assign(&pc->A, A ? A : P));
-  PetscCall(object_assign(&pc->P, kept));
-  return MatDestroy(&kept);
+  return object_assign(&pc->P, kept);
 }
 
 PetscErrorCode PCGetOperators(PC pc, Mat *A, Mat *P) {
@@ -165,51 +133,25 @@ PetscErrorCode PCGetOperators(PC pc, Mat *A, Mat *P) {
     PetscCall(A && P && !on_grid ? MatCreate(pc->object.comm, &pc->P)
                                  : object_assign(&pc->P, pc->A));
   }
-  if (A)
-    *A = pc->A;
-  if (P)
-    *P = pc->P;
+  GIVE(A, pc->A);
+  GIVE(P, pc->P);
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PCSetUseAmat(PC pc, PetscBool use) {
-  CHECK_OBJECT(pc, pc_class);
-  pc->use_A = use;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PCGetUseAmat(PC pc, PetscBool *use) {
-  CHECK_OBJECT(pc, pc_class);
-  CHECK_POINTER(use);
-  *use = pc->use_A;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PCSetReusePreconditioner(PC pc, PetscBool reuse) {
-  CHECK_OBJECT(pc, pc_class);
-  pc->reuse = reuse;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PCGetReusePreconditioner(PC pc, PetscBool *reuse) {
-  CHECK_OBJECT(pc, pc_class);
-  CHECK_POINTER(reuse);
-  *reuse = pc->reuse;
-  return PETSC_SUCCESS;
-}
+GETTER(PCGetType, PC, pc_class, PCType, object.type)
+GETTER(PCGetOptionsPrefix, PC, pc_class, const char *, object.prefix)
+SETTER(PCSetUseAmat, PC, pc_class, PetscBool, use_A)
+GETTER(PCGetUseAmat, PC, pc_class, PetscBool, use_A)
+SETTER(PCSetReusePreconditioner, PC, pc_class, PetscBool, reuse)
+GETTER(PCGetReusePreconditioner, PC, pc_class, PetscBool, reuse)
+GETTER(PCGetDM, PC, pc_class, DM, dm)
+GETTER(PCGetFailedReason, PC, pc_class, PCFailedReason, failure)
 
 PetscErrorCode PCSetDM(PC pc, DM dm) {
   CHECK_OBJECT(pc, pc_class);
   if (dm)
     CHECK_OBJECT(dm, dm_class);
   return object_assign(&pc->dm, dm);
-}
-
-PetscErrorCode PCGetDM(PC pc, DM *dm) {
-  CHECK_OBJECT(pc, pc_class);
-  CHECK_POINTER(dm);
-  *dm = pc->dm;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PCSetCoordinates(PC pc, PetscInt dimension, PetscInt nodes,
@@ -246,13 +188,6 @@ PetscErrorCode pc_agree_on_failure(PC pc) {
     return PETSC_SUCCESS;
   PetscCall(comm_broadcast(comm, first, &pc->failure, sizeof pc->failure));
   return comm_broadcast(comm, first, pc->cause, sizeof pc->cause);
-}
-
-PetscErrorCode PCGetFailedReason(PC pc, PCFailedReason *reason) {
-  CHECK_OBJECT(pc, pc_class);
-  CHECK_POINTER(reason);
-  *reason = pc->failure;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PCSetFailedReason(PC pc, PCFailedReason reason) {

@@ -17,8 +17,7 @@ typedef struct {
   /* Builds from pc->P; called only when that has changed. `new_pattern` is true the first time, and
      false when only the values differ. `reset` has run if the sizes differ. */
   PetscErrorCode (*setup)(PC pc, bool new_pattern);
-  /* Sets up inner solvers, with pc_inner_setup, once the user has had a chance to configure them.
-   */
+  /* Sets up inner solvers, with pc_inner_setup, once the user has been able to configure them. */
   PetscErrorCode (*setup_inner)(PC pc);
   /* z = B r or z = B' r. The old contents of z mean nothing. */
   PetscErrorCode (*apply)(PC pc, bool transpose, Vec r, Vec z);
@@ -137,12 +136,16 @@ PetscErrorCode pc_apply(PC pc, bool transpose, Vec r, Vec z);
 
 /* Makes a solver for use inside `pc`, of type preonly, with the prefix of `pc` followed by
    `suffix`. It is indented, skips the checks on the true residual, and is silent about failure.
-   Give it operators and defaults, then call KSPSetFromOptions. */
+   Give it defaults, then operators. */
 PetscErrorCode pc_inner_create(PC pc, MPI_Comm comm, const char *suffix, KSP *inner);
+/* Gives it operators and, if `is_new` and `pc` has read its options, lets it read its own. */
+PetscErrorCode pc_inner_connect(PC pc, KSP inner, Mat A, Mat P, bool is_new);
 /* KSPSetUp with KSPSetUpOnBlocks, and KSPSolve or KSPSolveTranspose. A failure, other than running
    out of iterations, becomes a failure of `pc`. */
 PetscErrorCode pc_inner_setup(PC pc, KSP inner);
 PetscErrorCode pc_inner_solve(PC pc, KSP inner, bool transpose, Vec b, Vec x);
+/* The same where the old contents of x mean nothing. */
+PetscErrorCode pc_inner_apply(PC pc, KSP inner, bool transpose, Vec b, Vec x);
 /* Views an inner solver, indented. If it has fewer ranks than `pc`, that of rank 0 is shown. */
 PetscErrorCode pc_inner_view(PC pc, KSP inner, PetscViewer viewer);
 

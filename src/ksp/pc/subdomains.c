@@ -2,10 +2,9 @@
 
 PetscErrorCode subdomains_create(PC pc, PetscInt count) {
   Subdomains *all = pc->data;
-  Layout numbering = {0};
+  SCOPED_BY(layout_destroy) Layout numbering = {0};
   PetscCall(layout_create(pc->object.comm, count, PETSC_DECIDE, 1, &numbering));
   *all = (Subdomains){.count = count, .first = numbering.first, .total = numbering.global};
-  layout_destroy(&numbering);
   PetscCall(PetscCalloc2(count, &all->part, count, &all->solver));
   return PetscCalloc2(count, &all->A, count, &all->P);
 }
@@ -24,9 +23,7 @@ PetscErrorCode subdomains_setup(PC pc, ExtractFn *extract) {
       PetscCall(vec_create_window(P->object.comm, &P->rows, &all->part[k].r));
       PetscCall(vec_create_window(P->object.comm, &P->rows, &all->part[k].z));
     }
-    PetscCall(KSPSetOperators(all->solver[k], two_matrices ? all->A[k] : P, P));
-    if (is_new && pc->from_options)
-      PetscCall(KSPSetFromOptions(all->solver[k]));
+    PetscCall(pc_inner_connect(pc, all->solver[k], two_matrices ? all->A[k] : P, P, is_new));
   }
   return PETSC_SUCCESS;
 }
@@ -40,18 +37,12 @@ PetscErrorCode subdomains_setup_inner(PC pc) {
 
 PetscErrorCode subdomains_solve(PC pc, bool transpose, Vec r, Vec z) {
   const Subdomains *all = pc->data;
-  bool reads_guess = false;
-  for (PetscInt k = 0; k < all->count; k++)
-    reads_guess = reads_guess || all->solver[k]->nonzero_guess;
-  if (reads_guess)
-    PetscCall(VecZeroEntries(z));
-  else
-    vec_write(z, z->place);
+  vec_write(z, z->place);
   for (PetscInt k = 0; k < all->count; k++) {
     const Subdomain *part = &all->part[k];
     PetscCall(vec_window_open(part->r, r, part->offset));
     PetscCall(vec_window_open(part->z, z, part->offset));
-    const PetscErrorCode status = pc_inner_solve(pc, all->solver[k], transpose, part->r, part->z);
+    const PetscErrorCode status = pc_inner_apply(pc, all->solver[k], transpose, part->r, part->z);
     PetscCall(vec_window_close(part->z));
     PetscCall(vec_window_close(part->r));
     PetscCall(status);
@@ -68,25 +59,21 @@ PetscErrorCode subdomains_view(PC pc, PetscViewer viewer) {
 
 PetscErrorCode subdomains_reset(PC pc) {
   Subdomains *all = pc->data;
-  for (PetscInt k = 0; all->part && k < all->count; k++) {
-    PetscCall(KSPDestroy(&all->solver[k]));
-    PetscCall(VecDestroy(&all->part[k].r));
-    PetscCall(VecDestroy(&all->part[k].z));
-  }
+  for (PetscInt k = 0; all->part && k < all->count; k++)
+    PetscCall(DESTROY_ALL(&all->solver[k], &all->part[k].r, &all->part[k].z));
   PetscCall(MatDestroyMatrices(all->count, &all->A));
   PetscCall(MatDestroyMatrices(all->count, &all->P));
   return PetscFree2(all->part, all->solver);
 }
 
-PetscErrorCode subdomains_get_solvers(PC pc, PetscInt *count, PetscInt *first, KSP **solvers) {
+PetscErrorCode subdomains_get_solvers(PC pc, const PCMethod *method, PetscInt *count,
+                                      PetscInt *first, KSP **solvers) {
+  PetscCall(pc_check_type(pc, method));
   const Subdomains *all = pc->data;
   PetscCheck(all->part, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "There are no blocks yet: call KSPSetUp or PCSetUp first");
-  if (count)
-    *count = all->count;
-  if (first)
-    *first = all->first;
-  if (solvers)
-    *solvers = all->solver;
+  GIVE(count, all->count);
+  GIVE(first, all->first);
+  GIVE(solvers, all->solver);
   return PETSC_SUCCESS;
 }

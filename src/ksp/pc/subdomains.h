@@ -17,8 +17,7 @@ typedef struct {
   PetscInt total;
   Subdomain *part; /* NULL until set-up */
   KSP *solver;
-  Mat *
-      A; /* used only if the PC takes its operator and its preconditioner from different matrices */
+  Mat *A; /* only if the solvers take their operators from another matrix than P */
   Mat *P;
 } Subdomains;
 
@@ -30,7 +29,8 @@ typedef PetscErrorCode ExtractFn(PC pc, Mat whole, Mat *parts);
 PetscErrorCode subdomains_setup(PC pc, ExtractFn *extract);
 /* Solves on each subdomain, from its part of r into its part of z. */
 PetscErrorCode subdomains_solve(PC pc, bool transpose, Vec r, Vec z);
-PetscErrorCode subdomains_get_solvers(PC pc, PetscInt *count, PetscInt *first, KSP **solvers);
+PetscErrorCode subdomains_get_solvers(PC pc, const PCMethod *method, PetscInt *count,
+                                      PetscInt *first, KSP **solvers);
 
 /* Members of a PCMethod, or parts of them. */
 PetscErrorCode subdomains_setup_inner(PC pc);
