@@ -70,32 +70,3 @@ KRILL_MAX_KERNEL(invert_diagonal, InvertArgs, 2) {
   KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), inverse);
   KRILL_RESULT(1) = KrillLarger(KRILL_RESULT(1), -inverse);
 }
-
-KRILL_INLINE double block_row_product(const BlockDiagonalArgs *args, ptrdiff_t node, int block,
-                                      int transpose, int row) {
-  const double *inverse = args->inverse + node * args->block * args->block;
-  const double *r = args->r + node * args->block;
-  double sum = 0;
-  for (int column = 0; column < block; column++)
-    sum += inverse[transpose ? column * block + row : row * block + column] * r[column];
-  return sum;
-}
-
-KRILL_KERNEL(block_diagonal_product, BlockDiagonalArgs) {
-  for (int row = 0; row < args->block; row++)
-    args->z[i * args->block + row] = block_row_product(args, i, args->block, args->transpose, row);
-}
-
-/* The stores come last, so that r is loaded once. */
-#define FIXED_BLOCK_KERNEL(n)                                                                      \
-  KRILL_KERNEL(block_diagonal_##n, BlockDiagonalArgs) {                                            \
-    double z[n];                                                                                   \
-    for (int row = 0; row < (n); row++)                                                            \
-      z[row] = block_row_product(args, i, n, 0, row);                                              \
-    for (int row = 0; row < (n); row++)                                                            \
-      args->z[i * args->block + row] = z[row];                                                     \
-  }
-FIXED_BLOCK_KERNEL(2)
-FIXED_BLOCK_KERNEL(3)
-FIXED_BLOCK_KERNEL(4)
-FIXED_BLOCK_KERNEL(5)

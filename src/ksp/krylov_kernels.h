@@ -84,15 +84,3 @@ typedef struct {
   int absolute;
 } InvertArgs;
 extern const KrillKernel invert_diagonal;
-
-/* z = D r for a D of square blocks. They lie one after another, each by rows. */
-typedef struct {
-  double *z;
-  const double *r;
-  const double *inverse;
-  int block;
-  int transpose;
-} BlockDiagonalArgs;
-extern const KrillKernel block_diagonal_product;
-/* The same, unrolled for common sizes, and never transposed. */
-extern const KrillKernel block_diagonal_2, block_diagonal_3, block_diagonal_4, block_diagonal_5;

@@ -220,8 +220,6 @@ PetscErrorCode mat_gather(Mat A, MPI_Comm comm, PetscInt first, int count, Mat *
 
 /* Fills `blocks` with this rank's diagonal blocks of size rows.block, each row by row. */
 PetscErrorCode mat_get_point_blocks(Mat A, double *blocks);
-/* Inverts a small matrix in place, with pivoting, or returns false if it is singular. */
-bool invert_block(int size, double *block);
 
 struct _p_MatNullSpace {
   struct _p_PetscObject object;

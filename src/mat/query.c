@@ -270,7 +270,7 @@ static double stored_entries(Mat A, const SplitCsr *csr) {
 /* A stencil's entries are counted without listing them, as a view of a large one must. */
 static PetscErrorCode count_entries(Mat A, double *count) {
   const Stencil *stencil = mat_stencil(A);
-  if (stencil && !stencil->inside->aliased && A->family != MAT_SBAIJ) {
+  if (stencil && !stencil->aliased && A->family != MAT_SBAIJ) {
     const StencilShape *shape = &stencil->shape;
     double couplings = stencil->links;
     for (int p = 0; p < shape->points; p++) {
@@ -376,45 +376,4 @@ PetscErrorCode mat_get_point_blocks(Mat A, double *blocks) {
       blocks[(size_t)i * size + own->column[k] - first] = own->value[k];
   }
   return had_rows ? PETSC_SUCCESS : mat_release_csr(A);
-}
-
-static inline void swap(double *a, double *b) {
-  const double kept = *a;
-  *a = *b;
-  *b = kept;
-}
-
-/* Gauss-Jordan elimination from step k on. The recursion remembers each exchange of rows, and
-   undoes it on the columns of the inverse. */
-static bool eliminate(int size, double *block, int k) {
-  if (k == size)
-    return true;
-  int best = k;
-  for (int i = k + 1; i < size; i++)
-    best = fabs(block[i * size + k]) > fabs(block[best * size + k]) ? i : best;
-  double *pivot_row = block + (size_t)k * size;
-  for (int j = 0; best != k && j < size; j++)
-    swap(&pivot_row[j], &block[best * size + j]);
-  const double inverse = 1 / pivot_row[k];
-  if (!isfinite(inverse) || inverse == 0)
-    return false;
-  pivot_row[k] = 1;
-  for (int j = 0; j < size; j++)
-    pivot_row[j] *= inverse;
-  for (double *row = block; row < block + (size_t)size * size; row += size) {
-    const double factor = row[k];
-    if (row == pivot_row || factor == 0)
-      continue;
-    row[k] = 0;
-    for (int j = 0; j < size; j++)
-      row[j] -= factor * pivot_row[j];
-  }
-  const bool regular = eliminate(size, block, k + 1);
-  for (int i = 0; best != k && i < size; i++)
-    swap(&block[i * size + k], &block[i * size + best]);
-  return regular;
-}
-
-bool invert_block(int size, double *block) {
-  return eliminate(size, block, 0);
 }

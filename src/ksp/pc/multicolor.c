@@ -2,24 +2,25 @@
    star. All nodes of a colour move at once, so it suits a GPU and does not depend on the ranks. */
 #include "ksp/pc/multicolor.h"
 #include "ksp/pc/multicolor_kernels.h"
-#include "mat/mat.h"
-#include "mat/stencil/stencil.h"
-#include "sys/options.h"
+#include "mat/stencil/inside.h"
 
-#include <stdlib.h>
+/* Where a colour's slots and rim nodes lie. */
+typedef struct {
+  int first_slot;
+  int slots;
+  int first_rim;
+  int rim_nodes;
+} Color;
+
+enum { FIRST_SLOT, NODE, DISTANCE, SOURCE, COUPLING, INVERSE, TROUBLE, RIM, BLOCK, GHOST, BUFFERS };
 
 typedef struct {
-  bool single;
   Place place;
   Mat owner; /* of the halo and the links */
   ColoredMatrix A;
-  Buffer distance;
-  Buffer coupling;
-  Buffer inverse;
-  int *first_rim; /* for each colour, and the end */
-  Buffer rim;
-  Buffer block;
-  Buffer ghost;
+  Color *color;
+  size_t slots; /* with the padding of each colour to whole tiles */
+  Buffer buffer[BUFFERS];
   Vec work;
 } Multicolor;
 
@@ -27,14 +28,11 @@ bool multicolor_takes(Mat A) {
   return mat_stencil(A) && mat_stencil(A)->shape.fields <= MAX_COLORED_FIELDS;
 }
 
-static bool is_centre(const int offset[3]) {
-  return !offset[0] && !offset[1] && !offset[2];
-}
-
 static bool separates(const StencilShape *shape, int colors, int along_y, int along_z) {
   for (int p = 0; p < shape->points; p++) {
     const int *offset = shape->offset[p];
-    if (!is_centre(offset) && (offset[0] + along_y * offset[1] + along_z * offset[2]) % colors == 0)
+    if ((offset[0] || offset[1] || offset[2]) &&
+        (offset[0] + along_y * offset[1] + along_z * offset[2]) % colors == 0)
       return false;
   }
   return true;
@@ -42,17 +40,14 @@ static bool separates(const StencilShape *shape, int colors, int along_y, int al
 
 /* The fewest colours that give no node a neighbour of its own. */
 static void choose_colors(const StencilShape *shape, ColoredMatrix *A) {
+  const PetscInt *start = shape->start;
   for (int colors = 2;; colors++) {
     for (int choice = 0; choice < colors * colors; choice++) {
-      const int along_y = choice % colors;
-      const int along_z = choice / colors;
+      const int along_y = choice % colors, along_z = choice / colors;
       if (!separates(shape, colors, along_y, along_z))
         continue;
-      const PetscInt *start = shape->start;
       A->colors = colors;
-      A->shift[0] =
-          (int)((start[0] + along_y * (start[1] % colors) + along_z * (start[2] % colors)) %
-                colors);
+      A->shift[0] = (int)((start[0] + (int64_t)along_y * start[1] + along_z * start[2]) % colors);
       A->shift[1] = along_y;
       A->shift[2] = along_z;
       return;
@@ -60,54 +55,78 @@ static void choose_colors(const StencilShape *shape, ColoredMatrix *A) {
   }
 }
 
-static PetscErrorCode resize(Buffer *buffer, Place place, size_t bytes) {
-  if (buffer->bytes == bytes)
-    return PETSC_SUCCESS;
-  buffer_destroy(buffer);
-  return buffer_create(buffer, place, bytes);
+/* Gives one of the buffers this size, and its memory on side `on` to write to. */
+static PetscErrorCode room(Multicolor *gs, int which, Place on, size_t bytes, void *memory) {
+  PetscCall(buffer_resize(&gs->buffer[which], on, bytes));
+  *(void **)memory = buffer_write(&gs->buffer[which], on);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode plan_slots(Multicolor *gs) {
+  ColoredMatrix *A = &gs->A;
+  int *first_slot;
+  PetscCall(room(gs, FIRST_SLOT, ON_HOST, sizeof(int) * A->colors * A->size[1] * A->size[2],
+                 &first_slot));
+  int slot = 0;
+  for (int color = 0; color < A->colors; color++) {
+    gs->color[color].first_slot = slot;
+    for (int k = 0, line = 0; k < A->size[2]; k++) {
+      for (int j = 0; j < A->size[1]; j++, line++) {
+        const int lag = color - color_of(A, 0, j, k), first = lag < 0 ? lag + A->colors : lag;
+        first_slot[(size_t)line * A->colors + color] = slot;
+        slot += A->size[0] / A->colors + (first < A->size[0] % A->colors);
+      }
+    }
+    gs->color[color].slots = slot - gs->color[color].first_slot;
+    slot += -slot & (A->tile - 1);
+  }
+  gs->slots = (size_t)slot;
+  A->first_slot = first_slot;
+  return room(gs, NODE, gs->place, gs->slots * sizeof(int), &A->node);
+}
+
+static int compare_slots(const void *left, const void *right) {
+  return ((const RimNode *)left)->slot - ((const RimNode *)right)->slot;
 }
 
 /* Groups the links by node, and the nodes by colour. */
 static PetscErrorCode plan_rim(Multicolor *gs, Stencil *stencil) {
   const ColoredMatrix *A = &gs->A;
   const RimLink *link = buffer_read(&stencil->rim, ON_HOST);
-  const size_t entry = sizeof(double) * A->fields;
-  PetscCall(PetscMalloc1(A->colors + 1, &gs->first_rim));
-  PetscCall(buffer_create(&gs->rim, ON_HOST, sizeof(RimNode) * stencil->links));
-  PetscCall(buffer_create(&gs->block, gs->place, entry * A->fields * stencil->links));
-  PetscCall(buffer_create(&gs->ghost, gs->place, entry * stencil->ghosts));
-  RimNode *rim = buffer_write(&gs->rim, ON_HOST);
+  RimNode *rim;
+  PetscCall(room(gs, RIM, ON_HOST, sizeof(RimNode) * stencil->links, &rim));
   int count = 0;
-  for (int color = 0; color < A->colors; color++) {
-    gs->first_rim[color] = count;
-    for (int l = 0; l < stencil->links; l++) {
-      const int line = link[l].node / A->size[0];
-      const int at[3] = {link[l].node % A->size[0], line % A->size[1], line / A->size[1]};
-      if ((A->shift[0] + at[0] + A->shift[1] * at[1] + A->shift[2] * at[2]) % A->colors != color)
-        continue;
-      if (l == 0 || link[l - 1].node != link[l].node)
-        rim[count++] = (RimNode){{at[0], at[1], at[2]}, l, l};
-      rim[count - 1].last_link = l;
+  for (int l = 0; l < stencil->links; l++) {
+    if (l == 0 || link[l - 1].node != link[l].node) {
+      int at[3];
+      box_position(A->size, link[l].node, at);
+      rim[count++] = (RimNode){slot_of(A, at[0], at[1], at[2]), l, l};
+      gs->color[color_of(A, at[0], at[1], at[2])].rim_nodes++;
     }
+    rim[count - 1].last_link = l;
   }
-  gs->first_rim[A->colors] = count;
-  return PETSC_SUCCESS;
+  if (count)
+    qsort(rim, count, sizeof *rim, compare_slots);
+  for (Color *color = gs->color + 1; color < gs->color + A->colors; color++)
+    color->first_rim = color[-1].first_rim + color[-1].rim_nodes;
+  return buffer_resize(&gs->buffer[GHOST], gs->place, sizeof(double) * A->fields * stencil->ghosts);
 }
 
 static PetscErrorCode plan_shape(PC pc, Stencil *stencil) {
   Multicolor *gs = pc->data;
-  ColoredMatrix *A = &gs->A;
   const StencilShape *shape = &stencil->shape;
   PetscCall(object_assign(&gs->owner, pc->P));
   gs->place = stencil->place;
-  gs->single = !pc->only_double;
-  *A = (ColoredMatrix){.fields = shape->fields};
-  choose_colors(shape, A);
-  for (int a = 0; a < 3; a++)
-    A->size[a] = shape->size[a];
-  A->groups = (A->size[0] + 4 * A->colors - 1) / (4 * A->colors) * 4;
-  A->tiles = (A->groups * A->size[1] * A->size[2] + COLOR_TILE - 1) / COLOR_TILE;
-  return plan_rim(gs, stencil);
+  gs->A = (ColoredMatrix){.size = {shape->size[0], shape->size[1], shape->size[2]},
+                          .fields = shape->fields,
+                          .tile = gs->place == ON_HOST ? HOST_TILE : DEVICE_TILE,
+                          .single = pc_may_round(pc)};
+  choose_colors(shape, &gs->A);
+  PetscCall(PetscCalloc1(gs->A.colors, &gs->color));
+  PetscCall(plan_slots(gs));
+  PetscCall(plan_rim(gs, stencil));
+  gs->A.first_slot = buffer_read(&gs->buffer[FIRST_SLOT], gs->place);
+  return PETSC_SUCCESS;
 }
 
 /* The inverse of a block can be nonzero wherever a chain of its entries leads. */
@@ -129,70 +148,64 @@ static void plan_inverse(ColoredMatrix *A, const double *const *centre) {
 }
 
 /* Lists the planes that the matrix has now, row by row. */
-static PetscErrorCode plan_terms(Multicolor *gs, const StencilShape *shape,
-                                 const double *const *plane, ColorSetupArgs *args,
-                                 Buffer *sources) {
+static PetscErrorCode plan_terms(Multicolor *gs, const Stencil *stencil, ColorSetupArgs *args) {
   ColoredMatrix *A = &gs->A;
-  const int n = A->fields;
-  const size_t terms = (size_t)shape->points * n * n;
-  PetscCall(resize(&gs->distance, ON_HOST, terms * sizeof(int)));
-  PetscCall(buffer_create(sources, ON_HOST, terms * sizeof(CouplingSource)));
-  int *distance = buffer_write(&gs->distance, ON_HOST);
-  CouplingSource *source = buffer_write(sources, ON_HOST);
-  A->couplings = 0;
-  A->reach = 0;
+  const StencilShape *shape = &stencil->shape;
+  const int n = A->fields, centre = stencil->centre;
+  int *distance;
+  CouplingSource *source;
+  PetscCall(room(gs, DISTANCE, ON_HOST, stencil_terms(shape) * sizeof *distance, &distance));
+  PetscCall(room(gs, SOURCE, ON_HOST, stencil_terms(shape) * sizeof *source, &source));
+  for (int e = 0; e < n * n; e++)
+    args->centre[e] = stencil_plane_read(stencil, centre * n * n + e, gs->place);
+  A->couplings = A->reach = 0;
   for (int f = 0; f < n; f++) {
-    for (int column = 0; column < shape->points * n; column++) {
-      const int *offset = shape->offset[column / n];
-      const int g = column % n;
-      const double *values = plane[(column / n * n + f) * n + g];
-      const int nodes = (offset[2] * A->size[1] + offset[1]) * A->size[0] + offset[0];
-      if (is_centre(offset)) {
-        args->centre[f * n + g] = values;
-      } else if (values) {
-        const int centre = plane[(shape->points / 2 * n + f) * n + g] ? f * n + g : -1;
-        source[A->couplings] =
-            (CouplingSource){values, f * n + f, centre, {offset[0], offset[1], offset[2]}};
-        for (int a = 0; a < 3; a++)
-          args->width[a] = PetscMax(args->width[a], abs(offset[a]));
-        distance[A->couplings++] = nodes * n + g;
-        A->reach = PetscMax(A->reach, abs(nodes));
+    for (int p = 0; p < shape->points; p++) {
+      const int *offset = shape->offset[p];
+      for (int e = f * n; e < f * n + n && p != centre; e++) {
+        const double *plane = stencil_plane_read(stencil, p * n * n + e, gs->place);
+        if (!plane)
+          continue;
+        source[A->couplings] = (CouplingSource){
+            plane, f * n + f, args->centre[e] ? e : -1, {offset[0], offset[1], offset[2]}};
+        distance[A->couplings++] = stencil->distance[p] * n + e - f * n;
+        A->reach = PetscMax(A->reach, PetscAbs(stencil->distance[p]));
       }
     }
     A->first_coupling[f + 1] = A->couplings;
   }
   plan_inverse(A, args->centre);
-  A->distance = buffer_read(&gs->distance, gs->place);
-  args->source = buffer_read(sources, gs->place);
-  return PETSC_SUCCESS;
+  A->distance = buffer_read(&gs->buffer[DISTANCE], gs->place);
+  args->source = buffer_read(&gs->buffer[SOURCE], gs->place);
+  return PetscArraycpy(args->width, stencil->reach, 3);
 }
 
-static PetscErrorCode fill_values(Multicolor *gs, ColorSetupArgs *args, ColoringTrouble *found) {
+static PetscErrorCode fill_values(PC pc, ColorSetupArgs *args) {
+  Multicolor *gs = pc->data;
   ColoredMatrix *A = &gs->A;
-  const size_t slots = (size_t)A->colors * A->tiles * COLOR_TILE;
-  const size_t precision = gs->single ? sizeof(float) : sizeof(double);
-  Buffer trouble;
-  PetscCall(resize(&gs->coupling, gs->place, slots * A->couplings * precision));
-  PetscCall(resize(&gs->inverse, gs->place, slots * A->inverses * sizeof(double)));
-  PetscCall(buffer_create_from(&trouble, gs->place, sizeof *found, &(ColoringTrouble){0}));
-  A->coupling = buffer_write(&gs->coupling, gs->place);
-  A->inverse = buffer_write(&gs->inverse, gs->place);
+  const size_t precision = A->single ? sizeof(float) : sizeof(double);
+  PetscCall(room(gs, COUPLING, gs->place, gs->slots * A->couplings * precision, &A->coupling));
+  PetscCall(room(gs, INVERSE, gs->place, gs->slots * A->inverses * sizeof(double), &A->inverse));
+  PetscCall(room(gs, TROUBLE, gs->place, sizeof(ColoringTrouble), &args->trouble));
+  memory_zero(gs->place, args->trouble, sizeof(ColoringTrouble));
   args->A = *A;
-  args->single = gs->single;
-  args->trouble = buffer_update(&trouble, gs->place);
   PetscCall(launch_grid(gs->place, &multicolor_setup, A->size, args));
-  *found = *(const ColoringTrouble *)buffer_read(&trouble, ON_HOST);
-  buffer_destroy(&trouble);
+  const ColoringTrouble *found = buffer_read(&gs->buffer[TROUBLE], ON_HOST);
+  if (found->needs_double) {
+    A->single = false;
+    return fill_values(pc, args);
+  }
+  if (found->singular_node)
+    pc_fail(pc, PC_FACTOR_NUMERIC_ZEROPIVOT, "zero pivot in the block at row %" PetscInt_FMT,
+            pc->P->rows.first + (PetscInt)(found->singular_node - 1) * A->fields);
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode reset(PC pc) {
   Multicolor *gs = pc->data;
-  Buffer *buffers[] = {&gs->distance, &gs->coupling, &gs->inverse,
-                       &gs->rim,      &gs->block,    &gs->ghost};
-  for (size_t b = 0; b < sizeof buffers / sizeof(Buffer *); b++)
-    buffer_destroy(buffers[b]);
-  PetscCall(PetscFree(gs->first_rim));
+  for (int b = 0; b < BUFFERS; b++)
+    buffer_destroy(&gs->buffer[b]);
+  PetscCall(PetscFree(gs->color));
   PetscCall(VecDestroy(&gs->work));
   return MatDestroy(&gs->owner);
 }
@@ -208,52 +221,30 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
     PetscCall(reset(pc));
     PetscCall(plan_shape(pc, stencil));
   }
-  const int terms = stencil->shape.points * gs->A.fields * gs->A.fields;
-  Buffer planes;
-  Buffer sources;
-  PetscCall(buffer_create(&planes, ON_HOST, terms * sizeof(double *)));
-  const double **plane = buffer_write(&planes, ON_HOST);
-  for (int t = 0; t < terms; t++)
-    plane[t] = buffer_read(&stencil->plane[t], gs->place);
-
   ColorSetupArgs args = {0};
-  ColoringTrouble trouble;
-  PetscCall(plan_terms(gs, &stencil->shape, plane, &args, &sources));
-  if (stencil->links)
-    PetscCall(launch(gs->place, &multicolor_rim_setup, stencil->links,
-                     &(RimSetupArgs){gs->A.fields, buffer_read(&stencil->rim, gs->place),
-                                     buffer_read(&planes, gs->place),
-                                     buffer_write(&gs->block, gs->place)}));
-  PetscCall(fill_values(gs, &args, &trouble));
-  if (trouble.needs_double) {
-    gs->single = false;
-    PetscCall(fill_values(gs, &args, &trouble));
-  }
-  if (trouble.singular_node)
-    pc_fail(pc, PC_FACTOR_NUMERIC_ZEROPIVOT, "zero pivot in the block at row %" PetscInt_FMT,
-            pc->P->rows.first + (PetscInt)(trouble.singular_node - 1) * gs->A.fields);
-  buffer_destroy(&planes);
-  buffer_destroy(&sources);
-  return PETSC_SUCCESS;
+  PetscCall(plan_terms(gs, stencil, &args));
+  PetscCall(fill_values(pc, &args));
+  if (!stencil->links)
+    return PETSC_SUCCESS;
+  RimArgs rim = {0};
+  PetscCall(stencil_rim_args(stencil, &stencil->rim, &rim));
+  PetscCall(
+      room(gs, BLOCK, gs->place, sizeof(double) * rim.links * rim.fields * rim.fields, &rim.y));
+  return launch(gs->place, &multicolor_rim_setup, rim.links, &rim);
 }
 
-static PetscErrorCode run_groups(const Multicolor *gs, const KrillKernel *kernel,
-                                 const SweepArgs *args) {
-  return launch_grid(gs->place, kernel, (int[]){gs->A.groups, gs->A.size[1], gs->A.size[2]}, args);
-}
-
-static PetscErrorCode relax_color(Multicolor *gs, int color, Vec b, Vec x, bool zero_guess) {
+static PetscErrorCode relax_color(Multicolor *gs, Color color, Vec b, Vec x, bool zero_guess) {
   Stencil *stencil = mat_stencil(gs->owner);
   const Place on = gs->place;
   PetscCheck(stencil, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "The matrix's pattern has changed, so its preconditioner cannot be reused");
-  SweepArgs args = {.A = gs->A, .color = color, .b = vec_read(b, on)};
+  SweepArgs args = {.A = gs->A, .first_slot = color.first_slot, .b = vec_read(b, on)};
   args.x = zero_guess ? vec_write(x, on) : vec_update(x, on);
-  const double entries = gs->A.inverses + (zero_guess ? 0 : gs->A.couplings);
-  const double bytes = (double)(gs->inverse.bytes + (zero_guess ? 0 : gs->coupling.bytes));
-  log_work(on, 2 * entries * stencil->nodes / gs->A.colors,
-           bytes / gs->A.colors + 24.0 * stencil->nodes * gs->A.fields);
-  double *ghost = buffer_write(&gs->ghost, on);
+  const int couplings = zero_guess ? 0 : gs->A.couplings;
+  log_work(on, 2.0 * (gs->A.inverses + couplings) * color.slots,
+           (4 + 8.0 * gs->A.inverses + (gs->A.single ? 4 : 8) * couplings) * color.slots +
+               24.0 * x->layout.local);
+  double *ghost = buffer_write(&gs->buffer[GHOST], on);
   if (zero_guess) {
     memory_zero(on, args.x, sizeof(double) * x->layout.local);
     memset(args.A.first_coupling, 0, sizeof args.A.first_coupling);
@@ -262,18 +253,16 @@ static PetscErrorCode relax_color(Multicolor *gs, int color, Vec b, Vec x, bool 
     PetscCall(halo_end(stencil->halo, INSERT_VALUES, ghost));
   }
   if (on == ON_HOST)
-    multicolor_sweep_lines(&args, gs->single);
+    multicolor_relax_quads(&args, color.slots);
   else
-    PetscCall(
-        run_groups(gs, gs->single ? &multicolor_sweep_single : &multicolor_sweep_double, &args));
-  const int *first = gs->first_rim + color;
-  if (zero_guess || first[0] == first[1])
+    PetscCall(launch(on, &multicolor_relax, color.slots, &args));
+  if (zero_guess || !color.rim_nodes)
     return PETSC_SUCCESS;
-  args.rim = (const RimNode *)buffer_read(&gs->rim, on) + first[0];
+  args.rim = (const RimNode *)buffer_read(&gs->buffer[RIM], on) + color.first_rim;
   args.link = buffer_read(&stencil->rim, on);
-  args.block = buffer_read(&gs->block, on);
+  args.block = buffer_read(&gs->buffer[BLOCK], on);
   args.ghost = ghost;
-  return launch(on, &multicolor_rim, first[1] - first[0], &args);
+  return launch(on, &multicolor_rim, color.rim_nodes, &args);
 }
 
 PetscErrorCode multicolor_sweep(PC pc, bool backward, Vec b, Vec x, int steps, bool zero_guess) {
@@ -282,15 +271,15 @@ PetscErrorCode multicolor_sweep(PC pc, bool backward, Vec b, Vec x, int steps, b
   const int colors = gs->A.colors;
   for (int turn = 0; turn < steps * colors; turn++) {
     const int color = backward ? colors - 1 - turn % colors : turn % colors;
-    PetscCall(relax_color(gs, color, b, x, zero_guess && turn == 0));
+    PetscCall(relax_color(gs, gs->color[color], b, x, zero_guess && turn == 0));
   }
   return PETSC_SUCCESS;
 }
 
 /* The colours of a symmetric sweep go up and down again. */
-static int color_of_turn(const Multicolor *gs, int turn) {
+static Color color_of_turn(const Multicolor *gs, int turn) {
   const int period = 2 * (gs->A.colors - 1);
-  return PetscMin(turn % period, period - turn % period);
+  return gs->color[PetscMin(turn % period, period - turn % period)];
 }
 
 static PetscErrorCode relax(PC pc, Vec b, Vec x, int steps, bool zero_guess) {
@@ -308,12 +297,13 @@ static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
     PetscCall(VecDuplicate(r, &gs->work));
   PetscCall(VecSet(z, 0));
   for (int turn = 0; turn <= 2 * (gs->A.colors - 1); turn++) {
+    const Color color = color_of_turn(gs, turn);
     PetscCall(mat_multiply_add(pc->P, true, -1, z, r, gs->work));
     const SweepArgs args = {.A = gs->A,
-                            .color = color_of_turn(gs, turn),
+                            .first_slot = color.first_slot,
                             .b = vec_read(gs->work, gs->place),
                             .x = vec_update(z, gs->place)};
-    PetscCall(run_groups(gs, &multicolor_add_transposed, &args));
+    PetscCall(launch(gs->place, &multicolor_add_transposed, color.slots, &args));
   }
   return PETSC_SUCCESS;
 }
@@ -323,7 +313,7 @@ static PetscErrorCode view(PC pc, PetscViewer viewer) {
   if (!gs->owner)
     return PETSC_SUCCESS;
   return PetscViewerASCIIPrintf(viewer, "%d colors, couplings in %s precision\n", gs->A.colors,
-                                gs->single ? "single" : "double");
+                                gs->A.single ? "single" : "double");
 }
 
 const PCMethod pc_multicolor = {.name = PCMULTICOLOR,

@@ -2,73 +2,73 @@
 #include "ksp/pc/multicolor_kernels.h"
 #include "mat/format/quad.h"
 
-#define SPACED(p, step) ((Quad){(p)[0], (p)[step], (p)[2 * (step)], (p)[3 * (step)]})
+enum { FETCH_AHEAD = 512 };
 
-/* Relaxes four nodes, `step` unknowns apart. With `scalar` couplings, there is one field. */
-KRILL_INLINE void relax_four(const SweepArgs *args, bool single, int scalar, Slot slot,
-                             ptrdiff_t step) {
+/* Relaxes the `lanes` nodes of a tile. Unless `couplings` is 0, there is one field with that many.
+   Only a `careful` tile may be short, or have neighbours beyond the ends of x. */
+KRILL_INLINE void relax_tile(const SweepArgs *args, const bool single, const int couplings,
+                             const bool careful, ptrdiff_t slot, int lanes) {
   const ColoredMatrix *A = &args->A;
-  const int fields = scalar ? 1 : A->fields;
-  const ptrdiff_t base = entry_of(slot, A->couplings, 0);
-  const double *inverse = A->inverse + entry_of(slot, A->inverses, 0);
-  double *x = args->x + slot.node * fields;
+  const ptrdiff_t fields = couplings ? 1 : A->fields;
+  const size_t rows = (size_t)A->size[0] * A->size[1] * A->size[2] * fields;
+  ptrdiff_t row[HOST_TILE], entry = slot * A->couplings;
+  for (int lane = 0; lane < HOST_TILE; lane++)
+    row[lane] = A->node[slot + (careful && lane >= lanes ? 0 : lane)] * fields;
   Quad rest[MAX_COLORED_FIELDS];
-  for (int f = 0; f < fields; f++) {
-    Quad sum = SPACED(args->b + slot.node * fields + f, step);
-    const int end = scalar ? scalar : A->first_coupling[f + 1];
-    for (ptrdiff_t c = scalar ? 0 : A->first_coupling[f]; c < end; c++) {
-      sum -= QUAD_STORED(A->coupling, single, base + c * COLOR_TILE) *
-             SPACED(x + A->distance[c], step);
+  for (int f = 0, c = 0; f < fields; f++) {
+    Quad sum = QUAD_GATHER(args->b + f, row), other = {0};
+    stored_prefetch(A->coupling, single, entry + FETCH_AHEAD);
+    for (; c < (couplings ? couplings : A->first_coupling[f + 1]); c++, entry += HOST_TILE) {
+      const ptrdiff_t distance = A->distance[c];
+      ptrdiff_t column[HOST_TILE];
+      for (int lane = 0; lane < HOST_TILE; lane++)
+        column[lane] = (size_t)(row[lane] + distance) < rows ? row[lane] + distance : row[lane];
+      const Quad x = careful ? QUAD_GATHER(args->x, column) : QUAD_GATHER(args->x + distance, row);
+      /* The two sums take turns, so that neither waits for its last addition. */
+      const Quad next = sum - QUAD_STORED(A->coupling, single, entry) * x;
+      sum = other;
+      other = next;
     }
-    rest[f] = sum;
+    rest[f] = sum + other;
   }
-  for (int f = 0; f < fields; f++) {
+  const double *inverse = A->inverse + slot * (couplings ? 1 : A->inverses);
+  for (ptrdiff_t f = 0, e = 0; f < fields; f++) {
     Quad sum = {0};
-    const int end = scalar ? 1 : A->first_inverse[f + 1];
-    for (ptrdiff_t e = scalar ? 0 : A->first_inverse[f]; e < end; e++)
-      sum += QUAD_OF(inverse + e * COLOR_TILE) * rest[scalar ? 0 : A->inverse_column[e]];
-    for (int lane = 0; lane < 4; lane++)
-      x[lane * step + f] = sum[lane];
+    __builtin_prefetch(inverse + e * HOST_TILE + FETCH_AHEAD);
+    for (; e < (couplings ? 1 : A->first_inverse[f + 1]); e++)
+      sum += QUAD_AT(inverse + e * HOST_TILE) * rest[couplings ? 0 : A->inverse_column[e]];
+    /* Lane 0 comes last, since the lanes that a short tile lacks have its row. */
+    for (int lane = HOST_TILE - 1; lane >= 0; lane--)
+      args->x[row[lane] + f] = sum[lane];
   }
 }
 
-KRILL_INLINE void relax_line(const SweepArgs *args, bool single, int scalar, int j, int k) {
+KRILL_INLINE void relax_tiles(const SweepArgs *args, const bool single, const int couplings,
+                              int slots) {
   const ColoredMatrix *A = &args->A;
-  const int colors = scalar ? 2 : A->colors;
-  const ptrdiff_t line_end = ((ptrdiff_t)k * A->size[1] + j + 1) * A->size[0];
-  const ptrdiff_t safe_end = (ptrdiff_t)A->size[0] * A->size[1] * A->size[2] - A->reach;
-  const ptrdiff_t end = line_end < safe_end ? line_end : safe_end;
-  const KrillKernel *one_by_one = single ? &multicolor_sweep_single : &multicolor_sweep_double;
-  Slot slot = slot_of_group(A, args->color, 0, j, k);
-  for (int group = 0; slot.node >= 0 && slot.node < line_end; group += 4) {
-    if (slot.node >= A->reach && slot.node + 3 * colors < end)
-      relax_four(args, single, scalar, slot, scalar ? 2 : colors * A->fields);
+  const int safe_end = A->size[0] * A->size[1] * A->size[2] - A->reach;
+  for (int slot = args->first_slot, end = slot + slots; slot < end; slot += HOST_TILE) {
+    if (end - slot >= HOST_TILE && A->node[slot] >= A->reach && A->node[slot + 3] < safe_end)
+      relax_tile(args, single, couplings, false, slot, HOST_TILE);
     else
-      one_by_one->host(args, &(KrillRange){{group, j, k}, {group + 4, j + 1, k + 1}}, NULL);
-    slot.node += 4 * colors;
-    slot.lane = (slot.lane + 4) % COLOR_TILE;
-    slot.tile += slot.lane == 0;
+      relax_tile(args, single, couplings, true, slot, end - slot);
   }
 }
 
-KRILL_VECTORIZED static void relax_lines(const SweepArgs *given, bool single) {
-  const SweepArgs args = *given;
-  const int scalar =
-      single && args.A.fields == 1 && args.A.colors == 2 ? args.A.first_coupling[1] : 0;
-  for (int k = 0; k < args.A.size[2]; k++) {
-    for (int j = 0; j < args.A.size[1]; j++) {
-      if (scalar == 4)
-        relax_line(&args, true, 4, j, k);
-      else if (scalar == 6)
-        relax_line(&args, true, 6, j, k);
-      else if (single)
-        relax_line(&args, true, 0, j, k);
-      else
-        relax_line(&args, false, 0, j, k);
-    }
-  }
+KRILL_VECTORIZED static void relax_color(const SweepArgs args, int slots) {
+  const int couplings = args.A.fields == 1 ? args.A.first_coupling[1] : 0;
+  if (!args.A.single)
+    relax_tiles(&args, false, 0, slots);
+  else if (couplings == 4)
+    relax_tiles(&args, true, 4, slots);
+  else if (couplings == 6)
+    relax_tiles(&args, true, 6, slots);
+  else if (couplings > 0)
+    relax_tiles(&args, true, couplings, slots);
+  else
+    relax_tiles(&args, true, 0, slots);
 }
 
-void multicolor_sweep_lines(const SweepArgs *args, bool single) {
-  relax_lines(args, single);
+void multicolor_relax_quads(const SweepArgs *args, int slots) {
+  relax_color(*args, slots);
 }

@@ -1,32 +1,32 @@
 /* Point-block Jacobi: the inverse of each node's own block. */
-#include "ksp/krylov_kernels.h"
-#include "ksp/ksp.h"
+#include "ksp/pc/pc.h"
+#include "mat/format/blocks.h"
+#include "mat/format/format_kernels.h"
+#include "mat/mat.h"
 
 typedef struct {
-  int block;
-  Buffer inverse; /* block after block, each by rows */
+  int size;
+  Buffer inverse; /* block after block, column by column */
 } PointBlocks;
 
 static PetscErrorCode reset(PC pc) {
-  PointBlocks *blocks = pc->data;
-  buffer_destroy(&blocks->inverse);
-  blocks->block = 0;
+  buffer_destroy(&((PointBlocks *)pc->data)->inverse);
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
   PointBlocks *blocks = pc->data;
-  const int size = pc->P->rows.block;
-  const size_t count = (size_t)pc->P->rows.local * size;
-  if (blocks->block != size) {
-    PetscCall(reset(pc));
-    PetscCall(buffer_create(&blocks->inverse, ON_HOST, count * sizeof(double)));
-    blocks->block = size;
-  }
-  double *inverse = buffer_write(&blocks->inverse, ON_HOST);
-  PetscCall(mat_get_point_blocks(pc->P, inverse));
-  for (int first = 0; first < pc->P->rows.local; first += size) {
-    if (!invert_block(size, inverse + (size_t)first * size))
+  const size_t n = blocks->size = pc->P->rows.block, count = pc->P->rows.local * n;
+  PetscCall(buffer_resize(&blocks->inverse, ON_HOST, (count + BLOCK_PADDING) * sizeof(double)));
+  double *block = buffer_write(&blocks->inverse, ON_HOST);
+  PetscCall(PetscArrayzero(block + count, BLOCK_PADDING));
+  PetscCall(mat_get_point_blocks(pc->P, block));
+  for (int first = 0; first < pc->P->rows.local; first += blocks->size, block += n * n) {
+    for (size_t f = 1; f < n; f++) {
+      for (size_t g = 0; g < f; g++)
+        swap_values(&block[f * n + g], &block[g * n + f]);
+    }
+    if (!invert_block(blocks->size, block))
       pc_fail(pc, PC_FACTOR_NUMERIC_ZEROPIVOT,
               "the diagonal block that starts at row %" PetscInt_FMT " is singular",
               pc->P->rows.first + first);
@@ -36,24 +36,20 @@ static PetscErrorCode setup(PC pc, __attribute__((unused)) bool new_pattern) {
 
 static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   PointBlocks *blocks = pc->data;
-  const int rows = r->layout.local;
+  const int rows = r->layout.local, n = blocks->size;
   Place on;
   PLACE_OF_VECS(&on, r, z);
-  const BlockDiagonalArgs args = {.r = vec_read(r, on),
-                                  .z = vec_write(z, on),
-                                  .inverse = buffer_read(&blocks->inverse, on),
-                                  .block = blocks->block,
-                                  .transpose = transpose};
-  log_work(on, 2.0 * rows * blocks->block, (blocks->block + 2.0) * rows * sizeof(double));
-  static const KrillKernel *const unrolled[] = {&block_diagonal_2, &block_diagonal_3,
-                                                &block_diagonal_4, &block_diagonal_5};
-  const bool common = !transpose && blocks->block >= 2 && blocks->block <= 5;
-  return launch(on, common ? unrolled[blocks->block - 2] : &block_diagonal_product,
-                rows / blocks->block, &args);
+  const BlockArgs args = {vec_read(r, on), vec_write(z, on), buffer_read(&blocks->inverse, on), n,
+                          transpose};
+  log_work(on, 2.0 * rows * n, (n + 2.0) * rows * sizeof(double));
+  if (on == ON_DEVICE || transpose || n < 2 || n > LARGEST_UNROLLED_BLOCK)
+    return launch(on, &product_by_blocks, rows, &args);
+  blocks_product(n, rows / n, args.blocks, args.x, args.y);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode view(PC pc, PetscViewer viewer) {
-  return PetscViewerASCIIPrintf(viewer, "point-block size %d\n", ((PointBlocks *)pc->data)->block);
+  return PetscViewerASCIIPrintf(viewer, "point-block size %d\n", ((PointBlocks *)pc->data)->size);
 }
 
 const PCMethod pc_pbjacobi = {

@@ -1,20 +1,15 @@
-/* The choice of a form for a Csr's products, and the forms of the host. */
+/* The choice of a form for a Csr's products, and the runs of a banded one. */
 #include "mat/format/inside.h"
-
-#include <string.h>
 
 enum {
   SHORTEST_RUN = 4,
   LONGEST_RUN = 4112, /* long streams, which start at different places in a page */
-  LEAST_FORMATTED_ENTRIES = 100,
-  LEAST_ROUNDED_ENTRIES = 30000
+  LEAST_FORMATTED_ENTRIES = 100
 };
 
 PetscErrorCode format_create(const Csr *A, Place place, bool single, Format *format) {
   PetscCall(PetscNew(format));
-  (*format)->A = *A;
-  (*format)->place = place;
-  (*format)->single = single;
+  **format = (struct Format){.A = *A, .place = place, .single = single};
   return PETSC_SUCCESS;
 }
 
@@ -29,12 +24,9 @@ PetscErrorCode format_destroy(Format *handle) {
     return PETSC_SUCCESS;
   PetscCall(drop_transpose(format));
   PetscCall(runs_destroy(&format->runs));
-  PetscCall(row_index_destroy(&format->index));
-  PetscCall(PetscFree3(format->term, format->packed, format->rounded));
-  slices_destroy(&format->slices);
-  row_lists_destroy(&format->lists);
   sparse_plan_destroy(&format->plan);
-  buffer_destroy(&format->row);
+  buffer_destroy(&format->loose);
+  buffer_destroy(&format->order);
   buffer_destroy(&format->start);
   buffer_destroy(&format->column);
   buffer_destroy(&format->value);
@@ -55,10 +47,9 @@ void format_values_in_flux(Format format) {
 
 /* How many rows from `first` on have their entries on the same diagonals. */
 static int run_rows(const Csr *A, int first) {
-  const int length = A->start[first + 1] - A->start[first];
-  const int most = PetscMin(LONGEST_RUN, A->rows - first);
+  const int length = csr_row_length(A, first), most = PetscMin(LONGEST_RUN, A->rows - first);
   int rows = 1;
-  for (; rows < most && A->start[first + rows + 1] - A->start[first + rows] == length; rows++) {
+  for (; rows < most && csr_row_length(A, first + rows) == length; rows++) {
     const int *column = A->column + A->start[first + rows];
     for (int e = 0; e < length; e++) {
       if (column[e] != column[e - length] + 1)
@@ -68,7 +59,8 @@ static int run_rows(const Csr *A, int first) {
   return rows;
 }
 
-bool csr_suits_runs(const Csr *A) {
+bool format_suits_runs(Format format) {
+  const Csr *A = &format->A;
   int allowance = csr_entries(A) / 4; /* of entries outside runs */
   int empty_rows = 0;
   for (int row = 0, rows; row < A->rows && allowance >= 0; row += rows) {
@@ -80,78 +72,38 @@ bool csr_suits_runs(const Csr *A) {
   return allowance >= 0 && empty_rows <= A->rows / 2;
 }
 
-/* Copies a run's diagonals that vary to format->packed, one after another, from *packed on. */
-static PetscErrorCode find_terms(Format format, int row, Run *run, RunTerm *term, int *packed) {
+/* Copies the run's diagonals that vary to format->value, one after another. */
+static PetscErrorCode add_run(Format format, int row, int rows) {
   const Csr *A = &format->A;
-  const int length = A->start[row + 1] - A->start[row];
-  run->position = *packed;
-  for (int e = A->start[row]; e < A->start[row + 1]; e++) {
+  const int length = csr_row_length(A, row);
+  Run run = {.rows = rows, .output = row, .input = row, .position = (int)format->runs.values};
+  RunTerm *term;
+  PetscCall(runs_reserve(&format->runs, length, &term));
+  for (int e = A->start[row], shift = 0; e < A->start[row + 1]; e++) {
     const double *value = A->value + e;
-    const int offset = A->column[e] - row;
-    if (values_are_constant(value, run->rows, length)) {
+    if (values_are_constant(value, rows, length)) {
       if (*value != 0)
-        term[run->terms++] = (RunTerm){NULL, *value, offset, 0};
+        term[run.terms++] = (RunTerm){NULL, *value, A->column[e] - row, 0};
       continue;
     }
-    if (!format->packed)
-      PetscCall(PetscMalloc1(csr_entries(A), &format->packed));
-    term[run->terms++] = (RunTerm){format->packed, 0, offset, *packed - run->position};
-    for (ptrdiff_t r = 0; r < run->rows; r++)
-      format->packed[*packed + r] = value[r * length];
-    *packed += run->rows;
+    PetscCall(buffer_resize(&format->value, ON_HOST, csr_entries(A) * sizeof(double)));
+    double *packed = buffer_write(&format->value, ON_HOST);
+    term[run.terms++] = (RunTerm){packed, 0, A->column[e] - row, shift};
+    for (ptrdiff_t r = 0; r < rows; r++)
+      packed[run.position + shift + r] = value[r * length];
+    shift += rows;
+    format->runs.values += rows;
   }
-  return PETSC_SUCCESS;
+  return runs_append(&format->runs, run);
 }
 
 PetscErrorCode format_find_runs(Format format) {
-  const Csr *A = &format->A;
-  int packed = 0;
   runs_clear(&format->runs);
-  for (int row = 0; row < A->rows;) {
-    Run run = {.rows = run_rows(A, row), .output = row, .input = row};
-    if (csr_row_length(A, row) > format->term_room) {
-      format->term_room = csr_row_length(A, row);
-      PetscCall(PetscRealloc((size_t)format->term_room * sizeof(RunTerm), &format->term));
-    }
-    PetscCall(find_terms(format, row, &run, format->term, &packed));
-    PetscCall(runs_append(&format->runs, run, format->term));
-    row += run.rows;
+  for (int row = 0, rows; row < format->A.rows; row += rows) {
+    rows = run_rows(&format->A, row);
+    PetscCall(add_run(format, row, rows));
   }
-  format->entries = format->runs.entries;
-  format->bytes = 8 * format->runs.varying_entries;
   return PETSC_SUCCESS;
-}
-
-static bool has_row_below(const Csr *A, double bound) {
-  for (int row = 0; row < A->rows; row++) {
-    double size = 0;
-    for (int e = A->start[row]; e < A->start[row + 1] && size < bound; e++)
-      size += fabs(A->value[e]);
-    if (size > 0 && size < bound)
-      return true;
-  }
-  return false;
-}
-
-/* Values are rounded only if one power of two brings all rows well within the range of fp32. */
-void format_choose_scale(Format format) {
-  const Csr *A = &format->A;
-  format->scale = 0;
-  if (!format->single || csr_entries(A) < LEAST_ROUNDED_ENTRIES)
-    return;
-  const double largest = values_largest(csr_entries(A), A->value);
-  if (largest > 1e-280 && largest < 1e280 && !has_row_below(A, 1e-20 * largest))
-    format->scale = ldexp(1, ilogb(largest));
-}
-
-void format_count_work(Format format) {
-  const Slices *slices = &format->slices;
-  format->entries = csr_entries(&format->A);
-  format->bytes = (double)(format->start.bytes + format->column.bytes + format->value.bytes +
-                           slices->column.bytes + slices->value.bytes);
-  if (format->bytes == 0)
-    format->bytes = (format->scale != 0 ? 4 : 8) * format->entries +
-                    4 * (format->index.groups ? (double)format->index.chunks : format->entries);
 }
 
 static PetscErrorCode choose_host_form(Format format) {
@@ -161,19 +113,18 @@ static PetscErrorCode choose_host_form(Format format) {
     filled += csr_row_length(A, row) > 0;
   format->form = FORM_FEW_ROWS;
   if (filled < A->rows / 4 || csr_entries(A) < LEAST_FORMATTED_ENTRIES)
-    return row_index_create_loose(A, 1, &format->index);
+    return format_find_loose_rows(format, 1);
   format->form = FORM_RUNS;
-  if (!format->in_flux && csr_suits_runs(A))
+  if (!format->in_flux && format_suits_runs(format))
     return PETSC_SUCCESS;
+  bool grouped;
   format->form = FORM_GROUPS;
-  PetscCall(row_index_create_groups(A, &format->index));
-  if (format->index.group)
-    return PETSC_SUCCESS;
-  if (format->in_flux)
-    return row_index_create_loose(A, 0, &format->index);
+  PetscCall(format_find_groups(format, &grouped));
+  if (grouped || format->in_flux)
+    return grouped ? PETSC_SUCCESS : format_find_loose_rows(format, 0);
   format->form = FORM_SLICES;
-  PetscCall(slices_plan(A, HOST_SLICE_ROWS, &format->slices));
-  return row_index_create_loose(A, LONGEST_SLICED_ROW + 1, &format->index);
+  PetscCall(slices_plan(format));
+  return format_find_loose_rows(format, LONGEST_SLICED_ROW + 1);
 }
 
 static PetscErrorCode prepare_host(Format format) {
@@ -182,72 +133,74 @@ static PetscErrorCode prepare_host(Format format) {
     PetscCall(choose_host_form(format));
   if (format->form == FORM_RUNS)
     return format_find_runs(format);
-  if (format->form != FORM_FEW_ROWS)
+  if (format->form == FORM_SLICES)
+    return slices_fill(format);
+  if (format->form == FORM_GROUPS)
     format_choose_scale(format);
-  if (format->form == FORM_SLICES) {
-    PetscCall(slices_fill(&format->slices, A, format->scale));
-  } else if (format->scale != 0) {
-    if (!format->rounded)
-      PetscCall(PetscMalloc1(csr_entries(A), &format->rounded));
-    values_round(csr_entries(A), A->value, 1 / format->scale, format->rounded);
-  }
-  format_count_work(format);
+  const int rounded = format->scale != 0 ? csr_entries(A) : 0;
+  PetscCall(buffer_resize(&format->value, ON_HOST, rounded * sizeof(float)));
+  float *value = buffer_write(&format->value, ON_HOST);
+  const double factor = rounded ? 1 / format->scale : 0;
+#pragma omp simd
+  for (int e = 0; e < rounded; e++)
+    value[e] = (float)(A->value[e] * factor);
+  return PETSC_SUCCESS;
+}
+
+/* Brings the form up to date, and records the work of a product that writes `outputs` values. */
+static PetscErrorCode begin_product(Format format, double inputs, int outputs, bool adds) {
+  if (!format->is_current)
+    PetscCall(format->place == ON_HOST ? prepare_host(format) : format_prepare_device(format));
+  format->is_current = true;
+  const bool has_runs = format->form == FORM_RUNS || format->form == FORM_ROW_LISTS;
+  const double entries = has_runs ? format->runs.entries : csr_entries(&format->A);
+  double bytes = (double)(format->start.bytes + format->column.bytes + format->value.bytes);
+  if (has_runs)
+    bytes = 8 * format->runs.values;
+  else if (format->place == ON_HOST && format->form != FORM_SLICES)
+    bytes =
+        (format->scale != 0 ? 4 : 8) * entries + 4 * (format->groups ? format->chunks : entries);
+  else if (format->form == FORM_SLICES)
+    bytes += 12 * PetscMax(entries - (double)format->padded, 0);
+  log_work(format->place, 2 * entries,
+           bytes + 8.0 * inputs + (adds ? 16 : 8) * PetscMin(outputs, entries));
   return PETSC_SUCCESS;
 }
 
 /* Makes y equal to b, for a product that then adds to it. */
-static void start_from_b(Place on, int rows, const Product *product) {
+static void start_from_b(Place on, int rows, Product *product) {
   if (product->b)
     memory_copy(on, product->y, on, product->b, (size_t)rows * sizeof(double));
   else
     memory_zero(on, product->y, (size_t)rows * sizeof(double));
-}
-
-static void multiply_host(Format format, Product product) {
-  if (format->form == FORM_RUNS) {
-    runs_product(&format->runs, 0, format->runs.count, &product);
-  } else if (format->form == FORM_SLICES) {
-    const SliceArgs args = slices_args(&format->slices, ON_HOST, &product);
-    slices_product(&args, format->A.rows, &product);
-    product.b = product.y;
-    product.alpha /= format->scale != 0 ? format->scale : 1;
-    row_index_product(&format->index, &format->A, format->A.value, false, &product);
-  } else if (format->scale != 0) {
-    row_index_product(&format->index, &format->A, format->rounded, true, &product);
-  } else {
-    row_index_product(&format->index, &format->A, format->A.value, false, &product);
-  }
+  product->b = product->y;
 }
 
 PetscErrorCode format_product(Format format, const Product *given) {
   const Csr *A = &format->A;
-  if (!A->rows)
-    return PETSC_SUCCESS;
-  if (!csr_entries(A)) {
-    start_from_b(format->place, A->rows, given);
-    return PETSC_SUCCESS;
-  }
-  if (!format->is_current)
-    PetscCall(format->place == ON_HOST ? prepare_host(format) : format_prepare_device(format));
-  format->is_current = true;
   Product product = *given;
-  if (format->form == FORM_FEW_ROWS || (format->form == FORM_VENDOR && product.b)) {
-    start_from_b(format->place, A->rows, given);
-    product.b = product.y;
+  if (!A->rows || !csr_entries(A)) {
+    start_from_b(format->place, A->rows, &product);
+    return PETSC_SUCCESS;
   }
-  if (format->scale != 0)
-    product.alpha *= format->scale;
-  const double rows = PetscMin(A->rows, format->entries);
-  log_work(format->place, 2 * format->entries,
-           format->bytes + 8.0 * A->columns + (product.b ? 16 : 8) * rows);
+  PetscCall(begin_product(format, A->columns, A->rows, product.b));
+  if (format->form == FORM_FEW_ROWS || (format->form == FORM_VENDOR && product.b))
+    start_from_b(format->place, A->rows, &product);
   if (format->place == ON_DEVICE)
     return format_multiply_device(format, &product);
-  multiply_host(format, product);
+  if (format->form == FORM_RUNS)
+    runs_product(&format->runs, 0, format->runs.count, &product);
+  if (format->form == FORM_SLICES) {
+    slices_product(format, false, &product);
+    product.b = product.y;
+  }
+  if (format->groups || format->loose_rows)
+    rows_product(format, &product);
   return PETSC_SUCCESS;
 }
 
 /* The device multiplies by a transposed copy, since scattered sums would not repeat bit for bit. */
-PetscErrorCode format_product_transpose(Format format, const Product *product) {
+PetscErrorCode format_product_transpose(Format format, const Product *given) {
   const Csr *A = &format->A;
   const bool is_empty = !A->rows || !csr_entries(A);
   if (format->place == ON_DEVICE && !is_empty) {
@@ -255,13 +208,18 @@ PetscErrorCode format_product_transpose(Format format, const Product *product) {
       PetscCall(csr_transpose(A, &format->transposed));
       PetscCall(format_create(&format->transposed, ON_DEVICE, false, &format->transposed_format));
     }
-    return format_product(format->transposed_format, product);
+    return format_product(format->transposed_format, given);
   }
-  start_from_b(format->place, A->columns, product);
+  Product product = *given;
+  start_from_b(format->place, A->columns, &product);
   if (is_empty)
     return PETSC_SUCCESS;
-  csr_add_transpose_product(A, product->alpha, product->x, product->y);
-  log_work(ON_HOST, 2.0 * csr_entries(A),
-           12.0 * csr_entries(A) + 12.0 * A->rows + 16.0 * A->columns);
+  /* y is written once before the sums, and then read and written again. */
+  PetscCall(begin_product(format, (double)A->rows + A->columns, A->columns, true));
+  if (format->form == FORM_RUNS)
+    runs_scatter(&format->runs, &product);
+  if (format->form == FORM_SLICES)
+    slices_product(format, true, &product);
+  rows_scatter(format, format->form == FORM_GROUPS, &product);
   return PETSC_SUCCESS;
 }

@@ -97,8 +97,18 @@ KRILL_KERNEL(product_by_slices, SliceArgs) {
 }
 
 KRILL_KERNEL(product_by_few_rows, FewRowsArgs) {
+  const int row = args->row[i];
   double sum = 0;
-  for (int e = args->start[i]; e < args->start[i + 1]; e++)
+  for (int e = args->start[row]; e < args->start[row + 1]; e++)
     sum += args->value[e] * args->to.x[args->column[e]];
-  args->to.y[args->row[i]] += args->to.alpha * sum;
+  args->to.y[row] += args->to.alpha * sum;
+}
+
+KRILL_KERNEL(product_by_blocks, BlockArgs) {
+  const int n = args->size, f = n == 1 ? 0 : (int)i % n;
+  const double *block = args->blocks + (i - f) * n;
+  double sum = 0;
+  for (ptrdiff_t g = 0; g < n; g++)
+    sum += block[args->transpose ? (ptrdiff_t)f * n + g : g * n + f] * args->x[i - f + g];
+  args->y[i] = sum;
 }

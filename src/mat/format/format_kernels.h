@@ -74,7 +74,7 @@ extern const KrillKernel count_unequal_terms;
 #define SLICE_ROWS 32
 #define SLICE_WINDOW 256
 
-/* See slices.h. */
+/* See inside.h. */
 typedef struct {
   size_t start;
   int length;
@@ -97,9 +97,21 @@ extern const KrillKernel product_by_slices;
 typedef struct {
   ProductArgs to;
   const int *row;
-  const int *start; /* of each listed row */
+  const int *start;
   const int *column;
   const double *value;
 } FewRowsArgs;
 
 extern const KrillKernel product_by_few_rows;
+
+/* y = D x, over the rows, for a D of square blocks. They lie one after another, column by column.
+ */
+typedef struct {
+  const double *x;
+  double *y;
+  const double *blocks;
+  int size;
+  int transpose;
+} BlockArgs;
+
+extern const KrillKernel product_by_blocks;

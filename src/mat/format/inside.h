@@ -1,65 +1,83 @@
-/* What the host's and the device's halves of a Format share. */
+/* What the files of a Format share. */
 #pragma once
 
 #include "device/vendor.h"
-#include "mat/format/format_kernels.h"
-#include "mat/format/rows.h"
 #include "mat/format/runs.h"
-#include "mat/format/slices.h"
 
 typedef enum {
   FORM_UNCHOSEN,
-  FORM_RUNS,   /* host */
-  FORM_GROUPS, /* host */
-  FORM_ROW_LISTS,
-  FORM_DIAGONALS,
-  FORM_FEW_ROWS,
+  FORM_FEW_ROWS, /* a list of the rows that are not empty */
   FORM_SLICES,
+  FORM_RUNS,      /* host */
+  FORM_GROUPS,    /* host */
+  FORM_ROW_LISTS, /* device, as are the rest */
+  FORM_DIAGONALS,
   FORM_VENDOR
 } Form;
+
+enum { HOST_SLICE_ROWS = 8, LONGEST_SLICED_ROW = 255 };
+
+/* Rows that share a pattern. They read x in chunks of up to four entries, and A's own values. */
+typedef struct {
+  int first_row;
+  int rows;
+  int chunks;
+} RowGroup;
 
 struct Format {
   Csr A;
   Place place;
   bool single;
-  Form form;
   bool in_flux;
+  Form form;
   bool is_current; /* with A's values */
-  double entries;  /* that a product works on */
-  double bytes;    /* of the matrix, that a product reads */
+  double scale;    /* `value` holds floats, which are A's values over this; or 0 */
 
-  Runs runs;
-  int term_room;
-  RunTerm *term;  /* of the run in hand */
-  double *packed; /* the runs' values that vary */
-  RowIndex index;
-  Slices slices;
-  float *rounded; /* A's values over `scale` */
-  double scale;   /* 0 if the values are not rounded */
-
-  RowLists lists;
-  int diagonals;
-  int diagonal[MAX_PLANE_TERMS]; /* their offsets, ascending */
-  int filled_rows;
-
-  Buffer row;
-  Buffer start;
+  /* Each form uses some of these. */
+  Buffer loose; /* int: rows that are taken one by one, from A itself */
+  Buffer order; /* uint8_t: the rows of each window of slices */
+  Buffer start; /* of each row, or each Slice, or each RowGroup */
   Buffer column;
   Buffer value;
+  int loose_rows;
+  int groups;
+  int chunks;
+  size_t padded; /* how many entries the slices have */
+  bool is_narrow;
+  Runs runs;
+  int diagonals;
+  int diagonal[MAX_PLANE_TERMS]; /* their offsets, ascending */
   SparsePlan plan;
+
   Csr transposed;
   Format transposed_format;
 };
 
 /* Whether most entries lie in runs of rows. */
-bool csr_suits_runs(const Csr *A);
+bool format_suits_runs(Format format);
 /* Fills format->runs from A's values. */
 PetscErrorCode format_find_runs(Format format);
-
-/* Sets format->entries and format->bytes, for a form other than runs. */
-void format_count_work(Format format);
+/* Lists the rows that have at least `length` entries as the loose ones. */
+PetscErrorCode format_find_loose_rows(Format format, int length);
+/* Divides all rows into groups and loose ones, unless that would not pay. */
+PetscErrorCode format_find_groups(Format format, bool *found);
 /* Sets format->scale from A's values. */
 void format_choose_scale(Format format);
+
+/* The host's product with the groups and the loose rows. */
+void rows_product(Format format, const Product *product);
+/* y += alpha transpose(A) x, for the loose rows or for all. */
+void rows_scatter(Format format, bool all, const Product *product);
+
+/* Slices are a copy of an irregular matrix whose rows are taken several at a time. Rows are sorted
+   by length within windows and cut into slices, whose entries are interleaved and padded with
+   zeros; rows past LONGEST_SLICED_ROW count as empty. Filling copies the columns, if that has not
+   been done, and the values. */
+PetscErrorCode slices_plan(Format format);
+PetscErrorCode slices_fill(Format format);
+SliceArgs slices_args(Format format, const Product *product);
+/* The host's product or, if transposed, y += alpha transpose(A) x. */
+void slices_product(Format format, bool transpose, const Product *product);
 
 PetscErrorCode format_prepare_device(Format format);
 PetscErrorCode format_multiply_device(Format format, const Product *product);

@@ -12,6 +12,7 @@ typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
 #define UNROLLED _Pragma("GCC unroll 8")
 #define PAIR_AT(pointer) (*(Pair *)(pointer))
 #define QUAD_OF(pointer) ((Quad){(pointer)[0], (pointer)[1], (pointer)[2], (pointer)[3]})
+#define QUAD_GATHER(x, at) ((Quad){(x)[(at)[0]], (x)[(at)[1]], (x)[(at)[2]], (x)[(at)[3]]})
 #define QUAD_SUM(quad) (((quad)[0] + (quad)[2]) + ((quad)[1] + (quad)[3]))
 #define QUAD_STORED(values, single, at)                                                            \
   ((single) ? QUAD_OF((const float *)(values) + (at)) : QUAD_AT((const double *)(values) + (at)))
@@ -20,8 +21,41 @@ KRILL_INLINE double stored_value(const void *values, bool single, ptrdiff_t at) 
   return single ? ((const float *)values)[at] : ((const double *)values)[at];
 }
 
+KRILL_INLINE void store_quad(void *values, bool single, size_t at, const Quad *quad) {
+  typedef float Floats __attribute__((vector_size(16), aligned(4), may_alias));
+  if (single)
+    *(Floats *)((float *)values + at) = __builtin_convertvector(*quad, Floats);
+  else
+    QUAD_AT((double *)values + at) = *quad;
+}
+
 KRILL_INLINE void stored_prefetch(const void *values, bool single, ptrdiff_t at) {
   __builtin_prefetch((const char *)values + at * (single ? 4 : 8));
+}
+
+/* Blocks are read a quad at a time, so up to BLOCK_PADDING values past their ends. */
+enum { LARGEST_UNROLLED_BLOCK = 6, BLOCK_PADDING = 3 };
+
+/* Calls an inline function with a size from 2 to LARGEST_UNROLLED_BLOCK, as a constant. */
+#define UNROLL_BLOCK(function, size, ...)                                                          \
+  ((size) == 2   ? function(2, __VA_ARGS__)                                                        \
+   : (size) == 3 ? function(3, __VA_ARGS__)                                                        \
+   : (size) == 4 ? function(4, __VA_ARGS__)                                                        \
+   : (size) == 5 ? function(5, __VA_ARGS__)                                                        \
+                 : function(6, __VA_ARGS__))
+
+/* Adds `sign` times a block, held column by column from `at` on, times x. Lanes past the last field
+   mean nothing. */
+KRILL_INLINE void add_block_product(const int n, const void *values, const bool single,
+                                    ptrdiff_t at, const int sign, const double *x, Quad sum[2]) {
+  UNROLLED for (int g = 0; g < n; g++) {
+    for (int f = 0; f < n; f += 4)
+      sum[f / 4] += (double)sign * QUAD_STORED(values, single, at + g * n + f) * x[g];
+  }
+}
+
+KRILL_INLINE void store_fields(const int n, const Quad sum[2], double *y) {
+  UNROLLED for (int f = 0; f < n; f++) y[f] = sum[f / 4][f % 4];
 }
 
 /* Finishes one row of a product, given its part of A x. */

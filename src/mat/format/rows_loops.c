@@ -1,16 +1,127 @@
-/* The host's products with groups, loose rows and slices. */
+/* The host's products with a Csr's own values: in groups of rows, or row by row. */
+#include "mat/format/inside.h"
 #include "mat/format/quad.h"
-#include "mat/format/rows.h"
-#include "mat/format/slices.h"
 
-static const QuadMask first_lanes[4] = {{-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}};
+#include <limits.h>
+#include <string.h>
 
-/* How many values ahead the matrix is fetched. */
-enum { FETCH_AHEAD = 512 };
+enum { MAX_GROUP_ROWS = 6, SAMPLES = 32, FETCH_AHEAD = 512, LEAST_ROUNDED_ENTRIES = 30000 };
+
+/* Groups pay if a chunk stands for at least this many entries. */
+static const double CHUNK_WORTH = 3.5;
+
+static int rows_sharing_pattern(const Csr *A, int first) {
+  const int length = csr_row_length(A, first);
+  int rows = 1;
+  while (rows < MAX_GROUP_ROWS && first + rows < A->rows &&
+         csr_row_length(A, first + rows) == length &&
+         !memcmp(A->column + A->start[first], A->column + A->start[first + rows],
+                 (size_t)length * sizeof(int)))
+    rows++;
+  return rows;
+}
+
+/* Counts a row's chunks, and lists them unless `chunk` is NULL: each as four times its first
+   column, plus its width less one. */
+static int find_chunks(const Csr *A, int row, uint32_t *chunk) {
+  const int *column = A->column + A->start[row];
+  const int length = csr_row_length(A, row);
+  int chunks = 0;
+  for (int e = 0, width; e < length; e += width, chunks++) {
+    for (width = 1; width < 4 && e + width < length && column[e + width] == column[e] + width;)
+      width++;
+    if (chunk)
+      chunk[chunks] = (uint32_t)column[e] * 4 + (uint32_t)width - 1;
+  }
+  return chunks;
+}
+
+/* Looks at the group that follows each of some rows. */
+static bool groups_pay(const Csr *A) {
+  double entries = 0, chunks = 0;
+  for (int64_t row = 0; row < A->rows; row += A->rows / SAMPLES + 1) {
+    const int next = (int)row + rows_sharing_pattern(A, (int)row);
+    const int first = next < A->rows ? next : (int)row;
+    entries += (double)rows_sharing_pattern(A, first) * csr_row_length(A, first);
+    chunks += find_chunks(A, first, NULL);
+  }
+  return entries > CHUNK_WORTH * chunks && A->columns <= INT_MAX / 2;
+}
+
+/* The arrays start at their largest, of which the untouched part costs nothing. */
+PetscErrorCode format_find_groups(Format format, bool *found) {
+  const Csr *A = &format->A;
+  *found = groups_pay(A);
+  if (!*found)
+    return PETSC_SUCCESS;
+  PetscCall(buffer_create(&format->start, ON_HOST, A->rows * sizeof(RowGroup)));
+  PetscCall(buffer_create(&format->column, ON_HOST, csr_entries(A) * sizeof(uint32_t)));
+  PetscCall(buffer_create(&format->loose, ON_HOST, A->rows * sizeof(int)));
+  RowGroup *group = buffer_write(&format->start, ON_HOST);
+  uint32_t *chunk = buffer_write(&format->column, ON_HOST);
+  int *loose = buffer_write(&format->loose, ON_HOST);
+  for (int row = 0, rows; row < A->rows; row += rows) {
+    rows = rows_sharing_pattern(A, row);
+    /* Four entries are read whatever the width, so rows near the end of x or of A stay loose. */
+    if ((csr_row_length(A, row) && A->column[A->start[row + 1] - 1] > A->columns - 4) ||
+        A->start[row + rows] > csr_entries(A) - 4) {
+      for (int r = 0; r < rows; r++)
+        loose[format->loose_rows++] = row + r;
+    } else {
+      group[format->groups] = (RowGroup){row, rows, find_chunks(A, row, chunk + format->chunks)};
+      format->chunks += group[format->groups++].chunks;
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode format_find_loose_rows(Format format, int length) {
+  const Csr *A = &format->A;
+  for (int row = 0; row < A->rows; row++)
+    format->loose_rows += csr_row_length(A, row) >= length;
+  PetscCall(buffer_create(&format->loose, ON_HOST, format->loose_rows * sizeof(int)));
+  int *loose = buffer_write(&format->loose, ON_HOST);
+  for (int row = 0, found = 0; found < format->loose_rows; row++) {
+    loose[found] = row;
+    found += csr_row_length(A, row) >= length;
+  }
+  return PETSC_SUCCESS;
+}
+
+static bool has_row_below(const Csr *A, double bound) {
+  for (int row = 0; row < A->rows; row++) {
+    double size = 0;
+    for (int e = A->start[row]; e < A->start[row + 1] && size < bound; e++)
+      size += fabs(A->value[e]);
+    if (size > 0 && size < bound)
+      return true;
+  }
+  return false;
+}
+
+KRILL_VECTORIZED static double largest_magnitude(int count, const double *values) {
+  double largest = 0;
+#pragma omp simd reduction(max : largest)
+  for (int e = 0; e < count; e++)
+    largest = fabs(values[e]) > largest ? fabs(values[e]) : largest;
+  return largest;
+}
+
+/* Values are rounded only if one power of two brings all rows well within the range of fp32. */
+void format_choose_scale(Format format) {
+  const Csr *A = &format->A;
+  format->scale = 0;
+  if (!format->single || csr_entries(A) < LEAST_ROUNDED_ENTRIES)
+    return;
+  const double largest = largest_magnitude(csr_entries(A), A->value);
+  if (largest > 1e-280 && largest < 1e280 && !has_row_below(A, 1e-20 * largest))
+    format->scale = ldexp(1, ilogb(largest));
+}
 
 KRILL_INLINE void multiply_group(const int rows, const bool single, int first_row, const Csr *A,
                                  const void *values, const uint32_t *chunk, int chunks,
                                  const Product *p, double *dot) {
+  static const QuadMask first_lanes[4] = {{-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}};
   ptrdiff_t at = A->start[first_row];
   const ptrdiff_t length = A->start[first_row + 1] - at;
   ptrdiff_t ahead = at + rows * length + FETCH_AHEAD;
@@ -30,138 +141,69 @@ KRILL_INLINE void multiply_group(const int rows, const bool single, int first_ro
     finish_row(p, first_row + r, QUAD_SUM(sum[r]), dot);
 }
 
-KRILL_INLINE void multiply_groups(const bool single, const RowIndex *index, const Csr *A,
-                                  const void *values, const Product *p, double *dot) {
-  const uint32_t *chunk = index->chunk;
-  for (int g = 0; g < index->groups; g++) {
-    const RowGroup group = index->group[g];
-    for (int row = group.first_row, rows, left = group.rows; left; row += rows, left -= rows) {
+KRILL_INLINE void multiply_groups(const bool single, Format format, const void *values, Product p,
+                                  double *dot) {
+  const Csr A = format->A;
+  const RowGroup *group = buffer_read(&format->start, ON_HOST);
+  const uint32_t *chunk = buffer_read(&format->column, ON_HOST);
+  p.alpha *= single ? format->scale : 1;
+  for (int groups = format->groups; groups > 0; groups--, chunk += group++->chunks) {
+    for (int row = group->first_row, rows, left = group->rows; left; row += rows, left -= rows) {
       rows = left > 4 ? 3 : left;
       if (rows == 3)
-        multiply_group(3, single, row, A, values, chunk, group.chunks, p, dot);
+        multiply_group(3, single, row, &A, values, chunk, group->chunks, &p, dot);
       else if (rows == 4)
-        multiply_group(4, single, row, A, values, chunk, group.chunks, p, dot);
+        multiply_group(4, single, row, &A, values, chunk, group->chunks, &p, dot);
       else if (rows == 2)
-        multiply_group(2, single, row, A, values, chunk, group.chunks, p, dot);
+        multiply_group(2, single, row, &A, values, chunk, group->chunks, &p, dot);
       else
-        multiply_group(1, single, row, A, values, chunk, group.chunks, p, dot);
+        multiply_group(1, single, row, &A, values, chunk, group->chunks, &p, dot);
     }
-    chunk += group.chunks;
   }
 }
 
-KRILL_INLINE void multiply_loose_rows(const bool single, const RowIndex *index, const Csr *A,
-                                      const void *values, const Product *p, double *dot) {
-  for (int r = 0; r < index->loose_rows; r++) {
-    const int row = index->loose_row[r];
-    const ptrdiff_t end = A->start[row + 1];
-    ptrdiff_t e = A->start[row];
-    const int *column = A->column;
-    const double *x = p->x;
+KRILL_VECTORIZED static void multiply_rows(Format format, const Product p) {
+  const Csr A = format->A;
+  double dot = 0;
+  if (format->groups && format->scale != 0)
+    multiply_groups(true, format, buffer_read(&format->value, ON_HOST), p, &dot);
+  else if (format->groups)
+    multiply_groups(false, format, A.value, p, &dot);
+  const int *row = buffer_read(&format->loose, ON_HOST);
+  for (int rows = format->loose_rows; rows > 0; rows--, row++) {
+    const ptrdiff_t end = A.start[*row + 1];
+    ptrdiff_t e = A.start[*row];
     Quad part = {0};
     for (; e + 4 <= end; e += 4)
-      part += QUAD_STORED(values, single, e) *
-              (Quad){x[column[e]], x[column[e + 1]], x[column[e + 2]], x[column[e + 3]]};
+      part += QUAD_AT(A.value + e) * QUAD_GATHER(p.x, A.column + e);
     double sum = 0;
     for (int left = 0; left < 3 && e < end; left++, e++)
-      sum += stored_value(values, single, e) * x[column[e]];
-    sum += QUAD_SUM(part);
-    finish_row(p, row, sum, dot);
-  }
-}
-
-KRILL_VECTORIZED static void multiply(const RowIndex *index, const Csr csr, const void *values,
-                                      bool single, const Product *product) {
-  const Csr *A = &csr;
-  const Product p = *product;
-  double dot = 0;
-  if (single) {
-    multiply_groups(true, index, A, values, &p, &dot);
-    multiply_loose_rows(true, index, A, values, &p, &dot);
-  } else {
-    multiply_groups(false, index, A, values, &p, &dot);
-    multiply_loose_rows(false, index, A, values, &p, &dot);
+      sum += A.value[e] * p.x[A.column[e]];
+    finish_row(&p, *row, sum + QUAD_SUM(part), &dot);
   }
   if (p.dot)
     *p.dot += dot;
 }
 
-void row_index_product(const RowIndex *index, const Csr *A, const void *values, bool single,
-                       const Product *product) {
-  multiply(index, *A, values, single, product);
+void rows_product(Format format, const Product *product) {
+  multiply_rows(format, *product);
 }
 
-KRILL_INLINE void multiply_slice(const bool single, const bool is_narrow, const SliceArgs *args,
-                                 Slice slice, const uint8_t *row, double *sums) {
-  const double *x = args->to.x + slice.base;
-  const ptrdiff_t end = (ptrdiff_t)slice.start + (ptrdiff_t)slice.length * HOST_SLICE_ROWS;
-  Quad sum[HOST_SLICE_ROWS / 4] = {{0}};
-  for (ptrdiff_t at = (ptrdiff_t)slice.start; at < end; at += HOST_SLICE_ROWS) {
-    for (int q = 0; q < HOST_SLICE_ROWS / 4; q++) {
-      const uint16_t *narrow = (const uint16_t *)args->column + at + 4 * q;
-      const int *wide = (const int *)args->column + (is_narrow ? 0 : at + 4 * q);
-      const Quad gathered = is_narrow
-                                ? (Quad){x[narrow[0]], x[narrow[1]], x[narrow[2]], x[narrow[3]]}
-                                : (Quad){x[wide[0]], x[wide[1]], x[wide[2]], x[wide[3]]};
-      sum[q] += QUAD_STORED(args->value, single, at + 4 * q) * gathered;
+void rows_scatter(Format format, bool all, const Product *product) {
+  const Csr A = format->A;
+  const int *loose = buffer_read(&format->loose, ON_HOST);
+  double *y = product->y;
+  for (int r = 0; r < (all ? A.rows : format->loose_rows); r++) {
+    const int row = all ? r : loose[r], end = A.start[row + 1];
+    const double scale = product->alpha * product->x[row];
+    int e = A.start[row];
+    for (; e + 2 <= end; e += 2) {
+      double *first = y + A.column[e], *second = y + A.column[e + 1];
+      const Pair sum = (Pair){*first, *second} + scale * PAIR_AT(A.value + e);
+      *first = sum[0];
+      *second = sum[1];
     }
-    stored_prefetch(args->value, single, at + FETCH_AHEAD);
-    if (!is_narrow)
-      __builtin_prefetch((const int *)args->column + at + FETCH_AHEAD);
-  }
-  for (int r = 0; r < HOST_SLICE_ROWS; r++)
-    sums[row[r]] = sum[r / 4][r % 4];
-}
-
-KRILL_VECTORIZED static void multiply_slices(const SliceArgs args, ptrdiff_t rows,
-                                             const Product p) {
-  double sums[SLICE_WINDOW];
-  for (ptrdiff_t first = 0; first < rows; first += SLICE_WINDOW) {
-    const ptrdiff_t end = PetscMin(first + SLICE_WINDOW, rows);
-    for (ptrdiff_t position = first; position < end; position += HOST_SLICE_ROWS) {
-      const Slice slice = args.slice[position / HOST_SLICE_ROWS];
-      if (args.is_narrow && args.is_single)
-        multiply_slice(true, true, &args, slice, args.row + position, sums);
-      else if (args.is_narrow)
-        multiply_slice(false, true, &args, slice, args.row + position, sums);
-      else if (args.is_single)
-        multiply_slice(true, false, &args, slice, args.row + position, sums);
-      else
-        multiply_slice(false, false, &args, slice, args.row + position, sums);
-    }
-    finish_rows(&p, first, end - first, sums);
-  }
-}
-
-void slices_product(const SliceArgs *args, int rows, const Product *product) {
-  multiply_slices(*args, rows, *product);
-}
-
-KRILL_VECTORIZED static void scatter_rows(const Csr A, double alpha, const double *x, double *y) {
-  for (int row = 0; row < A.rows; row++) {
-    const double scale = alpha * x[row];
-    for (int e = A.start[row], end = A.start[row + 1]; e < end; e++)
+    if (e < end)
       y[A.column[e]] += scale * A.value[e];
   }
-}
-
-void csr_add_transpose_product(const Csr *A, double alpha, const double *x, double *y) {
-  scatter_rows(*A, alpha, x, y);
-}
-
-KRILL_VECTORIZED static double find_largest(int count, const double *values) {
-  double largest = 0;
-#pragma omp simd reduction(max : largest)
-  for (int e = 0; e < count; e++)
-    largest = fabs(values[e]) > largest ? fabs(values[e]) : largest;
-  return largest;
-}
-
-double values_largest(int count, const double *values) {
-  return find_largest(count, values);
-}
-
-void values_round(int count, const double *values, double factor, float *rounded) {
-  for (int e = 0; e < count; e++)
-    rounded[e] = (float)(values[e] * factor);
 }

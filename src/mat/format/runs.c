@@ -1,6 +1,5 @@
 /* Building lists of runs, and their form on the device. */
 #include "mat/format/runs.h"
-#include "mat/format/format_kernels.h"
 
 #include <string.h>
 
@@ -14,51 +13,50 @@ static unsigned hash_terms(const RunTerm *term, int count) {
   return (unsigned)(((hash ^ (hash >> 32)) * 0x9E3779B97F4A7C15U) >> 40) % RUNS_REMEMBERED;
 }
 
-static PetscErrorCode find_or_add_terms(Runs *runs, const RunTerm *term, int count, int *first) {
-  const size_t bytes = (size_t)count * sizeof *term;
-  int *known = runs->remembered[hash_terms(term, count)];
-  for (int way = 0; way < RUNS_WAYS; way++) {
-    *first = known[way];
-    if (*first + count <= runs->terms && !memcmp(runs->term + *first, term, bytes))
-      return PETSC_SUCCESS;
+PetscErrorCode runs_reserve(Runs *runs, int terms, RunTerm **term) {
+  if (runs->terms + terms >= runs->term_capacity) {
+    runs->term_capacity = runs->terms + runs->terms / 2 + terms + 64;
+    PetscCall(PetscRealloc(runs->term_capacity * sizeof **term, &runs->term));
   }
-
-  if (runs->terms + count > runs->term_capacity) {
-    runs->term_capacity = runs->terms + runs->terms / 2 + count + 64;
-    PetscCall(PetscRealloc((size_t)runs->term_capacity * sizeof *term, &runs->term));
-  }
-  memcpy(runs->term + runs->terms, term, bytes);
-  memmove(known + 1, known, (RUNS_WAYS - 1) * sizeof *known);
-  *first = *known = runs->terms;
-  runs->terms += count;
+  *term = runs->term + runs->terms;
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode runs_append(Runs *runs, Run run, const RunTerm *term) {
+/* Where the terms that were just written lie, or their like. */
+static int share_terms(Runs *runs, int count) {
+  const RunTerm *term = runs->term + runs->terms;
+  int *known = runs->remembered[hash_terms(term, count)];
+  for (int way = 0; way < RUNS_WAYS; way++) {
+    if (known[way] + count <= runs->terms &&
+        !memcmp(runs->term + known[way], term, count * sizeof *term))
+      return known[way];
+  }
+  memmove(known + 1, known, (RUNS_WAYS - 1) * sizeof *known);
+  *known = runs->terms;
+  runs->terms += count;
+  return *known;
+}
+
+PetscErrorCode runs_append(Runs *runs, Run run) {
   if (runs->count == runs->capacity) {
     runs->capacity += runs->capacity / 2 + 64;
-    PetscCall(PetscRealloc((size_t)runs->capacity * sizeof run, &runs->run));
+    PetscCall(PetscRealloc(runs->capacity * sizeof run, &runs->run));
   }
-  run.first_term = 0;
-  if (run.terms)
-    PetscCall(find_or_add_terms(runs, term, run.terms, &run.first_term));
+  run.first_term = share_terms(runs, run.terms);
   runs->run[runs->count++] = run;
   runs->entries += (double)run.rows * run.terms;
-  for (int t = 0; t < run.terms; t++)
-    runs->varying_entries += term[t].values ? run.rows : 0;
   return PETSC_SUCCESS;
 }
 
 void runs_clear(Runs *runs) {
-  runs->count = 0;
-  runs->terms = 0;
-  runs->entries = 0;
-  runs->varying_entries = 0;
+  runs->count = runs->terms = 0;
+  runs->entries = runs->values = 0;
 }
 
 PetscErrorCode runs_destroy(Runs *runs) {
-  PetscCall(PetscFree(runs->run));
-  PetscCall(PetscFree(runs->term));
+  PetscCall(PetscFree2(runs->run, runs->term));
+  buffer_destroy(&runs->list_of_row);
+  buffer_destroy(&runs->lists);
   *runs = (Runs){0};
   return PETSC_SUCCESS;
 }
@@ -75,37 +73,27 @@ static bool number_lists(const Runs *runs, ListedRun *distinct, uint8_t *list_of
       distinct[lists] = (ListedRun){run->first_term, run->terms};
       *known = ++lists;
     }
-    for (int r = 0; r < run->rows; r++)
-      list_of_row[run->output + r] = (uint8_t)(*known - 1);
+    memset(list_of_row + run->output, *known - 1, run->rows);
   }
   return true;
 }
 
-PetscErrorCode row_lists_fill(RowLists *lists, const Runs *runs, int rows) {
-  lists->rows = 0;
-  if (runs->varying_entries > 0 || runs->terms > MAX_LISTED_TERMS || !rows)
-    return PETSC_SUCCESS;
-  if (!lists->lists.bytes) {
-    PetscCall(buffer_create(&lists->lists, ON_HOST, sizeof(RowListTable)));
-    PetscCall(buffer_create(&lists->list_of_row, ON_HOST, (size_t)rows));
+PetscErrorCode runs_list_rows(Runs *runs, int rows, bool *done) {
+  *done = runs->values == 0 && runs->terms <= MAX_LISTED_TERMS;
+  if (*done) {
+    PetscCall(buffer_resize(&runs->lists, ON_HOST, sizeof(RowListTable)));
+    PetscCall(buffer_resize(&runs->list_of_row, ON_HOST, rows));
+    RowListTable *table = buffer_write(&runs->lists, ON_HOST);
+    for (int t = 0; t < runs->terms; t++)
+      table->term[t] = (ListedTerm){runs->term[t].constant, runs->term[t].offset};
+    *done = number_lists(runs, table->list, buffer_write(&runs->list_of_row, ON_HOST));
   }
-  RowListTable *table = buffer_write(&lists->lists, ON_HOST);
-  for (int t = 0; t < runs->terms; t++)
-    table->term[t] = (ListedTerm){runs->term[t].constant, runs->term[t].offset};
-  if (number_lists(runs, table->list, buffer_write(&lists->list_of_row, ON_HOST)))
-    lists->rows = rows;
-  return PETSC_SUCCESS;
+  return *done ? PETSC_SUCCESS : runs_destroy(runs);
 }
 
-PetscErrorCode row_lists_product(RowLists *lists, const Product *product) {
+PetscErrorCode runs_device_product(Runs *runs, const Product *product) {
   const RowListArgs args = {.to = PRODUCT_ARGS(product),
-                            .list_of_row = buffer_read(&lists->list_of_row, ON_DEVICE),
-                            .table = buffer_read(&lists->lists, ON_DEVICE)};
-  return launch(ON_DEVICE, &product_by_row_lists, lists->rows, &args);
-}
-
-void row_lists_destroy(RowLists *lists) {
-  buffer_destroy(&lists->list_of_row);
-  buffer_destroy(&lists->lists);
-  lists->rows = 0;
+                            .list_of_row = buffer_read(&runs->list_of_row, ON_DEVICE),
+                            .table = buffer_read(&runs->lists, ON_DEVICE)};
+  return launch(ON_DEVICE, &product_by_row_lists, (int)runs->list_of_row.bytes, &args);
 }

@@ -5,14 +5,6 @@
 /* How many values ahead a diagonal is fetched: there are more streams than the hardware follows. */
 enum { FETCH_AHEAD = 96 };
 
-bool values_are_constant(const double *values, int count, int stride) {
-  for (ptrdiff_t r = 1; r < count; r++) {
-    if (values[r * stride] != values[0])
-      return false;
-  }
-  return true;
-}
-
 /* Finishes four rows, of which the first `done` (perhaps all, or fewer than none) were already. */
 KRILL_INLINE void finish_quad_again(const Product *p, ptrdiff_t row, ptrdiff_t done,
                                     const Quad *sum, Quad *dot) {
@@ -95,9 +87,20 @@ KRILL_VECTORIZED static void multiply_runs(const Run *runs, int count, const Run
 }
 
 void runs_product(const Runs *runs, int first, int count, const Product *product) {
-  static const RunTerm none;
-  if (count)
-    multiply_runs(runs->run + first, count, runs->term ? runs->term : &none, product);
+  multiply_runs(runs->run + first, count, runs->term, product);
+}
+
+void runs_scatter(const Runs *runs, const Product *product) {
+  for (const Run *run = runs->run; run < runs->run + runs->count; run++) {
+    for (int t = 0; t < run->terms; t++) {
+      const RunTerm term = runs->term[run->first_term + t];
+      const double *x = product->x + run->output, alpha = product->alpha;
+      double *y = product->y + (run->input + term.offset);
+      for (int r = 0; r < run->rows; r++)
+        y[r] += (term.values ? term.values[run->position + term.shift + r] : term.constant) *
+                (alpha * x[r]);
+    }
+  }
 }
 
 /* Swaps rows and columns of the 4 x 4 matrix whose rows are `stride` apart. */

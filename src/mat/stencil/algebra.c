@@ -42,7 +42,7 @@ PetscErrorCode stencil_scale(Mat A, double factor) {
 
 static int diagonal_term(const Stencil *stencil, int field) {
   const int fields = stencil->shape.fields;
-  return (stencil->inside->centre * fields + field) * fields + field;
+  return (stencil->centre * fields + field) * fields + field;
 }
 
 PetscErrorCode stencil_shift(Mat A, double shift) {
@@ -81,7 +81,7 @@ static PetscErrorCode get_aliased_diagonal(Mat A, Vec diagonal) {
 PetscErrorCode stencil_get_diagonal(Mat A, Vec diagonal) {
   const Stencil *stencil = A->data;
   const Place on = stencil->place;
-  if (stencil->inside->aliased)
+  if (stencil->aliased)
     return get_aliased_diagonal(A, diagonal);
   double *d = vec_write(diagonal, on);
   for (int f = 0; f < stencil->shape.fields && stencil->nodes; f++) {
@@ -99,7 +99,7 @@ PetscErrorCode stencil_get_diagonal(Mat A, Vec diagonal) {
 PetscErrorCode stencil_set_diagonal(Mat A, Vec diagonal, bool add, bool *done) {
   Stencil *stencil = A->data;
   const int fields = stencil->shape.fields;
-  *done = add || !stencil->inside->aliased;
+  *done = add || !stencil->aliased;
   const double *d = vec_read(diagonal, stencil->place);
   for (int f = 0; f < fields && *done && stencil->nodes; f++)
     PetscCall(combine_term(stencil, diagonal_term(stencil, f), add, 1, d + f, fields, 0));
@@ -110,12 +110,11 @@ PetscErrorCode stencil_point_blocks(Mat A, double *blocks, bool *done) {
   const Stencil *stencil = A->data;
   const int block = stencil->shape.fields * stencil->shape.fields;
   enum { NODES_AT_ONCE = 256 };
-  *done = !stencil->inside->aliased && A->rows.block == stencil->shape.fields;
+  *done = !stencil->aliased && A->rows.block == stencil->shape.fields;
   for (size_t first = 0; first < (size_t)stencil->nodes && *done; first += NODES_AT_ONCE) {
     const size_t end = PetscMin(first + NODES_AT_ONCE, (size_t)stencil->nodes);
     for (int entry = 0; entry < block; entry++) {
-      const double *plane =
-          stencil_plane_read(stencil, stencil->inside->centre * block + entry, ON_HOST);
+      const double *plane = stencil_plane_read(stencil, stencil->centre * block + entry, ON_HOST);
       for (size_t node = first; node < end; node++)
         blocks[node * block + entry] = plane ? plane[node] : 0;
     }
@@ -145,7 +144,7 @@ PetscErrorCode stencil_diagonal_scale(Mat A, Vec left, Vec right) {
   }
   if (!right)
     return PETSC_SUCCESS;
-  double *ghost_values = buffer_write(&stencil->inside->ghost_values, on);
+  double *ghost_values = buffer_write(&stencil->ghost_values, on);
   PetscCall(halo_begin(stencil->halo, HALO_TO_COPIES, on, columns));
   PetscCall(halo_end(stencil->halo, INSERT_VALUES, ghost_values));
   RimArgs rim = {.x = ghost_values};

@@ -5,7 +5,7 @@
 #include "mat/stencil/stencil.h"
 
 /* The planes, which a matrix shares with its diagonal block. */
-typedef struct {
+typedef struct StencilStore {
   int references;
   uint64_t version; /* rises whenever values may change */
   Buffer *plane;
@@ -15,36 +15,27 @@ typedef struct {
   struct BoxProduct *product[2]; /* plain and transposed */
 } StencilStore;
 
-typedef struct StencilInside {
-  StencilStore *store;
-  int axes;           /* those beyond have one node and no offsets */
-  int centre;         /* the point at offset (0, 0, 0) */
-  int reach[3];       /* the largest offset along each axis */
-  int *distance;      /* of each point, in nodes of the box */
-  int *point_at;      /* for each offset within reach, its point or -1 */
-  bool has_width_one; /* along all those axes, and is not aliased */
-  bool wraps;         /* some link of the rim leads to a node of this box */
-  bool aliased;       /* the grid is periodic and so small that two points may be one node */
-  Buffer ghost_values;
-  Buffer rim_by_ghost;
-  Buffer plane_table; /* the planes' addresses on the stencil's side */
-} StencilInside;
-
 static inline bool box_holds(const int size[3], const int node[3], const int offset[3]) {
   return (unsigned)(node[0] + offset[0]) < (unsigned)size[0] &&
          (unsigned)(node[1] + offset[1]) < (unsigned)size[1] &&
          (unsigned)(node[2] + offset[2]) < (unsigned)size[2];
 }
 
+static inline int box_index(const int size[3], const int position[3]) {
+  return (position[2] * size[1] + position[1]) * size[0] + position[0];
+}
+
+static inline void box_position(const int size[3], int node, int position[3]) {
+  const int line = node / size[0];
+  position[0] = node % size[0];
+  position[1] = line % size[1];
+  position[2] = line / size[1];
+}
+
 /* Moves to the next node of the box. */
 static inline void box_advance(const int size[3], int node[3]) {
   for (int axis = 0; axis < 3 && ++node[axis] == size[axis]; axis++)
     node[axis] = 0;
-}
-
-/* A term's plane on side `on`, or NULL if it has none. */
-static inline const double *stencil_plane_read(const Stencil *stencil, int term, Place on) {
-  return stencil->plane[term].bytes ? buffer_read(&stencil->plane[term], on) : NULL;
 }
 
 /* Finds the rim and its ghost nodes from the shape. */

@@ -31,8 +31,7 @@ static void walk_node(const StencilShape *shape, const int node[3], RimWalk *wal
         !grid_position(shape, node, shape->offset[p], position))
       continue;
     if (walk->link) {
-      const int index = (node[2] * shape->size[1] + node[1]) * shape->size[0] + node[0];
-      walk->link[walk->links] = (RimLink){.node = index, .point = p};
+      walk->link[walk->links] = (RimLink){.node = box_index(shape->size, node), .point = p};
       walk->target[walk->links] = walk->number(walk->context, position);
     }
     walk->links++;
@@ -44,7 +43,7 @@ static void walk_rim(const Stencil *stencil, RimWalk *walk) {
   const StencilShape *shape = &stencil->shape;
   int low[3], high[3];
   for (int axis = 0; axis < 3; axis++) {
-    const int reach = stencil->inside->reach[axis];
+    const int reach = stencil->reach[axis];
     const bool at_end = shape->start[axis] + shape->size[axis] == shape->grid_size[axis];
     low[axis] = shape->periodic[axis] || shape->start[axis] > 0 ? reach : 0;
     high[axis] = shape->size[axis] - (shape->periodic[axis] || !at_end ? reach : 0);
@@ -149,7 +148,7 @@ typedef struct {
 KRILL_INLINE void export_rows(const int fields, Stencil *stencil, Export *export, SplitCsr *csr) {
   const StencilShape shape = stencil->shape;
   const RimLink *link = buffer_read(&stencil->rim, ON_HOST);
-  const int *distance = stencil->inside->distance;
+  const int *distance = stencil->distance;
   Neighbours own = export->own, foreign = export->foreign;
   int position[3] = {0};
   for (int node = 0, l = 0; node < stencil->nodes; node++, box_advance(shape.size, position)) {
@@ -190,15 +189,16 @@ PetscErrorCode stencil_export_csr(Mat A, SplitCsr *csr) {
       csr->ghost_column[columns++] = column + f;
   }
   PetscCall(csr_create(A->rows.local, columns, block * stencil->links, &csr->off_diagonal));
-  PetscCall(PetscMalloc1(stencil_terms(&stencil->shape), &export.plane));
-  PetscCall(PetscMalloc1(2 * points, &export.own.item));
-  export.foreign.item = export.own.item + points;
+  SCRATCH(const double *, plane, stencil_terms(&stencil->shape));
+  SCRATCH(struct Neighbour, neighbours, 2 * points);
   for (int t = 0; t < stencil_terms(&stencil->shape); t++)
-    export.plane[t] = stencil_plane_read(stencil, t, ON_HOST);
+    plane[t] = stencil_plane_read(stencil, t, ON_HOST);
+  export.plane = plane;
+  export.own.item = neighbours;
+  export.foreign.item = neighbours + points;
   if (fields == 1)
     export_rows(1, stencil, &export, csr);
   else
     export_rows(fields, stencil, &export, csr);
-  PetscCall(PetscFree(export.plane));
-  return PetscFree(export.own.item);
+  return PETSC_SUCCESS;
 }

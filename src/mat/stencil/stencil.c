@@ -12,7 +12,7 @@ Stencil *mat_stencil(Mat A) {
 }
 
 PetscErrorCode stencil_plane_write(Stencil *stencil, int term, Place on, double **plane) {
-  StencilStore *store = stencil->inside->store;
+  StencilStore *store = stencil->store;
   Buffer *buffer = &stencil->plane[term];
   if (!buffer->bytes && store->spares)
     *buffer = store->spare[--store->spares];
@@ -33,7 +33,7 @@ PetscErrorCode stencil_plane_update(Stencil *stencil, int term, Place on, double
 }
 
 void stencil_plane_drop(Stencil *stencil, int term) {
-  StencilStore *store = stencil->inside->store;
+  StencilStore *store = stencil->store;
   if (stencil->plane[term].bytes)
     store->spare[store->spares++] = stencil->plane[term];
   stencil->plane[term] = (Buffer){0};
@@ -43,7 +43,7 @@ void stencil_plane_drop(Stencil *stencil, int term) {
 
 static PetscErrorCode stencil_assemble(Mat A) {
   const Stencil *stencil = A->data;
-  StencilStore *store = stencil->inside->store;
+  StencilStore *store = stencil->store;
   store->version++;
   return PetscArrayzero(store->open, stencil_terms(&stencil->shape));
 }
@@ -51,13 +51,6 @@ static PetscErrorCode stencil_assemble(Mat A) {
 PetscErrorCode mat_stencil_changed(Mat A) {
   PetscCall(stencil_assemble(A));
   return mat_changed(A);
-}
-
-static PetscErrorCode store_create(int terms, StencilStore **store) {
-  PetscCall(PetscNew(store));
-  PetscCall(PetscCalloc1(terms, &(*store)->plane));
-  PetscCall(PetscCalloc1(terms, &(*store)->spare));
-  return PetscCalloc1(terms, &(*store)->open);
 }
 
 static PetscErrorCode store_release(int terms, StencilStore *store) {
@@ -69,63 +62,63 @@ static PetscErrorCode store_release(int terms, StencilStore *store) {
     buffer_destroy(&store->spare[s]);
   PetscCall(box_product_destroy(&store->product[false]));
   PetscCall(box_product_destroy(&store->product[true]));
-  PetscCall(PetscFree(store->plane));
-  PetscCall(PetscFree(store->spare));
-  PetscCall(PetscFree(store->open));
+  PetscCall(PetscFree3(store->plane, store->spare, store->open));
   return PetscFree(store);
 }
 
-static PetscErrorCode index_points(const StencilShape *shape, StencilInside *inside) {
-  int *reach = inside->reach;
+static PetscErrorCode index_points(Stencil *stencil) {
+  const StencilShape *shape = &stencil->shape;
+  int *reach = stencil->reach;
   for (int axis = 0; axis < 3; axis++) {
     for (int p = 0; p < shape->points; p++)
       reach[axis] = PetscMax(reach[axis], abs(shape->offset[p][axis]));
-    inside->aliased |= shape->periodic[axis] && shape->grid_size[axis] <= 2 * reach[axis];
+    stencil->aliased |= shape->periodic[axis] && shape->grid_size[axis] <= 2 * reach[axis];
     if (axis == 0 || reach[axis] > 0 || shape->grid_size[axis] > 1)
-      inside->axes = axis + 1;
+      stencil->axes = axis + 1;
   }
-  inside->has_width_one = !inside->aliased;
-  for (int axis = 0; axis < inside->axes; axis++)
-    inside->has_width_one &= reach[axis] == 1;
+  stencil->has_width_one = !stencil->aliased;
+  for (int axis = 0; axis < stencil->axes; axis++)
+    stencil->has_width_one &= reach[axis] == 1;
   const int span[3] = {2 * reach[0] + 1, 2 * reach[1] + 1, 2 * reach[2] + 1};
   const int offsets = span[0] * span[1] * span[2];
-  PetscCall(PetscMalloc1(shape->points, &inside->distance));
-  PetscCall(PetscMalloc1(offsets, &inside->point_at));
-  memset(inside->point_at, -1, (size_t)offsets * sizeof(int));
+  PetscCall(PetscMalloc2(shape->points, &stencil->distance, offsets, &stencil->point_at));
+  memset(stencil->point_at, -1, (size_t)offsets * sizeof(int));
   for (int p = 0; p < shape->points; p++) {
-    const int *offset = shape->offset[p];
-    inside->distance[p] = (offset[2] * shape->size[1] + offset[1]) * shape->size[0] + offset[0];
-    inside->point_at[offsets / 2 + (offset[2] * span[1] + offset[1]) * span[0] + offset[0]] = p;
+    stencil->distance[p] = box_index(shape->size, shape->offset[p]);
+    stencil->point_at[offsets / 2 + box_index(span, shape->offset[p])] = p;
   }
-  inside->centre = inside->point_at[offsets / 2];
+  stencil->centre = stencil->point_at[offsets / 2];
   return PETSC_SUCCESS;
 }
 
-/* A stencil with no rim yet. It uses the planes of `store`, or new ones if that is NULL. */
-static PetscErrorCode stencil_create(const StencilShape *shape, StencilStore *store,
-                                     Stencil **made) {
-  PetscCall(PetscNew(made));
-  Stencil *stencil = *made;
-  stencil->shape = *shape;
-  stencil->nodes = shape->size[0] * shape->size[1] * shape->size[2];
+/* Gives A a stencil with no rim yet. It uses the planes of `store`, or new ones if that is NULL. */
+static PetscErrorCode stencil_create(const StencilShape *shape, StencilStore *store, Mat A) {
+  Stencil *stencil;
+  const int terms = stencil_terms(shape);
+  if (!store) {
+    PetscCall(PetscNew(&store));
+    PetscCall(PetscCalloc3(terms, &store->plane, terms, &store->spare, terms, &store->open));
+  }
+  store->references++;
+  PetscCall(PetscNew(&stencil));
+  A->data = stencil;
+  *stencil = (Stencil){.shape = *shape,
+                       .place = A->place,
+                       .nodes = shape->size[0] * shape->size[1] * shape->size[2],
+                       .plane = store->plane,
+                       .store = store};
   PetscCall(PetscMalloc1(shape->points, &stencil->shape.offset));
   PetscCall(PetscArraycpy(stencil->shape.offset, shape->offset, shape->points));
-  if (!store)
-    PetscCall(store_create(stencil_terms(shape), &store));
-  store->references++;
-  stencil->plane = store->plane;
-  PetscCall(PetscNew(&stencil->inside));
-  stencil->inside->store = store;
-  return index_points(shape, stencil->inside);
+  return index_points(stencil);
 }
 
 /* Collective. Finishes a stencil that has its rim, for the matrix A. */
-static PetscErrorCode stencil_connect(Stencil *stencil, Mat A) {
+static PetscErrorCode stencil_connect(Mat A) {
+  Stencil *stencil = A->data;
   const int fields = stencil->shape.fields;
-  stencil->place = A->place;
   for (int g = 0; g < stencil->ghosts; g++)
-    stencil->inside->wraps |= layout_owns(&A->rows, stencil->ghost_node[g] * fields);
-  stencil->inside->ghost_values.bytes = (size_t)stencil->ghosts * fields * sizeof(double);
+    stencil->wraps |= layout_owns(&A->rows, stencil->ghost_node[g] * fields);
+  stencil->ghost_values.bytes = (size_t)stencil->ghosts * fields * sizeof(double);
   return layout_create_halo(A->object.comm, &A->rows, fields, stencil->ghosts, stencil->ghost_node,
                             &stencil->halo);
 }
@@ -135,15 +128,13 @@ static PetscErrorCode create_with_store(MPI_Comm comm, MatType type, const Stenc
                                         StencilStore *store, Mat *A) {
   const int local = shape->fields * shape->size[0] * shape->size[1] * shape->size[2];
   Layout rows;
-  Stencil *stencil;
   PetscCall(layout_create(comm, local, PETSC_DECIDE, shape->fields, &rows));
   const PetscErrorCode code = mat_create_kind(comm, &stencil_kind, NULL, type, &rows, &rows, A);
   layout_destroy(&rows);
   PetscCall(code);
-  PetscCall(stencil_create(shape, store, &stencil));
-  (*A)->data = stencil;
-  PetscCall(stencil_find_rim(stencil, number, context));
-  return stencil_connect(stencil, *A);
+  PetscCall(stencil_create(shape, store, *A));
+  PetscCall(stencil_find_rim((*A)->data, number, context));
+  return stencil_connect(*A);
 }
 
 PetscErrorCode mat_create_stencil(MPI_Comm comm, MatType type, const StencilShape *shape,
@@ -158,18 +149,14 @@ static PetscErrorCode stencil_destroy(Mat A) {
   Stencil *stencil = A->data;
   if (!stencil)
     return PETSC_SUCCESS;
-  StencilInside *inside = stencil->inside;
-  PetscCall(store_release(stencil_terms(&stencil->shape), inside->store));
+  PetscCall(store_release(stencil_terms(&stencil->shape), stencil->store));
   PetscCall(halo_destroy(&stencil->halo));
   buffer_destroy(&stencil->rim);
-  buffer_destroy(&inside->ghost_values);
-  buffer_destroy(&inside->rim_by_ghost);
-  buffer_destroy(&inside->plane_table);
-  PetscCall(PetscFree(inside->distance));
-  PetscCall(PetscFree(inside->point_at));
-  PetscCall(PetscFree(inside));
-  PetscCall(PetscFree(stencil->ghost_node));
-  PetscCall(PetscFree(stencil->shape.offset));
+  buffer_destroy(&stencil->ghost_values);
+  buffer_destroy(&stencil->rim_by_ghost);
+  buffer_destroy(&stencil->plane_table);
+  PetscCall(PetscFree2(stencil->distance, stencil->point_at));
+  PetscCall(PetscFree2(stencil->ghost_node, stencil->shape.offset));
   return PetscFree(A->data);
 }
 
@@ -192,22 +179,20 @@ static PetscErrorCode stencil_diagonal_block(Mat A, Mat *block) {
   }
   const MatType type =
       A->place == ON_HOST && A->family == MAT_BAIJ ? MATBAIJ : mat_type_for(A->place);
-  return create_with_store(PETSC_COMM_SELF, type, &shape, number_in_box, shape.size,
-                           stencil->inside->store, block);
+  return create_with_store(PETSC_COMM_SELF, type, &shape, number_in_box, shape.size, stencil->store,
+                           block);
 }
 
 static PetscErrorCode stencil_duplicate(Mat A, bool values, Mat B) {
-  Stencil *from = A->data;
-  Stencil *to;
-  PetscCall(stencil_create(&from->shape, NULL, &to));
-  B->data = to;
+  PetscCall(stencil_create(&mat_stencil(A)->shape, NULL, B));
+  Stencil *from = A->data, *to = B->data;
   to->links = from->links;
   to->ghosts = from->ghosts;
   PetscCall(
       buffer_create_from(&to->rim, ON_HOST, from->rim.bytes, buffer_read(&from->rim, ON_HOST)));
   PetscCall(PetscMalloc1(to->ghosts, &to->ghost_node));
   PetscCall(PetscArraycpy(to->ghost_node, from->ghost_node, to->ghosts));
-  PetscCall(stencil_connect(to, B));
+  PetscCall(stencil_connect(B));
   return values ? stencil_combine_terms(to, 0, 1, from) : PETSC_SUCCESS;
 }
 

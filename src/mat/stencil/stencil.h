@@ -34,7 +34,20 @@ typedef struct {
   int ghosts;
   PetscInt *ghost_node; /* global node numbers, ascending */
   Halo halo;            /* fills `fields` doubles for each ghost node from a vector's array */
-  struct StencilInside *inside;
+
+  int axes;           /* those beyond have one node and no offsets */
+  int centre;         /* the point at offset (0, 0, 0) */
+  int reach[3];       /* the largest offset along each axis */
+  int *distance;      /* of each point, in nodes of the box */
+  int *point_at;      /* for each offset within reach, its point or -1 */
+  bool has_width_one; /* along all those axes, and is not aliased */
+  bool wraps;         /* some link of the rim leads to a node of this box */
+  bool aliased;       /* the grid is periodic and so small that two points may be one node */
+
+  struct StencilStore *store;
+  Buffer ghost_values;
+  Buffer rim_by_ghost;
+  Buffer plane_table; /* the planes' addresses on the stencil's side */
 } Stencil;
 
 static inline int stencil_terms(const StencilShape *shape) {
@@ -52,6 +65,10 @@ PetscErrorCode mat_create_stencil(MPI_Comm comm, MatType type, const StencilShap
 
 /* A's stencil, or NULL if A is held in another form. */
 Stencil *mat_stencil(Mat A);
+/* A term's plane on side `on`, or NULL if it has none. */
+static inline const double *stencil_plane_read(const Stencil *stencil, int term, Place on) {
+  return stencil->plane[term].bytes ? buffer_read(&stencil->plane[term], on) : NULL;
+}
 /* Gives a term's plane on side `on`, to write to; a term with none first gets one of zeros. */
 PetscErrorCode stencil_plane_update(Stencil *stencil, int term, Place on, double **plane);
 /* The same for a caller who will write every node's value. */

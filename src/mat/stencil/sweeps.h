@@ -1,9 +1,9 @@
-/* The stored form of a stencil's factors, (D + L) inverse(D) (D + U), and the solve with it. */
+/* The stored form of a stencil's factors, (D + L) inverse(D) (D + U). */
 #pragma once
 
-#include <stdbool.h>
+#include "device/device.h"
+#include "mat/stencil/factor.h"
 
-#define MAX_SWEEP_FIELDS 6
 #define MAX_SWEEP_POINTS 63
 
 /* One triangle. Each node has a block for each point, column by column, already multiplied by
@@ -11,16 +11,17 @@
 typedef struct {
   int points;
   int distance[MAX_SWEEP_POINTS]; /* in nodes; positive */
-  void *blocks;                   /* with room for three more values */
+  void *blocks;
 } Sweep;
 
-typedef struct {
+struct StencilFactor {
   int nodes;
   int fields;
   bool single;
+  bool needs_double; /* an earlier matrix did */
   double scale;
   Sweep forward; /* each node's blocks follow its inverse(D) over `scale` */
   Sweep backward;
-} Sweeps;
-
-void sweeps_solve(const Sweeps *sweeps, const double *b, double *x);
+  Buffer blocks;
+  Buffer work;
+};

@@ -43,7 +43,7 @@ KRILL_INLINE double field_or_zero(const int fields, const double *x, int f) {
           field_or_zero(fields, x, (f) + 2), field_or_zero(fields, x, (f) + 3)})
 
 /* Lanes past the last field hold the next column's values, and are never stored. */
-KRILL_INLINE void sweep_blocks(const bool forward, const bool single, const int fields, Stretch s) {
+KRILL_INLINE void sweep_blocks(const int fields, const bool forward, const bool single, Stretch s) {
   const void *values = s.sweep->blocks;
   const int quads = (fields + 3) / 4, block = fields * fields, nearest = s.sweep->points - 1;
   const ptrdiff_t step = forward ? 1 : -1, stride = (ptrdiff_t)(nearest + 1 + forward) * block;
@@ -56,24 +56,18 @@ KRILL_INLINE void sweep_blocks(const bool forward, const bool single, const int 
     ptrdiff_t at = n * stride;
     Quad sum[2] = {{0}}, other[2] = {{0}};
     if (forward) {
-      UNROLLED for (int g = 0; g < fields; g++) {
-        for (int q = 0; q < quads; q++)
-          sum[q] += QUAD_STORED(values, single, at + g * fields + 4 * q) * s.b[n * fields + g];
-      }
+      add_block_product(fields, values, single, at, 1, s.b + n * fields, sum);
+      stored_prefetch(values, single, at + FETCH_AHEAD);
       for (int q = 0; q < quads; q++)
         sum[q] *= s.scale;
-      stored_prefetch(values, single, at + FETCH_AHEAD);
     } else {
       for (int q = 0; q < quads; q++)
         sum[q] = FIELDS_FROM(4 * q, x);
     }
     at += (ptrdiff_t)(forward + s.first) * block;
     for (int p = s.first; p < nearest; p++, at += block) {
-      const double *far = x - step * fields * s.sweep->distance[p];
-      UNROLLED for (int g = 0; g < fields; g++) {
-        for (int q = 0; q < quads; q++)
-          sum[q] -= QUAD_STORED(values, single, at + g * fields + 4 * q) * far[g];
-      }
+      add_block_product(fields, values, single, at, -1, x - step * fields * s.sweep->distance[p],
+                        sum);
       stored_prefetch(values, single, at + step * FETCH_AHEAD);
     }
     stored_prefetch(values, single, at + step * FETCH_AHEAD);
@@ -82,62 +76,50 @@ KRILL_INLINE void sweep_blocks(const bool forward, const bool single, const int 
         const Quad column = QUAD_STORED(values, single, at + g * fields + 4 * q);
         if (g % 2 == 0)
           sum[q] -= column * last[g / 4][g % 4];
-        else if (g == 1)
-          other[q] = column * last[0][1];
         else
           other[q] += column * last[g / 4][g % 4];
       }
     }
     for (int q = 0; q < quads; q++)
       last[q] = sum[q] - other[q];
-    UNROLLED for (int f = 0; f < fields; f++) x[f] = last[f / 4][f % 4];
+    store_fields(fields, last, x);
   }
 }
 
 KRILL_INLINE void sweep_stretch(const bool forward, const bool single, int fields, Stretch s) {
   const int far = s.sweep->points - 1 - s.first;
-  if (fields == 1 && far == 1)
+  if (fields > 1)
+    UNROLL_BLOCK(sweep_blocks, fields, forward, single, s);
+  else if (far == 1)
     sweep_scalars(forward, single, 1, s);
-  else if (fields == 1 && far == 2)
+  else if (far == 2)
     sweep_scalars(forward, single, 2, s);
-  else if (fields == 1)
+  else
     sweep_scalars(forward, single, far, s);
-  else if (fields == 2)
-    sweep_blocks(forward, single, 2, s);
-  else if (fields == 3)
-    sweep_blocks(forward, single, 3, s);
-  else if (fields == 4)
-    sweep_blocks(forward, single, 4, s);
-  else if (fields == 5)
-    sweep_blocks(forward, single, 5, s);
-  else
-    sweep_blocks(forward, single, 6, s);
-}
-
-KRILL_VECTORIZED static void run_stretch(const Sweeps *sweeps, const Stretch *stretch) {
-  const bool forward = stretch->sweep == &sweeps->forward;
-  if (forward && sweeps->single)
-    sweep_stretch(true, true, sweeps->fields, *stretch);
-  else if (forward)
-    sweep_stretch(true, false, sweeps->fields, *stretch);
-  else if (sweeps->single)
-    sweep_stretch(false, true, sweeps->fields, *stretch);
-  else
-    sweep_stretch(false, false, sweeps->fields, *stretch);
 }
 
 /* A point comes into play once the sweep has gone as far as its distance. */
-static void run_sweep(const Sweeps *sweeps, const Sweep *sweep, const double *b, double *x) {
-  Stretch stretch = {
-      .sweep = sweep, .nodes = sweeps->nodes, .scale = sweeps->scale, .b = b, .x = x};
-  for (stretch.first = sweep->points - 1; stretch.first >= 0; stretch.first--) {
-    stretch.begin = stretch.end;
-    stretch.end = stretch.first ? sweep->distance[stretch.first - 1] : sweeps->nodes;
-    run_stretch(sweeps, &stretch);
+KRILL_INLINE void run_sweep(StencilFactor factor, const bool forward, const double *b, double *x) {
+  const Sweep *sweep = forward ? &factor->forward : &factor->backward;
+  Stretch s = {.sweep = sweep, .nodes = factor->nodes, .scale = factor->scale, .b = b, .x = x};
+  for (s.first = sweep->points - 1; s.first >= 0; s.first--) {
+    s.begin = s.end;
+    s.end = s.first ? sweep->distance[s.first - 1] : s.nodes;
+    if (factor->single)
+      sweep_stretch(forward, true, factor->fields, s);
+    else
+      sweep_stretch(forward, false, factor->fields, s);
   }
 }
 
-void sweeps_solve(const Sweeps *sweeps, const double *b, double *x) {
-  run_sweep(sweeps, &sweeps->forward, b, x);
-  run_sweep(sweeps, &sweeps->backward, b, x);
+KRILL_VECTORIZED static void run_sweeps(StencilFactor factor, const double *b, double *x) {
+  run_sweep(factor, true, b, x);
+  run_sweep(factor, false, b, x);
+}
+
+void stencil_factor_solve(StencilFactor factor, const double *b, double *x) {
+  const double bytes = (double)factor->blocks.bytes;
+  run_sweeps(factor, b, x);
+  log_work(ON_HOST, bytes / (factor->single ? 2 : 4),
+           bytes + 32.0 * factor->nodes * factor->fields);
 }

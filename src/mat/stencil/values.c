@@ -7,7 +7,7 @@ static __attribute__((noinline)) double *open_plane(Stencil *stencil, int term, 
   double *plane = NULL;
   if (value != 0 || stencil->plane[term].bytes)
     PetscCallAbort(PETSC_COMM_SELF, stencil_plane_update(stencil, term, ON_HOST, &plane));
-  stencil->inside->store->open[term] = plane;
+  stencil->store->open[term] = plane;
   return plane;
 }
 
@@ -23,8 +23,7 @@ static inline void set_term(Stencil *stencil, double *const *open, size_t term, 
 static int find_box_point(const Stencil *stencil, const int position[3], int distance, int guess) {
   const StencilShape *shape = &stencil->shape;
   for (int tried = 0, p = guess; tried < shape->points; tried++) {
-    if (stencil->inside->distance[p] == distance &&
-        box_holds(shape->size, position, shape->offset[p]))
+    if (stencil->distance[p] == distance && box_holds(shape->size, position, shape->offset[p]))
       return p;
     p = p + 1 < shape->points ? p + 1 : 0;
   }
@@ -43,8 +42,7 @@ static int find_rim_point(Stencil *stencil, int node, PetscInt target, int found
     if (found < 0)
       found = link[l].point;
     else if (!add)
-      set_term(stencil, stencil->inside->store->open, link[l].point * block + entry, node, 0,
-               false);
+      set_term(stencil, stencil->store->open, link[l].point * block + entry, node, 0, false);
   }
   return found;
 }
@@ -52,20 +50,19 @@ static int find_rim_point(Stencil *stencil, int node, PetscInt target, int found
 int stencil_set_row(Mat A, int row, int count, const PetscInt *column, const double *value,
                     bool add) {
   Stencil *stencil = A->data;
-  const int *size = stencil->shape.size;
   const int fields = stencil->shape.fields;
   const int node = fields == 1 ? row : row / fields;
-  const int line = node / size[0];
-  const int position[3] = {node % size[0], line % size[1], line / size[1]};
+  int position[3];
+  box_position(stencil->shape.size, node, position);
   const int first_entry = (row - node * fields) * fields;
-  double *const *open = stencil->inside->store->open;
+  double *const *open = stencil->store->open;
   PetscInt first_column = 0; /* of the node that `point` leads to */
   int point = -1;
   for (int n = 0; n < count; n++) {
     if (column[n] < 0 || column[n] >= A->columns.global)
       return n;
     if (point < 0 || column[n] < first_column || column[n] >= first_column + fields ||
-        stencil->inside->aliased) {
+        stencil->aliased) {
       const int g = fields == 1 ? 0 : (int)(column[n] % fields);
       first_column = column[n] - g;
       if (layout_owns(&A->columns, first_column)) {
@@ -75,7 +72,7 @@ int stencil_set_row(Mat A, int row, int count, const PetscInt *column, const dou
       } else {
         point = -1;
       }
-      if (point < 0 || stencil->inside->aliased)
+      if (point < 0 || stencil->aliased)
         point = find_rim_point(stencil, node, first_column / fields, point, first_entry + g, add);
       if (point < 0)
         return n;
@@ -102,7 +99,6 @@ KRILL_INLINE int set_by_position(const int axes, const bool one_field, const boo
                                  Stencil *stencil, const MatStencil *row, int count,
                                  const MatStencil *column, const double *value, bool add) {
   const StencilShape *shape = &stencil->shape;
-  const StencilInside *inside = stencil->inside;
   const PetscInt from[3] = {row->i, axes > 1 ? row->j : 0, axes > 2 ? row->k : 0};
   const size_t fields = one_field ? 1 : (size_t)shape->fields;
   const size_t f = one_field ? 0 : (size_t)row->c;
@@ -111,14 +107,14 @@ KRILL_INLINE int set_by_position(const int axes, const bool one_field, const boo
     if (axis >= axes)
       continue;
     const size_t local = (size_t)from[axis] - (size_t)shape->start[axis];
-    reach[axis] = careful ? (size_t)inside->reach[axis] : 1;
+    reach[axis] = careful ? (size_t)stencil->reach[axis] : 1;
     if (local >= (size_t)shape->size[axis] || f >= fields ||
         (!careful && (from[axis] == 0 || from[axis] == shape->grid_size[axis] - 1)))
       return 0;
     node = node * (size_t)shape->size[axis] + local;
   }
-  double *const *open = inside->store->open;
-  const int *point_at = inside->point_at;
+  double *const *open = stencil->store->open;
+  const int *point_at = stencil->point_at;
   for (int n = 0; n < count; n++) {
     const PetscInt to[3] = {column[n].i, axes > 1 ? column[n].j : 0, axes > 2 ? column[n].k : 0};
     const size_t g = one_field ? 0 : (size_t)column[n].c;
@@ -146,16 +142,16 @@ KRILL_INLINE int set_by_position(const int axes, const bool one_field, const boo
 static __attribute__((noinline)) int set_carefully(Stencil *stencil, const MatStencil *row,
                                                    int count, const MatStencil *column,
                                                    const double *value, bool add) {
-  if (stencil->inside->aliased || !stencil->nodes)
+  if (stencil->aliased || !stencil->nodes)
     return 0;
-  return set_by_position(stencil->inside->axes, stencil->shape.fields == 1, true, stencil, row,
-                         count, column, value, add);
+  return set_by_position(stencil->axes, stencil->shape.fields == 1, true, stencil, row, count,
+                         column, value, add);
 }
 
 int stencil_set_stencil_row(Mat A, const MatStencil *row, int count, const MatStencil *column,
                             const double *value, bool add) {
   Stencil *stencil = A->data;
-  const int axes = stencil->inside->has_width_one ? stencil->inside->axes : 0;
+  const int axes = stencil->has_width_one ? stencil->axes : 0;
   const bool one_field = stencil->shape.fields == 1;
   int n = 0;
   if (axes == 3 && one_field)

@@ -2,6 +2,7 @@
    pattern relax together if omega is 1 and there is no shift. */
 #include "ksp/pc/factor/factor.h"
 #include "ksp/pc/factor/pattern.h"
+#include "mat/format/blocks.h"
 #include "sys/options.h"
 
 enum { LARGEST_GROUP = 5 };
