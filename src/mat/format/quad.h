@@ -46,8 +46,8 @@ enum { LARGEST_UNROLLED_BLOCK = 6, BLOCK_PADDING = 3 };
 
 /* Adds `sign` times a block, held column by column from `at` on, times x. Lanes past the last field
    mean nothing. */
-KRILL_INLINE void add_block_product(const int n, const void *values, const bool single,
-                                    ptrdiff_t at, const int sign, const double *x, Quad sum[2]) {
+KRILL_INLINE void add_block_times(const int n, const void *values, const bool single, ptrdiff_t at,
+                                  const int sign, const double *x, Quad sum[2]) {
   UNROLLED for (int g = 0; g < n; g++) {
     for (int f = 0; f < n; f += 4)
       sum[f / 4] += (double)sign * QUAD_STORED(values, single, at + g * n + f) * x[g];
