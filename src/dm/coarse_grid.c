@@ -37,11 +37,11 @@ static void gather_shares(DM da, const PetscInt nodes[3], PetscInt *const count[
 /* A coarse node goes to the rank that owns the fine nodes around it. Without `gather`, shares merge
    only if one would be thinner than the stencil. */
 static PetscErrorCode create_coarse(DM da, const PetscInt nodes[3], bool gather, DM *coarse) {
-  PetscInt *count[3] = {NULL};
+  SCRATCH(PetscInt, counts, da->ranks[0] + da->ranks[1] + da->ranks[2]);
+  PetscInt *count[3] = {counts, counts + da->ranks[0], counts + da->ranks[0] + da->ranks[1]};
   for (int a = 0; a < 3; a++) {
     const double ratio = (double)PetscMax(nodes[a] - 1, 1) / (double)PetscMax(da->nodes[a] - 1, 1);
     PetscInt before = 0;
-    PetscCall(PetscMalloc1(da->ranks[a], &count[a]));
     for (int p = 0; p < da->ranks[a]; p++) {
       const PetscInt end = da->start[a][p + 1];
       const PetscInt coarse_end =
@@ -53,10 +53,7 @@ static PetscErrorCode create_coarse(DM da, const PetscInt nodes[3], bool gather,
   }
   if (gather)
     gather_shares(da, nodes, count);
-  PetscCall(dmda_create_like(da, nodes, (const PetscInt *const *)count, coarse));
-  for (int a = 0; a < 3; a++)
-    PetscCall(PetscFree(count[a]));
-  return PETSC_SUCCESS;
+  return dmda_create_like(da, nodes, count, coarse);
 }
 
 /* A periodic axis keeps its stencil's points apart. */
@@ -93,22 +90,18 @@ bool dmda_can_thin(DM da, int axis) {
 PetscErrorCode dmda_thin(DM da, const bool axis[3], double last_cell[3], DM *coarse,
                          Mat *interpolation) {
   PetscInt nodes[3];
-  double next_last_cell[3];
+  const double fine_last_cell[3] = {last_cell[0], last_cell[1], last_cell[2]};
   for (int a = 0; a < 3; a++) {
     const PetscInt cells = axis_cells(da, a, false);
     nodes[a] = da->nodes[a];
-    next_last_cell[a] = last_cell[a];
     if (!axis[a] || !dmda_can_thin(da, a))
       continue;
     /* An odd last cell stands alone if it is long, and else joins the two before it, so it stays
        between half and one and a half times the others. */
     const PetscInt fewer = (cells + (last_cell[a] >= 1)) / 2;
     nodes[a] -= cells - fewer;
-    next_last_cell[a] = ((double)(cells - 2 * fewer + 1) + last_cell[a]) / 2;
+    last_cell[a] = ((double)(cells - 2 * fewer + 1) + last_cell[a]) / 2;
   }
   PetscCall(create_coarse(da, nodes, true, coarse));
-  PetscCall(transfer_create(*coarse, da, last_cell, interpolation));
-  for (int a = 0; a < 3; a++)
-    last_cell[a] = next_last_cell[a];
-  return PETSC_SUCCESS;
+  return transfer_create(*coarse, da, fine_last_cell, interpolation);
 }

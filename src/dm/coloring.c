@@ -1,4 +1,4 @@
-#include "dm/coloring.h"
+/* Colouring a grid's nodes with as few colours as its stencil and its periods allow. */
 #include "dm/grid.h"
 
 /* Along an axis the tint rises by `step` from node to node. On a periodic axis the first `longer`
@@ -62,24 +62,28 @@ static int place_in_run(DM da, int axis, PetscInt position) {
                                        : (position - in_long_runs) % (longest - 1));
 }
 
-static PetscErrorCode create_coloring(DM da, Coloring *coloring) {
+PetscErrorCode dmda_need_coloring(DM da) {
+  if (da->coloring)
+    return PETSC_SUCCESS;
   const int as_box = longest_run(da, 0) * longest_run(da, 1) * longest_run(da, 2);
   int colors = da->stencil == DMDA_STENCIL_STAR ? 2 * da->width * da->dimension + 1 : as_box;
   Rhythm rhythm[3] = {{0, 0}, {0, 0}, {0, 0}};
-  bool *taken;
-  PetscCall(PetscCalloc1(4 * as_box, &taken));
+  SCRATCH_ZEROS(bool, taken, 4 * (size_t)as_box);
   for (; colors < as_box; colors++) {
     for (int tint = 0; tint < colors; tint++)
       taken[tint] = tint == 0;
     if (find_rhythms(da, colors, 0, taken, rhythm))
       break;
   }
-  coloring->colors = PetscMin(colors, as_box);
+  const int *size = da->ghosted.size;
+  PetscCall(PetscMalloc(
+      sizeof(Coloring) + sizeof(int) * size[0] + sizeof(int) * (size[1] + size[2]), &da->coloring));
+  da->coloring->colors = PetscMin(colors, as_box);
+  int *tint = da->coloring->tints;
   for (int axis = 0, weight = 1; axis < 3; weight *= longest_run(da, axis++)) {
-    PetscCall(PetscMalloc1(da->ghosted.size[axis], &coloring->tint[axis]));
-    for (int i = 0; i < da->ghosted.size[axis]; i++) {
+    da->coloring->tint[axis] = tint;
+    for (int i = 0; i < size[axis]; i++, tint++) {
       const PetscInt node = dmda_axis_image(da, axis, da->ghosted.start[axis] + i);
-      int *tint = &coloring->tint[axis][i];
       if (node < 0)
         *tint = -1;
       else if (colors < as_box)
@@ -89,29 +93,13 @@ static PetscErrorCode create_coloring(DM da, Coloring *coloring) {
         *tint = weight * place_in_run(da, axis, node);
     }
   }
-  return PetscFree(taken);
-}
-
-PetscErrorCode dmda_coloring(DM da, const Coloring **coloring) {
-  if (!da->cache->coloring) {
-    PetscCall(PetscNew(&da->cache->coloring));
-    PetscCall(create_coloring(da, da->cache->coloring));
-  }
-  *coloring = da->cache->coloring;
   return PETSC_SUCCESS;
-}
-
-PetscErrorCode coloring_destroy(DM dm) {
-  Coloring *coloring = dm->cache->coloring;
-  if (coloring)
-    PetscCall(PetscFree3(coloring->tint[0], coloring->tint[1], coloring->tint[2]));
-  return PetscFree(dm->cache->coloring);
 }
 
 PetscErrorCode DMCreateColoring(DM dm, ISColoringType type, ISColoring *coloring) {
   CHECK_GRID(dm);
-  const Coloring *nodes;
-  PetscCall(dmda_coloring(dm, &nodes));
+  PetscCall(dmda_need_coloring(dm));
+  const Coloring *nodes = dm->coloring;
   const PetscInt colors = nodes->colors * dm->fields;
   PetscCheck(colors <= IS_COLORING_MAX, dm->object.comm, PETSC_ERR_SUP,
              "The stencil needs %" PetscInt_FMT " colours, more than %d", colors, IS_COLORING_MAX);

@@ -13,8 +13,7 @@ struct Coordinates {
 PetscErrorCode coordinates_destroy(DM dm) {
   if (!dm->coordinates)
     return PETSC_SUCCESS;
-  PetscCall(VecDestroy(&dm->coordinates->global));
-  PetscCall(VecDestroy(&dm->coordinates->local));
+  PetscCall(DESTROY_ALL(&dm->coordinates->global, &dm->coordinates->local));
   return PetscFree(dm->coordinates);
 }
 
@@ -41,22 +40,6 @@ bool coordinates_uniform(DM da, double origin[3], double spacing[3]) {
          (set->has_formula && (!set->global || set->global->object.state == set->formula_state));
 }
 
-static PetscErrorCode evaluate_formula(DM da) {
-  struct Coordinates *set = da->coordinates;
-  DM coordinate_dm;
-  PetscCall(DMGetCoordinateDM(da, &coordinate_dm));
-  PetscCall(DMCreateGlobalVector(coordinate_dm, &set->global));
-  double *value = vec_write(set->global, ON_HOST);
-  for (int n = 0; n < box_nodes(&da->owned); n++) {
-    PetscInt at[3];
-    box_position(&da->owned, n, at);
-    for (int axis = 0; axis < da->dimension; axis++)
-      *value++ = set->origin[axis] + (double)at[axis] * set->spacing[axis];
-  }
-  set->formula_state = set->global->object.state;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode DMDASetUniformCoordinates(DM da, PetscReal xmin, PetscReal xmax, PetscReal ymin,
                                          PetscReal ymax, PetscReal zmin, PetscReal zmax) {
   CHECK_GRID(da);
@@ -74,14 +57,10 @@ PetscErrorCode DMDASetUniformCoordinates(DM da, PetscReal xmin, PetscReal xmax, 
 PetscErrorCode DMGetCoordinateDM(DM dm, DM *coordinate_dm) {
   CHECK_GRID(dm);
   CHECK_POINTER(coordinate_dm);
-  if (!dm->cache->coordinate_dm)
-    PetscCall(dmda_create_bare(dm, dm->dimension, &dm->cache->coordinate_dm));
-  *coordinate_dm = dm->cache->coordinate_dm;
+  if (!dm->coordinate_dm)
+    PetscCall(dmda_create_bare(dm, dm->dimension, &dm->coordinate_dm));
+  *coordinate_dm = dm->coordinate_dm;
   return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMGetCoordinateDim(DM dm, PetscInt *dimension) {
-  return DMGetDimension(dm, dimension);
 }
 
 static PetscErrorCode set_coordinates(DM dm, Vec coordinates, bool is_local) {
@@ -103,15 +82,33 @@ PetscErrorCode DMSetCoordinatesLocal(DM dm, Vec local) {
   return set_coordinates(dm, local, true);
 }
 
+static PetscErrorCode create_vector(DM da, Vec *global) {
+  DM coordinate_dm;
+  PetscCall(DMGetCoordinateDM(da, &coordinate_dm));
+  return DMCreateGlobalVector(coordinate_dm, global);
+}
+
+static void evaluate_formula(DM da, struct Coordinates *set) {
+  double *value = vec_write(set->global, ON_HOST);
+  for (int n = 0; n < box_nodes(&da->owned); n++) {
+    PetscInt at[3];
+    box_position(&da->owned, n, at);
+    for (int axis = 0; axis < da->dimension; axis++)
+      *value++ = set->origin[axis] + (double)at[axis] * set->spacing[axis];
+  }
+  set->formula_state = set->global->object.state;
+}
+
 PetscErrorCode DMGetCoordinates(DM dm, Vec *global) {
   CHECK_OBJECT(dm, dm_class);
   CHECK_POINTER(global);
   struct Coordinates *set = dm->coordinates;
-  if (set && !set->global && set->has_formula)
-    PetscCall(evaluate_formula(dm));
   if (set && !set->global) {
-    PetscCall(DMCreateGlobalVector(dm->cache->coordinate_dm, &set->global));
-    PetscCall(DMLocalToGlobal(dm->cache->coordinate_dm, set->local, INSERT_VALUES, set->global));
+    PetscCall(create_vector(dm, &set->global));
+    if (set->has_formula)
+      evaluate_formula(dm, set);
+    else
+      PetscCall(DMLocalToGlobal(dm->coordinate_dm, set->local, INSERT_VALUES, set->global));
   }
   *global = set ? set->global : NULL;
   return PETSC_SUCCESS;
@@ -123,8 +120,8 @@ PetscErrorCode DMGetCoordinatesLocal(DM dm, Vec *local) {
   PetscCall(DMGetCoordinates(dm, &global));
   struct Coordinates *set = dm->coordinates;
   if (set && !set->local) {
-    PetscCall(DMCreateLocalVector(dm->cache->coordinate_dm, &set->local));
-    PetscCall(DMGlobalToLocal(dm->cache->coordinate_dm, global, INSERT_VALUES, set->local));
+    PetscCall(DMCreateLocalVector(dm->coordinate_dm, &set->local));
+    PetscCall(DMGlobalToLocal(dm->coordinate_dm, global, INSERT_VALUES, set->local));
   }
   *local = set ? set->local : NULL;
   return PETSC_SUCCESS;
@@ -140,13 +137,13 @@ static PetscErrorCode owned_coordinates(DM da, Vec *global) {
 PetscErrorCode DMDAGetCoordinateArray(DM da, void *array) {
   Vec global;
   PetscCall(owned_coordinates(da, &global));
-  return DMDAVecGetArray(da->cache->coordinate_dm, global, array);
+  return DMDAVecGetArray(da->coordinate_dm, global, array);
 }
 
 PetscErrorCode DMDARestoreCoordinateArray(DM da, void *array) {
   Vec global;
   PetscCall(owned_coordinates(da, &global));
-  return DMDAVecRestoreArray(da->cache->coordinate_dm, global, array);
+  return DMDAVecRestoreArray(da->coordinate_dm, global, array);
 }
 
 PetscErrorCode DMGetLocalBoundingBox(DM dm, PetscReal least[], PetscReal greatest[]) {
@@ -186,43 +183,37 @@ PetscErrorCode DMGetBoundingBox(DM dm, PetscReal least[], PetscReal greatest[]) 
   return PETSC_SUCCESS;
 }
 
-/* The node of `from` on one side of node i of `to`, and its weight in a linear interpolation. Ends
-   extrapolate: coordinates jump at a periodic boundary, so the usual interpolation will not do. */
-static double side_weight(DM from, DM to, int axis, int i, int side, PetscInt *node) {
-  double first;
-  double step;
-  dmda_axis_overlay(from, to, axis, &first, &step);
-  const double at = first + step * (double)(to->owned.start[axis] + i);
-  const double left = PetscClipInterval(floor(at), 0, (double)from->nodes[axis] - 2);
-  *node = PetscMin((PetscInt)left + side, from->nodes[axis] - 1);
-  return side ? at - left : 1 - (at - left);
-}
-
-/* Adds to `sum` the part that comes from one corner of the cells around the nodes of `to`. */
-static PetscErrorCode add_corner(DM from, DM to, int corner, const double *given, double *sum) {
-  const int *size = to->owned.size;
-  const int nodes = box_nodes(&to->owned);
+/* Linear, and it extrapolates at the ends: coordinates jump at a periodic boundary, so the usual
+   interpolation will not do. */
+static PetscErrorCode interpolate(DM from, DM to, const double *given, double *sum) {
+  const Overlay overlay = dmda_overlay(to, from);
   const int width = to->dimension;
-  PetscInt *source[3];
-  double *weight[3];
+  Box box;
   for (int axis = 0; axis < 3; axis++) {
-    PetscCall(PetscMalloc2(size[axis], &source[axis], size[axis], &weight[axis]));
-    for (int i = 0; i < size[axis]; i++)
-      weight[axis][i] = side_weight(from, to, axis, i, corner >> axis & 1, &source[axis][i]);
+    const double first = overlay.first[axis] + overlay.step[axis] * (double)to->owned.start[axis];
+    box.start[axis] = PetscMax(PetscMin((PetscInt)first, from->nodes[axis] - 2), 0);
+    const double end = fmax(first, 0) + overlay.step[axis] * to->owned.size[axis] + 2;
+    box.size[axis] = (int)(PetscMin((PetscInt)end, from->nodes[axis]) - box.start[axis]);
   }
   Halo halo;
-  double *value;
-  PetscCall(dmda_sample_halo(from, size, source, width, &halo));
-  PetscCall(PetscMalloc1((size_t)nodes * width, &value));
+  SCRATCH(double, value, (size_t)box_nodes(&box) * width);
+  PetscCall(dmda_sample_halo(from, from, NULL, &box, width, &halo));
   PetscCall(halo_move(halo, HALO_TO_COPIES, width * sizeof *value, given, value));
-  for (int n = 0; n < nodes * width; n++) {
-    const int line = n / width / size[0];
-    sum[n] += weight[0][n / width % size[0]] * weight[1][line % size[1]] *
-              weight[2][line / size[1]] * value[n];
+  for (int n = 0; n < box_nodes(&to->owned); n++, sum += width) {
+    for (int corner = 0; corner < 1 << width; corner++) {
+      PetscInt node[3];
+      double weight = 1;
+      box_position(&to->owned, n, node);
+      for (int axis = 0; axis < width; axis++) {
+        const double at = overlay.first[axis] + overlay.step[axis] * (double)node[axis];
+        const PetscInt left = PetscMax(PetscMin((PetscInt)at, from->nodes[axis] - 2), 0);
+        node[axis] = PetscMin(left + (corner >> axis & 1), from->nodes[axis] - 1);
+        weight *= corner >> axis & 1 ? at - (double)left : 1 - (at - (double)left);
+      }
+      for (int axis = 0; axis < width; axis++)
+        sum[axis] += weight * value[box_index(&box, node) * width + axis];
+    }
   }
-  for (int axis = 0; axis < 3; axis++)
-    PetscCall(PetscFree2(source[axis], weight[axis]));
-  PetscCall(PetscFree(value));
   return halo_destroy(&halo);
 }
 
@@ -234,23 +225,17 @@ PetscErrorCode coordinates_inherit(DM from, DM to) {
   if (from->coordinates->global)
     PetscCall(comm_any(from->object.comm, &irregular));
   if (!irregular) {
+    const Overlay overlay = dmda_overlay(to, from);
     for (int axis = 0; axis < from->dimension; axis++) {
-      double first;
-      double step;
-      dmda_axis_overlay(from, to, axis, &first, &step);
-      made.origin[axis] += first * made.spacing[axis];
-      made.spacing[axis] *= step;
+      made.origin[axis] += overlay.first[axis] * made.spacing[axis];
+      made.spacing[axis] *= overlay.step[axis];
     }
     made.has_formula = true;
     return replace(to, made);
   }
   Vec given;
-  DM coordinate_dm;
   PetscCall(DMGetCoordinates(from, &given));
-  PetscCall(DMGetCoordinateDM(to, &coordinate_dm));
-  PetscCall(DMCreateGlobalVector(coordinate_dm, &made.global));
-  for (int corner = 0; corner < 1 << from->dimension; corner++)
-    PetscCall(
-        add_corner(from, to, corner, vec_read(given, ON_HOST), vec_update(made.global, ON_HOST)));
+  PetscCall(create_vector(to, &made.global));
+  PetscCall(interpolate(from, to, vec_read(given, ON_HOST), vec_update(made.global, ON_HOST)));
   return replace(to, made);
 }

@@ -1,71 +1,63 @@
 /* A Jacobian by coloured differences of a callback. For one field at a time, the callback runs once
    for each colour; then one pass turns those results into that field's planes of the stencil. */
-#include "dm/coloring.h"
-#include "dm/difference_loops.h"
 #include "dm/grid.h"
-#include "mat/stencil/stencil.h"
-#include <string.h>
 
-/* What a grid keeps from one Jacobian to the next. */
-struct DifferenceWork {
-  int *by_tint;    /* the ghosted box's x positions, grouped by tint */
-  int *tint_start; /* where each group starts */
-  int largest_group;
-  double *saved; /* the perturbed unknowns' values: that many for each line */
-  Vec *result;   /* for each colour */
-  const double **line;
+/* The grid keeps this memory from one Jacobian to the next. */
+typedef struct {
+  int *first;  /* for each tint, its first x position in the ghosted box; and for each position, */
+  int *next;   /* the next with its tint */
+  Vec *result; /* for each colour */
+  const double **values; /* of the results, twice over, since tints add modulo the colours */
   double *change;
   double *scale;
   uint64_t *nonzero;
   double **plane; /* for each stencil point and field; NULL while the term has been zero */
-};
+} Work;
 
 typedef struct {
   DM da;
-  const Coloring *coloring;
-  struct DifferenceWork *work;
+  Work *work;
   const GridFunction *function;
   KrillPointStep step;
-  const Box *box; /* of the function's argument */
-  Vec original;   /* the argument, unperturbed */
+  Vec original; /* the function's argument, unperturbed */
   Vec shifted;
   Vec ghosted; /* x as a local vector, if that is needed */
   Vec base;    /* F(x), unless the caller gave it */
-  int color;   /* what is perturbed now */
+  int color;   /* what is perturbed now; negative for nothing */
   int field;
   bool checked;
   bool scribbles; /* the function writes to its argument */
 } Differences;
 
-PetscErrorCode difference_work_destroy(DM dm) {
-  struct DifferenceWork *work = dm->cache->difference_work;
-  if (work) {
-    PetscCall(PetscFree4(work->by_tint, work->tint_start, work->result, work->line));
-    PetscCall(PetscFree5(work->saved, work->change, work->scale, work->nonzero, work->plane));
-  }
-  return PetscFree(dm->cache->difference_work);
+static PetscErrorCode destroy_work(void *data) {
+  SCOPED Work *work = data;
+  PetscCall(PetscFree4(work->first, work->next, work->result, work->values));
+  return PetscFree4(work->change, work->scale, work->nonzero, work->plane);
 }
 
-static PetscErrorCode create_work(DM da, const Coloring *coloring, int points) {
-  const int colors = coloring->colors;
+static PetscErrorCode find_work(DM da, int points, Work **found) {
+  *found = object_attached(da, "differences");
+  if (*found)
+    return PETSC_SUCCESS;
+  PetscCall(dmda_need_coloring(da));
+  PetscCall(PetscNew(found));
+  Work *work = *found;
+  const int colors = da->coloring->colors;
   const int length = da->ghosted.size[0];
-  PetscCall(PetscNew(&da->cache->difference_work));
-  struct DifferenceWork *work = da->cache->difference_work;
-  PetscCall(PetscCalloc4(length, &work->by_tint, colors + 1, &work->tint_start, colors,
-                         &work->result, 2 * colors, &work->line));
+  PetscCall(PetscCalloc4(colors, &work->first, length, &work->next, colors, &work->result,
+                         2 * colors, &work->values));
   PetscCall(PetscMalloc4(length * da->fields, &work->change, length, &work->scale, da->fields,
                          &work->nonzero, points * da->fields, &work->plane));
-  int listed = 0;
-  for (int tint = 0; tint < colors; tint++) {
-    for (int i = 0; i < length; i++) {
-      if (coloring->tint[0][i] == tint)
-        work->by_tint[listed++] = i;
+  for (int tint = 0; tint < colors; tint++)
+    work->first[tint] = length;
+  for (int i = length - 1; i >= 0; i--) {
+    const int tint = da->coloring->tint[0][i];
+    if (tint >= 0) {
+      work->next[i] = work->first[tint];
+      work->first[tint] = i;
     }
-    work->tint_start[tint + 1] = listed;
-    work->largest_group = PetscMax(work->largest_group, listed - work->tint_start[tint]);
   }
-  return PetscMalloc1(work->largest_group * da->ghosted.size[1] * da->ghosted.size[2],
-                      &work->saved);
+  return object_attach(da, "differences", work, destroy_work);
 }
 
 PetscErrorCode differencing_step(const Differencing *differencing, Vec x, KrillPointStep *step) {
@@ -77,71 +69,50 @@ PetscErrorCode differencing_step(const Differencing *differencing, Vec x, KrillP
   return PETSC_SUCCESS;
 }
 
-/* Visits one unknown of each node of a tint in a line: to perturb it, keeping its value in `saved`,
-   or to put that back. */
-static void shift_line(const Differences *d, int tint, bool perturb, double *values,
-                       double *saved) {
+/* Moves the perturbation to another colour and field in one pass. */
+static void shift(Differences *d, int color, int field) {
+  const Box *ghosted = &d->da->ghosted;
+  const Box box = d->function->is_local ? *ghosted : d->da->owned;
+  const Coloring *coloring = d->da->coloring;
   const KrillPointStep step = d->step;
   const ptrdiff_t fields = d->da->fields;
-  const int length = d->box->size[0];
-  const int margin = (int)(d->box->start[0] - d->da->ghosted.start[0]);
-  const int *end = d->work->by_tint + d->work->tint_start[tint + 1];
-  for (const int *at = d->work->by_tint + d->work->tint_start[tint]; at < end; at++, saved++) {
-    const int i = *at - margin;
-    if (i < 0 || i >= length)
-      continue;
-    double *value = &values[i * fields];
-    __builtin_prefetch(value + length * fields);
-    if (perturb)
-      *saved = *value;
-    *value = perturb ? *saved + KrillPointStepAt_(&step, *saved) : *saved;
-  }
-}
-
-/* Moves the perturbation to another colour and field in one pass; a negative colour ends it. */
-static void shift(Differences *d, int color, int field) {
-  const Box *box = d->box;
-  const Box *ghosted = &d->da->ghosted;
-  const int colors = d->coloring->colors;
-  const int *tint_y = d->coloring->tint[1] + (box->start[1] - ghosted->start[1]);
-  const int *tint_z = d->coloring->tint[2] + (box->start[2] - ghosted->start[2]);
+  const int margin = (int)(box.start[0] - ghosted->start[0]);
+  const double *original = vec_read(d->original, ON_HOST);
   double *shifted = vec_update(d->shifted, ON_HOST);
-  for (ptrdiff_t line = 0; box->size[0] > 0 && line < (ptrdiff_t)box->size[1] * box->size[2];
-       line++) {
-    const int y = tint_y[line % box->size[1]];
-    const int z = tint_z[line / box->size[1]];
-    if (y < 0 || z < 0)
-      continue;
-    double *values = shifted + line * box->size[0] * d->da->fields;
-    double *saved = d->work->saved + line * d->work->largest_group;
-    if (d->color >= 0)
-      shift_line(d, (2 * colors + d->color - y - z) % colors, false, values + d->field, saved);
-    if (color >= 0)
-      shift_line(d, (2 * colors + color - y - z) % colors, true, values + field, saved);
+  for (int line = 0; box.size[0] > 0 && line < box.size[1] * box.size[2]; line++) {
+    const int y = coloring->tint[1][box.start[1] - ghosted->start[1] + line % box.size[1]];
+    const int z = coloring->tint[2][box.start[2] - ghosted->start[2] + line / box.size[1]];
+    for (int perturbs = d->color < 0; perturbs <= (color >= 0) && y >= 0 && z >= 0; perturbs++) {
+      const int tint =
+          (2 * coloring->colors + (perturbs ? color : d->color) - y - z) % coloring->colors;
+      const ptrdiff_t start =
+          (line * box.size[0] - margin) * fields + (perturbs ? field : d->field);
+      for (int i = d->work->first[tint]; i < margin + box.size[0]; i = d->work->next[i]) {
+        if (i < margin)
+          continue;
+        const double value = original[start + i * fields];
+        shifted[start + i * fields] = perturbs ? value + KrillPointStepAt_(&step, value) : value;
+      }
+    }
   }
   d->color = color;
   d->field = field;
 }
 
-static size_t argument_bytes(const Differences *d) {
-  return (size_t)d->original->layout.local * sizeof(double);
-}
-
 static void copy_original(Differences *d) {
   memory_copy(ON_HOST, vec_write(d->shifted, ON_HOST), ON_HOST, vec_read(d->original, ON_HOST),
-              argument_bytes(d));
+              d->original->layout.local * sizeof(double));
   d->color = -1;
 }
 
-/* A callback may use its local array as scratch space; the first evaluation shows if this one does.
- */
+/* A callback may use its local array as scratch space; the first evaluation shows if it does. */
 static PetscErrorCode evaluate(Differences *d, int color, int field, Vec result) {
   shift(d, color, field);
   PetscCall(d->function->evaluate(d->function->context, d->shifted, result));
-  if (!d->checked && argument_bytes(d) > 0) {
+  if (!d->checked && d->original->layout.local > 0) {
     shift(d, -1, 0);
     d->scribbles = memcmp(vec_read(d->shifted, ON_HOST), vec_read(d->original, ON_HOST),
-                          argument_bytes(d)) != 0;
+                          d->original->layout.local * sizeof(double)) != 0;
   }
   d->checked = true;
   if (d->scribbles)
@@ -149,84 +120,65 @@ static PetscErrorCode evaluate(Differences *d, int color, int field, Vec result)
   return PETSC_SUCCESS;
 }
 
-/* The owned positions on an axis whose neighbour at `offset` is a node that no other offset stands
-   for. So a reflected node counts where it really lies, and one on a short periodic axis once. */
-static void reaching_range(DM da, int axis, int offset, int *first, int *end) {
-  const PetscInt nodes = da->nodes[axis];
-  const PetscInt start = da->owned.start[axis];
-  const int size = da->owned.size[axis];
-  if (da->boundary[axis] == DM_BOUNDARY_PERIODIC) {
-    *first = 0;
-    *end = offset >= -(nodes - 1) / 2 && offset <= nodes / 2 ? size : 0;
-  } else {
-    *first = (int)PetscClipInterval(-offset - start, 0, size);
-    *end = (int)PetscClipInterval(nodes - offset - start, *first, size);
-  }
-}
-
-/* Finds, for one line of nodes and one stencil point, how the results changed and the scale that
-   turns a change into a derivative. Both are set for *first <= i < *end. */
-static void differentiate_line(const Differences *d, const double *base, int field, int line,
-                               const int offset[3], int *first, int *end) {
+/* Aims `line` at its nodes' neighbours at `offset`, where no other offset stands for those. So a
+   reflected node counts where it really lies, and one on a short periodic axis once. */
+static void aim_line(const Differences *d, const int offset[3], int field, DifferenceLine *line) {
   DM da = d->da;
-  struct DifferenceWork *work = d->work;
-  const int colors = d->coloring->colors;
-  const int index[3] = {0, line % da->owned.size[1], line / da->owned.size[1]};
   PetscInt neighbor[3];
   int tint = 0;
-  bool reaches = true;
+  box_position(&da->owned, (int)line->node, neighbor);
+  line->first = line->end = 0;
   for (int axis = 2; axis >= 0; axis--) {
-    reaching_range(da, axis, offset[axis], first, end);
-    neighbor[axis] = da->owned.start[axis] + index[axis] + offset[axis];
-    reaches = reaches && (axis == 0 || (index[axis] >= *first && index[axis] < *end));
-    if (reaches && axis > 0)
-      tint += d->coloring->tint[axis][neighbor[axis] - da->ghosted.start[axis]];
+    const PetscInt nodes = da->nodes[axis];
+    const bool periodic = da->boundary[axis] == DM_BOUNDARY_PERIODIC;
+    const PetscInt at = neighbor[axis] += offset[axis];
+    if (periodic ? offset[axis] < -(nodes - 1) / 2 || offset[axis] > nodes / 2
+                 : axis > 0 && (at < 0 || at >= nodes))
+      return;
+    line->tint = da->coloring->tint[axis] + (at - da->ghosted.start[axis]);
+    tint += axis > 0 ? *line->tint : 0;
   }
-  if (!reaches)
-    *end = *first;
-  const ptrdiff_t skip = (ptrdiff_t)line * da->owned.size[0] * da->fields;
-  for (int color = 0; color < colors; color++)
-    work->line[colors + color] = work->line[color] = vec_read(work->result[color], ON_HOST) + skip;
-  difference_line(da->fields, *first, *end, work->line + tint % colors,
-                  d->coloring->tint[0] + (neighbor[0] - da->ghosted.start[0]), base + skip,
-                  work->change, work->nonzero);
-  if (!d->step.by_entry)
-    return;
-  const double *x = vec_read(d->ghosted, ON_HOST);
+  const bool periodic = da->boundary[0] == DM_BOUNDARY_PERIODIC;
+  line->first = periodic ? 0 : (int)PetscClipInterval(-neighbor[0], 0, line->length);
+  line->end = periodic
+                  ? line->length
+                  : (int)PetscClipInterval(da->nodes[0] - neighbor[0], line->first, line->length);
+  line->shifted = d->work->values + tint % da->coloring->colors;
+  const double *x = d->step.by_entry ? vec_read(d->ghosted, ON_HOST) : NULL;
   const ptrdiff_t node = box_index(&da->ghosted, neighbor);
-  for (int i = *first; i < *end; i++)
-    work->scale[i] = 1 / KrillPointStepAt_(&d->step, x[(node + i) * da->fields + field]);
+  for (int i = line->first; x && i < line->end; i++)
+    d->work->scale[i] = 1 / KrillPointStepAt_(&d->step, x[(node + i) * da->fields + field]);
 }
 
-/* Writes the derivatives with respect to one field. A term gets its plane with its first nonzero.
- */
-static PetscErrorCode write_planes(const Differences *d, const double *base, int field,
-                                   Stencil *stencil) {
-  struct DifferenceWork *work = d->work;
+/* Writes the derivatives with respect to one field. A term's first nonzero gives it a plane. */
+static PetscErrorCode write_planes(const Differences *d, Vec base, int field, Stencil *stencil) {
+  Work *work = d->work;
   const int fields = d->da->fields;
-  const int *size = d->da->owned.size;
+  const int colors = d->da->coloring->colors;
   const int points = stencil->shape.points;
+  DifferenceLine line = {fields,
+                         .length = d->da->owned.size[0],
+                         .base = vec_read(base, ON_HOST),
+                         .scale = work->scale,
+                         .change = work->change,
+                         .nonzero = work->nonzero};
+  for (int color = 0; color < 2 * colors; color++)
+    work->values[color] = vec_read(work->result[color % colors], ON_HOST);
   PetscCall(PetscArrayzero(work->plane, points * fields));
-  for (int i = 0; i < size[0]; i++)
+  for (int i = 0; i < line.length; i++)
     work->scale[i] = 1 / d->step.size;
-  for (int line = 0; size[0] > 0 && line < size[1] * size[2]; line++) {
+  for (; line.node < stencil->nodes; line.node += line.length) {
     for (int point = 0; point < points; point++) {
-      int first;
-      int end;
-      differentiate_line(d, base, field, line, stencil->shape.offset[point], &first, &end);
+      line.plane = work->plane + (ptrdiff_t)point * fields;
+      aim_line(d, stencil->shape.offset[point], field, &line);
+      difference_line(&line);
       for (int f = 0; f < fields; f++) {
-        double **plane = &work->plane[point * fields + f];
-        if (!*plane && work->nonzero[f]) {
-          PetscCall(
-              stencil_plane_write(stencil, (point * fields + f) * fields + field, ON_HOST, plane));
-          PetscCall(PetscArrayzero(*plane, line * size[0]));
-        }
-        if (!*plane)
+        if (line.plane[f] || !work->nonzero[f])
           continue;
-        double *values = *plane + (ptrdiff_t)line * size[0];
-        memset(values, 0, (size_t)first * sizeof *values);
-        difference_store(fields, first, end, work->change + f, work->scale, values);
-        memset(values + end, 0, (size_t)(size[0] - end) * sizeof *values);
+        PetscCall(stencil_plane_write(stencil, stencil_term(stencil, point, f, field), ON_HOST,
+                                      &line.plane[f]));
+        PetscCall(PetscArrayzero(line.plane[f], line.node));
+        difference_line(&line);
       }
     }
   }
@@ -234,40 +186,23 @@ static PetscErrorCode write_planes(const Differences *d, const double *base, int
     if (!work->plane[row])
       stencil_plane_drop(stencil, row * fields + field);
   }
-  const double entries = (double)box_nodes(&d->da->owned) * fields;
-  log_work(ON_HOST, 2 * entries * points, 8 * entries * (d->coloring->colors + 1 + points));
+  const double entries = (double)stencil->nodes * fields;
+  log_work(ON_HOST, 2 * entries * points, 8 * entries * (colors + 1 + points));
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode differentiate(Differences *d, Vec x, Vec f, Stencil *stencil) {
-  DM da = d->da;
-  const bool is_local = d->function->is_local;
-  if (is_local || d->step.by_entry) {
-    PetscCall(DMGetLocalVector(da, &d->ghosted));
-    PetscCall(DMGlobalToLocal(da, x, INSERT_VALUES, d->ghosted));
+static void give_back(Differences *d) {
+  for (int color = 0; d->work && color < d->da->coloring->colors; color++) {
+    if (d->work->result[color])
+      (void)DMRestoreGlobalVector(d->da, &d->work->result[color]);
   }
-  d->box = is_local ? &da->ghosted : &da->owned;
-  d->original = is_local ? d->ghosted : x;
-  PetscCall(is_local ? DMGetLocalVector(da, &d->shifted) : DMGetGlobalVector(da, &d->shifted));
-  copy_original(d);
-  if (!f) {
-    PetscCall(DMGetGlobalVector(da, &d->base));
-    PetscCall(evaluate(d, -1, 0, d->base));
-  }
-  for (int color = 0; color < d->coloring->colors; color++)
-    PetscCall(DMGetGlobalVector(da, &d->work->result[color]));
-  for (int field = 0; field < da->fields; field++) {
-    for (int color = 0; color < d->coloring->colors; color++)
-      PetscCall(evaluate(d, color, field, d->work->result[color]));
-    PetscCall(write_planes(d, vec_read(f ? f : d->base, ON_HOST), field, stencil));
-  }
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode give_back(DM da, bool is_local, Vec *vector) {
-  if (!*vector)
-    return PETSC_SUCCESS;
-  return is_local ? DMRestoreLocalVector(da, vector) : DMRestoreGlobalVector(da, vector);
+  if (d->base)
+    (void)DMRestoreGlobalVector(d->da, &d->base);
+  if (d->shifted)
+    (void)(d->function->is_local ? DMRestoreLocalVector : DMRestoreGlobalVector)(d->da,
+                                                                                 &d->shifted);
+  if (d->ghosted)
+    (void)DMRestoreLocalVector(d->da, &d->ghosted);
 }
 
 PetscErrorCode dmda_difference_jacobian(DM da, const GridFunction *function,
@@ -277,23 +212,29 @@ PetscErrorCode dmda_difference_jacobian(DM da, const GridFunction *function,
   CHECK_GRID_VEC(da, x, false);
   if (f)
     CHECK_GRID_VEC(da, f, false);
-  Differences d = {.da = da, .function = function};
-  Mat planes;
+  TEMPORARY(Mat, planes);
+  SCOPED_BY(give_back) Differences d = {.da = da, .function = function};
   PetscCall(dmda_jacobian_begin(da, J, &planes));
-  PetscCall(dmda_coloring(da, &d.coloring));
-  if (!da->cache->difference_work)
-    PetscCall(create_work(da, d.coloring, mat_stencil(planes)->shape.points));
-  d.work = da->cache->difference_work;
+  PetscCall(find_work(da, mat_stencil(planes)->shape.points, &d.work));
   PetscCall(differencing_step(differencing, x, &d.step));
-
-  const PetscErrorCode error = differentiate(&d, x, f, mat_stencil(planes));
-  for (int color = 0; color < d.coloring->colors; color++)
-    PetscCall(give_back(da, false, &d.work->result[color]));
-  PetscCall(give_back(da, false, &d.base));
-  PetscCall(give_back(da, function->is_local, &d.shifted));
-  PetscCall(give_back(da, true, &d.ghosted));
-  if (error && planes != J)
-    PetscCall(MatDestroy(&planes));
-  PetscCall(error);
-  return dmda_jacobian_end(J, &planes);
+  if (function->is_local || d.step.by_entry) {
+    PetscCall(DMGetLocalVector(da, &d.ghosted));
+    PetscCall(DMGlobalToLocal(da, x, INSERT_VALUES, d.ghosted));
+  }
+  d.original = function->is_local ? d.ghosted : x;
+  PetscCall((function->is_local ? DMGetLocalVector : DMGetGlobalVector)(da, &d.shifted));
+  copy_original(&d);
+  if (!f) {
+    PetscCall(DMGetGlobalVector(da, &d.base));
+    PetscCall(evaluate(&d, -1, 0, d.base));
+  }
+  for (int field = 0; field < da->fields; field++) {
+    for (int color = 0; color < da->coloring->colors; color++) {
+      if (field == 0)
+        PetscCall(DMGetGlobalVector(da, &d.work->result[color]));
+      PetscCall(evaluate(&d, color, field, d.work->result[color]));
+    }
+    PetscCall(write_planes(&d, f ? f : d.base, field, mat_stencil(planes)));
+  }
+  return dmda_jacobian_end(J, planes);
 }

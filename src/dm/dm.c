@@ -6,17 +6,31 @@
 const char *const DMBoundaryTypes[] = {"NONE",  "GHOSTED",        "MIRROR",       "PERIODIC",
                                        "TWIST", "DMBoundaryType", "DM_BOUNDARY_", NULL};
 
-struct Callbacks {
-  int references;
-  uint64_t author; /* the id of the DM that may edit it in place */
-  max_align_t data[];
-};
+static PetscErrorCode shared_drop(Shared *shared) {
+  if (!shared || --shared->references > 0)
+    return PETSC_SUCCESS;
+  PetscCall(DESTROY_ALL(&shared->held[0], &shared->held[1]));
+  return PetscFree(shared);
+}
 
-static PetscErrorCode callbacks_drop(struct Callbacks **callbacks) {
-  if (*callbacks && --(*callbacks)->references == 0)
-    PetscCall(PetscFree(*callbacks));
-  *callbacks = NULL;
-  return PETSC_SUCCESS;
+Shared *shared_again(Shared *shared) {
+  if (shared)
+    shared->references++;
+  return shared;
+}
+
+PetscErrorCode shared_edit(DM dm, size_t bytes, Shared **shared) {
+  Shared *old = *shared;
+  if (old && old->author == dm->object.id)
+    return PETSC_SUCCESS;
+  PetscCall(PetscCalloc(sizeof *old + bytes, shared));
+  **shared = (Shared){.references = 1, .author = dm->object.id};
+  if (!old)
+    return PETSC_SUCCESS;
+  memcpy((*shared)->data, old->data, bytes);
+  for (int n = 0; n < 2; n++)
+    PetscCall(object_assign(&(*shared)->held[n], old->held[n]));
+  return shared_drop(old);
 }
 
 const void *dm_callbacks(DM dm) {
@@ -24,63 +38,35 @@ const void *dm_callbacks(DM dm) {
 }
 
 PetscErrorCode dm_callbacks_edit(DM dm, size_t bytes, void *handle) {
-  const struct Callbacks *shared = dm->callbacks;
-  if (!shared || shared->author != dm->object.id) {
-    struct Callbacks *own;
-    PetscCall(PetscCalloc(sizeof *own + bytes, &own));
-    own->references = 1;
-    own->author = dm->object.id;
-    if (shared)
-      memcpy(own->data, shared->data, bytes);
-    PetscCall(callbacks_drop(&dm->callbacks));
-    dm->callbacks = own;
-  }
+  PetscCall(shared_edit(dm, bytes, &dm->callbacks));
   *(void **)handle = dm->callbacks->data;
   return PETSC_SUCCESS;
 }
 
 void dm_callbacks_share(DM from, DM to) {
-  if (from->callbacks && !to->callbacks) {
-    to->callbacks = from->callbacks;
-    to->callbacks->references++;
-  }
-}
-
-static PetscErrorCode release_cache(DM dm) {
-  struct DMCache *cache = dm->cache;
-  PetscCall(point_function_destroy(dm));
-  PetscCall(coordinates_destroy(dm));
-  PetscCall(coloring_destroy(dm));
-  PetscCall(difference_work_destroy(dm));
-  PetscCall(dm_drop_spares(dm, true));
-  while (cache->views) {
-    ArrayView *view = cache->views;
-    cache->views = view->next;
-    PetscCall(PetscFree(view));
-  }
-  layout_destroy(&cache->layout[0]);
-  layout_destroy(&cache->layout[1]);
-  PetscCall(halo_destroy(&cache->ghost_halo[0]));
-  PetscCall(halo_destroy(&cache->ghost_halo[1]));
-  PetscCall(halo_destroy(&cache->natural_halo));
-  PetscCall(ISLocalToGlobalMappingDestroy(&cache->mapping));
-  PetscCall(AODestroy(&cache->ao));
-  PetscCall(DMDestroy(&cache->coordinate_dm));
-  PetscCall(PetscFree2(cache->asked_mat_type, cache->elements));
-  return PetscFree(dm->cache);
+  if (!to->callbacks)
+    to->callbacks = shared_again(from->callbacks);
 }
 
 static PetscErrorCode release(PetscObject object) {
   DM dm = (DM)object;
   if (dm->destroy_context && dm->context)
     PetscCall(dm->destroy_context(&dm->context));
-  PetscCall(release_cache(dm));
-  PetscCall(callbacks_drop(&dm->callbacks));
+  PetscCall(shared_drop(dm->point_function));
+  PetscCall(shared_drop(dm->callbacks));
+  PetscCall(coordinates_destroy(dm));
+  PetscCall(dm_drop_spares(dm, true));
+  for (int is_local = 0; is_local < 2; is_local++) {
+    layout_destroy(&dm->layout[is_local]);
+    PetscCall(halo_destroy(&dm->ghost_halo[is_local]));
+  }
+  PetscCall(halo_destroy(&dm->natural_halo));
+  PetscCall(DESTROY_ALL(&dm->mapping, &dm->ao, &dm->coordinate_dm));
   for (int axis = 0; axis < 3; axis++)
     PetscCall(PetscFree2(dm->count[axis], dm->start[axis]));
   for (int field = 0; dm->field_names && field < dm->fields; field++)
     PetscCall(PetscFree(dm->field_names[field]));
-  return PetscFree(dm->field_names);
+  return PetscFree4(dm->field_names, dm->asked_mat_type, dm->elements, dm->coloring);
 }
 
 static PetscErrorCode view(PetscObject object, PetscViewer viewer) {
@@ -106,19 +92,16 @@ PetscErrorCode dm_check_grid(DM dm, const char *argument) {
 PetscErrorCode DMCreate(MPI_Comm comm, DM *dm) {
   CHECK_POINTER(dm);
   PetscCall(object_create(comm, &dm_class, sizeof **dm, dm));
-  DM made = *dm;
-  PetscCall(PetscNew(&made->cache));
-  made->fields = 1;
-  made->stencil = DMDA_STENCIL_BOX;
-  made->interpolation = DMDA_Q1;
-  made->element = DMDA_ELEMENT_Q1;
-  made->vec_type = VECSTANDARD;
-  made->mat_type = MATAIJ;
-  for (int axis = 0; axis < 3; axis++) {
-    made->nodes[axis] = -1;
-    made->ranks[axis] = PETSC_DECIDE;
-    made->refine_factor[axis] = 2;
-  }
+  **dm = (struct _p_DM){.object = (*dm)->object,
+                        .fields = 1,
+                        .stencil = DMDA_STENCIL_BOX,
+                        .interpolation = DMDA_Q1,
+                        .element = DMDA_ELEMENT_Q1,
+                        .nodes = {-1, -1, -1},
+                        .ranks = {PETSC_DECIDE, PETSC_DECIDE, PETSC_DECIDE},
+                        .refine_factor = {2, 2, 2},
+                        .vec_type = VECSTANDARD,
+                        .mat_type = MATAIJ};
   return PETSC_SUCCESS;
 }
 
@@ -143,10 +126,16 @@ PetscErrorCode DMSetType(DM dm, DMType type) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode DMGetType(DM dm, DMType *type) {
-  CHECK_OBJECT(dm, dm_class);
-  return PetscObjectGetType(&dm->object, type);
-}
+GETTER(DMGetType, DM, dm_class, DMType, object.type)
+GETTER(DMGetOptionsPrefix, DM, dm_class, const char *, object.prefix)
+GETTER(DMGetDimension, DM, dm_class, PetscInt, dimension)
+ALIAS(DMGetCoordinateDim, DMGetDimension);
+GETTER(DMGetRefineLevel, DM, dm_class, PetscInt, refine_level)
+GETTER(DMGetCoarsenLevel, DM, dm_class, PetscInt, coarsen_level)
+GETTER(DMGetVecType, DM, dm_class, VecType, vec_type)
+GETTER(DMGetMatType, DM, dm_class, MatType, mat_type)
+SETTER(DMSetApplicationContext, DM, dm_class, void *, context)
+SETTER(DMSetApplicationContextDestroy, DM, dm_class, PetscCtxDestroyFn *, destroy_context)
 
 PetscErrorCode DMSetDimension(DM dm, PetscInt dimension) {
   CHECK_OBJECT(dm, dm_class);
@@ -155,12 +144,6 @@ PetscErrorCode DMSetDimension(DM dm, PetscInt dimension) {
   PetscCheck(!dm->is_set_up || dimension == dm->dimension, dm->object.comm,
              PETSC_ERR_ARG_WRONGSTATE, "Call DMSetDimension() before DMSetUp()");
   dm->dimension = (int)dimension;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMGetDimension(DM dm, PetscInt *dimension) {
-  CHECK_OBJECT(dm, dm_class);
-  GIVE(dimension, dm->dimension);
   return PETSC_SUCCESS;
 }
 
@@ -174,27 +157,10 @@ PetscErrorCode DMAppendOptionsPrefix(DM dm, const char prefix[]) {
   return PetscObjectAppendOptionsPrefix(&dm->object, prefix);
 }
 
-PetscErrorCode DMGetOptionsPrefix(DM dm, const char *prefix[]) {
-  CHECK_OBJECT(dm, dm_class);
-  return PetscObjectGetOptionsPrefix(&dm->object, prefix);
-}
-
-PetscErrorCode DMSetApplicationContext(DM dm, void *context) {
-  CHECK_OBJECT(dm, dm_class);
-  dm->context = context;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode DMGetApplicationContext(DM dm, void *context) {
   CHECK_OBJECT(dm, dm_class);
   CHECK_POINTER(context);
   *(void **)context = dm->context;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMSetApplicationContextDestroy(DM dm, PetscCtxDestroyFn *destroy) {
-  CHECK_OBJECT(dm, dm_class);
-  dm->destroy_context = destroy;
   return PETSC_SUCCESS;
 }
 
@@ -204,9 +170,9 @@ static bool names_device_matrix(MatType type) {
 
 /* Derives the one placement, and types that agree with it, from what was asked for. */
 static PetscErrorCode settle_types(DM dm) {
-  const char *asked = dm->cache->asked_mat_type ? dm->cache->asked_mat_type : MATAIJ;
+  const char *asked = dm->asked_mat_type ? dm->asked_mat_type : MATAIJ;
   const Place before = dm->place;
-  dm->place = dm->cache->wants_device || names_device_matrix(asked) ? ON_DEVICE : ON_HOST;
+  dm->place = dm->wants_device || names_device_matrix(asked) ? ON_DEVICE : ON_HOST;
   dm->vec_type = dm->place == ON_DEVICE ? VECCUDA : VECSTANDARD;
   dm->mat_type = asked;
   if (dm->place == ON_DEVICE && !names_device_matrix(asked) && strcasecmp(asked, MATSHELL) != 0)
@@ -219,37 +185,21 @@ PetscErrorCode DMSetVecType(DM dm, VecType type) {
   CHECK_POINTER(type);
   Place place;
   PetscCall(vec_type_place(dm->object.comm, type, &place));
-  dm->cache->wants_device = place == ON_DEVICE;
+  dm->wants_device = place == ON_DEVICE;
   return settle_types(dm);
 }
 
 PetscErrorCode DMSetMatType(DM dm, MatType type) {
   CHECK_OBJECT(dm, dm_class);
   CHECK_POINTER(type);
-  Mat trial; /* so that a wrong name, or a missing GPU, is reported before any work */
+  TEMPORARY(Mat, trial); /* so that a wrong name, or a missing GPU, is reported before any work */
   PetscCall(MatCreate(dm->object.comm, &trial));
-  const PetscErrorCode refusal = MatSetType(trial, type);
-  PetscCall(MatDestroy(&trial));
-  PetscCall(refusal);
-  char *copy;
-  PetscCall(PetscStrallocpy(type, &copy));
-  PetscCall(PetscFree(dm->cache->asked_mat_type));
-  dm->cache->asked_mat_type = copy;
+  PetscCall(MatSetType(trial, type));
+  SCOPED char *old = dm->asked_mat_type;
+  PetscCall(PetscStrallocpy(type, &dm->asked_mat_type));
   /* A later host matrix type must not strand the device vectors made in between. */
-  dm->cache->wants_device |= names_device_matrix(copy);
+  dm->wants_device |= names_device_matrix(type);
   return settle_types(dm);
-}
-
-PetscErrorCode DMGetVecType(DM dm, VecType *type) {
-  CHECK_OBJECT(dm, dm_class);
-  GIVE(type, dm->vec_type);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMGetMatType(DM dm, MatType *type) {
-  CHECK_OBJECT(dm, dm_class);
-  GIVE(type, dm->mat_type);
-  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode read_type_options(DM dm) {
@@ -259,14 +209,12 @@ static PetscErrorCode read_type_options(DM dm) {
   PetscCall(option_string(dm, "-mat_type", "Type of matrices", &mat[0], NULL));
   PetscCall(option_string(dm, "-dm_vec_type", "Type of a DM's vectors", &vec[1], NULL));
   PetscCall(option_string(dm, "-dm_mat_type", "Type of a DM's matrices", &mat[1], NULL));
-  bool on_device = false;
-  for (int n = 0; n < 2; n++) {
-    if (vec[n]) {
-      PetscCall(DMSetVecType(dm, vec[n]));
-      on_device |= dm->cache->wants_device;
-    }
-  }
-  dm->cache->wants_device |= on_device;
+  if (vec[0])
+    PetscCall(DMSetVecType(dm, vec[0]));
+  const bool on_device = vec[0] && dm->wants_device;
+  if (vec[1])
+    PetscCall(DMSetVecType(dm, vec[1]));
+  dm->wants_device |= on_device;
   for (int n = 0; n < 2; n++) {
     if (mat[n])
       PetscCall(DMSetMatType(dm, mat[n]));
@@ -321,13 +269,11 @@ static PetscErrorCode read_refine_option(DM dm) {
   for (; times > 0; times--) {
     for (int axis = 0; axis < dm->dimension; axis++) {
       const int factor = dm->refine_factor[axis];
-      PetscCheck(dm->nodes[axis] <= PETSC_INT_MAX / factor, dm->object.comm, PETSC_ERR_INT_OVERFLOW,
-                 "-da_refine gives more nodes than a PetscInt can count");
-      const PetscInt nodes = dmda_refined_nodes(dm, axis);
-      if (dm->count[axis]) {
-        for (int p = 0; p < dm->ranks[axis]; p++)
-          dm->count[axis][p] *= factor;
-        dm->count[axis][dm->ranks[axis] - 1] -= dm->nodes[axis] * factor - nodes;
+      PetscInt nodes;
+      PetscCall(dmda_refined_nodes(dm, axis, &nodes));
+      for (int p = 0; dm->count[axis] && p < dm->ranks[axis]; p++) {
+        const PetscInt surplus = p + 1 < dm->ranks[axis] ? 0 : dm->nodes[axis] * factor - nodes;
+        dm->count[axis][p] = dm->count[axis][p] * factor - surplus;
       }
       dm->nodes[axis] = nodes;
     }
@@ -364,24 +310,8 @@ PetscErrorCode dm_describe_like(DM from, DM *like) {
   DM to = *like;
   to->object.type = from->object.type;
   PetscCall(DMSetOptionsPrefix(to, from->object.prefix));
-  to->is_grid = from->is_grid;
-  to->dimension = from->dimension;
-  to->fields = from->fields;
-  to->width = from->width;
-  to->stencil = from->stencil;
-  to->interpolation = from->interpolation;
-  to->element = from->element;
-  for (int axis = 0; axis < 3; axis++) {
-    to->boundary[axis] = from->boundary[axis];
-    to->nodes[axis] = from->nodes[axis];
-    to->ranks[axis] = from->ranks[axis];
-    to->refine_factor[axis] = from->refine_factor[axis];
-    to->overlap[axis] = from->overlap[axis];
-  }
-  to->refine_level = from->refine_level;
-  to->coarsen_level = from->coarsen_level;
-  to->context = from->context;
-  to->cache->wants_device = from->cache->wants_device;
-  PetscCall(PetscStrallocpy(from->cache->asked_mat_type, &to->cache->asked_mat_type));
+  const size_t first = offsetof(struct _p_DM, is_grid);
+  memcpy((char *)to + first, (char *)from + first, offsetof(struct _p_DM, is_set_up) - first);
+  PetscCall(PetscStrallocpy(from->asked_mat_type, &to->asked_mat_type));
   return settle_types(to);
 }

@@ -1,9 +1,7 @@
 /* The DM: a grid's shape, its split over the ranks, and what is built from them on demand. */
 #pragma once
 
-#include "comm/halo.h"
-#include "sys/object.h"
-#include "vec/layout.h"
+#include "vec/vec.h"
 #include <krillpoint.h>
 #include <petscdmda.h>
 
@@ -22,7 +20,6 @@ static inline int box_nodes(const Box *box) {
 struct _p_DM {
   struct _p_PetscObject object;
   bool is_grid; /* false for a shell */
-  bool is_set_up;
   int dimension;
   int fields;
   int width;
@@ -36,8 +33,10 @@ struct _p_DM {
   int overlap[3];
   int refine_level;  /* -da_refine and DMRefine() count here */
   int coarsen_level; /* so refine_level - coarsen_level coarser grids are known to nest */
+  void *context;
+  bool wants_device;
 
-  int my_rank[3];     /* this rank's position in the process grid */
+  bool is_set_up;     /* other grids inherit all that comes before this */
   PetscInt *count[3]; /* nodes of each of ranks[axis] positions; any may be 0 */
   PetscInt *start[3]; /* their running sum, ranks[axis] + 1 long */
   /* A rank that owns nothing has size 0 and start 1 on every real axis, so that a user's callback
@@ -49,12 +48,25 @@ struct _p_DM {
   const char *vec_type; /* these two agree with `place` */
   const char *mat_type;
   char **field_names; /* fields + 1 long; an unnamed field's is NULL */
-  void *context;
   PetscCtxDestroyFn *destroy_context;
-  struct Callbacks *callbacks;
-  struct PointFunction *point_function; /* NULL unless one was set through krill.h */
+  struct Shared *callbacks;
+  struct Shared *point_function; /* NULL unless one was set through krill.h */
+
+  /* The rest is private to this layer, and most of it is built on demand. */
+  char *asked_mat_type;
   struct Coordinates *coordinates;
-  struct DMCache *cache; /* what is built on demand; private to src/dm */
+  DM coordinate_dm;
+  Layout layout[2];   /* of global and of local vectors */
+  Halo ghost_halo[2]; /* from global and from local vectors */
+  bool fills_all_ghosts;
+  Halo natural_halo;
+  int open_updates; /* Begins that await their End */
+  struct Spare *spares;
+  struct ArrayView *views;
+  ISLocalToGlobalMapping mapping;
+  AO ao;
+  PetscInt *elements;
+  struct Coloring *coloring;
 };
 
 extern const ObjectClass dm_class;
@@ -74,14 +86,11 @@ void dm_callbacks_share(DM from, DM to);
 /* Collective. Makes a grid of `nodes` on the process grid of `da`, where position p of an axis owns
    count[axis][p] nodes: any number, 0 included. All else is inherited, and the grid counts as one
    level coarser than `da` if it has fewer nodes, or finer if it has more. */
-PetscErrorCode dmda_create_like(DM da, const PetscInt nodes[3], const PetscInt *const count[3],
-                                DM *like);
+PetscErrorCode dmda_create_like(DM da, const PetscInt nodes[3], PetscInt *const count[3], DM *like);
 
 /* Collective at first. The layout of global vectors, which the grid keeps. */
 PetscErrorCode dmda_get_layout(DM da, const Layout **layout);
 
-/* The position in the process grid that owns node `position` (inside the grid) of an axis. */
-int dmda_axis_owner(DM da, int axis, PetscInt position);
 /* The node that a position on an axis stands for: itself, its periodic or mirror image, or -1. */
 PetscInt dmda_axis_image(DM da, int axis, PetscInt position);
 /* The number, in global vectors, of a node inside the grid; and the reverse. */

@@ -18,6 +18,13 @@
 #define GIVE_AXES(x, y, z, values)                                                                 \
   (GIVE(x, (values)[0]), GIVE(y, (values)[1]), GIVE(z, (values)[2]))
 
+#define AXES_GETTER(name, Type, member)                                                            \
+  PetscErrorCode name(DM da, Type *x, Type *y, Type *z) {                                          \
+    CHECK_DMDA(da);                                                                                \
+    GIVE_AXES(x, y, z, da->member);                                                                \
+    return PETSC_SUCCESS;                                                                          \
+  }
+
 PetscErrorCode DMDACreate(MPI_Comm comm, DM *da) {
   PetscCall(DMCreate(comm, da));
   return DMSetType(*da, DMDA);
@@ -112,9 +119,7 @@ PetscErrorCode DMDASetDof(DM da, PetscInt dof) {
 
 PetscErrorCode DMDASetStencilType(DM da, DMDAStencilType stencil) {
   CHECK_NOT_SET_UP(da);
-  PetscCheck(stencil == DMDA_STENCIL_STAR || stencil == DMDA_STENCIL_BOX, da->object.comm,
-             PETSC_ERR_ARG_OUTOFRANGE,
-             "Argument stencil must be DMDA_STENCIL_STAR or DMDA_STENCIL_BOX");
+  CHECK_ENUM(stencil, DMDA_STENCIL_STAR, DMDA_STENCIL_BOX);
   da->stencil = stencil;
   return PETSC_SUCCESS;
 }
@@ -150,34 +155,17 @@ PetscErrorCode DMDAGetOwnershipRanges(DM da, const PetscInt *lx[], const PetscIn
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode DMDAGetBoundaryType(DM da, DMBoundaryType *bx, DMBoundaryType *by,
-                                   DMBoundaryType *bz) {
-  CHECK_DMDA(da);
-  GIVE_AXES(bx, by, bz, da->boundary);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMDAGetDof(DM da, PetscInt *dof) {
-  CHECK_DMDA(da);
-  GIVE(dof, da->fields);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMGetBlockSize(DM dm, PetscInt *fields) {
-  return DMDAGetDof(dm, fields);
-}
-
-PetscErrorCode DMDAGetStencilType(DM da, DMDAStencilType *stencil) {
-  CHECK_DMDA(da);
-  GIVE(stencil, da->stencil);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMDAGetStencilWidth(DM da, PetscInt *width) {
-  CHECK_DMDA(da);
-  GIVE(width, da->width);
-  return PETSC_SUCCESS;
-}
+AXES_GETTER(DMDAGetBoundaryType, DMBoundaryType, boundary)
+AXES_GETTER(DMDAGetRefinementFactor, PetscInt, refine_factor)
+AXES_GETTER(DMDAGetOverlap, PetscInt, overlap)
+QUERY(DMDAGetDof, DM, da, CHECK_DMDA, PetscInt, da->fields)
+ALIAS(DMGetBlockSize, DMDAGetDof);
+QUERY(DMDAGetStencilType, DM, da, CHECK_DMDA, DMDAStencilType, da->stencil)
+QUERY(DMDAGetStencilWidth, DM, da, CHECK_DMDA, PetscInt, da->width)
+QUERY(DMDAGetInterpolationType, DM, da, CHECK_DMDA, DMDAInterpolationType, da->interpolation)
+QUERY(DMDAGetElementType, DM, da, CHECK_DMDA, DMDAElementType, da->element)
+QUERY(DMDAGetFieldNames, DM, da, CHECK_GRID, const char *const *,
+      (const char *const *)da->field_names)
 
 PetscErrorCode DMDAGetCorners(DM da, PetscInt *x, PetscInt *y, PetscInt *z, PetscInt *m,
                               PetscInt *n, PetscInt *p) {
@@ -207,15 +195,8 @@ PetscErrorCode DMDAGetLocalInfo(DM da, DMDALocalInfo *info) {
 
 PetscErrorCode DMDASetInterpolationType(DM da, DMDAInterpolationType type) {
   CHECK_DMDA(da);
-  PetscCheck(type == DMDA_Q0 || type == DMDA_Q1, da->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "Argument type must be DMDA_Q0 or DMDA_Q1");
+  CHECK_ENUM(type, DMDA_Q0, DMDA_Q1);
   da->interpolation = type;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMDAGetInterpolationType(DM da, DMDAInterpolationType *type) {
-  CHECK_DMDA(da);
-  GIVE(type, da->interpolation);
   return PETSC_SUCCESS;
 }
 
@@ -229,23 +210,11 @@ PetscErrorCode DMDASetRefinementFactor(DM da, PetscInt x, PetscInt y, PetscInt z
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode DMDAGetRefinementFactor(DM da, PetscInt *x, PetscInt *y, PetscInt *z) {
-  CHECK_DMDA(da);
-  GIVE_AXES(x, y, z, da->refine_factor);
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode DMDASetOverlap(DM da, PetscInt x, PetscInt y, PetscInt z) {
   CHECK_DMDA(da);
   da->overlap[0] = (int)x;
   da->overlap[1] = (int)y;
   da->overlap[2] = (int)z;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMDAGetOverlap(DM da, PetscInt *x, PetscInt *y, PetscInt *z) {
-  CHECK_DMDA(da);
-  GIVE_AXES(x, y, z, da->overlap);
   return PETSC_SUCCESS;
 }
 
@@ -259,11 +228,8 @@ static PetscErrorCode check_field(DM da, PetscInt field) {
 
 PetscErrorCode DMDASetFieldName(DM da, PetscInt field, const char name[]) {
   PetscCall(check_field(da, field));
-  char *copy;
-  PetscCall(PetscStrallocpy(name, &copy));
-  PetscCall(PetscFree(da->field_names[field]));
-  da->field_names[field] = copy;
-  return PETSC_SUCCESS;
+  SCOPED char *old = da->field_names[field];
+  return PetscStrallocpy(name, &da->field_names[field]);
 }
 
 PetscErrorCode DMDAGetFieldName(DM da, PetscInt field, const char *name[]) {
@@ -277,11 +243,5 @@ PetscErrorCode DMDASetFieldNames(DM da, const char *const names[]) {
   CHECK_POINTER(names);
   for (int field = 0; names[field]; field++)
     PetscCall(DMDASetFieldName(da, field, names[field]));
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMDAGetFieldNames(DM da, const char *const **names) {
-  CHECK_GRID(da);
-  GIVE(names, (const char *const *)da->field_names);
   return PETSC_SUCCESS;
 }

@@ -35,17 +35,10 @@ PetscErrorCode DMDAGetElementsSizes(DM da, PetscInt *m, PetscInt *n, PetscInt *p
 
 PetscErrorCode DMDASetElementType(DM da, DMDAElementType type) {
   CHECK_DMDA(da);
-  PetscCheck(type == DMDA_ELEMENT_P1 || type == DMDA_ELEMENT_Q1, da->object.comm,
-             PETSC_ERR_ARG_OUTOFRANGE, "Argument type must be DMDA_ELEMENT_P1 or DMDA_ELEMENT_Q1");
+  CHECK_ENUM(type, DMDA_ELEMENT_P1, DMDA_ELEMENT_Q1);
   if (type != da->element)
-    PetscCall(PetscFree(da->cache->elements));
+    PetscCall(PetscFree(da->elements));
   da->element = type;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMDAGetElementType(DM da, DMDAElementType *type) {
-  CHECK_DMDA(da);
-  GIVE(type, da->element);
   return PETSC_SUCCESS;
 }
 
@@ -64,10 +57,10 @@ PetscErrorCode DMDAGetElements(DM da, PetscInt *count, PetscInt *corners, const 
   Box cells;
   PetscCall(find_cells(da, &cells));
   const Cut *cut = &cuts[da->element][da->dimension - 1];
-  if (!da->cache->elements) {
-    PetscCall(PetscMalloc1((size_t)box_nodes(&cells) * cut->elements * cut->corners,
-                           &da->cache->elements));
-    PetscInt *next = da->cache->elements;
+  if (!da->elements) {
+    PetscCall(
+        PetscMalloc1((size_t)box_nodes(&cells) * cut->elements * cut->corners, &da->elements));
+    PetscInt *next = da->elements;
     for (int n = 0; n < box_nodes(&cells); n++) {
       for (const char *digit = cut->corner; *digit; digit++) {
         PetscInt at[3];
@@ -80,7 +73,7 @@ PetscErrorCode DMDAGetElements(DM da, PetscInt *count, PetscInt *corners, const 
   }
   GIVE(count, box_nodes(&cells) * cut->elements);
   GIVE(corners, cut->corners);
-  GIVE(nodes, da->cache->elements);
+  GIVE(nodes, da->elements);
   return PETSC_SUCCESS;
 }
 

@@ -1,104 +1,79 @@
 /* Ghost updates. Owned nodes are copied as a box, and only the others go through a halo. */
-#include "dm/box_kernels.h"
 #include "dm/grid.h"
+#include "dm/transfer_kernels.h"
 
-/* Which nodes of an array a halo fills. Outside `hole` on more than `reach` axes lie the corners
-   that a star does not need. */
+/* Which nodes of a box a halo fills. Outside `hole` on more than `reach` axes lie the corners that
+   a star does not need. */
 typedef struct {
-  const int *size;
-  PetscInt *const *source;
-  int hole[3][2];
+  DM grid;
+  const Overlay *overlay; /* of that grid on the owners', if they differ */
+  const Box *box;
+  Box hole;
   int reach;
   bool from_local; /* the owners' arrays have ghost nodes too */
+  int copies;      /* receives their number */
 } Selection;
 
-static bool outside_hole(const Selection *selection, int axis, int index) {
-  return index < selection->hole[axis][0] || index >= selection->hole[axis][1];
+/* The owners' node for a position of the box, or false if there is none. */
+static bool find_source(DM da, const Selection *selection, const PetscInt at[3], PetscInt node[3]) {
+  const Overlay *overlay = selection->overlay;
+  for (int axis = 0; axis < 3; axis++) {
+    node[axis] = dmda_axis_image(selection->grid, axis, at[axis]);
+    if (node[axis] < 0)
+      return false;
+    if (overlay)
+      node[axis] =
+          (PetscInt)fmin(overlay->first[axis] + overlay->step[axis] * (double)node[axis] + 0.5,
+                         (double)da->nodes[axis] - 1);
+  }
+  return true;
 }
 
-/* Counts the nodes and, if `copy` is not NULL, lists them. */
-static int list_nodes(DM da, const Selection *selection, int *rank, int *index, int *copy) {
-  const int *size = selection->size;
-  PetscInt *const *source = selection->source;
+static PetscErrorCode create_halo(DM da, Selection *selection, int width, Halo *halo) {
+  const Box *box = selection->box;
+  const Box hole = box_overlap(box, &selection->hole);
+  const size_t most = box_nodes(box) - box_nodes(&hole);
+  SCRATCH(int, rank, 3 * most);
+  int *index = rank + most;
+  int *copy = index + most;
   int count = 0;
-  for (int line = 0; line < size[1] * size[2]; line++) {
-    const int j = line % size[1];
-    const int k = line / size[1];
-    const int away = outside_hole(selection, 1, j) + outside_hole(selection, 2, k);
-    for (int i = 0; i < size[0]; i++) {
-      const int distance = away + outside_hole(selection, 0, i);
-      if (distance == 0) {
-        i = selection->hole[0][1] - 1;
-        continue;
-      }
-      const PetscInt node[3] = {source[0][i], source[1][j], source[2][k]};
-      if (distance > selection->reach || node[0] < 0 || node[1] < 0 || node[2] < 0)
-        continue;
-      if (copy) {
-        dmda_locate(da, node, selection->from_local, &rank[count], &index[count]);
-        copy[count] = line * size[0] + i;
-      }
-      count++;
+  for (int n = 0; n < box_nodes(box); n++) {
+    PetscInt at[3], node[3];
+    int away = 0;
+    box_position(box, n, at);
+    for (int axis = 0; axis < 3; axis++)
+      away += at[axis] < hole.start[axis] || at[axis] >= hole.start[axis] + hole.size[axis];
+    if (away == 0) {
+      n += hole.size[0] - 1;
+    } else if (away <= selection->reach && find_source(da, selection, at, node)) {
+      dmda_locate(da, node, selection->from_local, &rank[count], &index[count]);
+      copy[count++] = n;
     }
   }
-  return count;
+  selection->copies = count;
+  return halo_create(da->object.comm, width, count, rank, index, copy, halo);
 }
 
-static PetscErrorCode create_halo(DM da, const Selection *selection, int width, Halo *halo,
-                                  int *copies) {
-  const int count = list_nodes(da, selection, NULL, NULL, NULL);
-  int *rank;
-  int *index;
-  int *copy;
-  PetscCall(PetscMalloc3(count, &rank, count, &index, count, &copy));
-  list_nodes(da, selection, rank, index, copy);
-  PetscCall(halo_create(da->object.comm, width, count, rank, index, copy, halo));
-  GIVE(copies, count);
-  return PetscFree3(rank, index, copy);
-}
-
-PetscErrorCode dmda_sample_halo(DM da, const int size[3], PetscInt *const source[3], int width,
+PetscErrorCode dmda_sample_halo(DM da, DM grid, const Overlay *overlay, const Box *box, int width,
                                 Halo *halo) {
-  return create_halo(da, &(Selection){.size = size, .source = source, .reach = 3}, width, halo,
-                     NULL);
-}
-
-static PetscErrorCode create_rim_halo(DM da, const Box *box, Selection selection, int width,
-                                      Halo *halo, int *copies) {
-  PetscInt *source[3];
-  PetscCall(
-      PetscMalloc3(box->size[0], &source[0], box->size[1], &source[1], box->size[2], &source[2]));
-  selection.size = box->size;
-  selection.source = source;
-  for (int axis = 0; axis < 3; axis++) {
-    for (int i = 0; i < box->size[axis]; i++)
-      source[axis][i] = dmda_axis_image(da, axis, box->start[axis] + i);
-    const PetscInt first = da->owned.start[axis] - box->start[axis];
-    const PetscInt end = first + da->owned.size[axis];
-    selection.hole[axis][0] = (int)PetscClipInterval(first, 0, box->size[axis]);
-    selection.hole[axis][1] = (int)PetscClipInterval(end, 0, box->size[axis]);
-  }
-  PetscCall(create_halo(da, &selection, width, halo, copies));
-  return PetscFree3(source[0], source[1], source[2]);
+  return create_halo(da, &(Selection){grid, overlay, box, .reach = 3}, width, halo);
 }
 
 PetscErrorCode dmda_rim_halo(DM da, const Box *box, int width, Halo *halo) {
-  return create_rim_halo(da, box, (Selection){.reach = 3}, width, halo, NULL);
+  return create_halo(da, &(Selection){da, NULL, box, da->owned, .reach = 3}, width, halo);
 }
 
 PetscErrorCode box_move(Place on, InsertMode mode, int width, const Box *part, const Box *from_box,
                         const double *from, const Box *to_box, double *to) {
   Box shared = box_overlap(part, to_box);
-  if (!box_nodes(&shared))
+  if (!box_nodes(&shared) || (from == to && mode == INSERT_VALUES))
     return PETSC_SUCCESS;
   const BoxArgs args = {
       .from = from + box_index(from_box, shared.start) * width,
       .to = to + box_index(to_box, shared.start) * width,
       .from_stride = {box_stride(from_box, 1) * width, box_stride(from_box, 2) * width},
       .to_stride = {box_stride(to_box, 1) * width, box_stride(to_box, 2) * width},
-      .operation = mode == MAX_VALUES   ? BOX_MAX
-                   : mode == MIN_VALUES ? BOX_MIN
-                                        : BOX_ADD};
+      .sign = (mode == MAX_VALUES) - (mode == MIN_VALUES)};
   int *size = shared.size;
   size[0] *= width;
   /* Lines that follow each other in both arrays move as one. */
@@ -116,23 +91,25 @@ PetscErrorCode box_move(Place on, InsertMode mode, int width, const Box *part, c
 }
 
 static PetscErrorCode need_ghost_halo(DM da, bool from_local) {
-  if (da->cache->ghost_halo[from_local])
+  if (da->ghost_halo[from_local])
     return PETSC_SUCCESS;
-  const Selection selection = {.reach = da->stencil == DMDA_STENCIL_STAR ? 1 : 3,
-                               .from_local = from_local};
-  int copies;
-  PetscCall(create_rim_halo(da, &da->ghosted, selection, da->fields,
-                            &da->cache->ghost_halo[from_local], &copies));
-  da->cache->fills_all_ghosts = copies + box_nodes(&da->owned) == box_nodes(&da->ghosted);
+  Selection selection = {da,
+                         NULL,
+                         &da->ghosted,
+                         da->owned,
+                         da->stencil == DMDA_STENCIL_STAR ? 1 : 3,
+                         .from_local = from_local};
+  PetscCall(create_halo(da, &selection, da->fields, &da->ghost_halo[from_local]));
+  da->fills_all_ghosts = selection.copies + box_nodes(&da->owned) == box_nodes(&da->ghosted);
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode dmda_fill_ghosted(DM da, Place on, InsertMode mode, const double *global,
                                  double *local) {
   PetscCall(need_ghost_halo(da, false));
-  PetscCall(halo_begin(da->cache->ghost_halo[0], HALO_TO_COPIES, on, global));
+  PetscCall(halo_begin(da->ghost_halo[0], HALO_TO_COPIES, on, global));
   PetscCall(box_move(on, mode, da->fields, &da->owned, &da->owned, global, &da->ghosted, local));
-  return halo_end(da->cache->ghost_halo[0], mode, local);
+  return halo_end(da->ghost_halo[0], mode, local);
 }
 
 PetscErrorCode dm_check_mode(InsertMode mode) {
@@ -158,7 +135,7 @@ PetscErrorCode DMGlobalToLocal(DM dm, Vec global, InsertMode mode, Vec local) {
   Place on;
   PetscCall(check_update(dm, global, mode, local, &on));
   CHECK_VEC_WRITABLE(local);
-  const bool overwrites = mode == INSERT_VALUES && dm->cache->fills_all_ghosts;
+  const bool overwrites = mode == INSERT_VALUES && dm->fills_all_ghosts;
   return dmda_fill_ghosted(dm, on, mode, vec_read(global, on),
                            overwrites ? vec_write(local, on) : vec_update(local, on));
 }
@@ -173,15 +150,9 @@ PetscErrorCode DMLocalToGlobal(DM dm, Vec local, InsertMode mode, Vec global) {
     return box_move(on, mode, dm->fields, &dm->owned, &dm->ghosted, from, &dm->owned,
                     vec_write(global, on));
   double *to = vec_update(global, on);
-  PetscCall(halo_begin(dm->cache->ghost_halo[0], HALO_TO_OWNERS, on, from));
+  PetscCall(halo_begin(dm->ghost_halo[0], HALO_TO_OWNERS, on, from));
   PetscCall(box_move(on, mode, dm->fields, &dm->owned, &dm->ghosted, from, &dm->owned, to));
-  return halo_end(dm->cache->ghost_halo[0], mode, to);
-}
-
-/* A Begin does all the work, so any number of updates may be open at once and end in any order. */
-PetscErrorCode dm_update_begun(DM dm) {
-  dm->cache->open_updates++;
-  return PETSC_SUCCESS;
+  return halo_end(dm->ghost_halo[0], mode, to);
 }
 
 PetscErrorCode dm_update_end(DM dm, Vec from, InsertMode mode, Vec to) {
@@ -189,28 +160,28 @@ PetscErrorCode dm_update_end(DM dm, Vec from, InsertMode mode, Vec to) {
   CHECK_OBJECT(from, vec_class);
   CHECK_OBJECT(to, vec_class);
   PetscCall(dm_check_mode(mode));
-  PetscCheck(dm->cache->open_updates > 0, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+  PetscCheck(dm->open_updates > 0, PETSC_COMM_SELF, PETSC_ERR_ORDER,
              "This End of an update has no Begin before it");
-  dm->cache->open_updates--;
+  dm->open_updates--;
   return PETSC_SUCCESS;
 }
 
+ALIAS(DMGlobalToLocalEnd, dm_update_end);
+ALIAS(DMLocalToGlobalEnd, dm_update_end);
+ALIAS(DMLocalToLocalEnd, dm_update_end);
+ALIAS(DMDAGlobalToNaturalEnd, dm_update_end);
+ALIAS(DMDANaturalToGlobalEnd, dm_update_end);
+
 PetscErrorCode DMGlobalToLocalBegin(DM dm, Vec global, InsertMode mode, Vec local) {
   PetscCall(DMGlobalToLocal(dm, global, mode, local));
-  return dm_update_begun(dm);
-}
-
-PetscErrorCode DMGlobalToLocalEnd(DM dm, Vec global, InsertMode mode, Vec local) {
-  return dm_update_end(dm, global, mode, local);
+  dm->open_updates++;
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode DMLocalToGlobalBegin(DM dm, Vec local, InsertMode mode, Vec global) {
   PetscCall(DMLocalToGlobal(dm, local, mode, global));
-  return dm_update_begun(dm);
-}
-
-PetscErrorCode DMLocalToGlobalEnd(DM dm, Vec local, InsertMode mode, Vec global) {
-  return dm_update_end(dm, local, mode, global);
+  dm->open_updates++;
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode DMLocalToLocalBegin(DM dm, Vec from, InsertMode mode, Vec to) {
@@ -225,35 +196,28 @@ PetscErrorCode DMLocalToLocalBegin(DM dm, Vec from, InsertMode mode, Vec to) {
   PetscCall(need_ghost_halo(dm, true));
   const double *source = vec_read(from, on);
   double *target = vec_update(to, on);
-  PetscCall(halo_begin(dm->cache->ghost_halo[1], HALO_TO_COPIES, on, source));
-  PetscCall(halo_end(dm->cache->ghost_halo[1], mode, target));
-  if (from != to || mode != INSERT_VALUES)
-    PetscCall(
-        box_move(on, mode, dm->fields, &dm->owned, &dm->ghosted, source, &dm->ghosted, target));
-  return dm_update_begun(dm);
-}
-
-PetscErrorCode DMLocalToLocalEnd(DM dm, Vec from, InsertMode mode, Vec to) {
-  return dm_update_end(dm, from, mode, to);
+  PetscCall(halo_begin(dm->ghost_halo[1], HALO_TO_COPIES, on, source));
+  PetscCall(halo_end(dm->ghost_halo[1], mode, target));
+  dm->open_updates++;
+  return box_move(on, mode, dm->fields, &dm->owned, &dm->ghosted, source, &dm->ghosted, target);
 }
 
 PetscErrorCode DMGetLocalToGlobalMapping(DM dm, ISLocalToGlobalMapping *map) {
   CHECK_GRID(dm);
   CHECK_POINTER(map);
-  if (!dm->cache->mapping) {
+  if (!dm->mapping) {
     const int count = box_nodes(&dm->ghosted);
     PetscInt *number;
     PetscCall(PetscMalloc1(count, &number));
     for (int n = 0; n < count; n++) {
-      PetscInt at[3];
+      PetscInt at[3], node[3];
       box_position(&dm->ghosted, n, at);
-      for (int axis = 0; axis < dm->dimension; axis++)
-        at[axis] = dmda_axis_image(dm, axis, at[axis]);
-      number[n] = at[0] < 0 || at[1] < 0 || at[2] < 0 ? -1 : dmda_node_number(dm, at);
+      number[n] =
+          find_source(dm, &(Selection){.grid = dm}, at, node) ? dmda_node_number(dm, node) : -1;
     }
     PetscCall(ISLocalToGlobalMappingCreate(dm->object.comm, dm->fields, count, number,
-                                           PETSC_OWN_POINTER, &dm->cache->mapping));
+                                           PETSC_OWN_POINTER, &dm->mapping));
   }
-  *map = dm->cache->mapping;
+  *map = dm->mapping;
   return PETSC_SUCCESS;
 }

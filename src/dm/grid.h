@@ -6,43 +6,21 @@
 #include "mat/mat.h"
 #include "mat/stencil/stencil.h"
 
-/* A vector that the DM lends. While it waits it holds no reference to the DM, which owns it. */
-typedef struct Spare {
-  struct Spare *next;
-  Vec vector;
-  bool is_local;
-  bool is_lent;
-} Spare;
+/* A struct that grids made from its author share, with references to the objects that it needs. */
+typedef struct Shared {
+  int references;
+  uint64_t author; /* the id of the DM that may edit it in place */
+  void *held[2];
+  max_align_t data[];
+} Shared;
 
-/* The row pointers through which DMDAVecGetArray() shows one array. */
-typedef struct ArrayView {
-  struct ArrayView *next;
-  const Box *box;
-  bool by_field;
-  const double *data;
-  void *handle; /* what the user gets */
-  int loans;
-  void *pointers[];
-} ArrayView;
-
-struct DMCache {
-  bool wants_device;
-  char *asked_mat_type;
-  Layout layout[2];   /* of global and of local vectors */
-  Halo ghost_halo[2]; /* from global and from local vectors */
-  bool fills_all_ghosts;
-  Halo natural_halo;
-  int open_updates; /* Begins that await their End */
-  Spare *spares;
-  ArrayView *views;
-  ISLocalToGlobalMapping mapping;
-  AO ao;
-  PetscInt *elements;
-  DM coordinate_dm;
-  struct Coloring *coloring;
-  struct DifferenceWork *difference_work;
-  struct PointWork *point_work;
-};
+/* A colouring of the nodes in which no stencil holds two nodes of one colour. A node's colour is
+   the sum of its three axes' tints, modulo the number of colours. */
+typedef struct Coloring {
+  int colors;
+  int *tint[3]; /* for each position of the ghosted box; -1 where there is no node */
+  int tints[];
+} Coloring;
 
 /* Refuses anything but a DMDA, set up or not. */
 #define CHECK_DMDA(argument) PetscCall(dm_check_dmda(argument, #argument))
@@ -80,8 +58,12 @@ static inline int stencil_term(const Stencil *stencil, int point, int f, int g) 
   return (point * stencil->shape.fields + f) * stencil->shape.fields + g;
 }
 
-/* dm.c: a new DM, not set up, with the description, types and context of `from`. */
+/* dm.c */
+/* A new DM, not set up, with the description, types and context of `from`. */
 PetscErrorCode dm_describe_like(DM from, DM *like);
+/* Makes *shared the DM's own: a copy, or `bytes` zeros. */
+PetscErrorCode shared_edit(DM dm, size_t bytes, Shared **shared);
+Shared *shared_again(Shared *shared);
 
 /* partition.c */
 PetscErrorCode dmda_partition(DM da);
@@ -90,31 +72,35 @@ void dmda_locate(DM da, const PetscInt position[3], bool is_local, int *rank, in
 
 /* levels.c: the same grid with `fields` unnamed fields, and without coordinates or callbacks. */
 PetscErrorCode dmda_create_bare(DM da, int fields, DM *bare);
-PetscInt dmda_refined_nodes(DM da, int axis);
-/* Where node i of `to` lies on an axis of `from`, in nodes of `from`: at *first + i * *step. */
-void dmda_axis_overlay(DM from, DM to, int axis, double *first, double *step);
+PetscErrorCode dmda_refined_nodes(DM da, int axis, PetscInt *nodes);
+/* Where node i of an axis of one grid lies on another: at node first + i * step. */
+typedef struct {
+  double first[3];
+  double step[3];
+} Overlay;
+Overlay dmda_overlay(DM grid, DM on);
 
 /* vectors.c */
 /* A vector that does not keep its grid alive, so the grid may own it. */
 PetscErrorCode dmda_create_unbound(DM da, bool is_local, Vec *x);
-/* Frees the vectors that are not lent or, with `all`, every one. */
+/* Frees the vectors that are not lent or, with `all`, every one and the views of arrays. */
 PetscErrorCode dm_drop_spares(DM dm, bool all);
 /* Refuses a vector that has not the size of a global, or of a local, vector of the grid. */
 #define CHECK_GRID_VEC(da, x, is_local) PetscCall(dmda_check_vec(da, x, is_local, #x))
 PetscErrorCode dmda_check_vec(DM da, Vec x, bool is_local, const char *argument);
 
-/* ghosts.c: a plan that gives node (i, j, k) of an array of `size` the values of the grid's node
-   (source[0][i], source[1][j], source[2][k]), unless one of these is negative. */
-PetscErrorCode dmda_sample_halo(DM da, const int size[3], PetscInt *const source[3], int width,
+/* ghosts.c. These collective plans lead from an array over the owned box to one over any `box`,
+   with `width` doubles for each node. They leave out positions that have no image in their grid. */
+/* The box is one of `grid`, whose nodes take the nearest ones of `da`. */
+PetscErrorCode dmda_sample_halo(DM da, DM grid, const Overlay *overlay, const Box *box, int width,
                                 Halo *halo);
-/* Collective. A plan from an array over the owned box to one over any `box`, with `width` doubles
-   for each node. It leaves out the owned nodes themselves, and those with no image in the grid. */
+/* The box is one of `da`. It leaves out the owned nodes too. */
 PetscErrorCode dmda_rim_halo(DM da, const Box *box, int width, Halo *halo);
 /* DMGlobalToLocal() between arrays on side `on`. */
 PetscErrorCode dmda_fill_ghosted(DM da, Place on, InsertMode mode, const double *global,
                                  double *local);
 PetscErrorCode dm_check_mode(InsertMode mode);
-PetscErrorCode dm_update_begun(DM dm);
+/* A Begin does all the work, so any number of updates may be open at once and end in any order. */
 PetscErrorCode dm_update_end(DM dm, Vec from, InsertMode mode, Vec to);
 
 /* natural.c: a new vector with the entries of x in natural order. */
@@ -138,15 +124,31 @@ void dmda_field_label(DM da, Vec x, int field, char *label, size_t size);
 PetscErrorCode dmda_write_vtk(DM da, Vec x, PetscViewer viewer);
 PetscErrorCode dmda_write_picture(DM da, Vec x, PetscViewer viewer);
 
-/* matrix.c: the offsets of a stencil, ascending by (k, j, i). The caller frees them. */
-PetscErrorCode dmda_stencil_offsets(DM da, DMDAStencilType stencil, const int width[3], int *points,
-                                    int (**offset)[3]);
-/* The matrix whose planes receive a Jacobian: J if it has the grid's stencil, else a new one. */
+/* matrix.c: a new reference to the matrix whose planes receive a Jacobian, which is J if that has
+   the grid's stencil. */
 PetscErrorCode dmda_jacobian_begin(DM da, Mat J, Mat *planes);
-PetscErrorCode dmda_jacobian_end(Mat J, Mat *planes);
+PetscErrorCode dmda_jacobian_end(Mat J, Mat planes);
 
-/* coloring.c, difference.c and point.c */
-PetscErrorCode difference_work_destroy(DM dm);
-PetscErrorCode coloring_destroy(DM dm);
-void point_function_inherit(DM from, DM to);
-PetscErrorCode point_function_destroy(DM dm);
+/* survey.c: the point of a stencil at an offset, or -1. */
+int stencil_point(const Stencil *stencil, const int offset[3]);
+
+/* coloring.c: makes sure of da->coloring, with no messages. */
+PetscErrorCode dmda_need_coloring(DM da);
+
+/* difference_loops.c: the derivatives with respect to one field at one point of the stencil, for
+   the nodes first <= i < end of a line. The others get zeros. */
+typedef struct {
+  int fields;
+  int first;
+  int end;
+  int length;
+  ptrdiff_t node;               /* the line's first */
+  const double *const *shifted; /* the function's values, for each tint */
+  const int *tint;              /* of each node's neighbour */
+  const double *base;
+  const double *scale;
+  double **plane;    /* for each field of the function; NULL while the term has been zero */
+  double *change;    /* work space for the line */
+  uint64_t *nonzero; /* receives whether each field has changed */
+} DifferenceLine;
+void difference_line(const DifferenceLine *line);

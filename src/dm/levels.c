@@ -6,19 +6,27 @@ static int extra_node(DM da, int axis) {
   return da->interpolation == DMDA_Q1 && da->boundary[axis] != DM_BOUNDARY_PERIODIC;
 }
 
-PetscInt dmda_refined_nodes(DM da, int axis) {
+PetscErrorCode dmda_refined_nodes(DM da, int axis, PetscInt *nodes) {
   const int extra = extra_node(da, axis);
-  return (da->nodes[axis] - extra) * da->refine_factor[axis] + extra;
+  PetscCheck(da->nodes[axis] <= PETSC_INT_MAX / da->refine_factor[axis], da->object.comm,
+             PETSC_ERR_INT_OVERFLOW, "The finer grid has more nodes than a PetscInt can count");
+  *nodes = (da->nodes[axis] - extra) * da->refine_factor[axis] + extra;
+  return PETSC_SUCCESS;
 }
 
-void dmda_axis_overlay(DM from, DM to, int axis, double *first, double *step) {
-  const int extra = extra_node(from, axis);
-  *step = (double)(from->nodes[axis] - extra) / (double)PetscMax(to->nodes[axis] - extra, 1);
-  *first = from->interpolation == DMDA_Q0 ? (*step - 1) / 2 : 0;
+Overlay dmda_overlay(DM grid, DM on) {
+  Overlay overlay;
+  for (int axis = 0; axis < 3; axis++) {
+    const int extra = extra_node(on, axis);
+    overlay.step[axis] =
+        (double)(on->nodes[axis] - extra) / (double)PetscMax(grid->nodes[axis] - extra, 1);
+    overlay.first[axis] = on->interpolation == DMDA_Q0 ? (overlay.step[axis] - 1) / 2 : 0;
+  }
+  return overlay;
 }
 
 /* The part of dmda_create_like() that says nothing of the problem on the grid. */
-static PetscErrorCode create_bare(DM da, const PetscInt nodes[3], const PetscInt *const count[3],
+static PetscErrorCode create_bare(DM da, const PetscInt nodes[3], PetscInt *const count[3],
                                   PetscInt fields, DM *bare) {
   PetscCall(dm_describe_like(da, bare));
   PetscCall(DMDASetDof(*bare, fields));
@@ -34,12 +42,12 @@ static PetscErrorCode copy_field_names(DM from, DM to) {
 }
 
 PetscErrorCode dmda_create_bare(DM da, int fields, DM *bare) {
-  return create_bare(da, da->nodes, (const PetscInt *const *)da->count, fields, bare);
+  return create_bare(da, da->nodes, da->count, fields, bare);
 }
 
 PetscErrorCode DMDACreateCompatibleDMDA(DM da, PetscInt dof, DM *compatible) {
   CHECK_GRID(da);
-  PetscCall(create_bare(da, da->nodes, (const PetscInt *const *)da->count, dof, compatible));
+  PetscCall(create_bare(da, da->nodes, da->count, dof, compatible));
   return coordinates_inherit(da, *compatible);
 }
 
@@ -51,7 +59,7 @@ PetscErrorCode DMClone(DM dm, DM *clone) {
   return copy_field_names(dm, *clone);
 }
 
-PetscErrorCode dmda_create_like(DM da, const PetscInt nodes[3], const PetscInt *const count[3],
+PetscErrorCode dmda_create_like(DM da, const PetscInt nodes[3], PetscInt *const count[3],
                                 DM *like) {
   PetscCall(create_bare(da, nodes, count, da->fields, like));
   const double growth = (double)nodes[0] * (double)nodes[1] * (double)nodes[2] -
@@ -60,7 +68,7 @@ PetscErrorCode dmda_create_like(DM da, const PetscInt nodes[3], const PetscInt *
   (*like)->coarsen_level += growth < 0;
   PetscCall(copy_field_names(da, *like));
   dm_callbacks_share(da, *like);
-  point_function_inherit(da, *like);
+  (*like)->point_function = shared_again(da->point_function);
   return coordinates_inherit(da, *like);
 }
 
@@ -90,20 +98,15 @@ static PetscErrorCode resize(DM dm, MPI_Comm comm, bool finer, DM *resized) {
   PetscInt nodes[3] = {1, 1, 1};
   for (int axis = 0; axis < dm->dimension; axis++) {
     const int extra = extra_node(dm, axis);
-    const int factor = dm->refine_factor[axis];
-    PetscCheck(!finer || dm->nodes[axis] <= PETSC_INT_MAX / factor, dm->object.comm,
-               PETSC_ERR_INT_OVERFLOW, "The finer grid has more nodes than a PetscInt can count");
-    nodes[axis] = finer ? dmda_refined_nodes(dm, axis)
-                        : PetscMax((dm->nodes[axis] - extra) / factor + extra, 1);
+    nodes[axis] = PetscMax((dm->nodes[axis] - extra) / dm->refine_factor[axis] + extra, 1);
+    if (finer)
+      PetscCall(dmda_refined_nodes(dm, axis, &nodes[axis]));
   }
-  PetscInt *count[3];
-  PetscCall(
-      PetscMalloc3(dm->ranks[0], &count[0], dm->ranks[1], &count[1], dm->ranks[2], &count[2]));
+  SCRATCH(PetscInt, counts, dm->ranks[0] + dm->ranks[1] + dm->ranks[2]);
+  PetscInt *count[3] = {counts, counts + dm->ranks[0], counts + dm->ranks[0] + dm->ranks[1]};
   for (int axis = 0; axis < 3; axis++)
     follow_split(dm, axis, nodes[axis], count[axis]);
-  const PetscErrorCode error = dmda_create_like(dm, nodes, (const PetscInt *const *)count, resized);
-  PetscCall(PetscFree3(count[0], count[1], count[2]));
-  return error;
+  return dmda_create_like(dm, nodes, count, resized);
 }
 
 PetscErrorCode DMRefine(DM dm, MPI_Comm comm, DM *fine) {
@@ -124,17 +127,5 @@ PetscErrorCode DMRefineHierarchy(DM dm, PetscInt count, DM fine[]) {
 PetscErrorCode DMCoarsenHierarchy(DM dm, PetscInt count, DM coarse[]) {
   for (PetscInt level = 0; level < count; level++)
     PetscCall(DMCoarsen(level ? coarse[level - 1] : dm, MPI_COMM_NULL, &coarse[level]));
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMGetRefineLevel(DM dm, PetscInt *level) {
-  CHECK_OBJECT(dm, dm_class);
-  GIVE(level, dm->refine_level);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMGetCoarsenLevel(DM dm, PetscInt *level) {
-  CHECK_OBJECT(dm, dm_class);
-  GIVE(level, dm->coarsen_level);
   return PETSC_SUCCESS;
 }

@@ -1,28 +1,6 @@
 /* The grid's matrices. */
 #include "dm/grid.h"
-#include "mat/stencil/stencil.h"
 #include <string.h>
-
-PetscErrorCode dmda_stencil_offsets(DM da, DMDAStencilType stencil, const int width[3], int *points,
-                                    int (**offset)[3]) {
-  Box reach;
-  for (int axis = 0; axis < 3; axis++) {
-    reach.start[axis] = axis < da->dimension ? -width[axis] : 0;
-    reach.size[axis] = 1 - 2 * (int)reach.start[axis];
-  }
-  PetscCall(PetscMalloc1(box_nodes(&reach), offset));
-  *points = 0;
-  for (int n = 0; n < box_nodes(&reach); n++) {
-    PetscInt at[3];
-    box_position(&reach, n, at);
-    if (stencil == DMDA_STENCIL_STAR && !!at[0] + !!at[1] + !!at[2] > 1)
-      continue;
-    for (int axis = 0; axis < 3; axis++)
-      (*offset)[*points][axis] = (int)at[axis];
-    (*points)++;
-  }
-  return PETSC_SUCCESS;
-}
 
 static PetscErrorCode number_mat(Mat A) {
   DM da = (DM)A->grid;
@@ -65,22 +43,32 @@ static bool is_sparse(MatType type) {
 PetscErrorCode dmda_create_stencil_matrix(DM da, DMDAStencilType stencil, const int width[3],
                                           Mat *A) {
   StencilShape shape = {.fields = da->fields};
+  Box reach;
   for (int axis = 0; axis < 3; axis++) {
+    reach.start[axis] = axis < da->dimension ? -width[axis] : 0;
+    reach.size[axis] = 1 - 2 * (int)reach.start[axis];
     shape.size[axis] = da->owned.size[axis];
     shape.start[axis] = da->owned.start[axis];
     shape.grid_size[axis] = da->nodes[axis];
     shape.periodic[axis] = da->boundary[axis] == DM_BOUNDARY_PERIODIC;
     shape.mirror[axis] = da->boundary[axis] == DM_BOUNDARY_MIRROR;
   }
-  PetscCall(dmda_stencil_offsets(da, stencil, width, &shape.points, &shape.offset));
+  SCRATCH(int, offsets, 3 * (size_t)box_nodes(&reach));
+  shape.offset = (int(*)[3])offsets;
+  for (int n = 0; n < box_nodes(&reach); n++) {
+    PetscInt at[3];
+    box_position(&reach, n, at);
+    for (int axis = 0; axis < 3; axis++)
+      shape.offset[shape.points][axis] = (int)at[axis];
+    shape.points += stencil == DMDA_STENCIL_BOX || !!at[0] + !!at[1] + !!at[2] <= 1;
+  }
   MatType type = is_sparse(da->mat_type) ? da->mat_type : mat_type_for(da->place);
   PetscCall(mat_create_stencil(da->object.comm, type, &shape, number_node, da, A));
   (*A)->vec_place = da->place;
   /* The device has no symmetric type, but a program that asked for one sets only a triangle. */
-  if (da->cache->asked_mat_type && strcasestr(da->cache->asked_mat_type, MATSBAIJ))
+  if (da->asked_mat_type && strcasestr(da->asked_mat_type, MATSBAIJ))
     (*A)->family = MAT_SBAIJ;
-  PetscCall(mat_set_grid(*A, da, &grid_hooks));
-  return PetscFree(shape.offset);
+  return mat_set_grid(*A, da, &grid_hooks);
 }
 
 static PetscErrorCode create_own_stencil_matrix(DM da, Mat *A) {
@@ -129,15 +117,12 @@ PetscErrorCode dmda_jacobian_begin(DM da, Mat J, Mat *planes) {
              PETSC_ERR_ARG_INCOMP,
              "The Jacobian's rows and columns are not those of the grid: make it with "
              "DMCreateMatrix()");
-  *planes = J;
-  return has_own_stencil(da, J) ? PETSC_SUCCESS : create_own_stencil_matrix(da, planes);
+  return has_own_stencil(da, J) ? object_assign(planes, J) : create_own_stencil_matrix(da, planes);
 }
 
-PetscErrorCode dmda_jacobian_end(Mat J, Mat *planes) {
-  PetscCall(mat_stencil_changed(*planes));
-  if (*planes != J) {
-    PetscCall(MatCopy(*planes, J, DIFFERENT_NONZERO_PATTERN));
-    PetscCall(MatDestroy(planes));
-  }
+PetscErrorCode dmda_jacobian_end(Mat J, Mat planes) {
+  PetscCall(mat_stencil_changed(planes));
+  if (planes != J)
+    PetscCall(MatCopy(planes, J, DIFFERENT_NONZERO_PATTERN));
   return mat_show_assembled(J);
 }

@@ -16,21 +16,18 @@ PetscErrorCode DMDACreateNaturalVector(DM da, Vec *natural) {
 
 /* The natural vector owns the halo's items, and the global one holds the copies. */
 static PetscErrorCode need_natural_halo(DM da) {
-  if (da->cache->natural_halo)
+  if (da->natural_halo)
     return PETSC_SUCCESS;
   const int count = box_nodes(&da->owned);
   const Layout *layout;
   PetscCall(dmda_get_layout(da, &layout));
-  PetscInt *number;
-  PetscCall(PetscMalloc1(count, &number));
+  SCRATCH(PetscInt, number, count);
   for (int n = 0; n < count; n++) {
     PetscInt position[3];
     box_position(&da->owned, n, position);
     number[n] = natural_number(da, position);
   }
-  PetscCall(layout_create_halo(da->object.comm, layout, da->fields, count, number,
-                               &da->cache->natural_halo));
-  return PetscFree(number);
+  return layout_create_halo(da->object.comm, layout, da->fields, count, number, &da->natural_halo);
 }
 
 static PetscErrorCode reorder(DM da, HaloDirection direction, Vec from, InsertMode mode, Vec to) {
@@ -44,30 +41,20 @@ static PetscErrorCode reorder(DM da, HaloDirection direction, Vec from, InsertMo
   PLACE_OF_VECS(&on, from, to);
   const double *source = vec_read(from, on);
   double *target = mode == INSERT_VALUES ? vec_write(to, on) : vec_update(to, on);
-  if (dmda_is_natural(da)) {
-    PetscCall(box_move(on, mode, da->fields, &da->owned, &da->owned, source, &da->owned, target));
-  } else {
-    PetscCall(need_natural_halo(da));
-    PetscCall(halo_begin(da->cache->natural_halo, direction, on, source));
-    PetscCall(halo_end(da->cache->natural_halo, mode, target));
-  }
-  return dm_update_begun(da);
+  da->open_updates++;
+  if (dmda_is_natural(da))
+    return box_move(on, mode, da->fields, &da->owned, &da->owned, source, &da->owned, target);
+  PetscCall(need_natural_halo(da));
+  PetscCall(halo_begin(da->natural_halo, direction, on, source));
+  return halo_end(da->natural_halo, mode, target);
 }
 
 PetscErrorCode DMDAGlobalToNaturalBegin(DM da, Vec global, InsertMode mode, Vec natural) {
   return reorder(da, HALO_TO_OWNERS, global, mode, natural);
 }
 
-PetscErrorCode DMDAGlobalToNaturalEnd(DM da, Vec global, InsertMode mode, Vec natural) {
-  return dm_update_end(da, global, mode, natural);
-}
-
 PetscErrorCode DMDANaturalToGlobalBegin(DM da, Vec natural, InsertMode mode, Vec global) {
   return reorder(da, HALO_TO_COPIES, natural, mode, global);
-}
-
-PetscErrorCode DMDANaturalToGlobalEnd(DM da, Vec natural, InsertMode mode, Vec global) {
-  return dm_update_end(da, natural, mode, global);
 }
 
 PetscErrorCode dmda_natural_copy(DM da, Vec x, Vec *natural) {
@@ -92,14 +79,13 @@ static PetscInt renumber(const void *context, PetscInt index, bool to_natural) {
 PetscErrorCode DMDAGetAO(DM da, AO *ao) {
   CHECK_GRID(da);
   CHECK_POINTER(ao);
-  if (!da->cache->ao) {
-    DM own; /* since the user may keep the AO longer than the grid */
+  if (!da->ao) {
+    TEMPORARY(DM, own); /* since the user may keep the AO longer than the grid */
     PetscCall(dmda_create_bare(da, da->fields, &own));
     PetscCall(ao_create(da->object.comm, da->nodes[0] * da->nodes[1] * da->nodes[2] * da->fields,
-                        renumber, &own, sizeof(DM), &da->cache->ao));
-    PetscCall(PetscObjectCompose((PetscObject)da->cache->ao, "grid", &own->object));
-    PetscCall(DMDestroy(&own));
+                        renumber, &own, sizeof(DM), &da->ao));
+    PetscCall(PetscObjectCompose((PetscObject)da->ao, "grid", &own->object));
   }
-  *ao = da->cache->ao;
+  *ao = da->ao;
   return PETSC_SUCCESS;
 }

@@ -95,21 +95,6 @@ static PetscErrorCode check_description(DM da) {
   return PETSC_SUCCESS;
 }
 
-/* Every rank looks at the largest box, so that all of them refuse together. */
-static PetscErrorCode check_largest_box(DM da) {
-  double entries = da->fields;
-  for (int axis = 0; axis < da->dimension; axis++) {
-    PetscInt most = 0;
-    for (int p = 0; p < da->ranks[axis]; p++)
-      most = PetscMax(most, da->count[axis][p]);
-    entries *= (double)most + 2.0 * da->width;
-  }
-  PetscCheck(entries <= INT_MAX, da->object.comm, PETSC_ERR_INT_OVERFLOW,
-             "One rank would hold %.0f entries of the grid, more than %d: use more ranks", entries,
-             INT_MAX);
-  return PETSC_SUCCESS;
-}
-
 static Box box_of(DM da, const int owner[3]) {
   Box box;
   for (int axis = 0; axis < 3; axis++) {
@@ -133,18 +118,6 @@ static Box with_ghosts(DM da, Box box) {
   return box;
 }
 
-static void find_boxes(DM da) {
-  for (int axis = 0, rest = da->object.rank; axis < 3; rest /= da->ranks[axis++])
-    da->my_rank[axis] = rest % da->ranks[axis];
-  da->owned = box_of(da, da->my_rank);
-  const bool empty = box_nodes(&da->owned) == 0;
-  for (int axis = 0; axis < da->dimension && empty; axis++) {
-    da->owned.start[axis] = 1;
-    da->owned.size[axis] = 0;
-  }
-  da->ghosted = with_ghosts(da, da->owned);
-}
-
 PetscErrorCode dmda_partition(DM da) {
   PetscCall(check_description(da));
   for (int axis = da->dimension; axis < 3; axis++) {
@@ -153,16 +126,31 @@ PetscErrorCode dmda_partition(DM da) {
     PetscCall(PetscFree(da->count[axis]));
   }
   PetscCall(choose_process_grid(da));
-  for (int axis = 0; axis < 3; axis++)
+  /* Every rank looks at the largest box, so that all of them refuse together. */
+  double entries = da->fields;
+  for (int axis = 0; axis < 3; axis++) {
     PetscCall(split_axis(da, axis));
-  PetscCall(check_largest_box(da));
-  find_boxes(da);
-  PetscCall(PetscCalloc1(da->fields + 1, &da->field_names));
+    PetscInt most = 0;
+    for (int p = 0; p < da->ranks[axis]; p++)
+      most = PetscMax(most, da->count[axis][p]);
+    entries *= axis < da->dimension ? (double)most + 2.0 * da->width : 1;
+  }
+  PetscCheck(entries <= INT_MAX, da->object.comm, PETSC_ERR_INT_OVERFLOW,
+             "One rank would hold %.0f entries of the grid, more than %d: use more ranks", entries,
+             INT_MAX);
+  const int line = da->object.rank / da->ranks[0];
+  da->owned =
+      box_of(da, (int[]){da->object.rank % da->ranks[0], line % da->ranks[1], line / da->ranks[1]});
+  if (box_nodes(&da->owned) == 0)
+    da->owned =
+        (Box){{1, da->dimension > 1, da->dimension > 2}, {0, da->dimension < 2, da->dimension < 3}};
+  da->ghosted = with_ghosts(da, da->owned);
   da->is_set_up = true;
-  return PETSC_SUCCESS;
+  return PetscCalloc1(da->fields + 1, &da->field_names);
 }
 
-int dmda_axis_owner(DM da, int axis, PetscInt position) {
+/* The position in the process grid that owns a node of an axis. */
+static int axis_owner(DM da, int axis, PetscInt position) {
   const PetscInt *start = da->start[axis];
   int low = 0;
   int high = da->ranks[axis];
@@ -191,7 +179,7 @@ PetscInt dmda_axis_image(DM da, int axis, PetscInt position) {
 
 static Box box_around(DM da, const PetscInt position[3], int owner[3]) {
   for (int axis = 0; axis < 3; axis++)
-    owner[axis] = dmda_axis_owner(da, axis, position[axis]);
+    owner[axis] = axis_owner(da, axis, position[axis]);
   return box_of(da, owner);
 }
 
@@ -220,7 +208,7 @@ void dmda_node_position(DM da, PetscInt number, PetscInt position[3]) {
   PetscInt per_node = da->nodes[0] * da->nodes[1] * da->nodes[2];
   for (int axis = 2; axis >= 0; axis--) {
     per_node /= da->nodes[axis];
-    owner[axis] = dmda_axis_owner(da, axis, number / per_node);
+    owner[axis] = axis_owner(da, axis, number / per_node);
     number -= da->start[axis][owner[axis]] * per_node;
     per_node *= da->count[axis][owner[axis]];
   }

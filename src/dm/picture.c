@@ -14,7 +14,7 @@ enum { SIDE = 420, LEFT = 20, TOP = 62, RIGHT = 150, BOTTOM = 18, BAR = 18 };
 typedef struct {
   int width; /* of a plot */
   int height;
-  int size[3];
+  Box box;
   int fields;
   double *values;
   double *extremes; /* for each field, over the whole grid: minus the least, and the greatest */
@@ -44,19 +44,18 @@ static void choose_plot_size(DM da, Samples *samples) {
 static PetscErrorCode gather(DM da, Vec x, Samples *samples) {
   const int fields = samples->fields = da->fields;
   const int pixels[3] = {samples->width, samples->height, 1};
-  PetscInt node[3][SIDE] = {[2] = {da->nodes[2] / 2}};
-  int *size = samples->size;
+  const PetscInt middle = da->nodes[2] / 2;
+  Overlay overlay = {.first = {0, 0, (double)middle}};
+  int *size = samples->box.size;
   for (int axis = 0; axis < 3; axis++) {
     size[axis] = da->object.rank == 0 ? (int)PetscMin(da->nodes[axis], pixels[axis]) : 0;
-    for (int i = 0; i < size[axis] && size[axis] > 1; i++)
-      node[axis][i] =
-          (PetscInt)llround((double)i * (double)(da->nodes[axis] - 1) / (size[axis] - 1));
+    overlay.step[axis] = (double)(da->nodes[axis] - 1) / PetscMax(size[axis] - 1, 1);
   }
   const double *values = vec_read(x, ON_HOST);
   Halo halo;
   PetscCall(PetscMalloc2((size_t)size[0] * size[1] * fields, &samples->values, 2 * fields,
                          &samples->extremes));
-  PetscCall(dmda_sample_halo(da, size, (PetscInt *[]){node[0], node[1], node[2]}, fields, &halo));
+  PetscCall(dmda_sample_halo(da, da, &overlay, &samples->box, fields, &halo));
   PetscCall(halo_move(halo, HALO_TO_COPIES, fields * sizeof *values, values, samples->values));
   PetscCall(halo_destroy(&halo));
   for (int field = 0; field < fields; field++) {
@@ -73,10 +72,9 @@ static PetscErrorCode gather(DM da, Vec x, Samples *samples) {
 /* A few extreme nodes, as at a singular corner, would leave all others in one colour: an end of the
    scale stops at the 2nd percentile if the rest lie far beyond it. */
 static PetscErrorCode choose_scale(const Samples *samples, int field, bool is_image, Scale *scale) {
-  double *sorted;
+  SCRATCH_ZEROS(double, sorted, box_nodes(&samples->box));
   int count = 0;
-  PetscCall(PetscCalloc1(samples->size[0] * samples->size[1], &sorted));
-  for (int n = 0; n < samples->size[0] * samples->size[1]; n++) {
+  for (int n = 0; n < box_nodes(&samples->box); n++) {
     const double value = samples->values[(size_t)n * samples->fields + field];
     if (isfinite(value))
       sorted[count++] = value;
@@ -92,7 +90,7 @@ static PetscErrorCode choose_scale(const Samples *samples, int field, bool is_im
   const double range = scale->high - scale->low;
   scale->has_both_signs = is_image && fmin(-scale->low, scale->high) > 0.05 * range;
   scale->middle = scale->has_both_signs ? 0 : scale->low + range / 2;
-  return PetscFree(sorted);
+  return PETSC_SUCCESS;
 }
 
 static double fraction_of(const Scale *scale, double value) {
@@ -122,7 +120,7 @@ static Color color_of(const Scale *scale, double value) {
 
 /* Interpolates the samples at a pixel of the plot, counted from its bottom left corner. */
 static double value_at(const Samples *samples, int field, int x, int y) {
-  const int *size = samples->size;
+  const int *size = samples->box.size;
   const double u = (double)x * (size[0] - 1) / (samples->width - 1);
   const double v = (double)y * (size[1] - 1) / (samples->height - 1);
   double sum = 0;
@@ -225,7 +223,7 @@ static PetscErrorCode draw(DM da, Vec x, const Samples *samples, FILE *file, boo
 }
 
 PetscErrorCode dmda_write_picture(DM da, Vec x, PetscViewer viewer) {
-  Samples samples;
+  Samples samples = {0};
   bool failed = false;
   PetscCall(viewer_restart(viewer));
   choose_plot_size(da, &samples);

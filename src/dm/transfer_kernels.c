@@ -9,6 +9,18 @@ KRILL_INLINE double plane_at(const double *plane, ptrdiff_t node) {
   return plane ? plane[node] : 0;
 }
 
+KRILL_GRID_KERNEL(box_insert, BoxArgs) {
+  args->to[i + j * args->to_stride[0] + k * args->to_stride[1]] =
+      args->from[i + j * args->from_stride[0] + k * args->from_stride[1]];
+}
+
+KRILL_GRID_KERNEL(box_combine, BoxArgs) {
+  const double value = args->from[i + j * args->from_stride[0] + k * args->from_stride[1]];
+  const double sign = args->sign;
+  double *to = &args->to[i + j * args->to_stride[0] + k * args->to_stride[1]];
+  *to = sign == 0 ? *to + value : sign * KrillLarger(sign * *to, sign * value);
+}
+
 KRILL_INLINE void weigh(const WeighArgs *args, int terms, ptrdiff_t row, ptrdiff_t from,
                         ptrdiff_t to) {
   const double *run = args->from + from + args->first[row];

@@ -7,6 +7,17 @@
 
 enum { MOST_TERMS = 4, MOST_UPWIND_POINTS = 125 };
 
+/* Moves a box of values between two arrays of other shapes. Index i counts doubles. */
+typedef struct {
+  const double *from;
+  double *to;
+  ptrdiff_t from_stride[2];
+  ptrdiff_t to_stride[2];
+  double sign; /* box_combine adds if it is 0, and keeps the larger at 1 or the smaller at -1 */
+} BoxArgs;
+
+extern const KrillKernel box_insert, box_combine;
+
 /* to = base + alpha W from, where each of the `rows` of W weighs a run of nodes. */
 typedef struct {
   const double *from;

@@ -290,8 +290,7 @@ PetscErrorCode transfer_collect(const Transfer *transfer, Halo halo, int width, 
   PetscCall(halo_begin(halo, HALO_TO_OWNERS, on, work));
   if (!add && box_nodes(&shared) < box_nodes(box))
     memory_zero(on, owned, sizeof(double) * width * box_nodes(box));
-  if (work != owned)
-    PetscCall(box_move(on, add ? ADD_VALUES : INSERT_VALUES, width, &shared, &transfer->work, work,
-                       box, owned));
+  PetscCall(box_move(on, add ? ADD_VALUES : INSERT_VALUES, width, &shared, &transfer->work, work,
+                     box, owned));
   return halo_end(halo, ADD_VALUES, owned);
 }

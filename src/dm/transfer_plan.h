@@ -83,8 +83,7 @@ PetscErrorCode transfer_collect(const Transfer *transfer, Halo halo, int width, 
 
 /* survey.c: the face at one end of axis a, which is coarse from `first_coarse_axis` on. */
 Face transfer_face(Transfer *transfer, int a, int end, int first_coarse_axis);
-/* The point at an offset, or -1; and its plane where the stencil lives, or NULL. */
-int stencil_point(const Stencil *stencil, const int offset[3]);
+/* Planes where the stencil lives; NULL if there is none, or if the point is -1. */
 const double *stencil_read(Stencil *stencil, int point, int f, int g);
 StarPlanes stencil_star(Stencil *stencil, int f, int g);
 

@@ -1,9 +1,27 @@
 /* The grid's vectors: making them, lending them, and showing them as arrays over the grid. */
 #include "dm/grid.h"
-#include <string.h>
+
+/* A vector that the DM lends. While it waits it holds no reference to the DM, which owns it. */
+typedef struct Spare {
+  struct Spare *next;
+  Vec vector;
+  bool is_local;
+  bool is_lent;
+} Spare;
+
+/* The row pointers through which DMDAVecGetArray() shows one array. */
+typedef struct ArrayView {
+  struct ArrayView *next;
+  const Box *box;
+  bool by_field;
+  const double *data;
+  void *handle; /* what the user gets */
+  int loans;
+  void *pointers[];
+} ArrayView;
 
 static PetscErrorCode find_layout(DM da, bool is_local, const Layout **layout) {
-  Layout *kept = &da->cache->layout[is_local];
+  Layout *kept = &da->layout[is_local];
   if (!kept->range)
     PetscCall(layout_create(is_local ? PETSC_COMM_SELF : da->object.comm,
                             box_nodes(is_local ? &da->ghosted : &da->owned) * da->fields,
@@ -77,7 +95,7 @@ PetscErrorCode DMCreateLocalVector(DM dm, Vec *local) {
 static PetscErrorCode lend(DM dm, bool is_local, Vec *vector) {
   CHECK_GRID(dm);
   CHECK_POINTER(vector);
-  Spare **link = &dm->cache->spares;
+  Spare **link = &dm->spares;
   while (*link && ((*link)->is_lent || (*link)->is_local != is_local))
     link = &(*link)->next;
   if (!*link) {
@@ -93,7 +111,7 @@ static PetscErrorCode lend(DM dm, bool is_local, Vec *vector) {
 static PetscErrorCode take_back(DM dm, bool is_local, Vec *vector) {
   CHECK_GRID(dm);
   CHECK_POINTER(vector);
-  Spare *spare = dm->cache->spares;
+  Spare *spare = dm->spares;
   while (spare && spare->vector != *vector)
     spare = spare->next;
   PetscCheck(spare && spare->is_lent && spare->is_local == is_local, PETSC_COMM_SELF,
@@ -105,7 +123,7 @@ static PetscErrorCode take_back(DM dm, bool is_local, Vec *vector) {
 }
 
 PetscErrorCode dm_drop_spares(DM dm, bool all) {
-  for (Spare **link = &dm->cache->spares; *link;) {
+  for (Spare **link = &dm->spares; *link;) {
     Spare *spare = *link;
     if (!all && spare->is_lent) {
       link = &spare->next;
@@ -115,6 +133,10 @@ PetscErrorCode dm_drop_spares(DM dm, bool all) {
     if (!spare->is_lent) /* a lent one outlives its DM only if the user has destroyed it */
       PetscCall(VecDestroy(&spare->vector));
     PetscCall(PetscFree(spare));
+  }
+  while (all && dm->views) {
+    SCOPED ArrayView *view = dm->views;
+    dm->views = view->next;
   }
   return PETSC_SUCCESS;
 }
@@ -166,7 +188,7 @@ static void point_view_at(DM da, ArrayView *view, const double *data) {
 static PetscErrorCode find_view(DM da, const Box *box, bool by_field, const double *data,
                                 ArrayView **found) {
   ArrayView *idle = NULL;
-  for (ArrayView *view = da->cache->views; view; view = view->next) {
+  for (ArrayView *view = da->views; view; view = view->next) {
     if (view->box != box || view->by_field != by_field)
       continue;
     if (view->data == data) {
@@ -179,8 +201,8 @@ static PetscErrorCode find_view(DM da, const Box *box, bool by_field, const doub
     const size_t count = (by_field ? (size_t)box_nodes(box) : 0) +
                          ((size_t)box->size[1] + 1) * (size_t)box->size[2] + 1;
     PetscCall(PetscMalloc(sizeof *idle + count * sizeof(void *), &idle));
-    *idle = (ArrayView){.next = da->cache->views, .box = box, .by_field = by_field};
-    da->cache->views = idle;
+    *idle = (ArrayView){.next = da->views, .box = box, .by_field = by_field};
+    da->views = idle;
   }
   point_view_at(da, idle, data);
   *found = idle;
@@ -211,7 +233,7 @@ static PetscErrorCode get_array(DM da, Vec x, bool by_field, bool read_only, voi
 static PetscErrorCode restore_array(DM da, Vec x, bool read_only, void *array) {
   CHECK_GRID(da);
   CHECK_POINTER(array);
-  ArrayView *view = da->cache->views;
+  ArrayView *view = da->views;
   while (view && !(view->loans && view->handle == *(void **)array))
     view = view->next;
   PetscCheck(view, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
@@ -231,20 +253,12 @@ PetscErrorCode DMDAVecGetArrayRead(DM da, Vec x, void *array) {
   return get_array(da, x, false, true, array);
 }
 
-PetscErrorCode DMDAVecGetArrayWrite(DM da, Vec x, void *array) {
-  return get_array(da, x, false, false, array);
-}
-
 PetscErrorCode DMDAVecGetArrayDOF(DM da, Vec x, void *array) {
   return get_array(da, x, true, false, array);
 }
 
 PetscErrorCode DMDAVecGetArrayDOFRead(DM da, Vec x, void *array) {
   return get_array(da, x, true, true, array);
-}
-
-PetscErrorCode DMDAVecGetArrayDOFWrite(DM da, Vec x, void *array) {
-  return get_array(da, x, true, false, array);
 }
 
 PetscErrorCode DMDAVecRestoreArray(DM da, Vec x, void *array) {
@@ -255,18 +269,9 @@ PetscErrorCode DMDAVecRestoreArrayRead(DM da, Vec x, void *array) {
   return restore_array(da, x, true, array);
 }
 
-PetscErrorCode DMDAVecRestoreArrayWrite(DM da, Vec x, void *array) {
-  return restore_array(da, x, false, array);
-}
-
-PetscErrorCode DMDAVecRestoreArrayDOF(DM da, Vec x, void *array) {
-  return restore_array(da, x, false, array);
-}
-
-PetscErrorCode DMDAVecRestoreArrayDOFRead(DM da, Vec x, void *array) {
-  return restore_array(da, x, true, array);
-}
-
-PetscErrorCode DMDAVecRestoreArrayDOFWrite(DM da, Vec x, void *array) {
-  return restore_array(da, x, false, array);
-}
+ALIAS(DMDAVecGetArrayWrite, DMDAVecGetArray);
+ALIAS(DMDAVecGetArrayDOFWrite, DMDAVecGetArrayDOF);
+ALIAS(DMDAVecRestoreArrayWrite, DMDAVecRestoreArray);
+ALIAS(DMDAVecRestoreArrayDOF, DMDAVecRestoreArray);
+ALIAS(DMDAVecRestoreArrayDOFWrite, DMDAVecRestoreArray);
+ALIAS(DMDAVecRestoreArrayDOFRead, DMDAVecRestoreArrayRead);

@@ -14,8 +14,8 @@ static PetscErrorCode print_partition(DM da, PetscViewer viewer) {
   for (int axis = 0; axis < da->dimension; axis++)
     used += snprintf(sizes + used, sizeof sizes - used, " %c %d", "mnp"[axis], da -> ranks[axis]);
   used = 0;
-  for (int axis = 0; axis < da->dimension; axis++) {
-    const PetscInt *start = &da->start[axis][da->my_rank[axis]];
+  for (int axis = 0, rest = da->object.rank; axis < da->dimension; rest /= da->ranks[axis++]) {
+    const PetscInt *start = &da->start[axis][rest % da->ranks[axis]];
     used += snprintf(ranges + used, sizeof ranges - used,
                      "%s%c range of indices: %" PetscInt_FMT " %" PetscInt_FMT, axis ? ", " : "",
                      "XYZ"[axis], start[0], start[1]);
@@ -64,49 +64,39 @@ PetscErrorCode dmda_view_vec(Vec x, PetscViewer viewer) {
     return dmda_write_picture(da, x, viewer);
   if (keeps_order(da, viewer))
     return vec_view_plain(x, viewer);
-  Vec natural;
+  TEMPORARY(Vec, natural);
   PetscCall(dmda_natural_copy(da, x, &natural));
   PetscCall(name_like(&x->object, &natural->object));
-  const PetscErrorCode error = vec_view_plain(natural, viewer);
-  PetscCall(VecDestroy(&natural));
-  return error;
+  return vec_view_plain(natural, viewer);
 }
 
 PetscErrorCode dmda_load_vec(Vec x, PetscViewer viewer) {
   DM da = (DM)x->grid;
   if (keeps_order(da, viewer))
     return vec_load_plain(x, viewer);
-  Vec natural;
+  TEMPORARY(Vec, natural);
   PetscCall(VecDuplicate(x, &natural));
-  PetscErrorCode error = vec_load_plain(natural, viewer);
-  if (!error)
-    error = DMDANaturalToGlobalBegin(da, natural, INSERT_VALUES, x);
-  if (!error)
-    error = DMDANaturalToGlobalEnd(da, natural, INSERT_VALUES, x);
-  PetscCall(VecDestroy(&natural));
-  return error;
+  PetscCall(vec_load_plain(natural, viewer));
+  PetscCall(DMDANaturalToGlobalBegin(da, natural, INSERT_VALUES, x));
+  return DMDANaturalToGlobalEnd(da, natural, INSERT_VALUES, x);
 }
 
 PetscErrorCode dmda_view_mat(Mat A, PetscViewer viewer) {
   DM da = (DM)A->grid;
   if (keeps_order(da, viewer) || viewer->kind == VIEWER_DRAW || !mat_has_entries(A))
     return mat_view_plain(A, viewer);
-  PetscInt *row;
-  PetscCall(PetscMalloc1(A->rows.local, &row));
+  SCRATCH(PetscInt, row, A->rows.local);
   for (int n = 0; n < A->rows.local; n++)
     row[n] = A->rows.first + n;
   AO ao;
-  IS order;
-  Mat natural;
+  TEMPORARY(IS, order);
+  TEMPORARY(Mat, natural);
   PetscCall(DMDAGetAO(da, &ao));
   PetscCall(AOApplicationToPetsc(ao, A->rows.local, row));
-  PetscCall(ISCreateGeneral(A->object.comm, A->rows.local, row, PETSC_OWN_POINTER, &order));
+  PetscCall(ISCreateGeneral(A->object.comm, A->rows.local, row, PETSC_USE_POINTER, &order));
   PetscCall(MatPermute(A, order, order, &natural));
-  PetscCall(ISDestroy(&order));
   PetscCall(name_like(&A->object, &natural->object));
-  const PetscErrorCode error = mat_view_plain(natural, viewer);
-  PetscCall(MatDestroy(&natural));
-  return error;
+  return mat_view_plain(natural, viewer);
 }
 
 void dmda_field_label(DM da, Vec x, int field, char *label, size_t size) {

@@ -45,15 +45,15 @@ static PetscErrorCode add_array(Contents *contents, const char *name, int nodes,
 
 static PetscErrorCode add_points(Contents *contents, DM da) {
   const int nodes = box_nodes(&da->owned);
-  DM placed; /* so that the user's grid gains no coordinates */
+  TEMPORARY(DM, placed); /* so that the user's grid gains no coordinates */
   PetscCall(DMClone(da, &placed));
   PetscCall(DMSetVecType(placed, VECSTANDARD));
   if (!placed->coordinates)
     PetscCall(DMDASetUniformCoordinates(placed, 0, 1, 0, 1, 0, 1));
   Vec global;
-  Vec natural;
+  TEMPORARY(Vec, natural);
   PetscCall(DMGetCoordinates(placed, &global));
-  PetscCall(dmda_natural_copy(placed->cache->coordinate_dm, global, &natural));
+  PetscCall(dmda_natural_copy(placed->coordinate_dm, global, &natural));
   double *points;
   PetscCall(add_array(contents, NULL, nodes, 3, &points));
   const double *given = vec_read(natural, ON_HOST);
@@ -61,13 +61,12 @@ static PetscErrorCode add_points(Contents *contents, DM da) {
     for (int axis = 0; axis < da->dimension; axis++)
       points[3 * n + axis] = *given++;
   }
-  PetscCall(VecDestroy(&natural));
-  return DMDestroy(&placed);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode add_fields(Contents *contents, DM da, Vec x) {
   const int nodes = box_nodes(&da->owned);
-  Vec natural;
+  TEMPORARY(Vec, natural);
   PetscCall(dmda_natural_copy(da, x, &natural));
   const double *given = vec_read(natural, ON_HOST);
   for (int field = 0; field < da->fields; field++) {
@@ -85,7 +84,7 @@ static PetscErrorCode add_fields(Contents *contents, DM da, Vec x) {
       values[n] = given[n * da->fields + field];
   }
   contents->vectors++;
-  return VecDestroy(&natural);
+  return PETSC_SUCCESS;
 }
 
 static void print_escaped(FILE *file, const char *text) {

@@ -33,7 +33,7 @@ static PetscErrorCode create_corner_grid(DM da, DM whole, DM *coarse) {
       PetscCalloc3(da->ranks[0], &count[0], da->ranks[1], &count[1], da->ranks[2], &count[2]));
   for (int axis = 0; axis < 3; axis++)
     count[axis][0] = nodes[axis];
-  PetscCall(dmda_create_like(da, nodes, (const PetscInt *const *)count, coarse));
+  PetscCall(dmda_create_like(da, nodes, count, coarse));
   return PetscFree3(count[0], count[1], count[2]);
 }
 
