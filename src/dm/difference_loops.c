@@ -1,4 +1,6 @@
+/* The inner loops of a difference Jacobian. */
 #include "dm/grid.h"
+#include <string.h>
 
 typedef double Four __attribute__((vector_size(32), aligned(8)));
 typedef uint64_t FourBits __attribute__((vector_size(32), aligned(8)));

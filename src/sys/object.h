@@ -42,6 +42,14 @@ static inline void object_leave(void *handle) {
   (void)object_destroy(NULL, handle);
 }
 
+/* Destroys several objects of any classes: PetscCall(DESTROY_ALL(&A, &x, &scatter)). */
+#define DESTROY_ALL(...) objects_destroy((void *const[]){__VA_ARGS__, NULL})
+static inline PetscErrorCode objects_destroy(void *const handles[]) {
+  for (; *handles; handles++)
+    PetscCall(object_destroy(NULL, *handles));
+  return PETSC_SUCCESS;
+}
+
 /* Lets a higher layer hang data on an object. `destroy`, if not NULL, frees it with the object. */
 PetscErrorCode object_attach(void *object, const char *key, void *data,
                              PetscErrorCode (*destroy)(void *data));

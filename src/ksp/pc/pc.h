@@ -114,14 +114,6 @@ PetscErrorCode pc_check_type(PC pc, const PCMethod *method);
     return PETSC_SUCCESS;                                                                          \
   }
 
-/* Destroys several objects of any classes: PetscCall(DESTROY_ALL(&A, &x, &scatter)). */
-#define DESTROY_ALL(...) objects_destroy((void *const[]){__VA_ARGS__, NULL})
-static inline PetscErrorCode objects_destroy(void *const handles[]) {
-  for (; *handles; handles++)
-    PetscCall(object_destroy(NULL, *handles));
-  return PETSC_SUCCESS;
-}
-
 /* Records, on any one rank, that a set-up or an application has failed, as in "zero pivot in row
    7". Go on to return PETSC_SUCCESS, through all collective calls: the interface tells the other
    ranks, and never applies a PC whose set-up failed. */
