@@ -1,6 +1,5 @@
 /* lu and cholesky: a direct solve on rank 0. They are one solver, which finds symmetry itself. */
 #include "comm/comm.h"
-#include "device/vendor.h"
 #include "ksp/pc/factor/gathered.h"
 #include "ksp/pc/factor/sparse_lu.h"
 #include <float.h>
@@ -14,37 +13,16 @@ typedef struct {
   SparseLU factors;
 } Lu;
 
-/* An inverse loses accuracy as the matrix nears singularity, so it is kept only if it passes. */
 static PetscErrorCode try_inverse(Lu *lu, const Csr *A) {
-  const int n = A->rows;
-  Buffer *buffer = &lu->gathered.inverse;
-  double *b;
-  double *x;
-  if (!buffer->bytes)
-    PetscCall(buffer_create(buffer, ON_HOST, sizeof(double) * n * n));
-  PetscCall(PetscCalloc2(n, &b, n, &x));
-  double *inverse = memset(buffer_write(buffer, ON_HOST), 0, buffer->bytes);
-  for (int i = 0; i < n; i++) {
-    double *column = inverse + (size_t)i * n;
-    column[i] = 1;
-    sparse_lu_solve(lu->factors, false, column, column);
-    for (int k = A->start[i]; k < A->start[i + 1]; k++)
-      b[i] += A->value[k] * probe_entry(A->column[k]);
-  }
-  PetscCall(dense_product(ON_HOST, false, n, n, 1, inverse, n, b, 0, x));
-  double error = 0;
-  double size = 0;
-  for (int i = 0; i < n; i++) {
-    size = fmax(size, fabs(b[i]));
-    for (int k = A->start[i]; k < A->start[i + 1]; k++)
-      b[i] -= A->value[k] * x[A->column[k]];
-    error = KrillLarger(error, fabs(b[i]));
-  }
-  if (error <= 1e-11 * size)
-    buffer_read(buffer, ON_DEVICE);
+  Buffer *inverse = &lu->gathered.inverse;
+  bool accurate;
+  PetscCall(buffer_resize(inverse, ON_HOST, sizeof(double) * A->rows * A->rows));
+  PetscCall(sparse_lu_invert(lu->factors, A, buffer_write(inverse, ON_HOST), &accurate));
+  if (accurate)
+    buffer_read(inverse, ON_DEVICE);
   else
-    buffer_destroy(buffer);
-  return PetscFree2(b, x);
+    buffer_destroy(inverse);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode factorise(PC pc, const Csr *A) {

@@ -1,14 +1,15 @@
 #include "ksp/pc/factor/sparse_lu.h"
-#include "base/sort.h"
 #include "ksp/pc/factor/fronts.h"
+#include "ksp/pc/factor/pattern.h"
 
+#include <cblas.h>
 #include <klu.h>
 #include <unistd.h>
 
 /* From the fastest to the safest. Each is tried until one gives accurate factors. */
 typedef enum { CHOLESKY_FRONTS, LU_FRONTS, KLU_OLD_PIVOTS, KLU, KLU_LARGEST_PIVOTS } Method;
 
-enum { FEWEST_FOR_FRONTS = 200, MOST_REFINEMENTS = 3, MOST_PINNING_ROUNDS = 50 };
+enum { FEWEST_FOR_FRONTS = 20, MOST_REFINEMENTS = 3, MOST_PINNING_ROUNDS = 50 };
 static const double SMALL_BACKWARD_ERROR = 2e-14;
 static const double SINGULAR_SHIFT = 1e-8;
 
@@ -21,35 +22,28 @@ struct SparseLU {
   int pinned;
   int free_pivots; /* how many, at the end, were chosen from all the rows that were left */
 
-  bool stale; /* there is no analysis, or it is of a pattern that pinning has added to */
-  int *order; /* NULL if KLU is left to choose */
-  Fronts fronts;
-  double expected_bytes; /* of the factors; 0 if they are small */
+  bool stale;     /* there is no analysis, or it is of a pattern that pinning has added to */
+  int *order;     /* NULL if KLU is left to choose */
+  Fronts fronts;  /* zeroed if it is left to KLU */
+  bool too_large; /* for the memory of the machine */
   klu_common klu;
   klu_symbolic *symbolic;
   klu_numeric *numeric;
   double *work[2];
-  double *pivot;
+  /* The value, row and column of each pivot in turn. */
+  const double *pivot;
   int *pivot_row;
-  int *pivot_column;
+  const int *pivot_column;
 };
 
+/* What takes `size` to between a half and 1. It works on the bits, since frexp() is slow. */
 static double reciprocal_power_of_two(double size) {
-  int exponent;
-  frexp(size, &exponent);
-  return size > 0 ? ldexp(1, -PetscMax(exponent, -1000)) : 1;
-}
-
-static bool is_symmetric(const Csr *A, const Csr *transpose) {
-  if (!csr_same_pattern(A, transpose))
-    return false;
-  for (int i = 0; i < A->rows; i++) {
-    for (int k = A->start[i]; k < A->start[i + 1]; k++) {
-      if (fabs(A->value[k] - transpose->value[k]) > 1e-15)
-        return false;
-    }
-  }
-  return true;
+  union {
+    double value;
+    int64_t bits;
+  } power = {size};
+  power.bits = (2045 - PetscMin(power.bits >> 52, 2044)) << 52;
+  return size > 0 ? power.value : 1;
 }
 
 static void scale_rows(const Csr *A, const double *column, double *row) {
@@ -86,6 +80,19 @@ static double scale_in_order(const Csr *A, bool rows_first, double *row, double 
   return exponents;
 }
 
+/* Gives the largest of the scaled entries. */
+static double apply_scales(SparseLU lu, const Csr *A) {
+  double largest = 0;
+  for (int i = 0; i < A->rows; i++) {
+    const double row = lu->scale[0][i];
+    for (int k = A->start[i], end = A->start[i + 1]; k < end; k++) {
+      lu->A.value[k] = row * A->value[k] * lu->scale[1][A->column[k]];
+      largest = PetscMax(largest, fabs(lu->A.value[k]));
+    }
+  }
+  return largest;
+}
+
 /* Makes lu->A from A. If a positive diagonal dominates each entry, the scaling is symmetric. */
 static PetscErrorCode equilibrate(SparseLU lu, const Csr *A) {
   double *row = lu->scale[0];
@@ -96,21 +103,16 @@ static PetscErrorCode equilibrate(SparseLU lu, const Csr *A) {
     dominant = k >= 0 && A->value[k] > 0;
     row[i] = column[i] = dominant ? reciprocal_power_of_two(sqrt(A->value[k])) : 0;
   }
-  for (int i = 0; i < A->rows && dominant; i++) {
-    for (int k = A->start[i]; k < A->start[i + 1]; k++)
-      dominant &= fabs(row[i] * A->value[k] * column[A->column[k]]) <= 1;
-  }
-  if (!dominant && scale_in_order(A, true, row, column) + A->rows <
-                       scale_in_order(A, false, lu->work[0], lu->work[1])) {
+  PetscCall(csr_destroy(&lu->A));
+  PetscCall(csr_copy(A, &lu->A));
+  if (dominant && apply_scales(lu, A) <= 1)
+    return PETSC_SUCCESS;
+  if (scale_in_order(A, true, row, column) + A->rows <
+      scale_in_order(A, false, lu->work[0], lu->work[1])) {
     SWAP(lu->scale[0], lu->work[0]);
     SWAP(lu->scale[1], lu->work[1]);
   }
-  PetscCall(csr_destroy(&lu->A));
-  PetscCall(csr_copy(A, &lu->A));
-  for (int i = 0; i < A->rows; i++) {
-    for (int k = A->start[i]; k < A->start[i + 1]; k++)
-      lu->A.value[k] = lu->scale[0][i] * A->value[k] * lu->scale[1][A->column[k]];
-  }
+  apply_scales(lu, A);
   return PETSC_SUCCESS;
 }
 
@@ -118,9 +120,8 @@ static PetscErrorCode equilibrate(SparseLU lu, const Csr *A) {
    is coupled to, dense ones apart: by then its pivot has filled in. */
 static PetscErrorCode delay_zero_pivots(const Csr *A, const Csr *graph, int *order) {
   const double dense = 10 * sqrt(A->rows);
-  int *position;
-  int *key;
-  PetscCall(PetscMalloc2(A->rows, &position, A->rows, &key));
+  SCRATCH(int, position, A->rows);
+  SCRATCH(int, key, A->rows);
   for (int p = 0; p < A->rows; p++) {
     const int k = csr_find(A, order[p], order[p]);
     position[order[p]] = k >= 0 && A->value[k] != 0 ? p : -1;
@@ -130,13 +131,12 @@ static PetscErrorCode delay_zero_pivots(const Csr *A, const Csr *graph, int *ord
     key[p] = p;
     for (int k = graph->start[i]; k < graph->start[i + 1] && position[i] < 0; k++) {
       const int j = graph->column[k];
-      if (graph->start[j + 1] - graph->start[j] < dense)
+      if (csr_row_length(graph, j) < dense)
         key[p] = PetscMax(key[p], position[j] + 1);
     }
     key[p] = 2 * key[p] + (position[i] >= 0);
   }
-  PetscCall(sort_ints_with(A->rows, key, order, sizeof(int)));
-  return PetscFree2(position, key);
+  return sort_ints_with(A->rows, key, order, sizeof(int));
 }
 
 static PetscErrorCode forget_analysis(SparseLU lu) {
@@ -146,23 +146,19 @@ static PetscErrorCode forget_analysis(SparseLU lu) {
   return PetscFree(lu->order);
 }
 
-/* Keeps the plan for this ordering if it needs less than *flops. */
+/* Keeps the plan for this ordering if it is the first, or needs less arithmetic. */
 static PetscErrorCode try_ordering(SparseLU lu, const Csr *graph, Ordering ordering,
-                                   FactorSettings *settings, double *flops) {
-  int *order;
+                                   FactorSettings *settings) {
+  SCRATCH(int, order, lu->rows);
   Fronts fronts;
-  double cost;
-  PetscCall(PetscMalloc1(lu->rows, &order));
   PetscCall(graph_order(graph, ordering, order));
   PetscCall(delay_zero_pivots(&lu->A, graph, order));
-  PetscCall(fronts_create(graph, order, &fronts, &cost));
-  if (cost < *flops) {
+  PetscCall(fronts_create(graph, order, &fronts));
+  if (!lu->order || fronts.flops < lu->fronts.flops) {
     SWAP(order, lu->order);
     SWAP(fronts, lu->fronts);
     settings->ordering = ordering;
-    *flops = cost;
   }
-  PetscCall(PetscFree(order));
   return fronts_destroy(&fronts);
 }
 
@@ -185,12 +181,12 @@ static PetscErrorCode analyse(SparseLU lu, FactorSettings *settings) {
     lu->klu.ordering = 1; /* COLAMD, since pivoting will go far from the pattern of A + A' */
     return csr_destroy(&graph);
   }
-  double flops = HUGE_VAL;
-  PetscCall(try_ordering(lu, &graph, settings->ordering, settings, &flops));
-  if (!given && flops > 2e4 * edges)
-    PetscCall(try_ordering(lu, &graph, ORDER_ND, settings, &flops));
-  lu->expected_bytes = 12 * fronts_entries(lu->fronts);
-  if (flops < 20 * edges || strcmp(settings->solver, MATSOLVERKLU) == 0)
+  PetscCall(try_ordering(lu, &graph, settings->ordering, settings));
+  if (!given && lu->fronts.flops > 2e4 * edges)
+    PetscCall(try_ordering(lu, &graph, ORDER_ND, settings));
+  const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+  lu->too_large = 24 * (double)lu->fronts.entries > 0.8 * memory;
+  if (lu->fronts.flops < 10 * edges || strcmp(settings->solver, MATSOLVERKLU) == 0)
     PetscCall(fronts_destroy(&lu->fronts));
   return csr_destroy(&graph);
 }
@@ -219,66 +215,87 @@ static PetscErrorCode factor_by_klu(SparseLU lu, const Csr *T, bool *done) {
   return PETSC_SUCCESS;
 }
 
+/* Entry i of a fixed vector without structure. */
+static double probe_entry(uint32_t i) {
+  uint32_t bits = (i + 1) * 2654435761U;
+  bits = (bits ^ bits >> 15) * 2246822519U;
+  return ((int)(bits >> 19 & 2) - 1) * (0.5 + bits / 8589934592.0);
+}
+
+/* r -= op(A) x. */
+static void subtract_product(const Csr *A, bool transpose, const double *x, double *r) {
+  for (int i = 0; i < A->rows; i++) {
+    double sum = 0;
+    for (int k = A->start[i], end = A->start[i + 1]; k < end; k++) {
+      if (transpose)
+        r[A->column[k]] -= A->value[k] * x[i];
+      else
+        sum += A->value[k] * x[A->column[k]];
+    }
+    r[i] -= sum;
+  }
+}
+
+/* Makes a right-hand side for tests, whose solution has about the given sizes, or 1, in `x`. */
+static void make_probe(const Csr *A, const double *size, double *x, double *b) {
+  for (int i = 0; i < A->rows; i++) {
+    x[i] = size ? size[i] * probe_entry(i) : probe_entry(i);
+    b[i] = 0;
+  }
+  subtract_product(A, false, x, b);
+}
+
 static void solve_once(SparseLU lu, bool transpose, double *x) {
   if (lu->method <= LU_FRONTS)
-    fronts_solve(lu->fronts, transpose, x);
+    fronts_solve(&lu->fronts, transpose, x);
   else
     (transpose ? klu_tsolve : klu_solve)(lu->symbolic, lu->numeric, lu->rows, 1, x, &lu->klu);
 }
 
-/* Puts b - op(A) x in the second work array, where the first holds b. */
-static double *residual(SparseLU lu, bool transpose, const double *x) {
-  const Csr *A = &lu->A;
-  double *r = memcpy(lu->work[1], lu->work[0], lu->rows * sizeof(double));
-  for (int i = 0; i < A->rows; i++) {
-    for (int k = A->start[i]; k < A->start[i + 1]; k++)
-      r[transpose ? A->column[k] : i] -= A->value[k] * x[transpose ? i : A->column[k]];
-  }
-  return r;
-}
-
-static void correct(SparseLU lu, bool transpose, double *r, double *x) {
+/* Adds to x the solution for the residual r, and puts the next residual of b in r. */
+static void refine(SparseLU lu, bool transpose, const double *b, double *r, double *x) {
   solve_once(lu, transpose, r);
-  for (int i = 0; i < lu->rows; i++)
+  for (int i = 0; i < lu->rows; i++) {
     x[i] += r[i];
+    r[i] = b[i];
+  }
+  subtract_product(&lu->A, transpose, x, r);
 }
 
 /* Solves a test problem to learn how much refinement solves need, and whether that is enough. */
 static PetscErrorCode test_factors(SparseLU lu, bool *accurate) {
-  const Csr *A = &lu->A;
-  double *x;
+  double *b = lu->work[0];
+  double *r = lu->work[1];
   double norm = 0;
-  PetscCall(PetscCalloc1(lu->rows, &x));
-  for (int i = 0; i < A->rows; i++) {
-    double sum = 0;
-    lu->work[0][i] = 0;
-    for (int k = A->start[i]; k < A->start[i + 1]; k++) {
-      lu->work[0][i] += A->value[k] * probe_entry(A->column[k]);
-      sum += fabs(A->value[k]);
-    }
+  SCRATCH_ZEROS(double, x, lu->rows);
+  make_probe(&lu->A, NULL, r, b);
+  for (int i = 0; i < lu->rows; i++) {
+    const double sum = row_magnitude(&lu->A, i);
     norm = PetscMax(norm, sum);
+    r[i] = b[i];
   }
-  double *r = memcpy(lu->work[1], lu->work[0], lu->rows * sizeof(double));
   for (lu->refinements = 0;; lu->refinements++) {
-    correct(lu, false, r, x);
-    residual(lu, false, x);
+    refine(lu, false, b, r, x);
     *accurate = true;
     for (int i = 0; i < lu->rows; i++)
       *accurate &= fabs(r[i]) <= SMALL_BACKWARD_ERROR * norm;
     if (*accurate || lu->refinements == MOST_REFINEMENTS)
-      return PetscFree(x);
+      return PETSC_SUCCESS;
   }
 }
 
 /* Lists the pivots, and returns the position of the first that counts as zero, or -1. */
 static int find_zero_pivot(SparseLU lu, double zero) {
   if (lu->method <= LU_FRONTS) {
-    lu->free_pivots = fronts_pivots(lu->fronts, lu->pivot, lu->pivot_row, lu->pivot_column);
+    lu->free_pivots = lu->fronts.front[lu->fronts.count - 1].width;
+    lu->pivot = lu->fronts.pivot;
+    lu->pivot_column = lu->fronts.order;
+    fronts_pivot_rows(&lu->fronts, lu->pivot_row);
   } else {
     lu->free_pivots = lu->method == KLU_OLD_PIVOTS ? 1 : lu->rows;
-    memcpy(lu->pivot, lu->numeric->Udiag, lu->rows * sizeof(double));
+    lu->pivot = lu->numeric->Udiag;
+    lu->pivot_column = lu->symbolic->Q;
     memcpy(lu->pivot_row, lu->numeric->Pnum, lu->rows * sizeof(int));
-    memcpy(lu->pivot_column, lu->symbolic->Q, lu->rows * sizeof(int));
   }
   for (int k = 0; k < lu->rows; k++) {
     if (!(fabs(lu->pivot[k]) > zero))
@@ -290,17 +307,19 @@ static int find_zero_pivot(SparseLU lu, double zero) {
 /* Factorises lu->A. A zero pivot is believed only if no other row could have done better. */
 static PetscErrorCode factorise(SparseLU lu, double zero, int *zero_pivot) {
   LOG_EVENT("MatLUFactorNum");
-  Csr T;
-  PetscCall(csr_transpose(&lu->A, &T));
-  const Method first = !lu->fronts                ? KLU_OLD_PIVOTS
-                       : is_symmetric(&lu->A, &T) ? CHOLESKY_FRONTS
-                                                  : LU_FRONTS;
-  for (lu->method = first;; lu->method++) {
+  Csr T = {0};
+  bool symmetric = false;
+  if (lu->fronts.rows)
+    PetscCall(test_symmetry(&lu->A, &symmetric));
+  lu->method = symmetric ? CHOLESKY_FRONTS : lu->fronts.rows ? LU_FRONTS : KLU_OLD_PIVOTS;
+  for (;; lu->method++) {
     bool done;
+    if (lu->method != CHOLESKY_FRONTS && !T.start)
+      PetscCall(csr_transpose(&lu->A, &T));
     if (lu->method == KLU_OLD_PIVOTS)
       PetscCall(fronts_destroy(&lu->fronts));
     if (lu->method <= LU_FRONTS)
-      PetscCall(fronts_factor(lu->fronts, &lu->A, lu->method == LU_FRONTS ? &T : NULL, &done));
+      PetscCall(fronts_factor(&lu->fronts, &lu->A, lu->method == LU_FRONTS ? &T : NULL, &done));
     else
       PetscCall(factor_by_klu(lu, &T, &done));
     if (!done && lu->method >= KLU) {
@@ -310,9 +329,11 @@ static PetscErrorCode factorise(SparseLU lu, double zero, int *zero_pivot) {
     if (!done)
       continue;
     *zero_pivot = find_zero_pivot(lu, zero);
-
+    lu->refinements = 0;
+    if (lu->method == CHOLESKY_FRONTS) /* which is stable, so it needs no test */
+      return PETSC_SUCCESS;
     if (*zero_pivot >= 0)
-      done = lu->method == CHOLESKY_FRONTS || *zero_pivot >= lu->rows - lu->free_pivots;
+      done = *zero_pivot >= lu->rows - lu->free_pivots;
     else
       PetscCall(test_factors(lu, &done));
     if (done || lu->method == KLU_LARGEST_PIVOTS)
@@ -348,23 +369,15 @@ static PetscErrorCode perturb(SparseLU lu, double zero, double value, bool *new_
 
 /* Whether the factors solve a system with A itself that has solutions. */
 static PetscErrorCode test_pins(SparseLU lu, const Csr *A, bool *exact) {
-  double *x;
-  PetscCall(PetscCalloc1(lu->rows, &x));
-  for (int i = 0; i < A->rows; i++) {
-    for (int k = A->start[i]; k < A->start[i + 1]; k++)
-      x[i] += A->value[k] * lu->scale[1][A->column[k]] * probe_entry(A->column[k]);
-  }
-  sparse_lu_solve(lu, false, x, x);
+  SCRATCH(double, x, lu->rows);
+  SCRATCH(double, r, lu->rows);
+  make_probe(A, lu->scale[1], x, r);
+  sparse_lu_solve(lu, false, r, x);
+  subtract_product(A, false, x, r);
   *exact = true;
-  for (int i = 0; i < A->rows; i++) {
-    double error = 0;
-    for (int k = A->start[i]; k < A->start[i + 1]; k++) {
-      const int j = A->column[k];
-      error += A->value[k] * (x[j] - lu->scale[1][j] * probe_entry(j));
-    }
-    *exact &= fabs(lu->scale[0][i] * error) <= SINGULAR_SHIFT;
-  }
-  return PetscFree(x);
+  for (int i = 0; i < A->rows; i++)
+    *exact &= fabs(lu->scale[0][i] * r[i]) <= SINGULAR_SHIFT;
+  return PETSC_SUCCESS;
 }
 
 /* Gives the position of a zero pivot, -1 if there is none, or FACTORS_TOO_LARGE. */
@@ -375,9 +388,7 @@ static PetscErrorCode attempt(SparseLU lu, FactorSettings *settings, bool new_pa
     PetscCall(analyse(lu, settings));
   }
   *zero_pivot = FACTORS_TOO_LARGE;
-  if (lu->expected_bytes < 0.8 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE))
-    PetscCall(factorise(lu, zero, zero_pivot));
-  return PETSC_SUCCESS;
+  return lu->too_large ? PETSC_SUCCESS : factorise(lu, zero, zero_pivot);
 }
 
 /* Adding 1 where a zero pivot arose picks the solution that is 0 in that column, provided that the
@@ -407,9 +418,8 @@ static PetscErrorCode create(int rows, SparseLU *made) {
   klu_defaults(&lu->klu);
   lu->klu.scale = -1;
   lu->klu.halt_if_singular = false;
-  PetscCall(PetscMalloc4(rows, &lu->scale[0], rows, &lu->scale[1], rows, &lu->work[0], rows,
-                         &lu->work[1]));
-  return PetscMalloc3(rows, &lu->pivot, rows, &lu->pivot_row, rows, &lu->pivot_column);
+  return PetscMalloc5(rows, &lu->scale[0], rows, &lu->scale[1], rows, &lu->work[0], rows,
+                      &lu->work[1], rows, &lu->pivot_row);
 }
 
 PetscErrorCode sparse_lu_factor(const Csr *A, FactorSettings *settings, double zero, bool may_pin,
@@ -430,22 +440,49 @@ PetscErrorCode sparse_lu_factor(const Csr *A, FactorSettings *settings, double z
 
 static double factor_entries(SparseLU lu) {
   const klu_numeric *numeric = lu->numeric;
-  return lu->method <= LU_FRONTS ? fronts_entries(lu->fronts)
-                                 : (double)numeric->lnz + numeric->unz + numeric->nzoff - lu->rows;
+  return lu->method <= LU_FRONTS
+             ? (lu->method == LU_FRONTS ? 2.0 : 1.0) * (double)lu->fronts.entries
+             : (double)numeric->lnz + numeric->unz + numeric->nzoff - lu->rows;
+}
+
+KRILL_VECTORIZED static void scale_entries(int count, const double *scale, const double *from,
+                                           double *to) {
+#pragma omp simd
+  for (int i = 0; i < count; i++)
+    to[i] = scale[i] * from[i];
 }
 
 void sparse_lu_solve(SparseLU lu, bool transpose, const double *b, double *x) {
-  for (int i = 0; i < lu->rows; i++)
-    x[i] = b[i] * lu->scale[transpose][i];
+  scale_entries(lu->rows, lu->scale[transpose], b, x);
   if (lu->refinements)
     memcpy(lu->work[0], x, lu->rows * sizeof(double));
   solve_once(lu, transpose, x);
+  if (lu->refinements)
+    subtract_product(&lu->A, transpose, x, memcpy(lu->work[1], lu->work[0], lu->rows * sizeof *x));
   for (int step = 0; step < lu->refinements; step++)
-    correct(lu, transpose, residual(lu, transpose, x), x);
-  for (int i = 0; i < lu->rows; i++)
-    x[i] *= lu->scale[!transpose][i];
+    refine(lu, transpose, lu->work[0], lu->work[1], x);
+  scale_entries(lu->rows, lu->scale[!transpose], x, x);
   const double entries = (1 + lu->refinements) * factor_entries(lu);
   log_work(ON_HOST, 2 * entries, (lu->method <= LU_FRONTS ? 8 : 12) * entries);
+}
+
+PetscErrorCode sparse_lu_invert(SparseLU lu, const Csr *A, double *inverse, bool *accurate) {
+  const int n = A->rows;
+  memset(inverse, 0, sizeof(double) * n * n);
+  for (size_t i = 0; i < (size_t)n; i++) {
+    inverse[i * n + i] = 1;
+    sparse_lu_solve(lu, false, inverse + i * n, inverse + i * n);
+  }
+  SCRATCH(double, x, n);
+  SCRATCH(double, b, n);
+  make_probe(A, NULL, x, b);
+  const double size = fabs(b[cblas_idamax(n, b, 1)]);
+  cblas_dgemv(CblasColMajor, CblasNoTrans, n, n, 1, inverse, n, b, 1, 0, x, 1);
+  subtract_product(A, false, x, b);
+  *accurate = true;
+  for (int i = 0; i < n; i++)
+    *accurate &= fabs(b[i]) <= 1e-11 * size;
+  return PETSC_SUCCESS;
 }
 
 void sparse_lu_pivots(SparseLU lu, double *pivot) {
@@ -470,7 +507,6 @@ PetscErrorCode sparse_lu_destroy(SparseLU *made) {
     return PETSC_SUCCESS;
   PetscCall(forget_analysis(lu));
   PetscCall(csr_destroy(&lu->A));
-  PetscCall(PetscFree4(lu->scale[0], lu->scale[1], lu->work[0], lu->work[1]));
-  PetscCall(PetscFree3(lu->pivot, lu->pivot_row, lu->pivot_column));
+  PetscCall(PetscFree5(lu->scale[0], lu->scale[1], lu->work[0], lu->work[1], lu->pivot_row));
   return PetscFree(*made);
 }

@@ -15,14 +15,9 @@ PetscErrorCode sparse_lu_factor(const Csr *A, FactorSettings *settings, double z
                                 SparseLU *lu, int *bad_row);
 /* b may be x. */
 void sparse_lu_solve(SparseLU lu, bool transpose, const double *b, double *x);
+/* Fills in the dense inverse of A, by columns. It loses accuracy as A nears singularity. */
+PetscErrorCode sparse_lu_invert(SparseLU lu, const Csr *A, double *inverse, bool *accurate);
 /* The pivot that belongs to each row. */
 void sparse_lu_pivots(SparseLU lu, double *pivot);
 PetscErrorCode sparse_lu_view(SparseLU lu, PetscViewer viewer);
 PetscErrorCode sparse_lu_destroy(SparseLU *lu);
-
-/* Entry i of a fixed vector without structure, for testing solvers. */
-static inline double probe_entry(uint32_t i) {
-  uint32_t bits = (i + 1) * 2654435761U;
-  bits = (bits ^ bits >> 15) * 2246822519U;
-  return (bits & 1 << 20 ? 1 : -1) * (0.5 + bits / 8589934592.0);
-}
