@@ -1,5 +1,5 @@
 /* Creation in one call, preallocation, and creation from compressed rows. */
-#include "mat/private.h"
+#include "mat/general/general.h"
 
 static PetscErrorCode create(MPI_Comm comm, MatType type, PetscInt m, PetscInt n, PetscInt M,
                              PetscInt N, Mat *A) {
@@ -33,8 +33,6 @@ static PetscErrorCode preallocate(Mat A, MatFamily family, bool sequential, Pets
   /* The counts of an sbaij matrix are those of one triangle. */
   return family == MAT_SBAIJ ? PETSC_SUCCESS : general_reserve(A, block, nz, nnz);
 }
-
-#define UNUSED __attribute__((unused))
 
 PetscErrorCode MatSeqAIJSetPreallocation(Mat A, PetscInt nz, const PetscInt nnz[]) {
   return preallocate(A, MAT_AIJ, true, 1, nz, nnz);
@@ -94,11 +92,7 @@ PetscErrorCode MatResetPreallocation(Mat A) {
   CHECK_MAT_SET_UP(A);
   if (A->kind != &general_kind)
     return MatZeroEntries(A);
-  PetscCall(mat_drop_kind(A));
-  PetscCall(entries_destroy(&A->stash));
-  A->insert_mode = NOT_SET_VALUES;
-  A->assembled = A->touched = false;
-  A->assemblies = 0;
+  PetscCall(mat_forget_entries(A));
   return general_create(A, NULL);
 }
 

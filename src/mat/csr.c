@@ -1,5 +1,6 @@
 /* Sequential algorithms on compressed rows. */
 #include "mat/csr.h"
+#include "base/sort.h"
 
 #include <limits.h>
 
@@ -16,6 +17,11 @@ PetscErrorCode csr_create(int rows, int columns, size_t entries, Csr *A) {
   PetscCall(PetscMalloc3((size_t)rows + 1, &A->start, entries, &A->column, entries, &A->value));
   A->start[0] = 0;
   return PETSC_SUCCESS;
+}
+
+PetscErrorCode csr_create_empty(int rows, int columns, Csr *A) {
+  *A = (Csr){.rows = rows, .columns = columns};
+  return PetscCalloc3((size_t)rows + 1, &A->start, 0, &A->column, 0, &A->value);
 }
 
 PetscErrorCode csr_destroy(Csr *A) {
@@ -50,24 +56,48 @@ bool csr_same_pattern(const Csr *A, const Csr *B) {
          !memcmp(A->column, B->column, (size_t)csr_entries(A) * sizeof(int));
 }
 
-/* Shell's sort, which is an insertion sort on short rows and needs no memory. */
-void csr_sort_row(int count, int *column, double *value) {
-  int gap = 1;
-  while (gap < count / 12)
-    gap = 3 * gap + 1;
-  for (; gap > 0; gap /= 3) {
-    for (int k = gap; k < count; k++) {
-      const int key = column[k];
-      const double carried = value[k];
-      int at = k;
-      for (; at >= gap && column[at - gap] > key; at -= gap) {
-        column[at] = column[at - gap];
-        value[at] = value[at - gap];
-      }
-      column[at] = key;
-      value[at] = carried;
-    }
+/* A stable sort, so that of repeated entries the last stays the last. */
+KRILL_VECTORIZED static PetscErrorCode sort_row(int count, int *column, double *value) {
+  if (count > FEW_KEYS)
+    return sort_ints_with(count, column, value, sizeof *value);
+  int key[FEW_KEYS];
+  int rank[FEW_KEYS];
+  double given[FEW_KEYS];
+  unsigned char repeats[FEW_KEYS] = {0};
+  memcpy(key, column, count * sizeof *key);
+  memcpy(given, value, count * sizeof *given);
+  count_below(column, count, 1, key, count, rank);
+  for (int k = 0; k < count; k++) {
+    const int at = rank[k] + repeats[rank[k]]++;
+    column[at] = key[k];
+    value[at] = given[k];
   }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode csr_tidy(Csr *A, bool add) {
+  int *column = A->column;
+  double *value = A->value;
+  for (int i = 0, at = 0, begin = 0; i < A->rows; i++) {
+    const int end = A->start[i + 1];
+    bool tidy = true;
+    for (int k = begin + 1; k < end; k++)
+      tidy &= column[k - 1] < column[k];
+    if (!tidy)
+      PetscCall(sort_row(end - begin, column + begin, value + begin));
+    if (tidy && at == begin)
+      at = begin = end;
+    for (const int first = at; begin < end; begin++) {
+      if (at > first && column[begin] == column[at - 1]) {
+        value[at - 1] = add ? value[at - 1] + value[begin] : value[begin];
+      } else {
+        column[at] = column[begin];
+        value[at++] = value[begin];
+      }
+    }
+    A->start[i + 1] = at;
+  }
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode csr_copy(const Csr *A, Csr *B) {
@@ -75,8 +105,7 @@ PetscErrorCode csr_copy(const Csr *A, Csr *B) {
   PetscCall(csr_create(A->rows, A->columns, entries, B));
   PetscCall(PetscArraycpy(B->start, A->start, (size_t)A->rows + 1));
   PetscCall(PetscArraycpy(B->column, A->column, entries));
-  PetscCall(PetscArraycpy(B->value, A->value, entries));
-  return PETSC_SUCCESS;
+  return PetscArraycpy(B->value, A->value, entries);
 }
 
 PetscErrorCode csr_transpose(const Csr *A, Csr *T) {
@@ -123,35 +152,6 @@ PetscErrorCode csr_add(const Csr *A, double beta, const Csr *B, Csr *C) {
       C->value[at++] = A->value[a];
     }
     C->start[i + 1] = at;
-  }
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode csr_submatrix(const Csr *A, int rows, const int *row, int columns,
-                             const int *new_column, Csr *B) {
-  /* Pages beyond the entries that are kept are never touched. */
-  size_t bound = 1;
-  for (int i = 0; i < rows; i++) {
-    const int from = row ? row[i] : i;
-    bound += A->start[from + 1] - A->start[from];
-  }
-  PetscCall(csr_create(rows, columns, bound, B));
-  int at = 0;
-  for (int i = 0; i < rows; i++) {
-    const int from = row ? row[i] : i;
-    const int begin = at;
-    for (int k = A->start[from], end = A->start[from + 1]; k < end; k++) {
-      const int column = new_column[A->column[k]];
-      B->column[at] = column;
-      B->value[at] = A->value[k];
-      at += column >= 0;
-    }
-    bool ascending = true;
-    for (int k = begin + 1; k < at; k++)
-      ascending &= B->column[k - 1] < B->column[k];
-    if (!ascending)
-      csr_sort_row(at - begin, B->column + begin, B->value + begin);
-    B->start[i + 1] = at;
   }
   return PETSC_SUCCESS;
 }

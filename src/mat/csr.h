@@ -1,6 +1,7 @@
 /* Compressed sparse rows on the host: the form in which general algorithms see a matrix. */
 #pragma once
 
+#include <krillkernel.h>
 #include <petscsys.h>
 #include <stdbool.h>
 
@@ -15,6 +16,7 @@ typedef struct {
 
 /* Allocates the arrays, and refuses more entries than an int counts. Only start[0] is set. */
 PetscErrorCode csr_create(int rows, int columns, size_t entries, Csr *A);
+PetscErrorCode csr_create_empty(int rows, int columns, Csr *A);
 PetscErrorCode csr_destroy(Csr *A);
 
 /* One rank's rows of a distributed matrix. */
@@ -58,11 +60,32 @@ static inline int csr_search(const int *column, int begin, int end, int wanted) 
   return begin;
 }
 
+/* Short lists are searched and sorted by counting, which has no branch to mispredict. */
+enum { FEW_KEYS = 64 };
+
+/* For each key, how many of `count` items, `stride` apart, are smaller. The keys and the results
+   are taken eight at a time, so their arrays hold FEW_KEYS. */
+KRILL_INLINE void count_below(const int *item, int count, int stride, const int *key, int keys,
+                              int *below) {
+  typedef int Four __attribute__((vector_size(16)));
+  for (int k = 0; k < keys; k += 8) {
+    Four wanted[2];
+    Four sum[2] = {0};
+    memcpy(wanted, key + k, sizeof wanted);
+    for (ptrdiff_t at = 0; at < count; at++) {
+      sum[0] -= wanted[0] > item[at * stride];
+      sum[1] -= wanted[1] > item[at * stride];
+    }
+    memcpy(below + k, sum, sizeof sum);
+  }
+}
+
 /* The position of an entry in `column` and `value`, or -1 if the pattern lacks it. */
 int csr_find(const Csr *A, int row, int column);
 bool csr_same_pattern(const Csr *A, const Csr *B);
-/* Puts one row's entries in ascending order. */
-void csr_sort_row(int count, int *column, double *value);
+/* Sorts rows whose columns are in any order. Repeats are summed or, without `add`, the last counts.
+ */
+PetscErrorCode csr_tidy(Csr *A, bool add);
 
 /* Each of these makes its last argument. Patterns keep entries that are, or cancel to, zero. */
 PetscErrorCode csr_copy(const Csr *A, Csr *B);
@@ -72,6 +95,3 @@ PetscErrorCode csr_add(const Csr *A, double beta, const Csr *B, Csr *C);
 PetscErrorCode csr_multiply(const Csr *A, const Csr *B, Csr *C);
 /* A[0] B[0] + A[1] B[1], or the first term alone. With `refill`, C already has its pattern. */
 PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, bool refill, Csr *C);
-/* Row i is row[i] of A (i if `row` is NULL); column j becomes new_column[j], unless that is -1. */
-PetscErrorCode csr_submatrix(const Csr *A, int rows, const int *row, int columns,
-                             const int *new_column, Csr *B);

@@ -1,6 +1,5 @@
 /* Dense matrices: each rank's rows, with all their columns, stored column by column. */
 #include "device/vendor.h"
-#include "mat/mat_kernels.h"
 #include "mat/private.h"
 
 typedef struct {
@@ -50,13 +49,11 @@ static PetscErrorCode prepare_halo(Mat A) {
   if (dense->halo || A->object.ranks == 1)
     return PETSC_SUCCESS;
   const int count = (int)A->columns.global;
-  PetscInt *all;
-  PetscCall(PetscMalloc1(count, &all));
+  SCRATCH(PetscInt, all, count);
   for (int j = 0; j < count; j++)
     all[j] = j;
   PetscCall(layout_create_halo(A->object.comm, &A->columns, 1, count, all, &dense->halo));
-  PetscCall(buffer_create(&dense->whole, A->place, count * sizeof(double)));
-  return PetscFree(all);
+  return buffer_create(&dense->whole, A->place, count * sizeof(double));
 }
 
 static PetscErrorCode product(Mat A, bool transpose, MatProductArgs *args) {
@@ -65,10 +62,8 @@ static PetscErrorCode product(Mat A, bool transpose, MatProductArgs *args) {
   const int rows = A->rows.local;
   PetscCall(prepare_halo(A));
   const double *x = vec_read(args->x, on);
-  ProductStartArgs start = {.b = args->b ? vec_read(args->b, on) : NULL};
-  start.y = vec_write(args->y, on);
-  if (args->b != args->y)
-    PetscCall(launch(on, &product_start, args->y->layout.local, &start));
+  PetscCall(args->b ? VecCopy(args->b, args->y) : VecZeroEntries(args->y));
+  double *y = vec_update(args->y, on);
   double *whole = dense->halo ? buffer_write(&dense->whole, on) : NULL;
   if (dense->halo && !transpose) {
     PetscCall(halo_begin(dense->halo, HALO_TO_COPIES, on, x));
@@ -80,13 +75,12 @@ static PetscErrorCode product(Mat A, bool transpose, MatProductArgs *args) {
     memory_zero(on, whole, dense->whole.bytes);
   if (entry_count(A))
     PetscCall(dense_product(on, transpose, rows, (int)A->columns.global, args->alpha,
-                            buffer_read(&dense->values, on), rows, x, 1,
-                            scattering ? whole : start.y));
+                            buffer_read(&dense->values, on), rows, x, 1, scattering ? whole : y));
   log_work(on, 2.0 * entry_count(A), 8.0 * entry_count(A));
   if (!scattering)
     return PETSC_SUCCESS;
   PetscCall(halo_begin(dense->halo, HALO_TO_OWNERS, on, whole));
-  return halo_end(dense->halo, ADD_VALUES, start.y);
+  return halo_end(dense->halo, ADD_VALUES, y);
 }
 
 static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
@@ -132,28 +126,31 @@ static int set_row(Mat A, int row, int count, const PetscInt *column, const doub
   return k;
 }
 
-static PetscErrorCode update(Mat Y, double beta, double alpha, Mat X) {
-  const double *x = buffer_read(dense_values(X), ON_HOST);
-  double *y = buffer_update(dense_values(Y), ON_HOST);
-  const size_t count = entry_count(Y);
-#pragma omp simd
-  for (size_t k = 0; k < count; k++)
-    y[k] = beta == 0 ? alpha * x[k] : y[k] + alpha * x[k];
+static PetscErrorCode zero_rows(Mat A, int count, const int *row, double diagonal) {
+  double *entry = buffer_update(dense_values(A), ON_HOST);
+  for (PetscInt j = 0; j < A->columns.global; j++) {
+    for (int r = 0; r < count; r++)
+      entry[(size_t)j * A->rows.local + row[r]] = A->rows.first + row[r] == j ? diagonal : 0;
+  }
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode combine(Mat Y, double beta, double alpha, Mat X, bool *done) {
-  *done = true;
-  return update(Y, beta, alpha, X);
+  const double *x = buffer_read(dense_values(X), ON_HOST);
+  double *y = buffer_update(dense_values(Y), ON_HOST);
+  for (size_t at = 0, count = entry_count(Y); at < count; at += 1 << 30)
+    PetscCall(values_update((int)PetscMin(count - at, 1 << 30), beta, alpha, x + at, y + at));
+  GIVE(done, true);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode scale(Mat A, double factor) {
-  return update(A, 0, factor, A);
+  return combine(A, 0, factor, A, NULL);
 }
 
 static PetscErrorCode duplicate(Mat A, bool values, Mat B) {
   PetscCall(dense_create(B, NULL));
-  return values ? update(B, 0, 1, A) : PETSC_SUCCESS;
+  return values ? combine(B, 0, 1, A, NULL) : PETSC_SUCCESS;
 }
 
 void dense_refresh_rows(Mat A, int first, int count) {
@@ -178,6 +175,7 @@ const MatKind dense_kind = {
     .set_row = set_row,
     .zero = zero,
     .scale = scale,
+    .zero_rows = zero_rows,
     .duplicate = duplicate,
     .combine = combine,
     .destroy = destroy,
@@ -200,22 +198,23 @@ PetscErrorCode MatSeqDenseSetPreallocation(Mat A, PetscScalar data[]) {
   return A->object.ranks == 1 ? MatMPIDenseSetPreallocation(A, data) : PETSC_SUCCESS;
 }
 
-static PetscErrorCode check_dense(Mat A, const void *result) {
+static PetscErrorCode check_dense(Mat A) {
   CHECK_MAT_SET_UP(A);
-  CHECK_POINTER(result);
   PetscCheck(A->kind == &dense_kind, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
              "The matrix must be dense, not of type %s: use MatConvert", A->object.type);
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode MatDenseGetLDA(Mat A, PetscInt *leading) {
-  PetscCall(check_dense(A, leading));
-  *leading = A->rows.local;
-  return PETSC_SUCCESS;
-}
+#define CHECK_DENSE(A) PetscCall(check_dense(A))
+
+QUERY(MatDenseGetLDA, Mat, A, CHECK_DENSE, PetscInt, A->rows.local)
+QUERY(MatDenseGetArrayRead, Mat, A, CHECK_DENSE, const PetscScalar *,
+      buffer_read(dense_values(A), ON_HOST))
+QUERY(MatDenseRestoreArrayRead, Mat, A, CHECK_DENSE, const PetscScalar *, NULL)
 
 PetscErrorCode MatDenseGetArray(Mat A, PetscScalar *array[]) {
-  PetscCall(check_dense(A, array));
+  CHECK_DENSE(A);
+  CHECK_POINTER(array);
   *array = buffer_update(dense_values(A), ON_HOST);
   A->array_loans++;
   return PETSC_SUCCESS;
@@ -226,19 +225,6 @@ PetscErrorCode MatDenseRestoreArray(Mat A, PetscScalar *array[]) {
   PetscCheck(A->array_loans > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "The array is not on loan: MatDenseGetArray must come first");
   A->array_loans--;
-  if (array)
-    *array = NULL;
+  GIVE(array, NULL);
   return mat_changed(A);
-}
-
-PetscErrorCode MatDenseGetArrayRead(Mat A, const PetscScalar *array[]) {
-  PetscCall(check_dense(A, array));
-  *array = buffer_read(dense_values(A), ON_HOST);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode MatDenseRestoreArrayRead(Mat A, const PetscScalar *array[]) {
-  PetscCall(check_dense(A, array));
-  *array = NULL;
-  return PETSC_SUCCESS;
 }

@@ -1,19 +1,19 @@
 /* New matrices from old: duplicates, conversions and transposes. */
-#include "mat/private.h"
+#include "mat/general/general.h"
 
-PetscErrorCode mat_result_for(MatReuse reuse, Mat in_place, Mat *B, Mat *result) {
+PetscErrorCode mat_check_reuse(MatReuse reuse, Mat in_place, Mat *B) {
   CHECK_POINTER(B);
   PetscCheck(reuse == MAT_INITIAL_MATRIX || reuse == MAT_REUSE_MATRIX ||
                  (reuse == MAT_INPLACE_MATRIX && in_place),
              PETSC_COMM_SELF, PETSC_ERR_SUP,
              "Argument reuse must be MAT_INITIAL_MATRIX or MAT_REUSE_MATRIX here");
-  *result = reuse == MAT_INITIAL_MATRIX ? NULL : *B;
-  if (reuse != MAT_INITIAL_MATRIX)
-    PetscCall(object_check(*B, &mat_class, "to reuse"));
-  PetscCheck(reuse != MAT_INPLACE_MATRIX || *B == in_place, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "MAT_INPLACE_MATRIX needs the result to be the input matrix");
-  PetscCheck(reuse != MAT_REUSE_MATRIX || *B != in_place, PETSC_COMM_SELF, PETSC_ERR_ARG_IDN,
-             "The result is the input matrix: use MAT_INPLACE_MATRIX");
+  if (reuse == MAT_INITIAL_MATRIX) {
+    *B = NULL;
+    return PETSC_SUCCESS;
+  }
+  PetscCall(object_check(*B, &mat_class, "to reuse"));
+  PetscCheck((reuse == MAT_INPLACE_MATRIX) == (*B == in_place), PETSC_COMM_SELF, PETSC_ERR_ARG_IDN,
+             "The result must be the input matrix with MAT_INPLACE_MATRIX, and only then");
   return PETSC_SUCCESS;
 }
 
@@ -36,6 +36,12 @@ PetscErrorCode mat_result(Mat like, const Layout *rows, const Layout *columns, S
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode copy_numbering(Mat from, Mat to) {
+  to->box = from->box;
+  PetscCall(MatSetLocalToGlobalMapping(to, from->mapping[ROWS], from->mapping[COLUMNS]));
+  return mat_set_grid(to, from->grid, from->hooks);
+}
+
 PetscErrorCode MatDuplicate(Mat A, MatDuplicateOption option, Mat *B) {
   CHECK_MAT_SET_UP(A);
   CHECK_POINTER(B);
@@ -45,30 +51,23 @@ PetscErrorCode MatDuplicate(Mat A, MatDuplicateOption option, Mat *B) {
   if (A->kind == &shell_kind)
     return shell_duplicate(A, option, B);
   LOG_EVENT("MatConvert");
-  const SplitCsr *csr = NULL;
-  if (!A->kind->duplicate)
+  if (!A->kind->duplicate) {
+    const SplitCsr *csr;
     PetscCall(mat_get_csr(A, &csr));
+    PetscCall(MatConvert(A, mat_type_for(A->place), MAT_INITIAL_MATRIX, B));
+    return values ? PETSC_SUCCESS : MatZeroEntries(*B);
+  }
   Mat made;
   PetscCall(mat_create_kind(A->object.comm, A->kind, NULL, NULL, &A->rows, &A->columns, &made));
-  made->family = csr && A->family == MAT_OTHER ? MAT_AIJ : A->family;
+  made->family = A->family;
   made->place = A->place;
   made->vec_place = A->vec_place;
   made->wants_device = A->wants_device || A->place == ON_DEVICE;
   made->bound_to_host = A->bound_to_host;
-  made->box = A->box;
   made->assemblies = A->assemblies > 0;
   PetscCall(PetscArraycpy(made->option, A->option, MAT_OPTION_MAX));
-  PetscCall(MatSetLocalToGlobalMapping(made, A->mapping[ROWS], A->mapping[COLUMNS]));
-  PetscCall(mat_set_grid(made, A->grid, A->hooks));
-  if (csr) {
-    SplitCsr copy;
-    PetscCall(split_copy(csr, &copy));
-    PetscCall(general_create(made, &copy));
-    if (!values)
-      PetscCall(MatZeroEntries(made));
-  } else {
-    PetscCall(A->kind->duplicate(A, values, made));
-  }
+  PetscCall(copy_numbering(A, made));
+  PetscCall(A->kind->duplicate(A, values, made));
   mat_name_type(made);
   if (values || A->option[MAT_SYMMETRY_ETERNAL] || A->family == MAT_SBAIJ)
     made->symmetric = A->symmetric;
@@ -80,9 +79,9 @@ PetscErrorCode MatDuplicate(Mat A, MatDuplicateOption option, Mat *B) {
 
 /* The entries of an operator, from its products with the columns of the identity. */
 static PetscErrorCode probe(Mat A, SplitCsr *csr) {
-  Vec unit;
-  Vec image;
-  MatEntries found = {0};
+  TEMPORARY(Vec, unit);
+  TEMPORARY(Vec, image);
+  SCOPED_BY(entries_destroy) MatEntries found = {0};
   PetscCall(MatCreateVecs(A, &unit, &image));
   for (PetscInt j = 0; j < A->columns.global; j++) {
     double *x = vec_write(unit, ON_HOST);
@@ -95,8 +94,6 @@ static PetscErrorCode probe(Mat A, SplitCsr *csr) {
         PetscCall(entries_append(&found, A->rows.first + i, j, y[i]));
     }
   }
-  PetscCall(VecDestroy(&unit));
-  PetscCall(VecDestroy(&image));
   return split_from_entries(&A->rows, &A->columns, &found, true, csr);
 }
 
@@ -106,22 +103,17 @@ static PetscErrorCode copy_entries(Mat A, SplitCsr *copy) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(A, &csr));
   PetscCall(split_copy(csr, copy));
-  if (A->family == MAT_DENSE) {
-    csr_drop_zeros(&copy->diagonal, A->rows.first - A->columns.first, NULL);
-    csr_drop_zeros(&copy->off_diagonal, copy->off_diagonal.columns, NULL);
-    PetscCall(split_trim_ghosts(copy));
-  }
+  if (A->family == MAT_DENSE)
+    PetscCall(split_drop_zeros(copy, A->rows.first - A->columns.first, A->rows.local, NULL));
   return mat_release_csr(A);
 }
 
 PetscErrorCode MatConvert(Mat A, MatType type, MatReuse reuse, Mat *B) {
   CHECK_MAT(A);
   CHECK_POINTER(type);
-  Mat result;
-  PetscCall(mat_result_for(reuse, A, B, &result));
+  PetscCall(mat_check_reuse(reuse, A, B));
   if (!strcmp(type, MATSAME) || !strcmp(type, A->object.type))
-    return result ? MatCopy(A, result, DIFFERENT_NONZERO_PATTERN)
-                  : MatDuplicate(A, MAT_COPY_VALUES, B);
+    return *B ? MatCopy(A, *B, DIFFERENT_NONZERO_PATTERN) : MatDuplicate(A, MAT_COPY_VALUES, B);
   PetscCheck(strcmp(type, MATSHELL), A->object.comm, PETSC_ERR_SUP,
              "Cannot convert to a shell: use MatCreateShell");
   if (strstr(type, MATSBAIJ)) {
@@ -132,25 +124,18 @@ PetscErrorCode MatConvert(Mat A, MatType type, MatReuse reuse, Mat *B) {
                "MatSetOption(A, MAT_SYMMETRIC, PETSC_TRUE)");
   }
   LOG_EVENT("MatConvert");
-  Mat made = NULL;
+  /* It is made even for a matrix to refill, so that a wrong type is refused before any work. */
+  TEMPORARY(Mat, made);
   PetscCall(create_empty(A->object.comm, type, &A->rows, &A->columns, &made));
+  PetscCall(copy_numbering(A, made));
   SplitCsr copy;
   PetscCall(copy_entries(A, &copy));
-  if (result) {
-    PetscCall(MatDestroy(&made));
-    PetscCall(MatSetType(result, type));
-  } else {
-    result = made;
-    PetscCall(MatSetLocalToGlobalMapping(made, A->mapping[ROWS], A->mapping[COLUMNS]));
-    PetscCall(mat_set_grid(made, A->grid, A->hooks));
-    made->box = A->box;
-  }
+  PetscCall(*B ? MatSetType(*B, type) : object_assign(B, made));
   const PetscBool3 symmetric = A->symmetric;
   const PetscBool3 spd = A->spd;
-  PetscCall(mat_from_split(A->object.comm, &A->rows, &A->columns, A->place, &copy, &result));
-  result->symmetric = result->family == MAT_SBAIJ ? PETSC_BOOL3_TRUE : symmetric;
-  result->spd = spd;
-  *B = result;
+  PetscCall(mat_from_split(A->object.comm, &A->rows, &A->columns, A->place, &copy, B));
+  (*B)->symmetric = (*B)->family == MAT_SBAIJ ? PETSC_BOOL3_TRUE : symmetric;
+  (*B)->spd = spd;
   return PETSC_SUCCESS;
 }
 
@@ -173,33 +158,23 @@ PetscErrorCode split_transpose(Mat A, SplitCsr *T) {
                                off->value[k]));
   }
   PetscCall(entries_route(A->object.comm, &A->columns, &mirrored));
-  return split_add_entries(&A->columns, &A->rows, &mirrored, true, T);
+  return split_add_entries(&A->columns, &A->rows, &mirrored, T);
 }
 
 PetscErrorCode MatTranspose(Mat A, MatReuse reuse, Mat *B) {
   CHECK_MAT(A);
-  Mat result;
-  PetscCall(mat_result_for(reuse, A, B, &result));
+  PetscCall(mat_check_reuse(reuse, A, B));
   LOG_EVENT("MatTranspose");
   SplitCsr transposed;
   PetscCall(split_transpose(A, &transposed));
-  if (result == A) {
-    const Layout rows = A->rows;
+  if (*B == A) {
     PetscCall(mat_drop_kind(A));
-    A->rows = A->columns;
-    A->columns = rows;
     A->family = A->family == MAT_OTHER ? MAT_AIJ : A->family;
-    ISLocalToGlobalMapping mapping = A->mapping[ROWS];
-    A->mapping[ROWS] = A->mapping[COLUMNS];
-    A->mapping[COLUMNS] = mapping;
-    MatNullSpace space = A->null_space;
-    A->null_space = A->transpose_null_space;
-    A->transpose_null_space = space;
-    PetscCall(VecDestroy(&A->work[ROWS]));
-    PetscCall(VecDestroy(&A->work[COLUMNS]));
+    SWAP(A->rows, A->columns);
+    SWAP(A->mapping[ROWS], A->mapping[COLUMNS]);
+    SWAP(A->null_space, A->transpose_null_space);
+    SWAP(A->work[ROWS], A->work[COLUMNS]);
     return mat_result(A, &A->rows, &A->columns, &transposed, B);
   }
-  PetscCall(mat_result(A, &A->columns, &A->rows, &transposed, &result));
-  *B = result;
-  return PETSC_SUCCESS;
+  return mat_result(A, &A->columns, &A->rows, &transposed, B);
 }

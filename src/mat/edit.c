@@ -1,21 +1,16 @@
 /* Changes to a matrix in place. */
 #include "mat/general/general.h"
 
-PetscErrorCode mat_set_rows(Mat A, double alpha, const SplitCsr *csr, const bool *chosen,
-                            bool add) {
-  const int longest = split_longest_row(csr);
-  PetscInt *column;
-  double *value;
-  PetscCall(PetscMalloc2(longest, &column, longest, &value));
-  for (int i = 0; i < A->rows.local; i++) {
-    if (chosen && !chosen[i])
-      continue;
-    const int count = split_get_row(csr, A->columns.first, i, column, value);
-    for (int k = 0; k < count && alpha != 1; k++)
-      value[k] *= alpha;
-    PetscCall(mat_set_row(A, i, count, column, value, add));
+PetscErrorCode mat_set_rows(Mat A, double alpha, const SplitCsr *csr, bool add) {
+  for (int which = 0; which < 2; which++) {
+    const Csr *part = split_part(csr, which);
+    for (int i = 0; i < part->rows; i++) {
+      for (int k = part->start[i]; k < part->start[i + 1]; k++)
+        PetscCall(mat_set_entry(A, i, split_column(csr, &A->columns, which, k),
+                                alpha * part->value[k], add));
+    }
   }
-  return PetscFree2(column, value);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode mat_make_settable(Mat A) {
@@ -24,19 +19,6 @@ PetscErrorCode mat_make_settable(Mat A) {
              "made of, or use MatConvert",
              A->object.type);
   return A->kind->set_row ? PETSC_SUCCESS : mat_make_general(A);
-}
-
-PetscErrorCode mat_edit_begin(Mat A, const SplitCsr **csr) {
-  PetscCall(mat_make_settable(A));
-  return mat_get_csr(A, csr);
-}
-
-PetscErrorCode mat_edit_end(Mat A, const bool *changed) {
-  if (A->kind != &general_kind) {
-    PetscCall(mat_set_rows(A, 1, &A->csr, changed, false));
-    PetscCall(mat_release_csr(A));
-  }
-  return mat_finish(A, false);
 }
 
 PetscErrorCode MatZeroEntries(Mat A) {
@@ -63,34 +45,31 @@ PetscErrorCode MatScale(Mat A, PetscScalar factor) {
   CHECK_MAT(A);
   LOG_EVENT("MatScale");
   const PetscBool3 symmetric = A->symmetric;
-  if (A->kind->scale) {
-    PetscCall(A->kind->scale(A, factor));
-  } else {
-    const SplitCsr *csr;
-    PetscCall(mat_edit_begin(A, &csr));
-    split_scale(csr, factor);
-    PetscCall(mat_edit_end(A, NULL));
-  }
+  if (!A->kind->scale)
+    PetscCall(mat_make_settable(A));
+  PetscCall(A->kind->scale(A, factor));
   return changed_symmetrically(A, symmetric);
 }
 
-PetscErrorCode mat_set_diagonal(Mat A, const double *value, int stride, const bool *chosen,
-                                bool add) {
+/* Sets diagonal entry i to value[i * stride]. Once that has been done, no rank lacks one, and the
+   ranks need not agree on the pattern again. */
+static PetscErrorCode set_diagonal(Mat A, const double *value, size_t stride, bool add) {
   PetscCall(mat_make_settable(A));
-  const int *at;
-  PetscCall(general_find_diagonal(A, &at));
-  double *stored = A->csr.diagonal.value;
-  for (int i = 0; i < A->rows.local; i++) {
-    const PetscInt column = A->rows.first + i;
-    if (column >= A->columns.global || (chosen && !chosen[i]))
-      continue;
-    const double given = value[(size_t)i * stride];
-    if (at && at[i] >= 0)
-      stored[at[i]] = add ? stored[at[i]] + given : given;
-    else
-      PetscCall(mat_set_row(A, i, 1, &column, &value[(size_t)i * stride], add));
+  if (A->kind == &general_kind && A->assembled && A->full_diagonal == A->pattern_state + 1) {
+    const int *at;
+    double *stored = A->csr.diagonal.value;
+    PetscCall(general_find_diagonal(A, &at));
+    const int rows = A->rows.local;
+    _Pragma("GCC unroll 4") for (int i = 0; i < rows; i++, value += stride) {
+      stored[at[i]] = add ? stored[at[i]] + *value : *value;
+    }
+    return PETSC_SUCCESS;
   }
-  return mat_finish(A, add);
+  for (int i = 0; i < A->rows.local && A->rows.first + i < A->columns.global; i++)
+    PetscCall(mat_set_entry(A, i, A->rows.first + i, value[i * stride], add));
+  PetscCall(mat_finish(A, add));
+  A->full_diagonal = layout_equal(&A->rows, &A->columns) ? A->pattern_state + 1 : 0;
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatShift(Mat A, PetscScalar shift) {
@@ -99,16 +78,15 @@ PetscErrorCode MatShift(Mat A, PetscScalar shift) {
     return PETSC_SUCCESS;
   LOG_EVENT("MatShift");
   const PetscBool3 symmetric = A->symmetric;
-  PetscCall(A->kind->shift ? A->kind->shift(A, shift) : mat_set_diagonal(A, &shift, 0, NULL, true));
+  PetscCall(A->kind->shift ? A->kind->shift(A, shift) : set_diagonal(A, &shift, 0, true));
   return changed_symmetrically(A, symmetric);
 }
 
 PetscErrorCode MatDiagonalSet(Mat A, Vec diagonal, InsertMode mode) {
   CHECK_MAT_SET_UP(A);
   CHECK_VEC(diagonal);
-  CHECK_VEC_FITS(diagonal, A, &A->rows, "the rows of the matrix");
-  PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "The mode must be INSERT_VALUES or ADD_VALUES");
+  CHECK_FITS_SIDE(diagonal, A, ROWS);
+  PetscCall(mat_check_mode(mode));
   /* Values that were set before are assembled along with these. */
   if (A->family != MAT_OTHER) {
     PetscCall(MatAssemblyBegin(A, MAT_FLUSH_ASSEMBLY));
@@ -119,36 +97,19 @@ PetscErrorCode MatDiagonalSet(Mat A, Vec diagonal, InsertMode mode) {
   if (A->kind->set_diagonal)
     PetscCall(A->kind->set_diagonal(A, diagonal, mode == ADD_VALUES, &done));
   if (!done)
-    PetscCall(mat_set_diagonal(A, vec_read(diagonal, ON_HOST), 1, NULL, mode == ADD_VALUES));
+    PetscCall(set_diagonal(A, vec_read(diagonal, ON_HOST), 1, mode == ADD_VALUES));
   else if (!A->assembled)
     PetscCall(mat_finish(A, false));
   return symmetric ? changed_symmetrically(A, PETSC_BOOL3_TRUE) : mat_changed(A);
 }
 
-PetscErrorCode MatDiagonalScale(Mat A, Vec left, Vec right) {
-  CHECK_MAT(A);
-  if (left) {
-    CHECK_VEC(left);
-    CHECK_VEC_FITS(left, A, &A->rows, "the rows of the matrix");
-  }
-  if (right) {
-    CHECK_VEC(right);
-    CHECK_VEC_FITS(right, A, &A->columns, "the columns of the matrix");
-  }
-  PetscCheck(A->family != MAT_SBAIJ || left == right, A->object.comm, PETSC_ERR_ARG_WRONG,
-             "An sbaij matrix stays symmetric, so left and right must be the same vector");
-  LOG_EVENT("MatScale");
-  if (left != right)
-    A->symmetric = A->spd = PETSC_BOOL3_UNKNOWN;
-  if (A->kind->diagonal_scale) {
-    PetscCall(A->kind->diagonal_scale(A, left, right));
-    return mat_changed(A);
-  }
+static PetscErrorCode scale_entries(Mat A, Vec left, Vec right) {
   const SplitCsr *csr;
-  PetscCall(mat_edit_begin(A, &csr));
+  PetscCall(mat_make_settable(A));
+  PetscCall(mat_get_csr(A, &csr));
   const double *by_row = left ? vec_read(left, ON_HOST) : NULL;
   const double *own = right ? vec_read(right, ON_HOST) : NULL;
-  double *ghosts = NULL;
+  SCOPED double *ghosts = NULL;
   if (right)
     PetscCall(mat_column_values(A, own, sizeof *own, &ghosts));
   for (int which = 0; which < 2; which++) {
@@ -160,8 +121,28 @@ PetscErrorCode MatDiagonalScale(Mat A, Vec left, Vec right) {
         part.value[k] *= by_column ? factor * by_column[part.column[k]] : factor;
     }
   }
-  PetscCall(PetscFree(ghosts));
-  return mat_edit_end(A, NULL);
+  if (A->kind != &general_kind)
+    PetscCall(mat_set_rows(A, 1, csr, false));
+  return mat_release_csr(A);
+}
+
+PetscErrorCode MatDiagonalScale(Mat A, Vec left, Vec right) {
+  CHECK_MAT(A);
+  if (left) {
+    CHECK_VEC(left);
+    CHECK_FITS_SIDE(left, A, ROWS);
+  }
+  if (right) {
+    CHECK_VEC(right);
+    CHECK_FITS_SIDE(right, A, COLUMNS);
+  }
+  PetscCheck(A->family != MAT_SBAIJ || left == right, A->object.comm, PETSC_ERR_ARG_WRONG,
+             "An sbaij matrix stays symmetric, so left and right must be the same vector");
+  LOG_EVENT("MatScale");
+  if (left != right)
+    A->symmetric = A->spd = PETSC_BOOL3_UNKNOWN;
+  PetscCall((A->kind->diagonal_scale ? A->kind->diagonal_scale : scale_entries)(A, left, right));
+  return mat_changed(A);
 }
 
 /* Y = beta Y + alpha X, where beta is 0 or 1. */
@@ -189,12 +170,11 @@ static PetscErrorCode combine(Mat Y, double beta, double alpha, Mat X) {
   if (beta == 0 && Y->kind != &general_kind)
     PetscCall(MatZeroEntries(Y));
   PetscCall(Y->kind == &general_kind ? general_combine(Y, beta, alpha, X)
-                                     : mat_set_rows(Y, alpha, csr, NULL, true));
+                                     : mat_set_rows(Y, alpha, csr, true));
   return mat_finish(Y, true);
 }
 
-PetscErrorCode MatAXPY(Mat Y, PetscScalar a, Mat X, MatStructure structure) {
-  (void)structure;
+PetscErrorCode MatAXPY(Mat Y, PetscScalar a, Mat X, UNUSED MatStructure structure) {
   CHECK_MAT(Y);
   CHECK_MAT(X);
   PetscCall(mat_check_same_shape(Y, X));
@@ -214,8 +194,7 @@ PetscErrorCode MatAYPX(Mat Y, PetscScalar a, Mat X, MatStructure structure) {
   return MatAXPY(Y, 1, X, structure);
 }
 
-PetscErrorCode MatCopy(Mat from, Mat to, MatStructure structure) {
-  (void)structure;
+PetscErrorCode MatCopy(Mat from, Mat to, UNUSED MatStructure structure) {
   CHECK_MAT(from);
   CHECK_MAT_SET_UP(to);
   if (to->insert_mode != NOT_SET_VALUES)
@@ -224,6 +203,5 @@ PetscErrorCode MatCopy(Mat from, Mat to, MatStructure structure) {
   if (from == to)
     return PETSC_SUCCESS;
   LOG_EVENT("MatCopy");
-
   return combine(to, 0, 1, from);
 }

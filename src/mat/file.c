@@ -28,10 +28,11 @@ static PetscErrorCode adopt_sizes(Mat A, PetscInt rows, PetscInt columns, const 
                          &block, NULL));
     if (block)
       PetscCall(MatSetBlockSize(A, block));
-    for (int side = 0; side < 2; side++) {
-      if (A->asked_local[side] < 0 && A->asked_global[side] < 0)
-        A->asked_global[side] = side ? columns : rows;
-    }
+  }
+  for (int side = 0; side < 2; side++) {
+    Layout *layout = mat_layout(A, side);
+    if (layout->local < 0 && layout->global < 0)
+      layout->global = side == ROWS ? rows : columns;
   }
   PetscCall(MatSetUp(A));
   PetscCheck(A->rows.global == rows && A->columns.global == columns, comm,
@@ -46,28 +47,25 @@ static PetscErrorCode adopt_sizes(Mat A, PetscInt rows, PetscInt columns, const 
 static PetscErrorCode fill(Mat A, SplitCsr *csr) {
   if (A->family != MAT_SBAIJ)
     return mat_from_split(A->object.comm, &A->rows, &A->columns, A->place, csr, &A);
-  const int longest = split_longest_row(csr);
-  PetscInt *column;
-  double *value;
-  PetscCall(PetscMalloc2(longest, &column, longest, &value));
   PetscCall(MatResetPreallocation(A));
-  for (int i = 0; i < A->rows.local; i++) {
-    const PetscInt row = A->rows.first + i;
-    const int count = split_get_row(csr, A->columns.first, i, column, value);
-    PetscCall(MatSetValues(A, 1, &row, count, column, value, INSERT_VALUES));
+  for (int which = 0; which < 2; which++) {
+    const Csr *part = split_part(csr, which);
+    for (int i = 0; i < part->rows; i++) {
+      for (int k = part->start[i]; k < part->start[i + 1]; k++)
+        PetscCall(MatSetValue(A, A->rows.first + i, split_column(csr, &A->columns, which, k),
+                              part->value[k], INSERT_VALUES));
+    }
   }
-  PetscCall(PetscFree2(column, value));
   PetscCall(split_csr_destroy(csr));
   PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
   return MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY);
 }
 
 PetscErrorCode mat_view_binary(Mat A, PetscViewer viewer) {
-  GlobalCsr rows;
-  PetscInt *length;
+  SCOPED_BY(global_csr_destroy) GlobalCsr rows = {0};
   PetscCall(mat_fetch_run(A, A->rows.first, A->rows.local, &rows));
   PetscCall(mat_release_csr(A));
-  PetscCall(PetscMalloc1(rows.rows, &length));
+  SCRATCH(PetscInt, length, rows.rows);
   for (int i = 0; i < rows.rows; i++)
     length[i] = rows.start[i + 1] - rows.start[i];
   const int count = rows.start[rows.rows];
@@ -76,13 +74,10 @@ PetscErrorCode mat_view_binary(Mat A, PetscViewer viewer) {
   /* A count past the index type is written as its largest value; the row lengths tell the rest. */
   const PetscInt header[] = {BINARY_MAT, A->rows.global, A->columns.global,
                              (PetscInt)PetscMin(total, PETSC_INT_MAX)};
-  PetscErrorCode error = viewer_write(viewer, header, 4, sizeof(PetscInt));
-  error = error ? error : viewer_write_all(viewer, length, rows.rows, sizeof(PetscInt));
-  error = error ? error : viewer_write_all(viewer, rows.column, count, sizeof(PetscInt));
-  error = error ? error : viewer_write_all(viewer, rows.value, count, sizeof(double));
-  PetscCall(PetscFree(length));
-  PetscCall(global_csr_destroy(&rows));
-  return error;
+  PetscCall(viewer_write(viewer, header, 4, sizeof(PetscInt)));
+  PetscCall(viewer_write_all(viewer, length, rows.rows, sizeof(PetscInt)));
+  PetscCall(viewer_write_all(viewer, rows.column, count, sizeof(PetscInt)));
+  return viewer_write_all(viewer, rows.value, count, sizeof(double));
 }
 
 /* A dense matrix has no lengths or columns in the file, and -1 for its count of entries. */
@@ -90,10 +85,10 @@ static bool is_dense(const BinaryObject *object) {
   return object->size[2] == -1;
 }
 
-static PetscErrorCode read_rows(Mat A, const BinaryObject *object, PetscInt *length,
-                                GlobalCsr *csr) {
+static PetscErrorCode read_rows(Mat A, const BinaryObject *object, GlobalCsr *csr) {
   MPI_Comm comm = A->object.comm;
   const PetscInt columns = A->columns.global;
+  SCRATCH(PetscInt, length, A->rows.local);
   if (!is_dense(object))
     PetscCall(binary_read_integers(object, A->rows.local, length));
   double sums[2] = {0, 0};
@@ -117,7 +112,6 @@ static PetscErrorCode read_rows(Mat A, const BinaryObject *object, PetscInt *len
   if (!is_dense(object))
     PetscCall(binary_read_integers(object, count, csr->column));
   double wrong = -(double)A->rows.global;
-  csr->start[0] = 0;
   for (int i = 0; i < csr->rows; i++) {
     csr->start[i + 1] = csr->start[i] + (int)length[i];
     for (int k = csr->start[i]; k < csr->start[i + 1]; k++) {
@@ -154,15 +148,8 @@ PetscErrorCode MatLoad(Mat A, PetscViewer viewer) {
                                             : rows + (double)object.size[2] * (1 + per_value),
                           0));
   PetscCall(adopt_sizes(A, (PetscInt)object.size[0], (PetscInt)object.size[1], viewer->path));
-  PetscInt *length;
-  GlobalCsr csr = {0};
-  PetscCall(PetscMalloc1(A->rows.local, &length));
-  const PetscErrorCode error = read_rows(A, &object, length, &csr);
-  PetscCall(PetscFree(length));
-  if (error) {
-    PetscCall(global_csr_destroy(&csr));
-    return error;
-  }
+  SCOPED_BY(global_csr_destroy) GlobalCsr csr = {0};
+  PetscCall(read_rows(A, &object, &csr));
   SplitCsr split;
   PetscCall(split_from_global(&A->columns, &csr, true, &split));
   return fill(A, &split);
@@ -212,7 +199,7 @@ static PetscErrorCode check_not_too_empty(MPI_Comm comm, const MarketStatus *sta
 }
 
 static PetscErrorCode read_matrix(Mat A, Market *market, const char *path, MatEntries *entries) {
-  if (!A->rows.range && A->asked_local[0] < 0 && A->asked_global[0] < 0)
+  if (A->rows.local < 0 && A->rows.global < 0)
     PetscCall(check_not_too_empty(A->object.comm, &market->status, path));
   PetscCall(adopt_sizes(A, market->status.rows, market->status.columns, path));
   PetscCall(read_entries(A->object.comm, market, path, &A->rows, false, entries));
@@ -239,31 +226,21 @@ static PetscErrorCode read_vector(Vec x, Market *market, const char *path, MatEn
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode load_binary(MPI_Comm comm, const char *path, Mat A, Vec x) {
-  PetscViewer viewer;
-  PetscCall(PetscViewerBinaryOpen(comm, path, FILE_MODE_READ, &viewer));
-  const PetscErrorCode error = A ? MatLoad(A, viewer) : VecLoad(x, viewer);
-  PetscCall(PetscViewerDestroy(&viewer));
-  return error;
-}
-
 /* Reads into A or, if that is NULL, into x. */
 static PetscErrorCode read_file(MPI_Comm comm, const char *path, Mat A, Vec x) {
   CHECK_POINTER(path);
-  Market market = {0};
-  MatEntries entries = {0};
+  SCOPED_BY(market_close) Market market = {0};
+  SCOPED_BY(entries_destroy) MatEntries entries = {0};
   if (comm_rank(comm) == 0)
     PetscCall(market_open(path, &market));
-  PetscErrorCode error = share_status(comm, &market, path);
-  if (!error && market.status.binary) {
-    error = load_binary(comm, path, A, x);
-  } else if (!error) {
-    LOG_EVENT("MatrixMarketRead");
-    error = A ? read_matrix(A, &market, path, &entries) : read_vector(x, &market, path, &entries);
+  PetscCall(share_status(comm, &market, path));
+  if (market.status.binary) {
+    TEMPORARY(PetscViewer, viewer);
+    PetscCall(PetscViewerBinaryOpen(comm, path, FILE_MODE_READ, &viewer));
+    return A ? MatLoad(A, viewer) : VecLoad(x, viewer);
   }
-  PetscCall(PetscFree(entries.entry));
-  PetscCall(market_close(&market));
-  return error;
+  LOG_EVENT("MatrixMarketRead");
+  return A ? read_matrix(A, &market, path, &entries) : read_vector(x, &market, path, &entries);
 }
 
 PetscErrorCode KrillMatReadFile(Mat A, const char path[]) {

@@ -41,14 +41,21 @@ PetscErrorCode mat_drop_kind(Mat A) {
   A->pattern_state++;
   PetscCall(split_csr_destroy(&A->csr));
   PetscCall(halo_destroy(&A->halo));
-  PetscCall(MatDestroy(&A->block));
-  return MatDestroy(&A->transposed);
+  return MatDestroy(&A->block);
+}
+
+PetscErrorCode mat_forget_entries(Mat A) {
+  PetscCall(mat_drop_kind(A));
+  A->insert_mode = NOT_SET_VALUES;
+  A->assembled = A->touched = false;
+  A->assemblies = 0;
+  return entries_destroy(&A->stash);
 }
 
 static PetscErrorCode release(PetscObject object) {
   Mat A = (Mat)object;
   PetscCall(mat_drop_kind(A));
-  PetscCall(mat_drop_coordinates(A));
+  PetscCall(mat_share_coordinates(NULL, A));
   PetscCall(entries_destroy(&A->stash));
   PetscCall(PetscFree3(A->scratch, A->row_loan.column, A->row_loan.value));
   PetscCall(MatNullSpaceDestroy(&A->null_space));
@@ -72,10 +79,7 @@ PetscErrorCode MatCreate(MPI_Comm comm, Mat *A) {
   CHECK_POINTER(A);
   PetscCall(object_create(comm, &mat_class, sizeof **A, A));
   Mat made = *A;
-  for (int side = 0; side < 2; side++) {
-    made->asked_local[side] = made->asked_global[side] = PETSC_DECIDE;
-    made->asked_block[side] = 1;
-  }
+  made->rows = made->columns = (Layout){.local = PETSC_DECIDE, .block = 1, .global = PETSC_DECIDE};
   made->symmetric = made->spd = PETSC_BOOL3_UNKNOWN;
   made->option[MAT_ROW_ORIENTED] = true;
   made->option[MAT_NEW_NONZERO_LOCATIONS] = true;
@@ -199,11 +203,8 @@ PetscErrorCode MatSetType(Mat A, MatType type) {
   const bool keeps_storage =
       family < MAT_DENSE && A->family < MAT_DENSE && !(family == MAT_SBAIJ && may_hold_entries);
   if (A->kind && !keeps_storage &&
-      (family != A->family || (family == MAT_OTHER && A->kind != &shell_kind))) {
-    PetscCall(mat_drop_kind(A));
-    A->assembled = A->touched = false;
-    A->assemblies = 0;
-  }
+      (family != A->family || (family == MAT_OTHER && A->kind != &shell_kind)))
+    PetscCall(mat_forget_entries(A));
   A->family = family;
   A->wants_device = types[name / 3].on_device;
   if (family != MAT_OTHER)
@@ -212,24 +213,16 @@ PetscErrorCode MatSetType(Mat A, MatType type) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode MatGetType(Mat A, MatType *type) {
-  CHECK_OBJECT(A, mat_class);
-  CHECK_POINTER(type);
-  *type = A->object.type;
-  return PETSC_SUCCESS;
-}
+GETTER(MatGetType, Mat, mat_class, MatType, object.type)
+GETTER(MatGetBlockSize, Mat, mat_class, PetscInt, rows.block)
+QUERY(MatBoundToCPU, Mat, A, CHECK_ANY_MAT, PetscBool, A->place == ON_HOST)
+QUERY(MatGetVecType, Mat, A, CHECK_ANY_MAT, VecType,
+      A->vec_place == ON_DEVICE ? VECCUDA : VECSTANDARD)
 
 PetscErrorCode MatBindToCPU(Mat A, PetscBool bind) {
   CHECK_OBJECT(A, mat_class);
   A->bound_to_host = bind;
   return A->family == MAT_OTHER ? PETSC_SUCCESS : update_place(A);
-}
-
-PetscErrorCode MatBoundToCPU(Mat A, PetscBool *bound) {
-  CHECK_OBJECT(A, mat_class);
-  CHECK_POINTER(bound);
-  *bound = A->place == ON_HOST;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatSetVecType(Mat A, VecType type) {
@@ -241,20 +234,14 @@ PetscErrorCode MatSetVecType(Mat A, VecType type) {
   return VecDestroy(&A->work[COLUMNS]);
 }
 
-PetscErrorCode MatGetVecType(Mat A, VecType *type) {
-  CHECK_OBJECT(A, mat_class);
-  CHECK_POINTER(type);
-  *type = A->vec_place == ON_DEVICE ? VECCUDA : VECSTANDARD;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode MatSetSizes(Mat A, PetscInt m, PetscInt n, PetscInt M, PetscInt N) {
   CHECK_OBJECT(A, mat_class);
   const PetscInt local[] = {m, n};
   const PetscInt global[] = {M, N};
   for (int side = 0; side < 2; side++) {
-    const Layout *layout = mat_layout(A, side);
-    PetscCheck(local[side] >= PETSC_DECIDE && global[side] >= PETSC_DECIDE &&
+    Layout *layout = mat_layout(A, side);
+    PetscCheck(local[side] >= PETSC_DECIDE && local[side] == (int)local[side] &&
+                   global[side] >= PETSC_DECIDE &&
                    (global[side] < 0 || local[side] <= global[side]),
                PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
                "A matrix cannot have local size %" PetscInt_FMT " and global size %" PetscInt_FMT,
@@ -263,9 +250,10 @@ PetscErrorCode MatSetSizes(Mat A, PetscInt m, PetscInt n, PetscInt M, PetscInt N
                                   (global[side] < 0 || global[side] == layout->global)),
                PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
                "The sizes of a matrix cannot change once it is set up: make a new one");
+    if (!layout->range)
+      *layout = (Layout){.local = (int)local[side], .block = layout->block, .global = global[side]};
   }
-  PetscCall(PetscArraycpy(A->asked_local, local, 2));
-  return PetscArraycpy(A->asked_global, global, 2);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatSetBlockSizes(Mat A, PetscInt row_bs, PetscInt column_bs) {
@@ -274,11 +262,12 @@ PetscErrorCode MatSetBlockSizes(Mat A, PetscInt row_bs, PetscInt column_bs) {
   for (int side = 0; side < 2; side++) {
     if (block[side] == PETSC_DECIDE)
       continue;
-    PetscCheck(block[side] > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-               "The block size must be positive, not %" PetscInt_FMT, block[side]);
+    PetscCheck(block[side] > 0 && block[side] == (int)block[side], PETSC_COMM_SELF,
+               PETSC_ERR_ARG_OUTOFRANGE, "The block size must be positive, not %" PetscInt_FMT,
+               block[side]);
     if (mat_layout(A, side)->range)
       PetscCall(layout_set_block(mat_layout(A, side), block[side]));
-    A->asked_block[side] = block[side];
+    mat_layout(A, side)->block = (int)block[side];
   }
   return PETSC_SUCCESS;
 }
@@ -289,15 +278,9 @@ PetscErrorCode MatSetBlockSize(Mat A, PetscInt bs) {
 
 PetscErrorCode MatGetBlockSizes(Mat A, PetscInt *row_bs, PetscInt *column_bs) {
   CHECK_OBJECT(A, mat_class);
-  if (row_bs)
-    *row_bs = A->rows.range ? A->rows.block : A->asked_block[ROWS];
-  if (column_bs)
-    *column_bs = A->columns.range ? A->columns.block : A->asked_block[COLUMNS];
+  GIVE(row_bs, A->rows.block);
+  GIVE(column_bs, A->columns.block);
   return PETSC_SUCCESS;
-}
-
-PetscErrorCode MatGetBlockSize(Mat A, PetscInt *bs) {
-  return MatGetBlockSizes(A, bs, NULL);
 }
 
 PetscErrorCode MatSetOptionsPrefix(Mat A, const char prefix[]) {
@@ -317,10 +300,9 @@ PetscErrorCode MatGetOptionsPrefix(Mat A, const char *prefix[]) {
 
 PetscErrorCode MatSetFromOptions(Mat A) {
   CHECK_OBJECT(A, mat_class);
+  PetscErrorCode (*user)(Mat) = shell_function(A, MATOP_SET_FROM_OPTIONS);
   if (A->family == MAT_OTHER)
-    return A->kind && shell_function(A, MATOP_SET_FROM_OPTIONS)
-               ? ((PetscErrorCode(*)(Mat))shell_function(A, MATOP_SET_FROM_OPTIONS))(A)
-               : PETSC_SUCCESS;
+    return user ? user(A) : PETSC_SUCCESS;
   PetscInt block = PETSC_DECIDE;
   PetscCall(option_int(A, "-mat_block_size", "The size of the matrix's blocks", &block, NULL));
   PetscCall(MatSetBlockSize(A, block));
@@ -344,14 +326,13 @@ PetscErrorCode MatSetFromOptions(Mat A) {
 static PetscErrorCode set_up_layouts(Mat A) {
   CHECK_OBJECT(A, mat_class);
   for (int side = 0; side < 2; side++) {
-    if (mat_layout(A, side)->range)
+    Layout *layout = mat_layout(A, side);
+    if (layout->range)
       continue;
-    PetscCheck(A->asked_local[side] >= 0 || A->asked_global[side] >= 0, PETSC_COMM_SELF,
-               PETSC_ERR_ARG_WRONGSTATE,
+    PetscCheck(layout->local >= 0 || layout->global >= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
                "The matrix has no sizes: call MatSetSizes with a local or a global size for both "
                "rows and columns");
-    PetscCall(layout_create(A->object.comm, A->asked_local[side], A->asked_global[side],
-                            A->asked_block[side], mat_layout(A, side)));
+    PetscCall(layout_create(A->object.comm, layout->local, layout->global, layout->block, layout));
   }
   return PETSC_SUCCESS;
 }
@@ -371,8 +352,7 @@ PetscErrorCode MatSetUp(Mat A) {
 
 PetscErrorCode MatSetOption(Mat A, MatOption option, PetscBool value) {
   CHECK_OBJECT(A, mat_class);
-  PetscCheck((unsigned)option < MAT_OPTION_MAX, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "Unknown MatOption %d", (int)option);
+  CHECK_ENUM(option, 0, MAT_OPTION_MAX - 1);
   const PetscBool3 known = value ? PETSC_BOOL3_TRUE : PETSC_BOOL3_FALSE;
   A->option[option] = value;
   if (option == MAT_SYMMETRIC || option == MAT_HERMITIAN || (option == MAT_SPD && value))
@@ -392,8 +372,7 @@ PetscErrorCode MatSetOption(Mat A, MatOption option, PetscBool value) {
 PetscErrorCode MatGetOption(Mat A, MatOption option, PetscBool *value) {
   CHECK_OBJECT(A, mat_class);
   CHECK_POINTER(value);
-  PetscCheck((unsigned)option < MAT_OPTION_MAX, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "Unknown MatOption %d", (int)option);
+  CHECK_ENUM(option, 0, MAT_OPTION_MAX - 1);
   *value = A->option[option];
   if (option == MAT_SYMMETRIC || option == MAT_HERMITIAN || option == MAT_SPD)
     *value = (option == MAT_SPD ? A->spd : A->symmetric) == PETSC_BOOL3_TRUE;
@@ -402,66 +381,52 @@ PetscErrorCode MatGetOption(Mat A, MatOption option, PetscBool *value) {
 
 PetscErrorCode MatGetSize(Mat A, PetscInt *M, PetscInt *N) {
   CHECK_OBJECT(A, mat_class);
-  if (M)
-    *M = A->rows.range ? A->rows.global : A->asked_global[ROWS];
-  if (N)
-    *N = A->columns.range ? A->columns.global : A->asked_global[COLUMNS];
+  GIVE(M, A->rows.global);
+  GIVE(N, A->columns.global);
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatGetLocalSize(Mat A, PetscInt *m, PetscInt *n) {
   CHECK_OBJECT(A, mat_class);
-  if (A->asked_local[ROWS] < 0 || A->asked_local[COLUMNS] < 0)
+  if (A->rows.local < 0 || A->columns.local < 0)
     PetscCall(set_up_layouts(A));
-  if (m)
-    *m = A->rows.range ? A->rows.local : A->asked_local[ROWS];
-  if (n)
-    *n = A->columns.range ? A->columns.local : A->asked_local[COLUMNS];
+  GIVE(m, A->rows.local);
+  GIVE(n, A->columns.local);
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode get_range(Mat A, int side, PetscInt *start, PetscInt *end,
-                                const PetscInt **ranges) {
+static PetscErrorCode get_range(Mat A, int side, PetscInt *start, PetscInt *end) {
   PetscCall(set_up_layouts(A));
   const Layout *layout = mat_layout(A, side);
-  if (start)
-    *start = layout->first;
-  if (end)
-    *end = layout->first + layout->local;
-  if (ranges)
-    *ranges = layout->range;
+  GIVE(start, layout->first);
+  GIVE(end, layout->first + layout->local);
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatGetOwnershipRange(Mat A, PetscInt *start, PetscInt *end) {
-  return get_range(A, ROWS, start, end, NULL);
+  return get_range(A, ROWS, start, end);
 }
 
 PetscErrorCode MatGetOwnershipRangeColumn(Mat A, PetscInt *start, PetscInt *end) {
-  return get_range(A, COLUMNS, start, end, NULL);
+  return get_range(A, COLUMNS, start, end);
 }
 
-PetscErrorCode MatGetOwnershipRanges(Mat A, const PetscInt *ranges[]) {
-  return get_range(A, ROWS, NULL, NULL, ranges);
-}
-
-PetscErrorCode MatGetOwnershipRangesColumn(Mat A, const PetscInt *ranges[]) {
-  return get_range(A, COLUMNS, NULL, NULL, ranges);
-}
+#define CHECK_LAYOUTS(A) PetscCall(set_up_layouts(A))
+QUERY(MatGetOwnershipRanges, Mat, A, CHECK_LAYOUTS, const PetscInt *, A->rows.range)
+QUERY(MatGetOwnershipRangesColumn, Mat, A, CHECK_LAYOUTS, const PetscInt *, A->columns.range)
 
 PetscErrorCode MatCreateVecs(Mat A, Vec *right, Vec *left) {
   PetscCall(set_up_layouts(A));
-  PetscErrorCode (*user)(Mat, Vec *, Vec *) = (void *)shell_function(A, MATOP_CREATE_VECS);
+  PetscErrorCode (*user)(Mat, Vec *, Vec *) = shell_function(A, MATOP_CREATE_VECS);
   if (user)
     return user(A, right, left);
-  if (right)
-    PetscCall(vec_create_like(A->object.comm, &A->columns, A->vec_place, right));
-  if (left)
-    PetscCall(vec_create_like(A->object.comm, &A->rows, A->vec_place, left));
-  if (right && A->mapping[COLUMNS])
-    PetscCall(VecSetLocalToGlobalMapping(*right, A->mapping[COLUMNS]));
-  if (left && A->mapping[ROWS])
-    PetscCall(VecSetLocalToGlobalMapping(*left, A->mapping[ROWS]));
+  for (int side = 0; side < 2; side++) {
+    Vec *x = side == ROWS ? left : right;
+    if (x)
+      PetscCall(vec_create_like(A->object.comm, mat_layout(A, side), A->vec_place, x));
+    if (x && A->mapping[side])
+      PetscCall(VecSetLocalToGlobalMapping(*x, A->mapping[side]));
+  }
   return PETSC_SUCCESS;
 }
 
@@ -488,10 +453,8 @@ PetscErrorCode MatGetLocalToGlobalMapping(Mat A, ISLocalToGlobalMapping *rows,
   CHECK_OBJECT(A, mat_class);
   if (A->hooks && A->hooks->number)
     PetscCall(mat_number(A));
-  if (rows)
-    *rows = A->mapping[ROWS];
-  if (columns)
-    *columns = A->mapping[COLUMNS];
+  GIVE(rows, A->mapping[ROWS]);
+  GIVE(columns, A->mapping[COLUMNS]);
   return PETSC_SUCCESS;
 }
 

@@ -21,7 +21,7 @@ typedef struct {
 } MatProductArgs;
 
 /* Only `name` and `multiply` are required. The interface checks arguments, logs the event and
-   raises the state. An operation that is NULL is done through the SplitCsr. */
+   raises the state. An operation that is NULL is done through the SplitCsr, if it is no product. */
 typedef struct {
   const char *name;
   /* The products ignore b and alpha: the interface sees to them. */
@@ -64,6 +64,8 @@ typedef struct {
   PetscErrorCode (*diagonal_block)(Mat A, Mat *block);
   /* The sum of mat_state() over the matrices that it is made of. */
   uint64_t (*inner_state)(Mat A);
+  /* How many entries export_csr would give, or -1 if it takes that to tell. */
+  double (*count_entries)(Mat A);
   /* Frees A->data. */
   PetscErrorCode (*destroy)(Mat A);
 } MatKind;
@@ -89,7 +91,7 @@ struct _p_Mat {
   uint64_t pattern_state;       /* rises, on every rank, when the pattern or the kind does */
   const MatKind *kind;          /* NULL until set-up */
   void *data;
-  Layout rows; /* rows.block is the block size */
+  Layout rows; /* until it is set up, its sizes and block size are those asked for */
   Layout columns;
   Place place;     /* where its products run */
   Place vec_place; /* of the vectors that it makes */
@@ -109,9 +111,6 @@ struct _p_Mat {
   const struct MatHooks *hooks;
 
   /* The rest is private to this layer. */
-  PetscInt asked_local[2]; /* rows, columns */
-  PetscInt asked_global[2];
-  PetscInt asked_block[2];
   bool wants_device;
   bool bound_to_host;
   bool option[MAT_OPTION_MAX];
@@ -127,8 +126,9 @@ struct _p_Mat {
   bool assembling;
   int array_loans; /* of a dense matrix, for writing */
   PetscInt *scratch;
-  size_t scratch_capacity;
   int assemblies;
+  uint64_t
+      full_diagonal; /* one more than a pattern state in which no rank lacks a diagonal entry */
   uint64_t inner_state;
   MatEntries stash; /* other ranks' entries, and those that the kind refused */
   SplitCsr csr;     /* the general kind's entries, or another kind's export */
@@ -139,14 +139,12 @@ struct _p_Mat {
   uint64_t block_state;
   Vec work[2]; /* fit the rows and the columns */
   struct Coordinates *coordinates;
+  uint64_t coordinates_pattern;
   struct {
     bool out;
-    int capacity;
     PetscInt *column;
     double *value;
   } row_loan;
-  Mat transposed; /* for a kind without a transposed product */
-  uint64_t transposed_state;
   PetscErrorCode (*user_view)(Mat A, PetscViewer viewer);
 };
 
@@ -160,8 +158,6 @@ typedef struct MatHooks {
 
 PetscErrorCode mat_set_grid(Mat A, void *grid, const MatHooks *hooks);
 PetscErrorCode mat_view_plain(Mat A, PetscViewer viewer);
-/* MatView for a binary viewer. */
-PetscErrorCode mat_view_binary(Mat A, PetscViewer viewer);
 
 /* Refuses what is not an assembled matrix. */
 #define CHECK_MAT(A) PetscCall(mat_check(A, #A))

@@ -1,6 +1,6 @@
 /* Products with vectors. */
-#include "mat/mat_kernels.h"
 #include "mat/private.h"
+#include "vec/vec_kernels.h"
 
 typedef PetscErrorCode (*MultiplyFn)(Mat A, MatProductArgs *product);
 
@@ -20,13 +20,10 @@ static PetscErrorCode apply(Mat A, bool transpose, MatProductArgs *args) {
   if (A->family != MAT_OTHER)
     PLACE_FOLLOWS(A, A->place, args->x, args->b, args->y);
   const MultiplyFn multiply = transpose ? A->kind->multiply_transpose : A->kind->multiply;
-  if (!multiply) {
-    if (!A->transposed || A->transposed_state != mat_state(A))
-      PetscCall(
-          MatTranspose(A, A->transposed ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, &A->transposed));
-    A->transposed_state = A->object.state;
-    return apply(A->transposed, false, args);
-  }
+  PetscCheck(multiply, A->object.comm, PETSC_ERR_SUP,
+             "A matrix of type %s has no product with its transpose: choose a method that needs "
+             "none, or pass an assembled matrix",
+             A->object.type);
   if (A->kind->plain_products && (args->b || args->alpha != 1))
     return complete_product(A, multiply, transpose ? COLUMNS : ROWS, args);
   return multiply(A, args);
@@ -52,9 +49,9 @@ PetscErrorCode mat_multiply_dot(Mat A, Vec x, Vec y, Place on, double *dot) {
   PetscCall(apply(A, false, &args));
   if (on == A->place && !args.dot)
     return PETSC_SUCCESS;
-  const ProductDotArgs vectors = {vec_read(x, on), vec_read(y, on)};
+  const VecArgs vectors = {.x = vec_read(x, on), .y = vec_read(y, on)};
   log_work(on, 2.0 * A->rows.local, 16.0 * A->rows.local);
-  return launch_reduction_in_place(on, &product_dot, A->rows.local, &vectors, dot);
+  return launch_reduction_in_place(on, &vec_dot, A->rows.local, &vectors, dot);
 }
 
 static PetscErrorCode checked_product(Mat A, bool transpose, double alpha, Vec x, Vec b, Vec y) {
@@ -62,12 +59,11 @@ static PetscErrorCode checked_product(Mat A, bool transpose, double alpha, Vec x
   CHECK_VEC(x);
   CHECK_VEC_WRITABLE(y);
   CHECK_DISTINCT(x, y);
-  static const char *const what[] = {"the rows of the matrix", "the columns of the matrix"};
   const int out = transpose ? COLUMNS : ROWS;
-  CHECK_VEC_FITS(x, A, mat_layout(A, !out), what[!out]);
-  CHECK_VEC_FITS(y, A, mat_layout(A, out), what[out]);
+  CHECK_FITS_SIDE(x, A, !out);
+  CHECK_FITS_SIDE(y, A, out);
   if (b)
-    CHECK_VEC_FITS(b, A, mat_layout(A, out), what[out]);
+    CHECK_FITS_SIDE(b, A, out);
   PetscCall(mat_multiply_add(A, transpose, alpha, x, b, y));
   vec_settle(y);
   return PETSC_SUCCESS;
@@ -103,6 +99,4 @@ PetscErrorCode MatInterpolate(Mat A, Vec x, Vec y) {
   return checked_product(A, !fits, 1, x, NULL, y);
 }
 
-PetscErrorCode MatRestrict(Mat A, Vec x, Vec y) {
-  return MatInterpolate(A, x, y);
-}
+ALIAS(MatRestrict, MatInterpolate);

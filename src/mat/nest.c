@@ -22,6 +22,11 @@ static Mat block_at(const Nest *nest, int i, int j) {
   return nest->block[i * nest->count[COLUMNS] + j];
 }
 
+/* The row, or the column, of blocks in which block b lies. */
+static Band *band_of(const Nest *nest, int side, int b) {
+  return &nest->band[side][side == ROWS ? b / nest->count[COLUMNS] : b % nest->count[COLUMNS]];
+}
+
 static PetscErrorCode destroy(Mat A) {
   Nest *nest = A->data;
   for (int b = 0; b < block_count(nest); b++)
@@ -39,8 +44,8 @@ static PetscErrorCode destroy(Mat A) {
 
 static PetscErrorCode prepare_bands(Mat A, int side, Vec whole) {
   Nest *nest = A->data;
-  for (Band *band = nest->band[side]; band < nest->band[side] + nest->count[side] && !band->vector;
-       band++) {
+  for (int i = 0; i < nest->count[side] && !nest->band[side][i].vector; i++) {
+    Band *band = &nest->band[side][i];
     PetscCall(vec_create_like(A->object.comm, &band->set->layout, A->vec_place, &band->vector));
     PetscCall(VecScatterCreate(whole, band->set, band->vector, NULL, &band->scatter));
   }
@@ -51,12 +56,10 @@ static PetscErrorCode prepare_bands(Mat A, int side, Vec whole) {
 static PetscErrorCode transfer(Mat A, int side, Vec whole, ScatterMode mode) {
   Nest *nest = A->data;
   PetscCall(prepare_bands(A, side, whole));
-  for (Band *band = nest->band[side]; band < nest->band[side] + nest->count[side]; band++) {
-    Vec from = mode == SCATTER_FORWARD ? whole : band->vector;
-    Vec to = mode == SCATTER_FORWARD ? band->vector : whole;
-    PetscCall(VecScatterBegin(band->scatter, from, to, INSERT_VALUES, mode));
-    PetscCall(VecScatterEnd(band->scatter, from, to, INSERT_VALUES, mode));
-  }
+  for (Band *band = nest->band[side]; band < nest->band[side] + nest->count[side]; band++)
+    PetscCall(mode == SCATTER_FORWARD
+                  ? vec_scatter(band->scatter, whole, band->vector, INSERT_VALUES, mode)
+                  : vec_scatter(band->scatter, band->vector, whole, INSERT_VALUES, mode));
   return PETSC_SUCCESS;
 }
 
@@ -186,10 +189,9 @@ static PetscErrorCode diagonal_scale(Mat A, Vec left, Vec right) {
   if (right)
     PetscCall(transfer(A, COLUMNS, right, SCATTER_FORWARD));
   for (int b = 0; b < block_count(nest); b++) {
-    Vec by_row = left ? nest->band[ROWS][b / nest->count[COLUMNS]].vector : NULL;
-    Vec by_column = right ? nest->band[COLUMNS][b % nest->count[COLUMNS]].vector : NULL;
     if (nest->block[b])
-      PetscCall(MatDiagonalScale(nest->block[b], by_row, by_column));
+      PetscCall(MatDiagonalScale(nest->block[b], left ? band_of(nest, ROWS, b)->vector : NULL,
+                                 right ? band_of(nest, COLUMNS, b)->vector : NULL));
   }
   return PETSC_SUCCESS;
 }
@@ -277,7 +279,7 @@ static PetscErrorCode list_entries(Mat block, IS rows, IS columns, MatEntries *l
   CHECK_MAT(block);
   const SplitCsr *csr;
   const PetscInt *own;
-  PetscInt *ghost;
+  SCOPED PetscInt *ghost = NULL;
   PetscCall(mat_get_csr(block, &csr));
   PetscCall(ISGetIndices(columns, &own));
   PetscCall(mat_column_values(block, own, sizeof *own, &ghost));
@@ -289,17 +291,16 @@ static PetscErrorCode list_entries(Mat block, IS rows, IS columns, MatEntries *l
                                  part->value[k]));
     }
   }
-  PetscCall(ISRestoreIndices(columns, &own));
-  return PetscFree(ghost);
+  return ISRestoreIndices(columns, &own);
 }
 
 static PetscErrorCode export_csr(Mat A, SplitCsr *csr) {
   const Nest *nest = A->data;
-  MatEntries list = {0};
+  SCOPED_BY(entries_destroy) MatEntries list = {0};
   for (int b = 0; b < block_count(nest); b++) {
     if (nest->block[b])
-      PetscCall(list_entries(nest->block[b], nest->band[ROWS][b / nest->count[COLUMNS]].set,
-                             nest->band[COLUMNS][b % nest->count[COLUMNS]].set, &list));
+      PetscCall(list_entries(nest->block[b], band_of(nest, ROWS, b)->set,
+                             band_of(nest, COLUMNS, b)->set, &list));
   }
   PetscCall(entries_route(A->object.comm, &A->rows, &list));
   return split_from_entries(&A->rows, &A->columns, &list, true, csr);
@@ -359,16 +360,17 @@ PetscErrorCode nest_find_block(Mat A, IS rows, IS columns, Mat *block) {
   return mat_from_split(A->object.comm, &rows->layout, &columns->layout, A->place, &empty, block);
 }
 
-static PetscErrorCode check_block(const Nest *nest, int i, int j, Mat block) {
-  const Layout *rows = &nest->band[ROWS][i].set->layout;
-  const Layout *columns = &nest->band[COLUMNS][j].set->layout;
-  PetscCheck(layout_equal(&block->rows, rows) && layout_equal(&block->columns, columns),
+static PetscErrorCode check_block(const Nest *nest, int b, Mat block) {
+  const Layout *rows = &band_of(nest, ROWS, b)->set->layout;
+  const Layout *columns = &band_of(nest, COLUMNS, b)->set->layout;
+  PetscCheck(!block || (layout_equal(&block->rows, rows) && layout_equal(&block->columns, columns)),
              block->object.comm, PETSC_ERR_ARG_SIZ,
              "Block (%d, %d) is %" PetscInt_FMT " by %" PetscInt_FMT
              " (locally %d by %d), but its place in the nest is %" PetscInt_FMT " by %" PetscInt_FMT
              " (locally %d by %d)",
-             i, j, block->rows.global, block->columns.global, block->rows.local,
-             block->columns.local, rows->global, columns->global, rows->local, columns->local);
+             b / nest->count[COLUMNS], b % nest->count[COLUMNS], block->rows.global,
+             block->columns.global, block->rows.local, block->columns.local, rows->global,
+             columns->global, rows->local, columns->local);
   return PETSC_SUCCESS;
 }
 
@@ -399,6 +401,7 @@ static PetscErrorCode set_bands(Mat A, int side, const IS *given) {
   for (int i = 0; i < nest->count[side]; i++) {
     IS *set = &nest->band[side][i].set;
     if (given) {
+      PetscCall(mat_check_set(A, side, given[i]));
       PetscCall(object_assign(set, given[i]));
       continue;
     }
@@ -410,44 +413,32 @@ static PetscErrorCode set_bands(Mat A, int side, const IS *given) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode fill(Mat A, const IS *rows, const IS *columns, const Mat *blocks) {
-  Nest *nest = A->data;
+PetscErrorCode MatCreateNest(MPI_Comm comm, PetscInt block_rows, const IS rows[],
+                             PetscInt block_columns, const IS columns[], const Mat blocks[],
+                             Mat *A) {
+  CHECK_POINTER(A);
+  *A = NULL;
+  PetscCheck(block_rows > 0 && block_columns > 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "A nest needs at least one row and one column of blocks");
+  TEMPORARY(Mat, made);
+  Nest *nest;
+  PetscCall(allocate(block_rows, block_columns, &nest));
+  PetscCall(mat_create_kind(comm, &nest_kind, nest, NULL, &(Layout){0}, &(Layout){0}, &made));
+  made->assemblies = 0;
   for (int b = 0; blocks && b < block_count(nest); b++) {
     if (!blocks[b])
       continue;
     CHECK_MAT_SET_UP(blocks[b]);
-    CHECK_SAME_COMM(A, blocks[b]);
+    CHECK_SAME_COMM(made, blocks[b]);
     PetscCall(object_assign(&nest->block[b], blocks[b]));
     if (blocks[b]->vec_place == ON_DEVICE)
-      A->place = A->vec_place = ON_DEVICE;
+      made->place = made->vec_place = ON_DEVICE;
   }
-  PetscCall(set_bands(A, ROWS, rows));
-  PetscCall(set_bands(A, COLUMNS, columns));
-  for (int b = 0; b < block_count(nest); b++) {
-    if (nest->block[b])
-      PetscCall(
-          check_block(nest, b / nest->count[COLUMNS], b % nest->count[COLUMNS], nest->block[b]));
-  }
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode MatCreateNest(MPI_Comm comm, PetscInt block_rows, const IS rows[],
-                             PetscInt block_columns, const IS columns[], const Mat blocks[],
-                             Mat *A) {
-  PetscCheck(block_rows > 0 && block_columns > 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "A nest needs at least one row and one column of blocks");
-  Nest *nest;
-  PetscCall(MatCreate(comm, A));
-  PetscCall(allocate(block_rows, block_columns, &nest));
-  (*A)->kind = &nest_kind;
-  (*A)->data = nest;
-  (*A)->family = MAT_OTHER;
-  (*A)->assembled = true;
-  mat_name_type(*A);
-  const PetscErrorCode status = fill(*A, rows, columns, blocks);
-  if (status)
-    PetscCall(MatDestroy(A));
-  return status;
+  PetscCall(set_bands(made, ROWS, rows));
+  PetscCall(set_bands(made, COLUMNS, columns));
+  for (int b = 0; b < block_count(nest); b++)
+    PetscCall(check_block(nest, b, nest->block[b]));
+  return object_assign(A, made);
 }
 
 static PetscErrorCode get_nest(Mat A, PetscInt i, PetscInt j, Nest **nest) {
@@ -466,10 +457,8 @@ static PetscErrorCode get_nest(Mat A, PetscInt i, PetscInt j, Nest **nest) {
 PetscErrorCode MatNestGetSize(Mat A, PetscInt *block_rows, PetscInt *block_columns) {
   Nest *nest;
   PetscCall(get_nest(A, 0, 0, &nest));
-  if (block_rows)
-    *block_rows = nest->count[ROWS];
-  if (block_columns)
-    *block_columns = nest->count[COLUMNS];
+  GIVE(block_rows, nest->count[ROWS]);
+  GIVE(block_columns, nest->count[COLUMNS]);
   return PETSC_SUCCESS;
 }
 
@@ -494,34 +483,29 @@ PetscErrorCode MatNestGetSubMat(Mat A, PetscInt i, PetscInt j, Mat *block) {
 PetscErrorCode MatNestSetSubMat(Mat A, PetscInt i, PetscInt j, Mat block) {
   Nest *nest;
   PetscCall(get_nest(A, i, j, &nest));
-  if (block) {
+  const int b = (int)(i * nest->count[COLUMNS] + j);
+  if (block)
     CHECK_MAT_SET_UP(block);
-    PetscCall(check_block(nest, (int)i, (int)j, block));
-  }
-  PetscCall(object_assign(&nest->block[i * nest->count[COLUMNS] + j], block));
+  PetscCall(check_block(nest, b, block));
+  PetscCall(object_assign(&nest->block[b], block));
   A->pattern_state++;
   return mat_changed(A);
 }
 
 PetscErrorCode nest_view(Mat A, PetscViewer viewer) {
   const Nest *nest = A->data;
-  PetscCall(PetscViewerASCIIPrintf(viewer, "    MatNest, rows=%d, cols=%d, structure:\n",
-                                   nest->count[ROWS], nest->count[COLUMNS]));
+  PRINT("    MatNest, rows=%d, cols=%d, structure:\n", nest->count[ROWS], nest->count[COLUMNS]);
   for (int b = 0; b < block_count(nest); b++) {
     Mat block = nest->block[b];
-    char text[512] = "NULL";
-    char name[200] = "";
-    char prefix[200] = "";
+    PRINT("    (%d,%d) : %s", b / nest->count[COLUMNS], b % nest->count[COLUMNS],
+          block ? "" : "NULL\n");
     if (block && block->object.name)
-      PetscCall(PetscSNPrintf(name, sizeof name, "name=\"%s\", ", block->object.name));
+      PRINT("name=\"%s\", ", block->object.name);
     if (block && block->object.prefix)
-      PetscCall(PetscSNPrintf(prefix, sizeof prefix, "prefix=\"%s\", ", block->object.prefix));
+      PRINT("prefix=\"%s\", ", block->object.prefix);
     if (block)
-      PetscCall(PetscSNPrintf(
-          text, sizeof text, "%s%stype=%s, rows=%" PetscInt_FMT ", cols=%" PetscInt_FMT, name,
-          prefix, block->object.type, block->rows.global, block->columns.global));
-    PetscCall(PetscViewerASCIIPrintf(viewer, "    (%d,%d) : %s\n", b / nest->count[COLUMNS],
-                                     b % nest->count[COLUMNS], text));
+      PRINT("type=%s, rows=%" PetscInt_FMT ", cols=%" PetscInt_FMT "\n", block->object.type,
+            block->rows.global, block->columns.global);
   }
   return PETSC_SUCCESS;
 }

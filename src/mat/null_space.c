@@ -40,16 +40,10 @@ PetscErrorCode MatNullSpaceDestroy(MatNullSpace *space) {
 /* Appends `vector` to an orthonormal basis, or destroys it if it adds nothing. */
 static PetscErrorCode extend_basis(Vec *basis, int *count, Vec vector) {
   double before;
-  double after;
   PetscCall(VecNorm(vector, NORM_2, &before));
-  for (int pass = 0; pass < 2; pass++) {
-    for (int k = 0; k < *count; k++) {
-      double dot;
-      PetscCall(VecDot(vector, basis[k], &dot));
-      PetscCall(VecAXPY(vector, -dot, basis[k]));
-    }
-  }
-  PetscCall(VecNorm(vector, NORM_2, &after));
+  double after = before;
+  for (int pass = 0; pass < 2 && *count > 0; pass++)
+    PetscCall(vec_orthogonalize(vector, *count, basis, (double[6]){0}, &after));
   if (!(after > 1e-13 * before))
     return VecDestroy(&vector);
   basis[(*count)++] = vector;
@@ -92,12 +86,9 @@ PetscErrorCode MatNullSpaceCreateRigidBody(Vec coordinates, MatNullSpace *space)
 PetscErrorCode MatNullSpaceGetVecs(MatNullSpace space, PetscBool *has_constant, PetscInt *count,
                                    const Vec *vectors[]) {
   CHECK_OBJECT(space, null_space_class);
-  if (has_constant)
-    *has_constant = space->has_constant;
-  if (count)
-    *count = space->count;
-  if (vectors)
-    *vectors = space->vectors;
+  GIVE(has_constant, space->has_constant);
+  GIVE(count, space->count);
+  GIVE(vectors, space->vectors);
   return PETSC_SUCCESS;
 }
 
@@ -163,8 +154,8 @@ PetscErrorCode MatNullSpaceTest(MatNullSpace space, Mat A, PetscBool *is_null) {
   double size = 1;
   if (mat_has_entries(A))
     PetscCall(MatNorm(A, NORM_INFINITY, &size));
-  Vec constant;
-  Vec image;
+  TEMPORARY(Vec, constant);
+  TEMPORARY(Vec, image);
   PetscCall(MatCreateVecs(A, &constant, &image));
   PetscCall(VecSet(constant, 1 / sqrt((double)A->columns.global)));
   *is_null = PETSC_TRUE;
@@ -174,8 +165,7 @@ PetscErrorCode MatNullSpaceTest(MatNullSpace space, Mat A, PetscBool *is_null) {
     PetscCall(VecNorm(image, NORM_2, &norm));
     *is_null &= norm <= PETSC_SQRT_MACHINE_EPSILON * size;
   }
-  PetscCall(VecDestroy(&constant));
-  return VecDestroy(&image);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatNullSpaceView(MatNullSpace space, PetscViewer viewer) {
@@ -219,25 +209,13 @@ PetscErrorCode MatSetNearNullSpace(Mat A, MatNullSpace space) {
   return attach(A, COLUMNS, &A->near_null_space, space);
 }
 
-PetscErrorCode MatGetNullSpace(Mat A, MatNullSpace *space) {
-  CHECK_OBJECT(A, mat_class);
-  CHECK_POINTER(space);
-  *space =
-      !A->null_space && A->symmetric == PETSC_BOOL3_TRUE ? A->transpose_null_space : A->null_space;
-  return PETSC_SUCCESS;
+/* A symmetric matrix that was given only one of the two spaces has it as both. */
+static MatNullSpace either(Mat A, MatNullSpace space, MatNullSpace other) {
+  return !space && A->symmetric == PETSC_BOOL3_TRUE ? other : space;
 }
 
-PetscErrorCode MatGetTransposeNullSpace(Mat A, MatNullSpace *space) {
-  CHECK_OBJECT(A, mat_class);
-  CHECK_POINTER(space);
-  *space = !A->transpose_null_space && A->symmetric == PETSC_BOOL3_TRUE ? A->null_space
-                                                                        : A->transpose_null_space;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode MatGetNearNullSpace(Mat A, MatNullSpace *space) {
-  CHECK_OBJECT(A, mat_class);
-  CHECK_POINTER(space);
-  *space = A->near_null_space;
-  return PETSC_SUCCESS;
-}
+QUERY(MatGetNullSpace, Mat, A, CHECK_ANY_MAT, MatNullSpace,
+      either(A, A->null_space, A->transpose_null_space))
+QUERY(MatGetTransposeNullSpace, Mat, A, CHECK_ANY_MAT, MatNullSpace,
+      either(A, A->transpose_null_space, A->null_space))
+GETTER(MatGetNearNullSpace, Mat, mat_class, MatNullSpace, near_null_space)

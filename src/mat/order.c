@@ -1,6 +1,6 @@
 #include "mat/order.h"
 #include "base/sort.h"
-#include "mat/mat.h"
+#include "mat/private.h"
 #include <amd.h>
 #include <metis.h>
 
@@ -42,10 +42,6 @@ PetscErrorCode csr_graph(const Csr *A, Csr *graph) {
   return csr_destroy(&T);
 }
 
-static int degree(const Csr *graph, int node) {
-  return graph->start[node + 1] - graph->start[node];
-}
-
 typedef struct {
   int reached;
   int depth;
@@ -62,7 +58,7 @@ static PetscErrorCode search_from(const Csr *graph, int root, bool *seen, int *q
     search->narrowest = queue[head];
     for (const int level_end = search->reached; head < level_end; head++) {
       const int node = queue[head];
-      if (degree(graph, node) < degree(graph, search->narrowest))
+      if (csr_row_length(graph, node) < csr_row_length(graph, search->narrowest))
         search->narrowest = node;
       int found = 0;
       for (int k = graph->start[node]; k < graph->start[node + 1]; k++) {
@@ -70,7 +66,7 @@ static PetscErrorCode search_from(const Csr *graph, int root, bool *seen, int *q
         if (seen[neighbour])
           continue;
         seen[neighbour] = true;
-        keys[found] = degree(graph, neighbour);
+        keys[found] = csr_row_length(graph, neighbour);
         queue[search->reached + found++] = neighbour;
       }
       if (found > 1)
@@ -83,9 +79,8 @@ static PetscErrorCode search_from(const Csr *graph, int root, bool *seen, int *q
 
 /* Reverse Cuthill-McKee, from the far end of each component as George and Liu find it. */
 static PetscErrorCode order_by_bandwidth(const Csr *graph, int *order) {
-  bool *seen;
-  int *keys;
-  PetscCall(PetscCalloc2(graph->rows, &seen, graph->rows, &keys));
+  SCRATCH_ZEROS(bool, seen, graph->rows);
+  SCRATCH(int, keys, graph->rows);
   int *queue = order;
   for (int root = 0; root < graph->rows; root++) {
     if (seen[root])
@@ -98,14 +93,11 @@ static PetscErrorCode order_by_bandwidth(const Csr *graph, int *order) {
         seen[queue[k]] = false;
       PetscCall(search_from(graph, search.narrowest, seen, queue, keys, &search));
     }
-    for (int low = 0, high = search.reached - 1; low < high; low++, high--) {
-      const int node = queue[low];
-      queue[low] = queue[high];
-      queue[high] = node;
-    }
+    for (int low = 0, high = search.reached - 1; low < high; low++, high--)
+      SWAP(queue[low], queue[high]);
     queue += search.reached;
   }
-  return PetscFree2(seen, keys);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode graph_order(const Csr *graph, Ordering ordering, int *order) {
@@ -117,19 +109,17 @@ PetscErrorCode graph_order(const Csr *graph, Ordering ordering, int *order) {
   if (ordering == ORDER_RCM)
     return order_by_bandwidth(graph, order);
 
-  int *work;
+  SCRATCH(int, work, rows);
   bool done = true;
-  PetscCall(PetscMalloc1(rows, &work));
   if (ordering == ORDER_AMD) {
     done = amd_order(rows, graph->start, graph->column, order, NULL, NULL) == AMD_OK;
   } else if (ordering == ORDER_ND) {
     done = METIS_NodeND(&rows, graph->start, graph->column, NULL, NULL, order, work) == METIS_OK;
   } else {
     for (int i = 0; i < rows; i++)
-      work[i] = degree(graph, i);
+      work[i] = csr_row_length(graph, i);
     PetscCall(sort_ints_with(rows, work, order, sizeof(int)));
   }
-  PetscCall(PetscFree(work));
   PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory for the %s ordering of %d rows",
              ordering_names[ordering], rows);
   return PETSC_SUCCESS;
@@ -143,12 +133,18 @@ PetscErrorCode csr_order(const Csr *A, Ordering ordering, int *order) {
 }
 
 PetscErrorCode csr_permute(const Csr *A, const int *order, Csr *B) {
-  int *position;
-  PetscCall(PetscMalloc1(A->rows, &position));
+  SCRATCH(int, position, A->rows);
   for (int i = 0; i < A->rows; i++)
     position[order[i]] = i;
-  PetscCall(csr_submatrix(A, A->rows, order, A->rows, position, B));
-  return PetscFree(position);
+  PetscCall(csr_create(A->rows, A->rows, csr_entries(A), B));
+  for (int i = 0, at = 0; i < A->rows; i++) {
+    for (int k = A->start[order[i]], end = A->start[order[i] + 1]; k < end; k++) {
+      B->column[at] = position[A->column[k]];
+      B->value[at++] = A->value[k];
+    }
+    B->start[i + 1] = at;
+  }
+  return csr_tidy(B, true);
 }
 
 PetscErrorCode MatGetOrdering(Mat A, MatOrderingType type, IS *rows, IS *columns) {
@@ -160,19 +156,16 @@ PetscErrorCode MatGetOrdering(Mat A, MatOrderingType type, IS *rows, IS *columns
   MPI_Comm comm = A->object.comm;
   Ordering ordering;
   PetscCall(ordering_from_name(comm, type, &ordering));
-  PetscCheck(layout_equal(&A->rows, &A->columns), comm, PETSC_ERR_ARG_SIZ,
-             "An ordering needs a square matrix whose rows and columns have the same layout");
+  PetscCall(mat_check_square(A, "An ordering"));
   const SplitCsr *csr;
   PetscCall(mat_get_csr(A, &csr));
   const int count = A->rows.local;
-  int *order;
-  PetscInt *index;
-  PetscCall(PetscMalloc2(count, &order, count, &index));
+  SCRATCH(int, order, count);
+  SCRATCH(PetscInt, index, count);
   PetscCall(csr_order(&csr->diagonal, ordering, order));
   for (int i = 0; i < count; i++)
     index[i] = A->rows.first + order[i];
   PetscCall(ISCreateGeneral(comm, count, index, PETSC_COPY_VALUES, rows));
   PetscCall(ISCreateGeneral(comm, count, index, PETSC_COPY_VALUES, columns));
-  PetscCall(PetscFree2(order, index));
   return mat_release_csr(A);
 }

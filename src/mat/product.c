@@ -1,4 +1,5 @@
 /* Products of distributed matrices. */
+#include "base/sort.h"
 #include "device/vendor.h"
 #include "mat/private.h"
 
@@ -76,29 +77,21 @@ static PetscErrorCode thin_out(const Csr *A, const Csr *B, Csr *thin) {
 }
 
 /* With R for the rows of B that A's ghost columns name, each part of A B is the sum of A's diagonal
-   part times that part of B, and A's other part times that part of R.
- With `refill`, the diagonal part of C has its pattern already. */
-static PetscErrorCode product(Mat A, Mat B, bool refill, SplitCsr *C) {
+   part times that part of B, and A's other part times that part of R. The diagonal part goes to
+   `refilled` if that is not NULL, which has its pattern already. */
+static PetscErrorCode product(Mat A, Mat B, Csr *refilled, SplitCsr *C) {
   const SplitCsr *a;
-  const SplitCsr *b;
-  GlobalCsr fetched;
-  SplitCsr remote;
-  Csr off[2];
+  SCOPED_BY(neighborhood_destroy) Neighborhood b = {0};
   PetscCall(mat_get_csr(A, &a));
-  PetscCall(mat_get_csr(B, &b));
-  PetscCall(mat_fetch_rows(B, a->off_diagonal.columns, a->ghost_column, &fetched));
-  PetscCall(split_from_global(&B->columns, &fetched, true, &remote));
-  PetscCall(split_share_ghosts(b, &remote, off, &C->ghost_column));
+  PetscCall(neighborhood_create(B, a->off_diagonal.columns, a->ghost_column, &b));
   const Csr left[] = {a->diagonal, a->off_diagonal};
-  const Csr right[] = {b->diagonal, remote.diagonal};
-  PetscCall(refill ? csr_multiply_sum(1 + (left[1].columns > 0), left, right, true, &C->diagonal)
-                   : multiply_sum(A->place, 2, left, right, &C->diagonal));
+  PetscCall(refilled ? csr_multiply_sum(1 + (left[1].columns > 0), left, b.diagonal, true, refilled)
+                     : multiply_sum(A->place, 2, left, b.diagonal, &C->diagonal));
   Csr thin[] = {{0}, a->off_diagonal};
-  PetscCall(thin_out(&a->diagonal, &off[0], &thin[0]));
-  PetscCall(multiply_sum(ON_HOST, 2, thin, off, &C->off_diagonal));
+  PetscCall(thin_out(&a->diagonal, b.off_diagonal, &thin[0]));
+  PetscCall(multiply_sum(ON_HOST, 2, thin, b.off_diagonal, &C->off_diagonal));
   PetscCall(csr_destroy(&thin[0]));
-  PetscCall(PetscFree2(off[0].column, off[1].column));
-  PetscCall(split_csr_destroy(&remote));
+  SWAP(C->ghost_column, b.ghost_column);
   return split_trim_ghosts(C);
 }
 
@@ -117,8 +110,8 @@ static PetscErrorCode times_dense(Mat A, bool transpose, Mat B, Mat C) {
     log_work(ON_HOST, 2.0 * height * width * inner, 0);
     return global_csr_destroy(&whole);
   }
-  Vec x;
-  Vec y;
+  TEMPORARY(Vec, x);
+  TEMPORARY(Vec, y);
   PetscCall(transpose ? MatCreateVecs(A, &y, &x) : MatCreateVecs(A, &x, &y));
   const double *b = buffer_read(dense_values(B), ON_HOST);
   double *c = buffer_write(dense_values(C), ON_HOST);
@@ -129,12 +122,12 @@ static PetscErrorCode times_dense(Mat A, bool transpose, Mat B, Mat C) {
     PetscCall(
         PetscArraycpy(PetscSafePointerPlusOffset(c, j * height), vec_read(y, ON_HOST), height));
   }
-  PetscCall(VecDestroy(&x));
-  return VecDestroy(&y);
+  return PETSC_SUCCESS;
 }
 
-static PetscErrorCode check_factors(Mat A, int side, Mat B, int other_side, MatReuse reuse, Mat *C,
-                                    Mat *result) {
+/* Leaves in *C the matrix to refill, or NULL. */
+static PetscErrorCode check_factors(Mat A, int side, Mat B, int other_side, MatReuse reuse,
+                                    Mat *C) {
   CHECK_MAT(A);
   CHECK_MAT(B);
   CHECK_SAME_COMM(A, B);
@@ -145,8 +138,8 @@ static PetscErrorCode check_factors(Mat A, int side, Mat B, int other_side, MatR
              " %s (locally %d), and the other %" PetscInt_FMT " %s (locally %d)",
              left->global, side == ROWS ? "rows" : "columns", left->local, right->global,
              other_side == ROWS ? "rows" : "columns", right->local);
-  PetscCall(mat_result_for(reuse, NULL, C, result));
-  PetscCheck(*result != A && *result != B, A->object.comm, PETSC_ERR_ARG_IDN,
+  PetscCall(mat_check_reuse(reuse, NULL, C));
+  PetscCheck(*C != A && *C != B, A->object.comm, PETSC_ERR_ARG_IDN,
              "The result of a product must be a different matrix from its factors");
   return PETSC_SUCCESS;
 }
@@ -183,13 +176,10 @@ static PetscErrorCode sparse_product(Mat A, Mat B, Mat *C) {
   const bool refill = memory && !memcmp(key, memory->key, sizeof key) && A->place == ON_HOST &&
                       (*C)->kind == &general_kind && (*C)->family == MAT_AIJ;
   SplitCsr csr = {0};
-  if (refill)
-    csr.diagonal = (*C)->csr.diagonal;
-  PetscCall(product(A, B, refill, &csr));
+  PetscCall(product(A, B, refill ? &(*C)->csr.diagonal : NULL, &csr));
   if (refill) {
     PetscCall(PetscArraycpy((*C)->csr.off_diagonal.value, csr.off_diagonal.value,
                             csr_entries(&csr.off_diagonal)));
-    csr.diagonal = (Csr){0};
     PetscCall(split_csr_destroy(&csr));
     return mat_changed(*C);
   }
@@ -204,7 +194,6 @@ static PetscErrorCode multiply(Mat A, bool transpose, Mat B, Memory *memory, Mat
   if (B->kind == &dense_kind && (!*C || (*C)->kind == &dense_kind)) {
     SplitCsr zero = {0};
     const Layout *rows = transpose ? &A->columns : &A->rows;
-    PetscCall(csr_create_empty(rows->local, B->columns.local, &zero.diagonal));
     PetscCall(mat_result(B, rows, &B->columns, &zero, C));
     PetscCall(times_dense(A, transpose, B, *C));
     return mat_changed(*C);
@@ -236,57 +225,38 @@ static PetscErrorCode restrict_by(Mat P, Mat A, bool both_sides, Mat *C) {
   return MatDestroy(&passing.transposed);
 }
 
-PetscErrorCode MatMatMult(Mat A, Mat B, MatReuse reuse, PetscReal fill, Mat *C) {
-  (void)fill;
-  Mat result;
-  PetscCall(check_factors(A, COLUMNS, B, ROWS, reuse, C, &result));
+PetscErrorCode MatMatMult(Mat A, Mat B, MatReuse reuse, UNUSED PetscReal fill, Mat *C) {
+  PetscCall(check_factors(A, COLUMNS, B, ROWS, reuse, C));
   LOG_EVENT("MatMatMultNum");
-  PetscCall(multiply(A, false, B, NULL, &result));
-  *C = result;
-  return PETSC_SUCCESS;
+  return multiply(A, false, B, NULL, C);
 }
 
-PetscErrorCode MatTransposeMatMult(Mat A, Mat B, MatReuse reuse, PetscReal fill, Mat *C) {
-  (void)fill;
-  Mat result;
-  PetscCall(check_factors(A, ROWS, B, ROWS, reuse, C, &result));
+PetscErrorCode MatTransposeMatMult(Mat A, Mat B, MatReuse reuse, UNUSED PetscReal fill, Mat *C) {
+  PetscCall(check_factors(A, ROWS, B, ROWS, reuse, C));
   LOG_EVENT("MatTrnMatMultNum");
-  PetscCall(restrict_by(A, B, false, &result));
-  *C = result;
-  return PETSC_SUCCESS;
+  return restrict_by(A, B, false, C);
 }
 
-PetscErrorCode MatPtAP(Mat A, Mat P, MatReuse reuse, PetscReal fill, Mat *C) {
-  (void)fill;
-  Mat result;
-  PetscCall(check_factors(A, COLUMNS, P, ROWS, reuse, C, &result));
+PetscErrorCode MatPtAP(Mat A, Mat P, MatReuse reuse, UNUSED PetscReal fill, Mat *C) {
+  PetscCall(check_factors(A, COLUMNS, P, ROWS, reuse, C));
   PetscCall(mat_check_square(A, "MatPtAP"));
   LOG_EVENT("MatPtAPNumeric");
-  PetscCall(restrict_by(P, A, true, &result));
+  PetscCall(restrict_by(P, A, true, C));
   if (A->symmetric == PETSC_BOOL3_TRUE)
-    result->symmetric = PETSC_BOOL3_TRUE;
-  *C = result;
+    (*C)->symmetric = PETSC_BOOL3_TRUE;
   return PETSC_SUCCESS;
-}
-
-/* A product of A with the transpose of B, formed first. */
-static PetscErrorCode with_transpose(PetscErrorCode (*multiply_by)(Mat, Mat, MatReuse, PetscReal,
-                                                                   Mat *),
-                                     Mat A, Mat B, MatReuse reuse, Mat *C) {
-  Mat transposed;
-  PetscCall(check_factors(A, COLUMNS, B, COLUMNS, reuse, C, &transposed));
-  PetscCall(MatTranspose(B, MAT_INITIAL_MATRIX, &transposed));
-  const PetscErrorCode status = multiply_by(A, transposed, reuse, PETSC_DETERMINE, C);
-  PetscCall(MatDestroy(&transposed));
-  return status;
 }
 
 PetscErrorCode MatMatTransposeMult(Mat A, Mat B, MatReuse reuse, PetscReal fill, Mat *C) {
-  (void)fill;
-  return with_transpose(MatMatMult, A, B, reuse, C);
+  TEMPORARY(Mat, transposed);
+  PetscCall(check_factors(A, COLUMNS, B, COLUMNS, reuse, C));
+  PetscCall(MatTranspose(B, MAT_INITIAL_MATRIX, &transposed));
+  return MatMatMult(A, transposed, reuse, fill, C);
 }
 
 PetscErrorCode MatRARt(Mat A, Mat R, MatReuse reuse, PetscReal fill, Mat *C) {
-  (void)fill;
-  return with_transpose(MatPtAP, A, R, reuse, C);
+  TEMPORARY(Mat, transposed);
+  PetscCall(check_factors(A, COLUMNS, R, COLUMNS, reuse, C));
+  PetscCall(MatTranspose(R, MAT_INITIAL_MATRIX, &transposed));
+  return MatPtAP(A, transposed, reuse, fill, C);
 }

@@ -1,6 +1,6 @@
 /* Reading a matrix's entries and properties. */
 #include "mat/general/general.h"
-#include "mat/stencil/inside.h"
+#include "vec/vec_kernels.h"
 
 static PetscErrorCode check_own_row(Mat A, PetscInt row) {
   PetscCheck(layout_owns(&A->rows, row), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
@@ -21,6 +21,7 @@ PetscErrorCode MatGetValues(Mat A, PetscInt m, const PetscInt rows[], PetscInt n
   CHECK_POINTER(rows);
   CHECK_POINTER(columns);
   CHECK_POINTER(values);
+  PetscCall(mat_check_indices(A, COLUMNS, n, columns));
   for (PetscInt i = 0; i < m; i++) {
     if (rows[i] < 0)
       continue;
@@ -28,9 +29,6 @@ PetscErrorCode MatGetValues(Mat A, PetscInt m, const PetscInt rows[], PetscInt n
     PetscCall(check_own_row(A, rows[i]));
     PetscCall(mat_get_csr_rows(A, (int)(rows[i] - A->rows.first), 1, &csr));
     for (PetscInt j = 0; j < n; j++) {
-      PetscCheck(columns[j] < A->columns.global, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-                 "Column %" PetscInt_FMT " is out of range: the matrix has %" PetscInt_FMT,
-                 columns[j], A->columns.global);
       const double *stored =
           split_find(csr, &A->columns, (int)(rows[i] - A->rows.first), columns[j]);
       if (columns[j] >= 0)
@@ -57,11 +55,8 @@ PetscErrorCode MatGetRow(Mat A, PetscInt row, PetscInt *count, const PetscInt *c
   const PetscInt *column = (void *)(csr->diagonal.column + csr->diagonal.start[local]);
   const double *value = csr->diagonal.value + csr->diagonal.start[local];
   if (A->object.ranks > 1 || sizeof(PetscInt) != sizeof(int) || A->kind != &general_kind) {
-    if (length >= A->row_loan.capacity) {
-      PetscCall(PetscFree2(A->row_loan.column, A->row_loan.value));
-      PetscCall(PetscMalloc2(length + 1, &A->row_loan.column, length + 1, &A->row_loan.value));
-      A->row_loan.capacity = length + 1;
-    }
+    PetscCall(GROW(A->row_loan.column, length + 1));
+    PetscCall(GROW(A->row_loan.value, length + 1));
     split_get_row(csr, A->columns.first, local, A->row_loan.column, A->row_loan.value);
     column = A->row_loan.column;
     value = A->row_loan.value;
@@ -70,12 +65,9 @@ PetscErrorCode MatGetRow(Mat A, PetscInt row, PetscInt *count, const PetscInt *c
   while (A->family == MAT_SBAIJ && skipped < length && column[skipped] < row - row % A->rows.block)
     skipped++;
   A->row_loan.out = true;
-  if (count)
-    *count = length - skipped;
-  if (columns)
-    *columns = column + skipped;
-  if (values)
-    *values = value + skipped;
+  GIVE(count, length - skipped);
+  GIVE(columns, column + skipped);
+  GIVE(values, value + skipped);
   return PETSC_SUCCESS;
 }
 
@@ -85,12 +77,9 @@ PetscErrorCode MatRestoreRow(Mat A, PetscInt row, PetscInt *count, const PetscIn
   PetscCheck(A->row_loan.out, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "Row %" PetscInt_FMT " is not on loan: MatGetRow must come first", row);
   A->row_loan.out = false;
-  if (count)
-    *count = 0;
-  if (columns)
-    *columns = NULL;
-  if (values)
-    *values = NULL;
+  GIVE(count, 0);
+  GIVE(columns, NULL);
+  GIVE(values, NULL);
   return PETSC_SUCCESS;
 }
 
@@ -98,40 +87,62 @@ PetscErrorCode MatRestoreRow(Mat A, PetscInt row, PetscInt *count, const PetscIn
 static PetscErrorCode check_row_vector(Mat A, Vec result) {
   CHECK_MAT(A);
   CHECK_VEC_WRITABLE(result);
-  CHECK_VEC_FITS(result, A, &A->rows, "the rows of the matrix");
+  CHECK_FITS_SIDE(result, A, ROWS);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode read_diagonal(Mat A, Vec diagonal) {
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(A, &csr));
+  double *value = vec_write(diagonal, ON_HOST);
+  const int rows = A->rows.local;
+  if (A->kind == &general_kind && layout_equal(&A->rows, &A->columns)) {
+    const int *at;
+    const double *stored = csr->diagonal.value;
+    PetscCall(general_find_diagonal(A, &at));
+    _Pragma("GCC unroll 4") for (int i = 0; i < rows; i++) {
+      value[i] = PetscLikely(at[i] >= 0) ? stored[at[i]] : 0;
+    }
+    return PETSC_SUCCESS;
+  }
+  for (int i = 0; i < rows; i++) {
+    const double *stored = split_find(csr, &A->columns, i, A->rows.first + i);
+    value[i] = stored ? *stored : 0;
+  }
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatGetDiagonal(Mat A, Vec diagonal) {
   PetscCall(check_row_vector(A, diagonal));
   LOG_EVENT("MatGetDiagonal");
-  if (A->kind->get_diagonal) {
-    PetscCall(A->kind->get_diagonal(A, diagonal));
-    vec_settle(diagonal);
-    return PETSC_SUCCESS;
-  }
-  const SplitCsr *csr;
-  PetscCall(mat_get_csr(A, &csr));
-  double *value = vec_write(diagonal, ON_HOST);
-  const int *at;
-  PetscCall(general_find_diagonal(A, &at));
-  const Csr own = csr->diagonal;
-  for (int i = 0; i < own.rows; i++) {
-    const double *stored =
-        at && at[i] >= 0 ? &own.value[at[i]] : split_find(csr, &A->columns, i, A->rows.first + i);
-    value[i] = stored ? *stored : 0;
-  }
+  PetscCall(A->kind->get_diagonal ? A->kind->get_diagonal(A, diagonal)
+                                  : read_diagonal(A, diagonal));
   vec_settle(diagonal);
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatGetRowSum(Mat A, Vec sums) {
   PetscCall(check_row_vector(A, sums));
-  Vec ones;
+  TEMPORARY(Vec, ones);
   PetscCall(MatCreateVecs(A, &ones, NULL));
   PetscCall(VecSet(ones, 1));
-  PetscCall(MatMult(A, ones, sums));
-  return VecDestroy(&ones);
+  return MatMult(A, ones, sums);
+}
+
+/* Adds the magnitudes in each row to `size`, or keeps their largest there. A NaN prevails. */
+KRILL_VECTORIZED static void measure_rows(const Csr *A, bool largest, double *size) {
+  for (int i = 0; i < A->rows && csr_entries(A); i++) {
+    const double *value = A->value + A->start[i];
+    const int length = csr_row_length(A, i);
+    double sum = size[i];
+    double most = size[i];
+#pragma omp simd reduction(+ : sum) reduction(max : most)
+    for (int k = 0; k < length; k++) {
+      sum += fabs(value[k]);
+      most = PetscMax(most, fabs(value[k]));
+    }
+    size[i] = largest && !isnan(sum) ? most : sum;
+  }
 }
 
 PetscErrorCode MatGetRowMaxAbs(Mat A, Vec largest, PetscInt columns[]) {
@@ -139,21 +150,18 @@ PetscErrorCode MatGetRowMaxAbs(Mat A, Vec largest, PetscInt columns[]) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(A, &csr));
   double *value = vec_write(largest, ON_HOST);
-  for (int i = 0; i < A->rows.local; i++) {
-    PetscInt where = 0;
-    value[i] = 0;
+  PetscCall(PetscArrayzero(value, A->rows.local));
+  measure_rows(&csr->diagonal, true, value);
+  measure_rows(&csr->off_diagonal, true, value);
+  for (int i = 0; columns && i < A->rows.local; i++) {
+    columns[i] = value[i] > 0 ? PETSC_INT_MAX : 0;
     for (int which = 0; which < 2; which++) {
       const Csr *part = split_part(csr, which);
       for (int k = part->start[i]; k < part->start[i + 1]; k++) {
-        const PetscInt column =
-            which ? csr->ghost_column[part->column[k]] : A->columns.first + part->column[k];
-        const double size = fabs(part->value[k]);
-        where = size > value[i] || (size == value[i] && column < where) ? column : where;
-        value[i] = KrillLarger(value[i], size);
+        if (fabs(part->value[k]) == value[i])
+          columns[i] = PetscMin(columns[i], split_column(csr, &A->columns, which, k));
       }
     }
-    if (columns)
-      columns[i] = where;
   }
   vec_settle(largest);
   return PETSC_SUCCESS;
@@ -167,76 +175,59 @@ PetscErrorCode MatGetTrace(Mat A, PetscScalar *trace) {
   return VecSum(diagonal, trace);
 }
 
-static double largest_magnitude(int count, const double *value, double largest) {
-  for (int k = 0; k < count; k++)
-    largest = KrillLarger(largest, fabs(value[k]));
-  return largest;
-}
-
-static double largest_entry(const SplitCsr *csr) {
-  const double own = largest_magnitude(csr_entries(&csr->diagonal), csr->diagonal.value, 0);
-  return largest_magnitude(csr_entries(&csr->off_diagonal), csr->off_diagonal.value, own);
-}
-
-static double sum_of_squares(const SplitCsr *csr, double scale) {
-  double sum = 0;
+/* Collective. One of the vectors' reductions over all entries, and those of Y if that is not NULL.
+ */
+static PetscErrorCode reduce_entries(MPI_Comm comm, const KrillKernel *kernel, double a,
+                                     const SplitCsr *X, const SplitCsr *Y, double *result) {
+  double part[2];
   for (int which = 0; which < 2; which++) {
-    const double *value = split_part(csr, which)->value;
-    const int entries = csr_entries(split_part(csr, which));
-#pragma omp simd reduction(+ : sum)
-    for (int k = 0; k < entries; k++)
-      sum += (scale * value[k]) * (scale * value[k]);
+    const VecArgs args = {
+        .x = split_part(X, which)->value, .y = Y ? split_part(Y, which)->value : NULL, .a = a};
+    PetscCall(
+        launch_reduction(ON_HOST, kernel, csr_entries(split_part(X, which)), &args, &part[which]));
   }
-  return sum;
+  *result = kernel->maximum ? KrillLarger(part[0], part[1]) : part[0] + part[1];
+  return (kernel->maximum ? comm_max : comm_sum)(comm, 1, result);
 }
 
 static PetscErrorCode frobenius_norm(MPI_Comm comm, const SplitCsr *csr, double *norm) {
-  double sum = sum_of_squares(csr, 1);
-  PetscCall(comm_sum(comm, 1, &sum));
+  double sum;
+  PetscCall(reduce_entries(comm, &vec_sum_squares, 1, csr, NULL, &sum));
   /* A power of two brings squares that overflowed, or underflowed, into range. */
   const double scale = sum > 1e280 ? 0x1p-600 : sum < 1e-280 ? 0x1p600 : 1;
-  if (scale != 1) {
-    sum = sum_of_squares(csr, scale);
-    PetscCall(comm_sum(comm, 1, &sum));
-  }
+  if (scale != 1)
+    PetscCall(reduce_entries(comm, &vec_sum_squares, scale, csr, NULL, &sum));
   *norm = sqrt(sum) / scale;
   return PETSC_SUCCESS;
 }
 
-static double largest_row_sum(const SplitCsr *csr) {
-  double largest = 0;
-  for (int i = 0; i < csr->diagonal.rows; i++) {
-    double sum = 0;
-    for (int which = 0; which < 2; which++) {
-      const Csr *part = split_part(csr, which);
-      for (int k = part->start[i]; k < part->start[i + 1]; k++)
-        sum += fabs(part->value[k]);
-    }
-    largest = KrillLarger(largest, sum);
-  }
-  return largest;
-}
-
-static PetscErrorCode largest_column_sum(Mat A, const SplitCsr *csr, double *largest) {
-  double *sum[2];
+/* Collective. The largest sum of magnitudes in a row, or a column. */
+static PetscErrorCode largest_sum(Mat A, const SplitCsr *csr, int side, double *largest) {
+  SCRATCH_ZEROS(double, sum, mat_layout(A, side)->local);
+  SCRATCH_ZEROS(double, ghost_sum, csr->off_diagonal.columns);
   for (int which = 0; which < 2; which++) {
-    const Csr *part = split_part(csr, which);
-    PetscCall(PetscCalloc1(part->columns, &sum[which]));
-    for (int k = 0; k < csr_entries(part); k++)
-      sum[which][part->column[k]] += fabs(part->value[k]);
+    const Csr part = *split_part(csr, which);
+    if (side == ROWS)
+      measure_rows(&part, false, sum);
+    for (int k = 0; side == COLUMNS && k < csr_entries(&part); k++)
+      (which ? ghost_sum : sum)[part.column[k]] += fabs(part.value[k]);
   }
-  Halo halo;
-  PetscCall(mat_get_halo(A, &halo));
-  PetscCall(halo_begin(halo, HALO_TO_OWNERS, ON_HOST, sum[1]));
-  PetscCall(halo_end(halo, ADD_VALUES, sum[0]));
-  *largest = largest_magnitude(A->columns.local, sum[0], 0);
-  return PetscFree2(sum[0], sum[1]);
+  if (side == COLUMNS) {
+    Halo halo;
+    PetscCall(mat_get_halo(A, &halo));
+    PetscCall(halo_begin(halo, HALO_TO_OWNERS, ON_HOST, ghost_sum));
+    PetscCall(halo_end(halo, ADD_VALUES, sum));
+  }
+  PetscCall(launch_reduction(ON_HOST, &vec_largest_size, mat_layout(A, side)->local,
+                             &(VecArgs){.x = sum}, largest));
+  *largest = KrillLarger(*largest, 0);
+  return comm_max(A->object.comm, 1, largest);
 }
 
 PetscErrorCode MatNorm(Mat A, NormType type, PetscReal *norm) {
   CHECK_MAT(A);
   CHECK_POINTER(norm);
-  PetscErrorCode (*user)(Mat, NormType, PetscReal *) = (void *)shell_function(A, MATOP_NORM);
+  PetscErrorCode (*user)(Mat, NormType, PetscReal *) = shell_function(A, MATOP_NORM);
   if (user && shell_is_plain(A))
     return user(A, type, norm);
   PetscCheck(type == NORM_1 || type == NORM_INFINITY || type == NORM_FROBENIUS, A->object.comm,
@@ -246,45 +237,24 @@ PetscErrorCode MatNorm(Mat A, NormType type, PetscReal *norm) {
   PetscCall(mat_get_csr(A, &csr));
   if (type == NORM_FROBENIUS)
     return frobenius_norm(A->object.comm, csr, norm);
-  if (type == NORM_1)
-    PetscCall(largest_column_sum(A, csr, norm));
-  else
-    *norm = largest_row_sum(csr);
-  return comm_max(A->object.comm, 1, norm);
+  return largest_sum(A, csr, type == NORM_1 ? COLUMNS : ROWS, norm);
 }
 
 /* How many entries PETSc would say this rank stores: of an sbaij matrix, the upper blocks. */
-static double stored_entries(Mat A, const SplitCsr *csr) {
-  double count = (double)csr_entries(&csr->diagonal) + csr_entries(&csr->off_diagonal);
-  for (int i = 0; A->family == MAT_SBAIJ && i < A->rows.local; i++) {
-    const Csr *own = &csr->diagonal;
-    const Csr *off = &csr->off_diagonal;
-    count -= csr_search(own->column, own->start[i], own->start[i + 1], i - i % A->rows.block) -
-             own->start[i];
-    for (int k = off->start[i]; k < off->start[i + 1]; k++)
-      count -= csr->ghost_column[off->column[k]] < A->columns.first;
-  }
-  return count;
-}
-
-/* A stencil's entries are counted without listing them, as a view of a large one must. */
 static PetscErrorCode count_entries(Mat A, double *count) {
-  const Stencil *stencil = mat_stencil(A);
-  if (stencil && !stencil->aliased && A->family != MAT_SBAIJ) {
-    const StencilShape *shape = &stencil->shape;
-    double couplings = stencil->links;
-    for (int p = 0; p < shape->points; p++) {
-      double nodes = 1;
-      for (int axis = 0; axis < 3; axis++)
-        nodes *= PetscMax(shape->size[axis] - abs(shape->offset[p][axis]), 0);
-      couplings += nodes;
-    }
-    *count = couplings * shape->fields * shape->fields;
+  *count = A->kind->count_entries && A->family != MAT_SBAIJ ? A->kind->count_entries(A) : -1;
+  if (*count >= 0)
     return PETSC_SUCCESS;
-  }
   const SplitCsr *csr;
   PetscCall(mat_get_csr(A, &csr));
-  *count = stored_entries(A, csr);
+  *count = split_entries(csr);
+  for (int which = 0; which < 2 && A->family == MAT_SBAIJ; which++) {
+    const Csr *part = split_part(csr, which);
+    for (int i = 0; i < part->rows; i++) {
+      for (int k = part->start[i]; k < part->start[i + 1]; k++)
+        *count -= split_column(csr, &A->columns, which, k) < A->rows.first + i - i % A->rows.block;
+    }
+  }
   return PETSC_SUCCESS;
 }
 
@@ -302,15 +272,24 @@ PetscErrorCode MatGetInfo(Mat A, MatInfoType type, MatInfo *info) {
   return PETSC_SUCCESS;
 }
 
-/* Whether no entry of A - B exceeds the tolerance. Uses up B. */
-static PetscErrorCode within(Mat A, SplitCsr *B, double tolerance, PetscBool *close) {
-  const SplitCsr *csr;
-  PetscCall(mat_get_csr(A, &csr));
-  PetscCall(split_accumulate(B, -1, csr));
-  bool differs = !(largest_entry(B) <= tolerance);
-  PetscCall(split_csr_destroy(B));
-  PetscCall(comm_any(A->object.comm, &differs));
-  *close = !differs;
+/* Collective. Whether no entry of A - B exceeds the tolerance. */
+static PetscErrorCode within(MPI_Comm comm, const SplitCsr *A, const SplitCsr *B, double tolerance,
+                             PetscBool *close) {
+  bool unlike = tolerance != 0 || !split_same_pattern(A, B);
+  double error;
+  PetscCall(comm_any(comm, &unlike));
+  if (unlike) {
+    SCOPED_BY(split_csr_destroy) SplitCsr difference = {0};
+    SplitCsr negated;
+    PetscCall(split_copy(A, &difference));
+    PetscCall(split_copy(B, &negated));
+    PetscCall(split_update(&negated, 0, -1, B));
+    PetscCall(split_absorb(&difference, &negated));
+    PetscCall(reduce_entries(comm, &vec_largest_size, 1, &difference, NULL, &error));
+  } else {
+    PetscCall(reduce_entries(comm, &vec_count_unequal, 1, A, B, &error));
+  }
+  *close = error <= tolerance;
   return PETSC_SUCCESS;
 }
 
@@ -319,12 +298,10 @@ PetscErrorCode MatEqual(Mat A, Mat B, PetscBool *equal) {
   CHECK_MAT(B);
   CHECK_POINTER(equal);
   PetscCall(mat_check_same_shape(A, B));
-  const SplitCsr *csr;
-  SplitCsr copy;
-  PetscCall(mat_get_csr(A, &csr));
-  PetscCall(mat_get_csr(B, &csr));
-  PetscCall(split_copy(csr, &copy));
-  return within(A, &copy, 0, equal);
+  const SplitCsr *csr[2];
+  PetscCall(mat_get_csr(A, &csr[0]));
+  PetscCall(mat_get_csr(B, &csr[1]));
+  return within(A->object.comm, csr[0], csr[1], 0, equal);
 }
 
 PetscErrorCode MatIsSymmetric(Mat A, PetscReal tolerance, PetscBool *symmetric) {
@@ -333,9 +310,9 @@ PetscErrorCode MatIsSymmetric(Mat A, PetscReal tolerance, PetscBool *symmetric) 
   *symmetric = A->symmetric == PETSC_BOOL3_TRUE;
   if (*symmetric || !layout_equal(&A->rows, &A->columns))
     return PETSC_SUCCESS;
-  SplitCsr transposed;
+  SCOPED_BY(split_csr_destroy) SplitCsr transposed = {0};
   PetscCall(split_transpose(A, &transposed));
-  return within(A, &transposed, tolerance, symmetric);
+  return within(A->object.comm, &A->csr, &transposed, tolerance, symmetric);
 }
 
 static PetscErrorCode report(PetscBool3 property, PetscBool *known, PetscBool *holds) {

@@ -1,5 +1,5 @@
 /* The rows of any matrix: getting them, moving them between ranks, and making matrices of them. */
-#include "mat/private.h"
+#include "mat/general/general.h"
 
 PetscErrorCode entries_grow(MatEntries *list) {
   const size_t capacity = 2 * list->capacity + 256;
@@ -16,15 +16,13 @@ PetscErrorCode entries_destroy(MatEntries *list) {
 PetscErrorCode entries_route(MPI_Comm comm, const Layout *rows, MatEntries *list) {
   if (rows->ranks == 1)
     return PETSC_SUCCESS;
-  Parcels out;
+  SCOPED_BY(parcels_destroy) Parcels out = {0};
   Parcels in;
   PetscCall(parcels_by_owner(comm, rows, list->count, sizeof(MatEntry), list->entry, &out));
   PetscCall(entries_destroy(list));
   PetscCall(comm_deliver(comm, sizeof(MatEntry), &out, &in));
-  list->count = list->capacity = parcels_items(&in);
-  list->entry = in.items;
+  *list = (MatEntries){in.items, parcels_items(&in), parcels_items(&in)};
   in.items = NULL;
-  PetscCall(parcels_destroy(&out));
   return parcels_destroy(&in);
 }
 
@@ -56,8 +54,6 @@ PetscErrorCode mat_get_csr_rows(Mat A, int first, int count, const SplitCsr **cs
   }
   PetscCall(split_csr_destroy(&A->csr));
   PetscCall(A->kind->export_csr(A, &A->csr));
-  if (!A->csr.off_diagonal.start)
-    PetscCall(csr_create_empty(A->rows.local, 0, &A->csr.off_diagonal));
   A->csr_state = state;
   return PETSC_SUCCESS;
 }
@@ -105,18 +101,11 @@ static PetscErrorCode refill(Mat A, const Layout *rows, const Layout *columns, S
   A->insert_mode = NOT_SET_VALUES;
   PetscCall(entries_destroy(&A->stash));
   if (A->kind == &dense_kind) {
-    if (!csr->off_diagonal.start)
-      PetscCall(csr_create_empty(rows->local, 0, &csr->off_diagonal));
     PetscCall(A->kind->zero(A));
-    PetscCall(mat_set_rows(A, 1, csr, NULL, false));
+    PetscCall(mat_set_rows(A, 1, csr, false));
     PetscCall(split_csr_destroy(csr));
-  } else if (A->kind == &general_kind) {
-    PetscCall(general_replace(A, csr));
   } else {
-    PetscCall(mat_drop_kind(A));
-    A->family = A->family == MAT_OTHER ? MAT_AIJ : A->family;
-    mat_name_type(A);
-    PetscCall(general_create(A, csr));
+    PetscCall(general_replace(A, csr));
   }
   return mat_finish(A, false);
 }
@@ -137,17 +126,14 @@ PetscErrorCode mat_from_global(MPI_Comm comm, const Layout *rows, const Layout *
 }
 
 PetscErrorCode mat_from_csr(Csr *csr, int block, Place place, Mat *A) {
-  Layout rows = {0};
-  Layout columns = {0};
+  SCOPED_BY(layout_destroy) Layout rows = {0};
+  SCOPED_BY(layout_destroy) Layout columns = {0};
   PetscCall(layout_create(PETSC_COMM_SELF, csr->rows, csr->rows, block, &rows));
   PetscCall(layout_create(PETSC_COMM_SELF, csr->columns, csr->columns,
                           csr->columns % block ? 1 : block, &columns));
   SplitCsr split = {.diagonal = *csr};
   *csr = (Csr){0};
-  const PetscErrorCode status = mat_from_split(PETSC_COMM_SELF, &rows, &columns, place, &split, A);
-  layout_destroy(&rows);
-  layout_destroy(&columns);
-  return status;
+  return mat_from_split(PETSC_COMM_SELF, &rows, &columns, place, &split, A);
 }
 
 typedef struct {
@@ -155,110 +141,100 @@ typedef struct {
   int order; /* among the asker's requests */
 } RowRequest;
 
-/* Sends the asked rows back, as their columns and, in a second delivery, their values. */
-static PetscErrorCode answer_rows(Mat A, const SplitCsr *csr, const Parcels *asked,
-                                  const int *length, Parcels *columns, Parcels *values) {
-  const RowRequest *request = asked->items;
-  size_t entries = 0;
-  for (size_t k = 0; k < parcels_items(asked); k++)
-    entries += length[k];
-  Parcels out = {.count = asked->count, .rank = asked->rank};
-  PetscInt *column;
-  double *value;
-  PetscCall(PetscMalloc3(asked->count + 1, &out.start, entries, &column, entries, &value));
-  size_t at = out.start[0] = 0;
-  for (int m = 0; m < asked->count; m++) {
-    for (size_t k = asked->start[m]; k < asked->start[m + 1]; k++)
-      at += split_get_row(csr, A->columns.first, (int)(request[k].row - A->rows.first), column + at,
-                          value + at);
-    out.start[m + 1] = at;
-  }
-  out.items = column;
-  PetscCall(comm_deliver(A->object.comm, sizeof *column, &out, columns));
-  out.items = value;
-  PetscCall(comm_deliver(A->object.comm, sizeof *value, &out, values));
-  return PetscFree3(out.start, column, value);
+/* Makes parcels of rows into parcels of those rows' entries. */
+static void count_in_entries(Parcels *parcels, const int *start) {
+  for (int m = 0; m < parcels->count; m++)
+    parcels->start[m + 1] = start[parcels->start[m + 1]];
 }
 
-/* Other ranks' rows, in the order of their owners. */
-typedef struct {
-  size_t *place; /* of each row in that order */
-  size_t *start;
-  Parcels columns;
-  Parcels values;
-} RemoteRows;
+/* Gives other ranks' rows in the order of their owners, and each request's `place` among them. */
+static PetscErrorCode fetch_remote(Mat A, int count, const RowRequest *request, int *place,
+                                   GlobalCsr *remote) {
+  MPI_Comm comm = A->object.comm;
+  SCOPED_BY(parcels_destroy) Parcels sent = {0};
+  SCOPED_BY(parcels_destroy) Parcels asked = {0};
+  PetscCall(parcels_by_owner(comm, &A->rows, count, sizeof *request, request, &sent));
+  PetscCall(comm_deliver(comm, sizeof *request, &sent, &asked));
+  const RowRequest *wanted = asked.items;
+  const int answers = (int)parcels_items(&asked);
+  SCRATCH(int, answer_length, answers);
+  SCRATCH(int, length, count);
+  size_t entries[2] = {0, 0};
+  for (int k = 0; k < answers; k++)
+    entries[0] += answer_length[k] =
+        split_row_length(&A->csr, (int)(wanted[k].row - A->rows.first));
+  PetscCall(comm_reply(comm, sizeof *length, &asked, answer_length, &sent, length));
+  for (int k = 0; k < count; k++)
+    entries[1] += length[k];
 
-static PetscErrorCode fetch_remote(Mat A, const SplitCsr *csr, int count, const RowRequest *request,
-                                   RemoteRows *remote) {
-  Parcels sent;
-  Parcels asked;
-  int *length;
-  int *answer;
-  PetscCall(PetscMalloc3(count, &remote->place, count + 1, &remote->start, count, &length));
-  PetscCall(parcels_by_owner(A->object.comm, &A->rows, count, sizeof *request, request, &sent));
-  PetscCall(comm_deliver(A->object.comm, sizeof *request, &sent, &asked));
-  PetscCall(PetscMalloc1(parcels_items(&asked), &answer));
-  for (size_t k = 0; k < parcels_items(&asked); k++)
-    answer[k] = split_row_length(csr, (int)(((RowRequest *)asked.items)[k].row - A->rows.first));
-  PetscCall(comm_reply(A->object.comm, sizeof *answer, &asked, answer, &sent, length));
-  PetscCall(answer_rows(A, csr, &asked, answer, &remote->columns, &remote->values));
-  remote->start[0] = 0;
+  SCOPED_BY(global_csr_destroy) GlobalCsr answer = {0};
+  PetscCall(global_csr_create(answers, entries[0], &answer));
+  PetscCall(global_csr_create(count, entries[1], remote));
+  for (int k = 0, at = 0; k < answers; k++)
+    answer.start[k + 1] = at +=
+        split_get_row(&A->csr, A->columns.first, (int)(wanted[k].row - A->rows.first),
+                      answer.column + at, answer.value + at);
   for (int k = 0; k < count; k++) {
     remote->start[k + 1] = remote->start[k] + length[k];
-    remote->place[((RowRequest *)sent.items)[k].order] = k;
+    place[((RowRequest *)sent.items)[k].order] = k;
   }
-  PetscCall(parcels_destroy(&sent));
-  PetscCall(parcels_destroy(&asked));
-  return PetscFree2(length, answer);
+  count_in_entries(&asked, answer.start);
+  count_in_entries(&sent, remote->start);
+  PetscCall(comm_reply(comm, sizeof(PetscInt), &asked, answer.column, &sent, remote->column));
+  return comm_reply(comm, sizeof(double), &asked, answer.value, &sent, remote->value);
 }
 
 PetscErrorCode mat_fetch_rows(Mat A, int count, const PetscInt *row, GlobalCsr *rows) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(A, &csr));
-  RowRequest *foreign;
-  PetscCall(PetscMalloc1(count, &foreign));
+  SCRATCH(RowRequest, foreign, count);
+  SCRATCH(int, place, count);
   int foreigners = 0;
   size_t entries = 0;
   for (int i = 0; i < count; i++) {
-    if (layout_owns(&A->rows, row[i])) {
+    if (layout_owns(&A->rows, row[i]))
       entries += split_row_length(csr, (int)(row[i] - A->rows.first));
-    } else {
-      foreign[foreigners] = (RowRequest){row[i], foreigners};
-      foreigners++;
-    }
+    else
+      foreign[foreigners++] = (RowRequest){row[i], i};
   }
-  RemoteRows remote = {0};
-  if (A->object.ranks > 1) {
-    PetscCall(fetch_remote(A, csr, foreigners, foreign, &remote));
-    entries += remote.start[foreigners];
-  }
-  PetscCall(global_csr_create(count, entries, rows));
-  for (int i = 0, next = 0, at = 0; i < count; i++) {
+  SCOPED_BY(global_csr_destroy) GlobalCsr remote = {0};
+  PetscCall(A->object.ranks > 1 ? fetch_remote(A, foreigners, foreign, place, &remote)
+                                : global_csr_create(0, 0, &remote));
+  PetscCall(global_csr_create(count, entries + remote.start[remote.rows], rows));
+  for (int i = 0, at = 0; i < count; i++) {
     if (layout_owns(&A->rows, row[i])) {
       at += split_get_row(csr, A->columns.first, (int)(row[i] - A->rows.first), rows->column + at,
                           rows->value + at);
     } else {
-      const size_t place = remote.place[next++];
-      for (size_t k = remote.start[place]; k < remote.start[place + 1]; k++) {
-        rows->column[at] = ((PetscInt *)remote.columns.items)[k];
-        rows->value[at++] = ((double *)remote.values.items)[k];
+      for (int k = remote.start[place[i]]; k < remote.start[place[i] + 1]; k++) {
+        rows->column[at] = remote.column[k];
+        rows->value[at++] = remote.value[k];
       }
     }
     rows->start[i + 1] = at;
   }
-  PetscCall(parcels_destroy(&remote.columns));
-  PetscCall(parcels_destroy(&remote.values));
-  return PetscFree3(foreign, remote.place, remote.start);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode mat_fetch_run(Mat A, PetscInt first, int count, GlobalCsr *rows) {
-  PetscInt *row;
-  PetscCall(PetscMalloc1(count, &row));
+  SCRATCH(PetscInt, row, count);
   for (int i = 0; i < count; i++)
     row[i] = first + i;
-  const PetscErrorCode status = mat_fetch_rows(A, count, row, rows);
-  PetscCall(PetscFree(row));
-  return status;
+  return mat_fetch_rows(A, count, row, rows);
+}
+
+PetscErrorCode neighborhood_create(Mat A, int count, const PetscInt *row, Neighborhood *near) {
+  GlobalCsr fetched;
+  PetscCall(mat_fetch_rows(A, count, row, &fetched));
+  PetscCall(split_from_global(&A->columns, &fetched, true, &near->fetched));
+  near->diagonal[0] = A->csr.diagonal;
+  near->diagonal[1] = near->fetched.diagonal;
+  return split_share_ghosts(&A->csr, &near->fetched, near->off_diagonal, &near->ghost_column);
+}
+
+PetscErrorCode neighborhood_destroy(Neighborhood *near) {
+  PetscCall(split_csr_destroy(&near->fetched));
+  return PetscFree3(near->off_diagonal[0].column, near->off_diagonal[1].column, near->ghost_column);
 }
 
 PetscErrorCode mat_gather(Mat A, MPI_Comm comm, PetscInt first, int count, Mat *B) {
@@ -267,7 +243,7 @@ PetscErrorCode mat_gather(Mat A, MPI_Comm comm, PetscInt first, int count, Mat *
   if (comm == MPI_COMM_NULL)
     return global_csr_destroy(&rows);
   /* A rank without rows need not know where the part begins. */
-  Layout layout = {0};
+  SCOPED_BY(layout_destroy) Layout layout = {0};
   PetscCall(layout_create(comm, count, PETSC_DECIDE, 1, &layout));
   bool aligned = true;
   for (int rank = 0; rank <= layout.ranks; rank++)
@@ -284,7 +260,6 @@ PetscErrorCode mat_gather(Mat A, MPI_Comm comm, PetscInt first, int count, Mat *
     rows.start[i + 1] = kept;
   }
   PetscCall(mat_from_global(comm, &layout, &layout, A->place, &rows, B));
-  layout_destroy(&layout);
   mat_inherit_symmetry(A, *B);
   return PETSC_SUCCESS;
 }

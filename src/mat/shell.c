@@ -17,16 +17,20 @@ typedef struct Change {
 typedef struct {
   void *context;
   PetscErrorCode (*destroy_context)(void *);
-  void (*function[MATOP_COUNT])(void);
+  void *function[MATOP_COUNT];
   Change *latest;
 } Shell;
 
-void (*shell_function(Mat A, MatOperation operation))(void) {
-  return A->kind == &shell_kind ? ((Shell *)A->data)->function[operation] : NULL;
+static Shell *shell_of(Mat A) {
+  return A->data;
+}
+
+void *shell_function(Mat A, MatOperation operation) {
+  return A->kind == &shell_kind ? shell_of(A)->function[operation] : NULL;
 }
 
 bool shell_is_plain(Mat A) {
-  return !((Shell *)A->data)->latest;
+  return !shell_of(A)->latest;
 }
 
 PetscErrorCode shell_create(Mat A) {
@@ -73,7 +77,7 @@ static PetscErrorCode user_product(Mat A, bool transpose, Vec x, Vec y) {
   transpose &= A->symmetric != PETSC_BOOL3_TRUE || shell_function(A, MATOP_MULT_TRANSPOSE);
   const MatOperation plain = transpose ? MATOP_MULT_TRANSPOSE : MATOP_MULT;
   PetscErrorCode (*adding)(Mat, Vec, Vec, Vec) =
-      (void *)shell_function(A, transpose ? MATOP_MULT_TRANSPOSE_ADD : MATOP_MULT_ADD);
+      shell_function(A, transpose ? MATOP_MULT_TRANSPOSE_ADD : MATOP_MULT_ADD);
   if (adding && !shell_function(A, plain)) {
     PetscCall(VecZeroEntries(y));
     return adding(A, x, y, y);
@@ -108,11 +112,11 @@ static PetscErrorCode product_after(Mat A, Change *change, bool transpose, Vec x
 }
 
 static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
-  return product_after(A, ((Shell *)A->data)->latest, false, args->x, args->y);
+  return product_after(A, shell_of(A)->latest, false, args->x, args->y);
 }
 
 static PetscErrorCode multiply_transpose(Mat A, MatProductArgs *args) {
-  return product_after(A, ((Shell *)A->data)->latest, true, args->x, args->y);
+  return product_after(A, shell_of(A)->latest, true, args->x, args->y);
 }
 
 static PetscErrorCode diagonal_after(Mat A, const Change *change, Vec diagonal) {
@@ -139,7 +143,7 @@ static PetscErrorCode diagonal_after(Mat A, const Change *change, Vec diagonal) 
 }
 
 static PetscErrorCode get_diagonal(Mat A, Vec diagonal) {
-  return diagonal_after(A, ((Shell *)A->data)->latest, diagonal);
+  return diagonal_after(A, shell_of(A)->latest, diagonal);
 }
 
 static PetscErrorCode copy_of(Vec x, Vec *copy) {
@@ -168,7 +172,7 @@ static PetscErrorCode record(Mat A, Change given) {
 }
 
 static PetscErrorCode scale(Mat A, double factor) {
-  Change *latest = ((Shell *)A->data)->latest;
+  Change *latest = shell_of(A)->latest;
   if (!latest)
     return record(A, (Change){.scale = factor});
   latest->scale *= factor;
@@ -179,7 +183,7 @@ static PetscErrorCode scale(Mat A, double factor) {
 
 static PetscErrorCode shift(Mat A, double amount) {
   PetscCall(mat_check_square(A, "Shifting a shell"));
-  Change *latest = ((Shell *)A->data)->latest;
+  Change *latest = shell_of(A)->latest;
   if (!latest)
     return record(A, (Change){.scale = 1, .shift = amount});
   latest->shift += amount;
@@ -224,7 +228,7 @@ static PetscErrorCode replay(const Change *change, Mat A) {
 
 PetscErrorCode shell_duplicate(Mat A, MatDuplicateOption option, Mat *B) {
   const Shell *shell = A->data;
-  PetscErrorCode (*user)(Mat, MatDuplicateOption, Mat *) = (void *)shell->function[MATOP_DUPLICATE];
+  PetscErrorCode (*user)(Mat, MatDuplicateOption, Mat *) = shell->function[MATOP_DUPLICATE];
   if (user) {
     PetscCall(user(A, option, B));
   } else {
@@ -242,7 +246,7 @@ PetscErrorCode shell_duplicate(Mat A, MatDuplicateOption option, Mat *B) {
 
 static uint64_t inner_state(Mat A) {
   uint64_t state = 0;
-  for (const Change *change = ((Shell *)A->data)->latest; change; change = change->earlier)
+  for (const Change *change = shell_of(A)->latest; change; change = change->earlier)
     state += change->added ? mat_state(change->added) : 0;
   return state;
 }
@@ -263,83 +267,67 @@ const MatKind shell_kind = {
     .destroy = destroy,
 };
 
-static PetscErrorCode get_shell(Mat A, Shell **shell) {
+static PetscErrorCode check_shell(Mat A) {
   CHECK_OBJECT(A, mat_class);
   if (!A->kind && A->family == MAT_OTHER)
     PetscCall(shell_create(A));
   PetscCheck(A->kind == &shell_kind, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
              "The matrix must be a shell, not of type %s",
              A->object.type ? A->object.type : "(unset)");
-  *shell = A->data;
   /* The sizes may still be missing: MatSetUp then finishes the job. */
   A->assembled = A->rows.range && A->columns.range;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatShellSetContext(Mat A, void *context) {
-  Shell *shell;
-  PetscCall(get_shell(A, &shell));
-  shell->context = context;
+  PetscCall(check_shell(A));
+  shell_of(A)->context = context;
   A->object.state++;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatShellGetContext(Mat A, void *context) {
-  Shell *shell;
-  PetscCall(get_shell(A, &shell));
+  PetscCall(check_shell(A));
   CHECK_POINTER(context);
-  *(void **)context = shell->context;
+  *(void **)context = shell_of(A)->context;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatShellSetContextDestroy(Mat A, PetscErrorCode (*destroy_context)(void *)) {
-  Shell *shell;
-  PetscCall(get_shell(A, &shell));
-  shell->destroy_context = destroy_context;
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode check_operation(Mat A, MatOperation operation) {
-  CHECK_OBJECT(A, mat_class);
-  PetscCheck((unsigned)operation < MATOP_COUNT, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "Unknown MatOperation %d", (int)operation);
+  PetscCall(check_shell(A));
+  shell_of(A)->destroy_context = destroy_context;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode(MatSetOperation)(Mat A, MatOperation operation, void (*function)(void)) {
-  PetscCall(check_operation(A, operation));
+  CHECK_OBJECT(A, mat_class);
+  CHECK_ENUM(operation, 0, MATOP_COUNT - 1);
   if (operation == MATOP_VIEW) {
     A->user_view = (void *)function;
     return PETSC_SUCCESS;
   }
-  Shell *shell;
-  PetscCall(get_shell(A, &shell));
-  shell->function[operation] = function;
+  PetscCall(check_shell(A));
+  shell_of(A)->function[operation] = function;
   A->object.state++;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode(MatGetOperation)(Mat A, MatOperation operation, void (**function)(void)) {
-  PetscCall(check_operation(A, operation));
+  CHECK_OBJECT(A, mat_class);
+  CHECK_ENUM(operation, 0, MATOP_COUNT - 1);
   CHECK_POINTER(function);
-  static void *const built_in[MATOP_COUNT] = {[MATOP_MULT] = MatMult,
-                                              [MATOP_MULT_ADD] = MatMultAdd,
-                                              [MATOP_MULT_TRANSPOSE] = MatMultTranspose,
-                                              [MATOP_MULT_TRANSPOSE_ADD] = MatMultTransposeAdd,
-                                              [MATOP_GET_DIAGONAL] = MatGetDiagonal,
-                                              [MATOP_DUPLICATE] = MatDuplicate,
-
-                                              [MATOP_ZERO_ENTRIES] = MatZeroEntries,
-                                              [MATOP_NORM] = MatNorm};
+  /* In the order of MatOperation, as far as they go. */
+  static void *const built_in[MATOP_COUNT] = {
+      MatMult,        MatMultAdd,   MatMultTranspose, MatMultTransposeAdd,
+      MatGetDiagonal, MatDuplicate, MatZeroEntries,   MatNorm};
+  const bool is_product = operation <= MATOP_MULT_TRANSPOSE_ADD;
   if (operation == MATOP_VIEW)
     *function = A->user_view ? (void *)A->user_view : (void *)mat_view_default;
   else if (A->kind == &shell_kind)
     *function = shell_function(A, operation);
   else
     *function =
-        A->family != MAT_OTHER || mat_has_entries(A) || operation <= MATOP_MULT_TRANSPOSE_ADD
-            ? built_in[operation]
-            : NULL;
+        A->family != MAT_OTHER || mat_has_entries(A) || is_product ? built_in[operation] : NULL;
   return PETSC_SUCCESS;
 }
 

@@ -1,88 +1,40 @@
 /* One rank's rows, split by who owns the columns: making, combining and reading them. */
+#include "base/sort.h"
 #include "mat/private.h"
+#include "vec/vec_kernels.h"
+
+PetscErrorCode values_update(int count, double beta, double alpha, const double *x, double *y) {
+  if (beta == 0 && alpha == 1)
+    return PetscArraymove(y, x, count);
+  log_work(ON_HOST, (1 + beta) * count, (16 + 8 * beta) * count);
+  const VecArgs args = {.w = y, .x = x, .y = y, .a = alpha, .b = 1};
+  return launch(ON_HOST, beta == 0 ? &vec_scale : &vec_axpby, count, &args);
+}
 
 PetscErrorCode split_csr_destroy(SplitCsr *A) {
   PetscCall(csr_destroy(&A->diagonal));
   PetscCall(csr_destroy(&A->off_diagonal));
-  PetscCall(PetscFree(A->ghost_column));
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode csr_create_empty(int rows, int columns, Csr *A) {
-  *A = (Csr){.rows = rows, .columns = columns};
-  PetscCall(PetscCalloc3((size_t)rows + 1, &A->start, 0, &A->column, 0, &A->value));
-  return PETSC_SUCCESS;
+  return PetscFree(A->ghost_column);
 }
 
 PetscErrorCode split_copy(const SplitCsr *A, SplitCsr *B) {
   PetscCall(csr_copy(&A->diagonal, &B->diagonal));
   PetscCall(csr_copy(&A->off_diagonal, &B->off_diagonal));
   PetscCall(PetscMalloc1(A->off_diagonal.columns, &B->ghost_column));
-  PetscCall(PetscArraycpy(B->ghost_column, A->ghost_column, A->off_diagonal.columns));
-  return PETSC_SUCCESS;
+  return PetscArraycpy(B->ghost_column, A->ghost_column, A->off_diagonal.columns);
 }
 
-void split_scale(const SplitCsr *A, double factor) {
+PetscErrorCode split_update(const SplitCsr *Y, double beta, double alpha, const SplitCsr *X) {
   for (int which = 0; which < 2; which++) {
-    double *value = split_part(A, which)->value;
-    const int entries = csr_entries(split_part(A, which));
-#pragma omp simd
-    for (int k = 0; k < entries; k++)
-      value[k] *= factor;
-    log_work(ON_HOST, entries, 16.0 * entries);
-  }
-}
-
-/* A stable sort, so that of repeated entries the last stays the last. */
-static PetscErrorCode sort_global_row(int count, PetscInt *column, double *value) {
-  if (count > 48)
-    return PetscSortIntWithScalarArray(count, column, value);
-  for (int k = 1; k < count; k++) {
-    const PetscInt key = column[k];
-    const double carried = value[k];
-    int at = k;
-    for (; at > 0 && column[at - 1] > key; at--) {
-      column[at] = column[at - 1];
-      value[at] = value[at - 1];
-    }
-    column[at] = key;
-    value[at] = carried;
+    const Csr *x = split_part(X, which);
+    PetscCall(values_update(csr_entries(x), beta, alpha, x->value, split_part(Y, which)->value));
   }
   return PETSC_SUCCESS;
 }
 
-/* Sorts the rows and merges their repeats. */
-static PetscErrorCode tidy_rows(GlobalCsr *A, bool add) {
-  int at = 0;
-  for (int i = 0, begin = 0; i < A->rows; i++) {
-    const int end = A->start[i + 1];
-    bool tidy = true;
-    for (int k = begin + 1; k < end; k++)
-      tidy &= A->column[k - 1] < A->column[k];
-    if (tidy && at == begin) {
-      at = begin = end;
-      continue;
-    }
-    if (!tidy)
-      PetscCall(sort_global_row(end - begin, A->column + begin, A->value + begin));
-    for (int k = begin; k < end; k++) {
-      if (k > begin && A->column[k] == A->column[at - 1]) {
-        A->value[at - 1] = add ? A->value[at - 1] + A->value[k] : A->value[k];
-      } else {
-        A->column[at] = A->column[k];
-        A->value[at++] = A->value[k];
-      }
-    }
-    A->start[i + 1] = at;
-    begin = end;
-  }
-  return PETSC_SUCCESS;
-}
-
-/* Numbers the distinct columns of the off-diagonal entries, and uses up `global`. */
+/* Numbers the distinct columns of the off-diagonal entries, which `global` holds in any order. */
 static PetscErrorCode number_ghosts(int entries, PetscInt *global, SplitCsr *csr) {
-  PetscInt *entry;
-  PetscCall(PetscMalloc1(entries, &entry));
+  SCRATCH(PetscInt, entry, entries);
   for (int k = 0; k < entries; k++)
     entry[k] = k;
   PetscCall(PetscSortIntWithArray(entries, global, entry));
@@ -94,21 +46,17 @@ static PetscErrorCode number_ghosts(int entries, PetscInt *global, SplitCsr *csr
   }
   csr->off_diagonal.columns = ghosts;
   PetscCall(PetscMalloc1(ghosts, &csr->ghost_column));
-  PetscCall(PetscArraycpy(csr->ghost_column, global, ghosts));
-  PetscCall(PetscFree2(entry, global));
-  return PETSC_SUCCESS;
+  return PetscArraycpy(csr->ghost_column, global, ghosts);
 }
 
 PetscErrorCode split_from_global(const Layout *columns, GlobalCsr *rows, bool add, SplitCsr *csr) {
-  PetscCall(tidy_rows(rows, add));
   const Layout own = *columns;
   const int entries = rows->start[rows->rows];
   int off_entries = 0;
   for (int k = 0; k < entries && own.local < own.global; k++)
     off_entries += !layout_owns(&own, rows->column[k]);
   Csr *off = &csr->off_diagonal;
-  PetscInt *off_column;
-  PetscCall(PetscMalloc1(off_entries, &off_column));
+  SCRATCH(PetscInt, off_column, off_entries);
   PetscCall(off_entries ? csr_create(rows->rows, 0, off_entries, off)
                         : csr_create_empty(rows->rows, 0, off));
 
@@ -136,7 +84,10 @@ PetscErrorCode split_from_global(const Layout *columns, GlobalCsr *rows, bool ad
     PetscCall(PetscFree(rows->column));
   csr->diagonal = (Csr){rows->rows, own.local, rows->start, narrow, rows->value};
   *rows = (GlobalCsr){0};
-  return number_ghosts(off_entries, off_column, csr);
+  PetscCall(number_ghosts(off_entries, off_column, csr));
+  if (off_entries)
+    PetscCall(csr_tidy(off, add));
+  return entries > off_entries ? csr_tidy(&csr->diagonal, add) : PETSC_SUCCESS;
 }
 
 PetscErrorCode split_from_entries(const Layout *rows, const Layout *columns, MatEntries *list,
@@ -190,41 +141,41 @@ PetscErrorCode split_share_ghosts(const SplitCsr *A, const SplitCsr *B, Csr shar
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode split_accumulate(SplitCsr *A, double beta, const SplitCsr *B) {
+PetscErrorCode split_absorb(SplitCsr *A, SplitCsr *B) {
   Csr sum;
   if (csr_entries(&B->diagonal)) {
-    PetscCall(csr_add(&A->diagonal, beta, &B->diagonal, &sum));
+    PetscCall(csr_add(&A->diagonal, 1, &B->diagonal, &sum));
     PetscCall(csr_destroy(&A->diagonal));
     A->diagonal = sum;
   }
-  if (csr_entries(&B->off_diagonal)) {
+  if (!csr_entries(&A->off_diagonal)) {
+    SWAP(A->off_diagonal, B->off_diagonal);
+    SWAP(A->ghost_column, B->ghost_column);
+  } else if (csr_entries(&B->off_diagonal)) {
     Csr shared[2];
     PetscInt *ghost;
     PetscCall(split_share_ghosts(A, B, shared, &ghost));
-    PetscCall(csr_add(&shared[0], beta, &shared[1], &sum));
+    PetscCall(csr_add(&shared[0], 1, &shared[1], &sum));
     PetscCall(PetscFree3(shared[0].column, shared[1].column, A->ghost_column));
     PetscCall(csr_destroy(&A->off_diagonal));
     A->off_diagonal = sum;
     A->ghost_column = ghost;
   }
-  return PETSC_SUCCESS;
+  return split_csr_destroy(B);
 }
 
 PetscErrorCode split_add_entries(const Layout *rows, const Layout *columns, MatEntries *list,
-                                 bool add, SplitCsr *csr) {
-  if (list->count) {
-    SplitCsr more;
-    PetscCall(split_from_entries(rows, columns, list, add, &more));
-    PetscCall(split_accumulate(csr, 1, &more));
-    PetscCall(split_csr_destroy(&more));
-  }
-  return entries_destroy(list);
+                                 SplitCsr *csr) {
+  if (!list->count)
+    return entries_destroy(list);
+  SplitCsr more;
+  PetscCall(split_from_entries(rows, columns, list, true, &more));
+  return split_absorb(csr, &more);
 }
 
 PetscErrorCode split_trim_ghosts(SplitCsr *csr) {
   Csr *off = &csr->off_diagonal;
-  int *renamed;
-  PetscCall(PetscCalloc1(off->columns, &renamed));
+  SCRATCH_ZEROS(int, renamed, off->columns);
   for (int k = 0; k < csr_entries(off); k++)
     renamed[off->column[k]] = 1;
   int kept = 0;
@@ -237,19 +188,33 @@ PetscErrorCode split_trim_ghosts(SplitCsr *csr) {
   for (int k = 0; k < csr_entries(off); k++)
     off->column[k] = renamed[off->column[k]];
   off->columns = kept;
-  return PetscFree(renamed);
+  return PETSC_SUCCESS;
 }
 
-void csr_drop_zeros(Csr *A, PetscInt diagonal, const bool *chosen) {
-  for (int i = 0, k = 0, kept = 0; i < A->rows; i++) {
-    const bool keep = chosen && !chosen[i];
-    for (const int end = A->start[i + 1]; k < end; k++) {
-      A->column[kept] = A->column[k];
-      A->value[kept] = A->value[k];
-      kept += keep || A->value[k] != 0 || A->column[k] - i == diagonal;
+/* The rows between the chosen ones move down together. */
+static void drop_zeros(Csr *A, PetscInt kept, int count, const int *row) {
+  int dropped = 0;
+  for (int r = 0; r < count && csr_entries(A); r++) {
+    const int i = row ? row[r] : r;
+    const int next = r + 1 == count ? A->rows : row ? row[r + 1] : r + 1;
+    const int end = A->start[i + 1];
+    const int rest = A->start[next] - end;
+    for (int k = A->start[i] + dropped; k < end; k++) {
+      A->column[k - dropped] = A->column[k];
+      A->value[k - dropped] = A->value[k];
+      dropped += A->value[k] == 0 && A->column[k] - i != kept;
     }
-    A->start[i + 1] = kept;
+    memmove(A->column + end - dropped, A->column + end, rest * sizeof *A->column);
+    memmove(A->value + end - dropped, A->value + end, rest * sizeof *A->value);
+    for (int later = i + 1; later <= next; later++)
+      A->start[later] -= dropped;
   }
+}
+
+PetscErrorCode split_drop_zeros(SplitCsr *csr, PetscInt kept, int count, const int *row) {
+  drop_zeros(&csr->diagonal, kept, count, row);
+  drop_zeros(&csr->off_diagonal, PETSC_INT_MAX, count, row);
+  return split_trim_ghosts(csr);
 }
 
 bool split_same_pattern(const SplitCsr *A, const SplitCsr *B) {
@@ -259,25 +224,17 @@ bool split_same_pattern(const SplitCsr *A, const SplitCsr *B) {
          (!ghosts || !memcmp(A->ghost_column, B->ghost_column, ghosts * sizeof(PetscInt)));
 }
 
-int split_find_ghost(const SplitCsr *csr, PetscInt column) {
-  PetscInt at;
-  (void)PetscFindInt(column, csr->off_diagonal.columns, csr->ghost_column, &at);
-  return at < 0 ? -1 : (int)at;
-}
-
 double *split_find(const SplitCsr *csr, const Layout *columns, int row, PetscInt column) {
-  const bool owned = layout_owns(columns, column);
-  const Csr *part = split_part(csr, !owned);
-  const int at =
-      csr_find(part, row, owned ? (int)(column - columns->first) : split_find_ghost(csr, column));
-  return at < 0 ? NULL : part->value + at;
-}
-
-int split_longest_row(const SplitCsr *csr) {
-  int longest = 0;
-  for (int i = 0; i < csr->diagonal.rows; i++)
-    longest = PetscMax(longest, split_row_length(csr, i));
-  return longest;
+  if (layout_owns(columns, column)) {
+    const int at = csr_find(&csr->diagonal, row, (int)(column - columns->first));
+    return at < 0 ? NULL : csr->diagonal.value + at;
+  }
+  const Csr *off = &csr->off_diagonal;
+  int at = off->start[row];
+  int left = csr_row_length(off, row);
+  for (; left > 1; left -= left / 2)
+    at += csr->ghost_column[off->column[at + left / 2]] <= column ? left / 2 : 0;
+  return left && csr->ghost_column[off->column[at]] == column ? off->value + at : NULL;
 }
 
 int split_get_row(const SplitCsr *csr, PetscInt first_column, int row, PetscInt *column,

@@ -1,145 +1,195 @@
-/* Parts of a matrix, chosen by index sets. */
+/* Parts of a matrix, chosen by index sets.
+
+   All read a Neighborhood through a table that gives a new number, or -1, for each column that
+   this rank owns and then for each ghost. */
 #include "mat/private.h"
 
-static PetscErrorCode check_set(IS set, const Layout *layout, const char *what) {
+PetscErrorCode mat_check_set(Mat A, int side, IS set) {
+  const char *what = side == ROWS ? "rows" : "columns";
+  const PetscInt size = mat_layout(A, side)->global;
   PetscCall(is_check(set, what));
-  for (int k = 0; k < set->layout.local; k++) {
-    const PetscInt index = is_at(set, k);
-    PetscCheck(index >= 0 && index < layout->global, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+  for (int k = 0; k < set->layout.local; k++)
+    PetscCheck(is_at(set, k) >= 0 && is_at(set, k) < size, PETSC_COMM_SELF,
+               PETSC_ERR_ARG_OUTOFRANGE,
                "Index %" PetscInt_FMT " is out of range: the matrix has %" PetscInt_FMT " %s",
-               index, layout->global, what);
-  }
+               is_at(set, k), size, what);
   return PETSC_SUCCESS;
 }
 
-/* The layout of a submatrix's rows or columns. The set may be on another communicator. */
-static PetscErrorCode layout_of_set(Mat A, IS set, const Layout *whole, Layout *layout) {
-  if (!set) {
-    layout_copy(whole, layout);
-    return PETSC_SUCCESS;
-  }
-  return layout_create(A->object.comm, set->layout.local, PETSC_DECIDE, set->layout.block, layout);
+/* Reads the rows of some sets, in their order. */
+typedef struct {
+  Mat A;
+  Neighborhood near;
+  int next; /* of the fetched rows */
+  int ghosts;
+  int left_ghosts; /* those before the owned columns */
+  PetscInt *number;
+} Selector;
+
+static PetscErrorCode selector_close(Selector *selector) {
+  PetscCall(neighborhood_destroy(&selector->near));
+  return PetscFree(selector->number);
 }
 
-/* For each column that this rank owns, its number in the submatrix, or -1. */
-static PetscErrorCode renumber_columns(Mat A, IS set, const Layout *chosen, PetscInt **number) {
-  MatEntries foreign = {0};
-  PetscCall(PetscMalloc1(A->columns.local, number));
-  memset(*number, -1, A->columns.local * sizeof(PetscInt));
-  bool repeated = false;
-  for (int k = 0; k < chosen->local; k++) {
-    const PetscInt column = set ? is_at(set, k) : A->columns.first + k;
-    if (layout_owns(&A->columns, column)) {
-      repeated |= (*number)[column - A->columns.first] >= 0;
-      (*number)[column - A->columns.first] = chosen->first + k;
-    } else {
-      PetscCall(entries_append(&foreign, column, chosen->first + k, 0));
+/* Fetches, in one step, the rows of other ranks that the sets name. No column has a number yet. */
+static PetscErrorCode selector_open(Mat A, PetscInt count, const IS *sets, Selector *selector) {
+  size_t total = 0;
+  for (PetscInt s = 0; s < count; s++)
+    total += sets[s]->layout.local;
+  SCRATCH(PetscInt, row, total);
+  int foreign = 0;
+  for (PetscInt s = 0; s < count; s++) {
+    for (int k = 0; k < sets[s]->layout.local && A->object.ranks > 1; k++) {
+      row[foreign] = is_at(sets[s], k);
+      foreign += !layout_owns(&A->rows, row[foreign]);
     }
   }
-  PetscCall(entries_route(A->object.comm, &A->columns, &foreign));
-  for (size_t k = 0; k < foreign.count; k++) {
-    PetscInt *slot = &(*number)[foreign.entry[k].row - A->columns.first];
-    repeated |= *slot >= 0;
-    *slot = foreign.entry[k].column;
-  }
-  PetscCall(entries_destroy(&foreign));
-  PetscCall(comm_any(A->object.comm, &repeated));
-  if (repeated)
-    PetscCall(PetscFree(*number));
-  PetscCheck(!repeated, A->object.comm, PETSC_ERR_ARG_WRONG,
-             "The set of columns names one of them twice");
+  PetscCall(neighborhood_create(A, foreign, row, &selector->near));
+  selector->A = A;
+  selector->ghosts = selector->near.off_diagonal->columns;
+  while (selector->left_ghosts < selector->ghosts &&
+         selector->near.ghost_column[selector->left_ghosts] < A->columns.first)
+    selector->left_ghosts++;
+  const size_t columns = (size_t)A->columns.local + selector->ghosts;
+  PetscCall(PetscMalloc1(columns + 1, &selector->number));
+  memset(selector->number, -1, columns * sizeof(PetscInt));
   return PETSC_SUCCESS;
 }
 
-/* Takes rows that this rank owns, or all of them, and renumbers their columns. */
-static PetscErrorCode select_entries(Mat A, IS rows, const PetscInt *number, GlobalCsr *selected) {
-  const SplitCsr *csr;
-  PetscInt *ghost_number;
-  PetscCall(mat_get_csr(A, &csr));
-  PetscCall(mat_column_values(A, number, sizeof *number, &ghost_number));
-  const int count = rows ? rows->layout.local : A->rows.local;
-  size_t bound = 1;
-  for (int i = 0; i < count; i++)
-    bound += split_row_length(csr, rows ? (int)(is_at(rows, i) - A->rows.first) : i);
-  PetscCall(global_csr_create(count, bound, selected));
-  PetscInt *column = selected->column;
-  double *value = selected->value;
-  for (int i = 0, at = 0; i < count; i++) {
-    const int row = rows ? (int)(is_at(rows, i) - A->rows.first) : i;
-    for (int which = 0; which < 2; which++) {
-      const Csr part = *split_part(csr, which);
-      const PetscInt *renamed = which ? ghost_number : number;
-      for (int k = part.start[row], end = part.start[row + 1]; k < end; k++) {
-        const PetscInt kept = renamed[part.column[k]];
-        column[at] = kept;
-        value[at] = part.value[k];
-        at += kept >= 0;
-      }
-    }
+/* Where a column's number lies. Those that no row at hand has share a spare place. */
+static inline PetscInt *number_of(const Selector *selector, PetscInt column) {
+  const Layout *own = &selector->A->columns;
+  if (layout_owns(own, column))
+    return &selector->number[column - own->first];
+  PetscInt at;
+  (void)PetscFindInt(column, selector->ghosts, selector->near.ghost_column, &at);
+  selector->number[own->local + selector->ghosts] = -1;
+  return &selector->number[own->local + (at < 0 ? selector->ghosts : at)];
+}
+
+static inline int append_numbered(const Csr *from, int k, int end, const PetscInt *number,
+                                  const GlobalCsr *to, int at) {
+  for (const int *column = from->column; k < end; k++) {
+    const PetscInt kept = number[column[k]];
+    to->column[at] = kept;
+    to->value[at] = from->value[k];
+    at += kept >= 0;
+  }
+  return at;
+}
+
+/* The entries of the next set's rows whose columns have numbers, and room for one more in each.
+   `ghosts_only` says that no owned column has a number. */
+static PetscErrorCode select_entries(Selector *selector, IS rows, bool ghosts_only,
+                                     GlobalCsr *selected) {
+  const Neighborhood *near = &selector->near;
+  const Layout own = selector->A->rows;
+  /* Pages beyond the entries that are kept are never touched. */
+  size_t bound = (size_t)rows->layout.local + 1;
+  for (int i = 0, next = selector->next; i < rows->layout.local; i++) {
+    const int source = !layout_owns(&own, is_at(rows, i));
+    const int row = source ? next++ : (int)(is_at(rows, i) - own.first);
+    bound += csr_row_length(&near->diagonal[source], row) +
+             csr_row_length(&near->off_diagonal[source], row);
+  }
+  PetscCall(global_csr_create(rows->layout.local, bound, selected));
+  const PetscInt *ghost_number = selector->number + near->diagonal->columns;
+  for (int i = 0, at = 0; i < selected->rows; i++) {
+    const int source = !layout_owns(&own, is_at(rows, i));
+    const int row = source ? selector->next++ : (int)(is_at(rows, i) - own.first);
+    const Csr *diagonal = &near->diagonal[source];
+    const Csr *off = &near->off_diagonal[source];
+    /* In the order of the global columns, so that a sorted set gives sorted rows. */
+    const int middle =
+        csr_search(off->column, off->start[row], off->start[row + 1], selector->left_ghosts);
+    at = append_numbered(off, off->start[row], middle, ghost_number, selected, at);
+    if (!ghosts_only)
+      at = append_numbered(diagonal, diagonal->start[row], diagonal->start[row + 1],
+                           selector->number, selected, at);
+    at = append_numbered(off, middle, off->start[row + 1], ghost_number, selected, at);
     selected->start[i + 1] = at;
   }
-  return PetscFree(ghost_number);
+  return PETSC_SUCCESS;
 }
 
-/* If any rank names another's rows, makes a matrix in which each rank has those that it names. */
-static PetscErrorCode move_rows(Mat A, IS rows, const Layout *layout, Mat *moved) {
-  bool foreign = false;
-  for (int i = 0; rows && i < layout->local; i++)
-    foreign |= !layout_owns(&A->rows, is_at(rows, i));
-  PetscCall(comm_any(A->object.comm, &foreign));
-  if (!foreign)
-    return PETSC_SUCCESS;
-  const PetscInt *index;
-  GlobalCsr fetched;
-  PetscCall(ISGetIndices(rows, &index));
-  PetscCall(mat_fetch_rows(A, layout->local, index, &fetched));
-  PetscCall(ISRestoreIndices(rows, &index));
-  return mat_from_global(A->object.comm, layout, &A->columns, ON_HOST, &fetched, moved);
-}
-
-static PetscErrorCode extract(Mat A, IS rows, IS columns, Layout layout[2], Mat *result) {
-  PetscCall(layout_of_set(A, rows, &A->rows, &layout[ROWS]));
-  PetscCall(layout_of_set(A, columns, &A->columns, &layout[COLUMNS]));
-  const SplitCsr *whole;
-  PetscInt *number;
-  Mat moved = NULL;
+/* Makes, or refills, the submatrix of the next set's rows. Its columns are shared as `columns`. */
+static PetscErrorCode select_rows(Selector *selector, MPI_Comm comm, IS rows, const Layout *columns,
+                                  Layout *layout, SplitCsr *csr) {
   GlobalCsr selected;
-  SplitCsr csr;
-  PetscCall(mat_get_csr(A, &whole));
-  PetscCall(renumber_columns(A, columns, &layout[COLUMNS], &number));
-  PetscCall(move_rows(A, rows, &layout[ROWS], &moved));
-  PetscCall(select_entries(moved ? moved : A, moved ? NULL : rows, number, &selected));
-  PetscCall(MatDestroy(&moved));
-  PetscCall(PetscFree(number));
-  PetscCall(split_from_global(&layout[COLUMNS], &selected, true, &csr));
-  return mat_result(A, &layout[ROWS], &layout[COLUMNS], &csr, result);
+  PetscCall(layout_create(comm, rows->layout.local, PETSC_DECIDE, rows->layout.block, layout));
+  PetscCall(select_entries(selector, rows, false, &selected));
+  return split_from_global(columns, &selected, true, csr);
+}
+
+static PetscErrorCode refuse_repeats(MPI_Comm comm, bool repeated) {
+  PetscCall(comm_any(comm, &repeated));
+  PetscCheck(!repeated, comm, PETSC_ERR_ARG_WRONG, "The set of columns names one of them twice");
+  return PETSC_SUCCESS;
+}
+
+/* Collective. Numbers the columns by their places in all ranks' sets. Their owners are told first,
+   and tell those that have them as ghosts. */
+static PetscErrorCode number_columns(Selector *selector, IS set, const Layout *chosen) {
+  MPI_Comm comm = selector->A->object.comm;
+  const Layout *own = &selector->A->columns;
+  SCOPED_BY(entries_destroy) MatEntries named = {0};
+  for (int k = 0; k < chosen->local; k++)
+    PetscCall(entries_append(&named, is_at(set, k), chosen->first + k, 0));
+  PetscCall(entries_route(comm, own, &named));
+  bool repeated = false;
+  for (size_t k = 0; k < named.count; k++) {
+    PetscInt *number = number_of(selector, named.entry[k].row);
+    repeated |= *number >= 0;
+    *number = named.entry[k].column;
+  }
+  PetscCall(refuse_repeats(comm, repeated));
+  if (own->ranks == 1)
+    return PETSC_SUCCESS;
+  SCOPED_BY(halo_destroy) Halo halo = NULL;
+  PetscCall(layout_create_halo(comm, own, 1, selector->ghosts, selector->near.ghost_column, &halo));
+  return halo_move(halo, HALO_TO_COPIES, sizeof(PetscInt), selector->number,
+                   selector->number + own->local);
+}
+
+/* Checks a set, and gives a reference to it or, for NULL, a set of this rank's own indices. */
+static PetscErrorCode take_set(Mat A, int side, IS given, IS *set) {
+  if (given) {
+    PetscCall(mat_check_set(A, side, given));
+    return object_assign(set, given);
+  }
+  const Layout *own = mat_layout(A, side);
+  PetscCall(ISCreateStride(PETSC_COMM_SELF, own->local, own->first, 1, set));
+  return ISSetBlockSize(*set, own->block);
 }
 
 PetscErrorCode MatCreateSubMatrix(Mat A, IS rows, IS columns, MatReuse reuse, Mat *B) {
   CHECK_MAT(A);
-  if (rows)
-    PetscCall(check_set(rows, &A->rows, "rows"));
-  if (columns)
-    PetscCall(check_set(columns, &A->columns, "columns"));
-  Mat result;
-  PetscCall(mat_result_for(reuse, NULL, B, &result));
+  TEMPORARY(IS, row_set);
+  TEMPORARY(IS, column_set);
+  PetscCall(take_set(A, ROWS, rows, &row_set));
+  PetscCall(take_set(A, COLUMNS, columns, &column_set));
+  PetscCall(mat_check_reuse(reuse, NULL, B));
   LOG_EVENT("MatCreateSubMat");
   Mat block = NULL;
   if (A->kind == &nest_kind && rows && columns)
     PetscCall(nest_find_block(A, rows, columns, &block));
   if (block) {
-    PetscCall(MatDestroy(&result));
+    PetscCall(MatDestroy(B));
     *B = block;
     return PETSC_SUCCESS;
   }
-  Layout layout[2] = {0};
-  const PetscErrorCode status = extract(A, rows, columns, layout, &result);
-  layout_destroy(&layout[ROWS]);
-  layout_destroy(&layout[COLUMNS]);
-  PetscCall(status);
+  SCOPED_BY(selector_close) Selector selector = {0};
+  SCOPED_BY(layout_destroy) Layout row_layout = {0};
+  SCOPED_BY(layout_destroy) Layout column_layout = {0};
+  SplitCsr csr;
+  PetscCall(selector_open(A, 1, &row_set, &selector));
+  PetscCall(layout_create(A->object.comm, column_set->layout.local, PETSC_DECIDE,
+                          column_set->layout.block, &column_layout));
+  PetscCall(number_columns(&selector, column_set, &column_layout));
+  PetscCall(select_rows(&selector, A->object.comm, row_set, &column_layout, &row_layout, &csr));
+  PetscCall(mat_result(A, &row_layout, &column_layout, &csr, B));
   if (rows == columns)
-    mat_inherit_symmetry(A, result);
-  *B = result;
+    mat_inherit_symmetry(A, *B);
   return PETSC_SUCCESS;
 }
 
@@ -154,141 +204,25 @@ PetscErrorCode MatPermute(Mat A, IS rows, IS columns, Mat *B) {
   return MatCreateSubMatrix(A, rows, columns, MAT_INITIAL_MATRIX, B);
 }
 
-/* Fetches, in one step, the rows of other ranks that the sets name, in their order. */
-static PetscErrorCode fetch_foreign_rows(Mat A, PetscInt count, const IS *sets,
-                                         GlobalCsr *fetched) {
-  size_t total = 0;
-  for (PetscInt s = 0; s < count; s++)
-    total += sets[s]->layout.local;
-  PetscInt *row;
-  PetscCall(PetscMalloc1(total, &row));
-  int foreign = 0;
-  for (PetscInt s = 0; s < count; s++) {
-    for (int k = 0; k < sets[s]->layout.local; k++) {
-      row[foreign] = is_at(sets[s], k);
-      foreign += !layout_owns(&A->rows, row[foreign]);
-    }
+/* Makes, or refills, a sequential submatrix. No column has a number before or after. */
+static PetscErrorCode select_sequential(Selector *selector, IS rows, IS columns, Mat *part) {
+  const int width = columns->layout.local;
+  bool repeated = false;
+  for (int k = 0; k < width; k++) {
+    PetscInt *number = number_of(selector, is_at(columns, k));
+    repeated |= *number >= 0;
+    *number = k;
   }
-  PetscCall(mat_fetch_rows(A, foreign, row, fetched));
-  return PetscFree(row);
-}
-
-/* The positions of columns in a set. */
-typedef struct {
-  const Layout *layout;
-  int *of_owned; /* -1 for those not in the set */
-  int foreign_count;
-  PetscInt *foreign; /* ascending */
-  PetscInt *of_foreign;
-} Positions;
-
-static inline int position_of(const Positions *positions, PetscInt column) {
-  if (layout_owns(positions->layout, column))
-    return positions->of_owned[column - positions->layout->first];
-  PetscInt at;
-  (void)PetscFindInt(column, positions->foreign_count, positions->foreign, &at);
-  return at < 0 ? -1 : (int)positions->of_foreign[at];
-}
-
-static PetscErrorCode enter_positions(Positions *positions, IS set) {
-  PetscCall(PetscMalloc2(set->layout.local, &positions->foreign, set->layout.local,
-                         &positions->of_foreign));
-  positions->foreign_count = 0;
-  for (int k = 0; k < set->layout.local; k++) {
-    const PetscInt column = is_at(set, k);
-    if (layout_owns(positions->layout, column)) {
-      positions->of_owned[column - positions->layout->first] = k;
-    } else {
-      positions->foreign[positions->foreign_count] = column;
-      positions->of_foreign[positions->foreign_count++] = k;
-    }
-  }
-  return PetscSortIntWithArray(positions->foreign_count, positions->foreign, positions->of_foreign);
-}
-
-static PetscErrorCode clear_positions(Positions *positions, IS set) {
-  for (int k = 0; k < set->layout.local; k++) {
-    if (layout_owns(positions->layout, is_at(set, k)))
-      positions->of_owned[is_at(set, k) - positions->layout->first] = -1;
-  }
-  return PetscFree2(positions->foreign, positions->of_foreign);
-}
-
-/* Walks through the rows of sets, taking those of other ranks from what was fetched. */
-typedef struct {
-  Mat A;
-  const SplitCsr *csr;
-  GlobalCsr fetched;
-  int next;
-  PetscInt *own_column;
-  double *own_value;
-  const PetscInt *column; /* of the last row that was read */
-  const double *value;
-} RowReader;
-
-static PetscErrorCode reader_open(Mat A, PetscInt count, const IS *sets, RowReader *reader) {
-  *reader = (RowReader){.A = A};
-  PetscCall(mat_get_csr(A, &reader->csr));
-  PetscCall(fetch_foreign_rows(A, count, sets, &reader->fetched));
-  const int longest = split_longest_row(reader->csr);
-  return PetscMalloc2(longest, &reader->own_column, longest, &reader->own_value);
-}
-
-static PetscErrorCode reader_close(RowReader *reader) {
-  PetscCall(global_csr_destroy(&reader->fetched));
-  return PetscFree2(reader->own_column, reader->own_value);
-}
-
-static inline int reader_next(RowReader *reader, PetscInt row) {
-  Mat A = reader->A;
-  if (layout_owns(&A->rows, row)) {
-    reader->column = reader->own_column;
-    reader->value = reader->own_value;
-    return split_get_row(reader->csr, A->columns.first, (int)(row - A->rows.first),
-                         reader->own_column, reader->own_value);
-  }
-  const int *start = reader->fetched.start + reader->next++;
-  reader->column = reader->fetched.column + start[0];
-  reader->value = reader->fetched.value + start[0];
-  return start[1] - start[0];
-}
-
-/* How many entries the next rows hold. */
-static size_t reader_peek(const RowReader *reader, IS rows) {
-  const Layout *own = &reader->A->rows;
-  size_t entries = 0;
-  int next = reader->next;
-  for (int i = 0; i < rows->layout.local; i++) {
-    const PetscInt row = is_at(rows, i);
-    if (layout_owns(own, row))
-      entries += split_row_length(reader->csr, (int)(row - own->first));
-    else
-      next++;
-  }
-  return entries + reader->fetched.start[next] - reader->fetched.start[reader->next];
-}
-
-static PetscErrorCode read_submatrix(RowReader *reader, IS rows, const Positions *positions,
-                                     int columns, Csr *part) {
-  PetscCall(csr_create(rows->layout.local, columns, reader_peek(reader, rows) + 1, part));
-  for (int i = 0, at = 0; i < part->rows; i++) {
-    const int length = reader_next(reader, is_at(rows, i));
-    int last = -1;
-    bool ascending = true;
-    for (int k = 0; k < length; k++) {
-      const int position = position_of(positions, reader->column[k]);
-      if (position >= 0) {
-        ascending &= position > last;
-        part->column[at] = last = position;
-        part->value[at++] = reader->value[k];
-      }
-    }
-    if (!ascending)
-      csr_sort_row(at - part->start[i], part->column + part->start[i],
-                   part->value + part->start[i]);
-    part->start[i + 1] = at;
-  }
-  return PETSC_SUCCESS;
+  PetscCall(refuse_repeats(PETSC_COMM_SELF, repeated));
+  SCOPED_BY(layout_destroy) Layout row_layout = {0};
+  SCOPED_BY(layout_destroy) Layout column_layout = {0};
+  SplitCsr csr;
+  PetscCall(layout_create(PETSC_COMM_SELF, width, width, columns->layout.block, &column_layout));
+  PetscCall(select_rows(selector, PETSC_COMM_SELF, rows, &column_layout, &row_layout, &csr));
+  for (int k = 0; k < width; k++)
+    *number_of(selector, is_at(columns, k)) = -1;
+  return mat_from_split(PETSC_COMM_SELF, &row_layout, &column_layout, selector->A->place, &csr,
+                        part);
 }
 
 PetscErrorCode MatCreateSubMatrices(Mat A, PetscInt count, const IS rows[], const IS columns[],
@@ -298,28 +232,20 @@ PetscErrorCode MatCreateSubMatrices(Mat A, PetscInt count, const IS rows[], cons
   PetscCheck(count == 0 || (count > 0 && rows && columns), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
              "Arguments rows and columns must hold %" PetscInt_FMT " sets", count);
   for (PetscInt s = 0; s < count; s++) {
-    PetscCall(check_set(rows[s], &A->rows, "rows"));
-    PetscCall(check_set(columns[s], &A->columns, "columns"));
+    PetscCall(mat_check_set(A, ROWS, rows[s]));
+    PetscCall(mat_check_set(A, COLUMNS, columns[s]));
   }
   LOG_EVENT("MatCreateSubMats");
-  RowReader reader;
-  PetscCall(reader_open(A, count, rows, &reader));
+  SCOPED_BY(selector_close) Selector selector = {0};
+  PetscCall(selector_open(A, count, rows, &selector));
   if (reuse != MAT_REUSE_MATRIX)
     PetscCall(PetscCalloc1(count, B));
-  Positions positions = {.layout = &A->columns};
-  PetscCall(PetscMalloc1(A->columns.local, &positions.of_owned));
-  memset(positions.of_owned, -1, A->columns.local * sizeof(int));
   for (PetscInt s = 0; s < count; s++) {
-    Csr part;
-    PetscCall(enter_positions(&positions, columns[s]));
-    PetscCall(read_submatrix(&reader, rows[s], &positions, columns[s]->layout.local, &part));
-    PetscCall(clear_positions(&positions, columns[s]));
-    PetscCall(mat_from_csr(&part, rows[s]->layout.block, A->place, &(*B)[s]));
+    PetscCall(select_sequential(&selector, rows[s], columns[s], &(*B)[s]));
     if (rows[s] == columns[s])
       mat_inherit_symmetry(A, (*B)[s]);
   }
-  PetscCall(PetscFree(positions.of_owned));
-  return reader_close(&reader);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatDestroyMatrices(PetscInt count, Mat *B[]) {
@@ -329,42 +255,32 @@ PetscErrorCode MatDestroyMatrices(PetscInt count, Mat *B[]) {
   return PetscFree(*B);
 }
 
-PetscErrorCode MatDestroySubMatrices(PetscInt count, Mat *B[]) {
-  return MatDestroyMatrices(count, B);
-}
+ALIAS(MatDestroySubMatrices, MatDestroyMatrices);
 
-/* Replaces a set by one that also holds the columns of its rows. `seen` is false on entry and exit.
- */
-static PetscErrorCode widen_set(RowReader *reader, bool *seen, IS *set) {
-  const Layout own = reader->A->rows;
+/* Replaces a set by one that also holds the columns of its rows, whose numbers are their own. */
+static PetscErrorCode widen_set(Selector *selector, IS *set) {
   const int size = (*set)->layout.local;
-  PetscInt *member;
-  PetscInt count = 0;
-  PetscCall(PetscMalloc1(reader_peek(reader, *set) + size, &member));
-  for (int i = 0; i < size; i++) {
-    const PetscInt row = is_at(*set, i);
-    const int length = reader_next(reader, row);
-    for (int k = -1; k < length; k++) {
-      const PetscInt index = k < 0 ? row : reader->column[k];
-      const bool owned = layout_owns(&own, index);
-      if (!owned || !seen[index - own.first])
-        member[count++] = index;
-      if (owned)
-        seen[index - own.first] = true;
-    }
+  SCOPED_BY(global_csr_destroy) GlobalCsr outside = {0};
+  const Layout *own = &selector->A->rows;
+  int owned = 0;
+  for (int k = 0; k < size; k++) {
+    PetscInt *number = number_of(selector, is_at(*set, k));
+    owned += *number >= 0 && layout_owns(own, *number);
+    *number = -1;
   }
+  PetscCall(select_entries(selector, *set, owned == own->local, &outside));
+  PetscInt *member = outside.column;
+  PetscInt count = outside.start[size];
+  for (int k = 0; k < size; k++)
+    member[count++] = *number_of(selector, is_at(*set, k)) = is_at(*set, k);
   PetscCall(PetscSortRemoveDupsInt(&count, member));
-  const int block = own.block;
+  const int block = own->block;
   bool whole_blocks = count % block == 0;
-  for (PetscInt k = 0; k < count; k++) {
-    whole_blocks &= block == 1 || member[k] - member[k - k % block] == k % block;
-    if (layout_owns(&own, member[k]))
-      seen[member[k] - own.first] = false;
-  }
+  for (PetscInt k = 0; k < count && whole_blocks && block > 1; k += block)
+    whole_blocks = member[k + block - 1] == member[k] + block - 1;
   PetscCall(ISDestroy(set));
   PetscCall(ISCreateGeneral(PETSC_COMM_SELF, count, member, PETSC_COPY_VALUES, set));
-  PetscCall(ISSetBlockSize(*set, whole_blocks ? block : 1));
-  return PetscFree(member);
+  return ISSetBlockSize(*set, whole_blocks ? block : 1);
 }
 
 PetscErrorCode MatIncreaseOverlap(Mat A, PetscInt count, IS sets[], PetscInt overlap) {
@@ -373,17 +289,17 @@ PetscErrorCode MatIncreaseOverlap(Mat A, PetscInt count, IS sets[], PetscInt ove
   if (count > 0)
     CHECK_POINTER(sets);
   for (PetscInt s = 0; s < count; s++)
-    PetscCall(check_set(sets[s], &A->rows, "rows"));
+    PetscCall(mat_check_set(A, ROWS, sets[s]));
   LOG_EVENT("MatIncreaseOvrlp");
   for (PetscInt step = 0; step < overlap; step++) {
-    RowReader reader;
-    bool *seen;
-    PetscCall(reader_open(A, count, sets, &reader));
-    PetscCall(PetscCalloc1(A->rows.local, &seen));
+    SCOPED_BY(selector_close) Selector selector = {0};
+    PetscCall(selector_open(A, count, sets, &selector));
+    for (int j = 0; j < A->columns.local; j++)
+      selector.number[j] = A->columns.first + j;
+    PetscCall(PetscArraycpy(selector.number + A->columns.local, selector.near.ghost_column,
+                            selector.ghosts));
     for (PetscInt s = 0; s < count; s++)
-      PetscCall(widen_set(&reader, seen, &sets[s]));
-    PetscCall(PetscFree(seen));
-    PetscCall(reader_close(&reader));
+      PetscCall(widen_set(&selector, &sets[s]));
   }
   return PETSC_SUCCESS;
 }

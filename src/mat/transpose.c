@@ -39,8 +39,7 @@ static PetscErrorCode export_csr(Mat A, SplitCsr *csr) {
   const Transpose *T = A->data;
   CHECK_MAT(T->source);
   PetscCall(split_transpose(T->source, csr));
-  split_scale(csr, T->factor);
-  return PETSC_SUCCESS;
+  return split_update(csr, 0, T->factor, csr);
 }
 
 static PetscErrorCode scale(Mat A, double factor) {

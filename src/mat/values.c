@@ -3,18 +3,20 @@
 
 static const char *const side_name[] = {"Row", "Column"};
 
-enum { FEW_ENTRIES = 9 };
-
 /* Whether an earlier call of this assembly has made the checks below. */
 KRILL_INLINE bool is_setting(Mat A, InsertMode mode) {
   return A && A->object.class_of == &mat_class && A->insert_mode == mode && mode != NOT_SET_VALUES;
 }
 
-/* Starts a call that sets values. */
-static PetscErrorCode begin_setting(Mat A, InsertMode mode) {
-  CHECK_MAT_SET_UP(A);
+PetscErrorCode mat_check_mode(InsertMode mode) {
   PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "The mode must be INSERT_VALUES or ADD_VALUES");
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode begin_setting(Mat A, InsertMode mode) {
+  CHECK_MAT_SET_UP(A);
+  PetscCall(mat_check_mode(mode));
   PetscCheck(A->insert_mode == NOT_SET_VALUES, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "Cannot mix INSERT_VALUES and ADD_VALUES: call MatAssemblyBegin/End with "
              "MAT_FLUSH_ASSEMBLY between them");
@@ -31,161 +33,142 @@ static PetscErrorCode begin_setting(Mat A, InsertMode mode) {
   return PETSC_SUCCESS;
 }
 
-static inline PetscErrorCode check_indices(Mat A, int side, PetscInt count, const PetscInt *index) {
-  const PetscInt size = mat_layout(A, side)->global;
-  for (PetscInt k = 0; k < count; k++)
-    PetscCheck(index[k] < size, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-               "%s %" PetscInt_FMT " is out of range: the matrix is %" PetscInt_FMT
-               " by %" PetscInt_FMT,
-               side_name[side], index[k], A->rows.global, A->columns.global);
-  return PETSC_SUCCESS;
-}
-
-static inline PetscErrorCode check_arrays(PetscInt m, const void *rows, PetscInt n,
-                                          const void *columns) {
+/* Starts a call that sets m by n entries. */
+KRILL_INLINE PetscErrorCode check_call(Mat A, PetscInt m, const void *rows, PetscInt n,
+                                       const void *columns, InsertMode mode) {
   PetscCheck(m >= 0 && n >= 0 && m == (int)m && n == (int)n, PETSC_COMM_SELF,
              PETSC_ERR_ARG_OUTOFRANGE, "Cannot set %" PetscInt_FMT " by %" PetscInt_FMT " entries",
              m, n);
   PetscCheck((rows && columns) || !m || !n, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
              "Arguments rows and columns must not be NULL");
+  return is_setting(A, mode) ? PETSC_SUCCESS : begin_setting(A, mode);
+}
+
+inline PetscErrorCode mat_check_indices(Mat A, int side, size_t count, const PetscInt *index) {
+  const PetscInt size = side == ROWS ? A->rows.global : A->columns.global;
+  for (size_t k = 0; k < count; k++)
+    PetscCheck(index[k] < size, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+               "%s %" PetscInt_FMT " is out of range: the matrix is %" PetscInt_FMT
+               " by %" PetscInt_FMT,
+               side == ROWS ? "Row" : "Column", index[k], A->rows.global, A->columns.global);
   return PETSC_SUCCESS;
 }
 
-/* Whether entries may be set a row at a time, with no option that looks at each. */
-static inline bool takes_plain_input(Mat A) {
-  const bool *option = A->option;
-  return option[MAT_ROW_ORIENTED] & option[MAT_NEW_NONZERO_LOCATIONS] &
-         !option[MAT_IGNORE_ZERO_ENTRIES] & (A->family != MAT_SBAIJ);
+/* Whether values may go straight into the rows, as far as those have places for them. */
+static inline bool is_plain(Mat A, const double *values) {
+  return values && A->option[MAT_ROW_ORIENTED] && A->family != MAT_SBAIJ;
 }
 
-static bool pattern_is_locked(Mat A) {
-  return A->assemblies > 0 &&
-         (A->option[MAT_NEW_NONZERO_LOCATION_ERR] || !A->option[MAT_NEW_NONZERO_LOCATIONS]);
+PetscErrorCode mat_set_entry(Mat A, int row, PetscInt column, double value, bool add) {
+  if (A->kind == &general_kind)
+    return general_set_entry(A, row, column, value, add, NULL);
+  return A->kind->set_row(A, row, 1, &column, &value, add)
+             ? PETSC_SUCCESS
+             : entries_append(&A->stash, A->rows.first + row, column, value);
 }
 
-static PetscErrorCode refuse_new_entry(Mat A, int row, PetscInt column) {
-  PetscCheck(!A->option[MAT_NEW_NONZERO_LOCATION_ERR], PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+/* Sets an entry in one of this rank's rows, as the options on new entries say. */
+static inline PetscErrorCode set_own_entry(Mat A, PetscInt row, PetscInt column, double value,
+                                           bool add) {
+  const int local = (int)(row - A->rows.first);
+  const bool refuses = A->option[MAT_NEW_NONZERO_LOCATION_ERR];
+  const bool locked = A->assemblies > 0 && (refuses || !A->option[MAT_NEW_NONZERO_LOCATIONS]);
+  const bool ignorable = A->option[MAT_IGNORE_ZERO_ENTRIES] && value == 0 && row != column;
+  if (!locked && !ignorable)
+    return mat_set_entry(A, local, column, value, add);
+  bool missing = false;
+  if (A->kind == &general_kind) {
+    General *general = A->data;
+    PetscCall(general_set_entry(A, local, column, value, add, &missing));
+    /* An entry of the same assembly may be waiting outside the pattern, for this zero to replace.
+     */
+    if (missing && ignorable && !add && general->fresh.count) {
+      PetscCall(entries_append(&general->fresh, row, column, 0));
+      general->drop_zeros = true;
+    }
+  } else {
+    missing = !A->kind->set_row(A, local, 1, &column, &value, add);
+  }
+  PetscCheck(!missing || ignorable || !refuses, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "Entry (%" PetscInt_FMT ", %" PetscInt_FMT
              ") is a new nonzero, which MAT_NEW_NONZERO_LOCATION_ERR forbids",
-             A->rows.first + row, column);
+             row, column);
   return PETSC_SUCCESS;
 }
 
-/* Gives a kind a row's entries, and stashes those that it refuses. */
-static PetscErrorCode offer_row(Mat A, int row, int count, const PetscInt *column,
-                                const double *value, bool add, bool locked) {
-  for (int k = 0; k < count; k++) {
-    k += A->kind->set_row(A, row, count - k, column + k, value + k, add);
-    if (k < count && column[k] >= 0)
-      PetscCall(locked ? refuse_new_entry(A, row, column[k])
-                       : entries_append(&A->stash, A->rows.first + row, column[k], value[k]));
-  }
-  return PETSC_SUCCESS;
+static inline PetscErrorCode set_or_stash(Mat A, PetscInt row, PetscInt column, double value,
+                                          bool add) {
+  return layout_owns(&A->rows, row) ? set_own_entry(A, row, column, value, add)
+                                    : entries_append(&A->stash, row, column, value);
 }
 
-PetscErrorCode mat_set_row(Mat A, int row, int count, const PetscInt *column, const double *value,
-                           bool add) {
-  if (A->kind != &general_kind)
-    return offer_row(A, row, count, column, value, add, false);
-  const PetscInt global_row = A->rows.first + row;
-  if (count == 1)
-    return general_set_entry(A, row, *column, *value, add, true, NULL);
-  return general_set_block(A, 1, &global_row, count, column, value, add);
-}
-
-static PetscErrorCode stash_entry(Mat A, PetscInt row, PetscInt column, double value) {
-  PetscCheck(!A->option[MAT_NO_OFF_PROC_ENTRIES], PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "Row %" PetscInt_FMT " belongs to another rank, and MAT_NO_OFF_PROC_ENTRIES is set",
-             row);
-  return A->option[MAT_IGNORE_OFF_PROC_ENTRIES] ? PETSC_SUCCESS
-                                                : entries_append(&A->stash, row, column, value);
-}
-
-/* Sets one entry in range, in any rank's row, as the options say. */
-static PetscErrorCode set_entry(Mat A, PetscInt row, PetscInt column, double value, bool add) {
-  if (!layout_owns(&A->rows, row))
-    return stash_entry(A, row, column, value);
-  const int local = (int)(row - A->rows.first);
-  const bool locked = pattern_is_locked(A);
-  const bool ignorable = value == 0 && row != column && A->option[MAT_IGNORE_ZERO_ENTRIES];
-  if (A->kind != &general_kind) {
-    if (!ignorable)
-      return offer_row(A, local, 1, &column, &value, add, locked);
-    (void)A->kind->set_row(A, local, 1, &column, &value, add);
+PetscErrorCode mat_set_singly(Mat A, const MatPatch *patch, int i, int first, int end) {
+  const PetscInt row = patch->rows[i];
+  const bool foreign = !layout_owns(&A->rows, row);
+  if (row < 0 || (foreign && A->option[MAT_IGNORE_OFF_PROC_ENTRIES]))
     return PETSC_SUCCESS;
-  }
-  bool missing = false;
-  PetscCall(general_set_entry(A, local, column, value, add, !locked && !ignorable, &missing));
-  /* An entry of the same assembly may be waiting outside the pattern, for this zero to replace. */
-  General *general = A->data;
-  if (missing && ignorable && !add && general->fresh.count)
-    PetscCall(entries_append(&general->fresh, row, column, 0));
-  general->drop_zeros |= ignorable;
-  return missing && !ignorable ? refuse_new_entry(A, local, column) : PETSC_SUCCESS;
-}
-
-/* The options on other ranks' entries speak of the caller's entry, not of its image. */
-static PetscErrorCode set_mirror_image(Mat A, PetscInt row, PetscInt column, double value,
-                                       bool add) {
-  if (!layout_owns(&A->rows, row) && A->option[MAT_IGNORE_OFF_PROC_ENTRIES])
-    return PETSC_SUCCESS;
-  return layout_owns(&A->rows, column) ? set_entry(A, column, row, value, add)
-                                       : entries_append(&A->stash, column, row, value);
-}
-
-static PetscErrorCode set_one_by_one(Mat A, int m, const PetscInt *rows, int n,
-                                     const PetscInt *columns, const double *values, bool add) {
-  for (int i = 0; i < m; i++) {
-    for (int j = 0; j < n && rows[i] >= 0; j++) {
-      if (columns[j] < 0)
-        continue;
-      const size_t at = A->option[MAT_ROW_ORIENTED] ? (size_t)i * n + j : (size_t)j * m + i;
-      const double value = values ? values[at] : 0;
-      if (A->family == MAT_SBAIJ && columns[j] < rows[i]) {
+  const bool by_rows = A->option[MAT_ROW_ORIENTED];
+  for (int j = first; j < end; j++) {
+    const PetscInt run = patch->columns[(size_t)j * patch->stride];
+    for (int c = 0; c < patch->width && run >= 0; c++) {
+      const PetscInt column = run + c;
+      const size_t along = (size_t)j * patch->width + c;
+      const size_t at =
+          by_rows ? (size_t)i * patch->n * patch->width + along : along * patch->m + i;
+      const double value = patch->values ? patch->values[at] : 0;
+      if (A->family == MAT_SBAIJ && column < row) {
         PetscCheck(A->option[MAT_IGNORE_LOWER_TRIANGULAR], PETSC_COMM_SELF, PETSC_ERR_USER,
                    "Entry (%" PetscInt_FMT ", %" PetscInt_FMT
                    ") is below the diagonal of an sbaij matrix",
-                   rows[i], columns[j]);
+                   row, column);
         continue;
       }
-      PetscCall(set_entry(A, rows[i], columns[j], value, add));
-      if (A->family == MAT_SBAIJ && columns[j] != rows[i])
-        PetscCall(set_mirror_image(A, rows[i], columns[j], value, add));
+      PetscCheck(
+          !foreign || !A->option[MAT_NO_OFF_PROC_ENTRIES], PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+          "Row %" PetscInt_FMT " belongs to another rank, and MAT_NO_OFF_PROC_ENTRIES is set", row);
+      PetscCall(set_or_stash(A, row, column, value, patch->add));
+      if (A->family == MAT_SBAIJ && column != row)
+        PetscCall(set_or_stash(A, column, row, value, patch->add));
     }
   }
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode set_values(Mat A, int m, const PetscInt *rows, int n, const PetscInt *columns,
-                                 const double *values, bool add) {
-  if (m == 0 || n == 0)
-    return PETSC_SUCCESS;
-  PetscCall(check_indices(A, ROWS, m, rows));
-  PetscCall(check_indices(A, COLUMNS, n, columns));
-  if (!takes_plain_input(A) || !values || (m == 1 && n == 1))
-    return set_one_by_one(A, m, rows, n, columns, values, add);
-  const bool general = A->kind == &general_kind;
-  const bool locked = pattern_is_locked(A);
-  if (general) {
-    MatEntries *fresh = &((General *)A->data)->fresh;
-    const size_t waiting = fresh->count;
-    PetscCall(general_set_block(A, m, rows, n, columns, values, add));
-    if (locked && fresh->count > waiting) {
-      const MatEntry first = fresh->entry[waiting];
-      fresh->count = waiting;
-      PetscCall(refuse_new_entry(A, (int)(first.row - A->rows.first), first.column));
-    }
+/* Whether the columns are whole blocks of `width`, as those of a system's element mostly are. */
+static inline bool come_in_blocks(int n, const PetscInt *column, int width) {
+  bool whole = width > 1 && n % width == 0;
+  for (int k = 0; k < n && whole; k += width) {
+    whole = column[k] % width == 0 && column[k] >= 0;
+    for (int c = 1; c < width; c++)
+      whole &= column[k + c] == column[k] + c;
   }
-  for (int i = 0; i < m; i++) {
-    const double *value = values + (size_t)i * n;
-    if (layout_owns(&A->rows, rows[i])) {
-      if (!general)
-        PetscCall(offer_row(A, (int)(rows[i] - A->rows.first), n, columns, value, add, locked));
-      continue;
+  return whole;
+}
+
+/* Only a general matrix gets runs of more than one column. */
+static inline PetscErrorCode set_patch(Mat A, MatPatch *patch) {
+  const int n = patch->n;
+  if (patch->m == 0 || n == 0)
+    return PETSC_SUCCESS;
+  PetscCall(mat_check_indices(A, ROWS, patch->m, patch->rows));
+  PetscCall(mat_check_indices(A, COLUMNS, n, patch->columns));
+  const bool plain = is_plain(A, patch->values);
+  if (plain && A->kind == &general_kind) {
+    if (patch->width == 1 && come_in_blocks(n, patch->columns, A->columns.block)) {
+      patch->width = patch->stride = A->columns.block;
+      patch->n /= patch->width;
     }
-    for (int j = 0; j < n && rows[i] >= 0; j++) {
-      if (columns[j] >= 0)
-        PetscCall(stash_entry(A, rows[i], columns[j], value[j]));
+    return general_set_patch(A, patch);
+  }
+  for (int i = 0; i < patch->m; i++) {
+    const bool offered = plain && layout_owns(&A->rows, patch->rows[i]);
+    if (!offered)
+      PetscCall(mat_set_singly(A, patch, i, 0, n));
+    for (int j = 0; offered && j < n; j++) {
+      j += A->kind->set_row(A, (int)(patch->rows[i] - A->rows.first), n - j, patch->columns + j,
+                            patch->values + (size_t)i * n + j, patch->add);
+      if (j < n)
+        PetscCall(mat_set_singly(A, patch, i, j, j + 1));
     }
   }
   return PETSC_SUCCESS;
@@ -194,53 +177,35 @@ static PetscErrorCode set_values(Mat A, int m, const PetscInt *rows, int n, cons
 static __attribute__((noinline)) PetscErrorCode set_checked(Mat A, PetscInt m, const PetscInt *rows,
                                                             PetscInt n, const PetscInt *columns,
                                                             const double *values, InsertMode mode) {
-  PetscCall(check_arrays(m, rows, n, columns));
-  if (!is_setting(A, mode))
-    PetscCall(begin_setting(A, mode));
-  return set_values(A, (int)m, rows, (int)n, columns, values, mode == ADD_VALUES);
+  PetscCall(check_call(A, m, rows, n, columns, mode));
+  return set_patch(A, &(MatPatch){(int)m, rows, (int)n, columns, 1, 1, values, mode == ADD_VALUES});
 }
 
-/* Most calls set a few entries of one row of a general matrix, and need no sorting and no room.
-   Returns how many it has set. */
-KRILL_INLINE int set_quickly(Mat A, PetscInt row, int count, const PetscInt *column,
-                             const double *value, InsertMode mode) {
-  if (!is_setting(A, mode) || A->kind != &general_kind || A->family == MAT_SBAIJ ||
-      !layout_owns(&A->rows, row))
-    return 0;
-  int k = 0;
-  while (k < count && layout_owns(&A->columns, column[k]) &&
-         general_set_quickly(A, (int)(row - A->rows.first), (int)(column[k] - A->columns.first),
-                             value[k], mode == ADD_VALUES, !A->option[MAT_IGNORE_ZERO_ENTRIES]))
-    k++;
-  return k;
+/* Whether a call for one row may go straight to a general matrix. */
+KRILL_INLINE bool is_direct(Mat A, PetscInt row, InsertMode mode) {
+  return is_setting(A, mode) && A->kind == &general_kind && A->family != MAT_SBAIJ &&
+         layout_owns(&A->rows, row);
 }
 
 PetscErrorCode MatSetValue(Mat A, PetscInt row, PetscInt column, PetscScalar value,
                            InsertMode mode) {
-  if (set_quickly(A, row, 1, &column, &value, mode))
+  if (!is_direct(A, row, mode) || !layout_owns(&A->columns, column))
+    return set_checked(A, 1, (PetscInt[]){row}, 1, (PetscInt[]){column}, (double[]){value}, mode);
+  if (general_set_quickly(A, (int)(row - A->rows.first), (int)(column - A->columns.first), value,
+                          mode == ADD_VALUES, !A->option[MAT_IGNORE_ZERO_ENTRIES]))
     return PETSC_SUCCESS;
-  return set_checked(A, 1, (PetscInt[]){row}, 1, (PetscInt[]){column}, (double[]){value}, mode);
+  return set_own_entry(A, row, column, value, mode == ADD_VALUES);
 }
 
 PetscErrorCode MatSetValues(Mat A, PetscInt m, const PetscInt rows[], PetscInt n,
                             const PetscInt columns[], const PetscScalar values[], InsertMode mode) {
-  if (m != 1 || n < 1 || n > FEW_ENTRIES || !rows || !columns || !values)
-    return set_checked(A, m, rows, n, columns, values, mode);
-  const int done = n == 1 ? set_quickly(A, *rows, 1, columns, values, mode)
-                          : set_quickly(A, *rows, (int)n, columns, values, mode);
-  return done == n ? PETSC_SUCCESS
-                   : set_checked(A, 1, rows, n - done, columns + done, values + done, mode);
-}
-
-/* Room for global indices, which A keeps. */
-static inline PetscErrorCode index_space(Mat A, size_t count, PetscInt **space) {
-  if (count > A->scratch_capacity) {
-    PetscCall(PetscFree(A->scratch));
-    PetscCall(PetscMalloc1(count, &A->scratch));
-    A->scratch_capacity = count;
-  }
-  *space = A->scratch;
-  return PETSC_SUCCESS;
+  bool done = false;
+  if (m == 1 && n == 1 && rows && columns && values)
+    return MatSetValue(A, *rows, *columns, *values, mode);
+  if (m == 1 && n > 1 && n < LONG_ROW && rows && columns && values && is_direct(A, *rows, mode))
+    PetscCall(general_set_whole_row(A, (int)(*rows - A->rows.first), (int)n, columns, values,
+                                    mode == ADD_VALUES, &done));
+  return done ? PETSC_SUCCESS : set_checked(A, m, rows, n, columns, values, mode);
 }
 
 PetscErrorCode mat_number(Mat A) {
@@ -252,26 +217,28 @@ PetscErrorCode mat_number(Mat A) {
   return PETSC_SUCCESS;
 }
 
-/* Turns indices, local or not, of blocks or not, into the global indices of entries. */
-static PetscErrorCode translate(Mat A, int side, bool local, int block, int count,
-                                const PetscInt *index, PetscInt *global) {
+/* Turns indices, local or not, of blocks or not, into the global indices of the first `listed`
+   entries of each. */
+KRILL_INLINE PetscErrorCode translate(Mat A, int side, bool local, int block, int listed, int count,
+                                      const PetscInt *index, PetscInt *global) {
   ISLocalToGlobalMapping map = A->mapping[side];
+  if (local && block == 1)
+    return ISLocalToGlobalMappingApply(map, count, index, global);
   if (local) {
-    PetscCheck(block == 1 || map->block == block, PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
+    PetscCheck(map->block == block, PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
                "The matrix has blocks of %d, but its local-to-global map has blocks of %d", block,
                map->block);
-    PetscCall(block == 1 ? ISLocalToGlobalMappingApply(map, count, index, global)
-                         : ISLocalToGlobalMappingApplyBlock(map, count, index, global));
+    PetscCall(ISLocalToGlobalMappingApplyBlock(map, count, index, global));
     index = global;
   }
   const PetscInt blocks = mat_layout(A, side)->global / block;
-  for (int k = count - 1; k >= 0 && (block > 1 || !local); k--) {
+  for (int k = count - 1; k >= 0; k--) {
     const PetscInt which = index[k];
     PetscCheck(which < blocks, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
                "%s block %" PetscInt_FMT " is out of range: there are %" PetscInt_FMT,
                side_name[side], which, blocks);
-    for (int c = 0; c < block; c++)
-      global[(size_t)k * block + c] = which < 0 ? -1 : which * block + c;
+    for (int c = 0; c < listed; c++)
+      global[(size_t)k * listed + c] = which < 0 ? -1 : which * block + c;
   }
   return PETSC_SUCCESS;
 }
@@ -279,21 +246,26 @@ static PetscErrorCode translate(Mat A, int side, bool local, int block, int coun
 static PetscErrorCode set_translated(Mat A, bool local, bool blocked, PetscInt m,
                                      const PetscInt *rows, PetscInt n, const PetscInt *columns,
                                      const double *values, InsertMode mode) {
-  PetscCall(check_arrays(m, rows, n, columns));
-  if (!is_setting(A, mode))
-    PetscCall(begin_setting(A, mode));
+  PetscCall(check_call(A, m, rows, n, columns, mode));
   if (m == 0 || n == 0)
     return PETSC_SUCCESS;
   if (local)
     PetscCall(mat_number(A));
   const int height = blocked ? A->rows.block : 1;
   const int width = blocked ? A->columns.block : 1;
-  PetscInt *index;
-  PetscCall(index_space(A, (size_t)m * height + (size_t)n * width, &index));
-  PetscCall(translate(A, ROWS, local, height, (int)m, rows, index));
-  PetscCall(translate(A, COLUMNS, local, width, (int)n, columns, index + m * height));
-  return set_values(A, (int)m * height, index, (int)n * width, index + m * height, values,
-                    mode == ADD_VALUES);
+  PetscCall(GROW(A->scratch, (size_t)m * height + (size_t)n * width));
+  PetscInt *global = A->scratch + m * height;
+  MatPatch patch = {(int)m * height, A->scratch,        (int)n, global, 1, width,
+                    values,          mode == ADD_VALUES};
+  PetscCall(translate(A, ROWS, local, height, height, (int)m, rows, A->scratch));
+  if (A->kind == &general_kind) {
+    PetscCall(translate(A, COLUMNS, local, width, 1, (int)n, columns, global));
+  } else {
+    PetscCall(translate(A, COLUMNS, local, width, width, (int)n, columns, global));
+    patch.n *= width;
+    patch.width = 1;
+  }
+  return set_patch(A, &patch);
 }
 
 PetscErrorCode MatSetValuesBlocked(Mat A, PetscInt m, const PetscInt rows[], PetscInt n,
@@ -358,8 +330,8 @@ PetscErrorCode mat_grid_index(Mat A, const MatStencil *point, PetscInt field, bo
 /* Sets entries through the local numbering. With `block` 1 the points name their fields. */
 static PetscErrorCode set_points(Mat A, int block, int m, const MatStencil *rows, int n,
                                  const MatStencil *columns, const double *values, bool add) {
-  PetscInt *index;
-  PetscCall(index_space(A, ((size_t)m + n) * block, &index));
+  PetscCall(GROW(A->scratch, ((size_t)m + n) * block));
+  PetscInt *index = A->scratch;
   for (int k = 0; k < m + n; k++) {
     const MatStencil *point = k < m ? &rows[k] : &columns[k - m];
     PetscInt first;
@@ -367,19 +339,18 @@ static PetscErrorCode set_points(Mat A, int block, int m, const MatStencil *rows
     for (int c = 0; c < block; c++)
       index[k * block + c] = first < 0 ? -1 : first + c;
   }
-  return set_values(A, m * block, index, n * block, index + m * block, values, add);
+  return set_patch(A,
+                   &(MatPatch){m * block, index, n * block, index + m * block, 1, 1, values, add});
 }
 
 PetscErrorCode MatSetValuesStencil(Mat A, PetscInt m, const MatStencil rows[], PetscInt n,
                                    const MatStencil columns[], const PetscScalar values[],
                                    InsertMode mode) {
-  PetscCall(check_arrays(m, rows, n, columns));
-  if (!is_setting(A, mode))
-    PetscCall(begin_setting(A, mode));
+  PetscCall(check_call(A, m, rows, n, columns, mode));
   const bool add = mode == ADD_VALUES;
   if (m == 0 || n == 0)
     return PETSC_SUCCESS;
-  if (!A->kind->set_stencil_row || !takes_plain_input(A) || !values)
+  if (!A->kind->set_stencil_row || !is_plain(A, values))
     return set_points(A, 1, (int)m, rows, (int)n, columns, values, add);
   for (int i = 0; i < m; i++) {
     const double *value = values + (size_t)i * n;
@@ -393,14 +364,12 @@ PetscErrorCode MatSetValuesStencil(Mat A, PetscInt m, const MatStencil rows[], P
 PetscErrorCode MatSetValuesBlockedStencil(Mat A, PetscInt m, const MatStencil rows[], PetscInt n,
                                           const MatStencil columns[], const PetscScalar values[],
                                           InsertMode mode) {
-  PetscCall(check_arrays(m, rows, n, columns));
-  if (!is_setting(A, mode))
-    PetscCall(begin_setting(A, mode));
+  PetscCall(check_call(A, m, rows, n, columns, mode));
   if (m == 0 || n == 0)
     return PETSC_SUCCESS;
   enum { MOST_COLUMNS = 256 };
   const int block = A->rows.block;
-  if (!A->kind->set_stencil_row || !takes_plain_input(A) || !values || n * block > MOST_COLUMNS) {
+  if (!A->kind->set_stencil_row || !is_plain(A, values) || n * block > MOST_COLUMNS) {
     PetscCall(require_box(A));
     return set_points(A, (int)A->box.fields, (int)m, rows, (int)n, columns, values,
                       mode == ADD_VALUES);
@@ -422,24 +391,13 @@ PetscErrorCode MatSetValuesBlockedStencil(Mat A, PetscInt m, const MatStencil ro
 
 /* Sets the stashed entries, which are in this rank's rows. Those that the kind refuses return. */
 static PetscErrorCode drain_stash(Mat A, bool add, bool obey_options) {
-  MatEntries list = A->stash;
+  SCOPED_BY(entries_destroy) MatEntries list = A->stash;
   A->stash = (MatEntries){0};
-  enum { RUN = 128 };
-  PetscErrorCode status = PETSC_SUCCESS;
-  for (size_t k = 0; k < list.count && !status;) {
-    const PetscInt row = list.entry[k].row;
-    PetscInt column[RUN];
-    double value[RUN];
-    int count = 0;
-    for (; k < list.count && count < (obey_options ? 1 : RUN) && list.entry[k].row == row; k++) {
-      column[count] = list.entry[k].column;
-      value[count++] = list.entry[k].value;
-    }
-    status = obey_options ? set_entry(A, row, column[0], value[0], add)
-                          : mat_set_row(A, (int)(row - A->rows.first), count, column, value, add);
-  }
-  PetscCall(entries_destroy(&list));
-  return status;
+  for (const MatEntry *e = list.entry; e < list.entry + list.count; e++)
+    PetscCall(obey_options
+                  ? set_own_entry(A, e->row, e->column, e->value, add)
+                  : mat_set_entry(A, (int)(e->row - A->rows.first), e->column, e->value, add));
+  return PETSC_SUCCESS;
 }
 
 /* Collective. If any rank's kind has refused an entry, all become general and take them. */
@@ -485,8 +443,7 @@ PetscErrorCode MatAssemblyBegin(Mat A, MatAssemblyType type) {
              "MatAssemblyBegin/End with MAT_FLUSH_ASSEMBLY between them");
   if (seen & STASHED) {
     PetscCall(entries_route(A->object.comm, &A->rows, &A->stash));
-    PetscCall(
-        drain_stash(A, seen & ADDED, pattern_is_locked(A) || A->option[MAT_IGNORE_ZERO_ENTRIES]));
+    PetscCall(drain_stash(A, seen & ADDED, true));
     PetscCall(place_refused(A, seen & ADDED));
   }
   if (seen) {
@@ -495,7 +452,7 @@ PetscErrorCode MatAssemblyBegin(Mat A, MatAssemblyType type) {
   }
   A->insert_mode = NOT_SET_VALUES;
   A->assembling = true;
-  PetscErrorCode (*user)(Mat, MatAssemblyType) = (void *)shell_function(A, MATOP_ASSEMBLY_BEGIN);
+  PetscErrorCode (*user)(Mat, MatAssemblyType) = shell_function(A, MATOP_ASSEMBLY_BEGIN);
   return user ? user(A, type) : PETSC_SUCCESS;
 }
 
@@ -505,7 +462,7 @@ PetscErrorCode MatAssemblyEnd(Mat A, MatAssemblyType type) {
              "MatAssemblyEnd was called without MatAssemblyBegin");
   LOG_EVENT("MatAssemblyEnd");
   A->assembling = false;
-  PetscErrorCode (*user)(Mat, MatAssemblyType) = (void *)shell_function(A, MATOP_ASSEMBLY_END);
+  PetscErrorCode (*user)(Mat, MatAssemblyType) = shell_function(A, MATOP_ASSEMBLY_END);
   if (user)
     PetscCall(user(A, type));
   if (type == MAT_FLUSH_ASSEMBLY)
@@ -514,9 +471,4 @@ PetscErrorCode MatAssemblyEnd(Mat A, MatAssemblyType type) {
   return mat_show_assembled(A);
 }
 
-PetscErrorCode MatAssembled(Mat A, PetscBool *assembled) {
-  CHECK_OBJECT(A, mat_class);
-  CHECK_POINTER(assembled);
-  *assembled = A->assembled;
-  return PETSC_SUCCESS;
-}
+GETTER(MatAssembled, Mat, mat_class, PetscBool, assembled)

@@ -4,32 +4,26 @@
 #include "sys/viewer.h"
 
 static PetscErrorCode view_summary(Mat A, PetscViewer viewer) {
-  char blocks[64] = "";
+  PRINT("  rows=%" PetscInt_FMT ", cols=%" PetscInt_FMT, A->rows.global, A->columns.global);
   if (A->rows.block != A->columns.block)
-    PetscCall(
-        PetscSNPrintf(blocks, sizeof blocks, ", rbs=%d, cbs=%d", A->rows.block, A->columns.block));
+    PRINT(", rbs=%d, cbs=%d", A->rows.block, A->columns.block);
   else if (A->rows.block > 1)
-    PetscCall(PetscSNPrintf(blocks, sizeof blocks, ", bs=%d", A->rows.block));
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  rows=%" PetscInt_FMT ", cols=%" PetscInt_FMT "%s\n",
-                                   A->rows.global, A->columns.global, blocks));
+    PRINT(", bs=%d", A->rows.block);
+  PRINT("\n");
   if (A->family != MAT_OTHER) {
     MatInfo info;
     PetscCall(MatGetInfo(A, MAT_GLOBAL_SUM, &info));
-    PetscCall(PetscViewerASCIIPrintf(viewer, "  total: nonzeros=%.0f, allocated nonzeros=%.0f\n",
-                                     info.nz_used, info.nz_allocated));
-    PetscCall(PetscViewerASCIIPrintf(
-        viewer, "  total number of mallocs used during MatSetValues calls=0\n"));
+    PRINT("  total: nonzeros=%.0f, allocated nonzeros=%.0f\n", info.nz_used, info.nz_allocated);
+    PRINT("  total number of mallocs used during MatSetValues calls=0\n");
   }
   if (A->null_space)
-    PetscCall(PetscViewerASCIIPrintf(viewer, "    has attached null space\n"));
+    PRINT("    has attached null space\n");
   if (A->transpose_null_space && A->transpose_null_space != A->null_space)
-    PetscCall(PetscViewerASCIIPrintf(viewer, "    has attached transposed null space\n"));
+    PRINT("    has attached transposed null space\n");
   if (A->near_null_space)
-    PetscCall(PetscViewerASCIIPrintf(viewer, "    has attached near null space\n"));
+    PRINT("    has attached near null space\n");
   return PETSC_SUCCESS;
 }
-
-#define PRINT(...) PetscCall(PetscViewerASCIIPrintf(viewer, __VA_ARGS__))
 
 static PetscErrorCode print_row(Mat A, PetscViewer viewer, PetscInt row, int count,
                                 const PetscInt *column, const double *value) {
@@ -64,13 +58,12 @@ static PetscErrorCode print_row(Mat A, PetscViewer viewer, PetscInt row, int cou
 static PetscErrorCode print_rows(Mat A, PetscViewer viewer) {
   enum { BATCH = 4096 };
   for (PetscInt first = 0; first < A->rows.global; first += BATCH) {
-    GlobalCsr rows;
+    SCOPED_BY(global_csr_destroy) GlobalCsr rows = {0};
     PetscCall(mat_fetch_run(
         A, first, A->object.rank == 0 ? (int)PetscMin(BATCH, A->rows.global - first) : 0, &rows));
     for (int i = 0; i < rows.rows; i++)
       PetscCall(print_row(A, viewer, first + i, rows.start[i + 1] - rows.start[i],
                           rows.column + rows.start[i], rows.value + rows.start[i]));
-    PetscCall(global_csr_destroy(&rows));
   }
   return PETSC_SUCCESS;
 }
@@ -82,7 +75,7 @@ static PetscErrorCode print_file(Mat A, PetscViewer viewer) {
   const PetscInt rows = A->rows.global;
   const PetscInt columns = A->columns.global;
   PetscCall(mat_get_csr(A, &csr));
-  double entries = (double)csr_entries(&csr->diagonal) + csr_entries(&csr->off_diagonal);
+  double entries = split_entries(csr);
   PetscCall(comm_sum(A->object.comm, 1, &entries));
   if (viewer->format == PETSC_VIEWER_ASCII_MATRIXMARKET) {
     PRINT("%%%%MatrixMarket matrix coordinate real general\n");

@@ -1,105 +1,87 @@
 /* Zeroing rows and columns, as for boundary conditions. */
 #include "mat/general/general.h"
 
-/* Marks this rank's rows among those that all ranks name. Negative ones are skipped. */
-static PetscErrorCode mark_rows(Mat A, PetscInt count, const PetscInt *rows, bool **marked) {
-  for (PetscInt k = 0; k < count; k++)
-    PetscCheck(rows[k] < A->rows.global, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-               "Row %" PetscInt_FMT " is out of range: the matrix has %" PetscInt_FMT, rows[k],
-               A->rows.global);
-  MatEntries named = {0};
+/* Lists, in ascending order, this rank's rows among those that all name. Negative ones are skipped.
+ */
+static PetscErrorCode find_own_rows(Mat A, PetscInt count, const PetscInt *rows, int *own_count,
+                                    int **own) {
+  PetscCall(mat_check_indices(A, ROWS, count, rows));
+  SCOPED_BY(entries_destroy) MatEntries named = {0};
   for (PetscInt k = 0; k < count; k++) {
     if (rows[k] >= 0)
       PetscCall(entries_append(&named, rows[k], 0, 0));
   }
   PetscCall(entries_route(A->object.comm, &A->rows, &named));
-  PetscCall(PetscCalloc1(A->rows.local, marked));
+  PetscCall(PetscMalloc1(named.count, own));
+  int *row = *own;
   for (size_t k = 0; k < named.count; k++)
-    (*marked)[named.entry[k].row - A->rows.first] = true;
-  return entries_destroy(&named);
+    row[k] = (int)(named.entry[k].row - A->rows.first);
+  sort_ints(named.count, row);
+  *own_count = 0;
+  for (size_t k = 0; k < named.count; k++) {
+    if (k == 0 || row[k] != row[k - 1])
+      row[(*own_count)++] = row[k];
+  }
+  return PETSC_SUCCESS;
 }
 
-/* Zeroes the marked columns, moves what they contribute to b, and marks the rows that change. */
-static PetscErrorCode zero_columns(Mat A, const SplitCsr *csr, const bool *marked, const double *x,
-                                   double *b, bool *changed) {
-  bool *ghost_marked;
-  double *ghost_x = NULL;
+/* Zeroes the columns of these rows, and moves what they contribute to b. */
+static PetscErrorCode zero_columns(Mat A, int count, const int *row, const double *x, double *b) {
+  SCRATCH_ZEROS(bool, marked, A->rows.local);
+  SCOPED bool *ghost_marked = NULL;
+  SCOPED double *ghost_x = NULL;
+  for (int r = 0; r < count; r++)
+    marked[row[r]] = true;
   PetscCall(mat_column_values(A, marked, sizeof *marked, &ghost_marked));
   if (x)
     PetscCall(mat_column_values(A, x, sizeof *x, &ghost_x));
   for (int which = 0; which < 2; which++) {
-    const Csr part = *split_part(csr, which);
+    const Csr part = *split_part(&A->csr, which);
     const bool *fixed = which ? ghost_marked : marked;
     const double *known = which ? ghost_x : x;
-    for (int i = 0; i < part.rows && csr_entries(&part); i++) {
-      for (int k = part.start[i]; k < part.start[i + 1]; k++) {
-        if (!fixed[part.column[k]])
-          continue;
-        if (x && !marked[i])
-          b[i] -= part.value[k] * known[part.column[k]];
-        part.value[k] = 0;
-        changed[i] = true;
-      }
+    for (int k = 0, i = 0, entries = csr_entries(&part); k < entries; k++) {
+      if (!fixed[part.column[k]])
+        continue;
+      while (part.start[i + 1] <= k)
+        i++;
+      if (x && !marked[i])
+        b[i] -= part.value[k] * known[part.column[k]];
+      part.value[k] = 0;
+      if (A->kind != &general_kind)
+        PetscCall(mat_set_entry(A, i, split_column(&A->csr, &A->columns, which, k), 0, false));
     }
   }
-  return PetscFree2(ghost_marked, ghost_x);
+  PetscCall(mat_release_csr(A));
+  return A->kind == &general_kind ? PETSC_SUCCESS : mat_finish(A, false);
 }
 
 /* As in PETSc, zeroed rows of a plain sparse matrix leave its pattern, unless it is to be kept. */
-static PetscErrorCode drop_rows(Mat A, const bool *marked, bool keep_diagonal) {
-  bool any = false;
-  for (int i = 0; i < A->rows.local; i++)
-    any |= marked[i] && split_row_length(&A->csr, i) > keep_diagonal;
-  if (!any || A->option[MAT_KEEP_NONZERO_PATTERN] || A->option[MAT_NEW_NONZERO_LOCATION_ERR] ||
-      !A->option[MAT_NEW_NONZERO_LOCATIONS] || A->grid || A->coordinates)
-    return PETSC_SUCCESS;
-  PetscCall(general_unshare(A, true));
-  csr_drop_zeros(&A->csr.diagonal,
-                 keep_diagonal ? A->rows.first - A->columns.first : A->columns.local, marked);
-  csr_drop_zeros(&A->csr.off_diagonal, A->csr.off_diagonal.columns, marked);
-  return split_trim_ghosts(&A->csr);
-}
-
-static PetscErrorCode zero_marked(Mat A, bool columns, const bool *marked, double diagonal,
-                                  const double *x, double *b) {
-  const SplitCsr *csr;
-  bool *changed;
-  PetscCall(mat_edit_begin(A, &csr));
-  PetscCall(PetscMalloc1(A->rows.local, &changed));
-  PetscCall(PetscArraycpy(changed, marked, A->rows.local));
-  if (columns)
-    PetscCall(zero_columns(A, csr, marked, x, b, changed));
-  for (int i = 0; i < A->rows.local; i++) {
-    for (int which = 0; which < 2 && marked[i]; which++) {
-      const Csr *part = split_part(csr, which);
-      PetscCall(PetscArrayzero(part->value + part->start[i], part->start[i + 1] - part->start[i]));
+static PetscErrorCode zero_general_rows(Mat A, bool columns, int count, const int *row,
+                                        double diagonal) {
+  bool has_zeros = false;
+  for (int r = 0; r < count; r++) {
+    for (int which = 0; which < 2; which++) {
+      const Csr *part = split_part(&A->csr, which);
+      PetscCall(PetscArrayzero(part->value + part->start[row[r]], csr_row_length(part, row[r])));
     }
+    has_zeros |= split_row_length(&A->csr, row[r]) > (diagonal != 0);
+    if (diagonal != 0 && A->rows.first + row[r] < A->columns.global)
+      PetscCall(mat_set_entry(A, row[r], A->rows.first + row[r], diagonal, false));
   }
-  if (!columns && A->kind == &general_kind && A->family == MAT_AIJ)
-    PetscCall(drop_rows(A, marked, diagonal != 0));
-  PetscCall(mat_edit_end(A, changed));
-  PetscCall(PetscFree(changed));
-  return diagonal != 0 ? mat_set_diagonal(A, &diagonal, 0, marked, false) : PETSC_SUCCESS;
-}
-
-static PetscErrorCode zero_by_kind(Mat A, const bool *marked, double diagonal) {
-  int *row;
-  int count = 0;
-  PetscCall(PetscMalloc1(A->rows.local, &row));
-  for (int i = 0; i < A->rows.local; i++) {
-    row[count] = i;
-    count += marked[i];
+  if (has_zeros && !columns && A->family == MAT_AIJ && !A->option[MAT_KEEP_NONZERO_PATTERN] &&
+      !A->option[MAT_NEW_NONZERO_LOCATION_ERR] && A->option[MAT_NEW_NONZERO_LOCATIONS] &&
+      !A->grid && !A->coordinates) {
+    PetscCall(general_unshare(A, true));
+    PetscCall(split_drop_zeros(&A->csr, PETSC_INT_MAX, count, row));
   }
-  PetscCall(A->kind->zero_rows(A, count, row, diagonal));
-  PetscCall(PetscFree(row));
-  return mat_changed(A);
+  return mat_finish(A, false);
 }
 
 static PetscErrorCode zero_rows(Mat A, bool columns, PetscInt count, const PetscInt *rows,
                                 double diagonal, Vec x, Vec b) {
   CHECK_MAT(A);
-  if (count > 0)
-    CHECK_POINTER(rows);
+  PetscCheck(count == 0 || (count > 0 && rows), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
+             "Argument rows must hold the %" PetscInt_FMT " rows", count);
   if (columns || (x && b))
     PetscCall(mat_check_square(A, columns ? "MatZeroRowsColumns" : "MatZeroRows with x and b"));
   PetscCheck(columns || A->family != MAT_SBAIJ, A->object.comm, PETSC_ERR_SUP,
@@ -107,46 +89,43 @@ static PetscErrorCode zero_rows(Mat A, bool columns, PetscInt count, const Petsc
   if (x && b) {
     CHECK_VEC(x);
     CHECK_VEC_WRITABLE(b);
-    CHECK_VEC_FITS(x, A, &A->columns, "the columns of the matrix");
-    CHECK_VEC_FITS(b, A, &A->rows, "the rows of the matrix");
+    CHECK_FITS_SIDE(x, A, COLUMNS);
+    CHECK_FITS_SIDE(b, A, ROWS);
   }
   LOG_EVENT("MatZeroRows");
-  bool *marked;
+  SCOPED int *row = NULL;
+  int own;
   PetscCall(mat_make_settable(A));
-  PetscCall(mark_rows(A, count, rows, &marked));
+  PetscCall(find_own_rows(A, count, rows, &own, &row));
   const double *known = x && b ? vec_read(x, ON_HOST) : NULL;
   double *right_side = x && b ? vec_update(b, ON_HOST) : NULL;
   const bool symmetric = columns && A->symmetric == PETSC_BOOL3_TRUE;
   const bool spd = columns && A->spd == PETSC_BOOL3_TRUE && diagonal > 0;
-  PetscCall(!columns && A->kind->zero_rows
-                ? zero_by_kind(A, marked, diagonal)
-                : zero_marked(A, columns, marked, diagonal, known, right_side));
+  if (columns)
+    PetscCall(zero_columns(A, own, row, known, right_side));
+  PetscCall(A->kind->zero_rows ? A->kind->zero_rows(A, own, row, diagonal)
+                               : zero_general_rows(A, columns, own, row, diagonal));
+  PetscCall(mat_changed(A));
   A->symmetric = symmetric ? PETSC_BOOL3_TRUE : PETSC_BOOL3_UNKNOWN;
   A->spd = spd ? PETSC_BOOL3_TRUE : PETSC_BOOL3_UNKNOWN;
-  for (int i = 0; known && i < A->rows.local; i++)
-    right_side[i] = marked[i] ? diagonal * known[i] : right_side[i];
+  for (int r = 0; known && r < own; r++)
+    right_side[row[r]] = diagonal * known[row[r]];
   if (x && b)
     vec_settle(b);
-  return PetscFree(marked);
+  return PETSC_SUCCESS;
 }
 
 /* The same for rows given by local indices or, if there are none, by grid points. */
 static PetscErrorCode zero_translated(Mat A, bool columns, PetscInt count, const PetscInt *local,
                                       const MatStencil *points, double diagonal, Vec x, Vec b) {
   CHECK_MAT(A);
-  PetscCheck(count == 0 || (count > 0 && (local || points)), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "Argument rows must hold the %" PetscInt_FMT " rows", count);
   PetscCall(mat_number(A));
-  PetscInt *rows;
-  PetscCall(PetscMalloc1(count, &rows));
-  PetscErrorCode status =
-      local ? ISLocalToGlobalMappingApply(A->mapping[ROWS], count, local, rows) : PETSC_SUCCESS;
-  for (PetscInt k = 0; points && k < count && !status; k++)
-    status = mat_grid_index(A, &points[k], points[k].c, false, &rows[k]);
-  if (!status)
-    status = zero_rows(A, columns, count, rows, diagonal, x, b);
-  PetscCall(PetscFree(rows));
-  return status;
+  SCRATCH(PetscInt, rows, PetscMax(count, 0));
+  if (local)
+    PetscCall(ISLocalToGlobalMappingApply(A->mapping[ROWS], count, local, rows));
+  for (PetscInt k = 0; points && k < count; k++)
+    PetscCall(mat_grid_index(A, &points[k], points[k].c, false, &rows[k]));
+  return zero_rows(A, columns, count, local || points ? rows : NULL, diagonal, x, b);
 }
 
 static PetscErrorCode zero_set(Mat A, bool columns, IS rows, double diagonal, Vec x, Vec b) {

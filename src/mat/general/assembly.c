@@ -1,8 +1,6 @@
 /* Setting the entries of a general matrix. */
 #include "mat/general/general.h"
 
-enum { SHORT_ROW = 128, SMALL_ELEMENT = 8 };
-
 PetscErrorCode general_reserve(Mat A, int block, PetscInt each_row, const PetscInt *per_row) {
   General *general = A->data;
   if (!per_row && each_row <= 0)
@@ -25,14 +23,10 @@ PetscErrorCode general_settle(Mat A) {
     return PETSC_SUCCESS;
   SplitCsr fresh;
   PetscCall(split_from_entries(&A->rows, &A->columns, &general->fresh, general->adding, &fresh));
-  if (general->drop_zeros) {
-    csr_drop_zeros(&fresh.diagonal, A->rows.first - A->columns.first, NULL);
-    csr_drop_zeros(&fresh.off_diagonal, fresh.off_diagonal.columns, NULL);
-    PetscCall(split_trim_ghosts(&fresh));
-  }
+  if (general->drop_zeros)
+    PetscCall(split_drop_zeros(&fresh, A->rows.first - A->columns.first, A->rows.local, NULL));
   general->drop_zeros = false;
-  PetscCall(split_accumulate(&A->csr, 1, &fresh));
-  return split_csr_destroy(&fresh);
+  return split_absorb(&A->csr, &fresh);
 }
 
 static inline PetscErrorCode prepare(Mat A, bool add) {
@@ -46,17 +40,16 @@ static inline PetscErrorCode prepare(Mat A, bool add) {
 }
 
 PetscErrorCode general_set_entry(Mat A, int row, PetscInt column, double value, bool add,
-                                 bool create, bool *missing) {
+                                 bool *missing) {
   General *general = A->data;
   RowPool *pool = &general->pool;
   PetscCall(prepare(A, add));
   if (layout_owns(&A->columns, column)) {
-    const int local = (int)(column - A->columns.first);
-    if (general_set_quickly(A, row, local, value, add, create))
+    if (general_set_quickly(A, row, (int)(column - A->columns.first), value, add, !missing))
       return PETSC_SUCCESS;
-    if (create && pool->row && pool->row[row].length == pool->row[row].capacity) {
+    if (!missing && pool->row && pool->row[row].length == pool->row[row].capacity) {
       PetscCall(pool_widen(pool, row, pool->row[row].length + 1));
-      return general_set_entry(A, row, column, value, add, create, missing);
+      return general_set_entry(A, row, column, value, add, NULL);
     }
   } else {
     double *stored = split_find(&A->csr, &A->columns, row, column);
@@ -65,262 +58,236 @@ PetscErrorCode general_set_entry(Mat A, int row, PetscInt column, double value, 
       return PETSC_SUCCESS;
     }
   }
-  if (create)
-    return entries_append(&general->fresh, A->rows.first + row, column, value);
-  *missing = true;
-  return PETSC_SUCCESS;
+  GIVE(missing, true);
+  return missing ? PETSC_SUCCESS
+                 : entries_append(&general->fresh, A->rows.first + row, column, value);
 }
 
-/* Sorts the columns that are not negative into sorted->global, with their places in `source`. */
-static PetscErrorCode sort_columns(SortedColumns *sorted, int n, const PetscInt *columns,
-                                   int *count) {
-  /* The arrays are read and written eight items at a time. */
-  const size_t room = (size_t)n + 8;
-  if (room > sorted->capacity) {
-    PetscCall(PetscFree2(sorted->global, sorted->local));
-    PetscCall(PetscCalloc2(2 * room, &sorted->global, 4 * room, &sorted->local));
-    sorted->capacity = room;
-  }
-  PetscInt *global = sorted->global;
-  PetscInt *source = global + sorted->capacity;
-  const bool few = n <= 96;
-  int kept = 0;
-  for (int j = 0; j < n; j++) {
-    if (columns[j] < 0)
-      continue;
-    int at = kept++;
-    for (; few && at > 0 && global[at - 1] > columns[j]; at--) {
-      global[at] = global[at - 1];
-      source[at] = source[at - 1];
-    }
-    global[at] = columns[j];
-    source[at] = j;
-  }
-  *count = kept;
-  return few ? PETSC_SUCCESS : PetscSortIntWithArray(kept, global, source);
-}
-
-/* How many of a row's columns come before each of eight wanted ones, without any branch. */
-KRILL_INLINE void count_before(const int *column, int length, const int *wanted, int *position) {
-  typedef int Four __attribute__((vector_size(16)));
-  Four key[2];
-  Four before[2] = {0};
-  memcpy(key, wanted, sizeof key);
-  for (int at = 0; at < length; at++) {
-    before[0] -= key[0] > column[at];
-    before[1] -= key[1] > column[at];
-  }
-  memcpy(position, before, sizeof before);
-}
-
-/* A small element whose rows and columns this rank owns needs no sorting. */
-static PetscErrorCode set_element(Mat A, int m, const PetscInt *rows, int n,
-                                  const PetscInt *columns, const double *values, bool add,
-                                  bool *done) {
-  int wanted[SMALL_ELEMENT] = {0};
-  int position[SMALL_ELEMENT][SMALL_ELEMENT];
-  *done = true;
-  for (int j = 0; j < n; j++) {
-    *done &= layout_owns(&A->columns, columns[j]);
-    wanted[j] = (int)(columns[j] - A->columns.first);
-  }
-  for (int i = 0; i < m && *done; i++) {
-    *done = layout_owns(&A->rows, rows[i]);
-    const OwnRow row = *done ? general_row(A, (int)(rows[i] - A->rows.first)) : (OwnRow){0};
-    count_before(row.column, PetscMin(row.length, SHORT_ROW), wanted, position[i]);
-  }
-  /* The positions are only guesses: insertions move entries. */
-  for (int i = 0; i < m && *done; i++, values += n) {
-    const int local = (int)(rows[i] - A->rows.first);
-    const OwnRow row = general_row(A, local);
-    unsigned missed = 0;
-    for (int j = 0; j < n; j++) {
-      const int at = position[i][j];
-      if (at < row.length && row.column[at] == wanted[j])
-        row.value[at] = add ? row.value[at] + values[j] : values[j];
-      else
-        missed |= 1U << j;
-    }
-    for (; missed; missed &= missed - 1) {
-      const int j = __builtin_ctz(missed);
-      if (!general_set_quickly(A, local, wanted[j], values[j], add, true))
-        PetscCall(general_set_entry(A, local, columns[j], values[j], add, true, NULL));
-    }
-  }
-  return PETSC_SUCCESS;
-}
-
-/* For each run, how many of a sorted row's columns come before it. */
-static inline void find_positions(const int *column, int length, const RowUpdate *update) {
-  for (int k = 0; k < update->count && length <= SHORT_ROW; k += 8)
-    count_before(column, length, update->column + k, update->position + k);
-  for (int k = 0, at = 0; k < update->count && length > SHORT_ROW; k++) {
-    if (at < length && column[at] < update->column[k])
-      at = csr_search(column, at + 1, length, update->column[k]);
-    update->position[k] = at;
-  }
-}
-
-/* Returns how many of the runs the row lacks, or -1 if it has only a part of one. */
-KRILL_INLINE int locate(const int *column, int length, const RowUpdate *update, int width) {
-  find_positions(column, length, update);
-  int missing = 0;
-  for (int k = 0, count = update->count; k < count; k++) {
-    const int wanted = update->column[k];
-    const int at = update->position[k];
-    if (at + width <= length && column[at + width - 1] == wanted + width - 1)
-      continue;
-    if (width > 1 && at < length && column[at] < wanted + width)
-      return -1;
-    update->missing[missing++] = k;
-  }
-  return missing;
-}
-
-static PetscErrorCode set_singly(Mat A, int row, const RowUpdate *update, const double *value,
-                                 bool add) {
-  for (int k = 0; k < update->count; k++) {
-    for (int c = 0; c < update->width; c++)
-      PetscCall(general_set_entry(A, row, A->columns.first + update->column[k] + c,
-                                  value[update->source[k] + c], add, true, NULL));
-  }
-  return PETSC_SUCCESS;
-}
-
-/* Sets the runs from `first` to `end`, which the row has. */
-KRILL_INLINE void set_runs(double *restrict stored, const RowUpdate *update, int first, int end,
-                           int width, const double *restrict value, bool add) {
-  for (int k = first; k < end && add; k++) {
-    _Pragma("GCC unroll 3") for (int c = 0; c < width; c++) stored[update->position[k] + c] +=
-        value[update->source[k] + c];
-  }
-  for (int k = first; k < end && !add; k++) {
-    _Pragma("GCC unroll 3") for (int c = 0; c < width; c++) stored[update->position[k] + c] =
-        value[update->source[k] + c];
-  }
-}
-
-/* Sets entries in the diagonal part of `rows` rows from `row` on, whose values lie `stride` apart.
-   The rows of a block mostly have one pattern, so their positions are found once. */
-KRILL_INLINE PetscErrorCode set_owned(Mat A, int row, int rows, const RowUpdate *update, int width,
-                                      const double *value, int stride, bool add) {
+PetscErrorCode general_set_whole_row(Mat A, int row, int count, const PetscInt *column,
+                                     const double *value, bool add, bool *done) {
   RowPool *pool = &((General *)A->data)->pool;
-  const int *located = NULL;
-  int located_length = 0;
-  for (const int end = row + rows; row < end; row++, value += stride) {
-    const OwnRow own = general_row(A, row);
-    const int length = own.length;
-    const int *column = own.column;
-    const bool known = located && length == located_length && length < LONG_ROW &&
-                       !memcmp(column, located, length * sizeof *column);
-    const int missing = known ? 0 : locate(column, length, update, width);
-    located = missing ? NULL : column;
-    located_length = length;
-    if (missing < 0 ||
-        (missing > 0 &&
-         (!pool->row || length - update->position[update->missing[0]] >= LONG_ROW))) {
-      PetscCall(set_singly(A, row, update, value, add));
-      continue;
+  const PetscInt first = A->columns.first;
+  OwnRow own = general_row(A, row);
+  if (own.length == count) {
+    PetscInt differences = 0;
+    for (int k = 0; k < count; k++)
+      differences |= (own.column[k] + first) ^ column[k];
+    for (int k = 0; k < count && !differences; k++)
+      own.value[k] = add ? own.value[k] + value[k] : value[k];
+    *done = !differences;
+  } else if (own.length == 0 && pool->row && !A->option[MAT_IGNORE_ZERO_ENTRIES]) {
+    bool ascending = column[0] >= first && column[count - 1] < first + A->columns.local;
+    for (int k = 1; k < count; k++)
+      ascending &= column[k - 1] < column[k];
+    if (!ascending)
+      return PETSC_SUCCESS;
+    if (count > pool->row[row].capacity)
+      PetscCall(pool_widen(pool, row, count));
+    pool->row[row].length = count;
+    own = general_row(A, row);
+    for (int k = 0; k < count; k++) {
+      own.column[k] = (int)(column[k] - first);
+      own.value[k] = value[k];
     }
-    for (int gap = 0; gap <= missing; gap++)
-      set_runs(own.value, update, gap ? update->missing[gap - 1] + 1 : 0,
-               gap < missing ? update->missing[gap] : update->count, width, value, add);
-    if (missing)
-      PetscCall(pool_insert(pool, row, update, missing, value));
+    *done = true;
   }
   return PETSC_SUCCESS;
 }
 
-/* Sets a column's entries in the rows that this rank owns. */
-static PetscErrorCode set_column(Mat A, int m, const PetscInt *rows, PetscInt column,
-                                 const double *value, int stride, bool add) {
-  const Csr *off = &A->csr.off_diagonal;
-  const int ghost = split_find_ghost(&A->csr, column);
-  for (int i = 0; i < m; i++) {
-    if (!layout_owns(&A->rows, rows[i]))
-      continue;
-    const int row = (int)(rows[i] - A->rows.first);
-    const double given = value[(size_t)i * stride];
-    const int at = ghost < 0 ? -1 : csr_find(off, row, ghost);
-    if (at >= 0)
-      off->value[at] = add ? off->value[at] + given : given;
-    else
-      PetscCall(general_set_entry(A, row, column, given, add, true, NULL));
-  }
-  return PETSC_SUCCESS;
-}
-
-/* If the columns and their values come in runs of `width`, keeps only the first of each. */
-static int form_runs(int width, int *count, int *column, int *source) {
-  bool regular = width > 1 && *count % width == 0;
-  for (int k = 0; regular && k < *count; k += width) {
-    for (int c = 1; c < width; c++)
-      regular &= column[k + c] == column[k] + c && source[k + c] == source[k] + c;
-  }
-  if (!regular)
-    return 1;
-  *count /= width;
-  for (int k = 1; k < *count; k++) {
-    column[k] = column[(size_t)k * width];
-    source[k] = source[(size_t)k * width];
-  }
-  return width;
-}
-
-PetscErrorCode general_set_block(Mat A, int m, const PetscInt *rows, int n, const PetscInt *columns,
-                                 const double *values, bool add) {
-  General *general = A->data;
-  SortedColumns *sorted = &general->sorted;
+/* Some columns of a patch. A set of them is a word with a bit for each. */
+typedef struct {
+  int first;
   int count;
-  bool done = false;
-  PetscCall(prepare(A, add));
-  if (m > 1 && m <= SMALL_ELEMENT && n <= SMALL_ELEMENT)
-    PetscCall(set_element(A, m, rows, n, columns, values, add, &done));
-  if (done)
-    return PETSC_SUCCESS;
-  PetscCall(sort_columns(sorted, n, columns, &count));
+  uint64_t owned;
+  int column[FEW_KEYS];   /* local, or -1 */
+  int position[FEW_KEYS]; /* where each lies in a row, or belongs */
+} Keys;
 
-  /* The first use of each owned column goes into the update. The others are moved to the front. */
-  PetscInt *global = sorted->global;
-  PetscInt *source = global + sorted->capacity;
-  int *owned_column = sorted->local;
-  int *owned_source = owned_column + sorted->capacity;
-  int *position = owned_source + sorted->capacity;
-  const Layout own = A->columns;
-  int owned = 0;
-  int others = 0;
+/* Looks at one column in `width`, so the positions are wrong if the row has a part of a run. */
+KRILL_INLINE void find_positions(OwnRow row, int width, Keys *keys) {
+  if (row.length <= 2 * FEW_KEYS * width) {
+    count_below(row.column, row.length / width, width, keys->column, keys->count, keys->position);
+    for (int k = 0; k < keys->count && width > 1; k++)
+      keys->position[k] *= width;
+    return;
+  }
+  for (int k = 0; k < keys->count; k++)
+    keys->position[k] = csr_search(row.column, 0, row.length, keys->column[k]);
+}
+
+/* Whether the runs of these keys fall between the entries on either side of their positions. */
+KRILL_INLINE bool fit_between(OwnRow row, int width, const Keys *keys, uint64_t chosen) {
+  bool fit = true;
+  for (; chosen && width > 1 && row.length; chosen &= chosen - 1) {
+    const int at = keys->position[__builtin_ctzll(chosen)];
+    const int key = keys->column[__builtin_ctzll(chosen)];
+    fit &= (at == 0 || row.column[at - 1] < key) &&
+           (at == row.length || row.column[at] >= key + width);
+  }
+  return fit;
+}
+
+/* Lists the distinct columns of these keys in ascending order, and returns their number. */
+KRILL_INLINE int sort_keys(const Keys *keys, uint64_t chosen, int *sorted) {
+  int column[FEW_KEYS];
+  int rank[FEW_KEYS];
+  int count = 0;
+  for (; chosen; chosen &= chosen - 1)
+    column[count++] = keys->column[__builtin_ctzll(chosen)];
+  count_below(column, count, 1, column, count, rank);
+  uint64_t taken = 0;
   for (int k = 0; k < count; k++) {
-    if (layout_owns(&own, global[k]) &&
-        (!owned || owned_column[owned - 1] != global[k] - own.first)) {
-      owned_column[owned] = (int)(global[k] - own.first);
-      owned_source[owned++] = (int)source[k];
-    } else {
-      global[others] = global[k];
-      source[others++] = source[k];
+    sorted[rank[k]] = column[k];
+    taken |= (uint64_t)1 << rank[k];
+  }
+  for (count = 0; taken; taken &= taken - 1)
+    sorted[count++] = sorted[__builtin_ctzll(taken)];
+  return count;
+}
+
+/* Merges runs of zeros into a row. They are negative, since only that changes nothing in a sum. */
+KRILL_INLINE PetscErrorCode insert_runs(RowPool *pool, int row, int width, int count,
+                                        const int *sorted) {
+  PoolRow *slot = &pool->row[row];
+  if (slot->length + count * width > slot->capacity)
+    PetscCall(pool_widen(pool, row, slot->length + count * width));
+  int *column = pool->column + slot->offset;
+  double *value = pool->value + slot->offset;
+  int from = slot->length - 1;
+  int to = from + count * width;
+  slot->length = to + 1;
+  for (int k = count - 1; k >= 0; k--) {
+    for (; from >= 0 && column[from] > sorted[k]; from--, to--) {
+      column[to] = column[from];
+      value[to] = value[from];
+    }
+    _Pragma("GCC unroll 3") for (int c = width - 1; c >= 0; c--, to--) {
+      column[to] = sorted[k] + c;
+      value[to] = -0.0;
     }
   }
+  return PETSC_SUCCESS;
+}
 
-  const int width = form_runs(A->columns.block, &owned, owned_column, owned_source);
-  const RowUpdate update = {owned,        width,    owned_column,
-                            owned_source, position, position + sorted->capacity};
-  for (int i = 0, run; i < m; i += run) {
-    run = 1;
-    if (!layout_owns(&A->rows, rows[i]))
-      continue;
-    const int row = (int)(rows[i] - A->rows.first);
-    const double *value = values + (size_t)i * n;
-    while (run < width && i + run < m && rows[i + run] == rows[i] + run &&
-           row + run < A->rows.local)
-      run++;
-    if (width == 1)
-      PetscCall(set_owned(A, row, 1, &update, 1, value, n, add));
-    else if (width == 3)
-      PetscCall(set_owned(A, row, run, &update, 3, value, n, add));
-    else
-      PetscCall(set_owned(A, row, run, &update, width, value, n, add));
+KRILL_INLINE void set_run(double *restrict stored, int width, const double *restrict given,
+                          bool add) {
+  _Pragma("GCC unroll 3") for (int c = 0; c < width; c++) {
+    stored[c] = add ? stored[c] + given[c] : given[c];
   }
-  for (int k = 0; k < others; k++)
-    PetscCall(set_column(A, m, rows, global[k], values + source[k], n, add));
+}
+
+/* Sets the chosen runs in `rows` rows that have one pattern and follow each other, but for those
+   that are not at their positions, which it returns. */
+KRILL_INLINE uint64_t set_runs(Mat A, int row, int rows, int width, const Keys *keys,
+                               uint64_t chosen, const double *given, size_t stride, bool add) {
+  const OwnRow own = general_row(A, row);
+  uint64_t absent = 0;
+  for (uint64_t left = chosen; left; left &= left - 1) {
+    const int k = __builtin_ctzll(left);
+    const int at = keys->position[k];
+    if (at + width > own.length || own.column[at] != keys->column[k] ||
+        own.column[at + width - 1] != keys->column[k] + width - 1)
+      absent |= left & -left;
+    else
+      set_run(own.value + at, width, given + k * width, add);
+  }
+  for (int r = 1; r < rows; r++) {
+    double *stored = general_row(A, row + r).value;
+    for (uint64_t left = chosen & ~absent; left; left &= left - 1) {
+      const int k = __builtin_ctzll(left);
+      set_run(stored + keys->position[k], width, given + r * stride + k * width, add);
+    }
+  }
+  return absent;
+}
+
+/* How many rows of a patch from i on follow each other and have one pattern, as a block's do. */
+KRILL_INLINE int count_alike(Mat A, const MatPatch *patch, int i, int row, OwnRow own) {
+  int alike = 1;
+  for (; i + alike < patch->m && row + alike < A->rows.local; alike++) {
+    if (patch->rows[i + alike] != patch->rows[i] + alike)
+      break;
+    const OwnRow next = general_row(A, row + alike);
+    if (next.length != own.length || own.length >= LONG_ROW ||
+        (own.length && memcmp(next.column, own.column, own.length * sizeof(int)) != 0))
+      break;
+  }
+  return alike;
+}
+
+/* Makes entries for the absent keys in `rows` rows with one pattern, and finds all positions anew.
+ */
+KRILL_INLINE PetscErrorCode insert_keys(Mat A, int row, int rows, int width, Keys *keys,
+                                        uint64_t absent) {
+  int sorted[FEW_KEYS];
+  const int count = sort_keys(keys, absent, sorted);
+  for (int r = 0; r < rows; r++)
+    PetscCall(insert_runs(&((General *)A->data)->pool, row + r, width, count, sorted));
+  find_positions(general_row(A, row), width, keys);
+  return PETSC_SUCCESS;
+}
+
+KRILL_INLINE PetscErrorCode set_rows(Mat A, const MatPatch *patch, int width, bool add,
+                                     Keys *keys) {
+  const uint64_t unowned = ~keys->owned << (FEW_KEYS - keys->count) >> (FEW_KEYS - keys->count);
+  const bool may_insert = ((General *)A->data)->pool.row && !A->option[MAT_IGNORE_ZERO_ENTRIES];
+  const size_t stride = (size_t)patch->n * width;
+  for (int i = 0, alike; i < patch->m; i += alike) {
+    alike = 1;
+    if (!layout_owns(&A->rows, patch->rows[i])) {
+      PetscCall(mat_set_singly(A, patch, i, keys->first, keys->first + keys->count));
+      continue;
+    }
+    const int row = (int)(patch->rows[i] - A->rows.first);
+    const OwnRow own = general_row(A, row);
+    const double *given = patch->values + i * stride + (size_t)keys->first * width;
+    uint64_t absent = keys->owned;
+    if (width > 1)
+      alike = count_alike(A, patch, i, row, own);
+    if (own.length) {
+      find_positions(own, width, keys);
+      absent = set_runs(A, row, alike, width, keys, absent, given, stride, add);
+    }
+    /* A lone entry is inserted faster by itself. */
+    if ((width > 1 ? absent : absent & (absent - 1)) && may_insert && own.length < LONG_ROW &&
+        fit_between(own, width, keys, absent)) {
+      PetscCall(insert_keys(A, row, alike, width, keys, absent));
+      absent = set_runs(A, row, alike, width, keys, absent, given, stride, add);
+    }
+    for (uint64_t left = absent | unowned; left; left &= left - 1) {
+      const int k = __builtin_ctzll(left);
+      if (width == 1 && keys->column[k] >= 0 &&
+          general_set_quickly(A, row, keys->column[k], given[k], add, may_insert))
+        continue;
+      for (int r = 0; r < alike; r++)
+        PetscCall(mat_set_singly(A, patch, i + r, keys->first + k, keys->first + k + 1));
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+KRILL_VECTORIZED static PetscErrorCode set_columns(Mat A, const MatPatch *patch, int first) {
+  Keys keys;
+  keys.first = first;
+  keys.count = PetscMin(patch->n - first, FEW_KEYS);
+  keys.owned = 0;
+  const Layout own = A->columns;
+  for (int k = 0; k < keys.count; k++) {
+    const PetscInt column = patch->columns[(size_t)(first + k) * patch->stride];
+    const bool owned = (column >= own.first) & (column < own.first + own.local);
+    keys.column[k] = owned ? (int)(column - own.first) : -1;
+    keys.owned |= (uint64_t)owned << k;
+  }
+  if (patch->width == 1)
+    return set_rows(A, patch, 1, patch->add, &keys);
+  return patch->width == 3 ? set_rows(A, patch, 3, patch->add, &keys)
+                           : set_rows(A, patch, patch->width, patch->add, &keys);
+}
+
+PetscErrorCode general_set_patch(Mat A, const MatPatch *patch) {
+  PetscCall(prepare(A, patch->add));
+  for (int first = 0; first < patch->n; first += FEW_KEYS)
+    PetscCall(set_columns(A, patch, first));
   return PETSC_SUCCESS;
 }
 
@@ -328,7 +295,7 @@ PetscErrorCode general_set_block(Mat A, int m, const PetscInt *rows, int n, cons
 static bool blocks_are_whole(const Csr *part, const PetscInt *ghost, int row, int height,
                              int width) {
   const int *column = part->column + part->start[row];
-  const int length = part->start[row + 1] - part->start[row];
+  const int length = csr_row_length(part, row);
   bool whole = length % width == 0;
   for (int k = 0; whole && k < length; k += width) {
     const PetscInt first = ghost ? ghost[column[k]] : column[k];
@@ -336,7 +303,7 @@ static bool blocks_are_whole(const Csr *part, const PetscInt *ghost, int row, in
     whole = first % width == 0 && last == first + width - 1;
   }
   for (int i = row + 1; whole && i < row + height; i++)
-    whole = part->start[i + 1] - part->start[i] == length &&
+    whole = csr_row_length(part, i) == length &&
             !memcmp(column, part->column + part->start[i], length * sizeof(int));
   return whole;
 }
@@ -349,12 +316,12 @@ static PetscErrorCode complete_blocks(Mat A) {
   for (int which = 0; which < 2; which++) {
     const Csr *part = split_part(&A->csr, which);
     const PetscInt *ghost = which ? A->csr.ghost_column : NULL;
-    for (int row = 0; row < part->rows; row += height) {
+    for (int row = 0; row < part->rows && csr_entries(part); row += height) {
       if (blocks_are_whole(part, ghost, row, height, width))
         continue;
       PetscInt last = -1;
       for (int k = part->start[row]; k < part->start[row + height]; k++) {
-        const PetscInt column = ghost ? ghost[part->column[k]] : A->columns.first + part->column[k];
+        const PetscInt column = split_column(&A->csr, &A->columns, which, k);
         const PetscInt first = column - column % width;
         for (int entry = 0; first != last && entry < height * width; entry++)
           PetscCall(entries_append(&zeros, A->rows.first + row + entry / width,
@@ -363,7 +330,7 @@ static PetscErrorCode complete_blocks(Mat A) {
       }
     }
   }
-  return split_add_entries(&A->rows, &A->columns, &zeros, true, &A->csr);
+  return split_add_entries(&A->rows, &A->columns, &zeros, &A->csr);
 }
 
 PetscErrorCode general_finish(Mat A) {

@@ -63,15 +63,18 @@ PetscErrorCode general_create(Mat A, SplitCsr *csr) {
 }
 
 PetscErrorCode general_replace(Mat A, SplitCsr *csr) {
+  if (A->kind != &general_kind) {
+    PetscCall(mat_drop_kind(A));
+    A->family = A->family >= MAT_DENSE ? MAT_AIJ : A->family;
+    mat_name_type(A);
+    return general_create(A, csr);
+  }
   General *general = A->data;
   PetscCall(pool_destroy(&general->pool));
   PetscCall(entries_destroy(&general->fresh));
   PetscCall(fill_in_parts(A, csr));
   if (split_same_pattern(&A->csr, csr)) {
-    for (int which = 0; which < 2; which++) {
-      const Csr *part = split_part(csr, which);
-      PetscCall(PetscArraycpy(split_part(&A->csr, which)->value, part->value, csr_entries(part)));
-    }
+    PetscCall(split_update(&A->csr, 0, 1, csr));
     return split_csr_destroy(csr);
   }
   PetscCall(general_unshare(A, false));
@@ -96,11 +99,7 @@ PetscErrorCode mat_make_general(Mat A) {
   PetscCall(mat_get_csr(A, &exported));
   SplitCsr csr = *exported;
   A->csr = (SplitCsr){0};
-  PetscCall(mat_drop_kind(A));
-  if (A->family >= MAT_DENSE)
-    A->family = MAT_AIJ;
-  mat_name_type(A);
-  return general_create(A, &csr);
+  return general_replace(A, &csr);
 }
 
 void general_changed(Mat A) {
@@ -112,17 +111,12 @@ void general_changed(Mat A) {
 }
 
 PetscErrorCode general_find_diagonal(Mat A, const int **position) {
-  *position = NULL;
-  if (A->kind != &general_kind || !A->assembled || !layout_equal(&A->rows, &A->columns))
-    return PETSC_SUCCESS;
   General *general = A->data;
   const Csr own = A->csr.diagonal;
   if (!general->diagonal_at) {
     PetscCall(PetscMalloc1(own.rows, &general->diagonal_at));
-    for (int i = 0; i < own.rows; i++) {
-      const int at = csr_search(own.column, own.start[i], own.start[i + 1], i);
-      general->diagonal_at[i] = at < own.start[i + 1] && own.column[at] == i ? at : -1;
-    }
+    for (int i = 0; i < own.rows; i++)
+      general->diagonal_at[i] = csr_find(&own, i, i);
   }
   *position = general->diagonal_at;
   return PETSC_SUCCESS;
@@ -133,7 +127,6 @@ static PetscErrorCode destroy(Mat A) {
   PetscCall(general_unshare(A, false));
   PetscCall(pool_destroy(&general->pool));
   PetscCall(entries_destroy(&general->fresh));
-  PetscCall(PetscFree2(general->sorted.global, general->sorted.local));
   return PetscFree(A->data);
 }
 
@@ -217,6 +210,10 @@ static PetscErrorCode zero(Mat A) {
   return PetscArrayzero(A->csr.off_diagonal.value, csr_entries(&A->csr.off_diagonal));
 }
 
+static PetscErrorCode scale(Mat A, double factor) {
+  return split_update(&A->csr, 0, factor, &A->csr);
+}
+
 /* Records that two general matrices have the same pattern on this rank. */
 static void share_tag(Mat A, Mat B) {
   static uint64_t tags;
@@ -242,56 +239,32 @@ static PetscErrorCode duplicate(Mat A, bool values, Mat B) {
   PetscCall(split_copy(&A->csr, &copy));
   PetscCall(general_create(B, &copy));
   share_tag(A, B);
+  PetscCall(mat_share_coordinates(A, B));
   return values ? PETSC_SUCCESS : zero(B);
 }
 
 PetscErrorCode general_combine(Mat Y, double beta, double alpha, Mat other) {
   const SplitCsr *X = &other->csr;
   PetscCall(general_settle(Y));
-  if (same_pattern(Y, other)) {
-    for (int which = 0; which < 2; which++) {
-      const double *x = split_part(X, which)->value;
-      double *y = split_part(&Y->csr, which)->value;
-      const int entries = csr_entries(split_part(X, which));
-      if (beta == 0) {
-        PetscCall(PetscArraycpy(y, x, entries));
-        continue;
-      }
-#pragma omp simd
-      for (int k = 0; k < entries; k++)
-        y[k] += alpha * x[k];
-    }
-    return PETSC_SUCCESS;
-  }
+  if (same_pattern(Y, other))
+    return split_update(&Y->csr, beta, alpha, X);
   if (beta == 0)
     PetscCall(zero(Y));
-  /* Entries that Y has are added in place. The others, if any, are merged in afterwards. */
-  MatEntries absent = {0};
-  const Csr *x = &X->diagonal;
-  const Csr *y = &Y->csr.diagonal;
-  for (int i = 0; i < x->rows; i++) {
-    const PetscInt row = Y->rows.first + i;
-    for (int k = x->start[i], at = y->start[i], end = y->start[i + 1]; k < x->start[i + 1]; k++) {
-      while (at < end && y->column[at] < x->column[k])
+  /* Rows are merged in step, which is faster than a search for each entry. */
+  const Csr x = X->diagonal;
+  const Csr y = Y->csr.diagonal;
+  for (int i = 0; i < x.rows; i++) {
+    for (int k = x.start[i], at = y.start[i], end = y.start[i + 1]; k < x.start[i + 1]; k++) {
+      while (at < end && y.column[at] < x.column[k])
         at++;
-      if (at < end && y->column[at] == x->column[k])
-        y->value[at] += alpha * x->value[k];
+      if (at < end && y.column[at] == x.column[k])
+        y.value[at] += alpha * x.value[k];
       else
-        PetscCall(
-            entries_append(&absent, row, Y->columns.first + x->column[k], alpha * x->value[k]));
-    }
-    for (int k = X->off_diagonal.start[i]; k < X->off_diagonal.start[i + 1]; k++) {
-      const PetscInt column = X->ghost_column[X->off_diagonal.column[k]];
-      double *stored = split_find(&Y->csr, &Y->columns, i, column);
-      if (stored)
-        *stored += alpha * X->off_diagonal.value[k];
-      else
-        PetscCall(entries_append(&absent, row, column, alpha * X->off_diagonal.value[k]));
+        PetscCall(mat_set_entry(Y, i, Y->columns.first + x.column[k], alpha * x.value[k], true));
     }
   }
-  if (absent.count)
-    PetscCall(general_unshare(Y, true));
-  return split_add_entries(&Y->rows, &Y->columns, &absent, true, &Y->csr);
+  const SplitCsr others = {.off_diagonal = X->off_diagonal, .ghost_column = X->ghost_column};
+  return mat_set_rows(Y, alpha, &others, true);
 }
 
 static PetscErrorCode diagonal_block(Mat A, Mat *block) {
@@ -311,6 +284,7 @@ const MatKind general_kind = {
     .multiply_transpose = multiply_transpose,
     .assemble = general_finish,
     .zero = zero,
+    .scale = scale,
     .duplicate = duplicate,
     .diagonal_block = diagonal_block,
     .destroy = destroy,

@@ -1,25 +1,18 @@
 /* The general sparse kind. Its entries are A->csr. */
 #pragma once
 
+#include "base/sort.h"
 #include "mat/format/format.h"
 #include "mat/general/pool.h"
 #include "mat/private.h"
-
-/* The columns of one call of MatSetValues, sorted once for all of its rows. */
-typedef struct {
-  size_t capacity;
-  PetscInt *global;
-  int *local; /* four arrays in one: those of a RowUpdate */
-} SortedColumns;
 
 typedef struct {
   /* Entries outside the pattern wait in the pool, if they are in the diagonal part of a matrix that
      has no pattern yet, and otherwise in the list. */
   RowPool pool;
   MatEntries fresh;
-  bool adding;     /* how repeats in the list combine */
-  bool drop_zeros; /* the list holds zeros that are not to become entries */
-  SortedColumns sorted;
+  bool adding;          /* how repeats in the list combine */
+  bool drop_zeros;      /* the list holds zeros that are not to become entries */
   bool new_pattern;     /* on this rank, since the last general_finish() */
   uint64_t pattern_tag; /* two matrices with one tag, other than 0, have one pattern on this rank */
   int *diagonal_at;     /* the position of each diagonal entry, or -1; found when first needed */
@@ -32,17 +25,40 @@ typedef struct {
   Buffer ghosts;
 } General;
 
+/* Makes A, which has no kind, a general matrix that takes over `csr`, or an empty one if NULL. */
+PetscErrorCode general_create(Mat A, SplitCsr *csr);
+/* Collective. Turns any matrix with entries into a general one. */
+PetscErrorCode mat_make_general(Mat A);
+/* Collective. Makes any matrix a general one that takes over new rows; general_finish() follows. */
+PetscErrorCode general_replace(Mat A, SplitCsr *csr);
+/* Uses the caller's array, which equals the values of a sequential matrix, in their stead. */
+PetscErrorCode general_borrow_values(Mat A, double *values);
 /* Call it before the pattern changes, on this rank. With `keep` false the entries are dropped. */
 PetscErrorCode general_unshare(Mat A, bool keep);
-/* Merges the waiting entries into the pattern, on this rank. */
-PetscErrorCode general_settle(Mat A);
-/* The positions of the diagonal of an assembled square matrix; NULL for any other matrix. */
-PetscErrorCode general_find_diagonal(Mat A, const int **position);
 /* Tells the matrices that share storage with A that its values have changed. */
 void general_changed(Mat A);
-
+/* Y += alpha X or, if beta is 0, Y = X, whose rows are at hand. general_finish() must follow. */
+PetscErrorCode general_combine(Mat Y, double beta, double alpha, Mat X);
+/* The positions of the diagonal entries of a square matrix, with -1 for those that it lacks. */
+PetscErrorCode general_find_diagonal(Mat A, const int **position);
 /* The vectors' arrays on side `on`. On the host the product also takes over the dot. */
 Product mat_product_arrays(MatProductArgs *args, Place on);
+
+/* Assembly. */
+
+PetscErrorCode general_reserve(Mat A, int block, PetscInt each_row, const PetscInt *per_row);
+/* Sets an entry in a local row. If `missing` is not NULL it makes no new one, and says so there. */
+PetscErrorCode general_set_entry(Mat A, int row, PetscInt column, double value, bool add,
+                                 bool *missing);
+/* Sets a row's entries if they are ascending, owned, and all that it has, as they often are. */
+PetscErrorCode general_set_whole_row(Mat A, int row, int count, const PetscInt *column,
+                                     const double *value, bool add, bool *done);
+/* Sets a patch given row by row. What has no place at hand goes to mat_set_singly(). */
+PetscErrorCode general_set_patch(Mat A, const MatPatch *patch);
+/* Merges the waiting entries into the pattern, on this rank. */
+PetscErrorCode general_settle(Mat A);
+/* Collective. The same, and agrees on whether the pattern has changed. */
+PetscErrorCode general_finish(Mat A);
 
 /* An insertion that would shift more entries than this goes to the list, to be sorted in later. */
 enum { LONG_ROW = 2048 };
@@ -68,35 +84,22 @@ KRILL_INLINE OwnRow general_row(Mat A, int row) {
 /* Sets an entry of the diagonal part, by local indices, unless that needs more room. */
 KRILL_INLINE bool general_set_quickly(Mat A, int row, int column, double value, bool add,
                                       bool create) {
-  RowPool *pool = &((General *)A->data)->pool;
-  PoolRow *slot = pool->row ? &pool->row[row] : NULL;
+  PoolRow *slots = ((General *)A->data)->pool.row;
   const OwnRow own = general_row(A, row);
-  const int length = own.length;
-  const int at = csr_search(own.column, 0, length, column);
-  if (at < length && own.column[at] == column) {
+  const int at = csr_search(own.column, 0, own.length, column);
+  if (at < own.length && own.column[at] == column) {
     own.value[at] = add ? own.value[at] + value : value;
     return true;
   }
-  if (!slot || !create || length - at >= LONG_ROW)
+  if (!slots || !create || own.length == slots[row].capacity || own.length - at >= LONG_ROW)
     return false;
-  if (length == slot->capacity) {
-    /* Only the last row of the pool can grow where it lies. */
-    if (length == 0 || (size_t)slot->offset + length != pool->used || pool->used == pool->capacity)
-      return false;
-    slot->capacity++;
-    pool->used++;
-  }
   /* Each entry is carried one place on, which no compiler turns into a call. */
-  for (int k = at; k < length; k++) {
-    const int next_column = own.column[k];
-    const double next_value = own.value[k];
-    own.column[k] = column;
-    own.value[k] = value;
-    column = next_column;
-    value = next_value;
+  for (int k = at; k < own.length; k++) {
+    SWAP(own.column[k], column);
+    SWAP(own.value[k], value);
   }
-  own.column[length] = column;
-  own.value[length] = value;
-  slot->length++;
+  own.column[own.length] = column;
+  own.value[own.length] = value;
+  slots[row].length++;
   return true;
 }

@@ -196,6 +196,19 @@ static PetscErrorCode stencil_duplicate(Mat A, bool values, Mat B) {
   return values ? stencil_combine_terms(to, 0, 1, from) : PETSC_SUCCESS;
 }
 
+static double stencil_count_entries(Mat A) {
+  const Stencil *stencil = A->data;
+  const StencilShape *shape = &stencil->shape;
+  double couplings = stencil->links;
+  for (int p = 0; p < shape->points; p++) {
+    double nodes = 1;
+    for (int axis = 0; axis < 3; axis++)
+      nodes *= PetscMax(shape->size[axis] - abs(shape->offset[p][axis]), 0);
+    couplings += nodes;
+  }
+  return stencil->aliased ? -1 : couplings * shape->fields * shape->fields;
+}
+
 static const MatKind stencil_kind = {
     .name = "stencil",
     .multiply = stencil_multiply,
@@ -215,5 +228,6 @@ static const MatKind stencil_kind = {
     .duplicate = stencil_duplicate,
     .combine = stencil_combine,
     .diagonal_block = stencil_diagonal_block,
+    .count_entries = stencil_count_entries,
     .destroy = stencil_destroy,
 };

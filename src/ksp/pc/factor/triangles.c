@@ -49,7 +49,7 @@ static PetscErrorCode expand(const Factors *F, bool diagonal, Csr *A) {
   PetscCall(csr_create(F->nodes * size, F->nodes * size, blocks * area, A));
   for (int row = 0; row < A->rows; row++) {
     const int i = row / size;
-    const int first = A->start[row + 1] = A->start[row];
+    A->start[row + 1] = A->start[row];
     if (diagonal)
       append_nonzeros(size, F->inverse + i * area, i, row, A);
     for (int upper = 0; upper < 2 && !diagonal; upper++) {
@@ -58,9 +58,8 @@ static PetscErrorCode expand(const Factors *F, bool diagonal, Csr *A) {
         append_nonzeros(size, block, j, row, A);
       append_nonzeros(1, &(double){!upper}, row, row, A);
     }
-    csr_sort_row(A->start[row + 1] - first, A->column + first, A->value + first);
   }
-  return PETSC_SUCCESS;
+  return csr_tidy(A, true);
 }
 
 static PetscErrorCode move_to_device(Triangles *T) {
