@@ -21,7 +21,13 @@ typedef enum { NORM_1, NORM_2, NORM_FROBENIUS, NORM_INFINITY, NORM_1_AND_2 } Nor
 #define NORM_MAX NORM_INFINITY
 PETSC_EXTERN const char *const NormTypes[];
 
-typedef enum { SCATTER_FORWARD, SCATTER_REVERSE } ScatterMode;
+/* The local forms move only the entries that stay on their rank. */
+typedef enum {
+  SCATTER_FORWARD,
+  SCATTER_REVERSE,
+  SCATTER_FORWARD_LOCAL,
+  SCATTER_REVERSE_LOCAL
+} ScatterMode;
 
 typedef enum {
   VEC_IGNORE_OFF_PROC_ENTRIES,

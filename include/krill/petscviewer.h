@@ -132,3 +132,11 @@ typedef struct {
 PETSC_EXTERN PetscErrorCode PetscViewerAndFormatCreate(PetscViewer viewer, PetscViewerFormat format,
                                                        PetscViewerAndFormat **pair);
 PETSC_EXTERN PetscErrorCode PetscViewerAndFormatDestroy(PetscViewerAndFormat **pair);
+
+/* Prints each rank's numbers in turn, or writes them to a binary viewer. */
+PETSC_EXTERN PetscErrorCode PetscIntView(PetscInt count, const PetscInt numbers[],
+                                         PetscViewer viewer);
+PETSC_EXTERN PetscErrorCode PetscRealView(PetscInt count, const PetscReal numbers[],
+                                          PetscViewer viewer);
+PETSC_EXTERN PetscErrorCode PetscScalarView(PetscInt count, const PetscScalar numbers[],
+                                            PetscViewer viewer);

@@ -1,5 +1,6 @@
 /* Errors, their handlers, and the end of a job that has failed. */
 #include "base/error.h"
+#include "base/scratch.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -67,10 +68,8 @@ static const char *const meanings[] = {
     [PETSC_ERR_RETURN] = "An error handler returned success"};
 
 PetscErrorCode PetscErrorMessage(PetscErrorCode code, const char *text[], const char *specific[]) {
-  if (text)
-    *text = (size_t)code < PETSC_STATIC_ARRAY_LENGTH(meanings) ? meanings[code] : NULL;
-  if (specific)
-    *specific = last_message;
+  GIVE(text, (size_t)code < PETSC_STATIC_ARRAY_LENGTH(meanings) ? meanings[code] : NULL);
+  GIVE(specific, last_message);
   return PETSC_SUCCESS;
 }
 
@@ -248,7 +247,7 @@ PetscErrorCode KrillMPIError(int code, int line, const char *function, const cha
 }
 
 PetscErrorCode PetscPushErrorHandler(PetscErrorHandlerFn *handler, void *context) {
-  PetscCheck(handler, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "Argument handler must not be NULL");
+  CHECK_POINTER(handler);
   Handler *top;
   PetscCall(PetscNew(&top));
   *top = (Handler){handler, context, handlers};

@@ -15,8 +15,8 @@ const char *event_name(PetscLogEvent event) {
 }
 
 PetscErrorCode PetscLogEventGetId(const char name[], PetscLogEvent *event) {
-  PetscCheck(name && event, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "Arguments name and event must not be NULL");
+  CHECK_POINTER(name);
+  CHECK_POINTER(event);
   *event = name_count - 1;
   while (*event >= 0 && strcmp(names[*event], name) != 0)
     --*event;
@@ -30,19 +30,17 @@ PetscErrorCode PetscLogEventRegister(const char name[], PetscClassId id, PetscLo
     return PETSC_SUCCESS;
   /* Not PetscMalloc(): the first use of an event is not an allocation by the solver. */
   char **longer = (char **)reallocarray((void *)names, name_count + 1, sizeof *names);
-  PetscCheck(longer, PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory for the event %s", name);
-  names = longer;
-  names[name_count] = strdup(name);
-  PetscCheck(names[name_count], PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory for the event %s",
-             name);
+  names = longer ? longer : names;
+  PetscCheck(longer && (names[name_count] = strdup(name)), PETSC_COMM_SELF, PETSC_ERR_MEM,
+             "Out of memory for the event %s", name);
   *event = name_count++;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscClassIdRegister(const char name[], PetscClassId *id) {
   static PetscClassId last;
-  PetscCheck(name && id, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "Arguments name and id must not be NULL");
+  CHECK_POINTER(name);
+  CHECK_POINTER(id);
   *id = ++last;
   return PETSC_SUCCESS;
 }

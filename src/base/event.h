@@ -1,8 +1,9 @@
 /* What the library records about its own work, for -log_view, timelines and NVTX ranges. */
 #pragma once
 
+#include "base/scratch.h"
+
 #include <krillcounters.h>
-#include <petscsys.h>
 
 /* Times the rest of the enclosing block, however it is left, as the event `name` (a literal). */
 #define LOG_EVENT(name)                                                                            \

@@ -1,6 +1,5 @@
 /* Host memory. */
 #include "base/event.h"
-#include "base/scratch.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>

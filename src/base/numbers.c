@@ -1,4 +1,6 @@
 /* Tests and conversions of numbers, and quadrature. */
+#include "base/scratch.h"
+
 #include <petscdt.h>
 
 #if __FINITE_MATH_ONLY__
@@ -26,16 +28,14 @@ PetscErrorCode PetscIntCast(PetscInt64 value, PetscInt *result) {
   PetscCheck(value == (PetscInt)value, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "%" PetscInt64_FMT " does not fit a PetscInt. Configure with --with-64-bit-indices",
              value);
-  if (result)
-    *result = (PetscInt)value;
+  GIVE(result, (PetscInt)value);
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscMPIIntCast(PetscInt64 value, PetscMPIInt *result) {
   PetscCheck(value == (int)value, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "%" PetscInt64_FMT " does not fit an int", value);
-  if (result)
-    *result = (int)value;
+  GIVE(result, (int)value);
   return PETSC_SUCCESS;
 }
 

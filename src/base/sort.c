@@ -16,10 +16,8 @@ INLINED int64_t key_at(const char *keys, size_t key_bytes, size_t k) {
 
 INLINED void move(Lists to, size_t t, Lists from, size_t f, size_t key_bytes, size_t value_bytes) {
   memcpy(to.keys + t * key_bytes, from.keys + f * key_bytes, key_bytes);
-  if (value_bytes == sizeof(double))
-    memcpy(to.values + t * sizeof(double), from.values + f * sizeof(double), sizeof(double));
-  else if (value_bytes)
-    memcpy(to.values + t * value_bytes, from.values + f * value_bytes, value_bytes);
+  if (value_bytes)
+    copy_item(to.values, t, from.values, f, value_bytes);
 }
 
 INLINED void insertion_sort(size_t count, Lists lists, Lists spare, size_t key_bytes,
@@ -73,16 +71,17 @@ INLINED PetscErrorCode sort(size_t count, void *keys, size_t key_bytes, void *va
     return PETSC_SUCCESS;
   int64_t nearby[512];
   const size_t slots = count <= SHORT_LIST ? 1 : count;
-  char *space = (char *)nearby;
+  SCOPED char *room = NULL;
   if (slots * (key_bytes + value_bytes) > sizeof nearby)
-    PetscCall(PetscMalloc1(slots * (key_bytes + value_bytes), &space));
+    PetscCall(PetscMalloc1(slots * (key_bytes + value_bytes), &room));
+  char *space = room ? room : (char *)nearby;
   const Lists lists = {keys, values};
   const Lists spare = {space, space + slots * key_bytes};
   if (count <= SHORT_LIST)
     insertion_sort(count, lists, spare, key_bytes, value_bytes);
   else
     radix_sort(count, lists, spare, key_bytes, value_bytes);
-  return space == (char *)nearby ? PETSC_SUCCESS : PetscFree(space);
+  return PETSC_SUCCESS;
 }
 
 void sort_ints(size_t count, int *values) {

@@ -37,21 +37,14 @@ static size_t finish_numbers(char *text) {
 }
 
 PetscErrorCode text_append_list(Text *text, const char *format, va_list arguments) {
-  PetscCheck(format, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "Argument format must not be NULL");
-  const bool has_numbers = strstr(format, "%g");
-  char *marked = has_numbers ? malloc(2 * strlen(format) + 1) : NULL;
-  if (marked)
-    mark_numbers(format, marked);
+  CHECK_POINTER(format);
+  SCRATCH(char, marked, 2 * strlen(format) + 1);
+  mark_numbers(format, marked);
   char *piece;
-  const int printed = vasprintf(&piece, marked ? marked : format, arguments);
-  free(marked);
+  const int printed = vasprintf(&piece, marked, arguments);
   PetscCheck(printed >= 0, PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory while printing");
-  const size_t length = has_numbers ? finish_numbers(piece) : (size_t)printed;
-  PetscErrorCode code = PETSC_SUCCESS;
-  if (text->length + length >= text->capacity) {
-    code = PetscRealloc(2 * (text->length + length + 1), &text->data);
-    text->capacity = code ? text->capacity : 2 * (text->length + length + 1);
-  }
+  const size_t length = strstr(format, "%g") ? finish_numbers(piece) : (size_t)printed;
+  const PetscErrorCode code = GROW(text->data, text->length + length + 1);
   if (!code) {
     memcpy(text->data + text->length, piece, length + 1);
     text->length += length;
@@ -61,22 +54,13 @@ PetscErrorCode text_append_list(Text *text, const char *format, va_list argument
 }
 
 PetscErrorCode text_append(Text *text, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  const PetscErrorCode code = text_append_list(text, format, arguments);
-  va_end(arguments);
-  return code;
+  return WITH_ARGUMENTS(format, text_append_list(text, format, arguments));
 }
 
 PetscErrorCode PetscSNPrintf(char text[], size_t size, const char format[], ...) {
-  Text whole = {0};
-  va_list arguments;
-  va_start(arguments, format);
-  const PetscErrorCode code = text_append_list(&whole, format, arguments);
-  va_end(arguments);
-  PetscCall(code);
-  PetscCall(PetscStrncpy(text, whole.data, size));
-  return PetscFree(whole.data);
+  SCOPED Text whole = {0};
+  PetscCall(WITH_ARGUMENTS(format, text_append_list(&whole, format, arguments)));
+  return PetscStrncpy(text, whole.data, size);
 }
 
 PetscErrorCode string_join(char **text, const char *first, const char *second) {
@@ -155,11 +139,9 @@ PetscErrorCode PetscStrlcat(char to[], const char from[], size_t size) {
 }
 
 PetscErrorCode PetscStrallocpy(const char from[], char *copy[]) {
-  char *made = NULL;
-  if (from) {
-    PetscCall(PetscMalloc1(strlen(from) + 1, &made));
-    PetscCall(PetscStrcpy(made, from));
-  }
-  *copy = made;
-  return PETSC_SUCCESS;
+  *copy = NULL;
+  if (!from)
+    return PETSC_SUCCESS;
+  PetscCall(PetscMalloc1(strlen(from) + 1, copy));
+  return PetscStrcpy(*copy, from);
 }

@@ -1,14 +1,23 @@
 /* Strings that grow, and the search for what a misspelt word meant. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/scratch.h"
 
-/* A zeroed Text is empty. Free `data` with PetscFree(). */
+/* A zeroed Text is empty. Free `data` with PetscFree(), or declare the Text as SCOPED. */
 typedef struct {
   char *data;
   size_t length;
-  size_t capacity;
 } Text;
+
+/* The error code of a call that takes the arguments after `last` as the va_list `arguments`. */
+#define WITH_ARGUMENTS(last, call)                                                                 \
+  __extension__({                                                                                  \
+    va_list arguments;                                                                             \
+    va_start(arguments, last);                                                                     \
+    const PetscErrorCode code_ = call;                                                             \
+    va_end(arguments);                                                                             \
+    code_;                                                                                         \
+  })
 
 /* As printf(), except that a plain %g shows a whole number with a point. */
 PetscErrorCode text_append(Text *text, const char *format, ...) PETSC_ATTRIBUTE_FORMAT(2, 3);

@@ -140,10 +140,10 @@ PetscErrorCode comm_broadcast(MPI_Comm comm, int root, void *data, size_t bytes)
   while (step < ranks && !(place & step))
     step *= 2;
   if (place)
-    PetscCall(comm_receive(comm, (place - step + root) % ranks, data, bytes));
+    PetscCall(comm_pass(comm, false, (place - step + root) % ranks, data, bytes));
   while (step /= 2) {
     if (place + step < ranks)
-      PetscCall(comm_send(comm, (place + step + root) % ranks, data, bytes));
+      PetscCall(comm_pass(comm, true, (place + step + root) % ranks, data, bytes));
   }
   return PETSC_SUCCESS;
 }

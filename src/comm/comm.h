@@ -38,9 +38,11 @@ PetscErrorCode comm_barrier(MPI_Comm comm);
 PetscErrorCode comm_broadcast(MPI_Comm comm, int root, void *data, size_t bytes);
 PetscErrorCode comm_allgather(MPI_Comm comm, const void *mine, int bytes, void *all);
 
-/* Between two ranks. Messages arrive in the order of sending. */
-PetscErrorCode comm_send(MPI_Comm comm, int to, const void *data, size_t bytes);
-PetscErrorCode comm_receive(MPI_Comm comm, int from, void *data, size_t bytes);
+/* Sends to one rank, or receives from it. Messages arrive in the order of sending. */
+PetscErrorCode comm_pass(MPI_Comm comm, bool sends, int peer, void *data, size_t bytes);
+/* Called by `rank` and by the first, which tells it that its turn has come and learns its `bytes`.
+ */
+PetscErrorCode comm_take_turn(MPI_Comm comm, int rank, size_t *bytes);
 
 /* Items for, or from, several ranks: those of rank[m] are items start[m] to start[m + 1]. */
 typedef struct {

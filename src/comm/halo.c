@@ -24,7 +24,7 @@ typedef struct Exchange {
   HaloDirection direction;
   Place on;
   const double *source;
-  bool lands_directly;
+  bool unpacks; /* what arrives, which does not land in the target by itself */
   Mailbox mailbox[2];
   Message messages[];
 } Exchange;
@@ -127,6 +127,8 @@ PetscErrorCode halo_destroy(Halo *halo) {
 
 static PetscErrorCode add_spare(Halo halo) {
   PetscCall(PetscCalloc(sizeof(Exchange) + message_count(halo) * sizeof(Message), &halo->spare));
+  for (int m = 0; m < message_count(halo); m++)
+    halo->spare->messages[m].request = MPI_REQUEST_NULL;
   for (int role = OWNER; role <= HOLDER; role++)
     halo->spare->mailbox[role].packed.bytes =
         parcels_items(&halo->role[role].peers) * halo->width * sizeof(double);
@@ -179,9 +181,10 @@ static PetscErrorCode start_messages(Halo halo, Exchange *exchange, double *inse
   double *packed;
   double *incoming;
   PetscCall(pack(halo, exchange, &outgoing));
-  exchange->lands_directly = inserted && exchange->on == ON_HOST &&
-                             exchange->direction == HALO_TO_COPIES && receiver->direct >= 0;
-  if (exchange->lands_directly)
+  const bool lands_directly = inserted && exchange->on == ON_HOST &&
+                              exchange->direction == HALO_TO_COPIES && receiver->direct >= 0;
+  exchange->unpacks = receiver->peers.count && !lands_directly;
+  if (lands_directly)
     incoming = inserted + (size_t)receiver->direct * halo->width;
   else
     PetscCall(
@@ -199,7 +202,7 @@ static Exchange **find_exchange(Halo halo, const void *key) {
 }
 
 PetscErrorCode halo_begin_for(Halo halo, const void *key, HaloDirection direction, Place on,
-                              const double *source, double *inserted) {
+                              const double *source, double *inserted, bool is_local) {
   Exchange **link = find_exchange(halo, key);
   PetscCheck(
       !*link, PETSC_COMM_SELF, PETSC_ERR_ORDER,
@@ -213,7 +216,9 @@ PetscErrorCode halo_begin_for(Halo halo, const void *key, HaloDirection directio
   exchange->direction = direction;
   exchange->on = on;
   exchange->source = source;
-  return message_count(halo) ? start_messages(halo, exchange, inserted) : PETSC_SUCCESS;
+  exchange->unpacks = false;
+  return message_count(halo) && !is_local ? start_messages(halo, exchange, inserted)
+                                          : PETSC_SUCCESS;
 }
 
 PetscErrorCode halo_end_for(Halo halo, const void *key, InsertMode mode, double *target) {
@@ -230,7 +235,7 @@ PetscErrorCode halo_end_for(Halo halo, const void *key, InsertMode mode, double 
   *link = exchange->next;
   exchange->next = halo->spare;
   halo->spare = exchange;
-  if (!halo->role[role].peers.count || exchange->lands_directly)
+  if (!exchange->unpacks)
     return PETSC_SUCCESS;
   double *packed;
   double *incoming;
@@ -240,7 +245,7 @@ PetscErrorCode halo_end_for(Halo halo, const void *key, InsertMode mode, double 
 }
 
 PetscErrorCode halo_begin(Halo halo, HaloDirection direction, Place on, const double *source) {
-  return halo_begin_for(halo, NULL, direction, on, source, NULL);
+  return halo_begin_for(halo, NULL, direction, on, source, NULL, false);
 }
 
 PetscErrorCode halo_end(Halo halo, InsertMode mode, double *target) {

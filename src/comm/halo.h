@@ -22,9 +22,10 @@ PetscErrorCode halo_begin(Halo halo, HaloDirection direction, Place on, const do
 PetscErrorCode halo_end(Halo halo, InsertMode mode, double *target);
 
 /* The same where a user may have several exchanges under way: `key` (the target vector, say) pairs
-   each end with its beginning. If the end will insert, `inserted` may give its target already. */
+   each end with its beginning. If the end will insert, `inserted` may give its target already. A
+   local exchange sends no messages. */
 PetscErrorCode halo_begin_for(Halo halo, const void *key, HaloDirection direction, Place on,
-                              const double *source, double *inserted);
+                              const double *source, double *inserted, bool is_local);
 PetscErrorCode halo_end_for(Halo halo, const void *key, InsertMode mode, double *target);
 
 /* A whole exchange on the host, for set-up work on items of any type. Items are inserted. */

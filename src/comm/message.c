@@ -2,7 +2,7 @@
 #include "base/event.h"
 #include "comm/context.h"
 
-enum { LOOKS_BETWEEN_PAUSES = 100, PIECE_BYTES = 1 << 30 };
+enum { LOOKS_BETWEEN_PAUSES = 32, PIECE_BYTES = 1 << 30 };
 
 static bool suits_pipe(const Context *context, const Message *message) {
   return context->has_pipes && message->bytes <= LONGEST_PIPED &&
@@ -54,11 +54,21 @@ PetscErrorCode message_receive(const Context *context, Message *message) {
   return hand_to_mpi(context, false, message);
 }
 
+/* Without this rest, a rank's looks delay the very write that it waits for. */
+static void relax(void) {
+#if defined(__x86_64__)
+  __asm__ volatile("pause");
+#elif defined(__aarch64__)
+  __asm__ volatile("isb");
+#endif
+}
+
 static PetscErrorCode await_pipe(const Context *context, Message *message, size_t bytes) {
   Wait wait = {.bytes = bytes};
   PipeAnswer answer;
   message->awaits_pipe = false;
   for (unsigned looks = 1; (answer = pipe_take(message)) == PIPE_EMPTY; looks++) {
+    relax();
     if (looks % LOOKS_BETWEEN_PAUSES && !machine.is_crowded)
       continue;
     /* The other rank may first need a message that MPI has yet to move for this one. */
@@ -118,18 +128,18 @@ PetscErrorCode messages_start(const Context *context, int tag, size_t item_bytes
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode pass(MPI_Comm comm, bool sends, int peer, const void *data, size_t bytes) {
+PetscErrorCode comm_pass(MPI_Comm comm, bool sends, int peer, void *data, size_t bytes) {
   Context *context;
   PetscCall(context_get(comm, &context));
-  Message message = {.peer = peer, .tag = TAG_DIRECT, .data = (void *)data, .bytes = bytes};
+  Message message = {.peer = peer, .tag = TAG_DIRECT, .data = data, .bytes = bytes};
   PetscCall((sends ? message_send : message_receive)(context, &message));
   return messages_finish(context, 1, &message);
 }
 
-PetscErrorCode comm_send(MPI_Comm comm, int to, const void *data, size_t bytes) {
-  return pass(comm, true, to, data, bytes);
-}
-
-PetscErrorCode comm_receive(MPI_Comm comm, int from, void *data, size_t bytes) {
-  return pass(comm, false, from, data, bytes);
+PetscErrorCode comm_take_turn(MPI_Comm comm, int rank, size_t *bytes) {
+  const bool is_first = comm_rank(comm) == 0;
+  if (!rank)
+    return PETSC_SUCCESS;
+  PetscCall(comm_pass(comm, is_first, is_first ? rank : 0, &(char){0}, 1));
+  return comm_pass(comm, !is_first, is_first ? rank : 0, bytes, sizeof *bytes);
 }

@@ -9,7 +9,7 @@
 
 #include <sched.h>
 
-enum { POLLS_BEFORE_YIELDING = 200 };
+enum { POLLS_BEFORE_YIELDING = 100 };
 static const double seconds_between_censuses = 0.5;
 /* How many censuses may find no change. A network or a long message may only be slow. */
 enum { STALLS_ALLOWED = 10, STALLS_ON_NETWORK = 240, BYTES_FOR_A_STALL = 1 << 20 };

@@ -4,10 +4,7 @@
 
 #include <setjmp.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, POISON = 0xff, LONGEST_QUEUE = 4096 };
@@ -43,12 +40,6 @@ static struct {
 
 static size_t round_up(size_t bytes, size_t unit) {
   return (bytes + unit - 1) / unit * unit;
-}
-
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 /* The queue */
@@ -129,7 +120,7 @@ static Fault start(int node_rank, int *device) {
   madvise(checked.arena, checked.capacity, MADV_HUGEPAGE);
   const struct sigaction handler = {.sa_sigaction = on_bad_address, .sa_flags = SA_SIGINFO};
   sigaction(SIGSEGV, &handler, &checked.previous_handler);
-  checked.start_time = now();
+  checked.start_time = seconds_now();
   return NULL;
 }
 
@@ -298,7 +289,7 @@ struct DeviceMark {
 };
 
 static Fault run_mark(void *args) {
-  **(DeviceMark *)args = (struct DeviceMark){true, now() - checked.start_time};
+  **(DeviceMark *)args = (struct DeviceMark){true, seconds_now() - checked.start_time};
   return NULL;
 }
 

@@ -1,8 +1,8 @@
 /* The checked back end's plain stand-ins for cuSPARSE and cuBLAS. */
+#include "base/sort.h"
 #include "device/checked.h"
 
 #include <cblas.h>
-#include <stdlib.h>
 
 struct SparsePlan {
   DeviceCsr A;
@@ -68,10 +68,6 @@ Fault checked_triangular_solve(SparsePlan *plan, const DeviceCsr *A, Triangle tr
   return checked_enqueue(run_solve, &call, sizeof call);
 }
 
-static int compare_ints(const void *a, const void *b) {
-  return *(const int *)a - *(const int *)b;
-}
-
 /* Counts the product's entries or, once there is room for them, fills them in. */
 static Fault run_multiply(void *args) {
   SparsePlan plan = *(SparsePlan *)args;
@@ -102,7 +98,7 @@ static Fault run_multiply(void *args) {
     plan->start[row + 1] = (int)count;
     if (!plan->column)
       continue;
-    qsort(plan->column + first, (size_t)(count - first), sizeof(int), compare_ints);
+    sort_ints((size_t)(count - first), plan->column + first);
     for (int64_t e = first; e < count; e++)
       plan->value[e] = seen[plan->column[e]].sum;
   }

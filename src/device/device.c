@@ -1,11 +1,8 @@
 /* Choosing and starting the back end, waiting for it, and reporting its faults. */
-#include "base/event.h"
 #include "device/checked.h"
 
 #include <dlfcn.h>
 #include <krilldevice.h>
-#include <stdio.h>
-#include <string.h>
 
 enum { REMEMBERED_LAUNCHES = 16 };
 

@@ -76,10 +76,7 @@ void staging_destroy(void *memory);
 void memory_copy(Place to_side, void *to, Place from_side, const void *from, size_t bytes);
 void memory_zero(Place side, void *memory, size_t bytes);
 
-/* What the calls below do on the device. */
 PetscErrorCode device_launch(const KrillKernel *kernel, const int size[3], const void *args,
-                             double *results);
-PetscErrorCode device_reduce(const KrillKernel *kernel, int count, const void *args,
                              double *results);
 
 /* Runs a kernel of krillkernel.h over a box, or for 0 <= i < count; an empty range is fine. The
@@ -100,17 +97,15 @@ static inline PetscErrorCode launch(Place on, const KrillKernel *kernel, int cou
   return launch_grid(on, kernel, (int[]){count, 1, 1}, args);
 }
 
-/* Runs a reduction without a wait: `results` is memory on side `on`, for later kernels to read. */
+/* Runs a reduction, waits, and gives this rank's results in host memory. */
+PetscErrorCode launch_reduction(Place on, const KrillKernel *kernel, int count, const void *args,
+                                double *results);
+/* The same without the wait: `results` is memory on side `on`, for later kernels to read. */
 PetscErrorCode launch_reduction_in_place(Place on, const KrillKernel *kernel, int count,
                                          const void *args, double *results);
-
-/* The same, but it waits, and gives this rank's results in host memory. */
-static inline PetscErrorCode launch_reduction(Place on, const KrillKernel *kernel, int count,
-                                              const void *args, double *results) {
-  return on == ON_DEVICE && count
-             ? device_reduce(kernel, count, args, results)
-             : launch_reduction_in_place(ON_HOST, kernel, count, args, results);
-}
+/* For several of those with one wait: they write to *gathered, and collecting fills `results`. */
+PetscErrorCode results_open(Place on, int count, double *results, double **gathered);
+void results_collect(Place on, int count, double *results);
 
 /* Whether the started back end can run this kernel: a user's may lack CUDA code. */
 bool device_has_kernel(const KrillKernel *kernel);

@@ -5,10 +5,12 @@
 
 /* Where a device reduction leaves results for the host. */
 static double *mailbox;
+static int mailbox_length;
 
 void launch_finalize(void) {
   staging_destroy(mailbox);
   mailbox = NULL;
+  mailbox_length = 0;
 }
 
 bool device_has_kernel(const KrillKernel *kernel) {
@@ -34,23 +36,39 @@ PetscErrorCode launch_reduction_in_place(Place on, const KrillKernel *kernel, in
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode device_reduce(const KrillKernel *kernel, int count, const void *args,
-                             double *results) {
-  const size_t bytes = (size_t)kernel->results * sizeof(double);
-  if (!mailbox)
-    PetscCall(staging_create(KRILL_MAX_RESULTS * sizeof(double), (void **)&mailbox));
-  PetscCall(launch_reduction_in_place(ON_DEVICE, kernel, count, args, mailbox));
+PetscErrorCode results_open(Place on, int count, double *results, double **gathered) {
+  if (on == ON_DEVICE && count > mailbox_length) {
+    launch_finalize();
+    PetscCall(staging_create((2 * count + 64) * sizeof(double), (void **)&mailbox));
+    mailbox_length = 2 * count + 64;
+  }
+  *gathered = on == ON_DEVICE ? mailbox : results;
+  return PETSC_SUCCESS;
+}
+
+void results_collect(Place on, int count, double *results) {
+  if (on == ON_HOST)
+    return;
   device_wait();
-  memcpy(results, mailbox, bytes);
+  memcpy(results, mailbox, count * sizeof(double));
   counters.downloads++;
-  counters.download_bytes += (double)bytes;
+  counters.download_bytes += (double)(count * sizeof(double));
+}
+
+PetscErrorCode launch_reduction(Place on, const KrillKernel *kernel, int count, const void *args,
+                                double *results) {
+  double *gathered;
+  on = count ? on : ON_HOST;
+  PetscCall(results_open(on, kernel->results, results, &gathered));
+  PetscCall(launch_reduction_in_place(on, kernel, count, args, gathered));
+  results_collect(on, kernel->results, results);
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode launch_for_user(PetscMemType where, const KrillKernel *kernel,
                                       const PetscInt size[3], const void *args, double *results) {
-  PetscCheck(kernel && args, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "Arguments kernel and args must not be NULL");
+  CHECK_POINTER(kernel);
+  CHECK_POINTER(args);
   PetscCheck(results || !kernel->results, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
              "Kernel %s is a reduction: give KrillLaunch() an array for its results", kernel->name);
   const double count = (double)size[0] * (double)size[1] * (double)size[2];

@@ -1,10 +1,7 @@
 /* The calls that go to cuSPARSE, cuBLAS and OpenBLAS, less the empty cases that they mishandle. */
-#include "base/event.h"
 #include "device/backend.h"
-#include "device/vendor_kernels.h"
 
 #include <cblas.h>
-#include <limits.h>
 
 static void launched(const char *what, Fault fault) {
   counters.launches++;
@@ -12,7 +9,8 @@ static void launched(const char *what, Fault fault) {
 }
 
 static PetscErrorCode scale_only(Place on, int count, double beta, double *y) {
-  return launch(on, &scale_or_clear, beta == 1 ? 0 : count, &(ScaleOrClearArgs){y, beta});
+  memory_zero(on, y, beta == 0 ? count * sizeof *y : 0);
+  return PETSC_SUCCESS;
 }
 
 void sparse_plan_destroy(SparsePlan *plan) {
@@ -64,12 +62,11 @@ PetscErrorCode dense_product(Place on, bool transpose, int rows, int columns, do
                              double *y) {
   if (!rows || !columns)
     return scale_only(on, transpose ? columns : rows, beta, y);
-  if (on == ON_DEVICE) {
+  if (on == ON_DEVICE)
     launched("cublasDgemv",
              backend->dense_product(transpose, rows, columns, alpha, A, leading, x, beta, y));
-    return PETSC_SUCCESS;
-  }
-  cblas_dgemv(CblasColMajor, transpose ? CblasTrans : CblasNoTrans, rows, columns, alpha, A,
-              leading, x, 1, beta, y, 1);
+  else
+    cblas_dgemv(CblasColMajor, transpose ? CblasTrans : CblasNoTrans, rows, columns, alpha, A,
+                leading, x, 1, beta, y, 1);
   return PETSC_SUCCESS;
 }

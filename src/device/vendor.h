@@ -1,5 +1,6 @@
 /* Work that cuSPARSE and cuBLAS do on the device. The checked back end does it with plain loops.
-   All array arguments are device memory, aligned to 16 bytes. Empty matrices are fine. */
+   All array arguments are device memory, aligned to 16 bytes. Empty matrices are fine. A factor
+   beta is 0 or 1, and with 0 the result is not read. */
 #pragma once
 
 #include "device/device.h"
@@ -18,7 +19,7 @@ typedef struct {
 typedef struct SparsePlan *SparsePlan;
 void sparse_plan_destroy(SparsePlan *plan);
 
-/* y = alpha A x + beta y, with the same bits in every run. y is not read if beta is 0. */
+/* y = alpha A x + beta y, with the same bits in every run. */
 PetscErrorCode device_csr_product(SparsePlan *plan, const DeviceCsr *A, double alpha,
                                   const double *x, double beta, double *y);
 

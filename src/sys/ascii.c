@@ -8,7 +8,7 @@ static PetscErrorCode print(PetscViewer viewer, bool all_ranks, const char *form
   PetscCall(viewer_check_usable(viewer));
   if (viewer->kind != VIEWER_ASCII || (viewer->object.rank && !all_ranks))
     return PETSC_SUCCESS;
-  const int tabs = viewer->continues_line ? 0 : PetscMax(viewer->tabs, 0);
+  const int tabs = viewer->continues_line ? 0 : (int)PetscMax(viewer->tabs, 0);
   if (!viewer->object.rank && !viewer->holds_back)
     return print_text(viewer->file, tabs, format, arguments);
   Text *text = viewer->object.rank ? &viewer->queued : &viewer->held;
@@ -17,19 +17,11 @@ static PetscErrorCode print(PetscViewer viewer, bool all_ranks, const char *form
 }
 
 PetscErrorCode PetscViewerASCIIPrintf(PetscViewer viewer, const char format[], ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  const PetscErrorCode code = print(viewer, false, format, arguments);
-  va_end(arguments);
-  return code;
+  return WITH_ARGUMENTS(format, print(viewer, false, format, arguments));
 }
 
 PetscErrorCode PetscViewerASCIISynchronizedPrintf(PetscViewer viewer, const char format[], ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  const PetscErrorCode code = print(viewer, true, format, arguments);
-  va_end(arguments);
-  return code;
+  return WITH_ARGUMENTS(format, print(viewer, true, format, arguments));
 }
 
 PetscErrorCode PetscViewerFlush(PetscViewer viewer) {
@@ -75,21 +67,13 @@ PetscErrorCode PetscViewerRestoreSubViewer(PetscViewer viewer, MPI_Comm comm, Pe
   return PetscViewerFlush(viewer);
 }
 
-PetscErrorCode PetscViewerASCIISetTab(PetscViewer viewer, PetscInt tabs) {
-  CHECK_OBJECT(viewer, viewer_class);
-  viewer->tabs = (int)tabs;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscViewerASCIIGetTab(PetscViewer viewer, PetscInt *tabs) {
-  CHECK_OBJECT(viewer, viewer_class);
-  *tabs = viewer->tabs;
-  return PETSC_SUCCESS;
-}
+GETTER(PetscViewerASCIIGetPointer, PetscViewer, viewer_class, FILE *, file)
+GETTER(PetscViewerASCIIGetTab, PetscViewer, viewer_class, PetscInt, tabs)
+SETTER(PetscViewerASCIISetTab, PetscViewer, viewer_class, PetscInt, tabs)
 
 PetscErrorCode PetscViewerASCIIAddTab(PetscViewer viewer, PetscInt tabs) {
   CHECK_OBJECT(viewer, viewer_class);
-  viewer->tabs += (int)tabs;
+  viewer->tabs += tabs;
   return PETSC_SUCCESS;
 }
 
@@ -111,25 +95,55 @@ PetscErrorCode PetscViewerASCIIUseTabs(PetscViewer viewer, PetscBool use) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PetscViewerASCIIGetPointer(PetscViewer viewer, FILE **file) {
-  CHECK_OBJECT(viewer, viewer_class);
-  *file = viewer->file;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode viewer_print_header(PetscViewer viewer, const void *object) {
   const struct _p_PetscObject *header = object;
-  Text title = {0};
-  PetscCall(text_append(&title, "%s Object:", header->class_of->name));
+  const char *comment = viewer->format == PETSC_VIEWER_ASCII_MATLAB ? "%" : "";
+  SCOPED Text title = {0};
+  PetscCall(text_append(&title, "%s%s Object:", comment, header->class_of->name));
   if (header->name)
     PetscCall(text_append(&title, " %s", header->name));
   if (header->prefix)
     PetscCall(text_append(&title, " (%s)", header->prefix));
-  const char *comment = viewer->format == PETSC_VIEWER_ASCII_MATLAB ? "%" : "";
-  PetscCall(PetscViewerASCIIPrintf(viewer, "%s%s %d MPI process%s\n", comment, title.data,
-                                   header->ranks, header->ranks > 1 ? "es" : ""));
-  PetscCall(PetscFree(title.data));
-  if (!header->type)
-    return PetscViewerASCIIPrintf(viewer, "%s  type not yet set\n", comment);
-  return PetscViewerASCIIPrintf(viewer, "%s  type: %s\n", comment, header->type);
+  PetscCall(PetscViewerASCIIPrintf(viewer, "%s %d MPI process%s\n", title.data, header->ranks,
+                                   header->ranks > 1 ? "es" : ""));
+  return PetscViewerASCIIPrintf(viewer, "%s  type%s%s\n", comment,
+                                header->type ? ": " : " not yet set",
+                                header->type ? header->type : "");
+}
+
+enum { INTEGERS_ON_A_LINE = 20 };
+
+/* A binary viewer takes all ranks' numbers as they are. */
+static PetscErrorCode view_numbers(PetscInt count, const PetscInt *integers, const double *reals,
+                                   int on_a_line, PetscViewer viewer) {
+  const void *numbers = integers ? (const void *)integers : reals;
+  CHECK_ARRAY(numbers, count);
+  viewer = viewer ? viewer : PETSC_VIEWER_STDOUT_SELF;
+  CHECK_OBJECT(viewer, viewer_class);
+  if (viewer->kind == VIEWER_BINARY)
+    return viewer_write_all(viewer, numbers, PetscMax(count, 0),
+                            on_a_line == INTEGERS_ON_A_LINE ? sizeof *integers : sizeof *reals);
+  for (PetscInt first = 0; first < count; first += on_a_line) {
+    SCOPED Text line = {0};
+    if (viewer->object.ranks > 1)
+      PetscCall(text_append(&line, "[%d] ", viewer->object.rank));
+    PetscCall(text_append(&line, "%*" PetscInt_FMT ":", integers ? 0 : 2, first));
+    for (PetscInt k = first; k < count && k - first < on_a_line; k++)
+      PetscCall(integers ? text_append(&line, " %" PetscInt_FMT, integers[k])
+                         : text_append(&line, " %12.4e", reals[k]));
+    PetscCall(PetscViewerASCIISynchronizedPrintf(viewer, "%s\n", line.data));
+  }
+  return PetscViewerFlush(viewer);
+}
+
+PetscErrorCode PetscIntView(PetscInt count, const PetscInt numbers[], PetscViewer viewer) {
+  return view_numbers(count, numbers, NULL, INTEGERS_ON_A_LINE, viewer);
+}
+
+PetscErrorCode PetscRealView(PetscInt count, const PetscReal numbers[], PetscViewer viewer) {
+  return view_numbers(count, NULL, numbers, 5, viewer);
+}
+
+PetscErrorCode PetscScalarView(PetscInt count, const PetscScalar numbers[], PetscViewer viewer) {
+  return view_numbers(count, NULL, numbers, 3, viewer);
 }

@@ -1,52 +1,59 @@
-/* The options database: filling it, looking names up, and telling what was never read. */
+/* The options database: filling it, and looking names up. */
 #include "comm/comm.h"
 #include "sys/options.h"
 #include "sys/sys.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <search.h>
 #include <strings.h>
 #include <unistd.h>
 
-typedef struct {
-  char *name; /* with its hyphen */
-  char *value;
-  bool used;
-} Option;
+enum { MAX_NESTING = 16, BUCKETS = 1021 };
 
-enum { MAX_NESTING = 16 };
-
+/* Entries last until the end. Names that were only asked for are those among which a misspelt one
+   finds its nearest. */
 static struct {
-  Option *list; /* sorted by name */
-  int count;
-  int capacity;
+  Option *bucket[BUCKETS];
+  int entries;
+  bool has_options;
   char prefix[PETSC_MAX_OPTION_NAME];
   size_t prefix_lengths[MAX_NESTING];
   int prefixes;
 } database;
 
 bool options_want_help;
-/* The names that have been asked for, among which a misspelt one finds its nearest. */
-static void *asked;
-/* Words that were neither an option nor its value, one to a line. */
-static Text strays;
+Text options_strays;
 
-/* Finds the option, or the place where it belongs. */
-static bool locate(const char *name, int *place) {
-  int low = 0;
-  for (int high = database.count; low < high;) {
-    *place = (low + high) / 2;
-    const int order = strcasecmp(database.list[*place].name, name);
-    if (!order)
-      return true;
-    if (order < 0)
-      low = *place + 1;
-    else
-      high = *place;
+PetscErrorCode options_entry(const char *name, Option **entry) {
+  unsigned hash = 0;
+  for (const char *at = name; *at; at++)
+    hash = 9 * hash + ((unsigned)*at | ('a' - 'A'));
+  Option **link = &database.bucket[hash % BUCKETS];
+  while (*link && strcasecmp((*link)->name, name) != 0)
+    link = &(*link)->next;
+  if (!*link) {
+    /* Not PetscMalloc(): looking for an option is not an allocation by the solver. */
+    *link = calloc(1, sizeof(Option) + strlen(name) + 1);
+    PetscCheck(*link, PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory for the option %s", name);
+    stpcpy((*link)->name, name);
+    database.entries++;
   }
-  *place = low;
-  return false;
+  *entry = *link;
+  return PETSC_SUCCESS;
+}
+
+static int compare_names(const void *a, const void *b) {
+  return strcasecmp((*(Option *const *)a)->name, (*(Option *const *)b)->name);
+}
+
+PetscErrorCode options_list(Option ***list) {
+  PetscCall(PetscCalloc((database.entries + 1) * sizeof(Option *), list));
+  for (int b = 0, k = 0; b < BUCKETS; b++) {
+    for (Option *option = database.bucket[b]; option; option = option->next)
+      (*list)[k++] = option;
+  }
+  qsort((void *)*list, database.entries, sizeof(Option *), compare_names);
+  return PETSC_SUCCESS;
 }
 
 /* -1, -.5 and -inf are values. */
@@ -56,99 +63,85 @@ static bool is_name(const char *word) {
   return isalpha((unsigned char)word[word[1] == '-' ? 2 : 1]) || word[1] == '_';
 }
 
-static PetscErrorCode full_name(const char *prefix, const char *name, OptionName *full) {
+static PetscErrorCode full_name(const char *prefix, const char *name, char *full) {
   CHECK_POINTER(name);
   prefix = prefix ? prefix : "";
   PetscCheck(name[0] == '-' && prefix[0] != '-', PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
              "An option's name ('%s') must start with a hyphen, and its prefix ('%s') must not",
              name, prefix);
-  PetscCheck(strlen(prefix) + strlen(name) < sizeof full->text, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-             "The name of the option %.40s... has more than %zu characters", name,
-             sizeof full->text - 1);
-  stpcpy(stpcpy(stpcpy(full->text, "-"), prefix), name + 1);
+  PetscCheck(strlen(prefix) + strlen(name) < PETSC_MAX_OPTION_NAME, PETSC_COMM_SELF,
+             PETSC_ERR_ARG_SIZ, "The name of the option %.40s... has more than %d characters", name,
+             PETSC_MAX_OPTION_NAME - 1);
+  stpcpy(stpcpy(stpcpy(full, "-"), prefix), name + 1);
   return PETSC_SUCCESS;
 }
 
-static int compare_names(const void *a, const void *b) {
-  return strcasecmp(a, b);
+static PetscErrorCode ask_for(const char *name, const Option **found) {
+  Option *option;
+  PetscCall(options_entry(name, &option));
+  option->was_asked_for = option->is_used = true;
+  *found = option->is_set ? option : NULL;
+  return PETSC_SUCCESS;
 }
 
-static void remember_asked(const char *name) {
-  if (tfind(name, &asked, compare_names))
-    return;
-  char *copy = strdup(name);
-  if (copy && !tsearch(copy, &asked, compare_names))
-    free(copy);
-}
-
-PetscErrorCode options_find(PetscOptions options, const char *prefix, const char *name,
-                            OptionName *full, const char **value, bool *found) {
-  (void)options;
+PetscErrorCode options_find(const char *prefix, const char *name, const Option **found,
+                            bool *given) {
+  char full[PETSC_MAX_OPTION_NAME];
   PetscCall(full_name(prefix, name, full));
-  *value = NULL;
-  *found = false;
-  if (!database.count && !strays.length)
+  *found = NULL;
+  GIVE(given, false);
+  if (!database.has_options && !options_strays.length)
     return PETSC_SUCCESS;
-  remember_asked(full->text);
-  int place;
-  *found = locate(full->text, &place);
+  PetscCall(ask_for(full, found));
   /* -mg_levels_ksp_type serves for -mg_levels_3_ksp_type. */
   for (const char *part = prefix; !*found && part && (part = strchr(part, '_'));) {
-    const size_t digits = strspn(++part, "0123456789");
-    if (!digits || part[digits] != '_')
+    const char *after = ++part;
+    while (*after >= '0' && *after <= '9')
+      after++;
+    if (after == part || *after != '_')
       continue;
-    OptionName general = *full;
-    stpcpy(general.text + 1 + (part - prefix), full->text + 2 + (part - prefix) + digits);
-    remember_asked(general.text);
-    *found = locate(general.text, &place);
-    if (*found)
-      *full = general;
+    char general[PETSC_MAX_OPTION_NAME];
+    stpcpy(mempcpy(general, full, 1 + (part - prefix)), full + 2 + (after - prefix));
+    PetscCall(ask_for(general, found));
   }
-  if (*found) {
-    database.list[place].used = true;
-    *value = database.list[place].value;
-  }
+  GIVE(given, *found != NULL);
   return PETSC_SUCCESS;
+}
+
+static PetscErrorCode change(const char *prefix, const char *name, bool sets, const char *value) {
+  char full[PETSC_MAX_OPTION_NAME];
+  Option *option;
+  PetscCall(full_name(prefix, name, full));
+  PetscCall(options_entry(full, &option));
+  if (!option->is_set) {
+    stpcpy(option->name, full); /* in the user's letter case */
+    option->is_used = false;
+  }
+  option->is_set = sets;
+  database.has_options |= sets;
+  return string_join(&option->value, value, NULL);
 }
 
 PetscErrorCode PetscOptionsSetValue(PetscOptions options, const char name[], const char value[]) {
   (void)options;
-  OptionName full;
-  PetscCall(full_name(database.prefix, name, &full));
-  int place;
-  if (!locate(full.text, &place)) {
-    if (database.count == database.capacity) {
-      PetscCall(PetscRealloc((2 * (size_t)database.count + 8) * sizeof(Option), &database.list));
-      database.capacity = 2 * database.count + 8;
-    }
-    Option added = {0};
-    PetscCall(PetscStrallocpy(full.text, &added.name));
-    PetscCall(
-        PetscArraymove(database.list + place + 1, database.list + place, database.count - place));
-    database.list[place] = added;
-    database.count++;
-  }
-  return string_join(&database.list[place].value, value, NULL);
+  return change(database.prefix, name, true, value);
 }
 
 PetscErrorCode PetscOptionsClearValue(PetscOptions options, const char name[]) {
   (void)options;
-  OptionName full;
-  PetscCall(full_name(NULL, name, &full));
-  int place;
-  if (!locate(full.text, &place))
-    return PETSC_SUCCESS;
-  PetscCall(PetscFree2(database.list[place].name, database.list[place].value));
-  database.count--;
-  return PetscArraymove(database.list + place, database.list + place + 1, database.count - place);
+  return change(NULL, name, false, NULL);
 }
 
 PetscErrorCode PetscOptionsClear(PetscOptions options) {
-  (void)options;
-  for (int o = 0; o < database.count; o++)
-    PetscCall(PetscFree2(database.list[o].name, database.list[o].value));
-  PetscCall(PetscFree(database.list));
-  memset(&database, 0, sizeof database);
+  for (int b = 0; b < BUCKETS; b++) {
+    for (const Option *option = database.bucket[b]; option; option = option->next) {
+      if (option->is_set)
+        PetscCall(PetscOptionsClearValue(options, option->name));
+    }
+  }
+  database.has_options = false;
+  database.prefix[0] = '\0';
+  database.prefixes = 0;
   return PETSC_SUCCESS;
 }
 
@@ -177,7 +170,7 @@ static PetscErrorCode insert_words(MPI_Comm comm, int count, char **words, const
                  "The word '%s' in the options file %s is neither an option nor its value. A name "
                  "starts with a plain hyphen and a comment with #; quote a value that has spaces",
                  name, file);
-      PetscCall(text_append(&strays, "%s\n", name));
+      PetscCall(text_append(&options_strays, "%s\n", name));
       continue;
     }
     const char *value = w + 1 < count && !is_name(words[w + 1]) ? words[++w] : NULL;
@@ -224,17 +217,15 @@ static PetscErrorCode insert_text(MPI_Comm comm, const char *text, const char *f
   static int depth;
   PetscCheck(depth < MAX_NESTING, comm, PETSC_ERR_USER_INPUT, "The options file %s includes itself",
              file ? file : "");
-  char *copy;
-  char **words;
+  SCOPED char *copy = NULL;
   PetscCall(PetscStrallocpy(text, &copy));
-  PetscCall(PetscMalloc1(strlen(text) / 2 + 1, &words));
+  SCRATCH(char *, words, strlen(text) / 2 + 1);
   const int count = split_words(copy, file, words);
+  PetscCheck(count >= 0, comm, PETSC_ERR_USER_INPUT, "A quote is not closed in the options %s",
+             file ? file : text);
   depth++;
   const PetscErrorCode code = insert_words(comm, count, words, file);
   depth--;
-  PetscCall(PetscFree2(copy, words));
-  PetscCheck(count >= 0, comm, PETSC_ERR_USER_INPUT, "A quote is not closed in the options %s",
-             file ? file : text);
   return code;
 }
 
@@ -244,43 +235,36 @@ PetscErrorCode PetscOptionsInsertString(PetscOptions options, const char text[])
 }
 
 /* Gives errno. A zero byte, as UTF-16 has, is an illegal sequence. */
-static int read_text(const char *path, char **text) {
+static int read_text(const char *path, Text *text) {
   FILE *file = fopen(path, "r");
   if (!file)
     return errno;
-  size_t capacity = 0;
-  const ssize_t length = getdelim(text, &capacity, '\0', file);
-  const int number = ferror(file) ? errno : 0;
+  char *read = NULL;
+  const ssize_t length = getdelim(&read, &(size_t){0}, '\0', file);
+  int number = ferror(file) ? errno : 0;
+  if (length > 0 && !read[length - 1])
+    number = EILSEQ;
+  else if (length > 0 && text_append(text, "%s", read))
+    number = ENOMEM;
+  free(read);
   (void)fclose(file);
-  if (length <= 0 && *text)
-    **text = '\0';
-  return length > 0 && !(*text)[length - 1] ? EILSEQ : number;
+  return number;
 }
 
 PetscErrorCode PetscOptionsInsertFile(MPI_Comm comm, PetscOptions options, const char file[],
                                       PetscBool required) {
   (void)options;
   CHECK_POINTER(file);
-  char *read = NULL;
-  int number = comm_rank(comm) ? 0 : read_text(file, &read);
-  Text text = {0};
-  PetscErrorCode code = number ? PETSC_SUCCESS : text_append(&text, "%s", read ? read : "");
-  free(read);
-  PetscCall(code);
+  SCOPED Text text = {0};
+  int number = comm_rank(comm) ? 0 : read_text(file, &text);
   PetscCall(comm_broadcast(comm, 0, &number, sizeof number));
-  if (number)
-    PetscCall(PetscFree(text.data));
   if (number == ENOENT && !required)
     return PETSC_SUCCESS;
   PetscCheck(!number, comm, PETSC_ERR_FILE_READ, "Cannot read %s: %s", file,
              number == EILSEQ ? "it is not plain text. Save it as UTF-8" : strerror(number));
-  PetscCall(comm_broadcast(comm, 0, &text.length, sizeof text.length));
-  PetscCall(PetscRealloc(text.length + 1, &text.data));
-  PetscCall(comm_broadcast(comm, 0, text.data, text.length + 1));
+  PetscCall(text_broadcast(comm, &text));
   const bool has_byte_order_mark = !strncmp(text.data, "\xEF\xBB\xBF", 3);
-  code = insert_text(comm, text.data + (has_byte_order_mark ? 3 : 0), file);
-  PetscCall(PetscFree(text.data));
-  return code;
+  return insert_text(comm, text.data + (has_byte_order_mark ? 3 : 0), file);
 }
 
 static PetscErrorCode insert_default_files(void) {
@@ -316,143 +300,15 @@ PetscErrorCode options_initialize(int argc, char **argv, const char *file) {
 }
 
 PetscErrorCode options_finalize(void) {
-  tdestroy(asked, free);
-  asked = NULL;
-  PetscCall(PetscFree(strays.data));
-  strays = (Text){0};
+  for (int b = 0; b < BUCKETS; b++) {
+    for (Option *option = database.bucket[b], *next; option; option = next) {
+      next = option->next;
+      PetscCall(PetscFree(option->value));
+      free(option);
+    }
+  }
+  memset(&database, 0, sizeof database);
+  options_strays.length = 0;
   options_want_help = false;
-  return PetscOptionsClear(NULL);
-}
-
-PetscErrorCode PetscOptionsAllUsed(PetscOptions options, PetscInt *unused) {
-  (void)options;
-  *unused = 0;
-  for (int o = 0; o < database.count; o++)
-    *unused += !database.list[o].used;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscOptionsView(PetscOptions options, PetscViewer viewer) {
-  (void)options;
-  viewer = viewer ? viewer : PETSC_VIEWER_STDOUT_WORLD;
-  if (!database.count)
-    return PetscViewerASCIIPrintf(viewer, "#No PETSc Option Table entries\n");
-  PetscCall(PetscViewerASCIIPrintf(viewer, "#PETSc Option Table entries:\n"));
-  for (const Option *o = database.list; o < database.list + database.count; o++)
-    PetscCall(PetscViewerASCIIPrintf(viewer, "%s%s%s\n", o->name, o->value ? " " : "",
-                                     o->value ? o->value : ""));
-  return PetscViewerASCIIPrintf(viewer, "#End of PETSc Option Table entries\n");
-}
-
-PetscErrorCode PetscOptionsLeft(PetscOptions options) {
-  (void)options;
-  for (int o = 0; o < database.count; o++) {
-    const Option *option = &database.list[o];
-    if (!option->used)
-      PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Option left: name:%s %s%s\n", option->name,
-                            option->value ? "value: " : "(no value)",
-                            option->value ? option->value : ""));
-  }
-  return PETSC_SUCCESS;
-}
-
-typedef struct {
-  const char *misspelt;
-  const char *nearest;
-  int distance;
-  bool has_solver; /* whether any solver has read its options */
-} Search;
-
-static void consider(const void *node, VISIT visit, void *context) {
-  Search *search = context;
-  const char *name = *(const char *const *)node;
-  const int distance =
-      visit == postorder || visit == leaf ? edit_distance(search->misspelt, name) : INT_MAX;
-  if (strstr(name, "ksp_type") || strstr(name, "snes_type"))
-    search->has_solver = true;
-  if (distance < search->distance) {
-    search->distance = distance;
-    search->nearest = name;
-  }
-}
-
-/* An option may be read on some ranks only. Ranks may also hold different options, so the first
-   rank's are the ones that are judged. */
-static PetscErrorCode share_use(void) {
-  int count = database.count;
-  PetscCall(comm_broadcast(PETSC_COMM_WORLD, 0, &count, sizeof count));
-  const bool is_first = comm_rank(PETSC_COMM_WORLD) == 0;
-  OptionName *names;
-  int *used;
-  PetscCall(PetscCalloc2(count, &names, count, &used));
-  for (int o = 0; is_first && o < count; o++)
-    PetscCall(PetscStrcpy(names[o].text, database.list[o].name));
-  PetscCall(comm_broadcast(PETSC_COMM_WORLD, 0, names, count * sizeof *names));
-  for (int o = 0, place; o < count; o++)
-    used[o] = locate(names[o].text, &place) && database.list[place].used;
-  PetscCall(comm_allreduce(PETSC_COMM_WORLD, used, count, MPI_INT, MPI_MAX));
-  for (int o = 0; is_first && o < count; o++)
-    database.list[o].used = used[o];
-  return PetscFree2(names, used);
-}
-
-static PetscErrorCode report_unused(const char *name) {
-  Search search = {.misspelt = name, .distance = 2 + (int)strlen(name) / 5};
-  twalk_r(asked, consider, &search);
-  char advice[PETSC_MAX_OPTION_NAME + 32] = "";
-  if (strchr(name, '='))
-    PetscCall(PetscStrcpy(advice, " Put a space, not =, before its value."));
-  else if (search.nearest && !search.distance)
-    PetscCall(PetscStrcpy(advice, " It was set after it had been looked for."));
-  else if (!search.has_solver &&
-           (strstr(name, "ksp_") || strstr(name, "pc_") || strstr(name, "snes_")))
-    PetscCall(
-        PetscStrcpy(advice, " Does the program call KSPSetFromOptions() or SNESSetFromOptions()?"));
-  else if (search.nearest)
-    PetscCall(PetscSNPrintf(advice, sizeof advice, " Did you mean %s?", search.nearest));
-  return PetscFPrintf(PETSC_COMM_WORLD, stderr, "Krill: the option %s was not used.%s\n", name,
-                      advice);
-}
-
-/* Finds options that were typed with no hyphen, or pasted with a typographic dash. */
-static PetscErrorCode report_strays(void) {
-  for (char *rest = strays.data, *word; (word = strsep(&rest, "\n"));) {
-    char name[PETSC_MAX_OPTION_NAME];
-    (void)snprintf(name, sizeof name, "-%s", word + strspn(word, "\u2010\u2011\u2013\u2014\u2212"));
-    const bool looks_like_option = strchr(word, '_') || strlen(word) >= strlen(name);
-    if (looks_like_option && tfind(name, &asked, compare_names))
-      PetscCall(PetscFPrintf(PETSC_COMM_WORLD, stderr,
-                             "Krill: the word %s is no option. Did you mean %s?\n", word, name));
-  }
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode options_report_unused(void) {
-  bool view = false;
-  bool left = true;
-  bool given;
-  PetscCall(option_bool(NULL, "-options_view", "List all options at the end", &view, NULL));
-  PetscCall(option_bool(NULL, "-options_left",
-                        "List unused options on stdout; 0 silences the warning", &left, &given));
-  PetscCall(share_use());
-  if (view || (given && left))
-    PetscCall(PetscOptionsView(NULL, NULL));
-  if (given && left) {
-    PetscInt unused;
-    PetscCall(PetscOptionsAllUsed(NULL, &unused));
-    if (unused > 1)
-      PetscCall(PetscPrintf(PETSC_COMM_WORLD,
-                            "There are %" PetscInt_FMT " unused database options. They are:\n",
-                            unused));
-    else
-      PetscCall(PetscPrintf(PETSC_COMM_WORLD, unused
-                                                  ? "There is one unused database option. It is:\n"
-                                                  : "There are no unused options.\n"));
-    PetscCall(PetscOptionsLeft(NULL));
-  }
-  for (int o = 0; left && o < database.count; o++) {
-    if (!database.list[o].used)
-      PetscCall(report_unused(database.list[o].name));
-  }
-  return left ? report_strays() : PETSC_SUCCESS;
+  return PetscFree(options_strays.data);
 }

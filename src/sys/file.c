@@ -146,11 +146,9 @@ PetscErrorCode viewer_open(PetscViewer viewer) {
              "The viewer has no file: call PetscViewerFileSetMode() and PetscViewerFileSetName()");
   PetscCall(viewer_check_usable(viewer));
   /* These may lead to a regular file, which a draft must not replace. */
-  const char *stream = viewer->path + (strncmp(viewer->path, "/dev/", 5) == 0 ? 5 : 0);
-  const bool is_stdout = !strcmp(stream, "stdout");
-  if (viewer->kind == VIEWER_ASCII && (is_stdout || !strcmp(stream, "stderr"))) {
-    if (!viewer->object.rank)
-      viewer->file = is_stdout ? PETSC_STDOUT : PETSC_STDERR;
+  FILE *stream = standard_stream(viewer->path + (strncmp(viewer->path, "/dev/", 5) == 0 ? 5 : 0));
+  if (viewer->kind == VIEWER_ASCII && stream) {
+    viewer->file = viewer->object.rank ? NULL : stream;
     return PETSC_SUCCESS;
   }
   PetscCall(commit_others(viewer->path));
@@ -209,48 +207,32 @@ static void reorder(char *to, const char *from, size_t bytes, size_t width) {
   REVERSE(64)
 }
 
-/* The first rank tells another that its turn has come, and learns how many bytes it has. */
-static PetscErrorCode take_turn(PetscViewer viewer, int rank, size_t *bytes) {
-  char turn = 0;
-  if (!rank)
-    return PETSC_SUCCESS;
-  if (viewer->object.rank) {
-    PetscCall(comm_receive(viewer->object.comm, 0, &turn, 1));
-    return comm_send(viewer->object.comm, 0, bytes, sizeof *bytes);
-  }
-  PetscCall(comm_send(viewer->object.comm, rank, &turn, 1));
-  return comm_receive(viewer->object.comm, rank, bytes, sizeof *bytes);
-}
-
 /* Moves the items of the first `ranks` ranks to or from the file. After a failure, whose errno it
    gives, it still passes all messages, so that no rank is left waiting. */
 static PetscErrorCode funnel(PetscViewer viewer, bool reads, int ranks, char *items, size_t count,
                              size_t width, int *number) {
   MPI_Comm comm = viewer->object.comm;
   const int me = viewer->object.rank;
-  char *chunk;
-  PetscCall(PetscMalloc1(CHUNK_BYTES, &chunk));
+  SCRATCH(char, chunk, CHUNK_BYTES);
   *number = 0;
   for (int rank = me; rank < PetscMin(ranks, me ? me + 1 : ranks); rank++) {
     size_t bytes = count * width;
-    PetscCall(take_turn(viewer, rank, &bytes));
+    PetscCall(comm_take_turn(comm, rank, &bytes));
     for (size_t done = 0; done < bytes; done += CHUNK_BYTES) {
       const size_t length = PetscMin(bytes - done, (size_t)CHUNK_BYTES);
       if (rank == me && !reads)
         reorder(chunk, items + done, length, width);
       if (!me && reads && !*number && fread(chunk, 1, length, viewer->file) < length)
         *number = ferror(viewer->file) ? errno : ENODATA;
-      if (rank && reads == (me == 0))
-        PetscCall(comm_send(comm, me ? 0 : rank, chunk, length));
-      else if (rank)
-        PetscCall(comm_receive(comm, me ? 0 : rank, chunk, length));
+      if (rank)
+        PetscCall(comm_pass(comm, reads == (me == 0), rank - me, chunk, length));
       if (!me && !reads && !*number && fwrite(chunk, 1, length, viewer->file) < length)
         *number = errno;
       if (rank == me && reads)
         reorder(items + done, chunk, length, width);
     }
   }
-  return PetscFree(chunk);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode write_from(PetscViewer viewer, int ranks, const void *items, size_t count,

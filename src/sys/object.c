@@ -57,13 +57,12 @@ PetscErrorCode object_check_fully(const void *object, const ObjectClass *class_o
   PetscCheck(header, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
              "Argument %s is NULL: create the %s first", argument,
              class_of ? class_of->name : "object");
-  if (class_of && header->class_of == class_of)
-    return PETSC_SUCCESS;
   PetscCheck(header->class_of && (uintptr_t)header % PETSC_MEMALIGN == 0, PETSC_COMM_SELF,
              PETSC_ERR_ARG_CORRUPT, "Argument %s has been destroyed, or was never created",
              argument);
-  PetscCheck(!class_of, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "Argument %s must be a %s, not a %s",
-             argument, class_of->name, header->class_of->name);
+  PetscCheck(!class_of || header->class_of == class_of, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "Argument %s must be a %s, not a %s", argument, class_of->name,
+             header->class_of->name);
   return PETSC_SUCCESS;
 }
 
@@ -98,24 +97,19 @@ PetscErrorCode object_destroy(const ObjectClass *class_of, void *handle) {
   if (!object)
     return PETSC_SUCCESS;
   PetscCall(object_check_fully(object, class_of, "to be destroyed"));
-  if (object->references == 1) {
-    /* What is released may take and drop references to the object meanwhile. */
-    object->references = INT_MAX / 2;
-    const PetscErrorCode code =
-        object->class_of->release ? object->class_of->release(object) : PETSC_SUCCESS;
-    if (code)
-      object->references = 1;
-    PetscCall(code);
-    while (object->attachments)
-      PetscCall(detach(&object->attachments));
-    PetscCall(comm_drop(object->comm));
-    PetscCall(PetscFree2(object->name, object->prefix));
-    memset(handle, 0, sizeof(void *));
-    return bury(object);
-  }
-  object->references--;
+  if (--object->references)
+    return PetscMemzero(handle, sizeof(void *));
+  /* What is released may take and drop references to the object meanwhile. */
+  object->references = INT_MAX / 2;
+  const PetscErrorCode code =
+      object->class_of->release ? object->class_of->release(object) : PETSC_SUCCESS;
+  while (object->attachments)
+    PetscCall(detach(&object->attachments));
+  PetscCall(comm_drop(object->comm));
+  PetscCall(PetscFree2(object->name, object->prefix));
   memset(handle, 0, sizeof(void *));
-  return PETSC_SUCCESS;
+  PetscCall(bury(object));
+  return code;
 }
 
 PetscErrorCode object_assign(void *handle, void *object) {
@@ -168,23 +162,21 @@ static PetscErrorCode drop_composed(void *object) {
 static PetscErrorCode composed_key(PetscObject object, const char *name, char **key) {
   CHECK_ANY(object);
   CHECK_POINTER(name);
-  *key = NULL;
   return string_join(key, "composed ", name);
 }
 
 PetscErrorCode PetscObjectCompose(PetscObject object, const char name[], PetscObject other) {
-  char *key;
+  SCOPED char *key = NULL;
   PetscCall(composed_key(object, name, &key));
   PetscCall(PetscObjectReference(other));
-  PetscCall(object_attach(object, key, other, drop_composed));
-  return PetscFree(key);
+  return object_attach(object, key, other, drop_composed);
 }
 
 PetscErrorCode PetscObjectQuery(PetscObject object, const char name[], PetscObject *other) {
-  char *key;
+  SCOPED char *key = NULL;
   PetscCall(composed_key(object, name, &key));
   *other = object_attached(object, key);
-  return PetscFree(key);
+  return PETSC_SUCCESS;
 }
 
 MPI_Comm PetscObjectComm(PetscObject object) {
@@ -209,18 +201,10 @@ PetscErrorCode PetscObjectGetName(PetscObject object, const char *name[]) {
   return PETSC_SUCCESS;
 }
 
-#define ANY_GETTER(function, Pointer, value)                                                       \
-  PetscErrorCode function(PetscObject object, Pointer result) {                                    \
-    CHECK_ANY(object);                                                                             \
-    CHECK_POINTER(result);                                                                         \
-    *result = value;                                                                               \
-    return PETSC_SUCCESS;                                                                          \
-  }
-
-ANY_GETTER(PetscObjectGetComm, MPI_Comm *, object->comm)
-ANY_GETTER(PetscObjectGetType, const char **, object->type)
-ANY_GETTER(PetscObjectGetTabLevel, PetscInt *, object->tab_level)
-ANY_GETTER(PetscObjectGetOptionsPrefix, const char **, object->prefix)
+QUERY(PetscObjectGetComm, PetscObject, object, CHECK_ANY, MPI_Comm, object->comm)
+QUERY(PetscObjectGetType, PetscObject, object, CHECK_ANY, const char *, object->type)
+QUERY(PetscObjectGetTabLevel, PetscObject, object, CHECK_ANY, PetscInt, object->tab_level)
+QUERY(PetscObjectGetOptionsPrefix, PetscObject, object, CHECK_ANY, const char *, object->prefix)
 
 PetscErrorCode PetscObjectTypeCompare(PetscObject object, const char type[], PetscBool *same) {
   CHECK_POINTER(same);
@@ -317,22 +301,13 @@ PetscErrorCode PetscContainerCreate(MPI_Comm comm, PetscContainer *container) {
   return object_create(comm, &container_class, sizeof **container, (void *)container);
 }
 
-PetscErrorCode PetscContainerSetPointer(PetscContainer container, void *pointer) {
-  CHECK_OBJECT(container, container_class);
-  container->pointer = pointer;
-  return PETSC_SUCCESS;
-}
+SETTER(PetscContainerSetPointer, PetscContainer, container_class, void *, pointer)
+SETTER(PetscContainerSetCtxDestroy, PetscContainer, container_class, PetscCtxDestroyFn *, destroy)
 
 PetscErrorCode PetscContainerGetPointer(PetscContainer container, PetscCtxRt pointer) {
   CHECK_OBJECT(container, container_class);
   CHECK_POINTER(pointer);
   return PetscMemcpy(pointer, (void *)&container->pointer, sizeof(void *));
-}
-
-PetscErrorCode PetscContainerSetCtxDestroy(PetscContainer container, PetscCtxDestroyFn *destroy) {
-  CHECK_OBJECT(container, container_class);
-  container->destroy = destroy;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscContainerDestroy(PetscContainer *container) {

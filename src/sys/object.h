@@ -29,7 +29,8 @@ struct _p_PetscObject {
 /* Makes a zeroed object of `bytes` bytes with one reference. `handle` is a Vec *, a Mat *, ... */
 PetscErrorCode object_create(MPI_Comm comm, const ObjectClass *class_of, size_t bytes,
                              void *handle);
-/* Drops one reference and sets the handle, which may already be NULL, to NULL. */
+/* Drops one reference and sets the handle, which may already be NULL, to NULL. The object goes
+   even if its release fails. */
 PetscErrorCode object_destroy(const ObjectClass *class_of, void *handle);
 /* Makes *handle a new reference to `object`, which may be NULL, and drops the one it held. */
 PetscErrorCode object_assign(void *handle, void *object);
@@ -68,16 +69,6 @@ static inline PetscErrorCode object_check(const void *object, const ObjectClass 
   return object ? code : KrillFailure(code);
 }
 
-#define CHECK_POINTER(argument)                                                                    \
-  PetscCheck(argument, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "Argument %s must not be NULL",        \
-             #argument)
-
-/* Refuses a value that an enumeration does not have. */
-#define CHECK_ENUM(value, first, last)                                                             \
-  PetscCheck((int)(value) >= (first) && (int)(value) <= (last), PETSC_COMM_SELF,                   \
-             PETSC_ERR_ARG_OUTOFRANGE, "Argument %s is %d, which names nothing", #value,           \
-             (int)(value))
-
 #define CHECK_SAME_COMM(a, b) PetscCall(object_check_same_comm(a, b, #a, #b))
 PetscErrorCode object_check_same_comm(const void *a, const void *b, const char *a_name,
                                       const char *b_name);
@@ -86,9 +77,6 @@ PetscErrorCode object_check_same_comm(const void *a, const void *b, const char *
    names of this `kind` ("PC type") and suggests the nearest. */
 PetscErrorCode type_lookup(MPI_Comm comm, const char *kind, const char *name,
                            const char *const known[], int *index);
-
-/* Stores a result that the caller may decline by passing NULL. */
-#define GIVE(pointer, value) ((pointer) ? (void)(*(pointer) = (value)) : (void)0)
 
 /* Define a public function that only reads or writes one field of an object. */
 #define GETTER(name, Object, class_of, Type, field)                                                \
@@ -112,3 +100,14 @@ PetscErrorCode type_lookup(MPI_Comm comm, const char *kind, const char *name,
     *result = expression;                                                                          \
     return PETSC_SUCCESS;                                                                          \
   }
+/* Defines ObjectSetOptionsPrefix(), ObjectAppendOptionsPrefix() and ObjectGetOptionsPrefix(). */
+#define PREFIX_FUNCTIONS(Object, class_of)                                                         \
+  PetscErrorCode Object##SetOptionsPrefix(Object self, const char prefix[]) {                      \
+    PetscCall(object_check(self, &(class_of), "1"));                                               \
+    return PetscObjectSetOptionsPrefix(&self->object, prefix);                                     \
+  }                                                                                                \
+  PetscErrorCode Object##AppendOptionsPrefix(Object self, const char prefix[]) {                   \
+    PetscCall(object_check(self, &(class_of), "1"));                                               \
+    return PetscObjectAppendOptionsPrefix(&self->object, prefix);                                  \
+  }                                                                                                \
+  GETTER(Object##GetOptionsPrefix, Object, class_of, const char *, object.prefix)

@@ -2,28 +2,13 @@
 #include "sys/options.h"
 #include "sys/sys.h"
 
-#include <search.h>
-
-/* The lines that have been printed; many objects read the same options. */
-static void *described;
-
-static PetscErrorCode forget_described(void) {
-  tdestroy(described, free);
-  described = NULL;
-  return PETSC_SUCCESS;
-}
-
-static int compare_lines(const void *a, const void *b) {
-  return strcmp(a, b);
-}
-
+/* Many objects read the same options, and each is listed once. */
 static PetscErrorCode print_once(const char *key, const char *line) {
-  if (tfind(key, &described, compare_lines))
+  Option *entry;
+  PetscCall(options_entry(key, &entry));
+  if (entry->is_described)
     return PETSC_SUCCESS;
-  char *copy = strdup(key);
-  if (copy && !tsearch(copy, &described, compare_lines))
-    free(copy);
-  PetscCall(PetscRegisterFinalize(forget_described));
+  entry->is_described = true;
   return PetscPrintf(PETSC_COMM_WORLD, "%s\n", line);
 }
 
@@ -33,15 +18,14 @@ static PetscErrorCode describe(PetscOptionItems group, const char *name, const c
   if (!options_want_help)
     return PETSC_SUCCESS;
   CHECK_POINTER(name);
-  Text key = {0};
-  Text line = {0};
+  SCOPED Text key = {0};
+  SCOPED Text line = {0};
   PetscCall(text_append(&key, "-%s%s", group->prefix ? group->prefix : "", name + 1));
   PetscCall(
       text_append(&line, "  %s <%s>: %s", key.data, current ? current : "", text ? text : ""));
   for (PetscInt w = 0; w < count; w++)
     PetscCall(text_append(&line, "%s %s", w ? "" : " (one of)", words[w]));
-  PetscCall(print_once(key.data, line.data));
-  return PetscFree2(key.data, line.data);
+  return print_once(key.data, line.data);
 }
 
 static PetscErrorCode describe_number(PetscOptionItems group, const char *name, const char *text,
@@ -50,13 +34,6 @@ static PetscErrorCode describe_number(PetscOptionItems group, const char *name, 
   if (options_want_help)
     (void)snprintf(number, sizeof number, "%.12g", current);
   return describe(group, name, text, number, NULL, 0);
-}
-
-static PetscInt count_words(const char *const words[]) {
-  PetscInt count = 0;
-  while (words[count])
-    count++;
-  return count;
 }
 
 PetscErrorCode KrillOptionsTitle(PetscOptionItems group, const char title[]) {
@@ -89,8 +66,7 @@ PetscErrorCode KrillOptionsRangeInt(PetscOptionItems group, const char name[], c
              name, least, most, read);
   if (found)
     *value = read;
-  if (given)
-    *given = found;
+  GIVE(given, found);
   return PETSC_SUCCESS;
 }
 
@@ -160,53 +136,42 @@ PetscErrorCode KrillOptionsStringArray(PetscOptionItems group, const char name[]
   return PetscOptionsGetStringArray(NULL, group->prefix, name, values, count, given);
 }
 
-static KrillOptionGroup group_of(const void *object) {
-  const struct _p_PetscObject *header = object;
-  return (KrillOptionGroup){header ? header->comm : PETSC_COMM_WORLD,
-                            header ? header->prefix : NULL};
+#define GROUP_OF(object) (&(KrillOptionGroup){.prefix = prefix_of(object)})
+static const char *prefix_of(const struct _p_PetscObject *object) {
+  return object ? object->prefix : NULL;
 }
 
 PetscErrorCode option_bool(const void *object, const char *name, const char *help, bool *value,
                            bool *given) {
-  KrillOptionGroup group = group_of(object);
-  return KrillOptionsBool(&group, name, help, *value, value, given);
+  return KrillOptionsBool(GROUP_OF(object), name, help, *value, value, given);
 }
 
 PetscErrorCode option_int(const void *object, const char *name, const char *help, PetscInt *value,
                           bool *given) {
-  KrillOptionGroup group = group_of(object);
-  return KrillOptionsInt(&group, name, help, *value, value, given);
+  return KrillOptionsInt(GROUP_OF(object), name, help, *value, value, given);
 }
 
 PetscErrorCode option_real(const void *object, const char *name, const char *help, double *value,
                            bool *given) {
-  KrillOptionGroup group = group_of(object);
-  return KrillOptionsReal(&group, name, help, *value, value, given);
+  return KrillOptionsReal(GROUP_OF(object), name, help, *value, value, given);
 }
 
 PetscErrorCode option_string(const void *object, const char *name, const char *help,
                              const char **value, bool *given) {
-  KrillOptionGroup group = group_of(object);
-  PetscCall(describe(&group, name, help, *value, NULL, 0));
-  OptionName full;
-  const char *text;
-  bool found;
-  PetscCall(options_find(NULL, group.prefix, name, &full, &text, &found));
-  PetscCheck(text || !found, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "Option %s needs a value: %s",
-             full.text, help);
-  if (found)
-    *value = text;
-  if (given)
-    *given = found;
+  PetscCall(describe(GROUP_OF(object), name, help, *value, NULL, 0));
+  const Option *option;
+  PetscCall(options_find(prefix_of(object), name, &option, given));
+  PetscCheck(!option || option->value, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "Option %s needs a value: %s", option->name, help);
+  *value = option ? option->value : *value;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode option_choice(const void *object, const char *name, const char *help,
                              const char *const words[], int *value, bool *given) {
-  KrillOptionGroup group = group_of(object);
   const PetscInt count = count_words(words);
   PetscInt index = *value;
-  PetscCall(KrillOptionsEList(&group, name, help, words, count,
+  PetscCall(KrillOptionsEList(GROUP_OF(object), name, help, words, count,
                               index >= 0 && index < count ? words[index] : NULL, &index, given));
   *value = (int)index;
   return PETSC_SUCCESS;
@@ -214,40 +179,33 @@ PetscErrorCode option_choice(const void *object, const char *name, const char *h
 
 PetscErrorCode option_enum(const void *object, const char *name, const char *help,
                            const char *const words[], void *value, bool *given) {
-  KrillOptionGroup group = group_of(object);
   PetscEnum current;
   memcpy(&current, value, sizeof current);
-  return KrillOptionsEnum(&group, name, help, words, current, value, given);
+  return KrillOptionsEnum(GROUP_OF(object), name, help, words, current, value, given);
 }
 
 PetscErrorCode option_ints(const void *object, const char *name, const char *help, PetscInt *values,
                            PetscInt *count) {
-  KrillOptionGroup group = group_of(object);
-  return KrillOptionsIntArray(&group, name, help, values, count, NULL);
+  return KrillOptionsIntArray(GROUP_OF(object), name, help, values, count, NULL);
 }
 
 PetscErrorCode option_reals(const void *object, const char *name, const char *help, double *values,
                             PetscInt *count) {
-  KrillOptionGroup group = group_of(object);
-  return KrillOptionsRealArray(&group, name, help, values, count, NULL);
-}
-
-static PetscErrorCode find_viewer(KrillOptionGroup *group, const char *name, const char *help,
-                                  PetscViewer *viewer) {
-  PetscCall(describe(group, name, help, "type:file:format", NULL, 0));
-  return PetscOptionsCreateViewer(group->comm, NULL, group->prefix, name, viewer, NULL, NULL);
+  return KrillOptionsRealArray(GROUP_OF(object), name, help, values, count, NULL);
 }
 
 PetscErrorCode option_viewer(const void *object, const char *name, const char *help,
                              PetscViewer *viewer) {
-  KrillOptionGroup group = group_of(object);
-  return find_viewer(&group, name, help, viewer);
+  PetscCall(describe(GROUP_OF(object), name, help, "type:file:format", NULL, 0));
+  MPI_Comm comm = object ? PetscObjectComm((PetscObject)object) : PETSC_COMM_WORLD;
+  return PetscOptionsCreateViewer(comm, NULL, prefix_of(object), name, viewer, NULL, NULL);
 }
 
 PetscErrorCode option_view(const void *object, const char *name, const char *help, void *viewed) {
-  KrillOptionGroup group = {PetscObjectComm(viewed), group_of(object).prefix};
+  struct _p_PetscObject asker = *(PetscObject)viewed;
+  asker.prefix = (char *)prefix_of(object);
   PetscViewer viewer;
-  PetscCall(find_viewer(&group, name, help, &viewer));
+  PetscCall(option_viewer(&asker, name, help, &viewer));
   if (!viewer)
     return PETSC_SUCCESS;
   const PetscErrorCode code = PetscObjectView(viewed, viewer);

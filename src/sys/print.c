@@ -11,10 +11,9 @@ FILE *PETSC_STDERR;
 
 static Text queued;
 
-PetscErrorCode print_finalize(void) {
-  PetscCall(PetscFree(queued.data));
-  queued = (Text){0};
-  return PETSC_SUCCESS;
+void print_finalize(void) {
+  queued.length = 0;
+  (void)PetscFree(queued.data);
 }
 
 static PetscErrorCode put(FILE *file, int tabs, const Text *text) {
@@ -31,35 +30,32 @@ static PetscErrorCode put(FILE *file, int tabs, const Text *text) {
 }
 
 PetscErrorCode print_text(FILE *file, int tabs, const char *format, va_list arguments) {
-  Text text = {0};
+  SCOPED Text text = {0};
   PetscCall(text_append_list(&text, format, arguments));
-  const PetscErrorCode code = put(file, tabs, &text);
-  PetscCall(PetscFree(text.data));
-  return code;
+  return put(file, tabs, &text);
+}
+
+PetscErrorCode text_broadcast(MPI_Comm comm, Text *text) {
+  PetscCall(comm_broadcast(comm, 0, &text->length, sizeof text->length));
+  PetscCall(GROW(text->data, text->length + 1));
+  text->data[text->length] = '\0';
+  return comm_broadcast(comm, 0, text->data, text->length);
 }
 
 PetscErrorCode print_in_order(MPI_Comm comm, Text *text, FILE *file, Text *into) {
+  const int me = comm_rank(comm);
   PetscCall(comm_barrier(comm));
-  if (comm_rank(comm)) {
-    char turn;
-    PetscCall(comm_receive(comm, 0, &turn, 1));
-    PetscCall(comm_send(comm, 0, &text->length, sizeof text->length));
-    PetscCall(comm_send(comm, 0, text->data, text->length));
-  }
-  for (int rank = 0; !comm_rank(comm) && rank < comm_size(comm); rank++) {
-    if (rank) {
-      PetscCall(comm_send(comm, rank, "", 1));
-      PetscCall(comm_receive(comm, rank, &text->length, sizeof text->length));
-      PetscCall(PetscFree(text->data));
-      PetscCall(PetscCalloc1(text->length + 1, &text->data));
-      PetscCall(comm_receive(comm, rank, text->data, text->length));
-    }
-    if (text->length)
+  for (int rank = me; rank < (me ? me + 1 : comm_size(comm)); rank++) {
+    PetscCall(comm_take_turn(comm, rank, &text->length));
+    PetscCall(GROW(text->data, text->length + 1));
+    text->data[text->length] = '\0';
+    if (rank)
+      PetscCall(comm_pass(comm, me, rank - me, text->data, text->length));
+    if (!me && text->length)
       PetscCall(into ? text_append(into, "%s", text->data) : put(file, 0, text));
   }
-  PetscCall(PetscFree(text->data));
-  *text = (Text){0};
-  return PETSC_SUCCESS;
+  text->length = 0;
+  return PetscFree(text->data);
 }
 
 /* The first rank's turn is now; the others queue their text or, without `all_ranks`, drop it. */
@@ -74,41 +70,24 @@ static PetscErrorCode print(MPI_Comm comm, bool all_ranks, FILE *file, const cha
 }
 
 PetscErrorCode PetscPrintf(MPI_Comm comm, const char format[], ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  const PetscErrorCode code =
-      print(comm, false, PETSC_STDOUT ? PETSC_STDOUT : stdout, format, arguments);
-  va_end(arguments);
-  return code;
+  FILE *file = PETSC_STDOUT ? PETSC_STDOUT : stdout;
+  return WITH_ARGUMENTS(format, print(comm, false, file, format, arguments));
 }
 
 PetscErrorCode PetscFPrintf(MPI_Comm comm, FILE *file, const char format[], ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  const PetscErrorCode code = print(comm, false, file, format, arguments);
-  va_end(arguments);
-  return code;
+  return WITH_ARGUMENTS(format, print(comm, false, file, format, arguments));
 }
 
 PetscErrorCode PetscSynchronizedPrintf(MPI_Comm comm, const char format[], ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  const PetscErrorCode code = print(comm, true, PETSC_STDOUT, format, arguments);
-  va_end(arguments);
-  return code;
+  return WITH_ARGUMENTS(format, print(comm, true, PETSC_STDOUT, format, arguments));
 }
 
 PetscErrorCode PetscSynchronizedFPrintf(MPI_Comm comm, FILE *file, const char format[], ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  const PetscErrorCode code = print(comm, true, file, format, arguments);
-  va_end(arguments);
-  return code;
+  return WITH_ARGUMENTS(format, print(comm, true, file, format, arguments));
 }
 
 PetscErrorCode PetscSynchronizedFlush(MPI_Comm comm, FILE *file) {
-  Text nothing = {0};
-  return print_in_order(comm, comm_rank(comm) ? &queued : &nothing, file ? file : PETSC_STDOUT,
+  return print_in_order(comm, comm_rank(comm) ? &queued : &(Text){0}, file ? file : PETSC_STDOUT,
                         NULL);
 }
 
@@ -119,11 +98,7 @@ PetscErrorCode KrillInfo(const char function[], const char format[], ...) {
   if (!wants_info)
     return PETSC_SUCCESS;
   PetscCall(PetscPrintf(PETSC_COMM_SELF, "[%d] %s(): ", comm_rank(PETSC_COMM_WORLD), function));
-  va_list arguments;
-  va_start(arguments, format);
-  const PetscErrorCode code = print_text(PETSC_STDOUT, 0, format, arguments);
-  va_end(arguments);
-  return code;
+  return WITH_ARGUMENTS(format, print_text(PETSC_STDOUT, 0, format, arguments));
 }
 
 PetscErrorCode check_file(MPI_Comm comm, int number, PetscErrorCode code, const char *path) {
@@ -135,18 +110,18 @@ PetscErrorCode check_file(MPI_Comm comm, int number, PetscErrorCode code, const 
   return PETSC_SUCCESS;
 }
 
+FILE *standard_stream(const char *name) {
+  return !strcmp(name, "stdout") ? PETSC_STDOUT : !strcmp(name, "stderr") ? PETSC_STDERR : NULL;
+}
+
 PetscErrorCode PetscFOpen(MPI_Comm comm, const char name[], const char mode[], FILE **file) {
   CHECK_POINTER(mode);
   CHECK_POINTER(file);
-  *file = NULL;
-  if (comm_rank(comm))
-    return check_file(comm, 0, PETSC_ERR_FILE_OPEN, name ? name : "stdout");
   name = name ? name : "stdout";
-  if (!strcmp(name, "stdout"))
-    *file = PETSC_STDOUT;
-  else
-    *file = strcmp(name, "stderr") != 0 ? fopen(name, mode) : PETSC_STDERR;
-  return check_file(comm, *file ? 0 : errno, PETSC_ERR_FILE_OPEN, name);
+  *file = comm_rank(comm)         ? NULL
+          : standard_stream(name) ? standard_stream(name)
+                                  : fopen(name, mode);
+  return check_file(comm, *file || comm_rank(comm) ? 0 : errno, PETSC_ERR_FILE_OPEN, name);
 }
 
 PetscErrorCode PetscFClose(MPI_Comm comm, FILE *file) {

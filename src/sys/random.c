@@ -33,11 +33,6 @@ PetscErrorCode PetscRandomSetType(PetscRandom random, PetscRandomType type) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PetscRandomGetType(PetscRandom random, PetscRandomType *type) {
-  CHECK_OBJECT(random, random_class);
-  return PetscObjectGetType(&random->object, type);
-}
-
 PetscErrorCode PetscRandomSetFromOptions(PetscRandom random) {
   CHECK_OBJECT(random, random_class);
   const char *type = random->object.type;
@@ -53,18 +48,9 @@ PetscErrorCode PetscRandomSetFromOptions(PetscRandom random) {
   return PetscRandomSeed(random);
 }
 
-PetscErrorCode PetscRandomSetSeed(PetscRandom random, PetscInt64 seed) {
-  CHECK_OBJECT(random, random_class);
-  random->seed = seed;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscRandomGetSeed(PetscRandom random, PetscInt64 *seed) {
-  CHECK_OBJECT(random, random_class);
-  CHECK_POINTER(seed);
-  *seed = random->seed;
-  return PETSC_SUCCESS;
-}
+GETTER(PetscRandomGetType, PetscRandom, random_class, PetscRandomType, object.type)
+GETTER(PetscRandomGetSeed, PetscRandom, random_class, PetscInt64, seed)
+SETTER(PetscRandomSetSeed, PetscRandom, random_class, PetscInt64, seed)
 
 PetscErrorCode PetscRandomSeed(PetscRandom random) {
   CHECK_OBJECT(random, random_class);
@@ -83,17 +69,14 @@ PetscErrorCode PetscRandomSetInterval(PetscRandom random, PetscScalar low, Petsc
 
 PetscErrorCode PetscRandomGetInterval(PetscRandom random, PetscScalar *low, PetscScalar *high) {
   CHECK_OBJECT(random, random_class);
-  if (low)
-    *low = random->low;
-  if (high)
-    *high = random->low + random->width;
+  GIVE(low, random->low);
+  GIVE(high, random->low + random->width);
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscRandomGetValuesReal(PetscRandom random, PetscInt count, PetscReal values[]) {
   CHECK_OBJECT(random, random_class);
-  PetscCheck(values || count <= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "Argument values must not be NULL");
+  CHECK_ARRAY(values, count);
   struct _p_PetscRandom copy = *random;
   for (PetscInt k = 0; k < count; k++) {
     copy.state = copy.state * 0x5DEECE66DU + 11;

@@ -53,11 +53,7 @@ PetscErrorCode failure_record(void *solver, const char *format, ...) {
   failure->comm = PetscObjectComm(solver);
   failure->next = pending;
   pending = failure;
-  va_list arguments;
-  va_start(arguments, format);
-  const PetscErrorCode code = text_append_list(&failure->text, format, arguments);
-  va_end(arguments);
-  PetscCall(code);
+  PetscCall(WITH_ARGUMENTS(format, text_append_list(&failure->text, format, arguments)));
   return object_attach(solver, failure_key, failure, destroy_failure);
 }
 

@@ -8,13 +8,11 @@
 #include <cblas.h>
 #include <sys/mman.h>
 
-enum { MAX_FINALIZERS = 256 };
-
 static struct {
   bool running;
   bool ended;
   bool owns_mpi;
-  PetscErrorCode (*finalizers[MAX_FINALIZERS])(void);
+  PetscErrorCode (**finalizers)(void);
   int finalizer_count;
 } program;
 
@@ -141,8 +139,7 @@ PetscErrorCode PetscRegisterFinalize(PetscErrorCode (*function)(void)) {
     if (program.finalizers[f] == function)
       return PETSC_SUCCESS;
   }
-  PetscCheck(program.finalizer_count < MAX_FINALIZERS, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "At most %d functions can be registered", MAX_FINALIZERS);
+  PetscCall(GROW(program.finalizers, program.finalizer_count + 1));
   program.finalizers[program.finalizer_count++] = function;
   return PETSC_SUCCESS;
 }
@@ -150,7 +147,7 @@ PetscErrorCode PetscRegisterFinalize(PetscErrorCode (*function)(void)) {
 static PetscErrorCode run_finalizers(void) {
   while (program.finalizer_count)
     PetscCall(program.finalizers[--program.finalizer_count]());
-  return PETSC_SUCCESS;
+  return PetscFree(program.finalizers);
 }
 
 PetscErrorCode PetscFinalize(void) {
@@ -171,7 +168,7 @@ PetscErrorCode PetscFinalize(void) {
   PetscCall(run_finalizers());
   PetscCall(device_finalize());
   PetscCall(options_finalize());
-  PetscCall(print_finalize());
+  print_finalize();
   error_finalize(told);
   PetscCall(comm_finalize());
   program.running = false;

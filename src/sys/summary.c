@@ -19,7 +19,6 @@ typedef struct {
 typedef struct {
   Row *rows;
   int count;
-  int capacity;
 } Table;
 
 static void combine(Row *into, const Row *row) {
@@ -40,10 +39,7 @@ static PetscErrorCode merge(Table *table, const Row *row) {
       return PETSC_SUCCESS;
     }
   }
-  if (table->count == table->capacity) {
-    table->capacity = 2 * table->capacity + 16;
-    PetscCall(PetscRealloc(table->capacity * sizeof(Row), &table->rows));
-  }
+  PetscCall(GROW(table->rows, table->count + 1));
   table->rows[table->count++] = *row;
   return PETSC_SUCCESS;
 }
@@ -60,19 +56,18 @@ static PetscErrorCode gather(MPI_Comm comm, Table *table) {
   const int rank = comm_rank(comm);
   for (int step = 1; step < comm_size(comm); step *= 2) {
     if (rank % (2 * step)) {
-      PetscCall(comm_send(comm, rank - step, &table->count, sizeof table->count));
-      PetscCall(comm_send(comm, rank - step, table->rows, table->count * sizeof(Row)));
+      PetscCall(comm_pass(comm, true, rank - step, &table->count, sizeof table->count));
+      PetscCall(comm_pass(comm, true, rank - step, table->rows, table->count * sizeof(Row)));
       break;
     }
     if (rank + step >= comm_size(comm))
       continue;
-    Table theirs;
-    PetscCall(comm_receive(comm, rank + step, &theirs.count, sizeof theirs.count));
+    SCOPED Table theirs = {0};
+    PetscCall(comm_pass(comm, false, rank + step, &theirs.count, sizeof theirs.count));
     PetscCall(PetscMalloc1(theirs.count, &theirs.rows));
-    PetscCall(comm_receive(comm, rank + step, theirs.rows, theirs.count * sizeof(Row)));
+    PetscCall(comm_pass(comm, false, rank + step, theirs.rows, theirs.count * sizeof(Row)));
     for (int r = 0; r < theirs.count; r++)
       PetscCall(merge(table, &theirs.rows[r]));
-    PetscCall(PetscFree(theirs.rows));
   }
   for (int r = 0; r < table->count; r++) {
     if (table->rows[r].ranks < comm_size(comm))
@@ -270,16 +265,15 @@ PetscErrorCode PetscLogView(PetscViewer viewer) {
              "Nothing has been recorded: call PetscLogDefaultBegin() first, or give -log_view");
   const bool is_flame_graph = viewer->format == PETSC_VIEWER_ASCII_FLAMEGRAPH;
   const int ranks = viewer->object.ranks;
-  Table table = {0};
+  SCOPED Table table = {0};
   PetscCall(is_flame_graph ? add_stacks(&table, record, 0, "") : add_summary(&table, record));
   PetscCall(gather(comm, &table));
-  Text text = {0};
+  SCOPED Text text = {0};
   for (int r = 0; is_flame_graph && r < table.count; r++)
     PetscCall(text_append(&text, "%s %.0f\n", table.rows[r].name,
                           1e6 * table.rows[r].sum.seconds / ranks));
   if (!is_flame_graph)
     PetscCall(print_summary(&text, &table, ranks));
   PetscCall(PetscViewerASCIIPrintf(viewer, "%s", text.data));
-  PetscCall(PetscFree2(table.rows, text.data));
   return PetscViewerFlush(viewer);
 }

@@ -4,14 +4,27 @@
 #include "base/text.h"
 #include "sys/object.h"
 
-/* The full name of an option, as in "-sub_pc_type". */
-typedef struct {
-  char text[PETSC_MAX_OPTION_NAME];
-} OptionName;
+/* A name that has been set or asked for. */
+typedef struct Option {
+  struct Option *next;
+  char *value; /* NULL if it has none */
+  bool is_set;
+  bool is_used; /* since it was set */
+  bool was_asked_for;
+  bool is_described; /* by -help */
+  char name[];       /* with its hyphen and its prefix */
+} Option;
 
-/* Looks an option up and marks it as used. *value is NULL if it has none. */
-PetscErrorCode options_find(PetscOptions options, const char *prefix, const char *name,
-                            OptionName *full, const char **value, bool *found);
+/* Gives the option, marked as used, or NULL if it is not set. `given`, which may be NULL, says
+ * which. */
+PetscErrorCode options_find(const char *prefix, const char *name, const Option **found,
+                            bool *given);
+/* The entry for a full name, which is made if need be. */
+PetscErrorCode options_entry(const char *name, Option **entry);
+/* All entries in alphabetical order, and then NULL. The caller frees the list. */
+PetscErrorCode options_list(Option ***list);
+/* Words that were neither an option nor its value, one to a line. */
+extern Text options_strays;
 PetscErrorCode options_initialize(int argc, char **argv, const char *file);
 /* Tells on stderr of the options that no rank has read. Collective. */
 PetscErrorCode options_report_unused(void);
@@ -19,13 +32,22 @@ PetscErrorCode options_finalize(void);
 /* Whether -help was given. */
 extern bool options_want_help;
 
+int count_words(const char *const words[]);
+/* type_lookup() among the first `count` words. */
+PetscErrorCode word_lookup(MPI_Comm comm, const char *kind, const char *name,
+                           const char *const known[], int count, int *index);
+
 /* Prints text at once, with `tabs` double spaces before it. */
 PetscErrorCode print_text(FILE *file, int tabs, const char *format, va_list arguments);
 /* Collective: empties each rank's text, in order of rank, into `file` or `into` on the first. */
 PetscErrorCode print_in_order(MPI_Comm comm, Text *text, FILE *file, Text *into);
+/* Collective: gives all ranks the first rank's text. */
+PetscErrorCode text_broadcast(MPI_Comm comm, Text *text);
 /* Collective: raises an error on all ranks if `number`, an errno on the first rank, is not 0. */
 PetscErrorCode check_file(MPI_Comm comm, int number, PetscErrorCode code, const char *path);
-PetscErrorCode print_finalize(void);
+/* What "stdout" or "stderr" stands for; NULL for other names. */
+FILE *standard_stream(const char *name);
+void print_finalize(void);
 
 /* Opens or closes the file of a viewer. Closing puts a new file in the place of the old one. */
 PetscErrorCode viewer_open(PetscViewer viewer);

@@ -30,30 +30,37 @@ static const struct {
                    {" aijmkl aijperm aijsell aijcrl is hypre ", {"aij"}},
                    {" hdf5 adios matlab ", {"binary"}}};
 
-static int position(const char *name, const char *const known[]) {
-  for (int k = 0; name && known[k]; k++) {
+int count_words(const char *const words[]) {
+  int count = 0;
+  while (words[count])
+    count++;
+  return count;
+}
+
+static int position(const char *name, const char *const known[], int count) {
+  for (int k = 0; name && k < count; k++) {
     if (!strcasecmp(name, known[k]))
       return k;
   }
   return -1;
 }
 
-static const char *substitute(const char *name, const char *const known[]) {
+static const char *substitute(const char *name, const char *const known[], int count) {
   char word[64];
   (void)snprintf(word, sizeof word, " %s ", name);
   for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(substitutes); s++) {
     for (int choice = 0; choice < 2 && strcasestr(substitutes[s].theirs, word); choice++) {
-      if (position(substitutes[s].ours[choice], known) >= 0)
+      if (position(substitutes[s].ours[choice], known, count) >= 0)
         return substitutes[s].ours[choice];
     }
   }
   return NULL;
 }
 
-PetscErrorCode type_lookup(MPI_Comm comm, const char *kind, const char *name,
-                           const char *const known[], int *index) {
+PetscErrorCode word_lookup(MPI_Comm comm, const char *kind, const char *name,
+                           const char *const known[], int count, int *index) {
   PetscCheck(name, comm, PETSC_ERR_ARG_NULL, "The %s must not be NULL", kind);
-  const int found = position(name, known);
+  const int found = position(name, known, count);
   if (found >= 0) {
     *index = found;
     return PETSC_SUCCESS;
@@ -61,7 +68,7 @@ PetscErrorCode type_lookup(MPI_Comm comm, const char *kind, const char *name,
   char list[2048] = "";
   const char *nearest = NULL;
   int least = 2 + (int)strlen(name) / 4;
-  for (int k = 0; known[k]; k++) {
+  for (int k = 0; k < count; k++) {
     PetscCall(PetscStrlcat(list, k ? ", " : "", sizeof list));
     PetscCall(PetscStrlcat(list, known[k], sizeof list));
     if (edit_distance(name, known[k]) < least) {
@@ -69,7 +76,7 @@ PetscErrorCode type_lookup(MPI_Comm comm, const char *kind, const char *name,
       nearest = known[k];
     }
   }
-  const char *ours = substitute(name, known);
+  const char *ours = substitute(name, known, count);
   char advice[256] = "";
   if (ours)
     (void)snprintf(advice, sizeof advice, " The nearest that Krill has is %s.", ours);
@@ -77,6 +84,11 @@ PetscErrorCode type_lookup(MPI_Comm comm, const char *kind, const char *name,
     (void)snprintf(advice, sizeof advice, " Did you mean %s?", nearest);
   SETERRQ(comm, PETSC_ERR_ARG_UNKNOWN_TYPE, "Unknown %s '%s'.%s Known: %s", kind, name, advice,
           list);
+}
+
+PetscErrorCode type_lookup(MPI_Comm comm, const char *kind, const char *name,
+                           const char *const known[], int *index) {
+  return word_lookup(comm, kind, name, known, count_words(known), index);
 }
 
 struct _n_PetscFunctionList {

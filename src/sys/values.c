@@ -77,35 +77,29 @@ static const Kind integers = {"an integer that fits a PetscInt", sizeof(PetscInt
 static const Kind reals = {"a number", sizeof(double), parse_real};
 static const Kind strings = {"a word", sizeof(char *), parse_string};
 
-/* *text is NULL only if the option was not given. */
-static PetscErrorCode find_value(PetscOptions options, const char *prefix, const char *name,
-                                 const Kind *kind, OptionName *full, const char **text,
-                                 bool *given) {
-  bool found;
-  PetscCall(options_find(options, prefix, name, full, text, &found));
-  if (given)
-    *given = found;
-  if (found && !*text && kind == &booleans)
-    *text = "true";
-  PetscCheck(!found || *text, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "Option %s needs a value: %s",
-             full->text, kind->expected);
+/* As options_find(), but only a Boolean may lack its value. */
+static PetscErrorCode find_value(const char *prefix, const char *name, const Kind *kind,
+                                 const Option **option, bool *given) {
+  PetscCall(options_find(prefix, name, option, given));
+  PetscCheck(!*option || (*option)->value || kind == &booleans, PETSC_COMM_SELF,
+             PETSC_ERR_USER_INPUT, "Option %s needs a value: %s", (*option)->name, kind->expected);
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode parse(const Kind *kind, const OptionName *full, const char *text,
-                            void *value) {
+static PetscErrorCode parse(const Kind *kind, const Option *option, const char *text, void *value) {
   PetscCheck(kind->parse(text, value), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "Option %s takes %s, not '%s'", full->text, kind->expected, text);
+             "Option %s takes %s, not '%s'", option->name, kind->expected, text);
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode get_one(PetscOptions options, const char *prefix, const char *name,
                               const Kind *kind, void *value, bool *given) {
-  OptionName full;
-  const char *text;
-  double ignored;
-  PetscCall(find_value(options, prefix, name, kind, &full, &text, given));
-  return text ? parse(kind, &full, text, value ? value : &ignored) : PETSC_SUCCESS;
+  (void)options;
+  const Option *option;
+  PetscCall(find_value(prefix, name, kind, &option, given));
+  if (!option)
+    return PETSC_SUCCESS;
+  return parse(kind, option, option->value ? option->value : "true", value ? value : &(double){0});
 }
 
 /* Reads FIRST-END or FIRST-END:STEP. */
@@ -125,10 +119,11 @@ static bool parse_range(const char *text, long long range[3]) {
 
 static PetscErrorCode get_list(PetscOptions options, const char *prefix, const char *name,
                                const Kind *kind, void *values, PetscInt *count, bool *given) {
+  (void)options;
   CHECK_POINTER(count);
-  OptionName full;
-  const char *text;
-  PetscCall(find_value(options, prefix, name, kind, &full, &text, given));
+  const Option *option;
+  PetscCall(find_value(prefix, name, kind, &option, given));
+  const char *text = option ? option->value : NULL;
   const PetscInt capacity = *count;
   for (*count = 0; text && *(text += strspn(text, ", ")); text += strcspn(text, ",")) {
     char item[PETSC_MAX_PATH_LEN];
@@ -137,11 +132,11 @@ static PetscErrorCode get_list(PetscOptions options, const char *prefix, const c
     const bool is_range = kind == &integers && parse_range(item, range);
     do {
       PetscCheck(*count < capacity, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-                 "Option %s takes at most %" PetscInt_FMT " values", full.text, capacity);
+                 "Option %s takes at most %" PetscInt_FMT " values", option->name, capacity);
       if (is_range)
         ((PetscInt *)values)[*count] = (PetscInt)range[0];
       else
-        PetscCall(parse(kind, &full, item, (char *)values + *count * kind->bytes));
+        PetscCall(parse(kind, option, item, (char *)values + *count * kind->bytes));
       ++*count;
     } while (is_range && (range[0] += range[2]) < range[1]);
   }
@@ -150,10 +145,9 @@ static PetscErrorCode get_list(PetscOptions options, const char *prefix, const c
 
 PetscErrorCode PetscOptionsHasName(PetscOptions options, const char prefix[], const char name[],
                                    PetscBool *given) {
+  (void)options;
   CHECK_POINTER(given);
-  OptionName full;
-  const char *text;
-  return options_find(options, prefix, name, &full, &text, given);
+  return options_find(prefix, name, &(const Option *){NULL}, given);
 }
 
 PetscErrorCode PetscOptionsHasHelp(PetscOptions options, PetscBool *given) {
@@ -194,45 +188,36 @@ PetscErrorCode PetscOptionsGetStringArray(PetscOptions options, const char prefi
 
 PetscErrorCode PetscOptionsGetString(PetscOptions options, const char prefix[], const char name[],
                                      char value[], size_t size, PetscBool *given) {
+  (void)options;
   CHECK_POINTER(value);
-  OptionName full;
-  const char *text;
-  bool found;
-  PetscCall(options_find(options, prefix, name, &full, &text, &found));
-  if (given)
-    *given = found;
-  PetscCheck(!text || strlen(text) < size, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-             "The value of %s is too long for the %zu bytes that the program has for it", full.text,
-             size);
-  return found ? PetscStrncpy(value, text, size) : PETSC_SUCCESS;
+  const Option *option;
+  PetscCall(options_find(prefix, name, &option, given));
+  PetscCheck(!option || !option->value || strlen(option->value) < size, PETSC_COMM_SELF,
+             PETSC_ERR_ARG_SIZ,
+             "The value of %s is too long for the %zu bytes that the program has for it",
+             option->name, size);
+  return option ? PetscStrncpy(value, option->value, size) : PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscOptionsGetEList(PetscOptions options, const char prefix[], const char name[],
                                     const char *const words[], PetscInt count, PetscInt *value,
                                     PetscBool *given) {
-  OptionName full;
-  const char *text;
-  PetscCall(find_value(options, prefix, name, &strings, &full, &text, given));
-  if (!text)
+  (void)options;
+  const Option *option;
+  PetscCall(find_value(prefix, name, &strings, &option, given));
+  if (!option)
     return PETSC_SUCCESS;
-  const char **known;
-  PetscCall(PetscCalloc1(count + 1, &known));
-  PetscCall(PetscArraycpy(known, words, count));
-  char kind[sizeof full + 16];
-  (void)snprintf(kind, sizeof kind, "%s value", full.text);
-  int index = 0;
-  const PetscErrorCode code = type_lookup(PETSC_COMM_SELF, kind, text, known, &index);
-  PetscCall(PetscFree(known));
-  PetscCall(code);
+  char kind[PETSC_MAX_OPTION_NAME + 16];
+  stpcpy(stpcpy(kind, option->name), " value");
+  int index;
+  PetscCall(word_lookup(PETSC_COMM_SELF, kind, option->value, words, (int)count, &index));
   *value = index;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscOptionsGetEnum(PetscOptions options, const char prefix[], const char name[],
                                    const char *const words[], PetscEnum *value, PetscBool *given) {
-  PetscInt count = 0;
-  while (words[count])
-    count++;
+  const int count = count_words(words);
   PetscCheck(count > 2, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
              "The words for %s must end with the name of the type, a prefix and NULL", name);
   PetscInt index = -1;

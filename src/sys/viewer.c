@@ -6,27 +6,13 @@
 
 #include <strings.h>
 
-const char *const PetscViewerFormats[] = {"DEFAULT",
-                                          "ASCII_MATLAB",
-                                          "ASCII_IMPL",
-                                          "ASCII_INFO",
-                                          "ASCII_INFO_DETAIL",
-                                          "ASCII_COMMON",
-                                          "ASCII_INDEX",
-                                          "ASCII_DENSE",
-                                          "ASCII_MATRIXMARKET",
-                                          "ASCII_FLAMEGRAPH",
-                                          "DRAW_BASIC",
-                                          "DRAW_LG",
-                                          "DRAW_CONTOUR",
-                                          "VTK_VTS",
-                                          "VTK_VTR",
-                                          "NATIVE",
-                                          "NOFORMAT",
-                                          "FAILED",
-                                          "PetscViewerFormat",
-                                          "PETSC_VIEWER_",
-                                          NULL};
+/* clang-format off */
+const char *const PetscViewerFormats[] = {
+    "DEFAULT", "ASCII_MATLAB", "ASCII_IMPL", "ASCII_INFO", "ASCII_INFO_DETAIL", "ASCII_COMMON",
+    "ASCII_INDEX", "ASCII_DENSE", "ASCII_MATRIXMARKET", "ASCII_FLAMEGRAPH", "DRAW_BASIC", "DRAW_LG",
+    "DRAW_CONTOUR", "VTK_VTS", "VTK_VTR", "NATIVE", "NOFORMAT", "FAILED",
+    "PetscViewerFormat", "PETSC_VIEWER_", NULL};
+/* clang-format on */
 const char *const PetscFileModes[] = {"READ",          "WRITE",         "APPEND",     "UPDATE",
                                       "APPEND_UPDATE", "PetscFileMode", "FILE_MODE_", NULL};
 
@@ -36,8 +22,9 @@ static const char *const types[] = {PETSCVIEWERASCII, PETSCVIEWERBINARY, PETSCVI
 
 static PetscErrorCode release(PetscObject object) {
   PetscViewer viewer = (PetscViewer)object;
-  PetscCall(viewer_close(viewer));
-  return PetscFree3(viewer->path, viewer->queued.data, viewer->held.data);
+  const PetscErrorCode code = viewer_close(viewer);
+  PetscCall(PetscFree3(viewer->path, viewer->queued.data, viewer->held.data));
+  return code;
 }
 
 const ObjectClass viewer_class = {.name = "PetscViewer", .release = release};
@@ -49,12 +36,7 @@ PetscErrorCode PetscViewerCreate(MPI_Comm comm, PetscViewer *viewer) {
 }
 
 PetscErrorCode PetscViewerDestroy(PetscViewer *viewer) {
-  /* A viewer whose file cannot be finished is destroyed all the same. */
-  const bool is_last = viewer && *viewer && (*viewer)->object.class_of == &viewer_class &&
-                       (*viewer)->object.references == 1;
-  const PetscErrorCode code = is_last ? viewer_close(*viewer) : PETSC_SUCCESS;
-  PetscCall(object_destroy(&viewer_class, (void *)viewer));
-  return code;
+  return object_destroy(&viewer_class, (void *)viewer);
 }
 
 PetscErrorCode PetscViewerSetType(PetscViewer viewer, PetscViewerType type) {
@@ -73,10 +55,11 @@ PetscErrorCode PetscViewerSetType(PetscViewer viewer, PetscViewerType type) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PetscViewerGetType(PetscViewer viewer, PetscViewerType *type) {
-  CHECK_OBJECT(viewer, viewer_class);
-  return PetscObjectGetType(&viewer->object, type);
-}
+GETTER(PetscViewerGetType, PetscViewer, viewer_class, PetscViewerType, object.type)
+GETTER(PetscViewerFileGetMode, PetscViewer, viewer_class, PetscFileMode, mode)
+GETTER(PetscViewerFileGetName, PetscViewer, viewer_class, const char *, path)
+GETTER(PetscViewerGetFormat, PetscViewer, viewer_class, PetscViewerFormat, format)
+SETTER(PetscViewerSetFormat, PetscViewer, viewer_class, PetscViewerFormat, format)
 
 PetscErrorCode PetscViewerFileSetMode(PetscViewer viewer, PetscFileMode mode) {
   CHECK_OBJECT(viewer, viewer_class);
@@ -89,12 +72,6 @@ PetscErrorCode PetscViewerFileSetMode(PetscViewer viewer, PetscFileMode mode) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PetscViewerFileGetMode(PetscViewer viewer, PetscFileMode *mode) {
-  CHECK_OBJECT(viewer, viewer_class);
-  *mode = viewer->mode;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode PetscViewerFileSetName(PetscViewer viewer, const char name[]) {
   CHECK_OBJECT(viewer, viewer_class);
   PetscCheck(name && *name, viewer->object.comm, PETSC_ERR_ARG_NULL,
@@ -102,12 +79,6 @@ PetscErrorCode PetscViewerFileSetName(PetscViewer viewer, const char name[]) {
   PetscCall(viewer_close(viewer));
   PetscCall(string_join(&viewer->path, name, NULL));
   return viewer->mode == FILE_MODE_UNDEFINED ? PETSC_SUCCESS : viewer_open(viewer);
-}
-
-PetscErrorCode PetscViewerFileGetName(PetscViewer viewer, const char *name[]) {
-  CHECK_OBJECT(viewer, viewer_class);
-  *name = viewer->path;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscViewerSetFromOptions(PetscViewer viewer) {
@@ -124,22 +95,17 @@ PetscErrorCode PetscViewerSetUp(PetscViewer viewer) {
   return needs_file && !viewer->is_open ? viewer_open(viewer) : PETSC_SUCCESS;
 }
 
-static PetscErrorCode set_file(PetscViewer viewer, const char *type, const char *name,
-                               PetscFileMode mode) {
-  PetscCall(PetscViewerSetType(viewer, type));
-  PetscCall(PetscViewerFileSetMode(viewer, mode));
-  if (viewer->kind == VIEWER_DRAW || (viewer->kind == VIEWER_ASCII && !(name && *name)))
-    return PETSC_SUCCESS;
-  return PetscViewerFileSetName(viewer, name);
-}
-
 static PetscErrorCode open_as(MPI_Comm comm, const char *type, const char *name, PetscFileMode mode,
                               PetscViewer *viewer) {
-  PetscCall(PetscViewerCreate(comm, viewer));
-  const PetscErrorCode code = set_file(*viewer, type, name, mode);
-  if (code)
-    PetscCall(PetscViewerDestroy(viewer));
-  return code;
+  TEMPORARY(PetscViewer, made);
+  CHECK_POINTER(viewer);
+  *viewer = NULL;
+  PetscCall(PetscViewerCreate(comm, &made));
+  PetscCall(PetscViewerSetType(made, type));
+  PetscCall(PetscViewerFileSetMode(made, mode));
+  if (made->kind != VIEWER_DRAW && (made->kind != VIEWER_ASCII || (name && *name)))
+    PetscCall(PetscViewerFileSetName(made, name));
+  return object_assign(viewer, made);
 }
 
 PetscErrorCode PetscViewerASCIIOpen(MPI_Comm comm, const char name[], PetscViewer *viewer) {
@@ -165,29 +131,22 @@ PetscErrorCode PetscViewerDrawOpen(MPI_Comm comm, const char display[], const ch
 /* Looks a word up in a table of names, which ends with two that are not values. */
 static PetscErrorCode lookup_enum(MPI_Comm comm, const char *kind, const char *word,
                                   const char *const names[], int *value) {
-  const char *known[PETSC_STATIC_ARRAY_LENGTH(PetscViewerFormats)] = {NULL};
-  for (int k = 0; names[k + 2]; k++)
-    known[k] = names[k];
-  return word && *word ? type_lookup(comm, kind, word, known, value) : PETSC_SUCCESS;
+  return word && *word ? word_lookup(comm, kind, word, names, count_words(names) - 2, value)
+                       : PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscOptionsCreateViewer(MPI_Comm comm, PetscOptions options, const char prefix[],
                                         const char name[], PetscViewer *viewer,
                                         PetscViewerFormat *format, PetscBool *given) {
-  OptionName full;
-  const char *value;
-  bool found;
-  PetscCall(options_find(options, prefix, name, &full, &value, &found));
-  if (given)
-    *given = found;
-  if (format)
-    *format = PETSC_VIEWER_DEFAULT;
-  if (viewer)
-    *viewer = NULL;
-  if (!found || !viewer)
+  (void)options;
+  const Option *option;
+  PetscCall(options_find(prefix, name, &option, given));
+  GIVE(format, PETSC_VIEWER_DEFAULT);
+  GIVE(viewer, NULL);
+  if (!option || !viewer)
     return PETSC_SUCCESS;
   char description[2 * PETSC_MAX_PATH_LEN];
-  PetscCall(PetscStrncpy(description, value, sizeof description));
+  PetscCall(PetscStrncpy(description, option->value, sizeof description));
   char *rest = description;
   const char *type = strsep(&rest, ":");
   const char *file = strsep(&rest, ":");
@@ -199,8 +158,7 @@ PetscErrorCode PetscOptionsCreateViewer(MPI_Comm comm, PetscOptions options, con
     file = "binaryoutput";
   PetscCall(open_as(comm, *type ? type : PETSCVIEWERASCII, file, (PetscFileMode)mode, viewer));
   (*viewer)->format = (PetscViewerFormat)chosen;
-  if (format)
-    *format = (PetscViewerFormat)chosen;
+  GIVE(format, (PetscViewerFormat)chosen);
   return PETSC_SUCCESS;
 }
 
@@ -261,28 +219,26 @@ PetscErrorCode PetscViewerASCIIGetStderr(MPI_Comm comm, PetscViewer *viewer) {
   return get_kept(comm, PETSCVIEWERASCII, "stderr", viewer);
 }
 
-PetscViewer PETSC_VIEWER_STDOUT_(MPI_Comm comm) {
+static PetscViewer kept_or_abort(MPI_Comm comm, const char *type, const char *name) {
   PetscViewer viewer;
-  PetscCallVoid(PetscViewerASCIIGetStdout(comm, &viewer));
+  PetscCallVoid(get_kept(comm, type, name, &viewer));
   return viewer;
+}
+
+PetscViewer PETSC_VIEWER_STDOUT_(MPI_Comm comm) {
+  return kept_or_abort(comm, PETSCVIEWERASCII, "stdout");
 }
 
 PetscViewer PETSC_VIEWER_STDERR_(MPI_Comm comm) {
-  PetscViewer viewer;
-  PetscCallVoid(PetscViewerASCIIGetStderr(comm, &viewer));
-  return viewer;
+  return kept_or_abort(comm, PETSCVIEWERASCII, "stderr");
 }
 
 PetscViewer PETSC_VIEWER_BINARY_(MPI_Comm comm) {
-  PetscViewer viewer;
-  PetscCallVoid(get_kept(comm, PETSCVIEWERBINARY, "binaryoutput", &viewer));
-  return viewer;
+  return kept_or_abort(comm, PETSCVIEWERBINARY, "binaryoutput");
 }
 
 PetscViewer PETSC_VIEWER_DRAW_(MPI_Comm comm) {
-  PetscViewer viewer;
-  PetscCallVoid(get_kept(comm, PETSCVIEWERDRAW, "window", &viewer));
-  return viewer;
+  return kept_or_abort(comm, PETSCVIEWERDRAW, "window");
 }
 
 PetscErrorCode viewer_prepare(const void *object, PetscViewer *viewer) {
@@ -296,18 +252,6 @@ PetscErrorCode viewer_prepare(const void *object, PetscViewer *viewer) {
                            "Krill: there are no windows to draw in. A vector on a grid can be "
                            "viewed as png:FILE.png\n"));
   }
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscViewerSetFormat(PetscViewer viewer, PetscViewerFormat format) {
-  CHECK_OBJECT(viewer, viewer_class);
-  viewer->format = format;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscViewerGetFormat(PetscViewer viewer, PetscViewerFormat *format) {
-  CHECK_OBJECT(viewer, viewer_class);
-  *format = viewer->format;
   return PETSC_SUCCESS;
 }
 

@@ -18,7 +18,7 @@ struct _p_PetscViewer {
   /* The rest is private to sys/. */
   PetscViewerFormat pushed[MAX_PUSHED_FORMATS];
   int pushed_count;
-  int tabs;
+  PetscInt tabs;
   bool continues_line;
   bool mode_given;
   bool is_open;

@@ -41,14 +41,14 @@ PetscErrorCode VecZeroEntries(Vec x) {
 PetscErrorCode VecSetRandom(Vec x, PetscRandom random) {
   CHECK_VEC_WRITABLE(x);
   LOG_EVENT("VecSetRandom");
-  PetscRandom own = NULL;
+  TEMPORARY(PetscRandom, own);
   if (!random) {
     PetscCall(PetscRandomCreate(x->object.comm, &own));
     PetscCall(PetscRandomSetFromOptions(own));
   }
   PetscCall(PetscRandomGetValues(own ? own : random, x->layout.local, vec_write(x, ON_HOST)));
   vec_settle(x);
-  return PetscRandomDestroy(&own);
+  return PETSC_SUCCESS;
 }
 
 /* Only the local sizes need agree, so a rank's part may be copied to a sequential vector. */
@@ -100,8 +100,7 @@ PetscErrorCode VecNormalize(Vec x, PetscReal *norm) {
   LOG_EVENT("VecNormalize");
   double length;
   PetscCall(VecNorm(x, NORM_2, &length));
-  if (norm)
-    *norm = length;
+  GIVE(norm, length);
   return isnormal(length) ? VecScale(x, 1 / length) : PETSC_SUCCESS;
 }
 
@@ -174,6 +173,25 @@ PetscErrorCode VecPointwiseMaxAbs(Vec w, Vec x, Vec y) {
   return map(&vec_larger_size, 0, w, 0, x, 0, y);
 }
 
+PetscErrorCode VecAXPBYPCZ(Vec z, PetscScalar alpha, PetscScalar beta, PetscScalar gamma, Vec x,
+                           Vec y) {
+  CHECK_VEC_WRITABLE(z);
+  CHECK_VEC(x);
+  CHECK_VEC(y);
+  CHECK_SAME_LAYOUT(x, z);
+  CHECK_SAME_LAYOUT(y, z);
+  CHECK_DISTINCT(x, z);
+  CHECK_DISTINCT(y, z);
+  LOG_EVENT("VecAXPBYCZ");
+  if (gamma == 0)
+    return combine(z, alpha, x, beta, y);
+  Place on;
+  PLACE_OF_VECS(&on, z, x, y);
+  log_passes(z, on, 5, 4);
+  const VecArgs args = {vec_update(z, on), vec_read(x, on), vec_read(y, on), alpha, beta, gamma};
+  return launch(on, &vec_axpbypcz, z->layout.local, &args);
+}
+
 static PetscErrorCode apply(const KrillKernel *kernel, Vec x, double parameter) {
   CHECK_VEC_WRITABLE(x);
   return map(kernel, 1, x, parameter, x, 0, NULL);
@@ -213,6 +231,4 @@ PetscErrorCode VecConjugate(Vec x) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode VecRealPart(Vec x) {
-  return VecConjugate(x);
-}
+ALIAS(VecRealPart, VecConjugate);

@@ -20,7 +20,6 @@ const ObjectClass ao_class = {.name = "AO", .release = release, .view = view};
 
 PetscErrorCode ao_create(MPI_Comm comm, PetscInt size, RenumberFn renumber, const void *context,
                          size_t context_bytes, AO *ao) {
-  CHECK_POINTER(ao);
   PetscCall(object_create(comm, &ao_class, sizeof **ao, ao));
   (*ao)->object.type = "basic";
   (*ao)->size = size;
@@ -48,9 +47,9 @@ PetscErrorCode AOCreateBasicIS(IS application, IS petsc, AO *ao) {
     PetscCheck(layout_equal(&application->layout, &petsc->layout), application->object.comm,
                PETSC_ERR_ARG_SIZ, "The two index sets must have the same local sizes");
   }
-  IS theirs;
-  IS ours = NULL;
-  PetscInt(*table)[2];
+  TEMPORARY(IS, theirs);
+  TEMPORARY(IS, ours);
+  SCOPED PetscInt(*table)[2] = NULL;
   PetscCall(gather_permutation(application, &theirs));
   if (petsc)
     PetscCall(gather_permutation(petsc, &ours));
@@ -61,25 +60,19 @@ PetscErrorCode AOCreateBasicIS(IS application, IS petsc, AO *ao) {
     table[theirs->index[k]][0] = number;
     table[number][1] = theirs->index[k];
   }
-  PetscCall(ISDestroy(&theirs));
-  PetscCall(ISDestroy(&ours));
-  PetscCall(ao_create(application->object.comm, size, look_up, table, size * sizeof *table, ao));
-  return PetscFree(table);
+  return ao_create(application->object.comm, size, look_up, table, size * sizeof *table, ao);
 }
 
 PetscErrorCode AOCreateBasic(MPI_Comm comm, PetscInt n, const PetscInt application[],
                              const PetscInt petsc[], AO *ao) {
-  IS theirs;
-  IS ours = NULL;
+  TEMPORARY(IS, theirs);
+  TEMPORARY(IS, ours);
   bool given = petsc != NULL;
   PetscCall(comm_any(comm, &given));
   PetscCall(ISCreateGeneral(comm, n, application, PETSC_USE_POINTER, &theirs));
   if (given)
     PetscCall(ISCreateGeneral(comm, n, petsc, PETSC_USE_POINTER, &ours));
-  const PetscErrorCode error = AOCreateBasicIS(theirs, ours, ao);
-  PetscCall(ISDestroy(&theirs));
-  PetscCall(ISDestroy(&ours));
-  return error;
+  return AOCreateBasicIS(theirs, ours, ao);
 }
 
 PetscErrorCode AODestroy(AO *ao) {
@@ -88,8 +81,7 @@ PetscErrorCode AODestroy(AO *ao) {
 
 static PetscErrorCode renumber_list(AO ao, bool to_application, PetscInt n, PetscInt indices[]) {
   CHECK_OBJECT(ao, ao_class);
-  PetscCheck(indices || n <= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "Argument indices must not be NULL");
+  CHECK_ARRAY(indices, n);
   for (PetscInt k = 0; k < n; k++) {
     if (indices[k] >= 0)
       indices[k] =

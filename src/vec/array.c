@@ -97,16 +97,14 @@ static PetscErrorCode take_back(Vec x, bool writable, const PetscScalar *array[]
   } else if (x->readers) {
     x->readers--;
   }
-  if (array)
-    *array = NULL;
+  GIVE(array, NULL);
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode lend_at_home(Vec x, bool writable, const PetscScalar *array[],
                                    PetscMemType *type) {
   CHECK_VEC_SIZED(x);
-  if (type)
-    *type = x->place == ON_DEVICE ? PETSC_MEMTYPE_CUDA : PETSC_MEMTYPE_HOST;
+  GIVE(type, x->place == ON_DEVICE ? PETSC_MEMTYPE_CUDA : PETSC_MEMTYPE_HOST);
   return lend(x, x->place, writable, array);
 }
 
@@ -140,8 +138,7 @@ DEFINE_HOME_LOAN(VecGetArrayReadAndMemType, VecRestoreArrayReadAndMemType, const
 
 static PetscErrorCode place_array(Vec x, Place side, const PetscScalar array[]) {
   CHECK_VEC_WRITABLE(x);
-  PetscCheck(array || !x->layout.local, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "Argument array must not be NULL");
+  CHECK_ARRAY(array, x->layout.local);
   PetscCheck(!x->placed, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "Vector x has a placed array already: call VecResetArray() first");
   PetscCheck(!x->owner, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
@@ -175,9 +172,7 @@ PetscErrorCode VecResetArray(Vec x) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode VecCUDAResetArray(Vec x) {
-  return VecResetArray(x);
-}
+ALIAS(VecCUDAResetArray, VecResetArray);
 
 PetscErrorCode VecGetOffloadMask(Vec x, PetscOffloadMask *mask) {
   CHECK_VEC_SIZED(x);

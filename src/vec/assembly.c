@@ -2,6 +2,10 @@
 #include "sys/options.h"
 #include "vec/private.h"
 
+#define CHECK_INSERTING(mode)                                                                      \
+  PetscCheck((mode) == INSERT_VALUES || (mode) == ADD_VALUES, PETSC_COMM_SELF,                     \
+             PETSC_ERR_ARG_OUTOFRANGE, "Argument mode must be INSERT_VALUES or ADD_VALUES")
+
 static PetscErrorCode open_stash(Vec x) {
   return x->stash ? PETSC_SUCCESS : PetscNew(&x->stash);
 }
@@ -9,8 +13,7 @@ static PetscErrorCode open_stash(Vec x) {
 /* The checks that a series of calls in one mode needs only once. */
 static PetscErrorCode start_setting(Vec x, InsertMode mode) {
   CHECK_VEC_SIZED(x);
-  PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "Argument mode must be INSERT_VALUES or ADD_VALUES");
+  CHECK_INSERTING(mode);
   const InsertMode earlier = x->stashes ? x->stash->mode : x->insert_mode;
   PetscCheck(earlier == NOT_SET_VALUES || earlier == mode, PETSC_COMM_SELF,
              PETSC_ERR_ARG_WRONGSTATE,
@@ -64,11 +67,12 @@ static inline PetscErrorCode set_values(Vec x, bool local, bool blocked, PetscIn
                                         const PetscInt indices[], const PetscScalar values[],
                                         InsertMode mode) {
   PetscCall(keep_setting(x, mode));
-  PetscCheck(indices || n <= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "Argument indices must not be NULL");
-  if (local && !x->mapping && x->hooks && x->hooks->number)
-    PetscCall(x->hooks->number(x));
-  ISLocalToGlobalMapping map = local ? x->mapping : NULL;
+  CHECK_ARRAY(indices, n);
+  ISLocalToGlobalMapping map = NULL;
+  if (local)
+    PetscCall(VecGetLocalToGlobalMapping(x, &map));
+  PetscCheck(map || !local || x->object.ranks == 1, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "Vector x has no local numbering: call VecSetLocalToGlobalMapping() first");
   const int width = !blocked ? 1 : map ? map->block : x->layout.block;
   for (PetscInt k = 0; k < n; k++) {
     PetscInt index = indices[k];
@@ -101,23 +105,13 @@ PetscErrorCode VecSetValueLocal(Vec x, PetscInt index, PetscScalar value, Insert
   return VecSetValuesLocal(x, 1, &index, &value, mode);
 }
 
-static PetscErrorCode check_mapped(Vec x) {
-  CHECK_VEC_SIZED(x);
-  PetscCheck(x->mapping || x->object.ranks == 1 || (x->hooks && x->hooks->number), PETSC_COMM_SELF,
-             PETSC_ERR_ARG_WRONGSTATE,
-             "Vector x has no local numbering: call VecSetLocalToGlobalMapping() first");
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode VecSetValuesLocal(Vec x, PetscInt n, const PetscInt indices[],
                                  const PetscScalar values[], InsertMode mode) {
-  PetscCall(check_mapped(x));
   return set_values(x, true, false, n, indices, values, mode);
 }
 
 PetscErrorCode VecSetValuesBlockedLocal(Vec x, PetscInt n, const PetscInt blocks[],
                                         const PetscScalar values[], InsertMode mode) {
-  PetscCall(check_mapped(x));
   return set_values(x, true, true, n, blocks, values, mode);
 }
 
@@ -194,8 +188,8 @@ PetscErrorCode VecGetLocalToGlobalMapping(Vec x, ISLocalToGlobalMapping *map) {
 
 PetscErrorCode VecGetValues(Vec x, PetscInt n, const PetscInt indices[], PetscScalar values[]) {
   CHECK_VEC(x);
-  PetscCheck(n <= 0 || (indices && values), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "Arguments indices and values must not be NULL");
+  CHECK_ARRAY(indices, n);
+  CHECK_ARRAY(values, n);
   const double *entry = vec_read(x, ON_HOST);
   for (PetscInt k = 0; k < n; k++) {
     if (indices[k] < 0 && x->ignore_negative)
@@ -215,16 +209,13 @@ PetscErrorCode VecSetPreallocationCOO(Vec x, PetscCount n, const PetscInt indice
   PetscCall(VecSetUp(x));
   PetscCheck(n >= 0 && n <= INT_MAX && (indices || !n), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "Argument indices must be a list of 0 to %d indices", INT_MAX);
-  for (PetscCount k = 0; k < n; k++) {
+  SCRATCH(int, owner, n);
+  SCRATCH(int, owner_index, n);
+  SCRATCH(int, position, n);
+  int kept = 0;
+  for (int k = 0; k < n; k++) {
     if (indices[k] >= 0)
       PetscCall(vec_check_index(x, indices[k]));
-  }
-  int *owner;
-  int *owner_index;
-  int *position;
-  int kept = 0;
-  PetscCall(PetscMalloc3(n, &owner, n, &owner_index, n, &position));
-  for (int k = 0; k < n; k++) {
     if (indices[k] < 0 || (x->ignore_off_rank && !layout_owns(&x->layout, indices[k])))
       continue;
     layout_locate(&x->layout, indices[k], &owner[kept], &owner_index[kept]);
@@ -232,28 +223,24 @@ PetscErrorCode VecSetPreallocationCOO(Vec x, PetscCount n, const PetscInt indice
   }
   PetscCall(open_stash(x));
   PetscCall(halo_destroy(&x->stash->coo));
-  PetscCall(halo_create(x->object.comm, 1, kept, owner, owner_index, position, &x->stash->coo));
   x->stash->coo_count = (size_t)n;
-  return PetscFree3(owner, owner_index, position);
+  return halo_create(x->object.comm, 1, kept, owner, owner_index, position, &x->stash->coo);
 }
 
 PetscErrorCode VecSetValuesCOO(Vec x, const PetscScalar values[], InsertMode mode) {
   CHECK_VEC_WRITABLE(x);
   PetscCheck(x->stash && x->stash->coo, PETSC_COMM_SELF, PETSC_ERR_ORDER,
              "Call VecSetPreallocationCOO() before VecSetValuesCOO()");
-  PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "Argument mode must be INSERT_VALUES or ADD_VALUES");
+  CHECK_INSERTING(mode);
   LOG_EVENT("VecSetValuesCOO");
   if (mode == INSERT_VALUES)
     PetscCall(VecSet(x, 0));
   const size_t bytes = x->stash->coo_count * sizeof(double);
-  Buffer given = {.bytes = bytes};
+  SCOPED_BY(buffer_destroy) Buffer given = {.bytes = bytes};
   if (values)
     buffer_borrow(&given, device_owns(values) ? ON_DEVICE : ON_HOST, bytes, (void *)values);
   else
     memory_zero(x->place, buffer_write(&given, x->place), bytes);
   PetscCall(halo_begin(x->stash->coo, HALO_TO_OWNERS, x->place, buffer_read(&given, x->place)));
-  PetscCall(halo_end(x->stash->coo, ADD_VALUES, vec_update(x, x->place)));
-  buffer_destroy(&given);
-  return PETSC_SUCCESS;
+  return halo_end(x->stash->coo, ADD_VALUES, vec_update(x, x->place));
 }

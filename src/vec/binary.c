@@ -75,8 +75,7 @@ PetscErrorCode binary_expect(const BinaryObject *object, double integers, double
 PetscErrorCode binary_read_integers(const BinaryObject *object, size_t count, PetscInt *integers) {
   if (object->width == sizeof(PetscInt))
     return viewer_read_all(object->viewer, integers, count, sizeof(PetscInt));
-  void *raw;
-  PetscCall(PetscMalloc(count * object->width, &raw));
+  SCRATCH(char, raw, count * object->width);
   PetscCall(viewer_read_all(object->viewer, raw, count, object->width));
   bool overflow = false;
   for (size_t k = 0; k < count; k++) {
@@ -85,7 +84,6 @@ PetscErrorCode binary_read_integers(const BinaryObject *object, size_t count, Pe
     integers[k] = (PetscInt)value;
     overflow = overflow || integers[k] != value;
   }
-  PetscCall(PetscFree(raw));
   PetscCall(comm_any(object->viewer->object.comm, &overflow));
   BINARY_CHECK(object, !overflow,
                "an index is past the index type. Configure --with-64-bit-indices");

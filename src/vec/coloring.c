@@ -31,27 +31,14 @@ PetscErrorCode ISColoringDestroy(ISColoring *coloring) {
   return object_destroy(&coloring_class, coloring);
 }
 
-PetscErrorCode ISColoringSetType(ISColoring coloring, ISColoringType type) {
-  CHECK_OBJECT(coloring, coloring_class);
-  coloring->type = type;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode ISColoringGetType(ISColoring coloring, ISColoringType *type) {
-  CHECK_OBJECT(coloring, coloring_class);
-  CHECK_POINTER(type);
-  *type = coloring->type;
-  return PETSC_SUCCESS;
-}
+GETTER(ISColoringGetType, ISColoring, coloring_class, ISColoringType, type)
+SETTER(ISColoringSetType, ISColoring, coloring_class, ISColoringType, type)
 
 PetscErrorCode ISColoringGetColors(ISColoring coloring, PetscInt *n, PetscInt *colors,
                                    const ISColoringValue **color) {
   CHECK_OBJECT(coloring, coloring_class);
-  if (n)
-    *n = coloring->count;
-  if (colors)
-    *colors = coloring->colors;
-  if (color)
-    *color = coloring->color;
+  GIVE(n, coloring->count);
+  GIVE(colors, coloring->colors);
+  GIVE(color, coloring->color);
   return PETSC_SUCCESS;
 }

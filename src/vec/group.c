@@ -2,8 +2,6 @@
 #include "vec/private.h"
 #include "vec/vec_kernels.h"
 
-#include <string.h>
-
 static const KrillKernel *const dots_of[VEC_GROUP] = {&vec_dots_1, &vec_dots_2, &vec_dots_3,
                                                       &vec_dots_4, &vec_dots_5, &vec_dots_6,
                                                       &vec_dots_7, &vec_dots_8};
@@ -15,43 +13,12 @@ static const KrillKernel *const combination_of[VEC_GROUP] = {
  */
 enum { STRIP = 16384 };
 
-/* Where the device gathers the results of several launches, for one transfer. */
-static Buffer tally;
-
-static PetscErrorCode free_tally(void) {
-  buffer_destroy(&tally);
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode open_tally(int count, double **results) {
-  if (tally.bytes < count * sizeof(double)) {
-    if (!tally.bytes)
-      PetscCall(PetscRegisterFinalize(free_tally));
-    buffer_destroy(&tally);
-    PetscCall(buffer_create(&tally, ON_DEVICE, PetscMax(2 * count, 64) * sizeof(double)));
-    buffer_write(&tally, ON_HOST);
-  }
-  *results = buffer_write(&tally, ON_DEVICE);
-  return PETSC_SUCCESS;
-}
-
-static void read_tally(int count, double *results) {
-  Buffer used = tally;
-  used.bytes = count * sizeof(double);
-  memcpy(results, buffer_read(&used, ON_HOST), used.bytes);
-}
-
-/* Splits what is left into groups of nearly equal size, and points at the next one's entries. */
+/* Takes the next group of what is left, such that the last is not a small one. */
 static int next_group(int left, const Vec x[], Place on, int offset, GroupArgs *args) {
-  const int groups = (left + VEC_GROUP - 1) / VEC_GROUP;
-  const int size = (left + groups - 1) / groups;
+  const int size = left <= VEC_GROUP ? left : PetscMin(VEC_GROUP, (left + 1) / 2);
   for (int k = 0; k < size; k++)
     args->x[k] = vec_read(x[k], on) + offset;
   return size;
-}
-
-static int strip_length(Vec y, int count, Place on) {
-  return on == ON_HOST && count > VEC_GROUP ? STRIP : y->layout.local;
 }
 
 static PetscErrorCode place_of_group(Vec y, int count, const Vec x[], Place *on) {
@@ -64,35 +31,28 @@ static PetscErrorCode place_of_group(Vec y, int count, const Vec x[], Place *on)
 }
 
 PetscErrorCode vec_local_dots(Vec y, int count, const Vec x[], double *dots) {
-  Place on;
-  PetscCall(place_of_group(y, count, x, &on));
   const int n = y->layout.local;
-  const int strip = strip_length(y, count, on);
+  Place on;
+  double *gathered;
+  PetscCall(place_of_group(y, count, x, &on));
+  PetscCall(results_open(on, count, dots, &gathered));
   log_passes(y, on, 2 * count, count + 1);
   for (int k = 0; k < count; k++)
     dots[k] = 0;
-  double *on_device = NULL;
-  if (on == ON_DEVICE && count > VEC_GROUP && n)
-    PetscCall(open_tally(count, &on_device));
-  for (int offset = 0; offset < n; offset += PetscMin(strip, n - offset)) {
-    const int length = PetscMin(strip, n - offset);
+  for (int offset = 0, length; offset < n; offset += length) {
+    length = on == ON_HOST ? PetscMin(STRIP, n - offset) : n;
     GroupArgs args;
     args.y = vec_read(y, on) + offset;
     for (int done = 0, size; done < count; done += size) {
-      double part[VEC_GROUP];
       size = next_group(count - done, x + done, on, offset, &args);
-      if (on_device) {
-        PetscCall(
-            launch_reduction_in_place(on, dots_of[size - 1], length, &args, on_device + done));
-        continue;
-      }
-      PetscCall(launch_reduction(on, dots_of[size - 1], length, &args, part));
-      for (int k = 0; k < size; k++)
-        dots[done + k] += part[k];
+      if (on == ON_HOST) /* which adds to the results */
+        dots_of[size - 1]->host(&args, &(KrillRange){.end = {length, 1, 1}}, dots + done);
+      else
+        PetscCall(launch_reduction_in_place(on, dots_of[size - 1], n, &args, gathered + done));
     }
   }
-  if (on_device)
-    read_tally(count, dots);
+  if (n)
+    results_collect(on, count, dots);
   return PETSC_SUCCESS;
 }
 
@@ -126,18 +86,16 @@ static PetscErrorCode combine(Vec y, double beta, double sign, int count, const 
   }
   Place on;
   PetscCall(place_of_group(y, count, x, &on));
-  const int strip = on == ON_HOST ? STRIP : y->layout.local;
   double square = 0;
   double part = 0;
-  double *result = &part;
-  if (on == ON_DEVICE)
-    PetscCall(open_tally(1, &result));
+  double *result;
+  PetscCall(results_open(on, 1, &part, &result));
   log_passes(y, on, 2 * (count + (norm != NULL)), count + 1 + (beta != 0));
   for (int end = y->layout.local; end > 0;) {
-    const int offset = (end - 1) / strip * strip;
+    const int offset = on == ON_HOST ? (end - 1) / STRIP * STRIP : 0;
     PetscCall(combine_strip(y, beta, sign, count, alpha, x, on, offset, end - offset, result));
-    if (on == ON_DEVICE && norm)
-      read_tally(1, &part);
+    if (norm)
+      results_collect(on, 1, &part);
     square += part;
     end = offset;
   }
@@ -168,17 +126,15 @@ PetscErrorCode vec_orthogonalize(Vec w, int count, const Vec basis[], double *h,
 PetscErrorCode vec_dots(int count, const Vec x[], const Vec y[], double *dots) {
   LOG_EVENT("VecMDot");
   Place on;
+  double *gathered;
   PetscCall(place_of_group(x[0], count, y, &on));
-  double *results = dots;
-  if (on == ON_DEVICE)
-    PetscCall(open_tally(count, &results));
+  PetscCall(results_open(on, count, dots, &gathered));
   for (int k = 0; k < count; k++) {
-    const GroupArgs args = {.x = {vec_read(x[k], on)}, .y = vec_read(y[k], on)};
-    PetscCall(launch_reduction_in_place(on, &vec_dots_1, x[k]->layout.local, &args, results + k));
+    const VecArgs args = {.x = vec_read(x[k], on), .y = vec_read(y[k], on)};
+    PetscCall(launch_reduction_in_place(on, &vec_dot, x[k]->layout.local, &args, gathered + k));
     log_passes(x[k], on, 2, 2);
   }
-  if (on == ON_DEVICE)
-    read_tally(count, dots);
+  results_collect(on, count, dots);
   return comm_sum(x[0]->object.comm, count, dots);
 }
 
@@ -186,8 +142,8 @@ PetscErrorCode vec_check_group(Vec vector, PetscInt count, const Vec vectors[],
                                const void *scalars) {
   CHECK_VEC(vector);
   CHECK_COUNT(count);
-  PetscCheck(!count || (vectors && scalars), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "The arrays of vectors and of scalars must not be NULL");
+  CHECK_ARRAY(vectors, count);
+  CHECK_ARRAY(scalars, count);
   for (PetscInt k = 0; k < count; k++) {
     CHECK_VEC(vectors[k]);
     CHECK_SAME_LAYOUT(vectors[k], vector);
@@ -200,9 +156,7 @@ PetscErrorCode VecMDot(Vec x, PetscInt count, const Vec y[], PetscScalar dots[])
   return count ? global_dots(x, (int)count, y, dots) : PETSC_SUCCESS;
 }
 
-PetscErrorCode VecMTDot(Vec x, PetscInt count, const Vec y[], PetscScalar dots[]) {
-  return VecMDot(x, count, y, dots);
-}
+ALIAS(VecMTDot, VecMDot);
 
 PetscErrorCode VecMAXPBY(Vec y, PetscInt count, const PetscScalar alpha[], PetscScalar beta,
                          Vec x[]) {
@@ -215,27 +169,4 @@ PetscErrorCode VecMAXPBY(Vec y, PetscInt count, const PetscScalar alpha[], Petsc
 
 PetscErrorCode VecMAXPY(Vec y, PetscInt count, const PetscScalar alpha[], Vec x[]) {
   return VecMAXPBY(y, count, alpha, 1, x);
-}
-
-PetscErrorCode VecAXPBYPCZ(Vec z, PetscScalar alpha, PetscScalar beta, PetscScalar gamma, Vec x,
-                           Vec y) {
-  CHECK_VEC_WRITABLE(z);
-  CHECK_VEC(x);
-  CHECK_VEC(y);
-  CHECK_SAME_LAYOUT(x, z);
-  CHECK_SAME_LAYOUT(y, z);
-  CHECK_DISTINCT(x, z);
-  CHECK_DISTINCT(y, z);
-  LOG_EVENT("VecAXPBYCZ");
-  if (gamma == 0 || x->place != z->place || y->place != z->place)
-    return combine(z, gamma, 1, 2, (double[]){alpha, beta}, (Vec[]){x, y}, NULL);
-  const Place on = z->place;
-  log_passes(z, on, 5, 4);
-  const VecArgs args = {.x = vec_read(x, on),
-                        .y = vec_read(y, on),
-                        .w = vec_update(z, on),
-                        .a = alpha,
-                        .b = beta,
-                        .c = gamma};
-  return launch(on, &vec_axpbypcz, z->layout.local, &args);
 }

@@ -1,8 +1,6 @@
 /* Index sets: creation and plain questions. */
 #include "vec/private.h"
 
-#include <string.h>
-
 static PetscErrorCode forget_indices(IS is) {
   if (!is->borrowed)
     PetscCall(PetscFree(is->index));
@@ -42,7 +40,6 @@ static PetscErrorCode check_type(IS is, ISType type) {
 }
 
 PetscErrorCode ISCreate(MPI_Comm comm, IS *is) {
-  CHECK_POINTER(is);
   return object_create(comm, &is_class, sizeof **is, is);
 }
 
@@ -54,17 +51,11 @@ PetscErrorCode ISSetType(IS is, ISType type) {
   static const char *const known[] = {ISGENERAL, ISSTRIDE, ISBLOCK, NULL};
   int which;
   CHECK_OBJECT(is, is_class);
-  CHECK_POINTER(type);
   PetscCall(type_lookup(is->object.comm, "IS type", type, known, &which));
   if (!is_of_type(is, known[which]))
     PetscCall(forget_indices(is));
   is->object.type = known[which];
   return PETSC_SUCCESS;
-}
-
-PetscErrorCode ISGetType(IS is, ISType *type) {
-  CHECK_OBJECT(is, is_class);
-  return PetscObjectGetType(&is->object, type);
 }
 
 static PetscErrorCode resize(IS is, ISType type, PetscInt n, PetscInt bs) {
@@ -169,10 +160,8 @@ PetscErrorCode ISDuplicate(IS is, IS *copy) {
 
 PetscErrorCode ISStrideGetInfo(IS is, PetscInt *first, PetscInt *step) {
   PetscCall(check_type(is, ISSTRIDE));
-  if (first)
-    *first = is->first;
-  if (step)
-    *step = is->step;
+  GIVE(first, is->first);
+  GIVE(step, is->step);
   return PETSC_SUCCESS;
 }
 
@@ -194,55 +183,22 @@ PetscErrorCode ISRestoreIndices(IS is, const PetscInt *indices[]) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode ISBlockGetIndices(IS is, const PetscInt *blocks[]) {
-  PetscCall(check_type(is, ISBLOCK));
-  CHECK_POINTER(blocks);
-  *blocks = is->blocks;
-  return PETSC_SUCCESS;
-}
+ALIAS(ISBlockRestoreIndices, ISRestoreIndices);
 
-PetscErrorCode ISBlockRestoreIndices(IS is, const PetscInt *blocks[]) {
-  return ISRestoreIndices(is, blocks);
-}
-
-PetscErrorCode ISGetLocalSize(IS is, PetscInt *size) {
-  CHECK_IS(is);
-  CHECK_POINTER(size);
-  *size = is->layout.local;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode ISGetSize(IS is, PetscInt *size) {
-  CHECK_IS(is);
-  CHECK_POINTER(size);
-  *size = is->layout.global;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode ISBlockGetLocalSize(IS is, PetscInt *blocks) {
-  PetscCall(ISGetLocalSize(is, blocks));
-  *blocks /= is->layout.block;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode ISBlockGetSize(IS is, PetscInt *blocks) {
-  PetscCall(ISGetSize(is, blocks));
-  *blocks /= is->layout.block;
-  return PETSC_SUCCESS;
-}
+#define CHECK_BLOCKS(is) PetscCall(check_type(is, ISBLOCK))
+QUERY(ISBlockGetIndices, IS, is, CHECK_BLOCKS, const PetscInt *, is->blocks)
+QUERY(ISBlockGetLocalSize, IS, is, CHECK_IS, PetscInt, is->layout.local / is->layout.block)
+QUERY(ISBlockGetSize, IS, is, CHECK_IS, PetscInt, is->layout.global / is->layout.block)
+QUERY(ISGetLocalSize, IS, is, CHECK_IS, PetscInt, is->layout.local)
+QUERY(ISGetSize, IS, is, CHECK_IS, PetscInt, is->layout.global)
+QUERY(ISGetBlockSize, IS, is, CHECK_IS, PetscInt, is->layout.block)
+GETTER(ISGetType, IS, is_class, ISType, object.type)
 
 PetscErrorCode ISSetBlockSize(IS is, PetscInt bs) {
   CHECK_IS(is);
   PetscCheck(!is_of_type(is, ISBLOCK) || bs == is->layout.block, PETSC_COMM_SELF,
              PETSC_ERR_ARG_WRONG, "The block size of a set of blocks cannot change");
   return layout_set_block(&is->layout, bs);
-}
-
-PetscErrorCode ISGetBlockSize(IS is, PetscInt *bs) {
-  CHECK_IS(is);
-  CHECK_POINTER(bs);
-  *bs = is->layout.block;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode ISGetMinMax(IS is, PetscInt *min, PetscInt *max) {
@@ -254,10 +210,8 @@ PetscErrorCode ISGetMinMax(IS is, PetscInt *min, PetscInt *max) {
     least = PetscMin(least, is_at(is, (int)k));
     greatest = PetscMax(greatest, is_at(is, (int)k));
   }
-  if (min)
-    *min = least;
-  if (max)
-    *max = greatest;
+  GIVE(min, least);
+  GIVE(max, greatest);
   return PETSC_SUCCESS;
 }
 
@@ -268,15 +222,4 @@ PetscErrorCode ISSorted(IS is, PetscBool *sorted) {
   for (int k = 1; *sorted && k < is->layout.local; k++)
     *sorted = is_at(is, k - 1) <= is_at(is, k);
   return PETSC_SUCCESS;
-}
-
-bool is_contiguous(IS is, PetscInt *first) {
-  const int count = is->index ? is->layout.local : PetscMin(is->layout.local, 2);
-  for (int k = 1; k < count; k++) {
-    if (is_at(is, k) != is_at(is, 0) + k)
-      return false;
-  }
-  if (count)
-    *first = is_at(is, 0);
-  return true;
 }

@@ -29,9 +29,6 @@ static inline PetscInt is_at(IS is, int position) {
   return is->index ? is->index[position] : is->first + position * is->step;
 }
 
-/* Whether this rank's indices are *first, *first + 1, ... An empty list leaves *first alone. */
-bool is_contiguous(IS is, PetscInt *first);
-
 struct _p_ISLocalToGlobalMapping {
   struct _p_PetscObject object;
   int block;

@@ -1,8 +1,6 @@
 /* Index sets in order, and as permutations. */
 #include "vec/private.h"
 
-#include <string.h>
-
 /* A sorted copy of this rank's indices. */
 static PetscErrorCode sorted_copy(IS is, PetscInt **copy) {
   PetscCall(PetscMalloc1(is->layout.local, copy));
@@ -30,16 +28,15 @@ PetscErrorCode ISEqual(IS a, IS b, PetscBool *equal) {
   CHECK_IS(a);
   CHECK_IS(b);
   CHECK_POINTER(equal);
-  PetscInt *left;
-  PetscInt *right;
+  SCOPED PetscInt *left = NULL;
+  SCOPED PetscInt *right = NULL;
   PetscCall(sorted_copy(a, &left));
   PetscCall(sorted_copy(b, &right));
   bool differ = a->layout.local != b->layout.local ||
                 memcmp(left, right, a->layout.local * sizeof *left) != 0;
   PetscCall(comm_any(a->object.comm, &differ));
   *equal = !differ;
-  PetscCall(PetscFree(left));
-  return PetscFree(right);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode ISAllGather(IS is, IS *all) {
@@ -85,31 +82,24 @@ static PetscErrorCode invert(IS is, const Layout *layout, PetscInt *inverse, boo
 
 PetscErrorCode ISInvertPermutation(IS is, PetscInt n, IS *inverse) {
   CHECK_IS(is);
-  Layout layout;
-  PetscInt *index;
-  bool permutation;
+  SCOPED_BY(layout_destroy) Layout layout = {0};
   PetscCall(layout_create(is->object.comm, n == PETSC_DECIDE ? is->layout.local : n,
                           is->layout.global, 1, &layout));
-  PetscCall(PetscMalloc1(layout.local, &index));
+  SCRATCH(PetscInt, index, layout.local);
+  bool permutation;
   PetscCall(invert(is, &layout, index, &permutation));
-  PetscCall(ISCreateGeneral(is->object.comm, layout.local, index, PETSC_OWN_POINTER, inverse));
-  layout_destroy(&layout);
-  (*inverse)->declared_permutation = true;
-  if (!permutation)
-    PetscCall(ISDestroy(inverse));
   PetscCheck(permutation, is->object.comm, PETSC_ERR_ARG_WRONG,
              "The indices are not a permutation: each of 0 to %" PetscInt_FMT " must appear once",
              is->layout.global - 1);
-  return PETSC_SUCCESS;
+  PetscCall(ISCreateGeneral(is->object.comm, layout.local, index, PETSC_COPY_VALUES, inverse));
+  return ISSetPermutation(*inverse);
 }
 
 PetscErrorCode ISPermutation(IS is, PetscBool *permutation) {
   CHECK_IS(is);
   CHECK_POINTER(permutation);
-  PetscInt *inverse;
-  PetscCall(PetscMalloc1(is->layout.local, &inverse));
-  PetscCall(invert(is, &is->layout, inverse, permutation));
-  return PetscFree(inverse);
+  SCRATCH(PetscInt, inverse, is->layout.local);
+  return invert(is, &is->layout, inverse, permutation);
 }
 
 PetscErrorCode ISSetPermutation(IS is) {

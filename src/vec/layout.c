@@ -1,7 +1,5 @@
 #include "vec/layout.h"
 
-#include <limits.h>
-
 /* The copies of a layout count themselves in the word before the range. */
 static PetscInt *copies(const Layout *layout) {
   return layout->range - 1;
@@ -57,30 +55,22 @@ static PetscErrorCode settle_sizes(MPI_Comm comm, int ranks, PetscInt (*wish)[3]
 PetscErrorCode layout_create(MPI_Comm comm, PetscInt local, PetscInt global, PetscInt block,
                              Layout *layout) {
   const int rank = comm_rank(comm);
-  Layout made = {.block = (int)block, .ranks = comm_size(comm)};
-  PetscInt mine[3] = {local, global, block};
-  PetscInt(*wish)[3] = &mine;
-  if (made.ranks > 1) {
-    PetscCall(PetscMalloc1(made.ranks, &wish));
-    PetscCall(comm_allgather(comm, mine, sizeof mine, wish));
-  }
+  SCOPED_BY(layout_destroy) Layout made = {.block = (int)block, .ranks = comm_size(comm)};
+  SCOPED PetscInt(*wish)[3] = NULL;
+  PetscCall(PetscMalloc1(made.ranks, &wish));
+  PetscCall(comm_allgather(comm, (PetscInt[]){local, global, block}, sizeof *wish, wish));
   PetscCall(PetscMalloc1(made.ranks + 2, &made.range));
   *made.range++ = 1;
-  const PetscErrorCode error = settle_sizes(comm, made.ranks, wish, made.range + 1);
-  if (made.ranks > 1)
-    PetscCall(PetscFree(wish));
-  if (error || !accumulate(&made)) {
-    layout_destroy(&made);
-    PetscCall(error);
-    SETERRQ(comm, PETSC_ERR_INT_OVERFLOW,
-            "The size is past the index type. Configure --with-64-bit-indices, and use enough "
-            "ranks that each has at most %d rows",
-            INT_MAX);
-  }
+  PetscCall(settle_sizes(comm, made.ranks, wish, made.range + 1));
+  PetscCheck(accumulate(&made), comm, PETSC_ERR_INT_OVERFLOW,
+             "The size is past the index type. Configure --with-64-bit-indices, and use enough "
+             "ranks that each has at most %d rows",
+             INT_MAX);
   made.first = made.range[rank];
   made.local = (int)(made.range[rank + 1] - made.first);
   made.global = made.range[made.ranks];
   *layout = made;
+  made.range = NULL;
   return PETSC_SUCCESS;
 }
 
@@ -126,42 +116,37 @@ int layout_owner(const Layout *layout, PetscInt index) {
   return low;
 }
 
+/* Neighbouring items mostly share their owner. */
+static int owner_near(const Layout *layout, PetscInt index, int guess) {
+  return index >= layout->range[guess] && index < layout->range[guess + 1]
+             ? guess
+             : layout_owner(layout, index);
+}
+
 PetscErrorCode layout_create_halo(MPI_Comm comm, const Layout *layout, int width, int count,
                                   const PetscInt *item, Halo *halo) {
-  int *owner;
-  int *owner_index;
-  PetscCall(PetscMalloc2(count, &owner, count, &owner_index));
+  SCRATCH(int, owner, count);
+  SCRATCH(int, owner_index, count);
   for (int c = 0, rank = 0; c < count; c++) {
-    const PetscInt index = item[c] * width;
-    if (index < layout->range[rank] || index >= layout->range[rank + 1])
-      rank = layout_owner(layout, index);
-    owner[c] = rank;
-    owner_index[c] = (int)(index - layout->range[rank]) / width;
+    owner[c] = rank = owner_near(layout, item[c] * width, rank);
+    owner_index[c] = (int)(item[c] * width - layout->range[rank]) / width;
   }
-  PetscCall(halo_create(comm, width, count, owner, owner_index, NULL, halo));
-  return PetscFree2(owner, owner_index);
+  return halo_create(comm, width, count, owner, owner_index, NULL, halo);
 }
 
 PetscErrorCode parcels_by_owner(MPI_Comm comm, const Layout *layout, size_t count,
                                 size_t item_bytes, const void *items, Parcels *parcels) {
-  int *owner;
-  PetscCall(PetscMalloc1(count, &owner));
-  /* Neighbouring items mostly share their owner. */
-  int last = 0;
-  for (size_t k = 0; k < count; k++) {
-    const PetscInt index = *(const PetscInt *)((const char *)items + k * item_bytes);
-    if (index < layout->range[last] || index >= layout->range[last + 1])
-      last = layout_owner(layout, index);
-    owner[k] = last;
-  }
-  PetscCall(parcels_group(comm, count, owner, item_bytes, items, parcels));
-  return PetscFree(owner);
+  SCRATCH(int, owner, count);
+  int rank = 0;
+  for (size_t k = 0; k < count; k++)
+    owner[k] = rank =
+        owner_near(layout, *(const PetscInt *)((const char *)items + k * item_bytes), rank);
+  return parcels_group(comm, count, owner, item_bytes, items, parcels);
 }
 
 PetscErrorCode layout_route(MPI_Comm comm, const Layout *layout, size_t count, size_t item_bytes,
                             const void *items, Parcels *in) {
-  Parcels out;
+  SCOPED_BY(parcels_destroy) Parcels out = {0};
   PetscCall(parcels_by_owner(comm, layout, count, item_bytes, items, &out));
-  PetscCall(comm_deliver(comm, item_bytes, &out, in));
-  return parcels_destroy(&out);
+  return comm_deliver(comm, item_bytes, &out, in);
 }

@@ -3,9 +3,7 @@
 
 static PetscErrorCode release(PetscObject object) {
   ISLocalToGlobalMapping map = (ISLocalToGlobalMapping)object;
-  PetscCall(PetscFree(map->global_block));
-  PetscCall(PetscFree(map->global_entry));
-  return PetscFree2(map->sorted_global, map->sorted_local);
+  return PetscFree4(map->global_block, map->global_entry, map->sorted_global, map->sorted_local);
 }
 
 static PetscErrorCode view(PetscObject object, PetscViewer viewer) {
@@ -25,7 +23,6 @@ PetscErrorCode ISLocalToGlobalMappingCreate(MPI_Comm comm, PetscInt bs, PetscInt
   PetscInt *kept;
   PetscCall(keep_list((size_t)n * sizeof *blocks, blocks, mode, &kept));
   PetscCall(object_create(comm, &mapping_class, sizeof **map, map));
-  (*map)->object.type = "basic";
   (*map)->block = (int)bs;
   (*map)->blocks = (int)n;
   (*map)->global_block = kept;
@@ -49,26 +46,12 @@ PetscErrorCode ISLocalToGlobalMappingDestroy(ISLocalToGlobalMapping *map) {
   return object_destroy(&mapping_class, map);
 }
 
-PetscErrorCode ISLocalToGlobalMappingGetSize(ISLocalToGlobalMapping map, PetscInt *size) {
-  PetscCall(ISLocalToGlobalMappingGetBlockSize(map, size));
-  *size *= map->blocks;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode ISLocalToGlobalMappingGetBlockSize(ISLocalToGlobalMapping map, PetscInt *bs) {
-  CHECK_OBJECT(map, mapping_class);
-  CHECK_POINTER(bs);
-  *bs = map->block;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode ISLocalToGlobalMappingGetBlockIndices(ISLocalToGlobalMapping map,
-                                                     const PetscInt *blocks[]) {
-  CHECK_OBJECT(map, mapping_class);
-  CHECK_POINTER(blocks);
-  *blocks = map->global_block;
-  return PETSC_SUCCESS;
-}
+#define CHECK_MAP(map) CHECK_OBJECT(map, mapping_class)
+QUERY(ISLocalToGlobalMappingGetSize, ISLocalToGlobalMapping, map, CHECK_MAP, PetscInt,
+      (PetscInt)map->block * map->blocks)
+GETTER(ISLocalToGlobalMappingGetBlockSize, ISLocalToGlobalMapping, mapping_class, PetscInt, block)
+GETTER(ISLocalToGlobalMappingGetBlockIndices, ISLocalToGlobalMapping, mapping_class,
+       const PetscInt *, global_block)
 
 PetscErrorCode ISLocalToGlobalMappingGetIndices(ISLocalToGlobalMapping map,
                                                 const PetscInt *indices[]) {
@@ -88,16 +71,13 @@ PetscErrorCode ISLocalToGlobalMappingRestoreIndices(ISLocalToGlobalMapping map,
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode ISLocalToGlobalMappingRestoreBlockIndices(ISLocalToGlobalMapping map,
-                                                         const PetscInt *blocks[]) {
-  return ISLocalToGlobalMappingRestoreIndices(map, blocks);
-}
+ALIAS(ISLocalToGlobalMappingRestoreBlockIndices, ISLocalToGlobalMappingRestoreIndices);
 
 static PetscErrorCode apply(ISLocalToGlobalMapping map, bool blocked, PetscInt n,
                             const PetscInt local[], PetscInt global[]) {
   CHECK_OBJECT(map, mapping_class);
-  PetscCheck(n <= 0 || (local && global), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL,
-             "Arguments local and global must not be NULL");
+  CHECK_ARRAY(local, n);
+  CHECK_ARRAY(global, n);
   const int width = blocked ? 1 : map->block;
   for (PetscInt k = 0; k < n; k++) {
     const PetscInt index = local[k];
@@ -136,6 +116,7 @@ static PetscErrorCode apply_back(ISLocalToGlobalMapping map, bool blocked,
                                  ISGlobalToLocalMappingMode mode, PetscInt n,
                                  const PetscInt global[], PetscInt *found, PetscInt local[]) {
   CHECK_OBJECT(map, mapping_class);
+  CHECK_ARRAY(global, n);
   if (!map->sorted_global) {
     PetscCall(PetscMalloc2(map->blocks, &map->sorted_global, map->blocks, &map->sorted_local));
     for (int b = 0; b < map->blocks; b++) {
@@ -159,8 +140,7 @@ static PetscErrorCode apply_back(ISLocalToGlobalMapping map, bool blocked,
       local[count] = index;
     count++;
   }
-  if (found)
-    *found = count;
+  GIVE(found, count);
   return PETSC_SUCCESS;
 }
 

@@ -13,13 +13,30 @@ static PetscErrorCode selection_destroy(void *data) {
   return PetscFree(data);
 }
 
+static PetscErrorCode move(VecScatter scatter, Vec source, Vec target, InsertMode mode,
+                           ScatterMode direction) {
+  PetscCall(VecScatterBegin(scatter, source, target, mode, direction));
+  return VecScatterEnd(scatter, source, target, mode, direction);
+}
+
 /* A set on one rank may select from a distributed vector, so the part's layout is made afresh. */
 static PetscErrorCode part_layout(Vec x, IS is, Layout *layout) {
-  *layout = (Layout){0};
   if (is->object.ranks != x->object.ranks)
     return layout_create(x->object.comm, is->layout.local, PETSC_DECIDE, is->layout.block, layout);
   layout_copy(&is->layout, layout);
   return PETSC_SUCCESS;
+}
+
+/* Whether this rank's indices are *first, *first + 1, ... An empty list leaves *first alone. */
+static bool is_contiguous(IS is, PetscInt *first) {
+  const int count = is->index ? is->layout.local : PetscMin(is->layout.local, 2);
+  for (int k = 1; k < count; k++) {
+    if (is_at(is, k) != is_at(is, 0) + k)
+      return false;
+  }
+  if (count)
+    *first = is_at(is, 0);
+  return true;
 }
 
 static PetscErrorCode selection_for(Vec x, IS is, const Layout *layout, VecScatter *scatter) {
@@ -38,10 +55,9 @@ static PetscErrorCode selection_for(Vec x, IS is, const Layout *layout, VecScatt
                      first + is->layout.local > x->layout.first + x->layout.local;
     PetscCall(comm_any(x->object.comm, &scattered));
     if (scattered) {
-      Vec model;
+      TEMPORARY(Vec, model);
       PetscCall(vec_create_window(x->object.comm, layout, &model));
       PetscCall(VecScatterCreate(x, is, model, NULL, &selection->scatter));
-      PetscCall(VecDestroy(&model));
     }
     selection->signature = x->layout.signature;
     selection->state = is->object.state;
@@ -54,17 +70,14 @@ PetscErrorCode VecGetSubVector(Vec x, IS is, Vec *part) {
   CHECK_VEC(x);
   CHECK_IS(is);
   CHECK_POINTER(part);
-  Layout layout;
-  VecScatter scatter = NULL;
+  SCOPED_BY(layout_destroy) Layout layout = {0};
+  VecScatter scatter;
   PetscCall(part_layout(x, is, &layout));
-  const PetscErrorCode error = selection_for(x, is, &layout, &scatter);
-  if (!error)
-    PetscCall(vec_create_window(x->object.comm, &layout, part));
-  layout_destroy(&layout);
-  PetscCall(error);
+  PetscCall(selection_for(x, is, &layout, &scatter));
+  PetscCall(vec_create_window(x->object.comm, &layout, part));
   if (scatter) {
     vec_move(*part, x->place);
-    PetscCall(vec_scatter(scatter, x, *part, INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(move(scatter, x, *part, INSERT_VALUES, SCATTER_FORWARD));
     (*part)->opened_state = (*part)->object.state;
   } else {
     const PetscInt first = is->layout.local ? is_at(is, 0) : x->layout.first;
@@ -88,16 +101,15 @@ PetscErrorCode VecRestoreSubVector(Vec x, IS is, Vec *part) {
   if (changed) {
     VecScatter scatter;
     PetscCall(selection_for(x, is, &(*part)->layout, &scatter));
-    PetscCall(vec_scatter(scatter, *part, x, INSERT_VALUES, SCATTER_REVERSE));
+    PetscCall(move(scatter, *part, x, INSERT_VALUES, SCATTER_REVERSE));
   }
   return VecDestroy(part);
 }
 
 static PetscErrorCode scatter_once(Vec x, IS from, Vec y, IS to) {
-  VecScatter scatter;
+  TEMPORARY(VecScatter, scatter);
   PetscCall(VecScatterCreate(x, from, y, to, &scatter));
-  PetscCall(vec_scatter(scatter, x, y, INSERT_VALUES, SCATTER_FORWARD));
-  return VecScatterDestroy(&scatter);
+  return move(scatter, x, y, INSERT_VALUES, SCATTER_FORWARD);
 }
 
 PetscErrorCode VecConcatenate(PetscInt count, const Vec parts[], Vec *x, IS *sets[]) {
@@ -112,22 +124,17 @@ PetscErrorCode VecConcatenate(PetscInt count, const Vec parts[], Vec *x, IS *set
   }
   MPI_Comm comm = parts[0]->object.comm;
   PetscInt size;
-  Layout layout;
   PetscCall(PetscIntCast(total, &size));
-  PetscCall(layout_create(comm, PETSC_DECIDE, size, 1, &layout));
-  PetscCall(vec_create_beside(parts[0], &layout, x));
-  layout_destroy(&layout);
+  PetscCall(vec_create_beside(parts[0], comm, PETSC_DECIDE, size, x));
   if (sets)
-    PetscCall(PetscMalloc1(count, sets));
+    PetscCall(PetscCalloc1(count, sets));
   for (PetscInt k = 0, start = 0; k < count; start += parts[k++]->layout.global) {
-    IS is;
+    TEMPORARY(IS, is);
     PetscCall(ISCreateStride(comm, parts[k]->layout.local, start + parts[k]->layout.first, 1, &is));
     PetscCall(ISSetBlockSize(is, parts[k]->layout.block));
     PetscCall(scatter_once(parts[k], NULL, *x, is));
     if (sets)
-      (*sets)[k] = is;
-    else
-      PetscCall(ISDestroy(&is));
+      PetscCall(object_assign(&(*sets)[k], is));
   }
   return PETSC_SUCCESS;
 }

@@ -18,16 +18,6 @@ struct Stash {
   size_t coo_count;
 };
 
-struct _p_VecScatter {
-  struct _p_PetscObject object;
-  Halo halo;     /* x owns, and y holds the copies */
-  int size[2];   /* of this rank's part of x, and of y */
-  int moves;     /* into this rank's part of y */
-  Buffer before; /* the source, when it is also the target */
-};
-
-extern const ObjectClass scatter_class;
-
 /* Refuses only what is not a vector with sizes and a type. */
 #define CHECK_VEC_SIZED(x) PetscCall(vec_check_sized(x, #x))
 PetscErrorCode vec_check_sized(Vec x, const char *argument);
@@ -64,10 +54,8 @@ PetscErrorCode keep_list(size_t bytes, const void *given, PetscCopyMode mode, vo
 /* Makes the list of every index of the listed blocks. */
 PetscErrorCode expand_blocks(int bs, int count, const PetscInt *blocks, PetscInt **indices);
 
-/* A vector with the communicator, kind of type and placement of `model`, and another layout. */
-PetscErrorCode vec_create_beside(Vec model, const Layout *layout, Vec *x);
-/* A sequential vector that lives where `model` does. */
-PetscErrorCode vec_create_sequential(Vec model, PetscInt size, PetscInt block, Vec *x);
+/* A vector that lives where `model` does and, on its communicator, has its type. */
+PetscErrorCode vec_create_beside(Vec model, MPI_Comm comm, PetscInt n, PetscInt N, Vec *x);
 /* Changes where x lives, and the name of its type to match. */
 void vec_move(Vec x, Place place);
 /* Gives y room for the ghosts of x, which has some. */

@@ -2,8 +2,6 @@
 #include "vec/private.h"
 #include "vec/vec_kernels.h"
 
-#include <string.h>
-
 const char *const NormTypes[] = {"1",       "2",        "FROBENIUS", "INFINITY",
                                  "1_AND_2", "NormType", "NORM_",     NULL};
 
@@ -46,8 +44,7 @@ PetscErrorCode vec_norm_from_square(Vec x, double square, double *norm) {
 static PetscErrorCode check_norm(Vec x, NormType type, const PetscReal *norm) {
   CHECK_VEC(x);
   CHECK_POINTER(norm);
-  PetscCheck((unsigned)type <= NORM_1_AND_2, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "Argument type is not a NormType");
+  CHECK_ENUM(type, NORM_1, NORM_1_AND_2);
   return PETSC_SUCCESS;
 }
 
@@ -81,13 +78,8 @@ PetscErrorCode VecDot(Vec x, Vec y, PetscScalar *dot) {
   return reduce(&vec_dot, 0, x, y, dot);
 }
 
-PetscErrorCode VecTDot(Vec x, Vec y, PetscScalar *dot) {
-  return VecDot(x, y, dot);
-}
-
-PetscErrorCode VecDotRealPart(Vec x, Vec y, PetscReal *dot) {
-  return VecDot(x, y, dot);
-}
+ALIAS(VecTDot, VecDot);
+ALIAS(VecDotRealPart, VecDot);
 
 PetscErrorCode VecDotNorm2(Vec x, Vec y, PetscScalar *dot, PetscReal *square) {
   PetscCall(check_pair(x, y, dot));
@@ -154,7 +146,7 @@ PetscErrorCode VecEqual(Vec x, Vec y, PetscBool *equal) {
 typedef enum { PENDING_DOT, PENDING_SUM, PENDING_SQUARE, PENDING_LARGEST } PendingKind;
 enum { MOST_PENDING = 512 };
 
-static struct {
+static struct Pending {
   MPI_Comm comm;
   uint64_t vector;
   PendingKind kind;
@@ -166,13 +158,9 @@ static int pending_count;
 static PetscErrorCode put_off(Vec x, PendingKind kind, int count, const double *values) {
   PetscCheck(count <= MOST_PENDING - pending_count, PETSC_COMM_SELF, PETSC_ERR_ORDER,
              "More than %d reductions have begun and not ended", MOST_PENDING);
-  for (int k = 0; k < count; k++, pending_count++) {
-    pending[pending_count].comm = x->object.comm;
-    pending[pending_count].vector = x->object.id;
-    pending[pending_count].kind = kind;
-    pending[pending_count].reduced = false;
-    pending[pending_count].value = values[k];
-  }
+  for (int k = 0; k < count; k++)
+    pending[pending_count++] =
+        (struct Pending){x->object.comm, x->object.id, kind, false, values[k]};
   return PETSC_SUCCESS;
 }
 
@@ -240,13 +228,8 @@ PetscErrorCode VecDotEnd(Vec x, Vec y, PetscScalar *dot) {
   return VecMDotEnd(x, 1, &y, dot);
 }
 
-PetscErrorCode VecTDotBegin(Vec x, Vec y, PetscScalar *dot) {
-  return VecDotBegin(x, y, dot);
-}
-
-PetscErrorCode VecTDotEnd(Vec x, Vec y, PetscScalar *dot) {
-  return VecDotEnd(x, y, dot);
-}
+ALIAS(VecTDotBegin, VecDotBegin);
+ALIAS(VecTDotEnd, VecDotEnd);
 
 PetscErrorCode VecNormBegin(Vec x, NormType type, PetscReal *norm) {
   double share;

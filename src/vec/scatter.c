@@ -1,13 +1,21 @@
 /* Scatters, and ghosted vectors: a user's view of a halo. */
 #include "vec/private.h"
 
+struct _p_VecScatter {
+  struct _p_PetscObject object;
+  Halo halo;     /* x owns, and y holds the copies */
+  int size[2];   /* of this rank's part of x, and of y */
+  int moves;     /* into this rank's part of y */
+  Buffer before; /* the source, when it is also the target */
+};
+
 static PetscErrorCode release(PetscObject object) {
   VecScatter scatter = (VecScatter)object;
   buffer_destroy(&scatter->before);
   return halo_destroy(&scatter->halo);
 }
 
-const ObjectClass scatter_class = {.name = "VecScatter", .release = release};
+static const ObjectClass scatter_class = {.name = "VecScatter", .release = release};
 
 PetscErrorCode VecScatterDestroy(VecScatter *scatter) {
   return object_destroy(&scatter_class, scatter);
@@ -32,17 +40,15 @@ static PetscErrorCode moves_destroy(Moves *moves) {
   return PetscFree3(moves->owner, moves->owner_index, moves->copy_index);
 }
 
-/* Uses up the moves. */
-static PetscErrorCode create(MPI_Comm comm, int width, int x_size, int y_size, Moves *moves,
+static PetscErrorCode create(MPI_Comm comm, int width, int x_size, int y_size, const Moves *moves,
                              VecScatter *scatter) {
   PetscCall(object_create(comm, &scatter_class, sizeof **scatter, scatter));
   (*scatter)->object.type = "basic";
   (*scatter)->size[0] = x_size;
   (*scatter)->size[1] = y_size;
   (*scatter)->moves = moves->count * width;
-  PetscCall(halo_create(comm, width, moves->count, moves->owner, moves->owner_index,
-                        moves->copy_index, &(*scatter)->halo));
-  return moves_destroy(moves);
+  return halo_create(comm, width, moves->count, moves->owner, moves->owner_index, moves->copy_index,
+                     &(*scatter)->halo);
 }
 
 /* Sends each move to the rank that receives its entry. */
@@ -108,10 +114,9 @@ PetscErrorCode VecScatterCreate(Vec x, IS from, Vec y, IS to, VecScatter *scatte
              count, targets);
   LOG_EVENT("SFSetUp");
   const struct _p_PetscObject *wider = y->object.ranks > x->object.ranks ? &y->object : &x->object;
-  Moves moves;
-  int *receiver;
+  SCOPED_BY(moves_destroy) Moves moves = {0};
   PetscCall(moves_create(count, &moves));
-  PetscCall(PetscMalloc1(count, &receiver));
+  SCRATCH(int, receiver, count);
   locate_all(x, from, count, wider->rank, moves.owner, moves.owner_index);
   locate_all(y, to, count, wider->rank, receiver, moves.copy_index);
   bool elsewhere = false;
@@ -128,16 +133,13 @@ PetscErrorCode VecScatterCreate(Vec x, IS from, Vec y, IS to, VecScatter *scatte
 static PetscErrorCode create_gather(Vec x, bool to_all, VecScatter *scatter, Vec *all) {
   CHECK_VEC_SIZED(x);
   const PetscInt size = to_all || x->object.rank == 0 ? x->layout.global : 0;
-  Vec whole;
-  IS every;
-  PetscCall(vec_create_sequential(x, size, 1, &whole));
+  TEMPORARY(Vec, whole);
+  TEMPORARY(IS, every);
+  PetscCall(vec_create_beside(x, PETSC_COMM_SELF, size, size, &whole));
   PetscCall(ISCreateStride(PETSC_COMM_SELF, size, 0, 1, &every));
   PetscCall(VecScatterCreate(x, every, whole, NULL, scatter));
-  PetscCall(ISDestroy(&every));
-  if (!all)
-    return VecDestroy(&whole);
-  *all = whole;
-  return PETSC_SUCCESS;
+  GIVE(all, NULL);
+  return all ? object_assign(all, whole) : PETSC_SUCCESS;
 }
 
 PetscErrorCode VecScatterCreateToAll(Vec x, VecScatter *scatter, Vec *all) {
@@ -148,12 +150,23 @@ PetscErrorCode VecScatterCreateToZero(Vec x, VecScatter *scatter, Vec *all) {
   return create_gather(x, false, scatter, all);
 }
 
+static bool is_reverse(ScatterMode direction) {
+  return direction == SCATTER_REVERSE || direction == SCATTER_REVERSE_LOCAL;
+}
+
 static PetscErrorCode check_way(InsertMode mode, ScatterMode direction) {
   CHECK_COMBINING(mode);
-  PetscCheck(direction == SCATTER_FORWARD || direction == SCATTER_REVERSE, PETSC_COMM_SELF,
-             PETSC_ERR_ARG_OUTOFRANGE,
-             "Argument direction must be SCATTER_FORWARD or SCATTER_REVERSE");
+  CHECK_ENUM(direction, SCATTER_FORWARD, SCATTER_REVERSE_LOCAL);
   return PETSC_SUCCESS;
+}
+
+static PetscErrorCode begin(VecScatter scatter, Vec target, InsertMode mode, ScatterMode direction,
+                            const double *entries) {
+  const Place on = target->place;
+  const bool is_local = direction >= SCATTER_FORWARD_LOCAL;
+  return halo_begin_for(scatter->halo, target,
+                        is_reverse(direction) ? HALO_TO_OWNERS : HALO_TO_COPIES, on, entries,
+                        mode == INSERT_VALUES ? vec_update(target, on) : NULL, is_local);
 }
 
 static PetscErrorCode check_scatter(VecScatter scatter, Vec source, Vec target, InsertMode mode,
@@ -162,18 +175,14 @@ static PetscErrorCode check_scatter(VecScatter scatter, Vec source, Vec target, 
   CHECK_VEC(source);
   CHECK_VEC_WRITABLE(target);
   PetscCall(check_way(mode, direction));
+  const int from = scatter->size[is_reverse(direction)];
+  const int to = scatter->size[!is_reverse(direction)];
   PetscCheck(
-      source->layout.local == scatter->size[direction] &&
-          target->layout.local == scatter->size[!direction],
-      PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+      source->layout.local == from && target->layout.local == to, PETSC_COMM_SELF,
+      PETSC_ERR_ARG_SIZ,
       "In this direction the scatter goes from local size %d to %d, but the vectors have %d and %d",
-      scatter->size[direction], scatter->size[!direction], source->layout.local,
-      target->layout.local);
+      from, to, source->layout.local, target->layout.local);
   return PETSC_SUCCESS;
-}
-
-static HaloDirection way(ScatterMode direction) {
-  return direction == SCATTER_FORWARD ? HALO_TO_COPIES : HALO_TO_OWNERS;
 }
 
 /* Gathering to the host is how programs read their results, so it is no mix of placements. */
@@ -185,15 +194,11 @@ PetscErrorCode VecScatterBegin(VecScatter scatter, Vec source, Vec target, Inser
   const double *entries = vec_read(source, on);
   if (vec_storage(source) == vec_storage(target)) {
     const size_t bytes = (size_t)source->layout.local * sizeof(double);
-    if (scatter->before.bytes < bytes) {
-      buffer_destroy(&scatter->before);
-      PetscCall(buffer_create(&scatter->before, on, bytes));
-    }
+    PetscCall(buffer_resize(&scatter->before, on, bytes));
     memory_copy(on, buffer_write(&scatter->before, on), on, entries, bytes);
     entries = buffer_read(&scatter->before, on);
   }
-  PetscCall(halo_begin_for(scatter->halo, target, way(direction), on, entries,
-                           mode == INSERT_VALUES ? vec_update(target, on) : NULL));
+  PetscCall(begin(scatter, target, mode, direction, entries));
   return source == target ? PETSC_SUCCESS : VecLockReadPush(source);
 }
 
@@ -206,12 +211,6 @@ PetscErrorCode VecScatterEnd(VecScatter scatter, Vec source, Vec target, InsertM
   return source == target ? PETSC_SUCCESS : VecLockReadPop(source);
 }
 
-PetscErrorCode vec_scatter(VecScatter scatter, Vec source, Vec target, InsertMode mode,
-                           ScatterMode direction) {
-  PetscCall(VecScatterBegin(scatter, source, target, mode, direction));
-  return VecScatterEnd(scatter, source, target, mode, direction);
-}
-
 PetscErrorCode VecScatterSetUp(VecScatter scatter) {
   CHECK_OBJECT(scatter, scatter_class);
   return PETSC_SUCCESS;
@@ -219,7 +218,7 @@ PetscErrorCode VecScatterSetUp(VecScatter scatter) {
 
 /* Gives x, whose ghost scatter is set, a longer buffer and the window that shows all of it. */
 static PetscErrorCode make_room(Vec x, const PetscScalar array[]) {
-  Layout layout;
+  SCOPED_BY(layout_destroy) Layout layout = {0};
   const int size = x->ghosts->size[1];
   const size_t bytes = (size_t)size * sizeof(double);
   Buffer longer;
@@ -236,7 +235,6 @@ static PetscErrorCode make_room(Vec x, const PetscScalar array[]) {
   x->buffer = longer;
   PetscCall(layout_create(PETSC_COMM_SELF, size, size, x->layout.block, &layout));
   PetscCall(vec_create_window(PETSC_COMM_SELF, &layout, &x->local_form));
-  layout_destroy(&layout);
   vec_move(x->local_form, x->place);
   /* Not a counted reference, or neither vector would ever go. */
   x->local_form->owner = x;
@@ -261,7 +259,7 @@ static PetscErrorCode add_ghosts(Vec x, int width, PetscInt count, const PetscIn
     PetscCall(vec_check_index(
         x, ghosts[g] < 0 || ghosts[g] > x->layout.global ? ghosts[g] : ghosts[g] * width));
   const int owned = x->layout.local / width;
-  Moves moves;
+  SCOPED_BY(moves_destroy) Moves moves = {0};
   PetscInt *global;
   PetscCall(moves_create(count, &moves));
   PetscCall(PetscMalloc1(owned + count, &global));
@@ -343,7 +341,7 @@ PetscErrorCode VecGhostIsLocalForm(Vec x, Vec local, PetscBool *is_local_form) {
 
 /* A solver locks its iterate, yet a residual function may refresh the ghosts. */
 static PetscErrorCode check_ghost_update(Vec x, InsertMode mode, ScatterMode direction) {
-  PetscCall(vec_check(x, direction == SCATTER_REVERSE, "x"));
+  PetscCall(vec_check(x, is_reverse(direction), "x"));
   PetscCheck(local_form_of(x), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "Vector x has no ghosts: create it with VecCreateGhost(), or call VecMPISetGhost()");
   return check_way(mode, direction);
@@ -352,11 +350,7 @@ static PetscErrorCode check_ghost_update(Vec x, InsertMode mode, ScatterMode dir
 PetscErrorCode VecGhostUpdateBegin(Vec x, InsertMode mode, ScatterMode direction) {
   PetscCall(check_ghost_update(x, mode, direction));
   LOG_EVENT("VecScatterBegin");
-  if (!x->ghosts)
-    return PETSC_SUCCESS;
-  double *entries = vec_update(x, x->place);
-  return halo_begin_for(x->ghosts->halo, x, way(direction), x->place, entries,
-                        mode == INSERT_VALUES ? entries : NULL);
+  return x->ghosts ? begin(x->ghosts, x, mode, direction, vec_read(x, x->place)) : PETSC_SUCCESS;
 }
 
 PetscErrorCode VecGhostUpdateEnd(Vec x, InsertMode mode, ScatterMode direction) {

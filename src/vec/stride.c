@@ -90,11 +90,8 @@ typedef enum { FIELD_NORM, FIELD_SUM, FIELD_MAX, FIELD_MIN } Measure;
 static PetscErrorCode measure_field(Vec x, PetscInt field, Measure measure, NormType type,
                                     PetscInt *index, double *value) {
   PetscCall(check_fields(x, false, field, 1));
-  Layout layout;
-  Vec part;
-  PetscCall(layout_create(x->object.comm, blocks_of(x), PETSC_DECIDE, 1, &layout));
-  PetscCall(vec_create_beside(x, &layout, &part));
-  layout_destroy(&layout);
+  TEMPORARY(Vec, part);
+  PetscCall(vec_create_beside(x, x->object.comm, blocks_of(x), PETSC_DECIDE, &part));
   PetscCall(VecStrideGather(x, field, part, INSERT_VALUES));
   if (measure == FIELD_NORM)
     PetscCall(VecNorm(part, type, value));
@@ -104,7 +101,7 @@ static PetscErrorCode measure_field(Vec x, PetscInt field, Measure measure, Norm
     PetscCall((measure == FIELD_MAX ? VecMax : VecMin)(part, index, value));
   if (index && *index >= 0)
     *index = *index * x->layout.block + field;
-  return VecDestroy(&part);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode VecStrideNorm(Vec x, PetscInt field, NormType type, PetscReal *norm) {

@@ -2,8 +2,6 @@
 #include "sys/options.h"
 #include "vec/private.h"
 
-#include <string.h>
-
 static const char *const type_names[] = {VECSEQ,     VECMPI,  VECSTANDARD, VECSEQCUDA,
                                          VECMPICUDA, VECCUDA, NULL};
 enum { SEQUENTIAL, DISTRIBUTED, EITHER, KINDS };
@@ -38,7 +36,6 @@ static PetscErrorCode view(PetscObject object, PetscViewer viewer) {
 const ObjectClass vec_class = {.name = "Vec", .release = release, .view = view};
 
 PetscErrorCode VecCreate(MPI_Comm comm, Vec *x) {
-  CHECK_POINTER(x);
   PetscCall(object_create(comm, &vec_class, sizeof **x, x));
   (*x)->asked_local = (*x)->asked_global = PETSC_DECIDE;
   (*x)->asked_block = 1;
@@ -100,7 +97,6 @@ PetscErrorCode VecSetBlockSize(Vec x, PetscInt bs) {
 
 static PetscErrorCode find_type(MPI_Comm comm, VecType type, int *kind, Place *place) {
   int index;
-  CHECK_POINTER(type);
   PetscCall(type_lookup(comm, "Vec type", type, type_names, &index));
   *kind = index % KINDS;
   *place = index < KINDS ? ON_HOST : ON_DEVICE;
@@ -142,20 +138,7 @@ PetscErrorCode VecSetUp(Vec x) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode VecSetOptionsPrefix(Vec x, const char prefix[]) {
-  CHECK_OBJECT(x, vec_class);
-  return PetscObjectSetOptionsPrefix(&x->object, prefix);
-}
-
-PetscErrorCode VecAppendOptionsPrefix(Vec x, const char prefix[]) {
-  CHECK_OBJECT(x, vec_class);
-  return PetscObjectAppendOptionsPrefix(&x->object, prefix);
-}
-
-PetscErrorCode VecGetOptionsPrefix(Vec x, const char *prefix[]) {
-  CHECK_OBJECT(x, vec_class);
-  return PetscObjectGetOptionsPrefix(&x->object, prefix);
-}
+PREFIX_FUNCTIONS(Vec, vec_class)
 
 /* Creates a vector of a type or, if that is NULL, from the options. */
 static PetscErrorCode create(MPI_Comm comm, VecType type, const char *prefix, PetscInt bs,
@@ -243,15 +226,9 @@ PetscErrorCode vec_create_like(MPI_Comm comm, const Layout *layout, Place place,
   return error;
 }
 
-PetscErrorCode vec_create_beside(Vec model, const Layout *layout, Vec *x) {
-  PetscCall(vec_create_like(model->object.comm, layout, model->place, x));
-  (*x)->object.type = model->object.type;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode vec_create_sequential(Vec model, PetscInt size, PetscInt block, Vec *x) {
-  return create(PETSC_COMM_SELF, type_names[model->place * KINDS + SEQUENTIAL], NULL, block, size,
-                size, x);
+PetscErrorCode vec_create_beside(Vec model, MPI_Comm comm, PetscInt n, PetscInt N, Vec *x) {
+  const int kind = comm == model->object.comm ? kind_of(model) : EITHER;
+  return create(comm, type_names[model->place * KINDS + kind], NULL, 1, n, N, x);
 }
 
 PetscErrorCode vec_set_grid(Vec x, void *grid, const VecHooks *hooks) {
@@ -263,7 +240,8 @@ PetscErrorCode VecDuplicate(Vec x, Vec *y) {
   CHECK_VEC_SIZED(x);
   CHECK_POINTER(y);
   Vec made;
-  PetscCall(vec_create_beside(x, &x->layout, &made));
+  PetscCall(vec_create_like(x->object.comm, &x->layout, x->place, &made));
+  made->object.type = x->object.type;
   made->ignore_off_rank = x->ignore_off_rank;
   made->ignore_negative = x->ignore_negative;
   if (x->ghosts)
@@ -291,63 +269,24 @@ PetscErrorCode VecDestroyVecs(PetscInt count, Vec *vectors[]) {
   return PetscFree(*vectors);
 }
 
-PetscErrorCode VecGetType(Vec x, VecType *type) {
-  CHECK_OBJECT(x, vec_class);
-  CHECK_POINTER(type);
-  *type = x->object.type;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode VecGetSize(Vec x, PetscInt *N) {
-  CHECK_VEC_SIZED(x);
-  CHECK_POINTER(N);
-  *N = x->layout.global;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode VecGetLocalSize(Vec x, PetscInt *n) {
-  CHECK_VEC_SIZED(x);
-  CHECK_POINTER(n);
-  *n = x->layout.local;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode VecGetBlockSize(Vec x, PetscInt *bs) {
-  CHECK_OBJECT(x, vec_class);
-  CHECK_POINTER(bs);
-  *bs = x->layout.range ? x->layout.block : x->asked_block;
-  return PETSC_SUCCESS;
-}
+#define CHECK_ANY_VEC(x) CHECK_OBJECT(x, vec_class)
+QUERY(VecGetType, Vec, x, CHECK_ANY_VEC, VecType, x->object.type)
+QUERY(VecBoundToCPU, Vec, x, CHECK_ANY_VEC, PetscBool, x->place == ON_HOST)
+QUERY(VecGetBlockSize, Vec, x, CHECK_ANY_VEC, PetscInt,
+      x->layout.range ? x->layout.block : x->asked_block)
+QUERY(VecGetSize, Vec, x, CHECK_VEC_SIZED, PetscInt, x->layout.global)
+QUERY(VecGetLocalSize, Vec, x, CHECK_VEC_SIZED, PetscInt, x->layout.local)
+QUERY(VecGetOwnershipRanges, Vec, x, CHECK_VEC_SIZED, const PetscInt *, x->layout.range)
 
 PetscErrorCode VecGetOwnershipRange(Vec x, PetscInt *begin, PetscInt *end) {
   CHECK_VEC_SIZED(x);
-  if (begin)
-    *begin = x->layout.first;
-  if (end)
-    *end = x->layout.first + x->layout.local;
+  GIVE(begin, x->layout.first);
+  GIVE(end, x->layout.first + x->layout.local);
   return PETSC_SUCCESS;
-}
-
-PetscErrorCode VecGetOwnershipRanges(Vec x, const PetscInt *ranges[]) {
-  CHECK_VEC_SIZED(x);
-  CHECK_POINTER(ranges);
-  *ranges = x->layout.range;
-  return PETSC_SUCCESS;
-}
-
-static Place place_of_type(Vec x) {
-  return x->object.type && strstr(x->object.type, VECCUDA) ? ON_DEVICE : ON_HOST;
 }
 
 PetscErrorCode VecBindToCPU(Vec x, PetscBool bind) {
   CHECK_OBJECT(x, vec_class);
-  x->place = bind ? ON_HOST : place_of_type(x);
+  x->place = !bind && x->object.type && strstr(x->object.type, VECCUDA) ? ON_DEVICE : ON_HOST;
   return x->local_form ? VecBindToCPU(x->local_form, bind) : PETSC_SUCCESS;
-}
-
-PetscErrorCode VecBoundToCPU(Vec x, PetscBool *bound) {
-  CHECK_OBJECT(x, vec_class);
-  CHECK_POINTER(bound);
-  *bound = x->place == ON_HOST;
-  return PETSC_SUCCESS;
 }

@@ -1,33 +1,39 @@
 #include "vec/vec_kernels.h"
 
-KRILL_KERNEL(vec_set, VecArgs) {
-  args->w[i] = args->a;
-}
+#define MAP(name, value)                                                                           \
+  KRILL_KERNEL(name, VecArgs) {                                                                    \
+    args->w[i] = value;                                                                            \
+  }
+#define SUM(name, term)                                                                            \
+  KRILL_SUM_KERNEL(name, VecArgs, 1) {                                                             \
+    KRILL_RESULT(0) += (term);                                                                     \
+  }
 
-KRILL_KERNEL(vec_scale, VecArgs) {
-  args->w[i] = args->a * args->x[i];
-}
+/* clang-format off */
+MAP(vec_set, args->a)
+MAP(vec_scale, args->a * args->x[i])
+MAP(vec_shift, args->x[i] + args->a)
+MAP(vec_axpby, args->a * args->x[i] + args->b * args->y[i])
+MAP(vec_axpbypcz, args->a * args->x[i] + args->b * args->y[i] + args->c * args->w[i])
+MAP(vec_multiply, args->x[i] * args->y[i])
+MAP(vec_larger, args->a * KrillLarger(args->a * args->x[i], args->a * args->y[i]))
+MAP(vec_larger_size, KrillLarger(fabs(args->x[i]), fabs(args->y[i])))
+MAP(vec_root, sqrt(fabs(args->x[i])))
+MAP(vec_exp, exp(args->x[i]))
+MAP(vec_log, log(args->x[i]))
+MAP(vec_power, pow(args->x[i], args->a))
+MAP(vec_filter, fabs(args->x[i]) < args->a ? 0 : args->x[i])
 
-KRILL_KERNEL(vec_shift, VecArgs) {
-  args->w[i] = args->x[i] + args->a;
-}
-
-KRILL_KERNEL(vec_axpby, VecArgs) {
-  args->w[i] = args->a * args->x[i] + args->b * args->y[i];
-}
-
-KRILL_KERNEL(vec_axpbypcz, VecArgs) {
-  args->w[i] = args->a * args->x[i] + args->b * args->y[i] + args->c * args->w[i];
-}
+SUM(vec_sum, args->x[i])
+SUM(vec_sum_sizes, fabs(args->x[i]))
+SUM(vec_dot, args->x[i] * args->y[i])
+SUM(vec_count_unequal, args->x[i] != args->y[i] ? 1.0 : 0.0)
+/* clang-format on */
 
 KRILL_KERNEL(vec_swap, VecArgs) {
   const double kept = args->w[i];
   args->w[i] = args->x[i];
   ((double *)args->x)[i] = kept;
-}
-
-KRILL_KERNEL(vec_multiply, VecArgs) {
-  args->w[i] = args->x[i] * args->y[i];
 }
 
 /* The quotients below are never skipped, since a division behind a branch does not vectorise. */
@@ -43,58 +49,14 @@ KRILL_KERNEL(vec_reciprocal, VecArgs) {
   args->w[i] = (1 - is_zero) / (args->x[i] + is_zero);
 }
 
-KRILL_KERNEL(vec_larger, VecArgs) {
-  args->w[i] = args->a * KrillLarger(args->a * args->x[i], args->a * args->y[i]);
-}
-
-KRILL_KERNEL(vec_larger_size, VecArgs) {
-  args->w[i] = KrillLarger(fabs(args->x[i]), fabs(args->y[i]));
-}
-
-KRILL_KERNEL(vec_root, VecArgs) {
-  args->w[i] = sqrt(fabs(args->x[i]));
-}
-
-KRILL_KERNEL(vec_exp, VecArgs) {
-  args->w[i] = exp(args->x[i]);
-}
-
-KRILL_KERNEL(vec_log, VecArgs) {
-  args->w[i] = log(args->x[i]);
-}
-
-KRILL_KERNEL(vec_power, VecArgs) {
-  args->w[i] = pow(args->x[i], args->a);
-}
-
-KRILL_KERNEL(vec_filter, VecArgs) {
-  args->w[i] = fabs(args->x[i]) < args->a ? 0 : args->x[i];
-}
-
-KRILL_SUM_KERNEL(vec_sum, VecArgs, 1) {
-  KRILL_RESULT(0) += args->x[i];
-}
-
-KRILL_SUM_KERNEL(vec_sum_sizes, VecArgs, 1) {
-  KRILL_RESULT(0) += fabs(args->x[i]);
-}
-
 KRILL_SUM_KERNEL(vec_sum_squares, VecArgs, 1) {
   const double scaled = args->a * args->x[i];
   KRILL_RESULT(0) += scaled * scaled;
 }
 
-KRILL_SUM_KERNEL(vec_dot, VecArgs, 1) {
-  KRILL_RESULT(0) += args->x[i] * args->y[i];
-}
-
 KRILL_SUM_KERNEL(vec_dot_and_square, VecArgs, 2) {
   KRILL_RESULT(0) += args->x[i] * args->y[i];
   KRILL_RESULT(1) += args->y[i] * args->y[i];
-}
-
-KRILL_SUM_KERNEL(vec_count_unequal, VecArgs, 1) {
-  KRILL_RESULT(0) += args->x[i] != args->y[i] ? 1.0 : 0.0;
 }
 
 KRILL_MAX_KERNEL(vec_largest, VecArgs, 1) {

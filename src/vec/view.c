@@ -155,16 +155,13 @@ PetscErrorCode ISLoad(IS is, PetscViewer viewer) {
   CHECK_OBJECT(viewer, viewer_class);
   CHECK_SAME_COMM(is, viewer);
   BinaryObject object;
-  PetscInt *index;
   PetscCall(binary_open(viewer, BINARY_IS, 1, &object));
   PetscCall(binary_expect(&object, (double)object.size[0], 0));
   PetscInt global = (PetscInt)object.size[0];
   PetscInt local =
       is->layout.range && is->layout.global == global ? is->layout.local : PETSC_DECIDE;
   PetscCall(PetscSplitOwnership(is->object.comm, &local, &global));
-  PetscCall(PetscMalloc1(local, &index));
-  const PetscErrorCode error = binary_read_integers(&object, local, index);
-  if (error)
-    PetscCall(PetscFree(index));
-  return error ? error : ISGeneralSetIndices(is, local, index, PETSC_OWN_POINTER);
+  SCRATCH(PetscInt, index, local);
+  PetscCall(binary_read_integers(&object, local, index));
+  return ISGeneralSetIndices(is, local, index, PETSC_COPY_VALUES);
 }
