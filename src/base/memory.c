@@ -26,6 +26,8 @@ static Header *header_of(const void *memory) {
 /* Linux grants memory that it does not have, and kills a process when it is touched. So a large
    request must fit what is free now, and all of this rank's must fit the machine. */
 static bool machine_has_room(size_t bytes) {
+  if (bytes > PTRDIFF_MAX - 2 * PAGE)
+    return false;
   FILE *file = bytes < CHECKED_FROM ? NULL : fopen("/proc/meminfo", "r");
   if (!file)
     return true;
@@ -44,32 +46,43 @@ static bool machine_has_room(size_t bytes) {
   return (double)bytes <= available && held_bytes + (double)bytes <= total;
 }
 
-static void advise_huge_pages(char *block, size_t bytes) {
-  const size_t into_page = (uintptr_t)block % PAGE;
-  (void)madvise(block - into_page, into_page + sizeof(Header) + PAGE + bytes, MADV_HUGEPAGE);
+static size_t slack_of(size_t bytes) {
+  return bytes < STAGGERED_FROM ? PETSC_MEMALIGN : PAGE;
+}
+
+static void *hand_out(char *block, char *memory, size_t bytes) {
+  char *end = block + sizeof(Header) + slack_of(bytes) + bytes;
+  char *page = block - (uintptr_t)block % PAGE;
+  *header_of(memory) = (Header){block, bytes};
+#ifdef __SANITIZE_ADDRESS__
+  ASAN_POISON_MEMORY_REGION(memory + bytes, end - memory - bytes);
+#endif
+  if (bytes >= HUGE_PAGE)
+    (void)madvise(page, end - page, MADV_HUGEPAGE);
+  counters.host_allocations++;
+  held_bytes += (double)bytes;
+  peak_bytes = PetscMax(peak_bytes, held_bytes);
+  return memory;
 }
 
 /* Arrays that start at the same place in a page compete for the same cache sets when one loop
    streams through many of them, so each large array starts five cache lines after the last. */
 static void *allocate(size_t bytes, bool clear) {
   static unsigned turn;
-  const size_t slack = bytes < STAGGERED_FROM ? PETSC_MEMALIGN : PAGE;
   const size_t start = (size_t)(5 * turn++) * PETSC_MEMALIGN;
-  if (bytes > PTRDIFF_MAX - 2 * PAGE || !machine_has_room(bytes))
-    return NULL;
+  const size_t slack = slack_of(bytes);
+  /* calloc() saves clearing new pages, but passes by the C library's quick lists of small blocks.
+   */
+  const bool is_cleared = clear && bytes >= PAGE;
   const size_t whole = sizeof(Header) + slack + bytes;
-  char *block = clear ? calloc(whole, 1) : malloc(whole);
+  char *block = !machine_has_room(bytes) ? NULL : is_cleared ? calloc(whole, 1) : malloc(whole);
   if (!block)
     return NULL;
   char *memory = block + sizeof(Header);
-  memory += (start - (uintptr_t)memory) % slack;
-  *header_of(memory) = (Header){block, bytes};
-#ifdef __SANITIZE_ADDRESS__
-  ASAN_POISON_MEMORY_REGION(memory + bytes, block + whole - memory - bytes);
-#endif
-  if (bytes >= HUGE_PAGE)
-    advise_huge_pages(block, bytes);
-  return memory;
+  memory += (start - (uintptr_t)memory) & (slack - 1);
+  if (clear && !is_cleared)
+    memset(memory, 0, bytes);
+  return hand_out(block, memory, bytes);
 }
 
 PetscErrorCode KrillAllocate(size_t count, size_t item_bytes, PetscBool clear, void *result) {
@@ -83,9 +96,6 @@ PetscErrorCode KrillAllocate(size_t count, size_t item_bytes, PetscBool clear, v
              "Out of memory: asked for %.0f bytes, with %.0f already in use on this rank. Use more "
              "machines, a smaller problem or a leaner solver",
              (double)count * (double)item_bytes, held_bytes);
-  counters.host_allocations++;
-  held_bytes += (double)bytes;
-  peak_bytes = PetscMax(peak_bytes, held_bytes);
   return PETSC_SUCCESS;
 }
 
@@ -96,34 +106,32 @@ void KrillRelease(const void *memory) {
   free(header_of(memory)->block);
 }
 
-/* The C library grows a large block by moving its pages, without a copy. */
-static void *grow_large(void *old, size_t bytes) {
+/* The C library shrinks a large block in place, and grows it by moving its pages. */
+static void *resize_large(void *old, size_t bytes) {
   const Header header = *header_of(old);
   /* Volatile, or the compiler moves this after the realloc and then warns of it. */
   const volatile size_t offset = (char *)old - (char *)header.block;
-  char *block = bytes <= PTRDIFF_MAX - 2 * PAGE && machine_has_room(bytes - header.bytes)
-                    ? realloc(header.block, sizeof(Header) + PAGE + bytes)
-                    : NULL;
+  const bool fits = bytes <= header.bytes || machine_has_room(bytes - header.bytes);
+  char *block =
+      fits && bytes < PTRDIFF_MAX / 2 ? realloc(header.block, sizeof(Header) + PAGE + bytes) : NULL;
   if (!block)
     return NULL;
   char *memory = block + offset;
   if ((uintptr_t)memory % PETSC_MEMALIGN) {
     memory = block + sizeof(Header);
-    memory = memmove(memory + -(uintptr_t)memory % PETSC_MEMALIGN, block + offset, header.bytes);
+    memory = memmove(memory + -(uintptr_t)memory % PETSC_MEMALIGN, block + offset,
+                     PetscMin(bytes, header.bytes));
   }
-  *header_of(memory) = (Header){block, bytes};
-  advise_huge_pages(block, bytes);
-  counters.host_allocations++;
-  held_bytes += (double)(bytes - header.bytes);
-  peak_bytes = PetscMax(peak_bytes, held_bytes);
-  return memory;
+  held_bytes -= (double)header.bytes;
+  return hand_out(block, memory, bytes);
 }
 
 PetscErrorCode KrillReallocate(size_t bytes, void *pointer) {
   void *old;
   memcpy((void *)&old, pointer, sizeof old);
   const size_t old_bytes = old ? header_of(old)->bytes : 0;
-  void *memory = old_bytes >= HUGE_PAGE && bytes > old_bytes ? grow_large(old, bytes) : NULL;
+  const bool is_large = bytes >= STAGGERED_FROM && (old_bytes >= bytes || old_bytes >= HUGE_PAGE);
+  void *memory = is_large ? resize_large(old, bytes) : NULL;
   if (!memory) {
     PetscCall(PetscMalloc(bytes, (void *)&memory));
     PetscCall(PetscMemcpy(memory, old, PetscMin(bytes, old_bytes)));

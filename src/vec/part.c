@@ -13,12 +13,6 @@ static PetscErrorCode selection_destroy(void *data) {
   return PetscFree(data);
 }
 
-static PetscErrorCode move(VecScatter scatter, Vec source, Vec target, InsertMode mode,
-                           ScatterMode direction) {
-  PetscCall(VecScatterBegin(scatter, source, target, mode, direction));
-  return VecScatterEnd(scatter, source, target, mode, direction);
-}
-
 /* A set on one rank may select from a distributed vector, so the part's layout is made afresh. */
 static PetscErrorCode part_layout(Vec x, IS is, Layout *layout) {
   if (is->object.ranks != x->object.ranks)
@@ -77,7 +71,7 @@ PetscErrorCode VecGetSubVector(Vec x, IS is, Vec *part) {
   PetscCall(vec_create_window(x->object.comm, &layout, part));
   if (scatter) {
     vec_move(*part, x->place);
-    PetscCall(move(scatter, x, *part, INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(vec_scatter(scatter, x, *part, INSERT_VALUES, SCATTER_FORWARD));
     (*part)->opened_state = (*part)->object.state;
   } else {
     const PetscInt first = is->layout.local ? is_at(is, 0) : x->layout.first;
@@ -101,7 +95,7 @@ PetscErrorCode VecRestoreSubVector(Vec x, IS is, Vec *part) {
   if (changed) {
     VecScatter scatter;
     PetscCall(selection_for(x, is, &(*part)->layout, &scatter));
-    PetscCall(move(scatter, *part, x, INSERT_VALUES, SCATTER_REVERSE));
+    PetscCall(vec_scatter(scatter, *part, x, INSERT_VALUES, SCATTER_REVERSE));
   }
   return VecDestroy(part);
 }
@@ -109,7 +103,7 @@ PetscErrorCode VecRestoreSubVector(Vec x, IS is, Vec *part) {
 static PetscErrorCode scatter_once(Vec x, IS from, Vec y, IS to) {
   TEMPORARY(VecScatter, scatter);
   PetscCall(VecScatterCreate(x, from, y, to, &scatter));
-  return move(scatter, x, y, INSERT_VALUES, SCATTER_FORWARD);
+  return vec_scatter(scatter, x, y, INSERT_VALUES, SCATTER_FORWARD);
 }
 
 PetscErrorCode VecConcatenate(PetscInt count, const Vec parts[], Vec *x, IS *sets[]) {

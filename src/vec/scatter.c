@@ -211,6 +211,12 @@ PetscErrorCode VecScatterEnd(VecScatter scatter, Vec source, Vec target, InsertM
   return source == target ? PETSC_SUCCESS : VecLockReadPop(source);
 }
 
+PetscErrorCode vec_scatter(VecScatter scatter, Vec source, Vec target, InsertMode mode,
+                           ScatterMode direction) {
+  PetscCall(VecScatterBegin(scatter, source, target, mode, direction));
+  return VecScatterEnd(scatter, source, target, mode, direction);
+}
+
 PetscErrorCode VecScatterSetUp(VecScatter scatter) {
   CHECK_OBJECT(scatter, scatter_class);
   return PETSC_SUCCESS;

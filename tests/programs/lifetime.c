@@ -26,6 +26,20 @@ static PetscErrorCode exhaust_memory(void) {
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode disagree(void) {
+  Vec x;
+  Vec all;
+  VecScatter scatter;
+  PetscReal norm;
+  PetscCall(VecCreateMPI(PETSC_COMM_WORLD, 1, PETSC_DETERMINE, &x));
+  PetscCall(VecScatterCreateToAll(x, &scatter, &all));
+  if (rank == 0)
+    PetscCall(VecNorm(x, NORM_2, &norm));
+  PetscCall(VecScatterBegin(scatter, x, all, INSERT_VALUES, SCATTER_FORWARD));
+  PetscCall(VecScatterEnd(scatter, x, all, INSERT_VALUES, SCATTER_FORWARD));
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode dawdle(KSP ksp, PetscInt iteration, PetscReal norm, void *context) {
   (void)ksp, (void)norm, (void)context;
   return PetscSleep(iteration == 1 ? 2.1 : 0);
@@ -81,6 +95,7 @@ static PetscErrorCode print_things(void) {
   PetscBool given;
   if (rank == 1)
     PetscCall(PetscOptionsHasName(NULL, NULL, "-for_rank_one", &given));
+  PetscCall(PetscInfo(NULL, "%s\n", "on the side"));
   char version[128];
   PetscViewer viewer;
   PetscCall(PetscGetVersion(version, sizeof version));
@@ -130,6 +145,16 @@ int main(int argc, char **argv) {
     PetscCall(fail_on(1, PETSC_COMM_WORLD));
   if (!strcmp(which, "all_fail"))
     PetscCall(fail_on(-1, PETSC_COMM_SELF));
+  if (!strcmp(which, "disagree"))
+    PetscCall(disagree());
+  if (!strcmp(which, "late"))
+    PetscCall(PetscOptionsSetValue(NULL, "-version", NULL));
+  if (!strcmp(which, "twice"))
+    PetscCall(PetscFinalize() || PetscFinalize());
+  if (!strcmp(which, "again"))
+    PetscCall(PetscFinalize() || PetscInitializeNoArguments());
+  if (!strcmp(which, "mpi_first"))
+    PetscCall(MPI_Finalize() || PetscFinalize());
   if (!strcmp(which, "memory"))
     PetscCall(exhaust_memory());
   if (!strcmp(which, "slow"))

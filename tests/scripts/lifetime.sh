@@ -29,6 +29,12 @@ rm .petscrc
 run 1 "$program" list -spare 1
 printed '^-spare 1$'
 printed '^Option left: name:-spare value: 1$'
+run 1 "$program" list
+printed '^#No PETSc Option Table entries$'
+run 2 "$program" print -options_left -spare -version -info
+printed '^There is one unused database option'
+printed '^Krill [0-9.]+, with the API of PETSc [0-9.]+$'
+printed '^\[1\] print_things\(\): on the side$'
 pass "options come from the environment, files and the command line"
 
 run 2 "$cavity" -ksp_rtlo 1e-3 -pc_type mg -da_refine 2 -mg_level_ksp_max_it 3 -nothing_like_it -nox
@@ -42,6 +48,9 @@ grep -q 'Did you mean -pc_type?' err || fail "a typographic dash passes"
 (($(wc -l <err) == 2)) || fail "the program's own argument is questioned"
 run 1 "$program" nothing -pc_type mg
 grep -q 'Does the program call KSPSetFromOptions' err || fail "a missing call is not suspected"
+run 1 "$program" late -cells=3
+grep -q 'Put a space, not =' err || fail "an equals sign passes"
+grep -q 'It was set after it had been looked for' err || fail "a late option passes"
 refused 'Option -ksp_rtol needs a value' 2 "$cavity" -ksp_rtol -snes_monitor
 refused 'The nearest that Krill has is gamg' 1 "$cavity" -pc_type hypre
 pass "misspelt, valueless and foreign options are reported"
@@ -51,13 +60,19 @@ grep -A1 'in fail_on() at .*lifetime.c:[0-9]' err | grep -q 'in main()' || fail 
 refused '[1] The planned failure' 2 "$program" one_fails_for_all
 refused '[0] The planned failure' 4 "$program" all_fail
 (($(grep -c 'The planned failure' err) < 4)) || fail "every rank repeats the message"
+refused '[0] The planned failure' 1 "$program" all_fail -on_error_abort
 pass "an error on one rank or on all is told and ends the job"
 
+refused 'wait for each other in different collective calls' 2 "$program" disagree
+[[ $(grep -c -e '^.0.   in VecNorm()' -e '^.1.   in VecScatterEnd()' err) == 2 ]] || fail "the calls are not named"
 refused 'Rank 1 has called PetscFinalize() while other ranks wait' 3 "$program" one_leaves
 if "$MPIEXEC" --version | grep -q HYDRA; then
   OMPI_COMM_WORLD_SIZE=4 refused 'another MPI has started 4 copies' 1 "$program"
 fi
 refused 'between PetscInitialize() and PetscFinalize()' 1 "$program" too_early
+refused 'needs a PetscInitialize() before it' 1 "$program" twice
+refused 'MPI has ended and cannot start again' 1 "$program" again
+refused 'before MPI_Finalize()' 1 "$program" mpi_first
 refused 'Out of memory: asked for' 1 "$program" memory
 if ! nm -D "$BUILD/lib/libkrill.so" | grep -E '__asan_init|cuda' >/dev/null; then
   OPENBLAS_NUM_THREADS=1 refused 'OpenBLAS needs' 1 prlimit --as=160000000 "$cavity" -pc_type lu -da_refine 2

@@ -22,6 +22,9 @@ refused 'lives on the device, but Vec (right, type mpi) on the host' 2 \
   "$BUILD/tests/mixed_vectors" -device_backend "$DEVICE" -device_strict
 pass a mix of placements is refused when strict
 
+run 3 "$BUILD/tests/vec" -test_folder . -shared_memory 0
+pass "the tests of vectors pass through MPI alone, as on a network"
+
 gather=("$BUILD/tests/gpu_aware" -vec_type cuda -device_backend checked)
 if nm "${gather[0]}" | grep ' T MPIX_GPU_query_support' >/dev/null; then
   run 3 "${gather[@]}"

@@ -157,3 +157,70 @@ TEST(text_replaces_an_old_file_only_if_it_is_all_written) {
   PetscCall(PetscViewerDestroy(&viewer));
   return expect_contents(path, "");
 }
+
+TEST(arrays_of_numbers_print_as_petscs_do) {
+  char name[32];
+  PetscViewer viewer;
+  PetscInt integers[21] = {-3, [20] = 137}, tabs;
+  const double reals[] = {-1, 4 / 3.0, 0, 6};
+  PetscCall(PetscSNPrintf(name, sizeof name, "numbers%d", test_rank));
+  PetscCall(PetscViewerASCIIOpen(PETSC_COMM_SELF, test_path(name), &viewer));
+  PetscCall(PetscIntView(21, integers, viewer));
+  PetscCall(PetscViewerASCIISetTab(viewer, 1));
+  PetscCall(PetscViewerASCIIGetTab(viewer, &tabs));
+  PetscCall(PetscRealView(4, reals, viewer));
+  PetscCall(PetscViewerASCIIUseTabs(viewer, PETSC_FALSE));
+  PetscCall(PetscScalarView(4, reals, viewer));
+  EXPECT_ERROR(PetscIntView(1, NULL, viewer), "numbers must not be NULL");
+  PetscCall(PetscViewerDestroy(&viewer));
+  EXPECT(tabs == 1);
+  PetscCall(expect_contents(test_path(name),
+                            "0: -3 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n20: 137\n"
+                            "   0:  -1.0000e+00   1.3333e+00   0.0000e+00   6.0000e+00\n"
+                            " 0:  -1.0000e+00   1.3333e+00   0.0000e+00\n 3:   6.0000e+00\n"));
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, test_path("all"), FILE_MODE_WRITE, &viewer));
+  PetscCall(PetscIntView(1, (PetscInt[]){test_rank}, viewer));
+  PetscCall(PetscViewerFileSetMode(viewer, FILE_MODE_READ));
+  PetscCall(PetscViewerBinaryRead(viewer, integers, test_ranks, NULL, PETSC_INT));
+  EXPECT(integers[test_rank] == test_rank);
+  EXPECT_ERROR(PetscViewerBinaryRead(viewer, integers, 1, NULL, PETSC_INT), "ends too soon");
+  return PetscViewerDestroy(&viewer);
+}
+
+TEST(a_viewer_tells_its_settings_and_refuses_misuse) {
+  PetscViewer viewer, part;
+  PetscViewerType type;
+  PetscFileMode mode;
+  const char *name;
+  FILE *file;
+  PetscCall(PetscOptionsSetValue(NULL, "-viewer_type", "binary"));
+  PetscCall(PetscViewerCreate(PETSC_COMM_WORLD, &viewer));
+  PetscCall(PetscViewerSetFromOptions(viewer));
+  PetscCall(PetscViewerFileSetName(viewer, "later"));
+  PetscCall(PetscViewerGetType(viewer, &type));
+  PetscCall(PetscViewerFileGetMode(viewer, &mode));
+  PetscCall(PetscViewerFileGetName(viewer, &name));
+  EXPECT(!strcmp(type, "binary") && mode == FILE_MODE_UNDEFINED && !strcmp(name, "later"));
+  EXPECT_ERROR(PetscViewerFileSetMode(viewer, FILE_MODE_UPDATE), "mode must be");
+  EXPECT_ERROR(PetscViewerGetSubViewer(viewer, PETSC_COMM_SELF, &part), "Only an ASCII viewer");
+  EXPECT_ERROR(PetscViewerBinaryWrite(viewer, name, -1, PETSC_CHAR), "not negative");
+  EXPECT_ERROR(PetscLogView(viewer), "needs an ASCII viewer");
+  EXPECT_ERROR(PetscObjectView((PetscObject)viewer, NULL), "cannot be viewed");
+  EXPECT_ERROR(PetscViewerSetType(viewer, NULL), "must not be NULL");
+  for (int k = 0; k < 32; k++)
+    PetscCall(PetscViewerPushFormat(viewer, PETSC_VIEWER_NATIVE));
+  EXPECT_ERROR(PetscViewerPushFormat(viewer, PETSC_VIEWER_NATIVE), "Too many formats");
+  PetscCall(PetscViewerDestroy(&viewer));
+  PetscCall(PetscViewerDrawOpen(PETSC_COMM_WORLD, NULL, NULL, 0, 0, 0, 0, &viewer));
+  PetscCall(PetscViewerGetType(viewer, &type));
+  PetscCall(PetscViewerGetType(PETSC_VIEWER_DRAW_(PETSC_COMM_WORLD), &name));
+  EXPECT(!strcmp(type, "draw") && !strcmp(name, "draw"));
+  PetscCall(PetscViewerASCIIGetPointer(PETSC_VIEWER_STDERR_(PETSC_COMM_SELF), &file));
+  EXPECT(file == stderr);
+  PetscCall(PetscFOpen(PETSC_COMM_SELF, NULL, "w", &file));
+  EXPECT(file == stdout);
+  PetscCall(PetscFOpen(PETSC_COMM_SELF, "/dev/full", "w", &file));
+  EXPECT_ERROR(PetscFPrintf(PETSC_COMM_SELF, file, "%99999d", 1), "Cannot write text");
+  EXPECT_ERROR(PetscFClose(PETSC_COMM_SELF, file), "Cannot finish a file");
+  return PetscViewerDestroy(&viewer);
+}

@@ -206,3 +206,95 @@ TEST(concatenation_and_permutation_reorder_entries) {
   PetscCall(VecDestroy(&x));
   return ISDestroy(&shift);
 }
+
+TEST(local_modes_move_only_what_stays_on_its_rank) {
+  Vec x, all;
+  VecScatter scatter;
+  PetscInt first, end;
+  const double *entry;
+  PetscCall(random_vector(0, 1, 9, &x));
+  PetscCall(VecGetOwnershipRange(x, &first, &end));
+  PetscCall(VecScatterCreateToAll(x, &scatter, &all));
+  PetscCall(VecScatterBegin(scatter, x, all, INSERT_VALUES, SCATTER_FORWARD_LOCAL));
+  PetscCall(VecScatterEnd(scatter, x, all, INSERT_VALUES, SCATTER_FORWARD_LOCAL));
+  PetscCall(VecGetArrayRead(all, &entry));
+  for (PetscInt i = 0; i < 9; i++)
+    EXPECT(entry[i] == (i >= first && i < end ? R(0, i) : 0));
+  PetscCall(VecRestoreArrayRead(all, &entry));
+  PetscCall(VecSet(all, 1));
+  PetscCall(VecScatterBegin(scatter, all, x, ADD_VALUES, SCATTER_REVERSE_LOCAL));
+  PetscCall(VecScatterEnd(scatter, all, x, ADD_VALUES, SCATTER_REVERSE_LOCAL));
+  EXPECT_ENTRIES(x, R(0, i) + 1);
+  PetscCall(VecScatterDestroy(&scatter));
+  PetscCall(VecDestroy(&all));
+  return VecDestroy(&x);
+}
+
+/* More are under way than shared memory has room for, with reductions between them. They end in any
+   order, and their lengths lie on both sides of what is sent that way. */
+TEST(many_exchanges_at_once_keep_their_values_apart) {
+  enum { MANY = 21 };
+  for (int size = 7; size < 20000; size *= 40) {
+    Vec x[MANY], all[MANY];
+    VecScatter scatter;
+    double sum, expected = 0;
+    for (unsigned k = 0; k < MANY; k++)
+      PetscCall(random_vector(k, 1, size, &x[k]));
+    for (int i = 0; i < size; i++)
+      expected += R(0, i);
+    PetscCall(VecScatterCreateToAll(x[0], &scatter, &all[0]));
+    for (int k = 1; k < MANY; k++)
+      PetscCall(VecDuplicate(all[0], &all[k]));
+    for (int k = 0; k < MANY; k++) {
+      PetscCall(VecScatterBegin(scatter, x[k], all[k], INSERT_VALUES, SCATTER_FORWARD));
+      PetscCall(VecSum(x[0], &sum));
+      EXPECT_CLOSE(sum, expected, 1e-11);
+    }
+    for (unsigned step = 1; step <= MANY; step++) {
+      const unsigned k = 8 * step % MANY;
+      PetscCall(VecScatterEnd(scatter, x[k], all[k], INSERT_VALUES, SCATTER_FORWARD));
+      EXPECT_ENTRIES(all[k], R(k, i));
+      PetscCall(VecDestroy(&all[k]));
+      PetscCall(VecDestroy(&x[k]));
+    }
+    PetscCall(VecScatterDestroy(&scatter));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* The senders get no answer, so they run far ahead of the first rank. */
+TEST(a_slow_receiver_gets_every_message_in_order) {
+  Vec x, all;
+  VecScatter scatter;
+  double sum;
+  PetscCall(random_vector(0, 1, 12, &x));
+  PetscCall(VecScatterCreateToZero(x, &scatter, &all));
+  for (int round = 0; round < 300; round++) {
+    PetscCall(PetscSleep(!test_rank && round % 100 == 0 ? 0.01 : 0));
+    PetscCall(VecSet(x, round));
+    PetscCall(VecScatterBegin(scatter, x, all, INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(VecScatterEnd(scatter, x, all, INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(VecSum(all, &sum));
+    EXPECT(sum == (test_rank ? 0 : 12 * round));
+  }
+  PetscCall(VecScatterDestroy(&scatter));
+  PetscCall(VecDestroy(&all));
+  return VecDestroy(&x);
+}
+
+/* The first rank's long message moves only while it calls MPI, and the others need it first. */
+TEST(a_wait_moves_the_programs_own_messages) {
+  static double sent[100000];
+  Vec x;
+  double sum;
+  MPI_Request request = MPI_REQUEST_NULL;
+  PetscCall(random_vector(0, 1, 1, &x));
+  if (test_rank == 0 && test_ranks > 1)
+    PetscCallMPI(MPI_Irecv(sent, 100000, MPI_DOUBLE, 1, 0, WORLD, &request));
+  if (test_rank == 1)
+    PetscCallMPI(MPI_Ssend(sent, 100000, MPI_DOUBLE, 0, 0, WORLD));
+  PetscCall(VecSum(x, &sum));
+  PetscCallMPI(MPI_Wait(&request, MPI_STATUS_IGNORE));
+  EXPECT(sum == R(0, 0));
+  return VecDestroy(&x);
+}
