@@ -97,8 +97,10 @@ PetscErrorCode KrillInfo(const char function[], const char format[], ...) {
       option_bool(NULL, "-info", "Print the program's PetscInfo() messages", &wants_info, NULL));
   if (!wants_info)
     return PETSC_SUCCESS;
-  PetscCall(PetscPrintf(PETSC_COMM_SELF, "[%d] %s(): ", comm_rank(PETSC_COMM_WORLD), function));
-  return WITH_ARGUMENTS(format, print_text(PETSC_STDOUT, 0, format, arguments));
+  SCOPED Text line = {0};
+  PetscCall(text_append(&line, "[%d] %s(): ", comm_rank(PETSC_COMM_WORLD), function));
+  PetscCall(WITH_ARGUMENTS(format, text_append_list(&line, format, arguments)));
+  return put(PETSC_STDOUT, 0, &line);
 }
 
 PetscErrorCode check_file(MPI_Comm comm, int number, PetscErrorCode code, const char *path) {
