@@ -56,46 +56,62 @@ bool csr_same_pattern(const Csr *A, const Csr *B) {
          !memcmp(A->column, B->column, (size_t)csr_entries(A) * sizeof(int));
 }
 
-/* A stable sort, so that of repeated entries the last stays the last. */
-KRILL_VECTORIZED static PetscErrorCode sort_row(int count, int *column, double *value) {
-  if (count > FEW_KEYS)
-    return sort_ints_with(count, column, value, sizeof *value);
+/* Each entry goes to the place that its rank names, where its repeats meet it. */
+KRILL_VECTORIZED static int tidy_short_row(int count, int *column, double *value, bool add) {
   int key[FEW_KEYS];
   int rank[FEW_KEYS];
-  double given[FEW_KEYS];
-  unsigned char repeats[FEW_KEYS] = {0};
+  double merged[FEW_KEYS];
   memcpy(key, column, count * sizeof *key);
-  memcpy(given, value, count * sizeof *given);
   count_below(column, count, 1, key, count, rank);
+  uint64_t taken = 0;
+  for (int k = 0; k < count; k++)
+    merged[k] = -0.0;
   for (int k = 0; k < count; k++) {
-    const int at = rank[k] + repeats[rank[k]]++;
-    column[at] = key[k];
-    value[at] = given[k];
+    key[rank[k]] = column[k];
+    merged[rank[k]] = add ? merged[rank[k]] + value[k] : value[k];
+    taken |= (uint64_t)1 << rank[k];
   }
+  for (count = 0; taken; taken &= taken - 1) {
+    column[count] = key[__builtin_ctzll(taken)];
+    value[count++] = merged[__builtin_ctzll(taken)];
+  }
+  return count;
+}
+
+PetscErrorCode tidy_row(int *count, int *column, double *value, bool add) {
+  if (*count <= FEW_KEYS) {
+    *count = tidy_short_row(*count, column, value, add);
+    return PETSC_SUCCESS;
+  }
+  PetscCall(sort_ints_with(*count, column, value, sizeof *value));
+  int last = 0;
+  for (int k = 1; k < *count; k++) {
+    const bool repeated = column[k] == column[last];
+    last += !repeated;
+    value[last] = repeated && add ? value[last] + value[k] : value[k];
+    column[last] = column[k];
+  }
+  *count = last + 1;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode csr_tidy(Csr *A, bool add) {
-  int *column = A->column;
-  double *value = A->value;
-  for (int i = 0, at = 0, begin = 0; i < A->rows; i++) {
+  for (int i = 0, begin = 0; i < A->rows; i++) {
     const int end = A->start[i + 1];
-    bool tidy = true;
-    for (int k = begin + 1; k < end; k++)
-      tidy &= column[k - 1] < column[k];
-    if (!tidy)
-      PetscCall(sort_row(end - begin, column + begin, value + begin));
-    if (tidy && at == begin)
-      at = begin = end;
-    for (const int first = at; begin < end; begin++) {
-      if (at > first && column[begin] == column[at - 1]) {
-        value[at - 1] = add ? value[at - 1] + value[begin] : value[begin];
-      } else {
-        column[at] = column[begin];
-        value[at++] = value[begin];
-      }
+    int count = end - begin;
+    int *column = A->column + A->start[i];
+    double *value = A->value + A->start[i];
+    if (A->start[i] != begin) {
+      memmove(column, A->column + begin, count * sizeof *column);
+      memmove(value, A->value + begin, count * sizeof *value);
     }
-    A->start[i + 1] = at;
+    bool ascending = true;
+    for (int k = 1; k < count; k++)
+      ascending &= column[k - 1] < column[k];
+    if (!ascending)
+      PetscCall(tidy_row(&count, column, value, add));
+    A->start[i + 1] = A->start[i] + count;
+    begin = end;
   }
   return PETSC_SUCCESS;
 }

@@ -83,8 +83,10 @@ KRILL_INLINE void count_below(const int *item, int count, int stride, const int 
 /* The position of an entry in `column` and `value`, or -1 if the pattern lacks it. */
 int csr_find(const Csr *A, int row, int column);
 bool csr_same_pattern(const Csr *A, const Csr *B);
-/* Sorts rows whose columns are in any order. Repeats are summed or, without `add`, the last counts.
+/* Sorts a row, and shortens it by its repeats: they are summed or, without `add`, the last counts.
  */
+PetscErrorCode tidy_row(int *count, int *column, double *value, bool add);
+/* The same for every row. */
 PetscErrorCode csr_tidy(Csr *A, bool add);
 
 /* Each of these makes its last argument. Patterns keep entries that are, or cancel to, zero. */

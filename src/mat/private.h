@@ -96,6 +96,16 @@ static inline PetscInt split_column(const SplitCsr *csr, const Layout *columns, 
               : columns->first + csr->diagonal.column[at];
 }
 
+/* The position of an entry in the off-diagonal part, or -1. `column` is global. */
+static inline int split_find_ghost(const SplitCsr *csr, int row, PetscInt column) {
+  const int *ghost = csr->off_diagonal.column;
+  int at = csr->off_diagonal.start[row];
+  int left = csr_row_length(&csr->off_diagonal, row);
+  for (; left > 1; left -= left / 2)
+    at += csr->ghost_column[ghost[at + left / 2]] <= column ? left / 2 : 0;
+  return left && csr->ghost_column[ghost[at]] == column ? at : -1;
+}
+
 /* Uses up the list. Repeated entries are summed or, without `add`, the last one counts. */
 PetscErrorCode split_from_entries(const Layout *rows, const Layout *columns, MatEntries *list,
                                   bool add, SplitCsr *csr);

@@ -225,16 +225,10 @@ bool split_same_pattern(const SplitCsr *A, const SplitCsr *B) {
 }
 
 double *split_find(const SplitCsr *csr, const Layout *columns, int row, PetscInt column) {
-  if (layout_owns(columns, column)) {
-    const int at = csr_find(&csr->diagonal, row, (int)(column - columns->first));
-    return at < 0 ? NULL : csr->diagonal.value + at;
-  }
-  const Csr *off = &csr->off_diagonal;
-  int at = off->start[row];
-  int left = csr_row_length(off, row);
-  for (; left > 1; left -= left / 2)
-    at += csr->ghost_column[off->column[at + left / 2]] <= column ? left / 2 : 0;
-  return left && csr->ghost_column[off->column[at]] == column ? off->value + at : NULL;
+  const bool owned = layout_owns(columns, column);
+  const int at = owned ? csr_find(&csr->diagonal, row, (int)(column - columns->first))
+                       : split_find_ghost(csr, row, column);
+  return at < 0 ? NULL : split_part(csr, !owned)->value + at;
 }
 
 int split_get_row(const SplitCsr *csr, PetscInt first_column, int row, PetscInt *column,

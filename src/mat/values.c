@@ -189,9 +189,10 @@ KRILL_INLINE bool is_direct(Mat A, PetscInt row, InsertMode mode) {
 
 PetscErrorCode MatSetValue(Mat A, PetscInt row, PetscInt column, PetscScalar value,
                            InsertMode mode) {
-  if (!is_direct(A, row, mode) || !layout_owns(&A->columns, column))
+  if (!is_direct(A, row, mode) || column < 0 || column >= A->columns.global)
     return set_checked(A, 1, (PetscInt[]){row}, 1, (PetscInt[]){column}, (double[]){value}, mode);
-  if (general_set_quickly(A, (int)(row - A->rows.first), (int)(column - A->columns.first), value,
+  if (layout_owns(&A->columns, column) &&
+      general_set_quickly(A, (int)(row - A->rows.first), (int)(column - A->columns.first), value,
                           mode == ADD_VALUES, !A->option[MAT_IGNORE_ZERO_ENTRIES]))
     return PETSC_SUCCESS;
   return set_own_entry(A, row, column, value, mode == ADD_VALUES);

@@ -63,11 +63,35 @@ PetscErrorCode general_set_entry(Mat A, int row, PetscInt column, double value, 
                  : entries_append(&general->fresh, A->rows.first + row, column, value);
 }
 
-PetscErrorCode general_set_whole_row(Mat A, int row, int count, const PetscInt *column,
+static PetscErrorCode fill_empty_row(Mat A, int row, int count, const PetscInt *column,
                                      const double *value, bool add, bool *done) {
   RowPool *pool = &((General *)A->data)->pool;
   const PetscInt first = A->columns.first;
-  OwnRow own = general_row(A, row);
+  const size_t owned = A->columns.local;
+  if (count > pool->row[row].capacity && pool->row[row].capacity == 0)
+    PetscCall(pool_widen(pool, row, count));
+  if (count > pool->row[row].capacity)
+    return PETSC_SUCCESS;
+  const OwnRow own = general_row(A, row);
+  bool ascending = true;
+  for (int k = 0, last = -1; k < count; last = own.column[k++]) {
+    if ((size_t)column[k] - first >= owned)
+      return PETSC_SUCCESS;
+    own.column[k] = (int)(column[k] - first);
+    own.value[k] = value[k];
+    ascending &= last < own.column[k];
+  }
+  if (!ascending)
+    PetscCall(tidy_row(&count, own.column, own.value, add));
+  pool->row[row].length = count;
+  *done = true;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode general_set_whole_row(Mat A, int row, int count, const PetscInt *column,
+                                     const double *value, bool add, bool *done) {
+  const PetscInt first = A->columns.first;
+  const OwnRow own = general_row(A, row);
   if (own.length == count) {
     PetscInt differences = 0;
     for (int k = 0; k < count; k++)
@@ -75,21 +99,9 @@ PetscErrorCode general_set_whole_row(Mat A, int row, int count, const PetscInt *
     for (int k = 0; k < count && !differences; k++)
       own.value[k] = add ? own.value[k] + value[k] : value[k];
     *done = !differences;
-  } else if (own.length == 0 && pool->row && !A->option[MAT_IGNORE_ZERO_ENTRIES]) {
-    bool ascending = column[0] >= first && column[count - 1] < first + A->columns.local;
-    for (int k = 1; k < count; k++)
-      ascending &= column[k - 1] < column[k];
-    if (!ascending)
-      return PETSC_SUCCESS;
-    if (count > pool->row[row].capacity)
-      PetscCall(pool_widen(pool, row, count));
-    pool->row[row].length = count;
-    own = general_row(A, row);
-    for (int k = 0; k < count; k++) {
-      own.column[k] = (int)(column[k] - first);
-      own.value[k] = value[k];
-    }
-    *done = true;
+  } else if (own.length == 0 && ((General *)A->data)->pool.row &&
+             !A->option[MAT_IGNORE_ZERO_ENTRIES]) {
+    PetscCall(fill_empty_row(A, row, count, column, value, add, done));
   }
   return PETSC_SUCCESS;
 }
@@ -102,18 +114,6 @@ typedef struct {
   int column[FEW_KEYS];   /* local, or -1 */
   int position[FEW_KEYS]; /* where each lies in a row, or belongs */
 } Keys;
-
-/* Looks at one column in `width`, so the positions are wrong if the row has a part of a run. */
-KRILL_INLINE void find_positions(OwnRow row, int width, Keys *keys) {
-  if (row.length <= 2 * FEW_KEYS * width) {
-    count_below(row.column, row.length / width, width, keys->column, keys->count, keys->position);
-    for (int k = 0; k < keys->count && width > 1; k++)
-      keys->position[k] *= width;
-    return;
-  }
-  for (int k = 0; k < keys->count; k++)
-    keys->position[k] = csr_search(row.column, 0, row.length, keys->column[k]);
-}
 
 /* Whether the runs of these keys fall between the entries on either side of their positions. */
 KRILL_INLINE bool fit_between(OwnRow row, int width, const Keys *keys, uint64_t chosen) {
@@ -171,9 +171,12 @@ KRILL_INLINE PetscErrorCode insert_runs(RowPool *pool, int row, int width, int c
 
 KRILL_INLINE void set_run(double *restrict stored, int width, const double *restrict given,
                           bool add) {
-  _Pragma("GCC unroll 3") for (int c = 0; c < width; c++) {
-    stored[c] = add ? stored[c] + given[c] : given[c];
-  }
+  typedef double Pair __attribute__((vector_size(16), aligned(8)));
+  for (int c = 0; c + 2 <= width; c += 2)
+    *(Pair *)(stored + c) =
+        add ? *(Pair *)(stored + c) + *(const Pair *)(given + c) : *(const Pair *)(given + c);
+  if (width % 2)
+    stored[width - 1] = add ? stored[width - 1] + given[width - 1] : given[width - 1];
 }
 
 /* Sets the chosen runs in `rows` rows that have one pattern and follow each other, but for those
@@ -215,6 +218,21 @@ KRILL_INLINE int count_alike(Mat A, const MatPatch *patch, int i, int row, OwnRo
   return alike;
 }
 
+/* Sets a run that needs no more room, in a row of either part. */
+KRILL_INLINE bool set_other_run(Mat A, int row, PetscInt column, int width, const double *given,
+                                bool add, bool create) {
+  if (layout_owns(&A->columns, column))
+    return width == 1 &&
+           general_set_quickly(A, row, (int)(column - A->columns.first), *given, add, create);
+  const Csr *off = &A->csr.off_diagonal;
+  const int last = split_find_ghost(&A->csr, row, column + width - 1);
+  const int at = last - width + 1;
+  if (column < 0 || at < off->start[row] || A->csr.ghost_column[off->column[at]] != column)
+    return false;
+  set_run(off->value + at, width, given, add);
+  return true;
+}
+
 /* Makes entries for the absent keys in `rows` rows with one pattern, and finds all positions anew.
  */
 KRILL_INLINE PetscErrorCode insert_keys(Mat A, int row, int rows, int width, Keys *keys,
@@ -223,7 +241,7 @@ KRILL_INLINE PetscErrorCode insert_keys(Mat A, int row, int rows, int width, Key
   const int count = sort_keys(keys, absent, sorted);
   for (int r = 0; r < rows; r++)
     PetscCall(insert_runs(&((General *)A->data)->pool, row + r, width, count, sorted));
-  find_positions(general_row(A, row), width, keys);
+  find_positions(general_row(A, row), width, keys->count, keys->column, keys->position);
   return PETSC_SUCCESS;
 }
 
@@ -245,7 +263,7 @@ KRILL_INLINE PetscErrorCode set_rows(Mat A, const MatPatch *patch, int width, bo
     if (width > 1)
       alike = count_alike(A, patch, i, row, own);
     if (own.length) {
-      find_positions(own, width, keys);
+      find_positions(own, width, keys->count, keys->column, keys->position);
       absent = set_runs(A, row, alike, width, keys, absent, given, stride, add);
     }
     /* A lone entry is inserted faster by itself. */
@@ -256,11 +274,12 @@ KRILL_INLINE PetscErrorCode set_rows(Mat A, const MatPatch *patch, int width, bo
     }
     for (uint64_t left = absent | unowned; left; left &= left - 1) {
       const int k = __builtin_ctzll(left);
-      if (width == 1 && keys->column[k] >= 0 &&
-          general_set_quickly(A, row, keys->column[k], given[k], add, may_insert))
-        continue;
-      for (int r = 0; r < alike; r++)
-        PetscCall(mat_set_singly(A, patch, i + r, keys->first + k, keys->first + k + 1));
+      const int j = keys->first + k;
+      for (int r = 0; r < alike; r++) {
+        if (!set_other_run(A, row + r, patch->columns[(size_t)j * patch->stride], width,
+                           given + r * stride + k * width, add, may_insert))
+          PetscCall(mat_set_singly(A, patch, i + r, j, j + 1));
+      }
     }
   }
   return PETSC_SUCCESS;
@@ -274,7 +293,7 @@ KRILL_VECTORIZED static PetscErrorCode set_columns(Mat A, const MatPatch *patch,
   const Layout own = A->columns;
   for (int k = 0; k < keys.count; k++) {
     const PetscInt column = patch->columns[(size_t)(first + k) * patch->stride];
-    const bool owned = (column >= own.first) & (column < own.first + own.local);
+    const bool owned = (size_t)column - own.first < (size_t)own.local;
     keys.column[k] = owned ? (int)(column - own.first) : -1;
     keys.owned |= (uint64_t)owned << k;
   }

@@ -8,9 +8,9 @@ typedef struct Coordinates {
   /* Where each value goes, then each that arrives from another rank: its place among the diagonal
      part's values and then the other part's, or -1 if it is not for this rank. */
   int *slot;
-  size_t *origin;  /* of each value that is sent */
-  Parcels sent;    /* its items are first the coordinates for other ranks, and later the values */
-  Parcels arrived; /* the same from other ranks */
+  Halo halo; /* brings the values that other ranks have for this one */
+  int arriving;
+  double *arrived;
 } Coordinates;
 
 PetscErrorCode mat_share_coordinates(Mat from, Mat to) {
@@ -22,54 +22,83 @@ PetscErrorCode mat_share_coordinates(Mat from, Mat to) {
     to->coordinates->references++;
   if (!old || --old->references > 0)
     return PETSC_SUCCESS;
-  PetscCall(parcels_destroy(&old->sent));
-  PetscCall(parcels_destroy(&old->arrived));
-  return PetscFree3(old->slot, old->origin, old);
+  PetscCall(halo_destroy(&old->halo));
+  return PetscFree3(old->slot, old->arrived, old);
 }
 
-/* Sends the coordinates of other ranks' rows to them, and remembers where their values lie. */
-static PetscErrorCode exchange(Mat A, const PetscInt *rows, const PetscInt *columns) {
+/* Sends the coordinates of other ranks' rows to them. Each carries its place in this rank's list as
+   its value, from which they make their halo. */
+static PetscErrorCode exchange(Mat A, const PetscInt *rows, const PetscInt *columns, Parcels *in) {
   Coordinates *plan = A->coordinates;
   SCOPED_BY(entries_destroy) MatEntries foreign = {0};
-  for (size_t k = 0; k < plan->count && A->object.ranks > 1; k++) {
+  int count;
+  PetscCall(PetscMPIIntCast((PetscInt64)plan->count, &count));
+  for (int k = 0; k < count; k++) {
     if (rows[k] >= 0 && columns[k] >= 0 && !layout_owns(&A->rows, rows[k]))
-      PetscCall(entries_append(&foreign, rows[k], columns[k], (double)k));
+      PetscCall(entries_append(&foreign, rows[k], columns[k], k));
   }
-  PetscCall(parcels_by_owner(A->object.comm, &A->rows, foreign.count, sizeof(MatEntry),
-                             foreign.entry, &plan->sent));
-  PetscCall(PetscMalloc1(foreign.count, &plan->origin));
-  for (size_t k = 0; k < foreign.count; k++)
-    plan->origin[k] = (size_t)((MatEntry *)plan->sent.items)[k].value;
-  return comm_deliver(A->object.comm, sizeof(MatEntry), &plan->sent, &plan->arrived);
+  PetscCall(
+      layout_route(A->object.comm, &A->rows, foreign.count, sizeof(MatEntry), foreign.entry, in));
+  PetscCall(PetscMPIIntCast((PetscInt64)parcels_items(in), &plan->arriving));
+  SCRATCH(int, owner, plan->arriving);
+  SCRATCH(int, origin, plan->arriving);
+  for (int m = 0; m < in->count; m++) {
+    for (size_t k = in->start[m]; k < in->start[m + 1]; k++) {
+      owner[k] = in->rank[m];
+      origin[k] = (int)((MatEntry *)in->items)[k].value;
+    }
+  }
+  PetscCall(PetscMalloc1(plan->arriving, &plan->arrived));
+  return halo_create(A->object.comm, 1, plan->arriving, owner, origin, NULL, &plan->halo);
 }
 
-/* Makes entries at the coordinates in this rank's rows, a run of one row at a time. They are not
-   zero, which an option might ignore. */
+/* Coordinates mostly come a row, or a row of an element, at a time. */
+static inline int run_length(size_t left, const PetscInt *rows) {
+  int count = 1;
+  while (count < FEW_KEYS && (size_t)count < left && rows[count] == *rows)
+    count++;
+  return count;
+}
+
+/* Makes entries at the coordinates in this rank's rows. They are not zero, which an option might
+   ignore. */
 static PetscErrorCode enter(Mat A, size_t count, const PetscInt *rows, const PetscInt *columns) {
   double ones[FEW_KEYS];
   for (int k = 0; k < FEW_KEYS; k++)
     ones[k] = 1;
-  for (size_t k = 0; k < count;) {
-    MatPatch run = {
-        .m = 1, .rows = rows + k, .columns = columns + k, .stride = 1, .width = 1, .values = ones};
-    for (; k < count && rows[k] == *run.rows && run.n < FEW_KEYS; k++)
-      run.n++;
-    if (layout_owns(&A->rows, *run.rows))
-      PetscCall(general_set_patch(A, &run));
+  for (size_t k = 0, n; k < count; k += n) {
+    n = run_length(count - k, rows + k);
+    bool done = !layout_owns(&A->rows, rows[k]);
+    if (!done)
+      PetscCall(general_set_whole_row(A, (int)(rows[k] - A->rows.first), (int)n, columns + k, ones,
+                                      false, &done));
+    if (!done)
+      PetscCall(
+          general_set_patch(A, &(MatPatch){1, rows + k, (int)n, columns + k, 1, 1, ones, false}));
   }
   return PETSC_SUCCESS;
 }
 
-static inline int slot_of(Mat A, PetscInt row, PetscInt column) {
-  if (column < 0 || !layout_owns(&A->rows, row))
-    return -1;
-  const Csr *own = &A->csr.diagonal;
+/* The slots of a run of coordinates in one row. */
+KRILL_VECTORIZED static void find_slots(Mat A, PetscInt row, int count, const PetscInt *column,
+                                        int *slot) {
+  if (!layout_owns(&A->rows, row)) {
+    memset(slot, -1, count * sizeof *slot);
+    return;
+  }
+  const Layout own = A->columns;
   const int local = (int)(row - A->rows.first);
-  if (layout_owns(&A->columns, column))
-    return csr_search(own->column, own->start[local], own->start[local + 1],
-                      (int)(column - A->columns.first));
-  return csr_entries(own) +
-         (int)(split_find(&A->csr, &A->columns, local, column) - A->csr.off_diagonal.value);
+  const int begin = A->csr.diagonal.start[local];
+  int key[FEW_KEYS];
+  int position[FEW_KEYS];
+  for (int k = 0; k < count; k++)
+    key[k] = (int)(column[k] - own.first);
+  find_positions(general_row(A, local), 1, count, key, position);
+  for (int k = 0; k < count; k++)
+    slot[k] = layout_owns(&own, column[k]) ? begin + position[k]
+              : column[k] < 0
+                  ? -1
+                  : csr_entries(&A->csr.diagonal) + split_find_ghost(&A->csr, local, column[k]);
 }
 
 static PetscErrorCode make_plan(Mat A, size_t count, const PetscInt *rows,
@@ -83,21 +112,24 @@ static PetscErrorCode make_plan(Mat A, size_t count, const PetscInt *rows,
   PetscCall(PetscNew(&A->coordinates));
   Coordinates *plan = A->coordinates;
   *plan = (Coordinates){.references = 1, .count = count};
-  PetscCall(exchange(A, rows, columns));
-  const MatEntry *other = plan->arrived.items;
-  const size_t arriving = parcels_items(&plan->arrived);
+  SCOPED_BY(parcels_destroy) Parcels in = {0};
+  if (A->object.ranks > 1)
+    PetscCall(exchange(A, rows, columns, &in));
+  const MatEntry *other = in.items;
 
   PetscCall(enter(A, count, rows, columns));
-  for (size_t k = 0; k < arriving; k++)
+  for (int k = 0; k < plan->arriving; k++)
     PetscCall(mat_set_entry(A, (int)(other[k].row - A->rows.first), other[k].column, 0, false));
   PetscCall(mat_finish(A, false));
   int slots;
   PetscCall(PetscMPIIntCast((PetscInt64)split_entries(&A->csr), &slots));
-  PetscCall(PetscMalloc1(count + arriving, &plan->slot));
-  for (size_t k = 0; k < count; k++)
-    plan->slot[k] = slot_of(A, rows[k], columns[k]);
-  for (size_t k = 0; k < arriving; k++)
-    plan->slot[count + k] = slot_of(A, other[k].row, other[k].column);
+  PetscCall(PetscMalloc1(count + plan->arriving, &plan->slot));
+  for (size_t k = 0, n; k < count; k += n) {
+    n = run_length(count - k, rows + k);
+    find_slots(A, rows[k], (int)n, columns + k, plan->slot + k);
+  }
+  for (int k = 0; k < plan->arriving; k++)
+    find_slots(A, other[k].row, 1, &other[k].column, plan->slot + count + k);
   A->coordinates_pattern = A->pattern_state;
   return A->kind->zero(A);
 }
@@ -147,16 +179,13 @@ PetscErrorCode MatSetValuesCOO(Mat A, const PetscScalar values[], InsertMode mod
   LOG_EVENT("MatSetValuesCOO");
   SCOPED_BY(buffer_destroy) Buffer given = {0};
   values = read_on_host(values, plan->count * sizeof *values, &given);
-  if (A->object.ranks > 1) {
-    const size_t leaving = parcels_items(&plan->sent);
-    for (size_t k = 0; k < leaving; k++)
-      ((double *)plan->sent.items)[k] = values[plan->origin[k]];
-    PetscCall(comm_reply(A->object.comm, sizeof *values, &plan->sent, plan->sent.items,
-                         &plan->arrived, plan->arrived.items));
-  }
+  if (plan->halo)
+    PetscCall(halo_begin(plan->halo, HALO_TO_COPIES, ON_HOST, values));
   if (mode == INSERT_VALUES)
     PetscCall(A->kind->zero(A));
   accumulate(A, plan->count, plan->slot, values);
-  accumulate(A, parcels_items(&plan->arrived), plan->slot + plan->count, plan->arrived.items);
+  if (plan->halo)
+    PetscCall(halo_end(plan->halo, INSERT_VALUES, plan->arrived));
+  accumulate(A, plan->arriving, plan->slot + plan->count, plan->arrived);
   return mat_changed(A);
 }

@@ -50,7 +50,7 @@ PetscErrorCode general_reserve(Mat A, int block, PetscInt each_row, const PetscI
 /* Sets an entry in a local row. If `missing` is not NULL it makes no new one, and says so there. */
 PetscErrorCode general_set_entry(Mat A, int row, PetscInt column, double value, bool add,
                                  bool *missing);
-/* Sets a row's entries if they are ascending, owned, and all that it has, as they often are. */
+/* Sets a row's entries if it is empty, or has just these in this order, as it often does. */
 PetscErrorCode general_set_whole_row(Mat A, int row, int count, const PetscInt *column,
                                      const double *value, bool add, bool *done);
 /* Sets a patch given row by row. What has no place at hand goes to mat_set_singly(). */
@@ -79,6 +79,20 @@ KRILL_INLINE OwnRow general_row(Mat A, int row) {
   const Csr *own = &A->csr.diagonal;
   const int begin = own->start[row];
   return (OwnRow){own->column + begin, own->value + begin, own->start[row + 1] - begin};
+}
+
+/* Where each of a few columns lies in a row, or belongs. It looks at one entry in `width`, so the
+   positions are wrong if the row has a part of a run. */
+KRILL_INLINE void find_positions(OwnRow row, int width, int count, const int *column,
+                                 int *position) {
+  if (row.length > 2 * FEW_KEYS * width) {
+    for (int k = 0; k < count; k++)
+      position[k] = csr_search(row.column, 0, row.length, column[k]);
+    return;
+  }
+  count_below(row.column, row.length / width, width, column, count, position);
+  for (int k = 0; k < count && width > 1; k++)
+    position[k] *= width;
 }
 
 /* Sets an entry of the diagonal part, by local indices, unless that needs more room. */
