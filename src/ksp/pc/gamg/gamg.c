@@ -8,6 +8,8 @@
 #include "sys/options.h"
 
 enum { MOST_LEVELS = 30, CHEAP_TO_FACTOR = 2000, STALE_CONTRAST = 100 };
+/* Up to this many rows on each rank, it pays to keep the patterns of products between set-ups. */
+enum { KEPT_PRODUCTS = 30000 };
 
 typedef struct {
   Hierarchy hierarchy;
@@ -139,13 +141,8 @@ static PetscErrorCode make_interpolation(PC pc, int depth, const Nodal *A, Modes
 
   /* Smoothing makes the coarse operators of coupled convective systems unstable. */
   const bool smooths = gamg->steps_given || gamg->symmetric || pc->P->rows.block == 1;
-  for (PetscInt step = 0; step < gamg->smoothing_steps && smooths && *P && radius > 0; step++) {
-    Spread rough;
-    PetscCall(spread_create(A, *P, &rough));
-    PetscCall(smooth_interpolation(A, &strength, filter, 1.4 / radius, &rough, P));
-    PetscCall(MatDestroy(&rough.P));
-    PetscCall(spread_destroy(&rough));
-  }
+  for (PetscInt step = 0; step < gamg->smoothing_steps && smooths && *P && radius > 0; step++)
+    PetscCall(smooth_interpolation(A, &strength, filter, 1.4 / radius, P));
   layout_destroy(&aggregates);
   layout_destroy(&coarse);
   return strength_destroy(&strength);
@@ -167,14 +164,10 @@ static PetscErrorCode fill_empty_rows(Mat A) {
 }
 
 static PetscErrorCode make_operator(const Nodal *A, Mat P, Mat *coarse) {
-  if (P->place == ON_DEVICE) {
-    PetscCall(MatPtAP(A->A, P, *coarse ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, 1, coarse));
-  } else {
-    Spread spread;
-    PetscCall(spread_create(A, P, &spread));
-    PetscCall(galerkin_product(A, &spread, coarse));
-    PetscCall(spread_destroy(&spread));
-  }
+  const bool small = *coarse && P->rows.global / P->object.ranks < KEPT_PRODUCTS;
+  PetscCall(P->place == ON_DEVICE || small
+                ? MatPtAP(A->A, P, *coarse ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, 1, coarse)
+                : galerkin_product(A, P, coarse));
   (*coarse)->spd = A->A->spd;
   return P->columns.block > 1 ? fill_empty_rows(*coarse) : PETSC_SUCCESS;
 }

@@ -2,7 +2,7 @@
    small dense block. The values lie as those of the rows of points do, so they need no copy. */
 #pragma once
 
-#include "mat/mat.h"
+#include "mat/private.h"
 
 enum { MOST_MODES = 32 };
 
@@ -18,21 +18,7 @@ static inline Block block_at(const Csr *B, int i, int k, int height, int width) 
                  (B->start[i + 1] - first) * width};
 }
 
-/* Local numbers for a run of global indices and, after those, for some others. */
-typedef struct {
-  PetscInt first;
-  int own; /* the length of the run */
-  int count;
-  PetscInt *global;
-} Numbering;
-
-/* `others` may hold anything, in any order, and is overwritten. */
-PetscErrorCode numbering_create(PetscInt first, int own, int count, PetscInt *others,
-                                Numbering *numbering);
-int numbering_find(const Numbering *numbering, PetscInt global);
-
-/* Collective. A halo of `width` numbers for each node, where a node is `size` rows of the layout.
- */
+/* Collective. A halo of `width` numbers for each node, which is `size` rows of the layout. */
 PetscErrorCode node_halo_create(MPI_Comm comm, const Layout *layout, int size, int width, int count,
                                 const PetscInt *node, Halo *halo);
 
@@ -42,10 +28,10 @@ typedef struct {
   int size; /* the unknowns of a node */
   int nodes;
   int ghosts;
-  PetscInt *ghost;
-  Csr part[2];   /* the columns of this rank's nodes, and of the ghosts, each from 0 */
-  bool owned[2]; /* whether a part has its own values, because A lacks entries of its blocks */
-  Halo halo;     /* of one number for each node */
+  PetscInt *ghost; /* their global numbers */
+  Csr part[2];     /* the columns of this rank's nodes, and of the ghosts, each from 0 */
+  bool owned[2];   /* whether a part has its own values, because A lacks entries of its blocks */
+  Halo halo;       /* of one number for each node */
 } Nodal;
 
 /* Collective. It borrows A's rows for as long as it lives. */
@@ -55,14 +41,14 @@ PetscErrorCode nodal_destroy(Nodal *nodal);
 /* An interpolation's rows for the nodes of a Nodal, ghosts included. */
 typedef struct {
   Mat P;
-  int width; /* the unknowns of a coarse node */
-  /* The entries of this rank's rows and columns; and all the others, with rows for the ghosts. */
-  Csr part[2];
-  Csr rest; /* the second part, by points */
-  Numbering columns;
+  int width;   /* the unknowns of a coarse node */
+  int own;     /* coarse nodes; the others that the rows reach are numbered after them */
+  int columns; /* all of those */
+  Neighborhood rows;
+  Csr part[2][2]; /* by blocks: the rows of nodes and of ghosts, in own columns and in the others */
 } Spread;
 
-/* Collective. */
+/* Collective. It borrows P's rows for as long as it lives. */
 PetscErrorCode spread_create(const Nodal *A, Mat P, Spread *spread);
 PetscErrorCode spread_destroy(Spread *spread);
 
@@ -97,11 +83,11 @@ typedef struct {
 PetscErrorCode tentative_interpolation(const Nodal *A, const PetscInt *member_of,
                                        const Layout *coarse, Modes *modes, Mat *P);
 
-/* Collective. (I - damping inv(D) A) P. With `filter`, weak entries of A move to its diagonal. */
+/* Collective. Multiplies P by I - damping inv(D) A. `filter` moves weak entries to the diagonal. */
 PetscErrorCode smooth_interpolation(const Nodal *A, const Strength *strength, bool filter,
-                                    double damping, const Spread *P, Mat *smoothed);
+                                    double damping, Mat *P);
 /* Collective. Makes or refills P' A P. */
-PetscErrorCode galerkin_product(const Nodal *A, const Spread *P, Mat *coarse);
+PetscErrorCode galerkin_product(const Nodal *A, Mat P, Mat *coarse);
 
 /* Collective. Estimates the spectral radius of inv(D) A, and leaves it on A for its smoother. */
 PetscErrorCode estimate_jacobi_radius(Mat A, double *radius);

@@ -2,32 +2,6 @@
 #include "ksp/pc/factor/pattern.h"
 #include "ksp/pc/gamg/gamg.h"
 
-PetscErrorCode numbering_create(PetscInt first, int own, int count, PetscInt *others,
-                                Numbering *numbering) {
-  PetscInt kept = 0;
-  for (int k = 0; k < count; k++) {
-    const PetscInt index = others[k];
-    if (index >= 0 && (index < first || index >= first + own) &&
-        (kept == 0 || others[kept - 1] != index))
-      others[kept++] = index;
-  }
-  PetscCall(PetscSortRemoveDupsInt(&kept, others));
-  *numbering = (Numbering){.first = first, .own = own, .count = own + (int)kept};
-  PetscCall(PetscMalloc1(numbering->count, &numbering->global));
-  for (int k = 0; k < numbering->count; k++)
-    numbering->global[k] = k < own ? first + k : others[k - own];
-  return PETSC_SUCCESS;
-}
-
-int numbering_find(const Numbering *numbering, PetscInt global) {
-  const int own = numbering->own;
-  PetscInt at = global - numbering->first;
-  if (at >= 0 && at < own)
-    return (int)at;
-  (void)PetscFindInt(global, numbering->count - own, numbering->global + own, &at);
-  return own + (int)at;
-}
-
 /* A view of rows that consist of full blocks. With blocks of one entry, it is A itself. */
 static PetscErrorCode view_blocks(const Csr *A, int height, int width, Csr *B) {
   *B = *A;
@@ -41,9 +15,9 @@ static PetscErrorCode view_blocks(const Csr *A, int height, int width, Csr *B) {
 /* Fills A's blocks up with zeros. Its column j is unknown place[j] % size of node place[j] / size,
    or has place j if that is NULL. */
 static PetscErrorCode pad_blocks(const Csr *A, int size, const int *place, int columns, Csr *B) {
-  int *slot;
+  SCRATCH_ZEROS(int, slot, columns);
   *B = (Csr){.rows = A->rows / size, .columns = columns};
-  PetscCall(PetscCalloc2(B->rows + 1, &B->start, columns, &slot));
+  PetscCall(PetscCalloc1(B->rows + 1, &B->start));
   PetscCall(PetscMalloc1(csr_entries(A), &B->column));
   for (int i = 0, next = 0; i < B->rows; i++) {
     for (int k = A->start[i * size]; k < A->start[(i + 1) * size]; k++) {
@@ -65,20 +39,18 @@ static PetscErrorCode pad_blocks(const Csr *A, int size, const int *place, int c
       block.value[row % size * block.stride + j % size] = A->value[k];
     }
   }
-  return PetscFree(slot);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode node_halo_create(MPI_Comm comm, const Layout *layout, int size, int width, int count,
                                 const PetscInt *node, Halo *halo) {
-  int *owner;
-  int *index;
-  PetscCall(PetscMalloc2(count, &owner, count, &index));
+  SCRATCH(int, owner, count);
+  SCRATCH(int, index, count);
   for (int k = 0; k < count; k++) {
     owner[k] = layout_owner(layout, node[k] * size);
     index[k] = (int)(node[k] - layout->range[owner[k]] / size);
   }
-  PetscCall(halo_create(comm, width, count, owner, index, NULL, halo));
-  return PetscFree2(owner, index);
+  return halo_create(comm, width, count, owner, index, NULL, halo);
 }
 
 PetscErrorCode nodal_create(Mat A, int size, Nodal *nodal) {
@@ -86,8 +58,8 @@ PetscErrorCode nodal_create(Mat A, int size, Nodal *nodal) {
   PetscCall(mat_get_csr(A, &csr));
   *nodal = (Nodal){.A = A, .size = size, .nodes = A->rows.local / size};
   const int columns = csr->off_diagonal.columns;
-  int *place;
-  PetscCall(PetscMalloc2(columns, &nodal->ghost, columns, &place));
+  SCRATCH(int, place, columns);
+  PetscCall(PetscMalloc1(columns, &nodal->ghost));
   for (int j = 0; j < columns; j++) {
     const PetscInt node = csr->ghost_column[j] / size;
     if (nodal->ghosts == 0 || nodal->ghost[nodal->ghosts - 1] != node)
@@ -95,13 +67,12 @@ PetscErrorCode nodal_create(Mat A, int size, Nodal *nodal) {
     place[j] = (nodal->ghosts - 1) * size + (int)(csr->ghost_column[j] % size);
   }
   for (int p = 0; p < 2; p++) {
-    const Csr *part = p ? &csr->off_diagonal : &csr->diagonal;
+    const Csr *part = split_part(csr, p);
     const int nodes = p ? nodal->ghosts : nodal->nodes;
     nodal->owned[p] = size > 1 && (part->columns != nodes * size || !has_full_blocks(part, size));
     PetscCall(nodal->owned[p] ? pad_blocks(part, size, p ? place : NULL, nodes, &nodal->part[p])
                               : view_blocks(part, size, size, &nodal->part[p]));
   }
-  PetscCall(PetscFree(place));
   return node_halo_create(A->object.comm, &A->rows, size, 1, nodal->ghosts, nodal->ghost,
                           &nodal->halo);
 }
@@ -117,59 +88,25 @@ PetscErrorCode nodal_destroy(Nodal *nodal) {
   return mat_release_csr(nodal->A);
 }
 
-static PetscErrorCode fetch_ghost_rows(const Nodal *A, Mat P, GlobalCsr *rows) {
-  PetscInt *wanted;
-  PetscCall(PetscMalloc1(A->ghosts * A->size, &wanted));
+PetscErrorCode spread_create(const Nodal *A, Mat P, Spread *spread) {
+  const int width = P->columns.block;
+  *spread = (Spread){.P = P, .width = width, .own = P->columns.local / width};
+  SCRATCH(PetscInt, wanted, A->ghosts * A->size);
   for (int k = 0; k < A->ghosts * A->size; k++)
     wanted[k] = A->ghost[k / A->size] * A->size + k % A->size;
-  PetscCall(mat_fetch_rows(P, A->ghosts * A->size, wanted, rows));
-  return PetscFree(wanted);
-}
-
-/* P's entries in other ranks' columns and, below them, its rows for A's ghosts. */
-static PetscErrorCode collect_rest(const Nodal *A, Mat P, Numbering *nodes, Csr *rest) {
-  const int width = P->columns.block;
-  const SplitCsr *csr;
-  GlobalCsr fetched;
-  PetscCall(mat_get_csr(P, &csr));
-  PetscCall(fetch_ghost_rows(A, P, &fetched));
-  const Csr *off = &csr->off_diagonal;
-  const int near = csr_entries(off);
-  const int entries = near + fetched.start[fetched.rows];
-  PetscInt *column;
-  PetscInt *node;
-  PetscCall(PetscMalloc2(entries, &column, entries, &node));
-  for (int k = 0; k < entries; k++) {
-    column[k] = k < near ? csr->ghost_column[off->column[k]] : fetched.column[k - near];
-    node[k] = column[k] / width;
+  Neighborhood *rows = &spread->rows;
+  PetscCall(neighborhood_create(P, A->ghosts * A->size, wanted, rows));
+  spread->columns = spread->own + rows->off_diagonal[0].columns / width;
+  for (int source = 0; source < 2; source++) {
+    PetscCall(view_blocks(&rows->diagonal[source], A->size, width, &spread->part[source][0]));
+    PetscCall(view_blocks(&rows->off_diagonal[source], A->size, width, &spread->part[source][1]));
   }
-  PetscCall(
-      numbering_create(P->columns.first / width, P->columns.local / width, entries, node, nodes));
-  PetscCall(csr_create(off->rows + fetched.rows, nodes->count * width, entries, rest));
-  PetscCall(PetscArraycpy(rest->start, off->start, off->rows));
-  for (int i = 0; i <= fetched.rows; i++)
-    rest->start[off->rows + i] = near + fetched.start[i];
-  for (int k = 0; k < entries; k++) {
-    rest->column[k] = numbering_find(nodes, column[k] / width) * width + (int)(column[k] % width);
-    rest->value[k] = k < near ? off->value[k] : fetched.value[k - near];
-  }
-  PetscCall(PetscFree2(column, node));
-  return global_csr_destroy(&fetched);
-}
-
-PetscErrorCode spread_create(const Nodal *A, Mat P, Spread *spread) {
-  const SplitCsr *csr;
-  PetscCall(mat_get_csr(P, &csr));
-  *spread = (Spread){.P = P, .width = P->columns.block};
-  PetscCall(collect_rest(A, P, &spread->columns, &spread->rest));
-  PetscCall(view_blocks(&csr->diagonal, A->size, spread->width, &spread->part[0]));
-  return view_blocks(&spread->rest, A->size, spread->width, &spread->part[1]);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode spread_destroy(Spread *spread) {
-  const bool views_have_indices = spread->part[1].start != spread->rest.start;
-  for (int p = 0; p < 2 && views_have_indices; p++)
-    PetscCall(PetscFree2(spread->part[p].start, spread->part[p].column));
-  PetscCall(csr_destroy(&spread->rest));
-  return PetscFree(spread->columns.global);
+  const bool views_have_indices = spread->part[0][0].start != spread->rows.diagonal[0].start;
+  for (int p = 0; p < 4 && views_have_indices; p++)
+    PetscCall(PetscFree2(spread->part[p / 2][p % 2].start, spread->part[p / 2][p % 2].column));
+  return neighborhood_destroy(&spread->rows);
 }

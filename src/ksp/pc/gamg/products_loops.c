@@ -1,5 +1,5 @@
 /* The sparse products of the set-up, by blocks, each in a single pass. */
-#include "base/sort.h"
+#include "ksp/pc/factor/pattern.h"
 #include "ksp/pc/gamg/gamg.h"
 #include "mat/format/quad.h"
 
@@ -12,22 +12,24 @@
    : (size) == 6 && (width) == 6 ? function(__VA_ARGS__, 6, 6)                                     \
                                  : function(__VA_ARGS__, size, width))
 
-enum { LANES = 8, QUEUE = 256 };
-typedef int Lanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+enum { QUEUE = 256 };
 
 /* Blocks under construction lie by columns, each padded to whole vectors. */
 KRILL_INLINE size_t pitch_of(int height) {
   return height == 1 ? 1 : (size_t)(height + 3) / 4 * 4;
 }
 
-/* A row of blocks under construction. Between rows, `sum` and `listed` are all zero.
+/* A row under construction. Between rows, `listed` is all zero. Blocks lie in the order in which
+   they were met, so that little of their memory is ever touched.
 
-   Single numbers first wait in a queue. Rows are short and irregular, so mispredicted branches
-   would cost far more than the arithmetic: the queue is filled and emptied almost without any. */
+   Single numbers lie by their columns, in an array of zeros, and first wait in a queue. Rows are
+   short and irregular, so mispredicted branches would cost far more than the arithmetic: the queue
+   is filled and emptied almost without any. */
 typedef struct {
   double *sum;
   uint8_t *listed;
   int *list;
+  int *slot; /* of each listed block */
   int *sorted;
   int count;
   int queued;
@@ -37,14 +39,20 @@ typedef struct {
 
 static PetscErrorCode accumulator_create(int columns, size_t area, Accumulator *row) {
   *row = (Accumulator){0};
-  PetscCall(PetscCalloc2(columns * area, &row->sum, columns, &row->listed));
-  PetscCall(PetscMalloc2(QUEUE + LANES, &row->queue_column, QUEUE + LANES, &row->queue_value));
-  return PetscMalloc2(columns + LANES, &row->list, columns, &row->sorted);
+  PetscCall(area == 1 ? PetscCalloc1(columns, &row->sum)
+                      : PetscMalloc2(columns * area, &row->sum, columns, &row->slot));
+  PetscCall(PetscCalloc1(columns, &row->listed));
+  return PetscMalloc4(columns + LANES, &row->list, columns, &row->sorted, QUEUE + LANES,
+                      &row->queue_column, QUEUE + LANES, &row->queue_value);
 }
 
 static PetscErrorCode accumulator_destroy(Accumulator *row) {
-  return PetscFree6(row->sum, row->listed, row->list, row->sorted, row->queue_column,
+  return PetscFree7(row->sum, row->listed, row->list, row->slot, row->sorted, row->queue_column,
                     row->queue_value);
+}
+
+KRILL_INLINE double *sum_at(const Accumulator *row, int j, size_t area) {
+  return row->sum + (area == 1 ? j : row->slot[j]) * area;
 }
 
 KRILL_INLINE void empty_queue(Accumulator *row) {
@@ -107,12 +115,16 @@ KRILL_INLINE void accumulate(Accumulator *row, const double *restrict factor, co
   }
   for (int k = B->start[i]; k < end; k++) {
     const int j = B->column[k] + offset;
-    if (!row->listed[j])
+    if (!row->listed[j]) {
+      if (pitch * width > 1)
+        row->slot[j] = row->count;
+      memset(sum_at(row, j, pitch * width), 0, pitch * width * sizeof(double));
       row->list[row->count++] = j;
-    row->listed[j] = 1;
+      row->listed[j] = 1;
+    }
     const Block block = block_at(B, i, k, inner, width);
     const double *restrict value = block.value;
-    double *restrict sum = row->sum + j * pitch * width;
+    double *restrict sum = sum_at(row, j, pitch * width);
     for (int c = 0; c < width; c++) {
       for (size_t r = 0; r < pitch && height > 1; r += 4) {
         Quad total = *(Quad *)(sum + c * pitch + r);
@@ -132,81 +144,77 @@ KRILL_INLINE void prefetch_row(const Csr *B, int i, size_t area) {
   __builtin_prefetch(B->value + B->start[i] * area + LANES - 1);
 }
 
-KRILL_INLINE void add_row_of(Accumulator *row, const double *factor, const Csr P[2], int j,
+KRILL_INLINE void add_row_of(Accumulator *row, const double *factor, const Spread *P, int j,
                              int height, int size, int width) {
-  if (j < P[0].rows)
-    accumulate(row, factor, &P[0], j, 0, height, size, width);
-  accumulate(row, factor, &P[1], j, 0, height, size, width);
+  const int nodes = P->part[0][0].rows;
+  if (j < nodes) {
+    accumulate(row, factor, &P->part[0][0], j, 0, height, size, width);
+    accumulate(row, factor, &P->part[0][1], j, P->own, height, size, width);
+  }
+  for (int p = 0; p < 2 && j >= nodes; p++)
+    accumulate(row, factor, &P->part[1][p], j - nodes, p * P->own, height, size, width);
 }
 
-/* Counting the smaller columns takes more steps than sorting, but they vectorise. */
-KRILL_INLINE void sort_columns(Accumulator *row) {
-  const int count = row->count;
-  if (count > 256) {
-    sort_ints(count, memcpy(row->sorted, row->list, count * sizeof(int)));
-    return;
-  }
-  for (int first = 0; first < count; first += LANES) {
-    const Lanes keys = *(const Lanes *)(row->list + first);
-    Lanes smaller = {0};
-    for (int k = 0; k < count; k++)
-      smaller -= keys > row->list[k];
-    for (int lane = 0; lane < LANES && first + lane < count; lane++)
-      row->sorted[smaller[lane]] = keys[lane];
-  }
-}
-
-/* Rows of points, made one after another. */
+/* Rows of points in P's columns, made one after another. */
 typedef struct {
-  GlobalCsr csr;
+  Csr part[2];
+  size_t capacity[2];
   int rows;
-  size_t capacity;
 } Output;
 
-static PetscErrorCode output_create(int rows, size_t guess, Output *out) {
-  *out = (Output){.capacity = PetscMin(guess, INT32_MAX)};
-  return global_csr_create(rows, out->capacity, &out->csr);
+static PetscErrorCode output_create(const Spread *P, int rows, size_t guess, Output *out) {
+  *out = (Output){.capacity = {PetscMin(guess, INT32_MAX), 0}};
+  PetscCall(csr_create(rows, P->own * P->width, out->capacity[0], &out->part[0]));
+  return csr_create(rows, (P->columns - P->own) * P->width, 0, &out->part[1]);
 }
 
-static PetscErrorCode output_grow(Output *out, size_t needed) {
+static PetscErrorCode output_grow(Csr *part, size_t needed, size_t *capacity) {
   PetscCheck(needed <= INT32_MAX, PETSC_COMM_SELF, PETSC_ERR_INT_OVERFLOW,
              "A level of gamg has over 2^31 entries on one rank: use more ranks");
-  out->capacity = PetscMin(2 * needed, INT32_MAX);
-  PetscCall(PetscRealloc(out->capacity * sizeof(PetscInt), &out->csr.column));
-  return PetscRealloc(out->capacity * sizeof(double), &out->csr.value);
+  *capacity = PetscMin(2 * needed, INT32_MAX);
+  PetscCall(PetscRealloc(*capacity * sizeof(int), &part->column));
+  return PetscRealloc(*capacity * sizeof(double), &part->value);
 }
 
-/* Empties the accumulator into `height` rows, each followed by its entries in `extra`, if any. */
-KRILL_INLINE PetscErrorCode emit(Accumulator *row, const PetscInt *global, const GlobalCsr *extra,
-                                 Output *out, int height, int width) {
+/* Uses up the output and P. */
+static PetscErrorCode output_finish(Output *out, Spread *P, SplitCsr *csr) {
+  *csr = (SplitCsr){out->part[0], out->part[1], P->rows.ghost_column};
+  P->rows.ghost_column = NULL;
+  PetscCall(spread_destroy(P));
+  return split_trim_ghosts(csr);
+}
+
+/* Empties the accumulator into `height` rows. */
+KRILL_INLINE PetscErrorCode emit(Accumulator *row, int own, Output *out, int height, int width) {
   empty_queue(row);
-  const int *more = extra ? extra->start + out->rows : NULL;
-  size_t next = out->csr.start[out->rows];
-  const size_t needed =
-      next + (size_t)row->count * height * width + (more ? more[height] - *more : 0);
-  if (needed > out->capacity)
-    PetscCall(output_grow(out, needed));
-  sort_columns(row);
+  sort_columns(row->count, row->list, row->sorted);
   const size_t pitch = pitch_of(height);
-  PetscInt *column = out->csr.column;
-  double *value = out->csr.value;
-  for (int r = 0; r < height; r++) {
-    for (int k = 0, count = row->count; k < count; k++) {
-      const int j = row->sorted[k];
-      double *sum = row->sum + j * pitch * width + r;
-      row->listed[j] = 0;
-      for (int c = 0; c < width; c++) {
-        column[next] = global[j] * width + c;
-        value[next++] = sum[c * pitch];
-        sum[c * pitch] = 0;
+  int bound[] = {0, row->count, row->count};
+  while (bound[1] > 0 && row->sorted[bound[1] - 1] >= own)
+    bound[1]--;
+  for (int p = 0; p < 2; p++) {
+    Csr *part = &out->part[p];
+    size_t next = part->start[out->rows];
+    const size_t needed = next + (size_t)(bound[p + 1] - bound[p]) * height * width;
+    if (needed > out->capacity[p])
+      PetscCall(output_grow(part, needed, &out->capacity[p]));
+    int *column = part->column;
+    double *value = part->value;
+    for (int r = 0; r < height; r++) {
+      for (int k = bound[p], end = bound[p + 1]; k < end; k++) {
+        const int j = row->sorted[k];
+        double *sum = sum_at(row, j, pitch * width) + r;
+        for (int c = 0; c < width; c++) {
+          column[next] = (j - p * own) * width + c;
+          value[next++] = sum[c * pitch];
+        }
+        row->listed[j] = 0;
+        *sum = 0;
       }
+      part->start[out->rows + r + 1] = (int)next;
     }
-    for (int k = more ? more[r] : 0; more && k < more[r + 1]; k++) {
-      column[next] = extra->column[k];
-      value[next++] = extra->value[k];
-    }
-    out->csr.start[++out->rows] = (int)next;
   }
+  out->rows += height;
   row->count = 0;
   return PETSC_SUCCESS;
 }
@@ -216,7 +224,7 @@ typedef struct {
   const Strength *strength;
   bool filter;
   double damping;
-  const Spread *P;
+  Spread P;
   Accumulator row;
   Output out;
 } Smoothing;
@@ -225,7 +233,7 @@ KRILL_INLINE PetscErrorCode smooth_rows(Smoothing *work, int size, int width) {
   const Nodal *A = work->A;
   const size_t pitch = pitch_of(size);
   const size_t area = pitch * size;
-  const Csr P[2] = {work->P->part[0], work->P->part[1]};
+  const Spread P = work->P;
   Accumulator row = work->row;
   double step[MOST_MODES];
   double factor[MOST_MODES * MOST_MODES];
@@ -250,53 +258,56 @@ KRILL_INLINE PetscErrorCode smooth_rows(Smoothing *work, int size, int width) {
             factor[c * pitch + r] = step[r] * block.value[r * block.stride + c];
         }
         if (kept)
-          add_row_of(&row, factor, P, j, size, size, width);
+          add_row_of(&row, factor, &P, j, size, size, width);
         for (size_t e = 0; e < area && !kept; e++)
           own[e] += factor[e];
       }
     }
-    add_row_of(&row, own, P, i, size, size, width);
-    PetscCall(emit(&row, work->P->columns.global, NULL, &work->out, size, width));
+    add_row_of(&row, own, &P, i, size, size, width);
+    PetscCall(emit(&row, P.own, &work->out, size, width));
   }
   return PETSC_SUCCESS;
 }
 
 KRILL_VECTORIZED static PetscErrorCode smooth(Smoothing *work) {
-  return FOR_SHAPE(work->A->size, work->P->width, smooth_rows, work);
+  return FOR_SHAPE(work->A->size, work->P.width, smooth_rows, work);
 }
 
 PetscErrorCode smooth_interpolation(const Nodal *A, const Strength *strength, bool filter,
-                                    double damping, const Spread *P, Mat *smoothed) {
+                                    double damping, Mat *P) {
   LOG_EVENT("PCGAMGOpt");
-  const size_t area = (size_t)A->size * P->width;
-  Smoothing work = {.A = A, .strength = strength, .filter = filter, .damping = damping, .P = P};
-  PetscCall(accumulator_create(P->columns.count, pitch_of(A->size) * P->width, &work.row));
-  PetscCall(output_create(A->nodes * A->size, 6 * area * A->nodes, &work.out));
+  Smoothing work = {.A = A, .strength = strength, .filter = filter, .damping = damping};
+  TEMPORARY(Mat, rough);
+  SWAP(rough, *P);
+  PetscCall(spread_create(A, rough, &work.P));
+  const size_t width = work.P.width;
+  const int rows = rough->rows.local;
+  SplitCsr csr;
+  PetscCall(accumulator_create(work.P.columns, pitch_of(A->size) * width, &work.row));
+  PetscCall(output_create(&work.P, rows, 6 * width * rows, &work.out));
   PetscCall(smooth(&work));
   PetscCall(accumulator_destroy(&work.row));
-  *smoothed = NULL;
-  return mat_from_global(P->P->object.comm, &P->P->rows, &P->P->columns, P->P->place, &work.out.csr,
-                         smoothed);
+  PetscCall(output_finish(&work.out, &work.P, &csr));
+  return mat_from_split(rough->object.comm, &rough->rows, &rough->columns, rough->place, &csr, P);
 }
 
 /* Each row of P' A is made, multiplied by P and forgotten, so no product is ever held whole. */
 typedef struct {
   const Nodal *A;
-  const Spread *P;
-  /* The columns of P: for each, its rows and the places of their blocks, ~k in the second part. */
+  Spread P;
+  /* The columns of P: for each, its rows and the places of their blocks. */
   int *start;
   int (*entry)[2];
   Accumulator fine;
   Accumulator coarse;
 } Galerkin;
 
-KRILL_INLINE PetscErrorCode make_coarse_rows(Galerkin *work, int first, int end,
-                                             const GlobalCsr *extra, Output *out, int size,
-                                             int width) {
+KRILL_INLINE PetscErrorCode make_coarse_rows(Galerkin *work, int first, int end, Output *out,
+                                             int size, int width) {
   const size_t pitch = pitch_of(width);
   const size_t area = pitch * size;
   const Csr A[2] = {work->A->part[0], work->A->part[1]};
-  const Csr P[2] = {work->P->part[0], work->P->part[1]};
+  const Spread P = work->P;
   Accumulator fine = work->fine;
   Accumulator coarse = work->coarse;
   for (int node = first; node < end; node++) {
@@ -304,9 +315,7 @@ KRILL_INLINE PetscErrorCode make_coarse_rows(Galerkin *work, int first, int end,
       prefetch_row(&A[0], work->entry[k][0], (size_t)size * size);
     for (int k = work->start[node], last = work->start[node + 1]; k < last; k++) {
       const int i = work->entry[k][0];
-      const int place = work->entry[k][1];
-      const Block block = place >= 0 ? block_at(&P[0], i, place, size, width)
-                                     : block_at(&P[1], i, ~place, size, width);
+      const Block block = block_at(&P.part[0][node >= P.own], i, work->entry[k][1], size, width);
       double factor[MOST_MODES * MOST_MODES];
       for (int r = 0; r < size; r++) {
         for (size_t c = 0; c < pitch; c++)
@@ -317,107 +326,86 @@ KRILL_INLINE PetscErrorCode make_coarse_rows(Galerkin *work, int first, int end,
     }
     empty_queue(&fine);
     for (int k = 0; k < fine.count; k++)
-      prefetch_row(&P[0], PetscMin(fine.list[k], P[0].rows), (size_t)size * width);
+      prefetch_row(&P.part[0][0], PetscMin(fine.list[k], A[0].rows), (size_t)size * width);
     for (int k = 0; k < fine.count; k++) {
       const int j = fine.list[k];
-      add_row_of(&coarse, fine.sum + j * area, P, j, width, size, width);
+      double *sum = sum_at(&fine, j, area);
+      add_row_of(&coarse, sum, &P, j, width, size, width);
       fine.listed[j] = 0;
-      for (size_t e = 0; e < area; e++)
-        fine.sum[j * area + e] = 0;
+      *sum = 0;
     }
     fine.count = 0;
-    PetscCall(emit(&coarse, work->P->columns.global, extra, out, width, width));
+    PetscCall(emit(&coarse, P.own, out, width, width));
   }
   return PETSC_SUCCESS;
 }
 
 KRILL_VECTORIZED static PetscErrorCode coarse_rows(Galerkin *work, int first, int end,
-                                                   const GlobalCsr *extra, Output *out) {
-  return FOR_SHAPE(work->A->size, work->P->width, make_coarse_rows, work, first, end, extra, out);
+                                                   Output *out) {
+  const int rows = (end - first) * work->P.width;
+  PetscCall(output_create(&work->P, rows, (size_t)60 * rows * work->P.width, out));
+  return FOR_SHAPE(work->A->size, work->P.width, make_coarse_rows, work, first, end, out);
 }
 
 static PetscErrorCode list_columns(Galerkin *work) {
-  const Csr *P = work->P->part;
-  const int nodes = work->A->nodes;
-  PetscCall(PetscCalloc1(work->P->columns.count + 2, &work->start));
-  PetscCall(PetscMalloc1((size_t)P[0].start[nodes] + P[1].start[nodes], &work->entry));
-  int *next = work->start + 1;
+  const Csr *P = work->P.part[0];
+  PetscCall(PetscCalloc1(work->P.columns + 2, &work->start));
+  PetscCall(PetscMalloc1((size_t)csr_entries(&P[0]) + csr_entries(&P[1]), &work->entry));
+  int *const next[] = {work->start + 1, work->start + 1 + work->P.own};
   for (int p = 0; p < 2; p++) {
-    for (int k = 0, end = P[p].start[nodes]; k < end; k++)
-      next[P[p].column[k] + 1]++;
+    for (int k = 0, end = csr_entries(&P[p]); k < end; k++)
+      next[p][P[p].column[k] + 1]++;
   }
-  for (int j = 0; j < work->P->columns.count; j++)
-    next[j + 1] += next[j];
+  for (int j = 0; j < work->P.columns; j++)
+    next[0][j + 1] += next[0][j];
   for (int p = 0; p < 2; p++) {
-    for (int i = 0; i < nodes; i++) {
+    for (int i = 0; i < P[p].rows; i++) {
       for (int k = P[p].start[i], end = P[p].start[i + 1]; k < end; k++) {
-        int *entry = work->entry[next[P[p].column[k]]++];
+        int *entry = work->entry[next[p][P[p].column[k]]++];
         entry[0] = i;
-        entry[1] = p ? ~k : k;
+        entry[1] = k;
       }
     }
   }
   return PETSC_SUCCESS;
 }
 
-/* Works out this rank's share of the coarse rows that others own, and trades it for theirs. */
-static PetscErrorCode trade_rows(Galerkin *work, GlobalCsr *received) {
-  const Numbering *nodes = &work->P->columns;
-  const Layout *layout = &work->P->P->columns;
-  const int width = work->P->width;
-  const int rows = (nodes->count - nodes->own) * width;
+/* Works out this rank's share of the coarse rows that others own. */
+static PetscErrorCode list_others_rows(Galerkin *work, MatEntries *list) {
   Output out;
-  PetscCall(output_create(rows, (size_t)20 * rows * width, &out));
-  PetscCall(coarse_rows(work, nodes->own, nodes->count, NULL, &out));
-  const int count = out.csr.start[rows];
-  MatEntry *entry;
-  int *owner;
-  PetscCall(PetscCalloc2(count, &entry, count, &owner));
-  for (int r = 0; r < rows; r++) {
-    const PetscInt row = nodes->global[nodes->own + r / width] * width + r % width;
-    const int rank = layout_owner(layout, row);
-    for (int k = out.csr.start[r]; k < out.csr.start[r + 1]; k++) {
-      entry[k] = (MatEntry){row, out.csr.column[k], out.csr.value[k]};
-      owner[k] = rank;
+  PetscCall(coarse_rows(work, work->P.own, work->P.columns, &out));
+  const SplitCsr csr = {out.part[0], out.part[1], work->P.rows.ghost_column};
+  for (int r = 0; r < out.rows; r++) {
+    for (int p = 0; p < 2; p++) {
+      for (int k = out.part[p].start[r]; k < out.part[p].start[r + 1]; k++)
+        PetscCall(entries_append(list, csr.ghost_column[r],
+                                 split_column(&csr, &work->P.P->columns, p, k),
+                                 out.part[p].value[k]));
     }
   }
-  Parcels in;
-  PetscCall(comm_route(work->P->P->object.comm, count, owner, sizeof *entry, entry, &in));
-  PetscCall(PetscFree2(entry, owner));
-  PetscCall(global_csr_destroy(&out.csr));
-
-  entry = in.items;
-  PetscCall(global_csr_create(layout->local + 1, parcels_items(&in), received));
-  int *next = received->start + 1;
-  PetscCall(PetscArrayzero(next, layout->local + 1));
-  for (size_t k = 0; k < parcels_items(&in); k++)
-    next[entry[k].row - layout->first + 1]++;
-  for (int i = 0; i < layout->local; i++)
-    next[i + 1] += next[i];
-  for (size_t k = 0; k < parcels_items(&in); k++) {
-    const int at = next[entry[k].row - layout->first]++;
-    received->column[at] = entry[k].column;
-    received->value[at] = entry[k].value;
-  }
-  return parcels_destroy(&in);
+  PetscCall(csr_destroy(&out.part[0]));
+  return csr_destroy(&out.part[1]);
 }
 
-PetscErrorCode galerkin_product(const Nodal *A, const Spread *P, Mat *coarse) {
+PetscErrorCode galerkin_product(const Nodal *A, Mat P, Mat *coarse) {
   LOG_EVENT("MatPtAP");
-  const Layout *layout = &P->P->columns;
-  Galerkin work = {.A = A, .P = P};
-
-  PetscCall(list_columns(&work));
-  PetscCall(accumulator_create(A->nodes + A->ghosts, A->size * pitch_of(P->width), &work.fine));
-  PetscCall(accumulator_create(P->columns.count, P->width * pitch_of(P->width), &work.coarse));
-  GlobalCsr received;
+  const Layout *layout = &P->columns;
+  const size_t pitch = pitch_of(layout->block);
+  Galerkin work = {.A = A};
+  MatEntries others = {0};
   Output out;
-  PetscCall(trade_rows(&work, &received));
-  PetscCall(output_create(layout->local, (size_t)60 * layout->local * P->width, &out));
-  PetscCall(coarse_rows(&work, 0, P->columns.own, &received, &out));
-  PetscCall(global_csr_destroy(&received));
+  SplitCsr csr;
+  PetscCall(spread_create(A, P, &work.P));
+  PetscCall(list_columns(&work));
+  PetscCall(accumulator_create(A->nodes + A->ghosts, A->size * pitch, &work.fine));
+  PetscCall(accumulator_create(work.P.columns, layout->block * pitch, &work.coarse));
+  PetscCall(list_others_rows(&work, &others));
+  PetscCall(coarse_rows(&work, 0, work.P.own, &out));
   PetscCall(accumulator_destroy(&work.fine));
   PetscCall(accumulator_destroy(&work.coarse));
   PetscCall(PetscFree2(work.start, work.entry));
-  return mat_from_global(P->P->object.comm, layout, layout, P->P->place, &out.csr, coarse);
+  PetscCall(output_finish(&out, &work.P, &csr));
+  PetscCall(entries_route(P->object.comm, layout, &others));
+  PetscCall(split_add_entries(layout, layout, &others, &csr));
+  return mat_from_split(P->object.comm, layout, layout, P->place, &csr, coarse);
 }

@@ -1,6 +1,7 @@
 /* The tentative interpolation: on each aggregate, the Q of a QR factorisation of the modes, whose R
    gives the coarse modes. R is the Cholesky factor of a sum over nodes, so an aggregate may lie on
    several ranks. */
+#include "base/sort.h"
 #include "ksp/pc/gamg/gamg.h"
 
 /* A mode is dropped from an aggregate if the earlier ones leave less than this of its square. */
@@ -36,24 +37,27 @@ static PetscErrorCode orthogonalize(const Nodal *A, const PetscInt *member_of, c
   const int count = modes->count;
   const size_t area = (size_t)count * count;
   const int own = coarse->local / count;
-  Numbering met; /* the aggregates of this rank's nodes */
-  PetscInt *others;
+  /* The aggregates that this rank's nodes belong to, and each node's place among them. */
+  PetscInt aggregates = 0;
+  SCRATCH(PetscInt, met, A->nodes);
+  SCRATCH(PetscInt, place, A->nodes);
+  for (int i = 0; i < A->nodes; i++) {
+    met[aggregates] = member_of[i];
+    aggregates += member_of[i] >= 0;
+  }
+  PetscCall(PetscSortRemoveDupsInt(&aggregates, met));
+  for (int i = 0; i < A->nodes; i++)
+    PetscCall(PetscFindInt(member_of[i], aggregates, met, &place[i]));
   Halo halo;
-  PetscCall(PetscMalloc1(A->nodes, &others));
-  PetscCall(PetscArraycpy(others, member_of, A->nodes));
-  PetscCall(numbering_create(coarse->first / count, own, A->nodes, others, &met));
   PetscCall(
-      node_halo_create(A->A->object.comm, coarse, count, (int)area, met.count, met.global, &halo));
+      node_halo_create(A->A->object.comm, coarse, count, (int)area, (int)aggregates, met, &halo));
 
-  double *share;
-  double *R;
-  PetscCall(PetscCalloc2(met.count * area, &share, own * area, &R));
+  SCRATCH_ZEROS(double, share, aggregates *area);
+  SCRATCH_ZEROS(double, R, own *area);
   for (int row = 0; row < Q->rows; row++) {
-    if (member_of[row / A->size] < 0)
-      continue;
     const double *b = modes->value + (size_t)row * count;
-    double *G = share + numbering_find(&met, member_of[row / A->size]) * area;
-    for (int r = 0; r < count; r++) {
+    for (int r = 0; r < count && place[row / A->size] >= 0; r++) {
+      double *G = share + place[row / A->size] * area;
       for (int c = r; c < count; c++)
         G[r * count + c] += b[r] * b[c];
     }
@@ -64,12 +68,11 @@ static PetscErrorCode orthogonalize(const Nodal *A, const PetscInt *member_of, c
     factor_gram(count, R + node * area);
   PetscCall(halo_move(halo, HALO_TO_COPIES, area * sizeof(double), R, share));
   for (int row = 0; row < Q->rows; row++) {
-    if (member_of[row / A->size] >= 0)
-      divide_row(count, share + numbering_find(&met, member_of[row / A->size]) * area,
-                 modes->value + (size_t)row * count, Q->value + Q->start[row]);
+    if (place[row / A->size] >= 0)
+      divide_row(count, share + place[row / A->size] * area, modes->value + (size_t)row * count,
+                 Q->value + Q->start[row]);
   }
-  PetscCall(PetscFree4(modes->value, share, others, met.global));
-  modes->value = R;
+  SWAP(modes->value, R);
   return halo_destroy(&halo);
 }
 
