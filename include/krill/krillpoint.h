@@ -172,33 +172,26 @@ KRILL_INLINE KrillPoint KrillPointAt_(const KrillPointGrid *grid, ptrdiff_t i, p
   return point;
 }
 
-KRILL_INLINE int KrillPointHolds_(const KrillPoint *point, int di, int dj, int dk) {
-  const KrillPointGrid *grid = point->grid_;
-  const int offset[3] = {di, dj, dk};
-  int holds = 1;
-  KRILL_UNROLL_
-  for (int axis = 0; axis < 3; axis++) {
-    const PetscInt at = point->index[axis] - grid->start[axis] + grid->margin[axis] + offset[axis];
-    holds &= at >= 0 && at < grid->ghosted[axis];
-  }
-  return holds;
-}
-
 /* Whether a read is allowed. If not, it records why. */
 KRILL_INLINE int KrillPointAllows_(const KrillPoint *point, int is_auxiliary, int field, int di,
                                    int dj, int dk) {
   const KrillPointGrid *grid = point->grid_;
-  const int width = grid->width;
-  int bad = KRILL_BAD_WALL_;
+  const int offset[3] = {di, dj, dk};
+  int beyond_stencil = grid->is_star && !!di + !!dj + !!dk > 1;
+  int beyond_wall = 0;
+  KRILL_UNROLL_
+  for (int axis = 0; axis < 3; axis++) {
+    const int width = axis < grid->dimension ? grid->width : 0;
+    const PetscInt at = point->index[axis] - grid->start[axis] + grid->margin[axis] + offset[axis];
+    beyond_stencil |= offset[axis] < -width || offset[axis] > width;
+    beyond_wall |= at < 0 || at >= grid->ghosted[axis];
+  }
   if (field < 0 || field >= (is_auxiliary ? grid->auxiliary_fields : grid->fields))
-    bad = is_auxiliary ? KRILL_BAD_AUXILIARY_ : KRILL_BAD_FIELD_;
-  else if (di < -width || di > width || dj < -width || dj > width || dk < -width || dk > width ||
-           (grid->dimension < 2 && dj) || (grid->dimension < 3 && dk) ||
-           (grid->is_star && !!di + !!dj + !!dk > 1))
-    bad = KRILL_BAD_OFFSET_;
-  else if (KrillPointHolds_(point, di, dj, dk))
+    grid->flags[is_auxiliary ? KRILL_BAD_AUXILIARY_ : KRILL_BAD_FIELD_] = 1;
+  else if (beyond_stencil || beyond_wall)
+    grid->flags[beyond_stencil ? KRILL_BAD_OFFSET_ : KRILL_BAD_WALL_] = 1;
+  else
     return 1;
-  grid->flags[bad] = 1;
   return 0;
 }
 
@@ -243,10 +236,15 @@ KRILL_INLINE void KrillPointShift_(KrillPoint *point, int field, int di, int dj,
   point->shift_ = shift;
 }
 
+/* The step for a value of the neighbourhood; 0 beyond a wall, where there is no unknown. */
 KRILL_INLINE double KrillPointStepTo_(const KrillPoint *point, int field, const int to[3]) {
   const KrillPointGrid *grid = point->grid_;
-  if (!grid->step.by_entry || !KrillPointHolds_(point, to[0], to[1], to[2]))
-    return grid->step.size;
+  KRILL_UNROLL_
+  for (int axis = 0; axis < 3; axis++) {
+    const PetscInt at = point->index[axis] + to[axis];
+    if (grid->walls >> 2 * axis & 1 && (at < 0 || at >= point->size[axis]))
+      return 0;
+  }
   const ptrdiff_t node = KrillPointNode_(point, to[0], to[1], to[2]);
   return KrillPointStepAt_(&grid->step, grid->x[node * point->fields_ + field]);
 }

@@ -1,5 +1,5 @@
 /* DMDA: a box of nodes in 1, 2 or 3 dimensions, split into one smaller box for each rank.
-   Outputs that are not wanted may be NULL. */
+   Of several outputs, those that are not wanted may be NULL. */
 #pragma once
 
 #include <petscao.h>

@@ -256,6 +256,12 @@ TEST(auxiliary_data_reaches_every_level_and_stays_current) {
       PetscCall(expect_auxiliary_read(da, data_grid, 1, scale));
       PetscCall(expect_auxiliary_read(coarse[1], data_grid, 4, scale));
     }
+    /* A level that is given its own function leaves the others alone. */
+    PetscCall(KrillDMDASetPointFunction(coarse[1], &reader, &read));
+    PetscCall(expect_auxiliary_read(coarse[1], data_grid, 4, 2));
+    PetscCall(KrillDMDASetAuxiliaryVec(coarse[1], NULL));
+    EXPECT_ERROR(KrillDMDASetAuxiliaryVec(coarse[1], data), "global vector of this grid");
+    PetscCall(expect_auxiliary_read(coarse[0], data_grid, 2, 2));
     PetscCall(DMDestroy(&da));
     PetscCall(DMDestroy(&data_grid));
     PetscCall(DMDestroy(&coarse[0]));
@@ -264,6 +270,24 @@ TEST(auxiliary_data_reaches_every_level_and_stays_current) {
   }
   return PETSC_SUCCESS;
 }
+
+typedef struct {
+  double table[600];
+} Bulky;
+
+#ifndef __CUDACC__ /* which refuses it too */
+KRILL_POINT_FUNCTION(bulky, Bulky, 1) {
+  f[0] = parameters->table[point->index[0]];
+}
+
+TEST(bulky_parameters_are_refused) {
+  static const Bulky parameters;
+  DM da;
+  PetscCall(plain_grid(6, 6, 1, 1, &da));
+  EXPECT_ERROR(KrillDMDASetPointFunction(da, &bulky, &parameters), "auxiliary vector");
+  return DMDestroy(&da);
+}
+#endif
 
 TEST(bad_point_functions_are_refused) {
   static const struct {

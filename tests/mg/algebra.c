@@ -77,6 +77,64 @@ TEST(transfers_keep_trilinear_functions_nested_or_not) {
   return PETSC_SUCCESS;
 }
 
+/* The products without entries, against those of the matrix with them. */
+TEST(interpolation_adds_transposes_and_averages) {
+  Problem pairs[][2] = {{{2, {5, 7}, .fields = 2}, {2, {33, 7}, .fields = 2}},
+                        {{3, {4, 6, 4}, WALL_PERIODIC}, {3, {9, 6, 11}, WALL_PERIODIC}},
+                        {{1, {5}, .cell_centred = true}, {1, {23}, .cell_centred = true}}};
+  for (int p = 0; p < 3; p++) {
+    DM coarse, fine;
+    Mat P[2];
+    Vec scale, v[2][3];
+    PetscCall(problem_create_grid(&pairs[p][0], &coarse));
+    PetscCall(problem_create_grid(&pairs[p][1], &fine));
+    PetscCall(DMCreateInterpolation(coarse, fine, &P[0], &scale));
+    PetscCall(MatConvert(P[0], test_mat_type, MAT_INITIAL_MATRIX, &P[1]));
+    for (int n = 0; n < 3; n++) {
+      PetscCall(MatCreateVecs(P[0], &v[0][n], &v[1][n]));
+      PetscCall(fill_randomly(n, v[0][n]));
+      PetscCall(fill_randomly(n, v[1][n]));
+    }
+    for (int up = 0; up < 2; up++) {
+      for (int stored = 0; stored < 2; stored++)
+        PetscCall((up ? MatMultAdd : MatMultTransposeAdd)(P[stored], v[!up][0], v[up][2],
+                                                          v[up][1 + stored]));
+      PetscCall(expect_equal(v[up][1], v[up][2], 1e-13));
+    }
+    PetscCall(VecSet(v[1][0], 3));
+    PetscCall(VecSet(v[0][1], 3));
+    PetscCall(MatRestrict(P[0], v[1][0], v[0][0]));
+    PetscCall(VecPointwiseMult(v[0][0], v[0][0], scale));
+    PetscCall(expect_equal(v[0][0], v[0][1], 1e-13));
+    for (int n = 0; n < 6; n++)
+      PetscCall(VecDestroy(&v[n / 3][n % 3]));
+    PetscCall(VecDestroy(&scale));
+    PetscCall(MatDestroy(&P[0]));
+    PetscCall(MatDestroy(&P[1]));
+    PetscCall(DMDestroy(&coarse));
+    PetscCall(DMDestroy(&fine));
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(grids_that_do_not_match_have_no_interpolation) {
+  DM fine, other;
+  Mat P;
+  PetscCall(problem_create_grid(&(Problem){2, {9, 9}}, &fine));
+  PetscCall(problem_create_grid(&(Problem){2, {5, 5}, .fields = 2}, &other));
+  EXPECT_ERROR(DMCreateInterpolation(other, fine, &P, NULL), "same dimension and number of fields");
+  PetscCall(DMDestroy(&other));
+  PetscCall(problem_create_grid(&(Problem){2, {5, 5}, WALL_PERIODIC}, &other));
+  EXPECT_ERROR(DMCreateInjection(other, fine, &P), "periodic along x");
+  if (test_on_device) {
+    PetscCall(DMSetMatType(other, MATAIJ));
+    PetscCall(DMSetVecType(other, VECSTANDARD));
+    EXPECT_ERROR(DMCreateInjection(other, fine, &P), "same vector type");
+  }
+  PetscCall(DMDestroy(&other));
+  return DMDestroy(&fine);
+}
+
 TEST(galerkin_operators_equal_the_product_of_matrices) {
   Problem problems[] = {{2, {22, 19}, .fields = 2, .flow = 9, .contrast = 5},
                         {3, {9, 8, 10}, WALL_PERIODIC, .corners = true, .mass = 1}};
@@ -122,48 +180,6 @@ TEST(the_cycle_is_symmetric_and_transposes) {
     PetscCall(KSPDestroy(&ksp));
   }
   return PETSC_SUCCESS;
-}
-
-TEST(a_program_may_bring_its_own_interpolation) {
-  Problem problem = {2, {25, 25}, WALL_ELIMINATED};
-  DM fine;
-  DM coarse;
-  Mat A;
-  Mat geometric;
-  Mat P;
-  KSP ksp;
-  KSP smoother;
-  PC pc;
-  PetscInt levels;
-  PetscCall(problem_create_grid(&problem, &fine));
-  PetscCall(DMCoarsen(fine, PETSC_COMM_WORLD, &coarse));
-  PetscCall(DMCreateInterpolation(coarse, fine, &geometric, NULL));
-  PetscCall(MatConvert(geometric, test_mat_type, MAT_INITIAL_MATRIX, &P));
-  PetscCall(DMCreateMatrix(fine, &A));
-  PetscCall(problem_fill(&problem, fine, A));
-  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
-  PetscCall(KSPSetOperators(ksp, A, A));
-  PetscCall(KSPSetTolerances(ksp, 1e-9, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT));
-  PetscCall(KSPGetPC(ksp, &pc));
-  PetscCall(PCSetType(pc, PCMG));
-  EXPECT_ERROR(PCMGGetSmoother(pc, 1, &smoother), "PCMGSetLevels");
-  PetscCall(PCMGSetLevels(pc, 2, NULL));
-  EXPECT_ERROR(PCMGSetInterpolation(pc, 2, P), "must be from 1 to 1");
-  PetscCall(PCMGSetGalerkin(pc, PC_MG_GALERKIN_BOTH));
-  PetscCall(PCMGSetInterpolation(pc, 1, P));
-  PetscCall(PCMGGetSmoother(pc, 1, &smoother));
-  PetscCall(KSPSetTolerances(smoother, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, 3));
-  PetscCall(expect_solves(ksp, 7));
-  PetscCall(MatShift(A, 1));
-  PetscCall(expect_solves(ksp, 7));
-  PetscCall(PCMGGetLevels(pc, &levels));
-  EXPECT(levels == 2);
-  PetscCall(KSPDestroy(&ksp));
-  PetscCall(MatDestroy(&A));
-  PetscCall(MatDestroy(&P));
-  PetscCall(MatDestroy(&geometric));
-  PetscCall(DMDestroy(&fine));
-  return DMDestroy(&coarse);
 }
 
 /* Red-black steps done by whole products, which know nothing of ranks or of the order of a sweep.

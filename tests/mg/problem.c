@@ -92,7 +92,7 @@ PetscErrorCode problem_fill(Problem *problem, DM da, Mat A) {
   for (int a = 0; a < problem->dimension; a++) {
     job.h[a] =
         1.0 / (double)(job.n[a] - !(problem->cell_centred || problem->walls == WALL_PERIODIC));
-    job.volume *= job.h[a];
+    job.volume *= problem->unscaled ? 1 : job.h[a];
   }
   problem->smallest = problem->builds++ ? PetscMin(problem->smallest, info.mx) : info.mx;
   PetscCall(MatZeroEntries(A));

@@ -24,6 +24,7 @@ typedef struct {
   bool centred;      /* differences for the flow, in place of upwind ones */
   double contrast;   /* 0, or the coefficient in the middle */
   double hole;       /* the radius of a ball of nodes that small negative diagonals fix */
+  bool unscaled;     /* the equations are not multiplied by the cell's volume */
   double scale;      /* 0 means 1 */
   int builds;        /* counts the callback's calls */
   PetscInt smallest; /* and the fewest nodes along x that it saw */

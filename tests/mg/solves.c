@@ -48,6 +48,62 @@ TEST(fixed_nodes_hold_whatever_the_scale_of_their_rows) {
   return check((Problem){3, {14, 13, 15}, .fields = 2, .hole = 0.2}, "", 14);
 }
 
+TEST(levels_and_products_that_are_asked_for_take_any_scale_and_flow) {
+  const char *options[] = {"-pc_mg_levels 4", "-pc_mg_galerkin", "-pc_mg_levels 3 -pc_mg_galerkin"};
+  for (int o = 0; o < 3; o++) {
+    PetscCall(check((Problem){2, {41, 33}, .unscaled = true}, options[o], 12));
+    PetscCall(check((Problem){3, {13, 13, 13}, .unscaled = true}, options[o], 12));
+    PetscCall(check((Problem){2, {41, 41}, .flow = 5000}, options[o], 20));
+    PetscCall(check((Problem){2, {41, 41}, .flow = 70, .centred = true}, options[o], 16));
+  }
+  return test_on_device ? PETSC_SUCCESS : check((Problem){2, {161, 17}}, options[0], 30);
+}
+
+TEST(a_small_grid_is_solved_directly_unless_a_smoother_is_expected) {
+  const char *options[] = {"", "-mg_levels_pc_type sor", "-mg_coarse_pc_type svd"};
+  for (int o = 0; o < 3; o++) {
+    Problem problem = {2, {11, 12}, .flow = o ? 0 : 100, .centred = true};
+    KSP ksp;
+    PC pc;
+    PetscInt levels;
+    PetscCall(problem_create_solver(&problem, options[o], &ksp));
+    PetscCall(expect_solves(ksp, o ? 10 : 1));
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(PCMGGetLevels(pc, &levels));
+    EXPECT(levels == (o ? 2 : 1));
+    PetscCall(KSPDestroy(&ksp));
+  }
+  return PETSC_SUCCESS;
+}
+
+typedef struct {
+  double source;
+} Heating;
+
+KRILL_POINT_FUNCTION(heating, Heating, 1) {
+  f[0] = 4 * KrillValue(point, 0, 0, 0, 0) - KrillValue(point, 0, -1, 0, 0) -
+         KrillValue(point, 0, 1, 0, 0) - KrillValue(point, 0, 0, -1, 0) -
+         KrillValue(point, 0, 0, 1, 0) - parameters->source;
+}
+
+TEST(zeros_beyond_ghosted_walls_hold_the_coarse_grids) {
+  DM da;
+  SNES snes;
+  PetscInt iterations;
+  PetscCall(PetscOptionsInsertString(
+      NULL, "-da_bd_all ghosted -snes_type ksponly -pc_type mg -ksp_rtol 1e-9"));
+  PetscCall(problem_create_grid(&(Problem){2, {65, 50}}, &da));
+  PetscCall(KrillDMDASetPointFunction(da, &heating, &(Heating){1}));
+  PetscCall(SNESCreate(PETSC_COMM_WORLD, &snes));
+  PetscCall(SNESSetDM(snes, da));
+  PetscCall(SNESSetFromOptions(snes));
+  PetscCall(SNESSolve(snes, NULL, NULL));
+  PetscCall(SNESGetLinearSolveIterations(snes, &iterations));
+  EXPECT(iterations > 0 && iterations <= 9);
+  PetscCall(SNESDestroy(&snes));
+  return DMDestroy(&da);
+}
+
 TEST(single_precision_storage_costs_no_answer) {
   PetscCall(check((Problem){2, {33, 33}, WALL_ELIMINATED, .scale = 1e200}, "", 14));
   PetscCall(check((Problem){2, {33, 33}, WALL_ELIMINATED, .scale = 1e-200}, "", 14));

@@ -102,7 +102,7 @@ static bool is_coarsest(PC pc, DM grid, int l) {
   if (has_option(pc, "-mg_coarse_pc_type"))
     return l > 0 && unknowns_of(grid) <= COARSEST_FOR_USERS_SOLVER;
   return l > 0 ||
-         (!mg->foretold && mat_has_entries(pc->P) && !has_option(pc, "-mg_levels_pc_type") &&
+         (mg->count < 2 && mat_has_entries(pc->P) && !has_option(pc, "-mg_levels_pc_type") &&
           !has_option(pc, "-mg_levels_ksp_type") && !has_option(pc, "-mg_levels_ksp_max_it"));
 }
 
@@ -299,13 +299,24 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   return hierarchy_connect(pc);
 }
 
-static PetscErrorCode choose_smoother(PC pc, const Level *level, KSP smoother) {
-  (void)level;
+/* Whether levels that coarsen every axis meet far weaker diffusion along one of them. Red and black
+   sweeps then need three times the iterations of Chebyshev with sweeps in natural order. */
+static bool is_stretched(PC pc) {
+  const Multigrid *self = pc->data;
+  const double *strength = self->survey.strength;
+  bool stretched = false;
+  for (int a = 0; a < 3 && self->survey.coupling > 0 && self->survey.flow < 0.05; a++)
+    stretched |=
+        pc->dm->nodes[a] > 1 && strength[a] < 0.03 * (strength[0] + strength[1] + strength[2]);
+  return stretched && (self->hierarchy.asked || self->source == FROM_CALLBACK);
+}
+
+static PetscErrorCode choose_smoother(PC pc, PETSC_UNUSED const Level *level, KSP smoother) {
   Mat P = smoother->pc->P;
   if (!smoother->pc->method) {
-    const bool gauss_seidel = mat_has_entries(P) && P->place == ON_HOST;
-    const char *pointwise = mat_has_entries(P) ? PCPBJACOBI : PCJACOBI;
-    const char *type = multicolor_takes(P) ? PCMULTICOLOR : gauss_seidel ? PCSOR : pointwise;
+    const char *type = !mat_has_entries(P) ? PCJACOBI : P->place == ON_HOST ? PCSOR : PCPBJACOBI;
+    if (multicolor_takes(P) && !(P->place == ON_HOST && is_stretched(pc)))
+      type = PCMULTICOLOR;
     if (pc->from_options)
       PetscCall(option_string(smoother->pc, "-pc_type", "The preconditioner", &type, NULL));
     PetscCall(PCSetType(smoother->pc, type));
