@@ -90,9 +90,4 @@ PetscErrorCode PCJacobiSetUseAbs(PC pc, PetscBool use) {
   return pc_invalidate(pc);
 }
 
-PetscErrorCode PCJacobiGetUseAbs(PC pc, PetscBool *use) {
-  PetscCall(pc_check_type(pc, &pc_jacobi));
-  CHECK_POINTER(use);
-  *use = ((const Jacobi *)pc->data)->absolute;
-  return PETSC_SUCCESS;
-}
+PC_GETTER(PCJacobiGetUseAbs, pc_jacobi, Jacobi, PetscBool, absolute)

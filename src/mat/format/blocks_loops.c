@@ -17,7 +17,7 @@ KRILL_INLINE void multiply_nodes(const int n, int nodes, const double *block, co
                                  double *y) {
   for (int node = 0; node < nodes; node++, block += n * n, x += n, y += n) {
     Quad sum[2] = {{0}};
-    add_block_times(n, block, false, 0, 1, x, sum);
+    add_block_product(sum, 1, n, block, false, 0, x, 1);
     store_fields(n, sum, y);
   }
 }

@@ -117,11 +117,10 @@ static PetscErrorCode choose_host_form(Format format) {
   format->form = FORM_RUNS;
   if (!format->in_flux && format_suits_runs(format))
     return PETSC_SUCCESS;
-  bool grouped;
   format->form = FORM_GROUPS;
-  PetscCall(format_find_groups(format, &grouped));
-  if (grouped || format->in_flux)
-    return grouped ? PETSC_SUCCESS : format_find_loose_rows(format, 0);
+  PetscCall(format_find_groups(format));
+  if (format->groups || format->in_flux)
+    return format->groups ? PETSC_SUCCESS : format_find_loose_rows(format, 0);
   format->form = FORM_SLICES;
   PetscCall(slices_plan(format));
   return format_find_loose_rows(format, LONGEST_SLICED_ROW + 1);
@@ -135,7 +134,7 @@ static PetscErrorCode prepare_host(Format format) {
     return format_find_runs(format);
   if (format->form == FORM_SLICES)
     return slices_fill(format);
-  if (format->form == FORM_GROUPS)
+  if (format->groups)
     format_choose_scale(format);
   const int rounded = format->scale != 0 ? csr_entries(A) : 0;
   PetscCall(buffer_resize(&format->value, ON_HOST, rounded * sizeof(float)));

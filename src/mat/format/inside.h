@@ -19,7 +19,6 @@ enum { HOST_SLICE_ROWS = 8, LONGEST_SLICED_ROW = 255 };
 
 /* Rows that share a pattern. They read x in chunks of up to four entries, and A's own values. */
 typedef struct {
-  int first_row;
   int rows;
   int chunks;
 } RowGroup;
@@ -59,8 +58,8 @@ bool format_suits_runs(Format format);
 PetscErrorCode format_find_runs(Format format);
 /* Lists the rows that have at least `length` entries as the loose ones. */
 PetscErrorCode format_find_loose_rows(Format format, int length);
-/* Divides all rows into groups and loose ones, unless that would not pay. */
-PetscErrorCode format_find_groups(Format format, bool *found);
+/* Divides all rows into groups, unless that would not pay. */
+PetscErrorCode format_find_groups(Format format);
 /* Sets format->scale from A's values. */
 void format_choose_scale(Format format);
 

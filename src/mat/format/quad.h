@@ -44,13 +44,16 @@ enum { LARGEST_UNROLLED_BLOCK = 6, BLOCK_PADDING = 3 };
    : (size) == 5 ? function(5, __VA_ARGS__)                                                        \
                  : function(6, __VA_ARGS__))
 
-/* Adds `sign` times a block, held column by column from `at` on, times x. Lanes past the last field
-   mean nothing. */
-KRILL_INLINE void add_block_times(const int n, const void *values, const bool single, ptrdiff_t at,
-                                  const int sign, const double *x, Quad sum[2]) {
-  UNROLLED for (int g = 0; g < n; g++) {
-    for (int f = 0; f < n; f += 4)
-      sum[f / 4] += (double)sign * QUAD_STORED(values, single, at + g * n + f) * x[g];
+/* sum += sign * block * x, for the block at values[first] and a vector with this stride. Lanes past
+   the size hold rubbish from the next column, so arrays need BLOCK_PADDING. */
+KRILL_INLINE void add_block_product(Quad sum[2], double sign, int size, const void *values,
+                                    bool single, ptrdiff_t first, const double *x,
+                                    ptrdiff_t stride) {
+  for (int half = 0; 4 * half < size; half++) {
+    Quad part = QUAD_STORED(values, single, first + 4 * half) * *x;
+    for (int c = 1; c < size; c++)
+      part += QUAD_STORED(values, single, first + c * size + 4 * half) * x[c * stride];
+    sum[half] += sign * part;
   }
 }
 

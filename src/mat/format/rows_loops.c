@@ -21,13 +21,15 @@ static int rows_sharing_pattern(const Csr *A, int first) {
   return rows;
 }
 
-/* Counts a row's chunks, and lists them unless `chunk` is NULL: each as four times its first
-   column, plus its width less one. */
+/* Counts the chunks of the last row of a group, and lists them unless `chunk` is NULL: each as four
+   times its first column, plus its width less one. Four entries are read whatever the width, so
+   those near the end of x or of A are left over. */
 static int find_chunks(const Csr *A, int row, uint32_t *chunk) {
   const int *column = A->column + A->start[row];
   const int length = csr_row_length(A, row);
+  const int safe = PetscMin(length, csr_entries(A) - 3 - A->start[row]);
   int chunks = 0;
-  for (int e = 0, width; e < length; e += width, chunks++) {
+  for (int e = 0, width; e < safe && column[e] < A->columns - 3; e += width, chunks++) {
     for (width = 1; width < 4 && e + width < length && column[e + width] == column[e] + width;)
       width++;
     if (chunk)
@@ -49,28 +51,18 @@ static bool groups_pay(const Csr *A) {
 }
 
 /* The arrays start at their largest, of which the untouched part costs nothing. */
-PetscErrorCode format_find_groups(Format format, bool *found) {
+PetscErrorCode format_find_groups(Format format) {
   const Csr *A = &format->A;
-  *found = groups_pay(A);
-  if (!*found)
+  if (!groups_pay(A))
     return PETSC_SUCCESS;
   PetscCall(buffer_create(&format->start, ON_HOST, A->rows * sizeof(RowGroup)));
   PetscCall(buffer_create(&format->column, ON_HOST, csr_entries(A) * sizeof(uint32_t)));
-  PetscCall(buffer_create(&format->loose, ON_HOST, A->rows * sizeof(int)));
   RowGroup *group = buffer_write(&format->start, ON_HOST);
   uint32_t *chunk = buffer_write(&format->column, ON_HOST);
-  int *loose = buffer_write(&format->loose, ON_HOST);
-  for (int row = 0, rows; row < A->rows; row += rows) {
-    rows = rows_sharing_pattern(A, row);
-    /* Four entries are read whatever the width, so rows near the end of x or of A stay loose. */
-    if ((csr_row_length(A, row) && A->column[A->start[row + 1] - 1] > A->columns - 4) ||
-        A->start[row + rows] > csr_entries(A) - 4) {
-      for (int r = 0; r < rows; r++)
-        loose[format->loose_rows++] = row + r;
-    } else {
-      group[format->groups] = (RowGroup){row, rows, find_chunks(A, row, chunk + format->chunks)};
-      format->chunks += group[format->groups++].chunks;
-    }
+  for (int row = 0; row < A->rows; row += group++->rows, format->groups++) {
+    group->rows = rows_sharing_pattern(A, row);
+    group->chunks = find_chunks(A, row + group->rows - 1, chunk + format->chunks);
+    format->chunks += group->chunks;
   }
   return PETSC_SUCCESS;
 }
@@ -124,18 +116,21 @@ KRILL_INLINE void multiply_group(const int rows, const bool single, int first_ro
   static const QuadMask first_lanes[4] = {{-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}};
   ptrdiff_t at = A->start[first_row];
   const ptrdiff_t length = A->start[first_row + 1] - at;
-  ptrdiff_t ahead = at + rows * length + FETCH_AHEAD;
+  const ptrdiff_t end = at + length, ahead = at + rows * (length - at) + FETCH_AHEAD;
   Quad sum[4] = {{0}};
   for (int c = 0; c < chunks; c++) {
     const uint32_t last_lane = chunk[c] % 4;
     const Quad x = (Quad)((QuadMask)QUAD_AT(p->x + chunk[c] / 4) & first_lanes[last_lane]);
     for (int r = 0; r < rows; r++)
       sum[r] += QUAD_STORED(values, single, at + r * length) * x;
-    stored_prefetch(values, single, ahead);
+    stored_prefetch(values, single, ahead + rows * at);
     if (rows > 2 && !single)
-      stored_prefetch(values, single, ahead + 8);
+      stored_prefetch(values, single, ahead + rows * at + 8);
     at += last_lane + 1;
-    ahead += rows * (ptrdiff_t)(last_lane + 1);
+  }
+  for (; at < end; at++) {
+    for (int r = 0; r < rows; r++)
+      sum[r] += (Quad){stored_value(values, single, at + r * length) * p->x[A->column[at]]};
   }
   for (int r = 0; r < rows; r++)
     finish_row(p, first_row + r, QUAD_SUM(sum[r]), dot);
@@ -147,8 +142,8 @@ KRILL_INLINE void multiply_groups(const bool single, Format format, const void *
   const RowGroup *group = buffer_read(&format->start, ON_HOST);
   const uint32_t *chunk = buffer_read(&format->column, ON_HOST);
   p.alpha *= single ? format->scale : 1;
-  for (int groups = format->groups; groups > 0; groups--, chunk += group++->chunks) {
-    for (int row = group->first_row, rows, left = group->rows; left; row += rows, left -= rows) {
+  for (int row = 0; row < A.rows; chunk += group++->chunks) {
+    for (int rows, left = group->rows; left; row += rows, left -= rows) {
       rows = left > 4 ? 3 : left;
       if (rows == 3)
         multiply_group(3, single, row, &A, values, chunk, group->chunks, &p, dot);

@@ -1,5 +1,6 @@
 /* Building lists of runs, and their form on the device. */
 #include "mat/format/runs.h"
+#include "base/scratch.h"
 
 #include <string.h>
 
@@ -14,10 +15,7 @@ static unsigned hash_terms(const RunTerm *term, int count) {
 }
 
 PetscErrorCode runs_reserve(Runs *runs, int terms, RunTerm **term) {
-  if (runs->terms + terms >= runs->term_capacity) {
-    runs->term_capacity = runs->terms + runs->terms / 2 + terms + 64;
-    PetscCall(PetscRealloc(runs->term_capacity * sizeof **term, &runs->term));
-  }
+  PetscCall(GROW(runs->term, runs->terms + terms + 1));
   *term = runs->term + runs->terms;
   return PETSC_SUCCESS;
 }
@@ -38,10 +36,7 @@ static int share_terms(Runs *runs, int count) {
 }
 
 PetscErrorCode runs_append(Runs *runs, Run run) {
-  if (runs->count == runs->capacity) {
-    runs->capacity += runs->capacity / 2 + 64;
-    PetscCall(PetscRealloc(runs->capacity * sizeof run, &runs->run));
-  }
+  PetscCall(GROW(runs->run, runs->count + 1));
   run.first_term = share_terms(runs, run.terms);
   runs->run[runs->count++] = run;
   runs->entries += (double)run.rows * run.terms;

@@ -27,10 +27,8 @@ enum { RUNS_REMEMBERED = 64, RUNS_WAYS = 4 };
 /* A zeroed Runs is empty. */
 typedef struct {
   int count;
-  int capacity;
   Run *run;
   int terms;
-  int term_capacity;
   RunTerm *term;
   int remembered[RUNS_REMEMBERED][RUNS_WAYS]; /* first terms of earlier runs, by their hash */
   double entries;

@@ -1,6 +1,7 @@
 /* Operations on a stencil matrix that go plane by plane. */
 #include "comm/comm.h"
 #include "mat/stencil/inside.h"
+#include "vec/vec_kernels.h"
 
 #include <string.h>
 
@@ -11,27 +12,24 @@ PetscErrorCode stencil_zero(Mat A) {
   return PETSC_SUCCESS;
 }
 
-/* A term becomes beta times itself, plus alpha x (x may be NULL), plus shift. */
-static PetscErrorCode combine_term(Stencil *stencil, int term, double beta, double alpha,
-                                   const double *x, int x_stride, double shift) {
-  PlaneCombineArgs args = {
-      .stride = 1, .x_stride = x_stride, .alpha = alpha, .x = x, .shift = shift};
-  if (beta != 0 && stencil_plane_read(stencil, term, stencil->place))
-    args.beta = beta;
-  if (args.beta == 0 && !x && shift == 0) {
-    stencil_plane_drop(stencil, term);
-    return PETSC_SUCCESS;
-  }
-  PetscCall(stencil_plane_write(stencil, term, stencil->place, &args.y));
-  log_work(stencil->place, 2.0 * stencil->nodes, (x ? 24.0 : 16.0) * stencil->nodes);
-  return launch(stencil->place, &plane_combine, stencil->nodes, &args);
+/* Runs a kernel that writes a term's plane. */
+static PetscErrorCode write_term(Stencil *stencil, int term, const KrillKernel *kernel,
+                                 VecArgs args) {
+  PetscCall(stencil_plane_write(stencil, term, stencil->place, &args.w));
+  log_work(stencil->place, stencil->nodes, (args.y ? 24.0 : 16.0) * stencil->nodes);
+  return launch(stencil->place, kernel, stencil->nodes, &args);
 }
 
 PetscErrorCode stencil_combine_terms(Stencil *Y, double beta, double alpha, const Stencil *X) {
-  for (int t = 0; t < stencil_terms(&Y->shape); t++) {
+  for (int t = 0, terms = stencil_terms(&Y->shape); t < terms; t++) {
     const double *x = X ? stencil_plane_read(X, t, Y->place) : NULL;
-    if (x || beta != 1)
-      PetscCall(combine_term(Y, t, beta, alpha, x, 1, 0));
+    const double *y = beta != 0 ? stencil_plane_read(Y, t, Y->place) : NULL;
+    if (x && y)
+      PetscCall(write_term(Y, t, &vec_axpby, (VecArgs){.x = x, .y = y, .a = alpha, .b = beta}));
+    else if (x || (y && beta != 1))
+      PetscCall(write_term(Y, t, &vec_scale, (VecArgs){.x = x ? x : y, .a = x ? alpha : beta}));
+    else if (!y)
+      stencil_plane_drop(Y, t);
   }
   return PETSC_SUCCESS;
 }
@@ -47,8 +45,12 @@ static int diagonal_term(const Stencil *stencil, int field) {
 
 PetscErrorCode stencil_shift(Mat A, double shift) {
   Stencil *stencil = A->data;
-  for (int f = 0; f < stencil->shape.fields; f++)
-    PetscCall(combine_term(stencil, diagonal_term(stencil, f), 1, 0, NULL, 1, shift));
+  for (int f = 0; f < stencil->shape.fields && shift != 0; f++) {
+    const int term = diagonal_term(stencil, f);
+    const double *old = stencil_plane_read(stencil, term, stencil->place);
+    PetscCall(
+        write_term(stencil, term, old ? &vec_shift : &vec_set, (VecArgs){.x = old, .a = shift}));
+  }
   return PETSC_SUCCESS;
 }
 
@@ -85,12 +87,11 @@ PetscErrorCode stencil_get_diagonal(Mat A, Vec diagonal) {
     return get_aliased_diagonal(A, diagonal);
   double *d = vec_write(diagonal, on);
   for (int f = 0; f < stencil->shape.fields && stencil->nodes; f++) {
-    const PlaneCombineArgs args = {.y = d + f,
-                                   .stride = stencil->shape.fields,
-                                   .x_stride = 1,
-                                   .alpha = 1,
-                                   .x = stencil_plane_read(stencil, diagonal_term(stencil, f), on)};
-    PetscCall(launch(on, &plane_combine, stencil->nodes, &args));
+    const StrideArgs args = {.w = d + f,
+                             .x = stencil_plane_read(stencil, diagonal_term(stencil, f), on),
+                             .w_stride = stencil->shape.fields,
+                             .x_stride = 1};
+    PetscCall(launch(on, args.x ? &vec_stride_move : &vec_stride_set, stencil->nodes, &args));
   }
   log_work(on, 0, 16.0 * A->rows.local);
   return PETSC_SUCCESS;
@@ -101,8 +102,11 @@ PetscErrorCode stencil_set_diagonal(Mat A, Vec diagonal, bool add, bool *done) {
   const int fields = stencil->shape.fields;
   *done = add || !stencil->aliased;
   const double *d = vec_read(diagonal, stencil->place);
-  for (int f = 0; f < fields && *done && stencil->nodes; f++)
-    PetscCall(combine_term(stencil, diagonal_term(stencil, f), add, 1, d + f, fields, 0));
+  for (int f = 0; f < fields && *done && stencil->nodes; f++) {
+    StrideArgs args = {NULL, d + f, 1, fields, .meeting = add ? MEET_ADD : MEET_REPLACE};
+    PetscCall(stencil_plane_update(stencil, diagonal_term(stencil, f), stencil->place, &args.w));
+    PetscCall(launch(stencil->place, &vec_stride_move, stencil->nodes, &args));
+  }
   return PETSC_SUCCESS;
 }
 

@@ -347,20 +347,19 @@ static PetscErrorCode multiply_box(const Stencil *stencil, bool transpose, Produ
 /* The rim needs no plane of the centre. The table is uploaded again only if a plane has moved. */
 PetscErrorCode stencil_rim_args(Stencil *stencil, Buffer *links, RimArgs *args) {
   Buffer *table = &stencil->plane_table;
-  const int terms = stencil_terms(&stencil->shape);
-  const int block = stencil->shape.fields * stencil->shape.fields;
+  const int terms = stencil_terms(&stencil->shape), block = terms / stencil->shape.points;
   if (!table->bytes) {
     PetscCall(buffer_create(table, ON_HOST, (size_t)terms * sizeof(double *)));
     memory_zero(ON_HOST, buffer_write(table, ON_HOST), table->bytes);
   }
   const double *const *known = buffer_read(table, ON_HOST);
-  const int centre = stencil->centre * block;
-  for (int t = 0; t < terms; t++) {
-    const bool needed = t < centre || t >= centre + block;
+  for (int t = 0; t < terms && stencil->table_version != stencil->store->version; t++) {
+    const bool needed = t / block != stencil->centre;
     const double *plane = needed ? stencil_plane_read(stencil, t, stencil->place) : NULL;
     if (known[t] != plane)
       ((const double **)buffer_update(table, ON_HOST))[t] = plane;
   }
+  stencil->table_version = stencil->store->version;
   args->links = stencil->links;
   args->link = buffer_read(links, stencil->place);
   args->fields = stencil->shape.fields;

@@ -48,6 +48,7 @@ typedef struct {
   Buffer ghost_values;
   Buffer rim_by_ghost;
   Buffer plane_table; /* the planes' addresses on the stencil's side */
+  uint64_t table_version;
 } Stencil;
 
 static inline int stencil_terms(const StencilShape *shape) {

@@ -1,9 +1,8 @@
 #include "mat/stencil/stencil_kernels.h"
 
 /* The first link of each node does the work of all its links. */
-KRILL_INLINE double add_links(const RimArgs *args, ptrdiff_t first) {
+KRILL_INLINE double add_links(const RimArgs *args, const int fields, ptrdiff_t first) {
   const int node = args->link[first].node;
-  const int fields = args->fields;
   double dot = 0;
   if (first > 0 && args->link[first - 1].node == node)
     return 0;
@@ -24,11 +23,14 @@ KRILL_INLINE double add_links(const RimArgs *args, ptrdiff_t first) {
 }
 
 KRILL_KERNEL(rim_product, RimArgs) {
-  add_links(args, i);
+  if (args->fields == 1)
+    add_links(args, 1, i);
+  else
+    add_links(args, args->fields, i);
 }
 
 KRILL_SUM_KERNEL(rim_product_dot, RimArgs, 1) {
-  KRILL_RESULT(0) += add_links(args, i);
+  KRILL_RESULT(0) += args->fields == 1 ? add_links(args, 1, i) : add_links(args, args->fields, i);
 }
 
 KRILL_KERNEL(rim_product_transpose, RimArgs) {
@@ -70,10 +72,4 @@ KRILL_GRID_KERNEL(plane_scale, PlaneScaleArgs) {
   if (args->right && x >= 0 && x < size[0] && y >= 0 && y < size[1] && z >= 0 && z < size[2])
     value *= args->right[((z * size[1] + y) * size[0] + x) * args->fields];
   args->plane[node] = value;
-}
-
-KRILL_KERNEL(plane_combine, PlaneCombineArgs) {
-  double *y = args->y + i * args->stride;
-  *y = (args->beta != 0 ? args->beta * *y : 0) +
-       (args->x ? args->alpha * args->x[i * args->x_stride] : 0) + args->shift;
 }

@@ -30,19 +30,6 @@ extern const KrillKernel rim_product_transpose;
 /* Multiplies each link's coefficients by the ghosts' x. */
 extern const KrillKernel rim_scale;
 
-/* y = beta y + alpha x + shift, with strides. x may be NULL; y is not read if beta is 0. */
-typedef struct {
-  double *y;
-  int stride;
-  double beta;
-  double alpha;
-  const double *x;
-  int x_stride;
-  double shift;
-} PlaneCombineArgs;
-
-extern const KrillKernel plane_combine;
-
 /* Multiplies a plane by its node's `left` and, within the box, by the `right` at `offset`. */
 typedef struct {
   double *plane;

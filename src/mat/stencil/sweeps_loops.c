@@ -56,7 +56,7 @@ KRILL_INLINE void sweep_blocks(const int fields, const bool forward, const bool 
     ptrdiff_t at = n * stride;
     Quad sum[2] = {{0}}, other[2] = {{0}};
     if (forward) {
-      add_block_times(fields, values, single, at, 1, s.b + n * fields, sum);
+      add_block_product(sum, 1, fields, values, single, at, s.b + n * fields, 1);
       stored_prefetch(values, single, at + FETCH_AHEAD);
       for (int q = 0; q < quads; q++)
         sum[q] *= s.scale;
@@ -66,8 +66,8 @@ KRILL_INLINE void sweep_blocks(const int fields, const bool forward, const bool 
     }
     at += (ptrdiff_t)(forward + s.first) * block;
     for (int p = s.first; p < nearest; p++, at += block) {
-      add_block_times(fields, values, single, at, -1, x - step * fields * s.sweep->distance[p],
-                      sum);
+      add_block_product(sum, -1, fields, values, single, at,
+                        x - step * fields * s.sweep->distance[p], 1);
       stored_prefetch(values, single, at + step * FETCH_AHEAD);
     }
     stored_prefetch(values, single, at + step * FETCH_AHEAD);

@@ -26,19 +26,6 @@ typedef struct {
   double *inverse;   /* of D */
 } Factors;
 
-/* sum += sign * block * x, for the block at values[first] and a vector with this stride. Lanes past
-   the size hold rubbish from the next column, so the arrays have some room at their ends. */
-KRILL_INLINE void add_block_product(Quad sum[2], double sign, int size, const void *values,
-                                    bool single, ptrdiff_t first, const double *x,
-                                    ptrdiff_t stride) {
-  for (int half = 0; 4 * half < size; half++) {
-    Quad part = QUAD_STORED(values, single, first + 4 * half) * *x;
-    for (int c = 1; c < size; c++)
-      part += QUAD_STORED(values, single, first + c * size + 4 * half) * x[c * stride];
-    sum[half] += sign * part;
-  }
-}
-
 /* Entry e of row i of L or U, where -1 is the adjacent one. Gives its column, or -1 at the end. */
 int factors_entry(const Factors *F, bool upper, int i, int e, double *block);
 /* Solves M x = b on the host. b may be x. */
