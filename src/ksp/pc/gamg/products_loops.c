@@ -168,16 +168,17 @@ static PetscErrorCode output_create(const Spread *P, int rows, size_t guess, Out
   return csr_create(rows, (P->columns - P->own) * P->width, 0, &out->part[1]);
 }
 
-static PetscErrorCode output_grow(Csr *part, size_t needed, size_t *capacity) {
+static PetscErrorCode output_resize(Output *out, int p, size_t needed, size_t spare) {
   PetscCheck(needed <= INT32_MAX, PETSC_COMM_SELF, PETSC_ERR_INT_OVERFLOW,
              "A level of gamg has over 2^31 entries on one rank: use more ranks");
-  *capacity = PetscMin(2 * needed, INT32_MAX);
-  PetscCall(PetscRealloc(*capacity * sizeof(int), &part->column));
-  return PetscRealloc(*capacity * sizeof(double), &part->value);
+  out->capacity[p] = PetscMin(needed + spare, INT32_MAX);
+  PetscCall(PetscRealloc(out->capacity[p] * sizeof(int), &out->part[p].column));
+  return PetscRealloc(out->capacity[p] * sizeof(double), &out->part[p].value);
 }
 
 /* Uses up the output and P. */
 static PetscErrorCode output_finish(Output *out, Spread *P, SplitCsr *csr) {
+  PetscCall(output_resize(out, 0, csr_entries(&out->part[0]), 0));
   *csr = (SplitCsr){out->part[0], out->part[1], P->rows.ghost_column};
   P->rows.ghost_column = NULL;
   PetscCall(spread_destroy(P));
@@ -197,7 +198,7 @@ KRILL_INLINE PetscErrorCode emit(Accumulator *row, int own, Output *out, int hei
     size_t next = part->start[out->rows];
     const size_t needed = next + (size_t)(bound[p + 1] - bound[p]) * height * width;
     if (needed > out->capacity[p])
-      PetscCall(output_grow(part, needed, &out->capacity[p]));
+      PetscCall(output_resize(out, p, needed, needed));
     int *column = part->column;
     double *value = part->value;
     for (int r = 0; r < height; r++) {

@@ -53,22 +53,23 @@ static double hessenberg_radius(int n, double H[STEPS][STEPS + 1]) {
 /* Arnoldi's method, which stops as soon as it nears the bound. */
 PetscErrorCode estimate_jacobi_radius(Mat A, double *radius) {
   LOG_EVENT("KSPChebEstEig");
-  Vec *vectors;
-  PetscCall(PetscMalloc1(STEPS + 4, &vectors));
-  for (int k = 0; k < STEPS + 4; k++)
-    PetscCall(vec_create_like(A->object.comm, &A->rows, A->place, &vectors[k]));
-  Vec left = vectors[0];
-  Vec right = vectors[1];
-  Vec scaled = vectors[2];
-  Vec *basis = vectors + 3;
+  TEMPORARY(Vec, left);
+  TEMPORARY(Vec, right);
+  TEMPORARY(Vec, scaled);
+  SCOPED_BY(vec_list_clear) VecList list = {0};
+  PetscCall(vec_create_like(A->object.comm, &A->rows, A->place, &left));
+  PetscCall(PROVIDE_ALL(left, &right, &scaled));
+  PetscCall(vec_list_grow(&list, left, A->place, 1));
   double bound;
   double norm;
   double H[STEPS][STEPS + 1] = {{0}};
   PetscCall(prepare(A, left, right, &bound));
-  PetscCall(vec_fill_noise(basis[0], 0));
-  PetscCall(VecNorm(basis[0], NORM_2, &norm));
+  PetscCall(vec_fill_noise(list.at[0], 0));
+  PetscCall(VecNorm(list.at[0], NORM_2, &norm));
   *radius = isfinite(bound) ? 0 : NAN;
   for (int k = 0; k < STEPS && norm > 1e-10 && !isnan(*radius); k++) {
+    PetscCall(vec_list_grow(&list, left, A->place, k + 2));
+    Vec *basis = list.at;
     PetscCall(VecScale(basis[k], 1 / norm));
     PetscCall(VecPointwiseMult(scaled, right, basis[k]));
     PetscCall(mat_multiply(A, false, scaled, basis[k + 1]));
@@ -83,5 +84,5 @@ PetscErrorCode estimate_jacobi_radius(Mat A, double *radius) {
   }
   A->jacobi_radius = *radius;
   A->jacobi_radius_state = A->object.state;
-  return VecDestroyVecs(STEPS + 4, &vectors);
+  return PETSC_SUCCESS;
 }
