@@ -103,14 +103,18 @@ KRILL_INLINE double KrillReductionJoin_(int maximum, double a, double b) {
   return maximum ? KrillLarger(a, b) : a + b;
 }
 
-/* Halves the lanes until one is left, and joins that to the result. */
-KRILL_INLINE double KrillJoinLanes_(int maximum, int lanes, double *running, double result) {
-  for (int lane = 0; lane < 8 && lanes > 8; lane++)
-    running[lane] = KrillReductionJoin_(maximum, running[lane], running[lane + 8]);
-  for (int lane = 0; lane < 4 && lanes > 4; lane++)
-    running[lane] = KrillReductionJoin_(maximum, running[lane], running[lane + 4]);
-  const double even = KrillReductionJoin_(maximum, running[0], running[2]);
-  const double odd = KrillReductionJoin_(maximum, running[1], running[3]);
+/* In fours, or the compiler makes a memset() of it, which is slow to start. */
+KRILL_INLINE void KrillStartLanes_(int maximum, int slots, double *running) {
+  for (int slot = 0; slot < slots; slot += 4) {
+    for (int lane = 0; lane < 4; lane++)
+      running[slot + lane] = KrillReductionStart_(maximum);
+  }
+}
+
+/* Joins four lanes to a result. */
+KRILL_INLINE double KrillJoinFour_(int maximum, const double *lane, double result) {
+  const double even = KrillReductionJoin_(maximum, lane[0], lane[2]);
+  const double odd = KrillReductionJoin_(maximum, lane[1], lane[3]);
   return KrillReductionJoin_(maximum, result, KrillReductionJoin_(maximum, even, odd));
 }
 
@@ -160,7 +164,9 @@ KRILL_INLINE double KrillJoinLanes_(int maximum, int lanes, double *running, dou
   const KrillKernel name = {#name,       sizeof(Args),           0, 0, KRILL_BUILT_IN,             \
                             name##_host, KRILL_CUDA_ENTRY_(name)};
 
-/* Each lane keeps its own running values, so the loop vectorises without reordering any sum. */
+/* Each lane keeps its own running values, so the loop vectorises without reordering any sum. The
+   empty statements keep the compiler from unrolling the loops around them, which only costs time.
+ */
 #define KRILL_HOST_REDUCTION_(name, Args, count, maximum)                                          \
   KRILL_VECTORIZED static void name##_host(const void *given, const KrillRange *range,             \
                                            double *result) {                                       \
@@ -173,19 +179,25 @@ KRILL_INLINE double KrillJoinLanes_(int maximum, int lanes, double *running, dou
     for (int r = 0; r < (count); r++)                                                              \
       total[r] = result[r];                                                                        \
     for (ptrdiff_t i = rest; i < end; i++) {                                                       \
-      __asm__ volatile(""); /* too short to be worth vector code */                                \
+      __asm__ volatile("");                                                                        \
       name##_at(&args, i, total, 1);                                                               \
     }                                                                                              \
     if (begin < rest) {                                                                            \
       double running[(count)*lanes];                                                               \
-      for (int slot = 0; slot < (count)*lanes; slot++)                                             \
-        running[slot] = KrillReductionStart_(maximum);                                             \
-      for (ptrdiff_t i = begin; i < rest; i += lanes) {                                            \
+      KrillStartLanes_(maximum, (count)*lanes, running);                                           \
+      for (ptrdiff_t i = begin; i + lanes <= end; i += lanes) {                                    \
+        __asm__ volatile("");                                                                      \
         _Pragma("omp simd") for (int lane = 0; lane < lanes; lane++)                               \
             name##_at(&args, i + lane, running + lane, lanes);                                     \
       }                                                                                            \
-      for (ptrdiff_t r = 0; r < (count); r++)                                                      \
-        total[r] = KrillJoinLanes_(maximum, lanes, running + r * lanes, total[r]);                 \
+      for (ptrdiff_t r = 0; r < (count); r++) {                                                    \
+        double *own = running + r * lanes;                                                         \
+        for (int half = lanes / 2; half >= 4; half /= 2) {                                         \
+          _Pragma("omp simd") for (int lane = 0; lane < half; lane++) own[lane] =                  \
+              KrillReductionJoin_(maximum, own[lane], own[lane + half]);                           \
+        }                                                                                          \
+        total[r] = KrillJoinFour_(maximum, own, total[r]);                                         \
+      }                                                                                            \
     }                                                                                              \
     for (int r = 0; r < (count); r++)                                                              \
       result[r] = total[r];                                                                        \

@@ -58,7 +58,8 @@ void results_collect(Place on, int count, double *results) {
 PetscErrorCode launch_reduction(Place on, const KrillKernel *kernel, int count, const void *args,
                                 double *results) {
   double *gathered;
-  on = count ? on : ON_HOST;
+  if (on == ON_HOST || !count)
+    return launch_reduction_in_place(ON_HOST, kernel, count, args, results);
   PetscCall(results_open(on, kernel->results, results, &gathered));
   PetscCall(launch_reduction_in_place(on, kernel, count, args, gathered));
   results_collect(on, kernel->results, results);

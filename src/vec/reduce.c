@@ -28,11 +28,11 @@ static const double least_square = 1e-270;
 static const double rescue = 0x1p600;
 
 static PetscErrorCode root_of(Vec x, double square, bool global, double *norm) {
-  double scale = 1;
-  if (square < least_square || isinf(square)) {
-    scale = square < 1 ? rescue : 1 / rescue;
-    PetscCall((global ? reduce : reduce_locally)(&vec_sum_squares, scale, x, NULL, &square));
-  }
+  *norm = sqrt(square);
+  if (!(square < least_square || isinf(square)))
+    return PETSC_SUCCESS;
+  const double scale = square < 1 ? rescue : 1 / rescue;
+  PetscCall((global ? reduce : reduce_locally)(&vec_sum_squares, scale, x, NULL, &square));
   *norm = sqrt(square) / scale;
   return PETSC_SUCCESS;
 }
