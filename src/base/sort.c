@@ -146,13 +146,9 @@ PetscErrorCode PetscSortReal(PetscCount count, PetscReal values[]) {
 PetscErrorCode PetscFindInt(PetscInt key, PetscCount count, const PetscInt values[],
                             PetscInt *position) {
   PetscCount low = 0;
-  for (PetscCount high = count; low < high;) {
-    const PetscCount middle = low + (high - low) / 2;
-    if (values[middle] < key)
-      low = middle + 1;
-    else
-      high = middle;
-  }
+  /* Without a branch, which would be mispredicted half of the time. */
+  for (PetscCount left = count; left > 0; left /= 2)
+    low += (values[low + left / 2] < key) * ((left + 1) / 2);
   *position = (PetscInt)(low < count && values[low] == key ? low : -(low + 1));
   return PETSC_SUCCESS;
 }

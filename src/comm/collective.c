@@ -18,13 +18,10 @@ typedef struct {
 static PetscErrorCode trade(const Context *context, int peer, const Reduction *reduction,
                             bool sends, void *theirs) {
   Message messages[2] = {
-      {.peer = peer, .tag = TAG_REDUCE, .data = theirs, .bytes = theirs ? reduction->bytes : 0},
-      {.peer = peer,
-       .tag = TAG_REDUCE,
-       .data = reduction->values,
-       .bytes = sends ? reduction->bytes : 0}};
-  PetscCall(message_send(context, &messages[1]));
-  PetscCall(message_receive(context, &messages[0]));
+      {peer, TAG_REDUCE, theirs, .bytes = theirs ? reduction->bytes : 0},
+      {peer, TAG_REDUCE, reduction->values, .bytes = sends ? reduction->bytes : 0}};
+  PetscCall(message_start(context, true, &messages[1]));
+  PetscCall(message_start(context, false, &messages[0]));
   return messages_finish(context, 2, messages);
 }
 
@@ -117,7 +114,7 @@ PetscErrorCode comm_sum_begin(MPI_Comm comm, int count, double *values, MPI_Requ
   Context *context;
   PetscCall(context_get(comm, &context));
   *request = MPI_REQUEST_NULL;
-  if (context->size == 1 || context->has_pipes)
+  if (context->size == 1 || context->longest_piped)
     return comm_sum(comm, count, values);
   counters.reductions++;
   PetscCallMPI(
@@ -152,7 +149,7 @@ PetscErrorCode comm_allgather(MPI_Comm comm, const void *mine, int bytes, void *
   Context *context;
   PetscCall(context_get(comm, &context));
   const size_t total = (size_t)bytes * context->size;
-  if (context->size == 1 || context->has_pipes) {
+  if (context->size == 1 || context->longest_piped) {
     memset(all, 0, total);
     memcpy((char *)all + (size_t)context->rank * bytes, mine, bytes);
     return reduce(context, (Reduction){all, (int)total, total, MPI_BYTE, MPI_BOR});

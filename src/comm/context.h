@@ -11,7 +11,7 @@ typedef struct Context {
   MPI_Comm held;    /* what objects hold, and show to the user */
   MPI_Comm channel; /* carries all of our traffic */
   bool owns_held;
-  bool has_pipes;
+  size_t longest_piped; /* 0 without pipes */
   int references;
   int rank;
   int size;
@@ -41,8 +41,7 @@ typedef struct {
   bool awaits_pipe;
   MPI_Request request;
 } Message;
-PetscErrorCode message_send(const Context *context, Message *message);
-PetscErrorCode message_receive(const Context *context, Message *message);
+PetscErrorCode message_start(const Context *context, bool sends, Message *message);
 PetscErrorCode messages_finish(const Context *context, int count, Message *messages);
 /* Starts a message from each rank of `in`, and then one to each rank of `out`. */
 PetscErrorCode messages_start(const Context *context, int tag, size_t item_bytes,
@@ -50,7 +49,6 @@ PetscErrorCode messages_start(const Context *context, int tag, size_t item_bytes
                               void *target, Message *messages);
 
 /* Short messages within PETSC_COMM_WORLD on one machine go through pipes in shared memory. */
-enum { LONGEST_PIPED = 16384 };
 PetscErrorCode pipes_open(Context *world);
 void pipes_close(void);
 /* False if the message is diverted: the caller must then send it through MPI. */

@@ -114,7 +114,7 @@ PetscErrorCode comm_deliver(MPI_Comm comm, size_t item_bytes, const Parcels *out
   PetscCall(context_get(comm, &context));
   *in = (Parcels){0};
   PetscCall(PetscCalloc2(FEW_RANKS, &in->rank, FEW_RANKS, &in->start));
-  if (context->size <= (context->has_pipes ? FEW_RANKS : 1))
+  if (context->size <= (context->longest_piped ? FEW_RANKS : 1))
     PetscCall(find_senders_by_table(context, out, in));
   else
     PetscCall(find_senders_by_notices(context, out, in));

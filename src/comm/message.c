@@ -5,7 +5,7 @@
 enum { LOOKS_BETWEEN_PAUSES = 32, PIECE_BYTES = 1 << 30 };
 
 static bool suits_pipe(const Context *context, const Message *message) {
-  return context->has_pipes && message->bytes <= LONGEST_PIPED &&
+  return message->bytes <= context->longest_piped &&
          (message->tag < FIRST_HALO_TAG || !machine.mpi_takes_device_memory);
 }
 
@@ -35,23 +35,18 @@ static PetscErrorCode hand_to_mpi(const Context *context, bool sends, Message *m
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode message_send(const Context *context, Message *message) {
+PetscErrorCode message_start(const Context *context, bool sends, Message *message) {
   message->request = MPI_REQUEST_NULL;
   if (!message->bytes)
     return PETSC_SUCCESS;
-  counters.messages++;
-  counters.message_bytes += (double)message->bytes;
-  if (suits_pipe(context, message) && pipe_put(message))
+  if (sends) {
+    counters.messages++;
+    counters.message_bytes += (double)message->bytes;
+  }
+  message->awaits_pipe = !sends && suits_pipe(context, message);
+  if (message->awaits_pipe || (suits_pipe(context, message) && pipe_put(message)))
     return PETSC_SUCCESS;
-  return hand_to_mpi(context, true, message);
-}
-
-PetscErrorCode message_receive(const Context *context, Message *message) {
-  message->request = MPI_REQUEST_NULL;
-  message->awaits_pipe = message->bytes && suits_pipe(context, message);
-  if (!message->bytes || message->awaits_pipe)
-    return PETSC_SUCCESS;
-  return hand_to_mpi(context, false, message);
+  return hand_to_mpi(context, sends, message);
 }
 
 /* Without this rest, a rank's looks delay the very write that it waits for. */
@@ -116,12 +111,12 @@ PetscErrorCode messages_start(const Context *context, int tag, size_t item_bytes
     if (messages->peer == context->rank)
       own = messages->data;
     else
-      PetscCall(message_receive(context, messages));
+      PetscCall(message_start(context, false, messages));
   }
   for (int m = 0; m < out->count; m++, messages++) {
     *messages = message_of(out, m, tag, item_bytes, source);
     if (messages->peer != context->rank)
-      PetscCall(message_send(context, messages));
+      PetscCall(message_start(context, true, messages));
     else if (own)
       PetscCall(PetscMemcpy(own, messages->data, messages->bytes));
   }
@@ -132,7 +127,7 @@ PetscErrorCode comm_pass(MPI_Comm comm, bool sends, int peer, void *data, size_t
   Context *context;
   PetscCall(context_get(comm, &context));
   Message message = {.peer = peer, .tag = TAG_DIRECT, .data = data, .bytes = bytes};
-  PetscCall((sends ? message_send : message_receive)(context, &message));
+  PetscCall(message_start(context, sends, &message));
   return messages_finish(context, 1, &message);
 }
 

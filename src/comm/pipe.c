@@ -9,9 +9,9 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
-/* Only the pages that are used take memory, but address space grows with the square of the ranks.
- */
-enum { SLOTS = 8, MOST_RANKS = 128 };
+/* There is a pipe for each pair of ranks, so more ranks have shorter slots. Only the pages that are
+   used take memory. */
+enum { SLOTS = 8, LONGEST_SLOT = 1 << 16, SHORTEST_SLOT = 256, ALL_SLOTS_BYTES = 1 << 28 };
 /* Keeps what different ranks write out of one pair of cache lines. */
 #define APART _Alignas(128)
 
@@ -19,7 +19,7 @@ typedef struct {
   APART atomic_uint number; /* of the message, counted from 1; written last */
   int tag;
   size_t bytes;
-  char data[LONGEST_PIPED];
+  char data[];
 } Slot;
 
 typedef struct {
@@ -29,19 +29,30 @@ typedef struct {
   unsigned taken_early; /* a bit for each slot from the first that is not yet emptied */
   APART atomic_uint diverted;
   atomic_uint diverted_arrived;
-  Slot slot[SLOTS];
+  APART char slots[];
 } Pipe;
 
-static Pipe *pipes;
+static char *pipes;
 static size_t rank;
 static size_t ranks;
+static size_t slot_bytes;
+
+static Pipe *pipe_between(size_t from, size_t to) {
+  return (Pipe *)(pipes + (from * ranks + to) * (sizeof(Pipe) + SLOTS * slot_bytes));
+}
+
+static Slot *slot_of(Pipe *pipe, unsigned position) {
+  return (Slot *)(pipe->slots + position % SLOTS * slot_bytes);
+}
 
 PetscErrorCode pipes_open(Context *world) {
   rank = world->rank;
   ranks = world->size;
-  if (ranks == 1 || ranks > MOST_RANKS)
+  const size_t longest = PetscMin(ALL_SLOTS_BYTES / (ranks * ranks * SLOTS), (size_t)LONGEST_SLOT);
+  if (ranks == 1 || longest < SHORTEST_SLOT)
     return PETSC_SUCCESS;
-  const size_t bytes = ranks * ranks * sizeof(Pipe);
+  slot_bytes = (longest / sizeof(Slot) + 2) * sizeof(Slot);
+  const size_t bytes = ranks * ranks * (sizeof(Pipe) + SLOTS * slot_bytes);
   struct {
     int id;
     pid_t maker;
@@ -61,7 +72,7 @@ PetscErrorCode pipes_open(Context *world) {
   PetscCall(comm_any(world->user, &failed));
   if (failed)
     pipes_close();
-  world->has_pipes = !failed;
+  world->longest_piped = failed ? 0 : longest;
   return PETSC_SUCCESS;
 }
 
@@ -72,14 +83,14 @@ void pipes_close(void) {
 }
 
 bool pipe_put(const Message *message) {
-  Pipe *pipe = &pipes[rank * ranks + message->peer];
+  Pipe *pipe = pipe_between(rank, message->peer);
   if (pipe->filled - pipe->known_emptied == SLOTS)
     pipe->known_emptied = pipe->emptied;
   if (pipe->filled - pipe->known_emptied == SLOTS || pipe->diverted != pipe->diverted_arrived) {
     pipe->diverted++;
     return false;
   }
-  Slot *slot = &pipe->slot[pipe->filled++ % SLOTS];
+  Slot *slot = slot_of(pipe, pipe->filled++);
   memcpy(slot->data, message->data, message->bytes);
   slot->tag = message->tag;
   slot->bytes = message->bytes;
@@ -88,12 +99,12 @@ bool pipe_put(const Message *message) {
 }
 
 PipeAnswer pipe_take(const Message *message) {
-  Pipe *pipe = &pipes[message->peer * ranks + rank];
+  Pipe *pipe = pipe_between(message->peer, rank);
   /* Read first: all that was put before a diversion can then be seen. */
   const bool diverts = pipe->diverted != pipe->diverted_arrived;
   unsigned first = pipe->emptied;
-  for (unsigned k = 0; k < SLOTS && pipe->slot[(first + k) % SLOTS].number == first + k + 1; k++) {
-    const Slot *slot = &pipe->slot[(first + k) % SLOTS];
+  for (unsigned k = 0; k < SLOTS && slot_of(pipe, first + k)->number == first + k + 1; k++) {
+    const Slot *slot = slot_of(pipe, first + k);
     if (pipe->taken_early >> k & 1U || slot->tag != message->tag || slot->bytes != message->bytes)
       continue;
     memcpy(message->data, slot->data, message->bytes);
@@ -106,5 +117,5 @@ PipeAnswer pipe_take(const Message *message) {
 }
 
 void pipe_note_diverted(int from) {
-  pipes[from * ranks + rank].diverted_arrived++;
+  pipe_between(from, rank)->diverted_arrived++;
 }

@@ -1,8 +1,14 @@
-/* Choosing and starting the back end, waiting for it, and reporting its faults. */
+/* Choosing and starting the back end, waiting for it, and reporting its faults and ranges. */
 #include "device/checked.h"
 
 #include <dlfcn.h>
 #include <krilldevice.h>
+#ifdef KRILL_HAVE_CUDA
+#include <nvtx3/nvToolsExt.h>
+#else
+#define nvtxRangePushA(name) (void)(name)
+#define nvtxRangePop()
+#endif
 
 enum { REMEMBERED_LAUNCHES = 16 };
 
@@ -154,4 +160,17 @@ PetscErrorCode KrillDeviceWait(void) {
 PetscErrorCode KrillDeviceGetBackend(const char **name) {
   *name = device.checked ? "checked" : "cuda";
   return PETSC_SUCCESS;
+}
+
+/* NVTX finds a tool through this variable. */
+bool nvtx_has_listener(void) {
+  return getenv("NVTX_INJECTION64_PATH");
+}
+
+void nvtx_push(const char *name) {
+  nvtxRangePushA(name);
+}
+
+void nvtx_pop(void) {
+  nvtxRangePop();
 }

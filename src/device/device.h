@@ -124,3 +124,8 @@ DeviceMark device_mark(void);
 /* If the device has passed the mark: frees it, gives the PetscTime() of that moment, and returns
    true. After device_wait() it always has. */
 bool device_mark_collect(DeviceMark mark, double *seconds);
+
+/* Named ranges for NVIDIA's profilers. A build without CUDA has none. */
+bool nvtx_has_listener(void);
+void nvtx_push(const char *name);
+void nvtx_pop(void);

@@ -1,10 +1,9 @@
 /* Records stages and events as they begin and end. */
 #include "sys/log.h"
 #include "device/device.h"
-#include "device/nvtx.h"
 #include "sys/options.h"
 
-enum { MAX_DEPTH = 256, MAX_CALLS = 1 << 14, NO_EVENT = -1 };
+enum { MAX_DEPTH = 256, MAX_CALLS = 1 << 14, BOUNDARIES_BETWEEN_LOOKS = 256, NO_EVENT = -1 };
 
 /* A stage or an event that has begun. */
 typedef struct {
@@ -33,7 +32,6 @@ typedef struct {
 
 static struct {
   Log record;
-  bool has_ranges;
   PetscViewer viewer;
   Frame frames[MAX_DEPTH];
   int depth;
@@ -45,9 +43,7 @@ static struct {
 /* The device is timed by marks in its queue, which are read once it has passed them. */
 static struct {
   Boundary *queue;
-  int first;
   int count;
-  int capacity;
   double work_at_mark;
   double reached;
   double starts[MAX_DEPTH];
@@ -59,7 +55,7 @@ static void extend(void *array, int *length, int needed, size_t item_bytes) {
     return;
   const double allocations = counters.host_allocations;
   char *items;
-  PetscCallVoid(PetscRealloc(needed * item_bytes, array));
+  PetscCallVoid(memory_reserve(needed * item_bytes, array));
   memcpy((void *)&items, array, sizeof items);
   memset(items + *length * item_bytes, 0, (needed - *length) * item_bytes);
   *length = needed;
@@ -92,13 +88,16 @@ static void time_on_device(const Boundary *boundary) {
 }
 
 static void collect_boundaries(void) {
-  for (; timing.first < timing.count; timing.first++) {
-    const Boundary *boundary = &timing.queue[timing.first];
+  int passed = 0;
+  for (; passed < timing.count; passed++) {
+    const Boundary *boundary = &timing.queue[passed];
     if (boundary->mark && !device_mark_collect(boundary->mark, &timing.reached))
-      return;
+      break;
     time_on_device(boundary);
   }
-  timing.first = timing.count = 0;
+  timing.count -= passed;
+  if (passed)
+    PetscArraymove(timing.queue, timing.queue + passed, timing.count);
 }
 
 static void pass_boundary(int position, bool begins, double now) {
@@ -107,15 +106,11 @@ static void pass_boundary(int position, bool begins, double now) {
     timing.starts[position] = now;
     return;
   }
-  if (timing.count == timing.capacity) {
+  if (timing.count % BOUNDARIES_BETWEEN_LOOKS == 0)
     collect_boundaries();
-    timing.count -= timing.first;
-    PetscArraymove(timing.queue, timing.queue + timing.first, timing.count);
-    timing.first = 0;
-    extend((void *)&timing.queue, &timing.capacity, 2 * timing.count + 256, sizeof(Boundary));
-  }
+  extend((void *)&timing.queue, &timing.count, timing.count + 1, sizeof(Boundary));
   const double work = device_work(&counters);
-  timing.queue[timing.count++] =
+  timing.queue[timing.count - 1] =
       (Boundary){.mark = work != timing.work_at_mark ? device_mark() : NULL,
                  .seconds = now,
                  .name = frame->name,
@@ -129,25 +124,21 @@ static void pass_boundary(int position, bool begins, double now) {
 }
 
 static int find_call(int parent, const char *name) {
-  static int capacity;
   Log *record = &state.record;
   int call = record->call_count ? record->calls[parent].first_child : 0;
   while (call && record->calls[call].name != name)
     call = record->calls[call].next_sibling;
   if (call || record->call_count == MAX_CALLS)
     return call;
-  capacity = record->calls ? capacity : 0;
-  if (record->call_count == capacity)
-    extend((void *)&record->calls, &capacity, 2 * capacity + 64, sizeof(Call));
-  call = record->call_count++;
+  call = record->call_count;
+  extend((void *)&record->calls, &record->call_count, call + 1, sizeof(Call));
   record->calls[call] = (Call){name, parent, 0, record->calls[parent].first_child, 0};
   record->calls[parent].first_child = call;
   return call;
 }
 
 static void begin_frame(const char *name, PetscLogEvent event) {
-  if (state.has_ranges)
-    nvtx_push(name);
+  nvtx_push(name);
   Frame *frame = &state.frames[state.depth++];
   frame->name = name;
   frame->event = event;
@@ -172,8 +163,7 @@ static void record_frame(int position) {
   const double now = seconds_now();
   if (frame->is_outermost) {
     Stage *stage = &state.record.stages[frame->stage];
-    if (frame->event >= stage->event_count)
-      extend((void *)&stage->events, &stage->event_count, frame->event + 16, sizeof(Totals));
+    extend((void *)&stage->events, &stage->event_count, frame->event + 1, sizeof(Totals));
     stage->events[frame->event].calls++;
     add_since(&stage->events[frame->event], now - frame->start, &frame->counts);
   }
@@ -187,13 +177,12 @@ static void record_frame(int position) {
 static void end_frame(int position) {
   if (state.frames[position].is_recorded)
     record_frame(position);
-  for (int f = position; state.has_ranges && f < state.depth; f++)
+  for (int f = position; f < state.depth; f++)
     nvtx_pop();
   state.depth--;
   for (int f = position; f < state.depth; f++) {
     state.frames[f] = state.frames[f + 1];
-    if (state.has_ranges)
-      nvtx_push(state.frames[f].name);
+    nvtx_push(state.frames[f].name);
   }
 }
 
@@ -302,11 +291,9 @@ PetscErrorCode PetscLogDefaultBegin(void) {
 PetscErrorCode log_initialize(void) {
   PetscLogStage main_stage;
   PetscCall(PetscLogStageRegister("Main Stage", &main_stage));
-  state.has_ranges = nvtx_has_listener();
-  if (state.has_ranges) {
-    nvtx_push(state.record.stages[main_stage].name);
+  nvtx_push(state.record.stages[main_stage].name);
+  if (nvtx_has_listener())
     event_listener = hear_event;
-  }
   const char *timeline = NULL;
   bool satisfied;
   PetscCall(PetscOptionsHasName(NULL, NULL, "-log_view_gpu_time", &satisfied));
@@ -325,8 +312,7 @@ PetscErrorCode log_finalize(void) {
   while (state.depth)
     end_frame(state.depth - 1);
   event_listener = NULL;
-  if (state.has_ranges)
-    nvtx_pop();
+  nvtx_pop();
   log_current();
   if (state.viewer)
     PetscCall(PetscLogView(state.viewer));

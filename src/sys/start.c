@@ -78,11 +78,10 @@ static PetscErrorCode read_global_options(const char *help) {
   if (options_want_help && help)
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s", help));
   PetscCall(option_bool(NULL, "-version", "Print the version", &wants_version, NULL));
-  if (wants_version) {
-    char version[128];
-    PetscCall(PetscGetVersion(version, sizeof version));
+  char version[128];
+  PetscCall(PetscGetVersion(version, sizeof version));
+  if (wants_version)
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s\n", version));
-  }
   PetscCall(option_bool(NULL, "-on_error_abort", "Call abort() at the first error, for a debugger",
                         &aborts, NULL));
   if (aborts)

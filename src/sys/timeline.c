@@ -94,7 +94,7 @@ PetscErrorCode timeline_finish(void) {
   if (!timeline.viewer)
     return PETSC_SUCCESS;
   const int rank = timeline.viewer->object.rank;
-  Text json = {0};
+  SCOPED Text json = {0};
   PetscCall(append_tracks(&json, rank));
   for (const Span *span = timeline.spans; span < timeline.spans + timeline.count; span++) {
     /* Whole nanoseconds, so that no locale puts a comma in a number. */
@@ -111,6 +111,6 @@ PetscErrorCode timeline_finish(void) {
   if (rank == timeline.viewer->object.ranks - 1)
     PetscCall(text_append(&json, "\n]}\n"));
   PetscCall(viewer_write_all(timeline.viewer, json.data, json.length, 1));
-  PetscCall(PetscFree2(json.data, timeline.spans));
+  PetscCall(PetscFree(timeline.spans));
   return PetscViewerDestroy(&timeline.viewer);
 }

@@ -29,10 +29,8 @@ typedef struct {
   int *copy_index;
 } Moves;
 
-static PetscErrorCode moves_create(size_t count, Moves *moves) {
-  PetscCheck(count <= INT_MAX, PETSC_COMM_SELF, PETSC_ERR_INT_OVERFLOW,
-             "A rank cannot receive %zu entries in one scatter", count);
-  moves->count = (int)count;
+static PetscErrorCode moves_create(int count, Moves *moves) {
+  moves->count = count;
   return PetscMalloc3(count, &moves->owner, count, &moves->owner_index, count, &moves->copy_index);
 }
 
@@ -53,25 +51,17 @@ static PetscErrorCode create(MPI_Comm comm, int width, int x_size, int y_size, c
 
 /* Sends each move to the rank that receives its entry. */
 static PetscErrorCode hand_over(MPI_Comm comm, const int *receiver, Moves *moves) {
-  int(*move)[3];
-  Parcels arrived;
-  PetscCall(PetscMalloc1(moves->count, &move));
-  for (int k = 0; k < moves->count; k++) {
-    move[k][0] = moves->owner[k];
-    move[k][1] = moves->owner_index[k];
-    move[k][2] = moves->copy_index[k];
+  int **lists[] = {&moves->owner, &moves->owner_index, &moves->copy_index};
+  const int count = moves->count;
+  for (int k = 0; k < 3; k++) {
+    SCOPED_BY(parcels_destroy) Parcels arrived = {0};
+    PetscCall(comm_route(comm, count, receiver, sizeof(int), *lists[k], &arrived));
+    PetscCall(PetscMPIIntCast((PetscInt64)parcels_items(&arrived), &moves->count));
+    PetscCall(PetscFree(*lists[k]));
+    *lists[k] = arrived.items;
+    arrived.items = NULL;
   }
-  PetscCall(comm_route(comm, moves->count, receiver, sizeof *move, move, &arrived));
-  PetscCall(PetscFree(move));
-  PetscCall(moves_destroy(moves));
-  PetscCall(moves_create(parcels_items(&arrived), moves));
-  move = arrived.items;
-  for (int k = 0; k < moves->count; k++) {
-    moves->owner[k] = move[k][0];
-    moves->owner_index[k] = move[k][1];
-    moves->copy_index[k] = move[k][2];
-  }
-  return parcels_destroy(&arrived);
+  return PETSC_SUCCESS;
 }
 
 /* A sequential vector belongs to whichever rank names it. */
@@ -267,7 +257,7 @@ static PetscErrorCode add_ghosts(Vec x, int width, PetscInt count, const PetscIn
   const int owned = x->layout.local / width;
   SCOPED_BY(moves_destroy) Moves moves = {0};
   PetscInt *global;
-  PetscCall(moves_create(count, &moves));
+  PetscCall(moves_create((int)count, &moves));
   PetscCall(PetscMalloc1(owned + count, &global));
   for (int k = 0; k < owned; k++)
     global[k] = x->layout.first / width + k;
