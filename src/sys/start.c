@@ -35,6 +35,13 @@ static void start_blas(void) {
   cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasUnit, 1, &one, 1, &one, 1);
 }
 
+/* The C library returns freed memory to the system unless it has freed a block of half that size
+   before. Each set-up of a small problem would then spend up to half of its time in page faults. */
+static void warm_heap(void) {
+  void *volatile block = malloc(4 << 20);
+  free(block);
+}
+
 /* Another MPI's launcher starts copies that each take themselves for the whole job. */
 static PetscErrorCode check_launcher(void) {
 #ifdef OPEN_MPI
@@ -115,6 +122,7 @@ PetscErrorCode PetscInitialize(int *argc, char ***argv, const char file[], const
   PETSC_STDOUT = PETSC_STDOUT ? PETSC_STDOUT : stdout;
   PETSC_STDERR = PETSC_STDERR ? PETSC_STDERR : stderr;
   start_blas();
+  warm_heap();
   PetscCall(start_mpi(argc, argv));
   int node_rank;
   PetscCall(comm_initialize(&node_rank));

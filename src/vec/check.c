@@ -1,24 +1,6 @@
 /* The checks on vector arguments, and the choice of where an operation runs. */
 #include "vec/private.h"
 
-PetscErrorCode vec_check_sized(Vec x, const char *argument) {
-  PetscCall(object_check(x, &vec_class, argument));
-  PetscCheck(x->layout.range, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
-             "Vector %s is not set up: call VecSetSizes(), and VecSetFromOptions() or VecSetUp()",
-             argument);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode vec_check_ready(Vec x, bool writable, const char *argument) {
-  PetscCall(vec_check_sized(x, argument));
-  PetscCheck(!x->assembling && !x->stashes, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
-             "Vector %s is not assembled: call VecAssemblyBegin() and VecAssemblyEnd() first",
-             argument);
-  PetscCheck(!(writable && x->locks), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
-             "Vector %s is locked, and may only be read", argument);
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode vec_check_fully(Vec x, bool writable, const char *argument) {
   PetscCall(vec_check_ready(x, writable, argument));
   PetscCheck(!x->writers && !(writable && x->readers), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,

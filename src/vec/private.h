@@ -20,9 +20,24 @@ struct Stash {
 
 /* Refuses only what is not a vector with sizes and a type. */
 #define CHECK_VEC_SIZED(x) PetscCall(vec_check_sized(x, #x))
-PetscErrorCode vec_check_sized(Vec x, const char *argument);
+static inline PetscErrorCode vec_check_sized(Vec x, const char *argument) {
+  PetscCall(object_check(x, &vec_class, argument));
+  PetscCheck(x->layout.range, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "Vector %s is not set up: call VecSetSizes(), and VecSetFromOptions() or VecSetUp()",
+             argument);
+  return PETSC_SUCCESS;
+}
+
 /* vec_check(), but the array may be on loan. */
-PetscErrorCode vec_check_ready(Vec x, bool writable, const char *argument);
+static inline PetscErrorCode vec_check_ready(Vec x, bool writable, const char *argument) {
+  PetscCall(vec_check_sized(x, argument));
+  PetscCheck(!x->assembling && !x->stashes, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "Vector %s is not assembled: call VecAssemblyBegin() and VecAssemblyEnd() first",
+             argument);
+  PetscCheck(!(writable && x->locks), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "Vector %s is locked, and may only be read", argument);
+  return PETSC_SUCCESS;
+}
 
 #define CHECK_COMBINING(mode)                                                                      \
   PetscCheck((mode) == INSERT_VALUES || (mode) == ADD_VALUES || (mode) == MAX_VALUES ||            \

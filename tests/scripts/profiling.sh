@@ -58,9 +58,9 @@ run 1 "$BUILD/tests/lifetime" events -log_view ::ascii_flamegraph
 printed '^Main Stage;My stage;a"b.c  [^;]*;Brief [0-9]+$'
 pass "flame graphs have one line for each stack"
 
-same_as host 3 env LD_PRELOAD="$BUILD/tests/pmpi.so" "${cavity[@]}" -nox # as many options as below
+same_as host 3 env LD_PRELOAD="$BUILD/tests/pmpi.so" "${cavity[@]}"
 seen=$(sed -n 's/^PMPI saw: //p' out)
-run 3 "${cavity[@]}" -snes_view_solution binary:solution -log_view
+run 3 "${cavity[@]}" -snes_view_solution binary:solution -log_view -shared_memory 0
 grep -qxF "Messages sent: $seen" out || fail "a PMPI tool saw $seen"
 ! nm -D "$BUILD/lib/libkrill.so" | grep PMPI_ || fail "the library goes round PMPI tools"
 pass "a PMPI tool sees the messages that -log_view counts"
