@@ -288,7 +288,7 @@ PetscErrorCode PetscLogDefaultBegin(void) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode log_initialize(void) {
+PetscErrorCode log_initialize(const KrillCounters *at_start) {
   PetscLogStage main_stage;
   PetscCall(PetscLogStageRegister("Main Stage", &main_stage));
   nvtx_push(state.record.stages[main_stage].name);
@@ -305,7 +305,10 @@ PetscErrorCode log_initialize(void) {
                           "The file for a Chrome trace of every rank and device", &timeline, NULL));
   if (timeline)
     PetscCall(timeline_start(timeline));
-  return state.viewer || timeline ? PetscLogDefaultBegin() : PETSC_SUCCESS;
+  if (state.viewer || timeline)
+    PetscCall(PetscLogDefaultBegin());
+  state.stage_counts = *at_start;
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode log_finalize(void) {

@@ -1,7 +1,6 @@
 /* What log.c records, for the reports that are made from it. */
 #pragma once
 
-#include "base/event.h"
 #include "sys/sys.h"
 
 /* All members are doubles, so that totals can be combined as arrays. */

@@ -125,6 +125,7 @@ PetscErrorCode PetscInitialize(int *argc, char ***argv, const char file[], const
   warm_heap();
   PetscCall(start_mpi(argc, argv));
   int node_rank;
+  const KrillCounters at_start = counters;
   PetscCall(comm_initialize(&node_rank));
   program.running = true;
   program.ended = false;
@@ -132,7 +133,7 @@ PetscErrorCode PetscInitialize(int *argc, char ***argv, const char file[], const
   PetscCall(read_global_options(help));
   PetscCall(report_initialize());
   PetscCall(device_initialize(node_rank));
-  PetscCall(log_initialize());
+  PetscCall(log_initialize(&at_start));
   return comm_configure();
 }
 

@@ -1,6 +1,7 @@
 /* What the files of sys/ share among themselves. */
 #pragma once
 
+#include "base/event.h"
 #include "base/text.h"
 #include "sys/object.h"
 
@@ -68,6 +69,7 @@ PetscErrorCode report_finalize(void);
 /* The same, for a rank that ends early and cannot ask the others. */
 void report_abandon(void);
 
-PetscErrorCode log_initialize(void);
+/* A report also counts the work since the counters were `at_start`. */
+PetscErrorCode log_initialize(const KrillCounters *at_start);
 /* Prints the reports that were asked for. Collective. */
 PetscErrorCode log_finalize(void);
