@@ -80,7 +80,7 @@ KRILL_GRID_KERNEL(keep_eliminated, EliminatedArgs) {
   const ptrdiff_t *stride = args->coarse_stride;
   const ptrdiff_t inside = args->face.inside + along_face(&args->face, i, j, k);
   const double entering = args->outward[inside + args->face.inside - args->face.wall];
-  if (args->outward[inside] == 0 && fabs(entering) <= 2 * fabs(plane_at(args->inward, inside)))
+  if (args->outward[inside] == 0 && fabs(entering) < 2 * fabs(plane_at(args->inward, inside)))
     args->coarse[i * stride[0] + j * stride[1] + k * stride[2]] = 0;
 }
 
