@@ -53,7 +53,7 @@ static PetscErrorCode let_go_of_pc(KSP ksp) {
 static PetscErrorCode release(PetscObject object) {
   KSP ksp = (KSP)object;
   PetscCall(drop_system(ksp));
-  PetscCall(ksp_set_method(ksp, NULL));
+  PetscCall(PetscFree(ksp->data));
   PetscCall(callbacks_clear(&ksp->monitors));
   PetscCall(callbacks_clear(&ksp->reason_views));
   PetscCall(callbacks_clear(&ksp->reports));
@@ -207,25 +207,11 @@ PetscErrorCode KSPGetTolerances(KSP ksp, PetscReal *rtol, PetscReal *atol, Petsc
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode KSPSetNormType(KSP ksp, KSPNormType type) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_ENUM(type, KSP_NORM_DEFAULT, KSP_NORM_NATURAL);
-  ksp->asked_norm = type;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode KSPGetNormType(KSP ksp, KSPNormType *type) {
   CHECK_OBJECT(ksp, ksp_class);
   CHECK_POINTER(type);
   PetscCall(ksp_settle_variant(ksp));
   *type = ksp->norm_type;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPSetPCSide(KSP ksp, PCSide side) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_ENUM(side, PC_SIDE_DEFAULT, PC_SYMMETRIC);
-  ksp->asked_side = side;
   return PETSC_SUCCESS;
 }
 
@@ -292,3 +278,7 @@ KSP_GETTER(KSPGetIterationNumber, PetscInt, iterations)
 KSP_GETTER(KSPGetResidualNorm, PetscReal, norm)
 KSP_GETTER(KSPGetRhs, Vec, given_b)
 KSP_GETTER(KSPGetSolution, Vec, given_x)
+
+ENUM_SETTER(KSPSetNormType, KSP, ksp_class, KSPNormType, asked_norm, KSP_NORM_DEFAULT,
+            KSP_NORM_NATURAL)
+ENUM_SETTER(KSPSetPCSide, KSP, ksp_class, PCSide, asked_side, PC_SIDE_DEFAULT, PC_SYMMETRIC)

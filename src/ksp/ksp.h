@@ -17,7 +17,8 @@ enum { DEFAULT_MAX_IT = 10000 };
 /* Any function but `solve` may be NULL. */
 typedef struct {
   const char *name;
-  size_t data_bytes;       /* of ksp->data, which starts zeroed */
+  size_t data_bytes;       /* of ksp->data */
+  const void *defaults;    /* its first contents; NULL for zeros */
   unsigned norms[2];       /* that it can test on each side; the first of a set is the default */
   PCSide side;             /* the default */
   bool tests_natural_norm; /* whatever the norm is called */
@@ -25,7 +26,6 @@ typedef struct {
   bool definite;           /* and definite ones */
   bool least_squares;      /* it takes rectangular and inconsistent systems */
   bool overwrites;         /* with a zero guess, x need not be cleared for it */
-  PetscErrorCode (*create)(KSP ksp);
   /* Reads the type's options. */
   PetscErrorCode (*options)(KSP ksp);
   /* Runs before a solve if the operators or the preconditioner have changed. */
@@ -91,6 +91,7 @@ struct _p_KSP {
   uint64_t seen[3]; /* the PC's count of set-ups, and the identity and state of A */
   VecList work;     /* shaped like x; the method's */
   VecList row_work; /* shaped like b, for rectangular systems */
+  VecList basis[2]; /* shaped like x, for methods that keep a vector or two from each iteration */
   Vec rhs_copy;
   Vec guess_copy;
   Vec iterate; /* for KSPBuildSolution */

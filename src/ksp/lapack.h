@@ -3,7 +3,6 @@
 
 #include <stddef.h>
 
-double dnrm2_(const int *n, const double *x, const int *step);
 void dsterf_(const int *n, double *diagonal, double *beside, int *info);
 void dgeev_(const char *left, const char *right, const int *n, double *A, const int *lda,
             double *real, double *imaginary, double *vl, const int *ldvl, double *vr,

@@ -12,6 +12,15 @@
     CHECK_SAME_COMM(solver, part);                                                                 \
   }
 
+/* A SETTER that refuses values outside an enumeration. */
+#define ENUM_SETTER(name, Object, class_of, Type, field, first, last)                              \
+  PetscErrorCode name(Object self, Type value) {                                                   \
+    PetscCall(object_check(self, &(class_of), "1"));                                               \
+    CHECK_ENUM(value, first, last);                                                                \
+    self->field = value;                                                                           \
+    return PETSC_SUCCESS;                                                                          \
+  }
+
 /* Types by name (types.c). */
 
 enum { MAX_TYPES = 64 };
@@ -29,6 +38,8 @@ extern Registry ksp_types, pc_types;
 
 /* Adds a user's type, until PetscFinalize(). */
 PetscErrorCode registry_add(Registry *registry, const char *name, PetscVoidFn *create);
+/* Replaces a type's data by a copy of `defaults` or, if that is NULL, by zeros. */
+PetscErrorCode type_data_renew(size_t bytes, const void *defaults, void **data);
 /* As option_string(), with the types listed in the help. *type is NULL if it was not given. */
 PetscErrorCode option_type(const void *object, const char *name, const char *help,
                            const Registry *registry, const char **type);

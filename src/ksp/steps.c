@@ -12,7 +12,7 @@ static PetscErrorCode create_like(Vec model, Place on, Vec *x) {
 
 PetscErrorCode vec_list_grow(VecList *list, Vec model, Place on, int count) {
   if (list->count < count)
-    PetscCall(PetscRealloc(count * sizeof(Vec), &list->at));
+    PetscCall(GROW(list->at, count));
   for (; list->count < count; list->count++)
     PetscCall(create_like(model, on, &list->at[list->count]));
   return PETSC_SUCCESS;
@@ -52,6 +52,8 @@ PetscErrorCode ksp_release_work(KSP ksp) {
     PetscCall(ksp->method->reset(ksp));
   PetscCall(vec_list_clear(&ksp->work));
   PetscCall(vec_list_clear(&ksp->row_work));
+  PetscCall(vec_list_clear(&ksp->basis[0]));
+  PetscCall(vec_list_clear(&ksp->basis[1]));
   return VecDestroy(&ksp->iterate);
 }
 

@@ -67,19 +67,21 @@ PetscErrorCode PCRegister(const char name[], PetscErrorCode (*create)(PC)) {
   return registry_add(&pc_types, name, (PetscVoidFn *)create);
 }
 
+PetscErrorCode type_data_renew(size_t bytes, const void *defaults, void **data) {
+  PetscCall(PetscFree(*data));
+  PetscCall(PetscCalloc(bytes, data));
+  return defaults ? PetscMemcpy(*data, defaults, bytes) : PETSC_SUCCESS;
+}
+
 PetscErrorCode ksp_set_method(KSP ksp, const KSPMethod *method) {
   if (ksp->method == method)
     return PETSC_SUCCESS;
   PetscCall(ksp_release_work(ksp));
-  PetscCall(PetscFree(ksp->data));
-  ksp->method = NULL;
-  if (!method)
-    return PETSC_SUCCESS;
-  PetscCall(PetscCalloc1(method->data_bytes, (char **)&ksp->data));
+  PetscCall(type_data_renew(method->data_bytes, method->defaults, &ksp->data));
   ksp->method = method;
   ksp->object.type = method->name;
   ksp->seen[0] = 0;
-  return method->create ? method->create(ksp) : PETSC_SUCCESS;
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode pc_set_method(PC pc, const PCMethod *method) {

@@ -28,11 +28,6 @@ typedef struct {
 
 static const char *const cycle_names[] = {"multiplicative", "full", NULL};
 
-static PetscErrorCode create(SNES snes) {
-  *(Fas *)snes->data = (Fas){.cycles = 1, .down = -1, .up = -1};
-  return PETSC_SUCCESS;
-}
-
 static PetscErrorCode options(SNES snes) {
   Fas *fas = snes->data;
   PetscCall(option_int(snes, "-snes_fas_levels", "Number of grids", &fas->asked_levels, NULL));
@@ -194,7 +189,7 @@ static PetscErrorCode view(SNES snes, PetscViewer viewer) {
 const SNESMethod snes_fas = {.data_bytes = sizeof(Fas),
                              .max_it = 10000,
                              .max_funcs = 30000,
-                             .create = create,
+                             .defaults = &(const Fas){.cycles = 1, .down = -1, .up = -1},
                              .options = options,
                              .setup = setup,
                              .step = step,

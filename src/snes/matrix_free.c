@@ -61,6 +61,7 @@ bool mat_is_matrix_free(Mat A) {
   return A->kind == &matrix_free;
 }
 
+#define CHECK_MATRIX_FREE(J) PetscCall(check_matrix_free(J))
 static PetscErrorCode check_matrix_free(Mat J) {
   CHECK_OBJECT(J, mat_class);
   PetscCheck(mat_is_matrix_free(J), J->object.comm, PETSC_ERR_ARG_WRONG,
@@ -107,7 +108,7 @@ PetscErrorCode MatCreateSNESMF(SNES snes, Mat *J) {
 }
 
 PetscErrorCode MatMFFDSetBase(Mat J, Vec u, Vec f) {
-  PetscCall(check_matrix_free(J));
+  CHECK_MATRIX_FREE(J);
   MatrixFree *mf = J->data;
   CHECK_VEC(u);
   CHECK_VEC_FITS(u, J, &J->columns, "the columns of J");
@@ -131,7 +132,7 @@ PetscErrorCode matrix_free_follow(Mat A, Vec x) {
 }
 
 PetscErrorCode MatMFFDSetFunction(Mat J, MatMFFDFn *function, void *ctx) {
-  PetscCall(check_matrix_free(J));
+  CHECK_MATRIX_FREE(J);
   MatrixFree *mf = J->data;
   mf->function = function;
   mf->context = ctx;
@@ -139,32 +140,26 @@ PetscErrorCode MatMFFDSetFunction(Mat J, MatMFFDFn *function, void *ctx) {
 }
 
 PetscErrorCode MatMFFDSetType(Mat J, MatMFFDType type) {
-  PetscCall(check_matrix_free(J));
+  CHECK_MATRIX_FREE(J);
   MatrixFree *mf = J->data;
   return differencing_set_type(J->object.comm, type, &mf->differencing);
 }
 
 PetscErrorCode MatMFFDSetFunctionError(Mat J, PetscReal error) {
-  PetscCall(check_matrix_free(J));
+  CHECK_MATRIX_FREE(J);
   MatrixFree *mf = J->data;
   mf->differencing.error = error > 0 ? error : mf->differencing.error;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatMFFDDSSetUmin(Mat J, PetscReal umin) {
-  PetscCall(check_matrix_free(J));
+  CHECK_MATRIX_FREE(J);
   MatrixFree *mf = J->data;
   mf->differencing.least = umin;
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode MatMFFDGetH(Mat J, PetscScalar *h) {
-  PetscCall(check_matrix_free(J));
-  MatrixFree *mf = J->data;
-  CHECK_POINTER(h);
-  *h = mf->h;
-  return PETSC_SUCCESS;
-}
+QUERY(MatMFFDGetH, Mat, J, CHECK_MATRIX_FREE, PetscScalar, ((MatrixFree *)J->data)->h)
 
 PetscErrorCode matrix_free_options(Mat A, const void *object) {
   Differencing *how = &((MatrixFree *)A->data)->differencing;

@@ -19,11 +19,6 @@ typedef struct {
   Vec cauchy;
 } TrustRegion;
 
-static PetscErrorCode create(SNES snes) {
-  ((TrustRegion *)snes->data)->first_radius = 0.2;
-  return PETSC_SUCCESS;
-}
-
 static PetscErrorCode options(SNES snes) {
   TrustRegion *tr = snes->data;
   PetscCall(option_real(snes, "-snes_tr_delta0", "First radius", &tr->first_radius, NULL));
@@ -131,7 +126,7 @@ static PetscErrorCode reset(SNES snes) {
 
 const SNESMethod snes_newtontr = {.data_bytes = sizeof(TrustRegion),
                                   .uses_jacobian = true,
-                                  .create = create,
+                                  .defaults = &(const TrustRegion){.first_radius = 0.2},
                                   .options = options,
                                   .step = step,
                                   .view = view,

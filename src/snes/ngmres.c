@@ -16,15 +16,10 @@ typedef struct {
   int next;
   int poor_steps;
   double least_fnorm;
-  Vec x[MOST_KEPT];
-  Vec f[MOST_KEPT];
-  double gram[MOST_KEPT][MOST_KEPT]; /* f[i] . f[j] */
+  VecList x;
+  VecList f;
+  double (*gram)[MOST_KEPT]; /* f[i] . f[j] */
 } Mixer;
-
-static PetscErrorCode create(SNES snes) {
-  ((Mixer *)snes->data)->capacity = 30;
-  return PETSC_SUCCESS;
-}
 
 static PetscErrorCode options(SNES snes) {
   Mixer *mixer = snes->data;
@@ -36,13 +31,15 @@ static PetscErrorCode options(SNES snes) {
 
 static PetscErrorCode keep_iterate(SNES snes, Mixer *mixer) {
   const int k = mixer->next % (int)mixer->capacity;
-  PetscCall(PROVIDE_ALL(snes->y, &mixer->x[k], &mixer->f[k]));
-  PetscCall(VecCopy(snes->x, mixer->x[k]));
-  PetscCall(VecCopy(snes->f, mixer->f[k]));
+  PetscCall(vec_list_grow(&mixer->x, snes->y, snes->y->place, k + 1));
+  PetscCall(vec_list_grow(&mixer->f, snes->y, snes->y->place, k + 1));
+  PetscCall(GROW(mixer->gram, k + 1));
+  PetscCall(VecCopy(snes->x, mixer->x.at[k]));
+  PetscCall(VecCopy(snes->f, mixer->f.at[k]));
   mixer->next = k + 1;
   mixer->kept = PetscMax(mixer->kept, k + 1);
   mixer->least_fnorm = fmin(mixer->least_fnorm, snes->fnorm);
-  PetscCall(VecMDot(snes->f, mixer->kept, mixer->f, mixer->gram[k]));
+  PetscCall(VecMDot(snes->f, mixer->kept, mixer->f.at, mixer->gram[k]));
   for (int i = 0; i < mixer->kept; i++)
     mixer->gram[i][k] = mixer->gram[k][i];
   return PETSC_SUCCESS;
@@ -56,7 +53,7 @@ static PetscErrorCode find_weights(SNES snes, const Mixer *mixer, double *weight
   double dot[MOST_KEPT];
   double scale[MOST_KEPT];
   double normal[MOST_KEPT * MOST_KEPT];
-  PetscCall(VecMDot(snes->f, n, mixer->f, dot));
+  PetscCall(VecMDot(snes->f, n, mixer->f.at, dot));
   for (int i = 0; i < n; i++) {
     const double length = mixer->gram[i][i] - 2 * dot[i] + square;
     scale[i] = length > 0 && isfinite(length) ? 1 / sqrt(length) : 0;
@@ -80,7 +77,7 @@ static PetscErrorCode is_stagnant(SNES snes, const Mixer *mixer, Vec mix, bool *
   *stagnant = false;
   for (int i = 0; i < mixer->kept && !*stagnant; i++) {
     double distance;
-    PetscCall(VecWAXPY(snes->work[2], -1, mixer->x[i], mix));
+    PetscCall(VecWAXPY(snes->work[2], -1, mixer->x.at[i], mix));
     PetscCall(VecNorm(snes->work[2], NORM_2, &distance));
     *stagnant = distance <= nearest * moved;
   }
@@ -117,7 +114,7 @@ static PetscErrorCode step(SNES snes) {
   for (int i = 0; i < mixer->kept; i++)
     rest -= weight[i];
   PetscCall(VecAXPBY(mix, rest, 0, snes->x));
-  PetscCall(VecMAXPY(mix, mixer->kept, weight, mixer->x));
+  PetscCall(VecMAXPY(mix, mixer->kept, weight, mixer->x.at));
   PetscCall(snes_evaluate(snes, mix, snes->work[1], &norm));
 
   const double least = mixer->least_fnorm = fmin(mixer->least_fnorm, snes->fnorm);
@@ -136,9 +133,9 @@ static PetscErrorCode view(SNES snes, PetscViewer viewer) {
 
 static PetscErrorCode reset(SNES snes) {
   Mixer *mixer = snes->data;
-  for (int k = 0; k < MOST_KEPT; k++)
-    PetscCall(DESTROY_ALL(&mixer->x[k], &mixer->f[k]));
-  return PETSC_SUCCESS;
+  PetscCall(vec_list_clear(&mixer->x));
+  PetscCall(vec_list_clear(&mixer->f));
+  return PetscFree(mixer->gram);
 }
 
 const SNESMethod snes_ngmres = {.data_bytes = sizeof(Mixer),
@@ -146,7 +143,7 @@ const SNESMethod snes_ngmres = {.data_bytes = sizeof(Mixer),
                                 .search = SNESLINESEARCHBASIC,
                                 .max_it = 10000,
                                 .max_funcs = 30000,
-                                .create = create,
+                                .defaults = &(const Mixer){.capacity = 30},
                                 .options = options,
                                 .step = step,
                                 .view = view,

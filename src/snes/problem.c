@@ -1,7 +1,6 @@
 /* The user's callbacks: keeping them, and calling them. */
 #include "comm/comm.h"
 #include "snes/snes.h"
-#include "snes/snes_kernels.h"
 
 const Problem *snes_problem(SNES snes) {
   static const Problem none;
@@ -193,7 +192,7 @@ PetscErrorCode snes_function(void *solver, Vec x, Vec f, void *unused) {
   }
   /* The other ranks learn of it through the norm, at no cost to solves that stay inside. */
   if (snes->outside_domain)
-    PetscCall(launch(f->place, &snes_spoil, f->layout.local, &(SpoilArgs){vec_write(f, f->place)}));
+    PetscCall(VecSet(f, INFINITY));
   return snes->b ? VecAXPY(f, -1, snes->b) : PETSC_SUCCESS;
 }
 

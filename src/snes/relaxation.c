@@ -9,7 +9,8 @@ static PetscErrorCode richardson_step(SNES snes) {
     return PETSC_SUCCESS;
   PetscCall(VecCopy(snes->npc ? snes->x : snes->f, snes->y));
   if (snes->npc) {
-    PetscCall(snes_inner_solve(snes, snes->npc, snes->b, snes->y, snes->f));
+    PetscCall(snes_inner_solve(snes, snes->npc, snes->b, snes->y,
+                               snes->npc->dm == snes->dm ? snes->f : NULL));
     PetscCall(VecAYPX(snes->y, -1, snes->x));
   }
   return snes->reason ? PETSC_SUCCESS : snes_search(snes);
@@ -51,7 +52,9 @@ static PetscErrorCode secant_sweep(SNES snes, GaussSeidel *gs) {
     PetscCall(perturb_color(snes->x, gs->color, c,
                             (KrillPointStep){true, PETSC_SQRT_MACHINE_EPSILON, 1}, moved));
     PetscCall(snes_function(snes, moved, moved_f, NULL));
-    PetscCall(snes_function(snes, snes->x, snes->f, NULL));
+    if (!snes->f_is_current || snes_is_left_preconditioned(snes))
+      PetscCall(snes_function(snes, snes->x, snes->f, NULL));
+    snes->f_is_current = false;
     SecantArgs args = {NULL, vec_read(snes->f, on), vec_read(moved, on), vec_read(moved_f, on)};
     args.x = vec_update(snes->x, on);
     PetscCall(launch(on, &snes_secant, moved->layout.local, &args));
@@ -61,9 +64,10 @@ static PetscErrorCode secant_sweep(SNES snes, GaussSeidel *gs) {
 
 static PetscErrorCode gauss_seidel_step(SNES snes) {
   GaussSeidel *gs = snes->data;
-  snes->f_is_current = false;
-  if (snes_problem(snes)->sweep.call && !gs->secant)
+  if (snes_problem(snes)->sweep.call && !gs->secant) {
+    snes->f_is_current = false;
     return SNESComputeNGS(snes, snes->b, snes->x);
+  }
   if (!gs->color)
     PetscCall(find_colors(snes, gs));
   for (PetscInt sweep = 0; sweep < snes->sweeps; sweep++)

@@ -73,7 +73,7 @@ GETTER(SNESLineSearchGetLambda, SNESLineSearch, search_class, PetscReal, lambda)
 GETTER(SNESLineSearchGetDamping, SNESLineSearch, search_class, PetscReal, damping)
 SETTER(SNESLineSearchSetDamping, SNESLineSearch, search_class, PetscReal, damping)
 GETTER(SNESLineSearchGetOrder, SNESLineSearch, search_class, PetscInt, order)
-SETTER(SNESLineSearchSetOrder, SNESLineSearch, search_class, PetscInt, order)
+ENUM_SETTER(SNESLineSearchSetOrder, SNESLineSearch, search_class, PetscInt, order, 1, 3)
 GETTER(SNESLineSearchGetReason, SNESLineSearch, search_class, SNESLineSearchReason, reason)
 SETTER(SNESLineSearchSetReason, SNESLineSearch, search_class, SNESLineSearchReason, reason)
 

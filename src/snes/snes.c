@@ -25,12 +25,9 @@ PetscErrorCode SNESSetType(SNES snes, SNESType type) {
     return PETSC_SUCCESS;
   PetscCall(reset_method(snes));
   snes->method = snes_types.create[k] ? &snes_shell : snes_types.methods[k];
-  PetscCall(PetscFree(snes->data));
-  PetscCall(PetscCalloc(snes->method->data_bytes, &snes->data));
+  PetscCall(type_data_renew(snes->method->data_bytes, snes->method->defaults, &snes->data));
   PetscCall(SNESSetTolerances(snes, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT,
                               PETSC_CURRENT));
-  if (snes->method->create)
-    PetscCall(snes->method->create(snes));
   if (snes_types.create[k])
     PetscCall(((PetscErrorCode(*)(SNES))snes_types.create[k])(snes));
   snes->object.type = snes_types.names[k];

@@ -31,7 +31,8 @@ typedef struct {
 
 /* Any function may be NULL, but a type has either `step` or `solve`. */
 typedef struct {
-  size_t data_bytes;         /* of snes->data, which starts zeroed */
+  size_t data_bytes;         /* of snes->data */
+  const void *defaults;      /* its first contents; NULL for zeros */
   bool uses_jacobian;        /* and so a KSP */
   bool takes_bounds;         /* others refuse them */
   bool applies_left_npc;     /* by itself; otherwise the residual becomes x - N(x) */
@@ -39,7 +40,6 @@ typedef struct {
   SNESLineSearchType search; /* the default; NULL if it uses none */
   PetscInt max_it;           /* defaults; 0 stands for Newton's */
   PetscInt max_funcs;
-  PetscErrorCode (*create)(SNES snes);
   PetscErrorCode (*options)(SNES snes);
   PetscErrorCode (*setup)(SNES snes);
   /* Improves x, or sets a reason for failure. It keeps f and fnorm, or clears `f_is_current`. */

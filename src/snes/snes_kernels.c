@@ -1,9 +1,5 @@
 #include "snes/snes_kernels.h"
 
-KRILL_KERNEL(snes_spoil, SpoilArgs) {
-  args->f[i] = HUGE_VAL;
-}
-
 KRILL_KERNEL(snes_find_free, FreeArgs) {
   const double x = args->x[i];
   const double f = args->f[i];

@@ -2,12 +2,6 @@
 
 #include <krillstep.h>
 
-/* Sets every entry to infinity. */
-typedef struct {
-  double *f;
-} SpoilArgs;
-extern const KrillKernel snes_spoil;
-
 /* out = 0 where f presses x against a bound, and 1 elsewhere. */
 typedef struct {
   double *out;

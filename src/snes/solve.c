@@ -260,9 +260,11 @@ PetscErrorCode snes_inner_solve(SNES snes, SNES inner, Vec b, Vec x, Vec f) {
 }
 
 PetscErrorCode snes_improve(SNES snes, SNES inner) {
-  PetscCall(snes_inner_solve(snes, inner, snes->b, snes->x, snes->f_is_current ? snes->f : NULL));
-  snes->f_is_current = inner->f_is_current && inner->dm == snes->dm && !snes->lower &&
-                       !snes_is_left_preconditioned(inner);
+  const bool same_problem = inner->dm == snes->dm;
+  PetscCall(snes_inner_solve(snes, inner, snes->b, snes->x,
+                             snes->f_is_current && same_problem ? snes->f : NULL));
+  snes->f_is_current =
+      inner->f_is_current && same_problem && !snes->lower && !snes_is_left_preconditioned(inner);
   snes->fnorm = inner->fnorm;
   return snes->f_is_current ? VecCopy(inner->f, snes->f) : PETSC_SUCCESS;
 }

@@ -21,7 +21,6 @@ typedef struct {
   double pending; /* the step along p that x has yet to take */
   Buffer sums;    /* on the device */
   int steps;
-  int room;
   struct {
     double alpha, beta;
   } * lanczos;
@@ -112,10 +111,7 @@ static PetscErrorCode measure(KSP ksp, const Cg *cg, const Sums *sums, double *n
 }
 
 static PetscErrorCode remember(Cg *cg, double alpha, double beta) {
-  if (cg->steps == cg->room) {
-    cg->room = 2 * cg->room + 16;
-    PetscCall(PetscRealloc(cg->room * sizeof *cg->lanczos, &cg->lanczos));
-  }
+  PetscCall(GROW(cg->lanczos, cg->steps + 1));
   cg->lanczos[cg->steps].alpha = alpha;
   cg->lanczos[cg->steps++].beta = beta;
   return PETSC_SUCCESS;

@@ -88,11 +88,6 @@ static PetscErrorCode setup(KSP ksp) {
   return ksp_release_work(chebyshev->estimator);
 }
 
-static PetscErrorCode create(KSP ksp) {
-  *(Chebyshev *)ksp->data = (Chebyshev){.transform = {0, 0.1, 0, 1.1}, .steps = 10};
-  return PETSC_SUCCESS;
-}
-
 static PetscErrorCode options(KSP ksp) {
   Chebyshev *chebyshev = ksp->data;
   double ends[2], t[4];
@@ -140,7 +135,7 @@ const KSPMethod ksp_chebyshev = {
     .data_bytes = sizeof(Chebyshev),
     .norms = {[PC_LEFT] = ANY_NORM},
     .overwrites = true,
-    .create = create,
+    .defaults = &(const Chebyshev){.transform = {0, 0.1, 0, 1.1}, .steps = 10},
     .options = options,
     .setup = setup,
     .solve = solve,

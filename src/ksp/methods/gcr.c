@@ -2,10 +2,10 @@
    may change between iterations, and x and r are always at hand. */
 #include "ksp/ksp.h"
 
+enum { DIRECTIONS, IMAGES }; /* s, and A s, which are orthonormal */
+
 typedef struct {
   PetscInt restart;
-  VecList directions; /* s */
-  VecList images;     /* A s, which are orthonormal */
   double *h;
 } Gcr;
 
@@ -16,13 +16,11 @@ static PetscErrorCode solve(KSP ksp) {
   Vec r = ksp->work.at[0];
   PetscCall(ksp_begin_sided(ksp, r, NULL, &norm));
   for (int k = 0; !ksp->reason; k = (int)((k + 1) % gcr->restart)) {
-    if (k == gcr->images.count) {
-      PetscCall(PetscRealloc((k + 1) * sizeof *gcr->h, &gcr->h));
-      PetscCall(vec_list_grow(&gcr->directions, ksp->x, ksp->place, k + 1));
-      PetscCall(vec_list_grow(&gcr->images, ksp->x, ksp->place, k + 1));
-    }
-    Vec *s = gcr->directions.at;
-    Vec *v = gcr->images.at;
+    PetscCall(GROW(gcr->h, k + 1));
+    PetscCall(vec_list_grow(&ksp->basis[DIRECTIONS], ksp->x, ksp->place, k + 1));
+    PetscCall(vec_list_grow(&ksp->basis[IMAGES], ksp->x, ksp->place, k + 1));
+    Vec *s = ksp->basis[DIRECTIONS].at;
+    Vec *v = ksp->basis[IMAGES].at;
     PetscCall(ksp_precondition(ksp, r, s[k]));
     PetscCall(ksp_multiply(ksp, s[k], v[k]));
     PetscCall(vec_orthogonalize(v[k], k, v, gcr->h, &length));
@@ -39,10 +37,6 @@ static PetscErrorCode solve(KSP ksp) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode create(KSP ksp) {
-  return KSPGCRSetRestart(ksp, 30);
-}
-
 static PetscErrorCode options(KSP ksp) {
   PetscInt restart = ((Gcr *)ksp->data)->restart;
   PetscCall(option_int(ksp, "-ksp_gcr_restart", "Iterations between restarts", &restart, NULL));
@@ -55,10 +49,7 @@ static PetscErrorCode view(KSP ksp, PetscViewer viewer) {
 }
 
 static PetscErrorCode reset(KSP ksp) {
-  Gcr *gcr = ksp->data;
-  PetscCall(vec_list_clear(&gcr->directions));
-  PetscCall(vec_list_clear(&gcr->images));
-  return PetscFree(gcr->h);
+  return PetscFree(((Gcr *)ksp->data)->h);
 }
 
 const KSPMethod ksp_gcr = {
@@ -66,7 +57,7 @@ const KSPMethod ksp_gcr = {
     .data_bytes = sizeof(Gcr),
     .norms = {[PC_RIGHT] = UNPRECONDITIONED},
     .side = PC_RIGHT,
-    .create = create,
+    .defaults = &(const Gcr){.restart = 30},
     .options = options,
     .solve = solve,
     .view = view,

@@ -2,14 +2,15 @@
    preconditioned basis so that the preconditioner may change between iterations. */
 #include "ksp/ksp.h"
 #include "ksp/lapack.h"
+#include <cblas.h>
 #include <float.h>
+
+enum { V, Z }; /* the orthonormal basis, and B times it in the flexible variant */
 
 typedef struct {
   PetscInt restart;
   KSPGMRESCGSRefinementType refinement;
   PetscBool modified;
-  VecList basis;
-  VecList preconditioned;
   int room;           /* columns that the arrays below can hold */
   int columns;        /* of the latest cycle */
   int pending;        /* how many of them are not yet in x */
@@ -48,15 +49,9 @@ static PetscErrorCode make_room(KSP ksp, Gmres *gmres) {
   return PETSC_SUCCESS;
 }
 
-static double length_of(int count, const double *values) {
-  const int step = 1;
-  return dnrm2_(&count, values, &step);
-}
-
 /* Makes basis vector j + 1 orthogonal to the others, and fills in column j. */
-static PetscErrorCode orthogonalize(Gmres *gmres, int j, double *h) {
+static PetscErrorCode orthogonalize(Gmres *gmres, const Vec *v, int j, double *h) {
   LOG_EVENT("KSPGMRESOrthog");
-  const Vec *v = gmres->basis.at;
   if (gmres->modified) {
     for (int i = 0; i <= j; i++)
       PetscCall(vec_orthogonalize(v[j + 1], 1, &v[i], &h[i], &h[j + 1]));
@@ -64,7 +59,7 @@ static PetscErrorCode orthogonalize(Gmres *gmres, int j, double *h) {
   }
   PetscCall(vec_orthogonalize(v[j + 1], j + 1, v, h, &h[j + 1]));
   if (gmres->refinement == KSP_GMRES_CGS_REFINE_ALWAYS ||
-      (gmres->refinement == KSP_GMRES_CGS_REFINE_IFNEEDED && h[j + 1] < length_of(j + 1, h))) {
+      (gmres->refinement == KSP_GMRES_CGS_REFINE_IFNEEDED && h[j + 1] < cblas_dnrm2(j + 1, h, 1))) {
     PetscCall(vec_orthogonalize(v[j + 1], j + 1, v, gmres->y, &h[j + 1]));
     for (int i = 0; i <= j; i++)
       h[i] += gmres->y[i];
@@ -104,19 +99,18 @@ static PetscErrorCode add_pending(KSP ksp, Vec x) {
       y[i] -= r[i] * y[j];
   }
   if (ksp->method == &ksp_fgmres)
-    return VecMAXPY(x, count, y, gmres->preconditioned.at);
+    return VecMAXPY(x, count, y, ksp->basis[Z].at);
   if (ksp->side == PC_LEFT)
-    return VecMAXPY(x, count, y, gmres->basis.at);
+    return VecMAXPY(x, count, y, ksp->basis[V].at);
   PetscCall(ksp_work(ksp, 2));
-  PetscCall(VecMAXPBY(ksp->work.at[1], count, y, 0, gmres->basis.at));
+  PetscCall(VecMAXPBY(ksp->work.at[1], count, y, 0, ksp->basis[V].at));
   return ksp_add_preconditioned(ksp, ksp->work.at[1], x, ksp->work.at[0]);
 }
 
 /* The vector between the two operators: kept in the flexible variant, else work space. */
 static PetscErrorCode between(KSP ksp, int j, Vec *z) {
-  Gmres *gmres = ksp->data;
   const bool flexible = ksp->method == &ksp_fgmres;
-  VecList *list = flexible ? &gmres->preconditioned : &ksp->work;
+  VecList *list = flexible ? &ksp->basis[Z] : &ksp->work;
   PetscCall(vec_list_grow(list, ksp->x, ksp->place, flexible ? j + 1 : 1));
   *z = list->at[flexible ? j : 0];
   return PETSC_SUCCESS;
@@ -126,18 +120,18 @@ static PetscErrorCode cycle(KSP ksp, Gmres *gmres) {
   Vec z;
   double length;
   PetscCall(between(ksp, 0, &z));
-  PetscCall(vec_list_grow(&gmres->basis, ksp->x, ksp->place, 1));
-  PetscCall(ksp_begin_sided(ksp, gmres->basis.at[0], z, &length));
+  PetscCall(vec_list_grow(&ksp->basis[V], ksp->x, ksp->place, 1));
+  PetscCall(ksp_begin_sided(ksp, ksp->basis[V].at[0], z, &length));
   gmres->rhs[0] = length;
 
   for (int j = 0; j < gmres->room && !ksp->reason; j++) {
     double *h = column(gmres, gmres->hessenberg, j);
     PetscCall(between(ksp, j, &z));
-    PetscCall(vec_list_grow(&gmres->basis, ksp->x, ksp->place, j + 2));
-    const Vec *v = gmres->basis.at;
+    PetscCall(vec_list_grow(&ksp->basis[V], ksp->x, ksp->place, j + 2));
+    const Vec *v = ksp->basis[V].at;
     PetscCall(VecScale(v[j], 1 / length));
     PetscCall(ksp_apply_both(ksp, v[j], v[j + 1], z));
-    PetscCall(orthogonalize(gmres, j, h));
+    PetscCall(orthogonalize(gmres, v, j, h));
     length = h[j + 1];
     const double pivot = rotate(gmres, j, h);
     if (!can_divide_by(pivot))
@@ -189,10 +183,6 @@ static PetscErrorCode spectrum(KSP ksp, bool singular, int *count, double *real,
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode create(KSP ksp) {
-  return KSPGMRESSetRestart(ksp, 30);
-}
-
 static PetscErrorCode options(KSP ksp) {
   Gmres *gmres = ksp->data;
   PetscInt restart = gmres->restart;
@@ -233,14 +223,12 @@ static PetscErrorCode view(KSP ksp, PetscViewer viewer) {
 static PetscErrorCode reset(KSP ksp) {
   Gmres *gmres = ksp->data;
   gmres->room = gmres->columns = 0;
-  PetscCall(vec_list_clear(&gmres->basis));
-  PetscCall(vec_list_clear(&gmres->preconditioned));
   return PetscFree(gmres->hessenberg);
 }
 
 #define SHARED_PARTS                                                                               \
-  .data_bytes = sizeof(Gmres), .create = create, .options = options, .solve = solve,               \
-  .add_pending = add_pending, .spectrum = spectrum, .view = view, .reset = reset
+  .data_bytes = sizeof(Gmres), .defaults = &(const Gmres){.restart = 30}, .options = options,      \
+  .solve = solve, .add_pending = add_pending, .spectrum = spectrum, .view = view, .reset = reset
 
 const KSPMethod ksp_gmres = {
     .name = KSPGMRES,

@@ -24,10 +24,6 @@ static PetscErrorCode solve(KSP ksp) {
   return ksp->null_space ? MatNullSpaceRemove(ksp->null_space, ksp->x) : PETSC_SUCCESS;
 }
 
-static PetscErrorCode create(KSP ksp) {
-  return KSPRichardsonSetScale(ksp, 1);
-}
-
 static PetscErrorCode options(KSP ksp) {
   Richardson *richardson = ksp->data;
   return option_real(ksp, "-ksp_richardson_scale", "Damping factor", &richardson->scale, NULL);
@@ -42,7 +38,7 @@ const KSPMethod ksp_richardson = {
     .data_bytes = sizeof(Richardson),
     .norms = {[PC_LEFT] = ANY_NORM},
     .overwrites = true,
-    .create = create,
+    .defaults = &(const Richardson){.scale = 1},
     .options = options,
     .solve = solve,
     .view = view,
