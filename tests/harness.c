@@ -62,6 +62,21 @@ static PetscErrorCode keep_message(MPI_Comm comm, int line, const char *function
   return code;
 }
 
+PetscErrorCode test_printed(const char *path, const char *const pieces[]) {
+  static char text[1 << 16];
+  if (test_rank > 0)
+    return PETSC_SUCCESS;
+  FILE *file = fopen(path, "r");
+  EXPECT(file);
+  text[fread(text, 1, sizeof text - 1, file)] = 0;
+  EXPECT(fclose(file) == 0);
+  for (const char *rest = text; *pieces; pieces++) {
+    rest = strstr(rest, *pieces);
+    PetscCheck(rest, PETSC_COMM_SELF, PETSC_ERR_PLIB, "Expected '%s' in:\n%s", *pieces, text);
+  }
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode test_catch_begin(void) {
   caught[0] = '\0';
   return PetscPushErrorHandler(keep_message, NULL);

@@ -45,6 +45,18 @@ extern int test_ranks;
     PetscCall(test_catch_end(call, words, #call));                                                 \
   } while (0)
 
+/* The file must hold these pieces of text, in this order. */
+#define EXPECT_PRINTED(path, ...) PetscCall(test_printed(path, (const char *[]){__VA_ARGS__, NULL}))
+
+/* A getter of one value must give this one. */
+#define EXPECT_GIVES(getter, object, Type, expected)                                               \
+  do {                                                                                             \
+    Type given_;                                                                                   \
+    PetscCall(getter(object, &given_));                                                            \
+    PetscCheck(given_ == (expected), PETSC_COMM_SELF, PETSC_ERR_PLIB, "Expected %s from %s",       \
+               #expected, #getter);                                                                \
+  } while (0)
+
 /* A number in [-1, 1) that depends only on the seed and the index, so all ranks agree on it. */
 double test_random(unsigned seed, PetscInt64 index);
 /* A path in a folder that all ranks share and that is removed afterwards. Lasts eight calls. */
@@ -52,6 +64,7 @@ const char *test_path(const char *name);
 
 void test_register(const char *name, PetscErrorCode (*run)(void));
 PetscErrorCode test_close(double actual, double expected, double tolerance, const char *what);
+PetscErrorCode test_printed(const char *path, const char *const pieces[]);
 PetscErrorCode test_catch_begin(void);
 PetscErrorCode test_catch_end(PetscErrorCode code, const char *words, const char *call);
 

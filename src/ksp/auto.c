@@ -185,7 +185,7 @@ static PetscErrorCode watch(KSP ksp) {
   Auto *state = ksp->pc->data;
   const PetscInt spent = ksp->iterations - state->started;
   const int budget = present(state)->budget,
-            window = has_next(state) ? PetscMin(budget / 5, 100) : 300;
+            window = PetscMin(budget / 5, 100);
   if (spent == 1)
     state->best = state->best_before = ksp->norm;
   state->best = fmin(state->best, ksp->norm);
@@ -196,7 +196,7 @@ static PetscErrorCode watch(KSP ksp) {
   const double needed = window * log(state->best / target) / log(state->best_before / state->best);
   if (has_next(state) && (spent >= 2 * (PetscInt)budget || !(spent + needed <= 2 * budget)))
     ksp->reason = KSP_DIVERGED_ITS;
-  if (!has_next(state) && state->best > 0.999 * state->best_before)
+  if (!has_next(state) && state->best > 0.9999 * state->best_before)
     ksp->reason = KSP_DIVERGED_BREAKDOWN;
   state->best_before = state->best;
   return PETSC_SUCCESS;

@@ -181,10 +181,6 @@ static PetscErrorCode report_solution(KSP ksp, void *viewer) {
   return VecView(ksp->given_x, viewer);
 }
 
-static bool has(const Callback *list, PetscVoidFn *function) {
-  return list && (list->function == function || has(list->next, function));
-}
-
 static PetscErrorCode reports_from_options(KSP ksp) {
   Callback **list = &ksp->reports;
   bool cancel = false;
@@ -230,8 +226,8 @@ PetscErrorCode ksp_output_from_options(KSP ksp) {
                             "Print each iteration's estimate of the extreme singular values", list,
                             monitor_singular_values));
   PetscCall(reports_from_options(ksp));
-  ksp->keeps_spectrum |= has(ksp->monitors, (PetscVoidFn *)monitor_singular_values) ||
-                         has(ksp->reports, (PetscVoidFn *)report_eigenvalues) ||
-                         has(ksp->reports, (PetscVoidFn *)report_singular_values);
+  ksp->keeps_spectrum |= callbacks_hold(ksp->monitors, (PetscVoidFn *)monitor_singular_values) ||
+                         callbacks_hold(ksp->reports, (PetscVoidFn *)report_eigenvalues) ||
+                         callbacks_hold(ksp->reports, (PetscVoidFn *)report_singular_values);
   return PETSC_SUCCESS;
 }

@@ -29,15 +29,17 @@ static PetscErrorCode destroy_viewer(void *viewer) {
 PetscErrorCode callback_add(Callback **list, PetscVoidFn *function, void *context,
                             PetscCtxDestroyFn *destroy) {
   CHECK_POINTER(function);
-  /* Reading the options again gives a new viewer for the same function. */
-  const bool from_options = destroy == destroy_viewer;
   for (; *list; list = &(*list)->next) {
-    if ((*list)->function == function && (from_options || (*list)->context == context))
-      return from_options ? destroy_viewer((void *)&context) : PETSC_SUCCESS;
+    if ((*list)->function == function && (*list)->context == context)
+      return PETSC_SUCCESS;
   }
   PetscCall(PetscNew(list));
   **list = (Callback){function, context, destroy, NULL};
   return PETSC_SUCCESS;
+}
+
+bool callbacks_hold(const Callback *list, PetscVoidFn *function) {
+  return list && (list->function == function || callbacks_hold(list->next, function));
 }
 
 PetscErrorCode callbacks_clear(Callback **list) {
@@ -53,6 +55,9 @@ PetscErrorCode callbacks_clear(Callback **list) {
 PetscErrorCode callback_from_option(const void *object, const char *name, const char *help,
                                     Callback **list, PetscVoidFn *function) {
   PetscViewer viewer;
+  /* When options are read again, a second viewer would empty the file of the first. */
+  if (callbacks_hold(*list, function))
+    return PetscOptionsHasName(NULL, prefix_of(object), name, &(PetscBool){false});
   PetscCall(option_viewer(object, name, help, &viewer));
   return viewer ? callback_add(list, function, viewer, destroy_viewer) : PETSC_SUCCESS;
 }

@@ -61,6 +61,7 @@ typedef struct Callback {
 /* Adds a callback unless the list has it. */
 PetscErrorCode callback_add(Callback **list, PetscVoidFn *function, void *context,
                             PetscCtxDestroyFn *destroy);
+bool callbacks_hold(const Callback *list, PetscVoidFn *function);
 PetscErrorCode callbacks_clear(Callback **list);
 /* Calls each function, which has this type, with the given arguments and then its context. */
 #define CALL_EACH(Function, list, ...)                                                             \

@@ -88,8 +88,10 @@ static PetscErrorCode solve_once(SNES snes) {
   if (snes->reason)
     return PETSC_SUCCESS;
   PetscCall(snes_observe(snes));
-  if (snes->update)
+  if (snes->update) {
     PetscCall(snes->update(snes, 0));
+    snes->f_is_current = false;
+  }
   PetscCall(snes_newton_direction(snes));
   if (snes->reason)
     return PETSC_SUCCESS;
@@ -99,6 +101,8 @@ static PetscErrorCode solve_once(SNES snes) {
   snes->reason = SNES_CONVERGED_ITS;
   if (!snes->monitors)
     return PETSC_SUCCESS;
+  PetscCall(VecNorm(snes->x, NORM_2, &snes->xnorm));
+  PetscCall(VecNorm(snes->y, NORM_2, &snes->ynorm));
   PetscCall(snes_refresh(snes));
   return snes_observe(snes);
 }

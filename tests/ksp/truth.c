@@ -260,3 +260,104 @@ TEST(auto_stops_at_the_level_of_rounding) {
   EXPECT(s.reason > 0 && s.residual < 1e-8 && s.iterations < 60);
   return system_destroy(&s);
 }
+
+/* A turn by a right angle takes each vector to one that is orthogonal to it. */
+TEST(methods_that_break_down_say_so) {
+  static const struct {
+    const char *type;
+    double turn; /* 0 leaves the zero matrix */
+    KSPConvergedReason reason;
+  } cases[] = {
+      {"bcgs", 1, KSP_DIVERGED_BREAKDOWN},        {"tfqmr", 1, KSP_DIVERGED_BREAKDOWN},
+      {"pipecg", 1, KSP_DIVERGED_INDEFINITE_MAT}, {"gcr", 0, KSP_DIVERGED_BREAKDOWN},
+      {"minres", 0, KSP_DIVERGED_BREAKDOWN},      {"chebyshev", NAN, KSP_DIVERGED_NANORINF}};
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(cases); k++) {
+    System s;
+    PetscCall(system_create((Problem){.side = 2}, &s));
+    PetscCall(MatZeroEntries(s.A));
+    for (PetscInt row = 0; row < 4; row++)
+      PetscCall(system_set_entry(&s, row, row ^ 1, row % 2 ? -cases[k].turn : cases[k].turn));
+    PetscCall(VecSet(s.b, 1));
+    PetscCall(system_configure(&s, "-ksp_type %s -pc_type none", cases[k].type));
+    PetscCall(system_solve(&s));
+    EXPECT(s.reason == cases[k].reason);
+    PetscCall(system_destroy(&s));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode multiply_by_context(Mat shell, Vec x, Vec y) {
+  Mat A;
+  PetscCall(MatShellGetContext(shell, &A));
+  return MatMult(A, x, y);
+}
+
+static PetscErrorCode hide_entries(System *s) {
+  Mat shell;
+  PetscInt rows;
+  VecType type;
+  PetscCall(VecGetLocalSize(s->x, &rows));
+  PetscCall(VecGetType(s->x, &type));
+  PetscCall(MatCreateShell(PETSC_COMM_WORLD, rows, rows, PETSC_DECIDE, PETSC_DECIDE, s->A, &shell));
+  PetscCall(MatShellSetOperation(shell, MATOP_MULT, multiply_by_context));
+  PetscCall(MatShellSetVecType(shell, type));
+  PetscCall(KSPSetOperators(s->ksp, shell, shell));
+  return MatDestroy(&shell);
+}
+
+TEST(nan_is_traced_to_a_guess_or_an_operator) {
+  System s, other;
+  PetscCall(system_create((Problem){.side = 3}, &s));
+  PetscCall(system_create((Problem){.side = 3}, &other));
+  PetscCall(system_configure(&s, "-ksp_initial_guess_nonzero -pc_type jacobi"));
+  PetscCall(VecSet(s.x, NAN));
+  PetscCall(system_solve(&s));
+  PetscCall(expect_explanation(&s, "initial guess holds NaN or Inf in row 0"));
+  PetscCall(system_set_entry(&other, 5, 5, NAN));
+  PetscCall(system_configure(&s, "-pc_type jacobi"));
+  PetscCall(KSPSetOperators(s.ksp, s.A, other.A));
+  PetscCall(system_solve(&s));
+  PetscCall(expect_explanation(&s, "matrix holds NaN or Inf in row 5"));
+  PetscCall(system_configure(&other, "-pc_type none"));
+  PetscCall(hide_entries(&other));
+  PetscCall(system_solve(&other));
+  PetscCall(expect_explanation(&other, "residual holds NaN or Inf in row 5"));
+  PetscCall(system_configure(&s, "-ksp_type lsqr -pc_type jacobi"));
+  PetscCall(MatScale(s.A, -1));
+  PetscCall(system_solve(&s));
+  EXPECT(s.reason == KSP_DIVERGED_INDEFINITE_PC);
+  PetscCall(system_destroy(&other));
+  return system_destroy(&s);
+}
+
+TEST(auto_works_from_products_alone_and_tells_what_it_gave_up) {
+  const char *path = test_path("auto");
+  System s;
+  PetscCall(system_create((Problem){.side = 10, .shift = -3.1}, &s));
+  PetscCall(
+      system_configure(&s, "-pc_type auto -ksp_initial_guess_nonzero -ksp_view ascii:%s", path));
+  PetscCall(hide_entries(&s));
+  PetscCall(VecSet(s.x, 1));
+  PetscCall(system_solve(&s));
+  EXPECT_SOLVED(s, 1e-7);
+  PetscCall(KSPDestroy(&s.ksp));
+  EXPECT_PRINTED(path, "products alone", "gave up (too slow): -ksp_type gmres", "chose, because");
+  return system_destroy(&s);
+}
+
+TEST(auto_gives_up_soon_on_a_system_without_a_solution) {
+  const char *path = test_path("auto");
+  System s;
+  if (test_on_device)
+    return PETSC_SUCCESS; /* the plan is the same, and a simulated device takes seconds over it */
+  PetscCall(system_create((Problem){.side = 46, .neumann = true}, &s));
+  PetscCall(VecShift(s.b, 1));
+  PetscCall(system_configure(&s, "-pc_type auto -ksp_view ascii:%s", path));
+  PetscCall(system_solve(&s));
+  PetscCall(expect_explanation(&s, "singular"));
+  EXPECT(s.iterations < 2000);
+  PetscCall(KSPDestroy(&s.ksp));
+  EXPECT_PRINTED(path, "-ksp_gmres_restart 100", "pc_factor_levels 1",
+                 "every preconditioner failed");
+  return system_destroy(&s);
+}
