@@ -26,6 +26,9 @@ TEST(each_direct_method_solves) {
                {{.size = {7, 6, 6}, .scale = -1e-200}, "-pc_factor_mat_ordering_type rcm", "LU"},
                {{.size = {7, 6, 6}, .contrast = 1e12}, "", NULL},
                {{.size = {16, 16}, .wind = 1}, "-pc_factor_mat_solver_type klu", "KLU"},
+               {{.size = {14, 14, 14}, .wind = 1}, "", "multifrontal LU"},
+               {{.size = {14, 14, 14}, .reaction = -2}, "", NULL},
+               {{.size = {300}}, "", "KLU"},
                {{.size = {2}}, "", "KLU"},
                {{.size = {1}, .reaction = 1}, "", "KLU"}};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(cases); k++) {
@@ -52,6 +55,22 @@ TEST(the_units_of_rows_and_columns_do_not_matter) {
     PetscCall(MatDestroy(&A));
   }
   return PETSC_SUCCESS;
+}
+
+/* In its natural order, an arrow that points up fills in entirely. */
+TEST(factors_beyond_any_memory_are_refused) {
+  Mat A;
+  const PetscInt rows = 1000000;
+  if (test_ranks > 1 || test_on_device)
+    return PETSC_SUCCESS;
+  PetscCall(MatCreateSeqAIJ(PETSC_COMM_SELF, rows, rows, 2, NULL, &A));
+  for (PetscInt i = 0; i < rows; i++)
+    PetscCall(MatSetValues(A, 1, &i, 2, (PetscInt[]){0, i}, (double[]){1, 2}, ADD_VALUES));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(
+      expect_failure(A, "-pc_type lu -pc_factor_mat_ordering_type natural", PC_FACTOR_OUTMEMORY));
+  return MatDestroy(&A);
 }
 
 enum { N = 240 };
@@ -125,6 +144,7 @@ TEST(singular_matrices_are_reported_or_solved) {
   PetscCall(expect_failure(A, "-pc_type lu", PC_FACTOR_NUMERIC_ZEROPIVOT));
   PetscCall(solve_with(A, shifted, 1e-12, NULL));
   PetscCall(solve_with(A, "-ksp_type preonly -pc_type svd", 1e-12, NULL));
+  PetscCall(expect_solved_with_view(A, "-pc_type svd -pc_svd_monitor", "8 kept"));
   PetscCall(MatDestroy(&A));
 
   MatNullSpace constants;

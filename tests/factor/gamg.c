@@ -110,7 +110,7 @@ TEST(gamg_keeps_its_interpolation_when_values_change) {
     EXPECT((before == after) == reuse);
     PetscCall(MatDestroy(&before));
   }
-  EXPECT_ERROR(PCGAMGSetNSmooths(pc, -1), "at least 0");
+  EXPECT_ERROR(PCGAMGSetNSmooths(pc, -1), "0 or more");
   EXPECT_ERROR(PCGAMGSetType(pc, "classical"), "agg");
   PetscCall(KSPDestroy(&ksp));
   return MatDestroy(&A);
@@ -205,6 +205,56 @@ TEST(rigid_body_modes_help_a_beam_bend) {
     PetscCall(MatDestroy(&A));
   }
   return PETSC_SUCCESS;
+}
+
+/* A chain of nodes with two fields that meet only on their own node, so the blocks are not full.
+   The first nodes are cut off, as by a boundary condition. */
+static double two_chains(PetscInt i, PetscInt j) {
+  if (PetscMin(i, j) < 4)
+    return i == j;
+  return i == j ? 2.01 : i / 2 == j / 2 ? -0.01 : -(PetscAbs(i - j) == 2);
+}
+
+TEST(gamg_takes_partly_filled_blocks_and_dependent_modes) {
+  enum { MODES = 33 };
+  Mat A;
+  Vec mode[MODES];
+  KSP ksp;
+  PC pc;
+  PetscInt iterations;
+  PetscCall(small_matrix(400, 2, two_chains, &A));
+  PetscCall(solver_with(A, GAMG "-pc_gamg_reuse_interpolation -pc_precision double", &ksp));
+  PetscCall(expect_solved(ksp, false, 1e-6, &iterations));
+  PetscCall(expect_galerkin(ksp));
+  EXPECT(iterations <= 15);
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCGAMGSetNlevels(pc, 5));
+  PetscCall(PCSetCoordinates(pc, 2, 1, (double[]){0, 0}));
+  EXPECT_ERROR(PCSetUp(pc), "one position for each");
+  PetscCall(KSPDestroy(&ksp));
+
+  /* Each of these modes is zero on all the aggregates but one. */
+  for (int m = 0; m < MODES; m++) {
+    PetscCall(MatCreateVecs(A, &mode[m], NULL));
+    PetscCall(VecSetValue(mode[m], 10 + m, 1, INSERT_VALUES));
+    PetscCall(VecAssemblyBegin(mode[m]));
+    PetscCall(VecAssemblyEnd(mode[m]));
+  }
+  for (int count = 1; count <= MODES; count += MODES - 1) {
+    MatNullSpace space;
+    PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_TRUE, count, mode, &space));
+    PetscCall(MatSetNearNullSpace(A, space));
+    PetscCall(solver_with(A, GAMG, &ksp));
+    if (count == MODES)
+      EXPECT_ERROR(KSPSetUp(ksp), "at most 32");
+    else
+      PetscCall(expect_solved(ksp, false, 1e-6, NULL));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(MatNullSpaceDestroy(&space));
+  }
+  for (int m = 0; m < MODES; m++)
+    PetscCall(VecDestroy(&mode[m]));
+  return MatDestroy(&A);
 }
 
 TEST(a_dense_row_does_not_make_the_levels_dense) {

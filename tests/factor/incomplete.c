@@ -100,10 +100,10 @@ static PetscErrorCode compare_with_dense(Mat A, const char *type, int levels,
 
 TEST(incomplete_factors_match_dense_ones) {
   const char *const orderings[] = {"rcm", "nd", "amd", "rowlength"};
-  for (block = 0; block <= 6; block++) {
+  for (block = 0; block <= 8; block++) {
     Mat A;
     seed = 10 * block;
-    PetscCall(small_matrix(N, PetscMax(block, 1), random_entry, &A));
+    PetscCall(small_matrix(block ? N - N % block : N, PetscMax(block, 1), random_entry, &A));
     PetscCall(compare_with_dense(A, PCILU, 0, "natural"));
     PetscCall(compare_with_dense(A, PCILU, 1 + block % 2, "natural"));
     PetscCall(compare_with_dense(A, PCILU, block % 2, orderings[block % 4]));
@@ -189,7 +189,8 @@ TEST(sor_matches_plain_sweeps) {
       {"-pc_type sor -pc_sor_forward", true, false, 1, 0, 1, 1},
       {"-pc_type sor -pc_sor_local_backward -pc_sor_omega 1.3", false, true, 1.3, 0, 1, 1},
       {"-pc_type sor -pc_sor_omega 0.7 -pc_sor_its 2 -pc_sor_lits 3", true, true, 0.7, 0, 2, 3},
-      {"-pc_type sor -pc_sor_diagonal_shift 2 -pc_sor_its 3", true, true, 1, 2, 3, 1}};
+      {"-pc_type sor -pc_sor_diagonal_shift 2 -pc_sor_its 3 -pc_sor_lits 2", true, true, 1, 2, 3,
+       2}};
   for (block = 0; block <= 3; block++) {
     Mat A;
     const PetscInt *range;
@@ -246,6 +247,7 @@ TEST(shifts_mend_bad_pivots) {
   PetscCall(expect_pivot(A, "-pc_type ilu", 3, -5));
   PetscCall(expect_pivot(A, "-pc_type ilu -pc_factor_shift_type positive_definite", 0, 3.48125));
   PetscCall(expect_pivot(A, "-pc_type icc", 0, 3.55));
+  PetscCall(expect_solved_with_view(A, "-pc_type icc", "diagonal shifted by 0.55"));
   PetscCall(expect_pivot(A, "-pc_type lu -pc_factor_mat_ordering_type natural", 1, 5.0 / 3));
   PetscCall(solve_with(A, "-ksp_type cg -pc_type icc", 1e-7, NULL));
   PetscCall(MatDestroy(&A));
@@ -257,6 +259,30 @@ TEST(shifts_mend_bad_pivots) {
   PetscCall(expect_pivot(
       A, "-pc_type ilu -pc_factor_shift_type inblocks -pc_factor_shift_amount 1e-3", 2, -997));
   return MatDestroy(&A);
+}
+
+/* Full blocks of 2 whose first has a negative determinant, or none. */
+static double corner;
+static double pairs(PetscInt i, PetscInt j) {
+  return i / 2 != j / 2 ? 0 : i != j ? 2 : i == 0 ? corner : 4;
+}
+
+TEST(bad_blocks_are_mended_by_points) {
+  Mat A, B;
+  corner = 0.5;
+  PetscCall(small_matrix(4 * test_ranks, 2, pairs, &A));
+  PetscCall(expect_solved_with_view(A, "-pc_type icc", "diagonal shifted by 0.825"));
+  corner = 1;
+  PetscCall(small_matrix(4 * test_ranks, 2, pairs, &B));
+  PetscCall(expect_failure(B, "-pc_type ilu", PC_FACTOR_NUMERIC_ZEROPIVOT));
+  PetscCall(expect_failure(B, "-pc_type sor", PC_FACTOR_NUMERIC_ZEROPIVOT));
+  PetscCall(MatDestroy(&A));
+  return MatDestroy(&B);
+}
+
+/* Groups of one and two rows, of which the second is singular. */
+static double singular_group(PetscInt i, PetscInt j) {
+  return i / 3 == j / 3 && (i % 3 > 0) == (j % 3 > 0);
 }
 
 static double no_diagonal(PetscInt i, PetscInt j) {
@@ -272,6 +298,9 @@ TEST(bad_matrices_fail_with_a_reason) {
   PetscCall(small_matrix(14, 1, no_diagonal, &A));
   PetscCall(small_matrix(14, 1, one_nan, &B));
   PetscCall(expect_failure(A, "-pc_type ilu", PC_FACTOR_NUMERIC_ZEROPIVOT));
+  PetscCall(expect_failure(A, "-pc_type sor", PC_FACTOR_NUMERIC_ZEROPIVOT));
+  PetscCall(MatDestroy(&A));
+  PetscCall(small_matrix(6 * test_ranks, 3, singular_group, &A));
   PetscCall(expect_failure(A, "-pc_type sor", PC_FACTOR_NUMERIC_ZEROPIVOT));
   const char *const all[] = {"-pc_type ilu", "-pc_type icc", "-pc_type sor",
                              "-pc_type lu",  "-pc_type svd", "-pc_type gamg"};
@@ -315,6 +344,52 @@ TEST(single_precision_costs_no_iterations) {
                          "double precision");
 }
 
+/* A band of `block` fields on each node, with gaps, large enough to be rounded. */
+static double banded_entry(PetscInt i, PetscInt j) {
+  const PetscInt low = PetscMin(i, j) / block, high = PetscMax(i, j) / block;
+  const bool present = low == high || (high - low < 40 && test_random(seed, low * 40 + high) > 0.4);
+  return present ? test_random(seed + 1, i * j + i + j) + (i == j ? 20 * block : 0) : 0;
+}
+
+TEST(rounded_factors_act_as_exact_ones_do) {
+  const char *const types[] = {"ilu", "ilu -pc_factor_levels 1", "icc", "sor -pc_sor_omega 1.2",
+                               "sor", "sor -pc_sor_forward"};
+  for (block = 1; block <= 3 && !test_on_device && test_ranks == 1; block += 2) {
+    Mat A;
+    Vec b, x[2];
+    PetscCall(small_matrix(block == 1 ? 1500 : 600, block, banded_entry, &A));
+    PetscCall(MatCreateVecs(A, &x[0], &b));
+    PetscCall(VecDuplicate(b, &x[1]));
+    PetscCall(fill_randomly(b, 1));
+    for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(types); k++) {
+      for (int exact = 0; exact < 2; exact++) {
+        char options[100];
+        KSP ksp;
+        PetscCall(PetscSNPrintf(options, sizeof options,
+                                "-ksp_type preonly -pc_type %s -pc_precision %s", types[k],
+                                exact ? "double" : "auto"));
+        PetscCall(solver_with(A, options, &ksp));
+        PetscCall(MatScale(A, 2));
+        PetscCall(KSPSetUp(ksp));
+        PetscCall(MatScale(A, 0.5));
+        PetscCall(KSPSolve(ksp, b, x[exact]));
+        /* With fill, these factors are so nearly exact that either precision may be chosen. */
+        PetscCall(expect_in_view(ksp, exact ? "double prec" : k == 1 ? "prec" : "single prec"));
+        PetscCall(KSPDestroy(&ksp));
+      }
+      double error;
+      PetscCall(VecAXPY(x[0], -1, x[1]));
+      PetscCall(VecNorm(x[0], NORM_INFINITY, &error));
+      EXPECT_CLOSE(error, 0, 1e-8);
+    }
+    PetscCall(VecDestroy(&b));
+    PetscCall(VecDestroy(&x[0]));
+    PetscCall(VecDestroy(&x[1]));
+    PetscCall(MatDestroy(&A));
+  }
+  return PETSC_SUCCESS;
+}
+
 TEST(factors_follow_new_values_and_settings) {
   Mat A;
   KSP ksp;
@@ -337,7 +412,9 @@ TEST(factors_follow_new_values_and_settings) {
 
 TEST(settings_are_checked) {
   PC pc;
-  double omega;
+  Mat factors;
+  double omega, amount, zero;
+  MatSORType sweep;
   PetscInt iterations, local;
   MatSolverType solver;
   MatFactorShiftType shift;
@@ -351,14 +428,69 @@ TEST(settings_are_checked) {
   EXPECT_ERROR(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS), "klu");
   EXPECT_ERROR(PCFactorSetMatOrderingType(pc, "spectral"), "rcm");
   EXPECT_ERROR(PCFactorSetLevels(pc, -1), "0 or more");
-  EXPECT_ERROR(PCSORGetOmega(pc, &omega), "type sor");
+  PetscCall(PCFactorSetShiftAmount(pc, 0.5));
+  PetscCall(PCFactorSetZeroPivot(pc, 0.25));
+  PetscCall(PCFactorSetFill(pc, 2));
+  PetscCall(PCFactorSetReuseFill(pc, PETSC_TRUE));
+  PetscCall(PCFactorGetShiftAmount(pc, &amount));
+  PetscCall(PCFactorGetZeroPivot(pc, &zero));
+  EXPECT(amount == 0.5 && zero == 0.25);
+  EXPECT_ERROR(PCFactorSetShiftType(pc, 9), "names nothing");
+  EXPECT_ERROR(PCFactorSetShiftAmount(pc, -2), "shift must be 0 or more, not -2");
+  EXPECT_ERROR(PCFactorSetZeroPivot(pc, NAN), "zero pivots must be 0 or more");
+  EXPECT_ERROR(PCFactorSetFill(pc, 0.5), "1 or more");
+  EXPECT_ERROR(PCFactorGetMatrix(pc, &factors), "no factors yet");
+  EXPECT_ERROR(PCSORGetOmega(pc, &omega), "needs sor");
   PetscCall(PCSetType(pc, PCSOR));
   PetscCall(PCFactorSetLevels(pc, 2));
   PetscCall(PCSORSetIterations(pc, 2, 3));
   PetscCall(PCSORGetIterations(pc, &iterations, &local));
   EXPECT(iterations == 2 && local == 3);
   EXPECT_ERROR(PCSORSetOmega(pc, 2), "between 0 and 2");
+  PetscCall(PCSORSetOmega(pc, 1.5));
+  PetscCall(PCSORSetSymmetric(pc, SOR_BACKWARD_SWEEP));
+  PetscCall(PCSORGetOmega(pc, &omega));
+  PetscCall(PCSORGetSymmetric(pc, &sweep));
+  EXPECT(omega == 1.5 && sweep == SOR_BACKWARD_SWEEP);
+  EXPECT_ERROR(PCSORSetSymmetric(pc, 0), "names nothing");
+  EXPECT_ERROR(PCSORSetIterations(pc, 1, 0), "at least one");
+  EXPECT_ERROR(PCFactorGetZeroPivot(pc, &zero), "ilu, icc, lu or cholesky");
   return PCDestroy(&pc);
+}
+
+static PetscErrorCode expect_refusal(Mat *A, PCType type, const char *words) {
+  PC pc;
+  PetscCall(MatAssemblyBegin(*A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(*A, MAT_FINAL_ASSEMBLY));
+  PetscCall(PCCreate(PETSC_COMM_WORLD, &pc));
+  PetscCall(PCSetType(pc, type));
+  PetscCall(PCSetOperators(pc, *A, *A));
+  EXPECT_ERROR(PCSetUp(pc), words);
+  PetscCall(PCDestroy(&pc));
+  return MatDestroy(A);
+}
+
+TEST(unfit_matrices_are_refused) {
+  Mat A, factors;
+  Vec pivots;
+  KSP ksp;
+  PC pc;
+  PetscCall(MatCreateShell(PETSC_COMM_WORLD, 2, 2, PETSC_DECIDE, PETSC_DECIDE, NULL, &A));
+  PetscCall(expect_refusal(&A, PCILU, "needs the entries"));
+  PetscCall(MatCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, 3, 2, PETSC_DECIDE, PETSC_DECIDE, &A));
+  PetscCall(expect_refusal(&A, PCSVD, "square"));
+  PetscCall(diffusion_matrix(PETSC_COMM_WORLD, (Diffusion){.size = {15001}}, &A));
+  PetscCall(expect_refusal(&A, PCSVD, "at most 15000 rows"));
+
+  PetscCall(small_matrix(14, 1, no_diagonal, &A));
+  PetscCall(solver_with(A, "-pc_type ilu", &ksp));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCFactorGetMatrix(pc, &factors));
+  PetscCall(MatCreateVecs(A, &pivots, NULL));
+  EXPECT_ERROR(MatGetDiagonal(factors, pivots), "not set up");
+  PetscCall(VecDestroy(&pivots));
+  PetscCall(KSPDestroy(&ksp));
+  return MatDestroy(&A);
 }
 
 TEST(rcm_finds_the_band_of_a_shuffled_grid) {

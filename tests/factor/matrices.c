@@ -163,3 +163,11 @@ PetscErrorCode expect_in_view(KSP ksp, const char *words) {
   PetscCheck(strstr(text, words), PETSC_COMM_SELF, PETSC_ERR_PLIB, "No '%s' in %s", words, text);
   return PETSC_SUCCESS;
 }
+
+PetscErrorCode expect_solved_with_view(Mat A, const char *options, const char *words) {
+  KSP ksp;
+  PetscCall(solver_with(A, options, &ksp));
+  PetscCall(expect_solved(ksp, false, 1e-6, NULL));
+  PetscCall(expect_in_view(ksp, words));
+  return KSPDestroy(&ksp);
+}

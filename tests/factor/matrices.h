@@ -32,3 +32,5 @@ PetscErrorCode solve_with(Mat A, const char *options, double tolerance, PetscInt
 PetscErrorCode expect_failure(Mat A, const char *options, PCFailedReason expected);
 /* Whether the solver's view holds these words, on rank 0. */
 PetscErrorCode expect_in_view(KSP ksp, const char *words);
+/* Solves with these options, and expects the words in the view. */
+PetscErrorCode expect_solved_with_view(Mat A, const char *options, const char *words);

@@ -1,8 +1,8 @@
 /* Incomplete factorisation, row by row, straight into the arrays that the sweeps read. */
 #include "base/event.h"
-#include "base/scratch.h"
 #include "ksp/pc/factor/pattern.h"
 #include "ksp/pc/factor/triangles.h"
+#include "mat/format/blocks.h"
 
 /* Factors under the first size stay in cache, where rounding gains nothing. */
 enum { FEWEST_ROUNDED = 30000, SAMPLES = 128 };
@@ -12,7 +12,6 @@ static const double ROUGH = 1e-4;
 static const double DELICATE = 1e-3;
 
 typedef int Ints __attribute__((vector_size(4 * CHUNK), aligned(4), may_alias));
-typedef float Floats __attribute__((vector_size(4 * CHUNK), aligned(4), may_alias));
 
 typedef struct {
   Csr A;
@@ -69,14 +68,11 @@ KRILL_INLINE void store_points(const Work *work, bool upper, int i, int k, int e
     const Ints place = (Ints){0, 1, 2, 3} + first;
     const Ints kept = (place >= k) & (place < end);
     const Ints j = (*(const Ints *)(column + first) & kept) | ((upper ? i : column[k]) & ~kept);
-    const Quad value =
-        scale * (scattered ? QUAD_GATHERED(row, column + first) : QUAD_AT(work->A.value + first));
+    const Quad all =
+        scale * (scattered ? QUAD_GATHER(row, column + first) : QUAD_AT(work->A.value + first));
+    const Quad value = (Quad)((QuadMask)all & __builtin_convertvector(kept, QuadMask));
     *(Ints *)(F->column + at) = j;
-    if (F->single)
-      *(Ints *)((float *)F->value + at) = (Ints) __builtin_convertvector(value, Floats) & kept;
-    else
-      *(QuadMask *)((double *)F->value + at) =
-          (QuadMask)value & __builtin_convertvector(kept, QuadMask);
+    store_quad(F->value, F->single, at, &value);
   }
   start[upper ? -1 : 1] = (int)next;
 }
@@ -89,7 +85,7 @@ KRILL_INLINE ptrdiff_t subtract_points(const Factors *F, ptrdiff_t j, double *ro
   const ptrdiff_t end = F->start[1][F->nodes - j];
   const double factor = row[j];
   for (ptrdiff_t k = first; k != end && F->chunked; k += CHUNK) {
-    const Quad rest = QUAD_GATHERED(row, column + k) - factor * QUAD_STORED(F->value, F->single, k);
+    const Quad rest = QUAD_GATHER(row, column + k) - factor * QUAD_STORED(F->value, F->single, k);
     for (int e = 0; e < CHUNK; e++)
       row[column[k + e]] = rest[e];
   }
@@ -142,38 +138,20 @@ KRILL_INLINE int factor_points(Work work, double *products, bool eliminate, bool
   return -1;
 }
 
-/* Gauss-Jordan elimination that refuses any pivot within limit[] of zero. If `positive`, it keeps
-   to the diagonal and refuses negative pivots too. */
+/* Inverts B, unless its pivots would come within limit[] of zero or, if `positive`, below that. */
 KRILL_INLINE bool invert(int size, bool positive, const double *limit, double *B) {
-  int swapped[LARGEST_BLOCK];
+  double C[LARGEST_AREA];
+  int swaps[LARGEST_BLOCK];
+  memcpy(C, B, sizeof(double) * size * size);
+  bool good = gauss_jordan(size, B, swaps);
   for (int k = 0; k < size; k++) {
-    int best = k;
-    for (int c = k + 1; c < size && !positive; c++)
-      best = fabs(B[c * size + k]) > fabs(B[best * size + k]) ? c : best;
-    swapped[k] = best;
-    for (int r = 0; r < size && best != k; r++)
-      SWAP(B[k * size + r], B[best * size + r]);
-    const double pivot = B[k * size + k];
-    if (!((positive ? pivot : fabs(pivot)) > limit[k]))
-      return false;
-    const double reciprocal = 1 / pivot;
-    B[k * size + k] = 1;
-    for (int r = 0; r < size; r++)
-      B[k * size + r] *= reciprocal;
-    for (int c = 0; c < size; c++) {
-      if (c == k)
-        continue;
-      const double factor = B[c * size + k];
-      B[c * size + k] = 0;
-      for (int r = 0; r < size; r++)
-        B[c * size + r] -= factor * B[k * size + r];
+    good &= positive ? C[k * size + k] > limit[k] : fabs(B[k * size + k]) * limit[k] < 1;
+    for (int c = k + 1; c < size && positive; c++) {
+      for (int r = k + 1; r < size; r++)
+        C[c * size + r] -= C[c * size + k] / C[k * size + k] * C[k * size + r];
     }
   }
-  for (int k = size - 2; k >= 0; k--) {
-    for (int c = 0; c < size && swapped[k] != k; c++)
-      SWAP(B[c * size + k], B[c * size + swapped[k]]);
-  }
-  return true;
+  return good;
 }
 
 /* Copies a block that lies by rows to one that lies by columns. */
@@ -248,9 +226,9 @@ KRILL_INLINE void store_blocks(const Work *work, int size, bool upper, int i, in
   start[upper ? -1 : 1] = (int)next;
 }
 
-KRILL_INLINE int factor_blocks(Work work, double *products, int size) {
+KRILL_INLINE int factor_blocks(int size, Work work, double *products) {
   const Elimination how = work.how;
-  double block[LARGEST_AREA + LARGEST_BLOCK] = {0};
+  double block[LARGEST_AREA + BLOCK_PADDING] = {0};
   for (int i = 0; i < work.F.nodes; i++) {
     const int *column = work.pattern.column + work.pattern.start[i];
     const int count = csr_row_length(&work.pattern, i);
@@ -293,19 +271,13 @@ KRILL_INLINE int factor_points_as(const Work *work, double *products, bool elimi
 }
 
 KRILL_VECTORIZED static int factor(const Work *work, double *products) {
-  switch (work->F.size) {
-  case 1:
+  const int size = work->F.size;
+  if (size == 1)
     return work->how.eliminate ? factor_points_as(work, products, true)
                                : factor_points_as(work, products, false);
-  case 2:
-    return factor_blocks(*work, products, 2);
-  case 3:
-    return factor_blocks(*work, products, 3);
-  case 4:
-    return factor_blocks(*work, products, 4);
-  default:
-    return factor_blocks(*work, products, work->F.size);
-  }
+  return size <= LARGEST_UNROLLED_BLOCK
+             ? UNROLL_BLOCK(factor_blocks, size, *work, products)
+             : factor_blocks(PetscMin(size, LARGEST_BLOCK), *work, products);
 }
 
 KRILL_VECTORIZED static bool fit_floats(const float *value, size_t first, size_t end) {
@@ -363,11 +335,16 @@ static PetscErrorCode allocate(const Csr *pattern, int size, bool single, Factor
   const bool chunked = size == 1 && entries > (2 * CHUNK + 1) * nodes && padded <= INT32_MAX;
   const size_t room = chunked ? padded : entries;
   const size_t bytes = single ? sizeof(float) : sizeof(double);
+  const bool precise = F->precise;
   PetscCall(factors_destroy(F));
-  *F = (Factors){.nodes = pattern->rows, .size = size, .chunked = chunked, .single = single};
+  *F = (Factors){.nodes = pattern->rows,
+                 .size = size,
+                 .chunked = chunked,
+                 .single = single,
+                 .precise = precise};
   PetscCall(PetscMalloc3(nodes + 1, &F->start[0], nodes + 1, &F->start[1], room, &F->column));
-  PetscCall(PetscMalloc1(nodes * area + LARGEST_BLOCK, &F->inverse));
-  PetscCall(PetscMalloc((room * area + LARGEST_BLOCK) * bytes, &F->value));
+  PetscCall(PetscMalloc1(nodes * area + BLOCK_PADDING, &F->inverse));
+  PetscCall(PetscMalloc((room * area + BLOCK_PADDING) * bytes, &F->value));
   for (int upper = 0; upper < 2 && size == 1; upper++)
     PetscCall(PetscMalloc(nodes * bytes, &F->adjacent[upper]));
   F->start[0][0] = 0;
@@ -383,10 +360,8 @@ PetscErrorCode factors_compute(const Csr *A, int size, const Csr *pattern, const
   /* With three entries in a row, there is hardly any fill to drop. */
   const bool single = how->may_round && !F->precise && blocks * area >= FEWEST_ROUNDED &&
                       (blocks > 3 * (size_t)pattern->rows || !how->eliminate);
-  const bool precise = F->precise;
   if (F->size != size || F->single != single)
     PetscCall(allocate(pattern, size, single, F));
-  F->precise = precise;
   F->backward = how->weight[1] != 0;
   int longest = 0;
   for (int i = 0; i < pattern->rows && size > 1; i++)

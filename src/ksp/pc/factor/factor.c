@@ -1,7 +1,6 @@
 /* The settings of the factorising preconditioners, and their other common parts. */
 #include "ksp/pc/factor/factor.h"
 #include "ksp/pc/factor/pattern.h"
-#include "sys/options.h"
 #include <float.h>
 
 const char *const MatFactorShiftTypes[] = {
@@ -17,21 +16,28 @@ static FactorSettings *settings_of(PC pc) {
 }
 
 #define SETTINGS_TO_SET(pc) TO_SET(FactorSettings, settings, pc, settings_of(pc))
-#define SETTINGS_TO_GET(pc, result)                                                                \
-  TO_GET(FactorSettings, settings, pc, settings_of(pc), "ilu, icc, lu or cholesky");               \
-  CHECK_POINTER(result)
+#define CHECK_FACTORS(pc)                                                                          \
+  CHECK_OBJECT(pc, pc_class);                                                                      \
+  PetscCheck(settings_of(pc), (pc)->object.comm, PETSC_ERR_ARG_WRONG,                              \
+             "This needs a PC of type ilu, icc, lu or cholesky")
+#define FACTOR_GETTER(name, Type, field)                                                           \
+  PetscErrorCode name(PC pc, Type *value) {                                                        \
+    CHECK_FACTORS(pc);                                                                             \
+    CHECK_POINTER(value);                                                                          \
+    *value = settings_of(pc)->field;                                                               \
+    return PETSC_SUCCESS;                                                                          \
+  }
+
+FACTOR_GETTER(PCFactorGetLevels, PetscInt, levels)
+FACTOR_GETTER(PCFactorGetMatSolverType, MatSolverType, solver)
+FACTOR_GETTER(PCFactorGetShiftType, MatFactorShiftType, shift_type)
+FACTOR_GETTER(PCFactorGetShiftAmount, PetscReal, shift_amount)
+FACTOR_GETTER(PCFactorGetZeroPivot, PetscReal, zero_pivot)
 
 PetscErrorCode PCFactorSetLevels(PC pc, PetscInt levels) {
   SETTINGS_TO_SET(pc);
-  PetscCheck(levels >= 0, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "The levels of fill must be 0 or more, not %" PetscInt_FMT, levels);
+  CHECK_AT_LEAST(pc, "The levels of fill", levels, 0);
   return CHANGE(pc, settings->levels, levels);
-}
-
-PetscErrorCode PCFactorGetLevels(PC pc, PetscInt *levels) {
-  SETTINGS_TO_GET(pc, levels);
-  *levels = settings->levels;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PCFactorSetMatSolverType(PC pc, MatSolverType type) {
@@ -41,12 +47,6 @@ PetscErrorCode PCFactorSetMatSolverType(PC pc, MatSolverType type) {
   int index;
   PetscCall(type_lookup(pc->object.comm, "solver package", type, known, &index));
   return CHANGE(pc, settings->solver, known[index]);
-}
-
-PetscErrorCode PCFactorGetMatSolverType(PC pc, MatSolverType *type) {
-  SETTINGS_TO_GET(pc, type);
-  *type = settings->solver;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PCFactorSetMatOrderingType(PC pc, MatOrderingType type) {
@@ -62,45 +62,25 @@ PetscErrorCode PCFactorSetShiftType(PC pc, MatFactorShiftType type) {
   SETTINGS_TO_SET(pc);
   if ((int)type == PETSC_DECIDE)
     type = MAT_SHIFT_NONE;
-  PetscCheck((unsigned)type <= MAT_SHIFT_INBLOCKS, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "%d is no MatFactorShiftType", (int)type);
+  CHECK_ENUM(type, MAT_SHIFT_NONE, MAT_SHIFT_INBLOCKS);
   return CHANGE(pc, settings->shift_type, type);
-}
-
-PetscErrorCode PCFactorGetShiftType(PC pc, MatFactorShiftType *type) {
-  SETTINGS_TO_GET(pc, type);
-  *type = settings->shift_type;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PCFactorSetShiftAmount(PC pc, PetscReal amount) {
   SETTINGS_TO_SET(pc);
   if (amount == PETSC_DECIDE)
     amount = DEFAULT_TOLERANCE;
-  PetscCheck(amount >= 0, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "The shift must be 0 or more, not %g", amount);
+  CHECK_AT_LEAST(pc, "The shift", amount, 0);
   return CHANGE(pc, settings->shift_amount, amount);
-}
-
-PetscErrorCode PCFactorGetShiftAmount(PC pc, PetscReal *amount) {
-  SETTINGS_TO_GET(pc, amount);
-  *amount = settings->shift_amount;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PCFactorSetZeroPivot(PC pc, PetscReal tolerance) {
   SETTINGS_TO_SET(pc);
-  PetscCheck(tolerance >= 0, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "The tolerance for zero pivots must be 0 or more, not %g", tolerance);
+  CHECK_AT_LEAST(pc, "The tolerance for zero pivots", tolerance, 0);
   return CHANGE(pc, settings->zero_pivot, tolerance);
 }
 
-PetscErrorCode PCFactorGetZeroPivot(PC pc, PetscReal *tolerance) {
-  SETTINGS_TO_GET(pc, tolerance);
-  *tolerance = settings->zero_pivot;
-  return PETSC_SUCCESS;
-}
-
+/* These hints are not needed: memory grows, diagonals fill in, and analyses are reused anyway. */
 PetscErrorCode PCFactorSetUpMatSolverType(PC pc) {
   CHECK_OBJECT(pc, pc_class);
   return PETSC_SUCCESS;
@@ -108,22 +88,15 @@ PetscErrorCode PCFactorSetUpMatSolverType(PC pc) {
 
 PetscErrorCode PCFactorSetFill(PC pc, PetscReal ratio) {
   CHECK_OBJECT(pc, pc_class);
-  PetscCheck(ratio >= 1, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "The fill ratio must be 1 or more, not %g", ratio);
+  CHECK_AT_LEAST(pc, "The fill ratio", ratio, 1);
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode PCFactorSetAllowDiagonalFill(PC pc, PETSC_UNUSED PetscBool allow) {
   return PCFactorSetUpMatSolverType(pc);
 }
-
-PetscErrorCode PCFactorSetReuseOrdering(PC pc, PETSC_UNUSED PetscBool reuse) {
-  return PCFactorSetUpMatSolverType(pc);
-}
-
-PetscErrorCode PCFactorSetReuseFill(PC pc, PETSC_UNUSED PetscBool reuse) {
-  return PCFactorSetUpMatSolverType(pc);
-}
+ALIAS(PCFactorSetReuseOrdering, PCFactorSetAllowDiagonalFill);
+ALIAS(PCFactorSetReuseFill, PCFactorSetAllowDiagonalFill);
 
 static PetscErrorCode show_pivots(Mat factors, Vec pivots) {
   PC pc;
@@ -134,7 +107,9 @@ static PetscErrorCode show_pivots(Mat factors, Vec pivots) {
 }
 
 PetscErrorCode PCFactorGetMatrix(PC pc, Mat *factors) {
-  SETTINGS_TO_GET(pc, factors);
+  CHECK_FACTORS(pc);
+  CHECK_POINTER(factors);
+  FactorSettings *settings = pc->data;
   PetscCheck(pc->P, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "There are no factors yet: call KSPSetOperators and KSPSetUp first");
   if (!settings->shown) {
@@ -213,16 +188,16 @@ PetscErrorCode factor_check_matrix(PC pc) {
   return PETSC_SUCCESS;
 }
 
-int first_row_not_finite(const Csr *A) {
-  int k = 0;
-  while (k < csr_entries(A) && isfinite(A->value[k]))
-    k++;
-  if (k == csr_entries(A))
-    return -1;
-  int row = 0;
-  while (A->start[row + 1] <= k)
-    row++;
-  return row;
+bool factor_check_finite(PC pc, const Csr *A, PetscInt first) {
+  double zero = 0;
+#pragma omp simd reduction(+ : zero)
+  for (int k = 0; k < csr_entries(A); k++)
+    zero += 0 * A->value[k];
+  for (int i = 0; i < A->rows && zero != 0 && !pc->failure; i++) {
+    if (!isfinite(row_magnitude(A, i)))
+      factor_fail(pc, A, i, first + i);
+  }
+  return zero == 0;
 }
 
 void factor_fail(PC pc, const Csr *A, int local_row, PetscInt row) {

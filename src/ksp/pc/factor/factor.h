@@ -2,22 +2,21 @@
 #pragma once
 
 #include "ksp/pc/factor/triangles.h"
-#include "ksp/pc/pc.h"
-#include "mat/mat.h"
+#include "ksp/solver.h"
 #include "mat/order.h"
 #include "mat/stencil/factor.h"
 
-/* These open a public call and declare `name`, from `data`, which is NULL for a PC of another type.
-   A setter then does nothing, and a getter refuses. */
+/* Opens a setter, and declares `name` from `data`. That is NULL for a PC of another type, for which
+   the setter does nothing. */
 #define TO_SET(Type, name, pc, data)                                                               \
   CHECK_OBJECT(pc, pc_class);                                                                      \
   Type *name = data;                                                                               \
   if (!name)                                                                                       \
   return PETSC_SUCCESS
-#define TO_GET(Type, name, pc, data, types)                                                        \
-  CHECK_OBJECT(pc, pc_class);                                                                      \
-  Type *name = data;                                                                               \
-  PetscCheck(name, (pc)->object.comm, PETSC_ERR_ARG_WRONG, "This needs a PC of type " types)
+
+#define CHECK_AT_LEAST(pc, what, value, least)                                                     \
+  PetscCheck((value) >= (least), (pc)->object.comm, PETSC_ERR_ARG_OUTOFRANGE,                      \
+             what " must be " #least " or more, not %g", (double)(value))
 
 /* Sets a setting; if that changes it, the PC must be built anew. */
 #define CHANGE(pc, setting, value)                                                                 \
@@ -45,8 +44,8 @@ PetscErrorCode factor_forget_shown(PC pc);
 
 /* Refuses a pc->P that is not square, or has no entries. */
 PetscErrorCode factor_check_matrix(PC pc);
-/* -1 if there is none. */
-int first_row_not_finite(const Csr *A);
+/* Fails the PC, and returns false, at a NaN or Inf in rows that are numbered from `first` on. */
+bool factor_check_finite(PC pc, const Csr *A, PetscInt first);
 /* Fails the PC over the pivot in a row of A, which is global row `row`, and says what to try. */
 void factor_fail(PC pc, const Csr *A, int local_row, PetscInt row);
 

@@ -42,9 +42,8 @@ static PetscErrorCode postorder(const Csr *graph, const int *order, Fronts *F, i
 }
 
 typedef struct {
-  int *mark;  /* the number of the front that last listed a row */
-  int *added; /* rows that the next pivot touches and the newest front does not */
-  size_t capacity;
+  int *mark;    /* the number of the front that last listed a row */
+  int *added;   /* rows that the next pivot touches and the newest front does not */
   double zeros; /* that the newest front stores for the sake of width */
 } Planner;
 
@@ -69,10 +68,7 @@ static PetscErrorCode plan_pivot(const Csr *graph, Fronts *F, int p, int childre
   }
 
   const size_t used = newest->rows + in_strips(newest->height);
-  if (used + newest->height + added + 4 > plan->capacity) {
-    plan->capacity = 2 * (used + newest->height + added + 4);
-    PetscCall(PetscRealloc(plan->capacity * sizeof(int), &F->list));
-  }
+  PetscCall(GROW(F->list, used + newest->height + added + 4));
   const double width = newest->width;
   const double share = width < 4 ? 0.4 : width < 16 ? 0.15 : 0.04;
   Front *front = newest;
@@ -109,7 +105,7 @@ PetscErrorCode fronts_create(const Csr *graph, const int *order, Fronts *F) {
   SCRATCH(int, children, n);
   SCRATCH(int, added, n + 1);
   SCRATCH_ZEROS(int, mark, n);
-  Planner plan = {mark, added, 4 * (size_t)n, 0};
+  Planner plan = {mark, added, 0};
   PetscCall(postorder(graph, order, F, children));
   for (int p = 0; p < n; p++)
     PetscCall(plan_pivot(graph, F, p, children[p], &plan));
@@ -129,10 +125,8 @@ PetscErrorCode fronts_create(const Csr *graph, const int *order, Fronts *F) {
 }
 
 PetscErrorCode fronts_destroy(Fronts *F) {
-  if (F->triangle[1] != F->triangle[0])
-    PetscCall(PetscFree(F->triangle[1]));
   PetscCall(PetscFree5(F->order, F->position, F->front, F->list, F->triangle[0]));
-  PetscCall(PetscFree4(F->swaps, F->pivot, F->inverse, F->work));
+  PetscCall(PetscFree5(F->triangle[1], F->swaps, F->pivot, F->inverse, F->work));
   *F = (Fronts){0};
   return PETSC_SUCCESS;
 }

@@ -29,8 +29,9 @@ typedef struct {
   size_t stack_size; /* the most that it holds */
   double flops;      /* of LU */
 
-  /* L and U' of L D U, which are one array for Cholesky. A front's columns lie in slabs of up to
+  /* L and U' of L D U, or just L if it is symmetric. A front's columns lie in slabs of up to
      four, and a slab strip by strip from the diagonal down, with zeros on and above that. */
+  bool symmetric;
   double *triangle[2];
   double *pivot;
   double *inverse; /* of the pivots */

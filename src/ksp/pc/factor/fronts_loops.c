@@ -4,7 +4,7 @@
 #include "base/sort.h"
 #include "ksp/lapack.h"
 #include "ksp/pc/factor/fronts.h"
-#include "ksp/pc/factor/triangles.h"
+#include "mat/format/quad.h"
 #include <cblas.h>
 
 /* Up to this many multiplications, a front does not repay calls of the BLAS. */
@@ -167,15 +167,10 @@ KRILL_VECTORIZED static bool factor(Fronts *F, const Csr *A, const Csr *transpos
 }
 
 PetscErrorCode fronts_factor(Fronts *F, const Csr *A, const Csr *transpose, bool *done) {
-  if (!F->triangle[0])
-    PetscCall(PetscMalloc1(F->entries, &F->triangle[0]));
-  if (F->triangle[1] == F->triangle[0])
-    F->triangle[1] = NULL;
-  if (transpose && !F->triangle[1])
-    PetscCall(PetscMalloc1(F->entries, &F->triangle[1]));
-  if (!transpose) {
-    PetscCall(PetscFree(F->triangle[1]));
-    F->triangle[1] = F->triangle[0];
+  F->symmetric = !transpose;
+  for (int upper = 0; upper <= !F->symmetric; upper++) {
+    if (!F->triangle[upper])
+      PetscCall(PetscMalloc1(F->entries, &F->triangle[upper]));
   }
   SCRATCH(double, stack, F->stack_size);
   SCRATCH(int, local, F->rows);
@@ -189,7 +184,7 @@ PetscErrorCode fronts_factor(Fronts *F, const Csr *A, const Csr *transpose, bool
 KRILL_INLINE const Quad *solve_forward(int width, const int *rows, const int *end, const Quad *slab,
                                        double *x) {
   double own[4];
-  Quad sum = QUAD_GATHERED(x, rows);
+  Quad sum = QUAD_GATHER(x, rows);
   UNROLLED for (int c = 0; c < width; c++) {
     own[c] = sum[c];
     sum -= *slab++ * own[c];
@@ -201,7 +196,7 @@ KRILL_INLINE const Quad *solve_forward(int width, const int *rows, const int *en
       return slab;
     Quad change = *slab++ * own[0];
     UNROLLED for (int c = 1; c < width; c++) change += *slab++ * own[c];
-    sum = QUAD_GATHERED(x, rows) - change;
+    sum = QUAD_GATHER(x, rows) - change;
   }
 }
 
@@ -210,7 +205,7 @@ KRILL_INLINE const Quad *solve_backward(int width, const int *rows, const int *e
   Quad sum[4];
   UNROLLED for (int c = 0; c < width; c++) sum[c] = (Quad){0};
   for (end -= 4, slab -= width; end != rows; end -= 4, slab -= width) {
-    const Quad later = QUAD_GATHERED(x, end);
+    const Quad later = QUAD_GATHER(x, end);
     UNROLLED for (int c = 0; c < width; c++) sum[c] += slab[c] * later;
   }
   double own[4] = {x[rows[0]], x[rows[1]], x[rows[2]], x[rows[3]]};
@@ -236,7 +231,7 @@ KRILL_VECTORIZED static void solve(const Fronts *F, bool transpose, double *b) {
   for (int p = 0; p < F->rows; p++)
     x[p] = b[order[p]];
   memset(x + F->rows, 0, SPARE_ROWS * sizeof *x);
-  const Quad *slab = (const Quad *)F->triangle[transpose];
+  const Quad *slab = (const Quad *)F->triangle[transpose && !F->symmetric];
   for (const Front *front = F->front + 1; front < F->front + F->count; front++) {
     const int *rows = F->list + front->rows;
     for (int c = 0; front->swapped && !transpose && c < front->width; c++)
@@ -247,7 +242,7 @@ KRILL_VECTORIZED static void solve(const Fronts *F, bool transpose, double *b) {
   }
   for (int p = 0; p < F->rows; p++)
     x[p] *= F->inverse[p];
-  slab = (const Quad *)(F->triangle[!transpose] + F->entries);
+  slab = (const Quad *)(F->triangle[!transpose && !F->symmetric] + F->entries);
   for (const Front *front = F->front + F->count - 1; front > F->front; front--) {
     const int *rows = F->list + front->rows;
     const int *end = rows + in_strips(front->height);

@@ -18,8 +18,8 @@ typedef struct {
 
 /* The symmetric matrix that has A's upper triangle. */
 static PetscErrorCode mirror_upper(const Csr *A, Csr *S) {
-  Csr upper;
-  Csr lower;
+  SCOPED_BY(csr_destroy) Csr upper = {0};
+  SCOPED_BY(csr_destroy) Csr lower = {0};
   PetscCall(csr_create(A->rows, A->rows, csr_entries(A), &upper));
   for (int i = 0, next = 0; i < A->rows; i++) {
     for (int k = A->start[i]; k < A->start[i + 1]; k++) {
@@ -30,9 +30,7 @@ static PetscErrorCode mirror_upper(const Csr *A, Csr *S) {
     upper.start[i + 1] = next;
   }
   PetscCall(csr_transpose(&upper, &lower));
-  PetscCall(csr_add(&lower, 1, &upper, S));
-  PetscCall(csr_destroy(&lower));
-  return csr_destroy(&upper);
+  return csr_add(&lower, 1, &upper, S);
 }
 
 /* Points *A at the matrix to be factorised: P's block itself, or else `copy`. */
@@ -41,7 +39,6 @@ static PetscErrorCode prepare(PC pc, bool transpose, Csr *copy, const Csr **A) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(pc->P, &csr));
   *A = &csr->diagonal;
-  *copy = (Csr){0};
   bool as_it_is = !transpose;
   if (pc->method == &pc_icc && pc->P->symmetric != PETSC_BOOL3_TRUE)
     PetscCall(test_symmetry(*A, &as_it_is));
@@ -146,14 +143,13 @@ static PetscErrorCode factorise(PC pc, bool transpose, int largest_size, Plan *k
   const Ilu *ilu = pc->data;
   Plan own = {0};
   Plan *plan = kept ? kept : &own;
-  Csr copy;
+  SCOPED_BY(csr_destroy) Csr copy = {0};
   const Csr *A;
   PetscCall(prepare(pc, transpose, &copy, &A));
   if (!plan->size)
     PetscCall(make_plan(A, largest_size, ilu->settings.levels, plan));
   PetscCall(eliminate(pc, A, plan, F));
   PetscCall(csr_destroy(&own.pattern));
-  PetscCall(csr_destroy(&copy));
   return mat_release_csr(pc->P);
 }
 
@@ -184,20 +180,16 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   return ilu->inverse.stencil ? PETSC_SUCCESS : build(pc, false);
 }
 
-static PetscErrorCode solve_transpose(PC pc, Vec r, Vec z) {
+static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   Ilu *ilu = pc->data;
+  if (!transpose || pc->method == &pc_icc) {
+    LOG_EVENT("MatSolve");
+    return block_inverse_apply(pc, &ilu->inverse, false, r, z);
+  }
   if (!ilu->inverse.triangles[true].ready)
     PetscCall(build(pc, true));
   LOG_EVENT("MatSolveTranspos");
   return block_inverse_apply(pc, &ilu->inverse, true, r, z);
-}
-
-static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
-  if (transpose && pc->method == &pc_ilu)
-    return solve_transpose(pc, r, z);
-  LOG_EVENT("MatSolve");
-  Ilu *ilu = pc->data;
-  return block_inverse_apply(pc, &ilu->inverse, false, r, z);
 }
 
 /* Blocks and stencils do not keep the pivots of single rows, so they are worked out anew. */
@@ -231,20 +223,11 @@ static PetscErrorCode reset(PC pc) {
   return forget_pattern(pc->data);
 }
 
-const PCMethod pc_ilu = {.name = PCILU,
-                         .data_bytes = sizeof(Ilu),
-                         .create = create,
-                         .options = factor_options,
-                         .setup = setup,
-                         .apply = apply,
-                         .view = view,
-                         .reset = reset};
+#define INCOMPLETE_METHOD(type)                                                                    \
+  {                                                                                                \
+    .name = (type), .data_bytes = sizeof(Ilu), .create = create, .options = factor_options,        \
+    .setup = setup, .apply = apply, .view = view, .reset = reset                                   \
+  }
 
-const PCMethod pc_icc = {.name = PCICC,
-                         .data_bytes = sizeof(Ilu),
-                         .create = create,
-                         .options = factor_options,
-                         .setup = setup,
-                         .apply = apply,
-                         .view = view,
-                         .reset = reset};
+const PCMethod pc_ilu = INCOMPLETE_METHOD(PCILU);
+const PCMethod pc_icc = INCOMPLETE_METHOD(PCICC);

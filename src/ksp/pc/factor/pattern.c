@@ -106,7 +106,6 @@ static int next_level(Fill fill, int level, int count) {
 /* Taking the pivots by level, not by column, leaves the sorting to the end of each row. */
 KRILL_VECTORIZED static PetscErrorCode fill_rows(const Csr *A, Fill fill, Csr *F) {
   SCOPED Entry *source = NULL;
-  size_t room = 0;
   for (int i = 0; i < A->rows; i++) {
     int count = csr_row_length(A, i);
     for (int e = 0; e < count; e++) {
@@ -119,12 +118,9 @@ KRILL_VECTORIZED static PetscErrorCode fill_rows(const Csr *A, Fill fill, Csr *F
     const size_t end = (size_t)F->start[i] + count;
     PetscCheck(end <= INT32_MAX, PETSC_COMM_SELF, PETSC_ERR_INT_OVERFLOW,
                "The factors have over 2^31 entries: use fewer levels of fill, or more ranks");
-    if (end >= room) {
-      room = 2 * end + 3 * (size_t)csr_entries(A) + 1;
-      PetscCall(PetscRealloc(room * sizeof(int), &F->column));
-      PetscCall(PetscRealloc(room * sizeof(Entry), &source));
-      fill.source = source;
-    }
+    PetscCall(GROW(F->column, end));
+    PetscCall(GROW(source, fill.start[i] + count));
+    fill.source = source;
     sort_columns(count, fill.list, F->column + F->start[i]);
     F->start[i + 1] = (int)end;
     int next = fill.start[i];

@@ -3,7 +3,6 @@
 #include "ksp/pc/factor/factor.h"
 #include "ksp/pc/factor/pattern.h"
 #include "mat/format/blocks.h"
-#include "sys/options.h"
 
 enum { LARGEST_GROUP = 5 };
 
@@ -17,7 +16,7 @@ typedef struct {
   int *first;
   int size; /* of the groups if they make full blocks, 1 if they are too few to count, and else 0 */
   BlockInverse inverse;
-  Vec work[4];
+  VecList work;
   Vec window[3]; /* on the local parts of vectors */
 } Sor;
 
@@ -38,14 +37,13 @@ static PetscErrorCode find_groups(PC pc, const Csr *A) {
   }
   first[groups] = A->rows;
   sor->groups = groups;
-  sor->size = 1;
-  if (groups > 0.8 * A->rows)
-    return PETSC_SUCCESS;
   const int size = groups ? A->rows / groups : 1;
-  bool uniform = size <= LARGEST_BLOCK;
-  for (int g = 0; g <= groups; g++)
-    uniform &= first[g] == g * size;
-  sor->size = uniform && (size == 1 || sor->shift == 0) && has_full_blocks(A, size) ? size : 0;
+  bool uniform = size <= LARGEST_BLOCK && sor->shift == 0;
+  for (int g = 0; g <= groups && uniform; g++)
+    uniform = first[g] == g * size;
+  sor->size = groups > 0.8 * A->rows ? 1 : uniform && has_full_blocks(A, size) ? size : 0;
+  if (sor->size)
+    PetscCall(PetscFree(sor->first));
   return PETSC_SUCCESS;
 }
 
@@ -79,7 +77,7 @@ static PetscErrorCode factor_groups(const Csr *A, int groups, const int *first, 
   PetscCall(invert_groups(A, groups, first, how.shift, &T->scaling, bad_row));
   if (*bad_row >= 0)
     return PETSC_SUCCESS;
-  Csr scaled;
+  SCOPED_BY(csr_destroy) Csr scaled = {0};
   PetscCall(csr_multiply(&T->scaling, A, &scaled));
   for (int g = 0; g < groups; g++) {
     for (int k = scaled.start[first[g]]; k < scaled.start[first[g + 1]]; k++) {
@@ -91,8 +89,7 @@ static PetscErrorCode factor_groups(const Csr *A, int groups, const int *first, 
     T->scaling.value[k] *= how.weight[2];
   how.weight[2] = how.shift = 1;
   PetscCall(factors_destroy(&T->factors));
-  PetscCall(factors_compute(&scaled, 1, &(Csr){0}, &how, &T->factors, bad_row));
-  return csr_destroy(&scaled);
+  return factors_compute(&scaled, 1, &(Csr){0}, &how, &T->factors, bad_row);
 }
 
 static PetscErrorCode build(PC pc, bool transpose) {
@@ -101,9 +98,9 @@ static PetscErrorCode build(PC pc, bool transpose) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(pc->P, &csr));
   const Csr *A = &csr->diagonal;
-  if (!sor->first)
+  if (!sor->size && !sor->first)
     PetscCall(find_groups(pc, A));
-  Csr transposed = {0};
+  SCOPED_BY(csr_destroy) Csr transposed = {0};
   if (transpose) {
     PetscCall(csr_transpose(A, &transposed));
     A = &transposed;
@@ -114,7 +111,7 @@ static PetscErrorCode build(PC pc, bool transpose) {
   const Elimination how = {.weight = {lower, upper, lower == upper ? omega * (2 - omega) : omega},
                            .may_round = !pc->only_double && pc->P->place == ON_HOST,
                            .shift = sor->shift};
-  Csr pattern = {0};
+  SCOPED_BY(csr_destroy) Csr pattern = {0};
   int bad_row;
   if (sor->size > 1)
     PetscCall(block_pattern(A, sor->size, sor->size, &pattern));
@@ -124,29 +121,25 @@ static PetscErrorCode build(PC pc, bool transpose) {
     PetscCall(triangles_finish(T, NULL, pc->P->place));
   else
     factor_fail(pc, A, bad_row, pc->P->rows.first + bad_row);
-  PetscCall(csr_destroy(&pattern));
-  PetscCall(csr_destroy(&transposed));
   return mat_release_csr(pc->P);
+}
+
+static PetscErrorCode reset(PC pc) {
+  Sor *sor = pc->data;
+  PetscCall(vec_list_clear(&sor->work));
+  PetscCall(DESTROY_ALL(&sor->window[0], &sor->window[1], &sor->window[2]));
+  sor->size = 0;
+  PetscCall(PetscFree(sor->first));
+  return block_inverse_clear(&sor->inverse, false);
 }
 
 static PetscErrorCode setup(PC pc, bool new_pattern) {
   Sor *sor = pc->data;
   PetscCall(factor_check_matrix(pc));
-  PetscCall(block_inverse_clear(&sor->inverse, !new_pattern));
-  if (new_pattern)
-    PetscCall(PetscFree(sor->first));
+  PetscCall(new_pattern ? reset(pc) : block_inverse_clear(&sor->inverse, true));
   if (sweeps(sor, SOR_FORWARD_SWEEP) && sweeps(sor, SOR_BACKWARD_SWEEP) && sor->shift == 0)
     PetscCall(stencil_factor_sor(pc->P, sor->omega, !pc->only_double, &sor->inverse.stencil));
   return sor->inverse.stencil ? PETSC_SUCCESS : build(pc, false);
-}
-
-static PetscErrorCode need_work(PC pc, int count) {
-  Sor *sor = pc->data;
-  for (int k = 0; k < count; k++) {
-    if (!sor->work[k])
-      PetscCall(vec_create_like(pc->object.comm, &pc->P->rows, pc->P->place, &sor->work[k]));
-  }
-  return PETSC_SUCCESS;
 }
 
 /* r = b - A x, where A is this rank's block of P. */
@@ -166,32 +159,25 @@ static PetscErrorCode block_residual(PC pc, bool transpose, Vec b, Vec x, Vec r)
   return PETSC_SUCCESS;
 }
 
-/* The local sweeps, from a zero guess. Each after the first corrects the one before. */
-static PetscErrorCode sweep(PC pc, bool transpose, Vec b, Vec x) {
+/* Iterates from a zero guess, each time correcting what there is: with the local sweeps for the
+   whole matrix or, if `local`, with single sweeps for this rank's block. */
+static PetscErrorCode iterate(PC pc, bool transpose, bool local, Vec b, Vec x) {
   Sor *sor = pc->data;
-  PetscCall(block_inverse_apply(pc, &sor->inverse, transpose, b, x));
-  for (PetscInt k = 1; k < sor->local_iterations; k++) {
-    PetscCall(need_work(pc, 4));
-    PetscCall(block_residual(pc, transpose, b, x, sor->work[2]));
-    if (sor->shift != 0)
-      PetscCall(VecAXPY(sor->work[2], -sor->shift, x));
-    PetscCall(block_inverse_apply(pc, &sor->inverse, transpose, sor->work[2], sor->work[3]));
-    PetscCall(VecAXPY(x, 1, sor->work[3]));
-  }
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode iterate(PC pc, bool transpose, Vec b, Vec x) {
-  LOG_EVENT("MatSOR");
-  Sor *sor = pc->data;
-  PetscCall(sweep(pc, transpose, b, x));
-  for (PetscInt k = 1; k < sor->iterations; k++) {
-    PetscCall(need_work(pc, 2));
-    PetscCall(mat_multiply_add(pc->P, transpose, -1, x, b, sor->work[0]));
-    if (sor->shift != 0)
-      PetscCall(VecAXPY(sor->work[0], -sor->shift, x));
-    PetscCall(sweep(pc, transpose, sor->work[0], sor->work[1]));
-    PetscCall(VecAXPY(x, 1, sor->work[1]));
+  const PetscInt steps = local ? sor->local_iterations : sor->iterations;
+  if (steps > 1)
+    PetscCall(vec_list_grow(&sor->work, b, pc->P->place, local ? 4 : 2));
+  for (PetscInt step = 0; step < steps; step++) {
+    Vec r = step ? sor->work.at[local ? 2 : 0] : b;
+    Vec change = step ? sor->work.at[local ? 3 : 1] : x;
+    if (step)
+      PetscCall(local ? block_residual(pc, transpose, b, x, r)
+                      : mat_multiply_add(pc->P, transpose, -1, x, b, r));
+    if (step && sor->shift != 0)
+      PetscCall(VecAXPY(r, -sor->shift, x));
+    PetscCall(local ? block_inverse_apply(pc, &sor->inverse, transpose, r, change)
+                    : iterate(pc, transpose, true, r, change));
+    if (step)
+      PetscCall(VecAXPY(x, 1, change));
   }
   return PETSC_SUCCESS;
 }
@@ -200,7 +186,8 @@ static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   const Sor *sor = pc->data;
   if (transpose && !sor->inverse.triangles[true].ready)
     PetscCall(build(pc, true));
-  return iterate(pc, transpose, r, z);
+  LOG_EVENT("MatSOR");
+  return iterate(pc, transpose, false, r, z);
 }
 
 static PetscErrorCode create(PC pc) {
@@ -253,16 +240,6 @@ static PetscErrorCode view(PC pc, PetscViewer viewer) {
   return block_inverse_view(&sor->inverse, viewer);
 }
 
-static PetscErrorCode reset(PC pc) {
-  Sor *sor = pc->data;
-  for (int k = 0; k < 4; k++)
-    PetscCall(VecDestroy(&sor->work[k]));
-  for (int k = 0; k < 3; k++)
-    PetscCall(VecDestroy(&sor->window[k]));
-  PetscCall(PetscFree(sor->first));
-  return block_inverse_clear(&sor->inverse, false);
-}
-
 const PCMethod pc_sor = {.name = PCSOR,
                          .data_bytes = sizeof(Sor),
                          .create = create,
@@ -272,6 +249,9 @@ const PCMethod pc_sor = {.name = PCSOR,
                          .view = view,
                          .reset = reset};
 
+PC_GETTER(PCSORGetOmega, pc_sor, Sor, PetscReal, omega)
+PC_GETTER(PCSORGetSymmetric, pc_sor, Sor, MatSORType, sweep)
+
 PetscErrorCode PCSORSetOmega(PC pc, PetscReal omega) {
   TO_SET(Sor, sor, pc, pc_data(pc, &pc_sor));
   PetscCheck(omega > 0 && omega < 2, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
@@ -279,25 +259,10 @@ PetscErrorCode PCSORSetOmega(PC pc, PetscReal omega) {
   return CHANGE(pc, sor->omega, omega);
 }
 
-PetscErrorCode PCSORGetOmega(PC pc, PetscReal *omega) {
-  TO_GET(Sor, sor, pc, pc_data(pc, &pc_sor), "sor");
-  CHECK_POINTER(omega);
-  *omega = sor->omega;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode PCSORSetSymmetric(PC pc, MatSORType type) {
   TO_SET(Sor, sor, pc, pc_data(pc, &pc_sor));
-  PetscCheck(type >= SOR_FORWARD_SWEEP && type <= SOR_LOCAL_SYMMETRIC_SWEEP, pc->object.comm,
-             PETSC_ERR_ARG_OUTOFRANGE, "%d is no sweep of SOR", (int)type);
+  CHECK_ENUM(type, SOR_FORWARD_SWEEP, SOR_LOCAL_SYMMETRIC_SWEEP);
   return CHANGE(pc, sor->sweep, type);
-}
-
-PetscErrorCode PCSORGetSymmetric(PC pc, MatSORType *type) {
-  TO_GET(Sor, sor, pc, pc_data(pc, &pc_sor), "sor");
-  CHECK_POINTER(type);
-  *type = sor->sweep;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PCSORSetIterations(PC pc, PetscInt iterations, PetscInt local) {
@@ -310,7 +275,8 @@ PetscErrorCode PCSORSetIterations(PC pc, PetscInt iterations, PetscInt local) {
 }
 
 PetscErrorCode PCSORGetIterations(PC pc, PetscInt *iterations, PetscInt *local) {
-  TO_GET(Sor, sor, pc, pc_data(pc, &pc_sor), "sor");
+  PetscCall(pc_check_type(pc, &pc_sor));
+  const Sor *sor = pc->data;
   GIVE(iterations, sor->iterations);
   GIVE(local, sor->local_iterations);
   return PETSC_SUCCESS;

@@ -174,12 +174,12 @@ static PetscErrorCode analyse(SparseLU lu, FactorSettings *settings) {
   int diagonal = 0;
   for (int i = 0; i < lu->rows; i++)
     diagonal += csr_find(&lu->A, i, i) >= 0;
-  Csr graph;
+  SCOPED_BY(csr_destroy) Csr graph = {0};
   PetscCall(csr_graph(&lu->A, &graph));
   const double edges = csr_entries(&graph);
   if (!given && 2 * diagonal < lu->rows && edges > 1.5 * (csr_entries(&lu->A) - diagonal)) {
     lu->klu.ordering = 1; /* COLAMD, since pivoting will go far from the pattern of A + A' */
-    return csr_destroy(&graph);
+    return PETSC_SUCCESS;
   }
   PetscCall(try_ordering(lu, &graph, settings->ordering, settings));
   if (!given && lu->fronts.flops > 2e4 * edges)
@@ -188,7 +188,7 @@ static PetscErrorCode analyse(SparseLU lu, FactorSettings *settings) {
   lu->too_large = 24 * (double)lu->fronts.entries > 0.8 * memory;
   if (lu->fronts.flops < 10 * edges || strcmp(settings->solver, MATSOLVERKLU) == 0)
     PetscCall(fronts_destroy(&lu->fronts));
-  return csr_destroy(&graph);
+  return PETSC_SUCCESS;
 }
 
 /* KLU takes a matrix by columns, which are the rows of T. */
@@ -307,7 +307,7 @@ static int find_zero_pivot(SparseLU lu, double zero) {
 /* Factorises lu->A. A zero pivot is believed only if no other row could have done better. */
 static PetscErrorCode factorise(SparseLU lu, double zero, int *zero_pivot) {
   LOG_EVENT("MatLUFactorNum");
-  Csr T = {0};
+  SCOPED_BY(csr_destroy) Csr T = {0};
   bool symmetric = false;
   if (lu->fronts.rows)
     PetscCall(test_symmetry(&lu->A, &symmetric));
@@ -324,7 +324,7 @@ static PetscErrorCode factorise(SparseLU lu, double zero, int *zero_pivot) {
       PetscCall(factor_by_klu(lu, &T, &done));
     if (!done && lu->method >= KLU) {
       *zero_pivot = FACTORS_TOO_LARGE;
-      return csr_destroy(&T);
+      return PETSC_SUCCESS;
     }
     if (!done)
       continue;
@@ -337,15 +337,15 @@ static PetscErrorCode factorise(SparseLU lu, double zero, int *zero_pivot) {
     else
       PetscCall(test_factors(lu, &done));
     if (done || lu->method == KLU_LARGEST_PIVOTS)
-      return csr_destroy(&T);
+      return PETSC_SUCCESS;
   }
 }
 
 /* Adds `value` to the entries at which the pivots up to `zero` arose or, if that is negative, to
    the diagonal. */
 static PetscErrorCode perturb(SparseLU lu, double zero, double value, bool *new_pattern) {
-  Csr pins;
-  Csr sum;
+  SCOPED_BY(csr_destroy) Csr pins = {0};
+  SCOPED_BY(csr_destroy) Csr sum = {0};
   PetscCall(csr_create(lu->rows, lu->rows, lu->rows, &pins));
   for (int k = 0; k < lu->rows; k++) {
     if (zero < 0)
@@ -363,8 +363,7 @@ static PetscErrorCode perturb(SparseLU lu, double zero, double value, bool *new_
   PetscCall(csr_add(&lu->A, 1, &pins, &sum));
   *new_pattern = csr_entries(&sum) != csr_entries(&lu->A);
   SWAP(sum, lu->A);
-  PetscCall(csr_destroy(&pins));
-  return csr_destroy(&sum);
+  return PETSC_SUCCESS;
 }
 
 /* Whether the factors solve a system with A itself that has solutions. */

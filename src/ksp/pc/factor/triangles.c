@@ -65,15 +65,14 @@ static PetscErrorCode expand(const Factors *F, bool diagonal, Csr *A) {
 static PetscErrorCode move_to_device(Triangles *T) {
   if (!T->scaling.rows)
     PetscCall(expand(&T->factors, true, &T->scaling));
-  Csr A;
+  SCOPED_BY(csr_destroy) Csr A = {0};
   PetscCall(expand(&T->factors, false, &A));
   PetscCall(factors_destroy(&T->factors));
   const size_t entries = csr_entries(&A);
   T->bytes = 12.0 * (double)entries + 40.0 * T->rows;
   PetscCall(buffer_create_from(&T->device.start, ON_DEVICE, (A.rows + 1) * sizeof(int), A.start));
   PetscCall(buffer_create_from(&T->device.column, ON_DEVICE, entries * sizeof(int), A.column));
-  PetscCall(buffer_create_from(&T->device.value, ON_DEVICE, entries * sizeof(double), A.value));
-  return csr_destroy(&A);
+  return buffer_create_from(&T->device.value, ON_DEVICE, entries * sizeof(double), A.value);
 }
 
 PetscErrorCode triangles_finish(Triangles *T, const int *order, Place place) {
@@ -106,8 +105,6 @@ PetscErrorCode triangles_clear(Triangles *T, bool refill) {
     PetscCall(factors_destroy(&T->factors));
   PetscCall(format_destroy(&T->scaling_format));
   PetscCall(csr_destroy(&T->scaling));
-  if (!T->ready)
-    return PETSC_SUCCESS;
   T->ready = false;
   for (int k = 0; k < 2; k++) {
     sparse_plan_destroy(&T->device.plan[k]);

@@ -8,8 +8,6 @@
 
 enum { LARGEST_BLOCK = 8, LARGEST_AREA = LARGEST_BLOCK * LARGEST_BLOCK, CHUNK = 4 };
 
-#define QUAD_GATHERED(x, at) ((Quad){(x)[(at)[0]], (x)[(at)[1]], (x)[(at)[2]], (x)[(at)[3]]})
-
 /* Compressed rows of square blocks, each stored by columns. L fills the arrays from the front and U
    from the back, so each sweep reads them upwards, and meets the nearest columns of a row last. */
 typedef struct {
@@ -23,7 +21,7 @@ typedef struct {
   int *column;
   void *value;
   void *adjacent[2]; /* for points, the entries next to the diagonal, which are kept apart */
-  double *inverse;   /* of D */
+  double *inverse;   /* of D; it and the values end with BLOCK_PADDING */
 } Factors;
 
 /* Entry e of row i of L or U, where -1 is the adjacent one. Gives its column, or -1 at the end. */

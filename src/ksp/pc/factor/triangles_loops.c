@@ -29,7 +29,7 @@ KRILL_INLINE void sweep_points(Factors F, bool upper, bool single, bool chunked,
   }
 }
 
-KRILL_INLINE void sweep_blocks(Factors F, bool upper, bool single, int size, const double *b,
+KRILL_INLINE void sweep_blocks(int size, Factors F, bool upper, bool single, const double *b,
                                double *x) {
   const int *start = F.start[upper];
   ptrdiff_t k = *start;
@@ -53,14 +53,10 @@ KRILL_INLINE void sweep(const Factors *F, bool upper, bool single, const double 
     sweep_points(*F, upper, single, true, b, x);
   else if (F->size == 1)
     sweep_points(*F, upper, single, false, b, x);
-  else if (F->size == 2)
-    sweep_blocks(*F, upper, single, 2, b, x);
-  else if (F->size == 3)
-    sweep_blocks(*F, upper, single, 3, b, x);
-  else if (F->size == 4)
-    sweep_blocks(*F, upper, single, 4, b, x);
+  else if (F->size <= LARGEST_UNROLLED_BLOCK)
+    UNROLL_BLOCK(sweep_blocks, F->size, *F, upper, single, b, x);
   else
-    sweep_blocks(*F, upper, single, F->size, b, x);
+    sweep_blocks(F->size, *F, upper, single, b, x);
 }
 
 KRILL_VECTORIZED static void sweep_both_ways(const Factors *F, const double *b, double *x) {

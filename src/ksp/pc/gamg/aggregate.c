@@ -11,8 +11,7 @@ typedef struct {
   const Nodal *A;
   const Strength *strength;
   bool wide;
-  /* For each node and ghost, the priority of the root that has it or, in `claim`, wants it; or 0.
-   */
+  /* For each node and ghost, the priority of the root that has it, or wants it; or 0. */
   double *taken;
   double *claim;
   int *near; /* work space for a row */
@@ -134,10 +133,11 @@ PetscErrorCode aggregate(const Nodal *A, const Strength *strength, bool wide, Pe
                          Layout *aggregates) {
   LOG_EVENT("GAMG Coarsen");
   const int all = A->nodes + A->ghosts;
-  Aggregation work = {.A = A, .strength = strength, .wide = wide};
-  int *roots;
-  PetscCall(PetscCalloc1(all, &work.taken));
-  PetscCall(PetscMalloc3(all, &work.claim, all + 1, &work.near, A->nodes + 1, &roots));
+  SCRATCH_ZEROS(double, taken, all);
+  SCRATCH(double, claim, all);
+  SCRATCH(int, near, all + 1);
+  SCRATCH(int, roots, A->nodes + 1);
+  Aggregation work = {A, strength, wide, taken, claim, near};
   for (bool lost = true; lost;)
     PetscCall(pick_roots(&work, roots, &lost));
   PetscCall(number_aggregates(&work, roots, aggregates));
@@ -145,5 +145,5 @@ PetscErrorCode aggregate(const Nodal *A, const Strength *strength, bool wide, Pe
     const double number = work.claim[i] != 0 ? work.claim[i] : best_aggregate(&work, i, work.taken);
     member_of[i] = (PetscInt)number - 1;
   }
-  return PetscFree4(work.taken, work.claim, work.near, roots);
+  return PETSC_SUCCESS;
 }

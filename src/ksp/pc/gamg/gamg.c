@@ -5,7 +5,6 @@
 #include "ksp/ksp.h"
 #include "ksp/pc/factor/factor.h"
 #include "ksp/pc/mg.h"
-#include "sys/options.h"
 
 enum { MOST_LEVELS = 30, CHEAP_TO_FACTOR = 2000, STALE_CONTRAST = 100 };
 /* Up to this many rows on each rank, it pays to keep the patterns of products between set-ups. */
@@ -121,11 +120,10 @@ static PetscErrorCode make_interpolation(PC pc, int depth, const Nodal *A, Modes
   /* This comes first, since its vectors are best gone before the interpolations are there. */
   double radius;
   PetscCall(estimate_jacobi_radius(A->A, &radius));
-  Strength strength;
-  PetscInt *member_of;
-  Layout aggregates = {0};
-  Layout coarse = {0};
-  PetscCall(PetscMalloc1(A->nodes, &member_of));
+  SCOPED_BY(strength_destroy) Strength strength = {0};
+  SCOPED_BY(layout_destroy) Layout aggregates = {0};
+  SCOPED_BY(layout_destroy) Layout coarse = {0};
+  SCRATCH(PetscInt, member_of, A->nodes);
   PetscCall(strength_create(A, threshold, &strength));
   PetscCall(aggregate(A, &strength, is_wide(pc, depth, modes), member_of, &aggregates));
   PetscCall(share_out(pc, &aggregates, modes->count, &coarse));
@@ -143,9 +141,7 @@ static PetscErrorCode make_interpolation(PC pc, int depth, const Nodal *A, Modes
   const bool smooths = gamg->steps_given || gamg->symmetric || pc->P->rows.block == 1;
   for (PetscInt step = 0; step < gamg->smoothing_steps && smooths && *P && radius > 0; step++)
     PetscCall(smooth_interpolation(A, &strength, filter, 1.4 / radius, P));
-  layout_destroy(&aggregates);
-  layout_destroy(&coarse);
-  return strength_destroy(&strength);
+  return PETSC_SUCCESS;
 }
 
 /* A mode that an aggregate is too small for leaves an empty row, which smoothers would refuse. */
@@ -176,12 +172,11 @@ static PetscErrorCode find_symmetry(Mat A, bool *symmetric) {
   *symmetric = A->symmetric == PETSC_BOOL3_TRUE;
   if (*symmetric)
     return PETSC_SUCCESS;
-  Vec inverse;
+  TEMPORARY(Vec, inverse);
   PetscCall(MatCreateVecs(A, NULL, &inverse));
   PetscCall(MatGetDiagonal(A, inverse));
   PetscCall(VecReciprocal(inverse));
-  PetscCall(mat_seems_symmetric(A, inverse, symmetric));
-  return VecDestroy(&inverse);
+  return mat_seems_symmetric(A, inverse, symmetric);
 }
 
 /* Chebyshev's polynomials amplify the complex eigenvalues that convection brings. */
@@ -221,9 +216,7 @@ static PetscErrorCode build(PC pc) {
     Level *level = &gamg->hierarchy.level[depth - d];
     SWAP(level->interpolation, P[d]);
     SWAP(level[-1].A, A[d + 1]);
-    PetscCall(MatDestroy(&level->restriction));
-    PetscCall(MatDestroy(&P[d]));
-    PetscCall(MatDestroy(&A[d + 1]));
+    PetscCall(DESTROY_ALL(&level->restriction, &P[d], &A[d + 1]));
   }
   return PetscFree(modes.value);
 }
@@ -248,7 +241,7 @@ static PetscErrorCode refresh(PC pc) {
 
 /* The largest entry of the diagonal over the least. */
 static PetscErrorCode find_contrast(Mat A, double *contrast) {
-  Vec diagonal;
+  TEMPORARY(Vec, diagonal);
   double least;
   PetscCall(MatCreateVecs(A, NULL, &diagonal));
   PetscCall(MatGetDiagonal(A, diagonal));
@@ -256,7 +249,7 @@ static PetscErrorCode find_contrast(Mat A, double *contrast) {
   PetscCall(VecMin(diagonal, NULL, &least));
   PetscCall(VecMax(diagonal, NULL, contrast));
   *contrast /= least;
-  return VecDestroy(&diagonal);
+  return PETSC_SUCCESS;
 }
 
 /* Interpolations that were made for quite other coefficients cost more iterations than new ones. */
@@ -268,8 +261,7 @@ static bool keeps_interpolations(const Gamg *gamg, double contrast) {
 }
 
 /* Coarse operators in fp32 add noise of 1e-7 to a smooth correction, which outweighs it in energy
- * once the condition number nears 1e14. That grows with the range of the diagonal, and with the
- * depth. */
+   once the condition number nears 1e14. That grows with the diagonal's range and with the depth. */
 static void choose_precision(PC pc, double contrast) {
   Hierarchy *hierarchy = pc->data;
   const bool single = !pc->only_double && contrast * pow(10, hierarchy->count + 1) < 1e12;
@@ -289,22 +281,14 @@ static PetscErrorCode choose_coarse_solver(PC pc) {
   return PCFactorSetZeroPivot(solver->pc, fmin(1e-14 * (double)pc->P->rows.global, 1e-8));
 }
 
-static PetscErrorCode check_entries(PC pc) {
-  const SplitCsr *csr;
-  PetscCall(mat_get_csr(pc->P, &csr));
-  for (int p = 0; p < 2 && !pc->failure; p++) {
-    const Csr *part = p ? &csr->off_diagonal : &csr->diagonal;
-    const int row = first_row_not_finite(part);
-    if (row >= 0)
-      factor_fail(pc, part, row, pc->P->rows.first + row);
-  }
-  return pc_agree_on_failure(pc);
-}
-
 static PetscErrorCode setup(PC pc, bool new_pattern) {
   Gamg *gamg = pc->data;
   PetscCall(factor_check_matrix(pc));
-  PetscCall(check_entries(pc));
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(pc->P, &csr));
+  for (int p = 0; p < 2; p++)
+    factor_check_finite(pc, split_part(csr, p), pc->P->rows.first);
+  PetscCall(pc_agree_on_failure(pc));
   if (pc->failure)
     return hierarchy_destroy(pc);
   double contrast;
@@ -404,9 +388,6 @@ const PCMethod pc_gamg = {.name = PCGAMG,
                           .reset = hierarchy_destroy};
 
 #define GAMG_TO_SET(pc) TO_SET(Gamg, gamg, pc, pc_data(pc, &pc_gamg))
-#define CHECK_AT_LEAST(pc, value, least)                                                           \
-  PetscCheck((value) >= (least), (pc)->object.comm, PETSC_ERR_ARG_OUTOFRANGE,                      \
-             "gamg's " #value " must be at least %d, not %g", least, (double)(value))
 
 PetscErrorCode PCGAMGSetType(PC pc, PCGAMGType type) {
   GAMG_TO_SET(pc);
@@ -417,9 +398,8 @@ PetscErrorCode PCGAMGSetType(PC pc, PCGAMGType type) {
 
 PetscErrorCode PCGAMGSetThreshold(PC pc, PetscReal thresholds[], PetscInt count) {
   GAMG_TO_SET(pc);
-  CHECK_AT_LEAST(pc, count, 0);
-  if (count > 0)
-    CHECK_POINTER(thresholds);
+  CHECK_AT_LEAST(pc, "The number of thresholds", count, 0);
+  CHECK_ARRAY(thresholds, count);
   PetscCall(CHANGE(pc, gamg->thresholds, PetscMin(count, MOST_LEVELS)));
   for (int l = 0; l < gamg->thresholds; l++)
     PetscCall(CHANGE(pc, gamg->threshold[l], thresholds[l]));
@@ -428,38 +408,38 @@ PetscErrorCode PCGAMGSetThreshold(PC pc, PetscReal thresholds[], PetscInt count)
 
 PetscErrorCode PCGAMGSetThresholdScale(PC pc, PetscReal scale) {
   GAMG_TO_SET(pc);
-  CHECK_AT_LEAST(pc, scale, 0);
+  CHECK_AT_LEAST(pc, "The scale of thresholds", scale, 0);
   return CHANGE(pc, gamg->threshold_scale, scale);
 }
 
 PetscErrorCode PCGAMGSetNSmooths(PC pc, PetscInt steps) {
   GAMG_TO_SET(pc);
-  CHECK_AT_LEAST(pc, steps, 0);
+  CHECK_AT_LEAST(pc, "The number of smoothing steps", steps, 0);
   gamg->steps_given = true;
   return CHANGE(pc, gamg->smoothing_steps, steps);
 }
 
 PetscErrorCode PCGAMGSetAggressiveLevels(PC pc, PetscInt levels) {
   GAMG_TO_SET(pc);
-  CHECK_AT_LEAST(pc, levels, 0);
+  CHECK_AT_LEAST(pc, "The number of levels", levels, 0);
   return CHANGE(pc, gamg->wide_levels, levels);
 }
 
 PetscErrorCode PCGAMGSetNlevels(PC pc, PetscInt levels) {
   GAMG_TO_SET(pc);
-  CHECK_AT_LEAST(pc, levels, 1);
+  CHECK_AT_LEAST(pc, "The number of levels", levels, 1);
   return CHANGE(pc, gamg->most_levels, PetscMin(levels, MOST_LEVELS));
 }
 
 PetscErrorCode PCGAMGSetCoarseEqLim(PC pc, PetscInt rows) {
   GAMG_TO_SET(pc);
-  CHECK_AT_LEAST(pc, rows, 1);
+  CHECK_AT_LEAST(pc, "The number of rows", rows, 1);
   return CHANGE(pc, gamg->coarse_rows, rows);
 }
 
 PetscErrorCode PCGAMGSetProcEqLim(PC pc, PetscInt rows) {
   GAMG_TO_SET(pc);
-  CHECK_AT_LEAST(pc, rows, 1);
+  CHECK_AT_LEAST(pc, "The number of rows", rows, 1);
   return CHANGE(pc, gamg->rank_rows, rows);
 }
 

@@ -2,31 +2,24 @@
 #include "comm/comm.h"
 #include "ksp/ksp.h"
 #include "ksp/lapack.h"
+#include "ksp/pc/factor/pattern.h"
 #include "ksp/pc/gamg/gamg.h"
 
 enum { STEPS = 10 };
 
-/* Sets up left A right, which is like inv(D) A but keeps A's symmetry, and gives Gershgorin's
- * bound. */
+/* Sets up left A right, which is like inv(D) A but keeps symmetry; gives Gershgorin's bound. */
 static PetscErrorCode prepare(Mat A, Vec left, Vec right, double *bound) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(A, &csr));
+  PetscCall(MatGetDiagonal(A, right));
   double *l = vec_write(left, ON_HOST);
-  double *r = vec_write(right, ON_HOST);
-
+  double *r = vec_update(right, ON_HOST);
   *bound = 1;
   for (int i = 0; i < A->rows.local; i++) {
-    double diagonal = 0;
-    double sum = 0;
-    for (int k = csr->diagonal.start[i]; k < csr->diagonal.start[i + 1]; k++) {
-      diagonal += csr->diagonal.column[k] == i ? csr->diagonal.value[k] : 0;
-      sum += fabs(csr->diagonal.value[k]);
-    }
-    for (int k = csr->off_diagonal.start[i]; k < csr->off_diagonal.start[i + 1]; k++)
-      sum += fabs(csr->off_diagonal.value[k]);
+    const double sum = row_magnitude(&csr->diagonal, i) + row_magnitude(&csr->off_diagonal, i);
+    const double diagonal = r[i];
     r[i] = diagonal != 0 ? 1 / sqrt(fabs(diagonal)) : 1;
     l[i] = copysign(r[i], diagonal);
-
     *bound = KrillLarger(*bound, sum * r[i] * r[i]);
   }
   return comm_max(A->object.comm, 1, bound);

@@ -5,8 +5,7 @@
 /* By default an entry is weak if, after diagonal scaling, it is under this share of its row's
    largest. */
 static const double WEAK = 0.08;
-/* A row whose other entries add up to less than this share of its diagonal needs no coarse level.
- */
+/* A row whose other entries add up to under this share of its diagonal needs no coarse level. */
 static const double DOMINATED = 0.2;
 
 static PetscErrorCode find_scales(const Nodal *A, double *scale) {
@@ -42,12 +41,11 @@ KRILL_INLINE double scaled_norm(int size, Block block, const double *left, const
 /* `norm` has room for any row that is not a hub's. */
 KRILL_INLINE void weigh_rows(const Nodal *A, int size, double threshold, int longest, double *norm,
                              Strength *strength) {
-
   const double *scale = strength->scale;
   for (int i = 0; i < A->nodes; i++) {
     int length = 0;
     for (int p = 0; p < 2; p++)
-      length += A->part[p].start[i + 1] - A->part[p].start[i];
+      length += csr_row_length(&A->part[p], i);
     const bool hub = length > longest;
     double largest = 0;
     double sum = 0;
@@ -87,20 +85,18 @@ KRILL_VECTORIZED static void weigh(const Nodal *A, double threshold, int longest
 
 PetscErrorCode strength_create(const Nodal *A, double threshold, Strength *strength) {
   LOG_EVENT("PCGAMGCreateG");
-
   const size_t all = (size_t)A->nodes + A->ghosts;
   double entries = (double)csr_entries(&A->part[0]) + csr_entries(&A->part[1]);
   PetscCall(comm_sum(A->A->object.comm, 1, &entries));
   const int longest =
       (int)fmin(100 + 10 * entries * A->size / (double)A->A->rows.global, (double)all);
-  double *norm;
+  SCRATCH(double, norm, longest);
   PetscCall(PetscMalloc2(csr_entries(&A->part[0]), &strength->weight[0], csr_entries(&A->part[1]),
                          &strength->weight[1]));
-  PetscCall(PetscMalloc3(all, &strength->role, all * A->size, &strength->scale, longest, &norm));
+  PetscCall(PetscMalloc2(all, &strength->role, all * A->size, &strength->scale));
   PetscCall(find_scales(A, strength->scale));
   weigh(A, threshold, longest, norm, strength);
-  PetscCall(halo_move(A->halo, HALO_TO_COPIES, 1, strength->role, strength->role + A->nodes));
-  return PetscFree(norm);
+  return halo_move(A->halo, HALO_TO_COPIES, 1, strength->role, strength->role + A->nodes);
 }
 
 PetscErrorCode strength_destroy(Strength *strength) {
