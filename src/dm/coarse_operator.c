@@ -31,22 +31,16 @@ typedef struct {
   Stage stage[4]; /* that beyond the last axis holds the fine planes of one offset */
 } Coarsening;
 
-/* Gives the widths of the stencil, and returns how many points a box of them has. */
-static double enclosing_box(const StencilShape *shape, int width[3]) {
-  double points = 1;
-  for (int a = 0; a < 3; a++) {
-    width[a] = shape->grid_size[a] > 1;
-    for (int p = 0; p < shape->points; p++)
-      width[a] = PetscMax(width[a], abs(shape->offset[p][a]));
-    points *= 2 * width[a] + 1;
-  }
-  return points;
+static int width_of(const Stencil *stencil, int a) {
+  return PetscMax(stencil->reach[a], stencil->shape.grid_size[a] > 1);
 }
 
 bool transfer_takes_operator(Mat A) {
   const Stencil *stencil = mat_stencil(A);
-  int width[3];
-  return stencil && enclosing_box(&stencil->shape, width) <= MOST_UPWIND_POINTS;
+  double points = 1;
+  for (int a = 0; a < 3 && stencil; a++)
+    points *= 2 * width_of(stencil, a) + 1;
+  return stencil && points <= MOST_UPWIND_POINTS;
 }
 
 static double *storage_of(Stage *stage, Place on, ptrdiff_t plane) {
@@ -93,11 +87,12 @@ static PetscErrorCode rescale_fixed(DM grid, const StarPlanes *star, double *cen
   return launch_grid(grid->place, &rescale_fixed_nodes, args.size, &args);
 }
 
-/* Whether any rank has a term that the row sums of field f, or its centre, are made of. */
+/* Whether any rank has a plane for the rows of field f, at one point or anywhere in the row. */
 static bool is_present(const Coarsening *job, int point, int f, bool whole_row) {
   bool present = false;
-  for (int p = whole_row ? 0 : point; p < (whole_row ? job->fine->shape.points : point + 1); p++)
-    present |= job->present[stencil_term(job->fine, p, f, job->column)];
+  for (int p = 0; p < job->fine->shape.points; p++)
+    present |=
+        (whole_row || p == point) && job->present[stencil_term(job->fine, p, f, job->column)];
   return present;
 }
 
@@ -106,7 +101,7 @@ static PetscErrorCode load_planes(Coarsening *job, const int offset[3]) {
   DM grid = job->transfer->fine;
   Stage *stage = &job->stage[grid->dimension];
   const int point = stencil_point(job->fine, offset);
-  const bool is_centre = point == job->fine->shape.points / 2;
+  const bool is_centre = point == job->fine->centre;
   const bool sums = is_centre && job->transfer->lumps;
   for (int f = 0; f < grid->fields && point >= 0; f++) {
     Plane *plane = &stage->plane[f];
@@ -141,7 +136,7 @@ static PetscErrorCode spread(Coarsening *job, int a, Weights weights, const Plan
   }
   for (int h = 0; h < fields && job->with_walls; h++) {
     for (int f = 0; f < fields && from[h].present; f++) {
-      if (!wall_takes(transfer, a, 0, f, h) && !wall_takes(transfer, a, 1, f, h))
+      if (!walls_take(transfer, a, f, h))
         continue;
       to[f].present = true;
       if (from[h].values)
@@ -276,7 +271,7 @@ PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, bool may_lu
                                  Mat *coarse) {
   LOG_EVENT("MatPtAP");
   Transfer *transfer = interpolation->data;
-  __attribute__((cleanup(release)))
+  SCOPED_BY(release)
   Coarsening job = {transfer, mat_stencil(A), .with_walls = restriction != NULL};
   const StencilShape *shape = &job.fine->shape;
   const int terms = stencil_terms(shape);
@@ -289,9 +284,8 @@ PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, bool may_lu
     const int *offset = shape->offset[t / (shape->fields * shape->fields)];
     lumps &= !present[t] || abs(offset[0]) + abs(offset[1]) + abs(offset[2]) <= 1;
   }
-  enclosing_box(shape, job.width);
-  for (int a = 0; a < 3 && lumps; a++)
-    job.width[a] = PetscMin(job.width[a], 1);
+  for (int a = 0; a < 3; a++)
+    job.width[a] = lumps ? PetscMin(width_of(job.fine, a), 1) : width_of(job.fine, a);
 
   if (*coarse && (lumps != transfer->lumps || !mat_stencil(*coarse)))
     PetscCall(MatDestroy(coarse));

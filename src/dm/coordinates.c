@@ -11,9 +11,8 @@ struct Coordinates {
 };
 
 PetscErrorCode coordinates_destroy(DM dm) {
-  if (!dm->coordinates)
-    return PETSC_SUCCESS;
-  PetscCall(DESTROY_ALL(&dm->coordinates->global, &dm->coordinates->local));
+  if (dm->coordinates)
+    PetscCall(DESTROY_ALL(&dm->coordinates->global, &dm->coordinates->local));
   return PetscFree(dm->coordinates);
 }
 
@@ -127,23 +126,22 @@ PetscErrorCode DMGetCoordinatesLocal(DM dm, Vec *local) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode owned_coordinates(DM da, Vec *global) {
+static PetscErrorCode lend_coordinates(DM da, PetscErrorCode (*lend)(DM, Vec, void *),
+                                       void *array) {
   CHECK_GRID(da);
   PetscCheck(da->coordinates, da->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "The grid has no coordinates: call DMDASetUniformCoordinates() first");
-  return DMGetCoordinates(da, global);
+  Vec global;
+  PetscCall(DMGetCoordinates(da, &global));
+  return lend(da->coordinate_dm, global, array);
 }
 
 PetscErrorCode DMDAGetCoordinateArray(DM da, void *array) {
-  Vec global;
-  PetscCall(owned_coordinates(da, &global));
-  return DMDAVecGetArray(da->coordinate_dm, global, array);
+  return lend_coordinates(da, DMDAVecGetArray, array);
 }
 
 PetscErrorCode DMDARestoreCoordinateArray(DM da, void *array) {
-  Vec global;
-  PetscCall(owned_coordinates(da, &global));
-  return DMDAVecRestoreArray(da->coordinate_dm, global, array);
+  return lend_coordinates(da, DMDAVecRestoreArray, array);
 }
 
 PetscErrorCode DMGetLocalBoundingBox(DM dm, PetscReal least[], PetscReal greatest[]) {

@@ -127,7 +127,7 @@ PetscErrorCode DMSetType(DM dm, DMType type) {
 }
 
 GETTER(DMGetType, DM, dm_class, DMType, object.type)
-GETTER(DMGetOptionsPrefix, DM, dm_class, const char *, object.prefix)
+PREFIX_FUNCTIONS(DM, dm_class)
 GETTER(DMGetDimension, DM, dm_class, PetscInt, dimension)
 ALIAS(DMGetCoordinateDim, DMGetDimension);
 GETTER(DMGetRefineLevel, DM, dm_class, PetscInt, refine_level)
@@ -145,16 +145,6 @@ PetscErrorCode DMSetDimension(DM dm, PetscInt dimension) {
              PETSC_ERR_ARG_WRONGSTATE, "Call DMSetDimension() before DMSetUp()");
   dm->dimension = (int)dimension;
   return PETSC_SUCCESS;
-}
-
-PetscErrorCode DMSetOptionsPrefix(DM dm, const char prefix[]) {
-  CHECK_OBJECT(dm, dm_class);
-  return PetscObjectSetOptionsPrefix(&dm->object, prefix);
-}
-
-PetscErrorCode DMAppendOptionsPrefix(DM dm, const char prefix[]) {
-  CHECK_OBJECT(dm, dm_class);
-  return PetscObjectAppendOptionsPrefix(&dm->object, prefix);
 }
 
 PetscErrorCode DMGetApplicationContext(DM dm, void *context) {

@@ -13,13 +13,13 @@ int stencil_point(const Stencil *stencil, const int offset[3]) {
 }
 
 const double *stencil_read(Stencil *stencil, int point, int f, int g) {
-  if (point < 0)
-    return NULL;
-  return buffer_read(&stencil->plane[stencil_term(stencil, point, f, g)], stencil->place);
+  return point < 0
+             ? NULL
+             : stencil_plane_read(stencil, stencil_term(stencil, point, f, g), stencil->place);
 }
 
 StarPlanes stencil_star(Stencil *stencil, int f, int g) {
-  StarPlanes planes = {.centre = stencil_read(stencil, stencil->shape.points / 2, f, g)};
+  StarPlanes planes = {.centre = stencil_read(stencil, stencil->centre, f, g)};
   for (int side = 0; side < 6; side++) {
     int offset[3] = {0, 0, 0};
     offset[side / 2] = side % 2 ? 1 : -1;
@@ -64,7 +64,7 @@ PetscErrorCode stencil_upwind(Mat A) {
       for (int a = 0; a < 3; a++)
         args.offset[p][a] = (signed char)stencil->shape.offset[p][a];
     }
-    if (args.plane[args.points / 2])
+    if (args.plane[stencil->centre])
       PetscCall(launch(stencil->place, &upwind_couplings, stencil->nodes, &args));
   }
   return mat_stencil_changed(A);
@@ -88,9 +88,8 @@ static PetscErrorCode fit_wall(Transfer *transfer, Stencil *stencil, int a, int 
   TransferAxis *axis = &transfer->axis[a];
   const int fields = stencil->shape.fields;
   const size_t nodes = (size_t)axis->inner * axis->layers;
-  if (!axis->share.bytes)
-    PetscCall(
-        buffer_create(&axis->share, stencil->place, sizeof(double) * nodes * 2 * fields * fields));
+  PetscCall(
+      buffer_resize(&axis->share, stencil->place, sizeof(double) * nodes * 2 * fields * fields));
   WallShareArgs args = {.face = transfer_face(transfer, a, end, a)};
   for (int h = 0; h < fields; h++) {
     const StarPlanes own = stencil_star(stencil, h, h);
@@ -114,8 +113,7 @@ static PetscErrorCode fit_wall(Transfer *transfer, Stencil *stencil, int a, int 
 PetscErrorCode transfer_fit_restriction(Mat interpolation, Mat A, Mat *restriction) {
   Transfer *transfer = interpolation->data;
   const int terms = wall_term(transfer, 2, 0, 0);
-  if (!transfer->found.bytes)
-    PetscCall(buffer_create(&transfer->found, A->place, sizeof(int) * 3 * terms));
+  PetscCall(buffer_resize(&transfer->found, A->place, sizeof(int) * 3 * terms));
   int *takes = buffer_write(&transfer->found, A->place);
   memory_zero(A->place, takes, transfer->found.bytes);
   for (int wall = 0; wall < 6; wall++) {

@@ -10,10 +10,9 @@ static bool works_in_place(const Transfer *transfer) {
 
 static PetscErrorCode take_all(Transfer *transfer, int a, Weights weights, const double *from,
                                double *to) {
-  const bool *has_wall = transfer->axis[a].has_wall;
-  for (int f = 0; f < weights.fields && weights.with_walls && (has_wall[0] || has_wall[1]); f++) {
+  for (int f = 0; f < weights.fields && weights.with_walls && from && to; f++) {
     for (int h = 0; h < weights.fields; h++) {
-      if (wall_takes(transfer, a, 0, f, h) || wall_takes(transfer, a, 1, f, h))
+      if (walls_take(transfer, a, f, h))
         PetscCall(transfer_take(transfer, a, weights, f, h, from + (weights.upwards ? f : h),
                                 to + (weights.upwards ? h : f)));
     }

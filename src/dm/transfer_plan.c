@@ -106,8 +106,7 @@ PetscErrorCode transfer_unplan(Transfer *transfer) {
   }
   PetscCall(halo_destroy(&transfer->halo));
   PetscCall(halo_destroy(&transfer->plane_halo));
-  PetscCall(DMDestroy(&transfer->fine));
-  PetscCall(DMDestroy(&transfer->coarse));
+  PetscCall(DESTROY_ALL(&transfer->fine, &transfer->coarse));
   buffer_destroy(&transfer->found);
   return PetscFree(transfer);
 }
@@ -135,27 +134,15 @@ static double weight_of(const Transfer *transfer, int a, const Weights *weights,
   return own * (reached - hat(*position - n - weights->coarse_offset));
 }
 
-/* The fine and the coarse node at one end of the boxes. */
-static void find_end(const Transfer *transfer, int a, int end, int *m, int *n) {
-  *m = end ? transfer->fine->owned.size[a] - 1 : 0;
-  *n = end ? transfer->work.size[a] - 1 : 0;
-}
-
-/* The weights of fine node m for the coarse nodes *n and *n + 1. */
-static void weigh_node(const Transfer *transfer, int a, const Weights *weights, int m, int *n,
-                       double weight[2]) {
-  const TransferAxis *axis = &transfer->axis[a];
-  *n = (int)axis->position[axis->margin + m];
-  for (int end = 0; end < 2; end++) {
-    int fine_wall, wall;
-    find_end(transfer, a, end, &fine_wall, &wall);
-    const bool shared =
-        weights->with_walls && axis->has_wall[end] && *n + end == wall && m != fine_wall;
-    weight[end] = shared ? 0 : weight_of(transfer, a, weights, m, *n + end);
-  }
+/* Whether fine node m reaches coarse node n only through a wall's share. */
+static bool is_shared(const Transfer *transfer, int a, int m, int n) {
+  const bool *has_wall = transfer->axis[a].has_wall;
+  return (has_wall[0] && n == 0 && m > 0) ||
+         (has_wall[1] && n == transfer->work.size[a] - 1 && m < transfer->fine->owned.size[a] - 1);
 }
 
 static PetscErrorCode fill_band(const Transfer *transfer, int a, Band *band) {
+  const TransferAxis *axis = &transfer->axis[a];
   const Weights *weights = &band->weights;
   const int nodes[2] = {transfer->work.size[a], transfer->fine->owned.size[a]};
   const int rows = nodes[weights->upwards];
@@ -169,12 +156,11 @@ static PetscErrorCode fill_band(const Transfer *transfer, int a, Band *band) {
   size_t entries = 0;
   band->terms = 1;
   for (int m = 0, last_row = -1; m < nodes[1]; m++) {
-    int n;
-    double weight[2];
-    weigh_node(transfer, a, weights, m, &n, weight);
-    for (int side = 0; side < 2; side++, n++) {
-      const struct Entry made = {weights->upwards ? m : n, weights->upwards ? n : m, weight[side]};
-      if (made.weight == 0)
+    const int below = (int)axis->position[axis->margin + m];
+    for (int n = below; n <= below + 1; n++) {
+      const struct Entry made = {weights->upwards ? m : n, weights->upwards ? n : m,
+                                 weight_of(transfer, a, weights, m, n)};
+      if (made.weight == 0 || (weights->with_walls && is_shared(transfer, a, m, n)))
         continue;
       entry[entries++] = made;
       for (; last_row < made.row; last_row++)
@@ -195,7 +181,7 @@ static PetscErrorCode fill_band(const Transfer *transfer, int a, Band *band) {
   for (int row = 0; row < rows; row++) {
     start[row] = PetscMin(start[row], columns - band->terms);
     for (int copy = 0; copy < copies; copy++)
-      *first++ = start[row] * transfer->axis[a].inner * weights->fields + copy;
+      *first++ = start[row] * axis->inner * weights->fields + copy;
   }
   for (const struct Entry *e = entry; e < entry + entries; e++) {
     for (int copy = 0; copy < copies; copy++)
@@ -262,9 +248,10 @@ PetscErrorCode transfer_take(Transfer *transfer, int a, Weights weights, int f, 
       continue;
     const double *share = buffer_read(&axis->share, on);
     const int inwards = end ? -1 : 1;
-    int at[2];
-    find_end(transfer, a, end, &at[0], &at[1]);
+    int at[2] = {end * (nodes[0] - 1), end * (nodes[1] - 1)}; /* the fine and the coarse node */
     for (at[0] += inwards; at[0] >= 0 && at[0] < nodes[0]; at[0] += inwards) {
+      if (hat(axis->position[axis->margin + at[0]] - at[1]) == 0)
+        break;
       const TakeArgs args = {.from = from + at[up] * inner * weights.fields,
                              .to = to + at[!up] * inner * weights.fields,
                              .share = share + wall_term(transfer, end, f, h) * inner * axis->layers,
@@ -273,8 +260,6 @@ PetscErrorCode transfer_take(Transfer *transfer, int a, Weights weights, int f, 
                              .stride = weights.fields,
                              .from_layer = nodes[up] * inner,
                              .to_layer = nodes[!up] * inner};
-      if (hat(axis->position[axis->margin + at[0]] - at[1]) == 0)
-        break;
       if (args.weight != 0)
         PetscCall(launch_grid(on, &take_share, (int[]){axis->inner, axis->layers, 1}, &args));
     }

@@ -63,6 +63,10 @@ static inline bool wall_takes(const Transfer *transfer, int a, int end, int f, i
   return transfer->takes[a * wall_term(transfer, 2, 0, 0) + wall_term(transfer, end, f, h)];
 }
 
+static inline bool walls_take(const Transfer *transfer, int a, int f, int h) {
+  return wall_takes(transfer, a, 0, f, h) || wall_takes(transfer, a, 1, f, h);
+}
+
 /* The cells of an axis: one fewer than its nodes, unless they are the cells or it is periodic. */
 PetscInt axis_cells(DM da, int axis, bool cell_centred);
 

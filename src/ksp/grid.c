@@ -6,8 +6,7 @@ static bool is_active(KSP ksp, KSPDMActive part) {
   return ksp->pc->dm && (ksp->grid.active & part);
 }
 
-static PetscErrorCode build_on_grid(void *context, DM grid, __attribute__((unused)) Vec state,
-                                    Mat A) {
+static PetscErrorCode build_on_grid(void *context, DM grid, PETSC_UNUSED Vec state, Mat A) {
   KSP ksp = context;
   ksp->grid.other_grid = grid;
   const PetscErrorCode status = ksp->grid.operators(ksp, A, A, ksp->grid.operators_context);
@@ -28,11 +27,11 @@ PetscErrorCode ksp_operators_from_dm(KSP ksp) {
 }
 
 static PetscErrorCode provide(KSP ksp, Vec *kept, Vec *given) {
-  if (*given)
+  if (*given) {
     CHECK_OBJECT(*given, vec_class);
-  if (*given && *given != *kept)
-    PetscCall(object_assign(kept, *given));
-  if (!*kept && is_active(ksp, KSP_DMACTIVE_ALL))
+    return object_assign(kept, *given);
+  }
+  if (!*kept)
     PetscCall(DMCreateGlobalVector(ksp->pc->dm, kept));
   *given = *kept;
   return PETSC_SUCCESS;

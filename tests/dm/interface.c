@@ -1,5 +1,6 @@
 /* What a grid tells about itself, what it can be given, and what it refuses. */
 #include "grids.h"
+#include <png.h>
 #include <string.h>
 
 TEST(a_grid_tells_what_it_was_given) {
@@ -213,16 +214,31 @@ TEST(differences_take_any_number_of_fields_and_survive_errors) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode expect_in_file(const char *path, const char *words) {
-  static char text[4000];
-  FILE *file = test_rank == 0 ? fopen(path, "r") : NULL;
-  if (file) {
-    text[fread(text, 1, sizeof text - 1, file)] = 0;
-    fclose(file);
+TEST(a_picture_shows_nan_in_magenta) {
+  static unsigned char pixels[1000 * 1000][3];
+  DM da;
+  Vec x;
+  PetscViewer viewer;
+  char option[PETSC_MAX_PATH_LEN];
+  const char *path = test_path("nan.png");
+  PetscCall(plain_grid(5, 4, 1, 1, &da));
+  PetscCall(DMCreateGlobalVector(da, &x));
+  PetscCall(VecSet(x, NAN));
+  PetscCall(PetscSNPrintf(option, sizeof option, "png:%s", path));
+  PetscCall(PetscOptionsSetValue(NULL, "-show", option));
+  PetscCall(PetscOptionsCreateViewer(PETSC_COMM_WORLD, NULL, NULL, "-show", &viewer, NULL, NULL));
+  PetscCall(VecView(x, viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+  png_image image = {.version = PNG_IMAGE_VERSION};
+  if (test_rank == 0) {
+    EXPECT(png_image_begin_read_from_file(&image, path) && image.format == PNG_FORMAT_RGB);
+    EXPECT(image.width * image.height <= 1000 * 1000 &&
+           png_image_finish_read(&image, NULL, pixels, 0, NULL));
+    const unsigned char *inside = pixels[200 * image.width + 200];
+    EXPECT(inside[0] == 255 && inside[1] == 0 && inside[2] == 255);
   }
-  PetscCheck(test_rank > 0 || strstr(text, words), PETSC_COMM_SELF, PETSC_ERR_PLIB,
-             "Expected %s in %s", words, text);
-  return PETSC_SUCCESS;
+  PetscCall(VecDestroy(&x));
+  return DMDestroy(&da);
 }
 
 TEST(views_show_corners_and_keep_arrays_apart) {
@@ -239,7 +255,7 @@ TEST(views_show_corners_and_keep_arrays_apart) {
   PetscCall(VecView(x, viewer));
   EXPECT_ERROR(VecView(y, viewer), "grid of another size");
   PetscCall(PetscViewerDestroy(&viewer));
-  PetscCall(expect_in_file(path, "Name=\"field0 (1)\""));
+  EXPECT_PRINTED(path, "Name=\"field0 (1)\"");
 
   path = test_path("grid.txt");
   PetscCall(DMDASetUniformCoordinates(da, -1, 2, 3, 4, 5, 6));
@@ -247,7 +263,7 @@ TEST(views_show_corners_and_keep_arrays_apart) {
   PetscCall(PetscSNPrintf(option, sizeof option, "ascii:%s", path));
   PetscCall(PetscOptionsSetValue(NULL, "-show", option));
   PetscCall(DMViewFromOptions(da, NULL, "-show"));
-  PetscCall(expect_in_file(path, "Lower left corner -1. 3. 5."));
+  EXPECT_PRINTED(path, "Lower left corner -1. 3. 5.");
 
   /* A vector on loan outlasts a change of placement. */
   PetscCall(DMGetLocalVector(da, &local));

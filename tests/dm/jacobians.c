@@ -271,6 +271,26 @@ TEST(auxiliary_data_reaches_every_level_and_stays_current) {
   return PETSC_SUCCESS;
 }
 
+TEST(a_point_has_no_position_on_an_irregular_grid) {
+  const Read read = {0, {0, 0, 0}, 0, 0};
+  DM da;
+  Vec coordinates, x, f;
+  PetscReal norm;
+  PetscCall(plain_grid(6, 6, 1, 1, &da));
+  PetscCall(DMDASetUniformCoordinates(da, 0, 1, 0, 1, 0, 0));
+  PetscCall(DMGetCoordinates(da, &coordinates));
+  PetscCall(VecSqrtAbs(coordinates));
+  PetscCall(KrillDMDASetPointFunction(da, &reader, &read));
+  PetscCall(DMCreateGlobalVector(da, &x));
+  PetscCall(VecDuplicate(x, &f));
+  PetscCall(KrillDMDAComputePointFunction(da, x, f));
+  PetscCall(VecNorm(f, NORM_1, &norm));
+  EXPECT(isnan(norm));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&f));
+  return DMDestroy(&da);
+}
+
 typedef struct {
   double table[600];
 } Bulky;

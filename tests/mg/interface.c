@@ -144,13 +144,8 @@ TEST(settings_are_kept_and_shown) {
   PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, path, &viewer));
   PetscCall(PCView(pc, viewer));
   PetscCall(PetscViewerDestroy(&viewer));
-  if (test_rank == 0) {
-    static char text[20000];
-    FILE *file = fopen(path, "r");
-    EXPECT(file && fread(text, 1, sizeof text - 1, file) > 0 && fclose(file) == 0);
-    EXPECT(strstr(text, "Using Galerkin") && strstr(text, "type is FULL, levels=3 cycles=w"));
-    EXPECT(strstr(text, "Up solver (post-smoother) on level 2"));
-  }
+  EXPECT_PRINTED(path, "Using Galerkin", "type is FULL, levels=3 cycles=w",
+                 "Up solver (post-smoother) on level 2");
   return KSPDestroy(&ksp);
 }
 

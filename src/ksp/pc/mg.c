@@ -1,11 +1,8 @@
 /* -pc_type mg: finding the coarse grids and their operators. */
 #include "ksp/pc/mg.h"
 #include "dm/transfer.h"
-#include "ksp/ksp.h"
 #include "ksp/pc/multicolor.h"
-#include "mat/mat.h"
 #include "mat/stencil/stencil.h"
-#include "sys/options.h"
 
 /* The coarsest grid is solved directly. An inexact solver of the user's gets a smaller one. */
 enum { COARSEST_UNKNOWNS = 256, COARSEST_FOR_USERS_SOLVER = 64 };
@@ -268,6 +265,7 @@ static PetscErrorCode reset(PC pc) {
   Hierarchy *mg = pc->data;
   for (int l = 0; l < mg->count; l++)
     PetscCall(level_reset(&mg->level[l]));
+  ((Multigrid *)mg)->survey = (StencilSurvey){0};
   return MatDestroy(&mg->fine);
 }
 
@@ -278,11 +276,8 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   if (new_pattern || (built_on && built_on != pc->dm)) {
     PetscCall(reset(pc));
     PetscCall(choose_source(pc, &self->source));
-    self->survey = (StencilSurvey){0};
-    if (self->source != FROM_TRANSFERS)
-      PetscCall(build_grids(pc));
-    else if (!mg->count)
-      PetscCall(hierarchy_resize(pc, 1));
+    PetscCall(self->source == FROM_TRANSFERS ? hierarchy_resize(pc, PetscMax(mg->count, 1))
+                                             : build_grids(pc));
   } else {
     PetscCall(study_matrix(pc));
   }
@@ -311,7 +306,7 @@ static bool is_stretched(PC pc) {
   return stretched && (self->hierarchy.asked || self->source == FROM_CALLBACK);
 }
 
-static PetscErrorCode choose_smoother(PC pc, PETSC_UNUSED const Level *level, KSP smoother) {
+static PetscErrorCode choose_smoother(PC pc, KSP smoother) {
   Mat P = smoother->pc->P;
   if (!smoother->pc->method) {
     const char *type = !mat_has_entries(P) ? PCJACOBI : P->place == ON_HOST ? PCSOR : PCPBJACOBI;

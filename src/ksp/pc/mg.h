@@ -2,7 +2,7 @@
    begins with a Hierarchy, so the PCMG calls and the -pc_mg_ and -mg_ options serve both. */
 #pragma once
 
-#include "ksp/pc/pc.h"
+#include "ksp/ksp.h"
 
 enum { MAX_LEVELS = 64 };
 
@@ -42,7 +42,7 @@ typedef struct {
   PCMGGalerkinType galerkin; /* PC_MG_GALERKIN_EXTERNAL: the type chooses */
   /* Gives a smoother, whose operator is set, the type's defaults where the program has chosen
      nothing. If NULL: two steps of Chebyshev with Jacobi. The coarse solver's default is lu. */
-  PetscErrorCode (*choose_smoother)(PC pc, const Level *level, KSP smoother);
+  PetscErrorCode (*choose_smoother)(PC pc, KSP smoother);
 } Hierarchy;
 
 /* Frees what a set-up gave the level; its solvers, and a program's transfers, stay. */

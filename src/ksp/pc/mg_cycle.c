@@ -1,8 +1,6 @@
 /* The multigrid cycles. */
-#include "ksp/ksp.h"
 #include "ksp/pc/mg.h"
 #include "ksp/pc/multicolor.h"
-#include "mat/mat.h"
 
 typedef struct {
   PC pc;
@@ -72,7 +70,7 @@ static PetscErrorCode find_residual(const Cycle *cycle, int l) {
     return level->residual(A, rhs_of(cycle, l), solution_of(cycle, l), level->r);
   PetscCheck(!level->residual || level->residual == PCMGResidualDefault, cycle->pc->object.comm,
              PETSC_ERR_SUP, "A transposed solve cannot use the function of PCMGSetResidual()");
-  return mat_multiply_add(level->A, cycle->transpose, -1, solution_of(cycle, l), rhs_of(cycle, l),
+  return mat_multiply_add(A, cycle->transpose, -1, solution_of(cycle, l), rhs_of(cycle, l),
                           level->r);
 }
 
@@ -85,7 +83,7 @@ static PetscLogEvent enter_level(const Cycle *cycle, int l) {
 }
 
 static PetscErrorCode descend(const Cycle *cycle, int l, bool zero_guess) {
-  __attribute__((cleanup(event_leave), unused)) const PetscLogEvent event = enter_level(cycle, l);
+  SCOPED_BY(event_leave) PETSC_UNUSED const PetscLogEvent event = enter_level(cycle, l);
   if (l == 0)
     return solve_level(cycle, 0, false, zero_guess);
   PetscCall(smooth(cycle, l, false, zero_guess));
@@ -94,7 +92,7 @@ static PetscErrorCode descend(const Cycle *cycle, int l, bool zero_guess) {
 }
 
 static PetscErrorCode ascend(const Cycle *cycle, int l) {
-  __attribute__((cleanup(event_leave), unused)) const PetscLogEvent event = enter_level(cycle, l);
+  SCOPED_BY(event_leave) PETSC_UNUSED const PetscLogEvent event = enter_level(cycle, l);
   PetscCall(interpolate_up(cycle, l, true));
   return smooth(cycle, l, true, false);
 }

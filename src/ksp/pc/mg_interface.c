@@ -1,7 +1,5 @@
 /* The PCMG calls, which serve every type that has a hierarchy. */
-#include "ksp/ksp.h"
 #include "ksp/pc/mg.h"
-#include "mat/mat.h"
 
 /* NULL for other types, whose settings a Set call leaves alone. */
 static Hierarchy *hierarchy_of(PC pc) {

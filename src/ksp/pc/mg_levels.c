@@ -1,11 +1,8 @@
 /* A hierarchy's levels: their solvers, work space, options and view. */
-#include "ksp/ksp.h"
 #include "ksp/pc/mg.h"
 #include "ksp/pc/multicolor.h"
-#include "mat/mat.h"
-#include "sys/options.h"
 
-enum { LARGEST_LONE_LEVEL_TO_FACTOR = 2000 };
+enum { LARGEST_LONE_LEVEL_TO_FACTOR = 2000, LARGEST_GRID_NOT_TO_REORDER = 128 };
 
 const char *const PCMGTypes[] = {"MULTIPLICATIVE", "ADDITIVE", "FULL", "KASKADE",
                                  "PCMGType",       "PC_MG",    NULL};
@@ -22,26 +19,13 @@ PetscErrorCode hierarchy_create(PC pc) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode drop_vectors(Level *level) {
-  PetscCall(VecDestroy(&level->b));
-  PetscCall(VecDestroy(&level->x));
-  return VecDestroy(&level->r);
-}
-
-static PetscErrorCode drop_transfers(Level *level) {
-  level->excess = 0;
-  PetscCall(MatDestroy(&level->interpolation));
-  return MatDestroy(&level->restriction);
-}
-
 PetscErrorCode level_reset(Level *level) {
-  PetscCall(MatDestroy(&level->A));
-  PetscCall(VecDestroy(&level->state));
+  level->excess = 0;
   if (!level->own_vectors)
-    PetscCall(drop_vectors(level));
+    PetscCall(DESTROY_ALL(&level->b, &level->x, &level->r));
   if (level->grid)
-    PetscCall(drop_transfers(level));
-  return DMDestroy(&level->grid);
+    PetscCall(DESTROY_ALL(&level->interpolation, &level->restriction));
+  return DESTROY_ALL(&level->A, &level->state, &level->grid);
 }
 
 PetscErrorCode hierarchy_resize(PC pc, int count) {
@@ -49,11 +33,9 @@ PetscErrorCode hierarchy_resize(PC pc, int count) {
   /* The coarse solver may be there before any level is. */
   for (Level *level = mg->level + count; level < mg->level + PetscMax(mg->count, 1); level++) {
     PetscCall(level_reset(level));
-    PetscCall(drop_vectors(level));
-    PetscCall(drop_transfers(level));
-    PetscCall(MatDestroy(&level->residual_matrix));
-    PetscCall(KSPDestroy(&level->smoother[0]));
-    PetscCall(KSPDestroy(&level->smoother[1]));
+    PetscCall(DESTROY_ALL(&level->b, &level->x, &level->r, &level->interpolation,
+                          &level->restriction, &level->residual_matrix, &level->smoother[0],
+                          &level->smoother[1]));
     *level = (Level){0};
   }
   for (; mg->count < count; mg->count++)
@@ -111,18 +93,20 @@ PetscErrorCode hierarchy_get_smoother(PC pc, int level, bool up, KSP *smoother) 
 }
 
 /* The shift lets a singular operator through, whether or not the program has said that it is. */
-static PetscErrorCode choose_coarse_solver(KSP solver) {
+static PetscErrorCode choose_coarse_solver(const Level *level, KSP solver) {
   if (solver->pc->method)
     return PETSC_SUCCESS;
   PetscCall(PCSetType(solver->pc, PCLU));
+  if (level->grid && level->A->rows.global <= LARGEST_GRID_NOT_TO_REORDER)
+    PetscCall(PCFactorSetMatOrderingType(solver->pc, MATORDERINGNATURAL));
   return PCFactorSetShiftType(solver->pc, MAT_SHIFT_INBLOCKS);
 }
 
-static PetscErrorCode choose_smoother(PC pc, const Level *level, KSP smoother) {
+static PetscErrorCode choose_smoother(PC pc, KSP smoother) {
   const Hierarchy *mg = pc->data;
   const bool steps_given = smoother->max_it_given;
   if (mg->choose_smoother)
-    PetscCall(mg->choose_smoother(pc, level, smoother));
+    PetscCall(mg->choose_smoother(pc, smoother));
   if (!smoother->pc->method)
     PetscCall(PCSetType(smoother->pc, PCJACOBI));
   if (!smoother->type_given)
@@ -146,8 +130,8 @@ static PetscErrorCode prepare_solver(PC pc, int l, bool up, Mat P) {
   if (level->configured[up])
     return PETSC_SUCCESS;
   level->configured[up] = true;
-  PetscCall(is_coarse_solver(pc, l) ? choose_coarse_solver(solver)
-                                    : choose_smoother(pc, level, solver));
+  PetscCall(is_coarse_solver(pc, l) ? choose_coarse_solver(level, solver)
+                                    : choose_smoother(pc, solver));
   return pc->from_options ? KSPSetFromOptions(solver) : PETSC_SUCCESS;
 }
 

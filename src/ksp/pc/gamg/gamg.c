@@ -180,7 +180,7 @@ static PetscErrorCode find_symmetry(Mat A, bool *symmetric) {
 }
 
 /* Chebyshev's polynomials amplify the complex eigenvalues that convection brings. */
-static PetscErrorCode choose_smoother(PC pc, PETSC_UNUSED const Level *level, KSP smoother) {
+static PetscErrorCode choose_smoother(PC pc, KSP smoother) {
   const Gamg *gamg = pc->data;
   const char *type = NULL;
   if (pc->from_options)
