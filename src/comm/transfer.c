@@ -13,6 +13,7 @@ KRILL_INLINE void sort_moves(const MoveList moves, Transfer *transfer, Run *run,
   const int width = transfer->width;
   int runs = 0;
   int singles = 0;
+  int end[2] = {0, 0}; /* of the places so far, or INT_MAX once they do not ascend */
   for (int k = 0, items = 1; k < moves.count; k += items, items = 1) {
     if (!is_wanted(&moves, k))
       continue;
@@ -21,6 +22,8 @@ KRILL_INLINE void sort_moves(const MoveList moves, Transfer *transfer, Run *run,
     while (is_wanted(&moves, k + items) && move_place(&moves, 0, k + items) == from + items &&
            move_place(&moves, 1, k + items) == to + items && (items + 1) * width <= LONGEST_RUN)
       items++;
+    end[0] = from >= end[0] ? from + items : INT_MAX;
+    end[1] = to >= end[1] ? to + items : INT_MAX;
     const int length = items * width;
     if (length >= SHORTEST_RUN && run)
       run[runs] = (Run){{from * width, to * width}, length, singles};
@@ -33,6 +36,8 @@ KRILL_INLINE void sort_moves(const MoveList moves, Transfer *transfer, Run *run,
   }
   transfer->runs = runs;
   transfer->singles = singles;
+  transfer->crowds[false].are_known = end[1] < INT_MAX;
+  transfer->crowds[true].are_known = end[0] < INT_MAX;
 }
 
 PetscErrorCode transfer_build(const MoveList *moves, int width, Transfer *transfer) {

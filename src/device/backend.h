@@ -6,6 +6,21 @@
 /* NULL, or what went wrong. */
 typedef const char *Fault;
 
+/* The work of vendor.h. */
+typedef struct {
+  Fault (*csr_product)(SparsePlan *plan, const DeviceCsr *A, double alpha, const double *x,
+                       double beta, double *y);
+  Fault (*triangular_solve)(SparsePlan *plan, const DeviceCsr *A, Triangle triangle,
+                            const double *b, double *x);
+  /* A product of matrices in two steps, between which the caller makes room for the entries. */
+  Fault (*multiply_begin)(SparsePlan *plan, const DeviceCsr *A, const DeviceCsr *B, int *start,
+                          int64_t *entries);
+  Fault (*multiply_end)(SparsePlan plan, int *column, double *value);
+  void (*destroy_plan)(SparsePlan plan);
+  Fault (*dense_product)(bool transpose, int rows, int columns, double alpha, const double *A,
+                         int leading, const double *x, double beta, double *y);
+} Vendor;
+
 /* Everything that touches device memory is queued, and runs in order. */
 typedef struct {
   const char *name;
@@ -30,17 +45,7 @@ typedef struct {
   Fault (*mark)(DeviceMark *mark);
   bool (*collect_mark)(DeviceMark mark, double *seconds_since_start);
 
-  Fault (*csr_product)(SparsePlan *plan, const DeviceCsr *A, double alpha, const double *x,
-                       double beta, double *y);
-  Fault (*triangular_solve)(SparsePlan *plan, const DeviceCsr *A, Triangle triangle,
-                            const double *b, double *x);
-  /* A product of matrices in two steps, between which the caller makes room for the entries. */
-  Fault (*multiply_begin)(SparsePlan *plan, const DeviceCsr *A, const DeviceCsr *B, int *start,
-                          int64_t *entries);
-  Fault (*multiply_end)(SparsePlan plan, int *column, double *value);
-  void (*destroy_plan)(SparsePlan plan);
-  Fault (*dense_product)(bool transpose, int rows, int columns, double alpha, const double *A,
-                         int leading, const double *x, double beta, double *y);
+  const Vendor *vendor;
 } Backend;
 
 /* NULL until device_require() has succeeded. */

@@ -323,10 +323,5 @@ const Backend checked_backend = {
     .launch = queue_launch,
     .mark = mark,
     .collect_mark = collect_mark,
-    .csr_product = checked_csr_product,
-    .triangular_solve = checked_triangular_solve,
-    .multiply_begin = checked_multiply_begin,
-    .multiply_end = checked_multiply_end,
-    .destroy_plan = checked_destroy_plan,
-    .dense_product = checked_dense_product,
+    .vendor = &checked_vendor,
 };

@@ -34,8 +34,8 @@ static Fault run_product(void *args) {
   return NULL;
 }
 
-Fault checked_csr_product(SparsePlan *plan, const DeviceCsr *A, double alpha, const double *x,
-                          double beta, double *y) {
+static Fault checked_csr_product(SparsePlan *plan, const DeviceCsr *A, double alpha,
+                                 const double *x, double beta, double *y) {
   (void)plan;
   const Sparse call = {.A = *A, .alpha = alpha, .x = x, .beta = beta, .y = y};
   return checked_enqueue(run_product, &call, sizeof call);
@@ -61,8 +61,8 @@ static Fault run_solve(void *args) {
   return NULL;
 }
 
-Fault checked_triangular_solve(SparsePlan *plan, const DeviceCsr *A, Triangle triangle,
-                               const double *b, double *x) {
+static Fault checked_triangular_solve(SparsePlan *plan, const DeviceCsr *A, Triangle triangle,
+                                      const double *b, double *x) {
   (void)plan;
   const Sparse call = {.A = *A, .triangle = triangle, .x = b, .y = x};
   return checked_enqueue(run_solve, &call, sizeof call);
@@ -112,8 +112,8 @@ static Fault multiply(SparsePlan plan) {
   return fault ? fault : checked_wait();
 }
 
-Fault checked_multiply_begin(SparsePlan *plan, const DeviceCsr *A, const DeviceCsr *B, int *start,
-                             int64_t *entries) {
+static Fault checked_multiply_begin(SparsePlan *plan, const DeviceCsr *A, const DeviceCsr *B,
+                                    int *start, int64_t *entries) {
   *plan = malloc(sizeof(struct SparsePlan));
   if (!*plan)
     return "out of host memory";
@@ -123,13 +123,13 @@ Fault checked_multiply_begin(SparsePlan *plan, const DeviceCsr *A, const DeviceC
   return fault;
 }
 
-Fault checked_multiply_end(SparsePlan plan, int *column, double *value) {
+static Fault checked_multiply_end(SparsePlan plan, int *column, double *value) {
   plan->column = column;
   plan->value = value;
   return multiply(plan);
 }
 
-void checked_destroy_plan(SparsePlan plan) {
+static void checked_destroy_plan(SparsePlan plan) {
   free(plan);
 }
 
@@ -152,8 +152,13 @@ static Fault run_dense(void *args) {
   return NULL;
 }
 
-Fault checked_dense_product(bool transpose, int rows, int columns, double alpha, const double *A,
-                            int leading, const double *x, double beta, double *y) {
+static Fault checked_dense_product(bool transpose, int rows, int columns, double alpha,
+                                   const double *A, int leading, const double *x, double beta,
+                                   double *y) {
   const Dense call = {transpose, rows, columns, alpha, A, leading, x, beta, y};
   return checked_enqueue(run_dense, &call, sizeof call);
 }
+
+const Vendor checked_vendor = {checked_csr_product,    checked_triangular_solve,
+                               checked_multiply_begin, checked_multiply_end,
+                               checked_destroy_plan,   checked_dense_product};

@@ -156,10 +156,6 @@ PetscErrorCode vec_window_close(Vec window);
 PetscErrorCode vec_scatter(VecScatter scatter, Vec source, Vec target, InsertMode mode,
                            ScatterMode direction);
 
-/* A whole scatter. */
-PetscErrorCode vec_scatter(VecScatter scatter, Vec source, Vec target, InsertMode mode,
-                           ScatterMode direction);
-
 /* Makes x hold a reference to `grid` (NULL: none), as its duplicates will. */
 PetscErrorCode vec_set_grid(Vec x, void *grid, const VecHooks *hooks);
 /* VecView() and VecLoad() without the hooks. */

@@ -60,6 +60,30 @@ TEST(strings_and_functions_are_found) {
   return KrillDeviceWait();
 }
 
+TEST(a_key_is_found_or_placed_in_a_list_of_any_length) {
+  const PetscInt list[] = {1, 3, 3, 5, 7, 7, 7, 9, 11};
+  for (int count = 0; count <= 9; count++) {
+    for (PetscInt key = 0, below = 0, found; key < 13; key++) {
+      while (below < count && list[below] < key)
+        below++;
+      PetscCall(PetscFindInt(key, count, list, &found));
+      EXPECT(found == (below < count && list[below] == key ? below : -below - 1));
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(a_group_reads_a_list_of_words) {
+  char *words[3];
+  PetscInt count = 3;
+  PetscCall(PetscOptionsSetValue(NULL, "-p_words", "a,bc"));
+  PetscOptionsBegin(PETSC_COMM_WORLD, "p_", "Words", NULL);
+  PetscCall(PetscOptionsStringArray("-words", "Some words", NULL, words, &count, NULL));
+  PetscOptionsEnd();
+  EXPECT(count == 2 && !strcmp(words[0], "a") && !strcmp(words[1], "bc"));
+  return PetscFree2(words[0], words[1]);
+}
+
 TEST(a_generator_tells_its_settings) {
   PetscRandom random;
   PetscRandomType type;

@@ -22,7 +22,8 @@ TEST(objects_print_as_petscs_do) {
   IS is;
   AO ao;
   ISLocalToGlobalMapping map;
-  PetscCall(VecCreateSeqWithArray(SELF, 2, 2, (double[]){1, 2.5}, &x));
+  double entries[] = {1, 2.5};
+  PetscCall(VecCreateSeqWithArray(SELF, 2, 2, entries, &x));
   PetscCall(PetscObjectSetName((PetscObject)x, "x"));
   PetscCall(expect_view(x, PETSC_VIEWER_ASCII_INFO,
                         "Vec Object: x 1 MPI process\n  type: seq\n  length=2, bs=2\n"));
@@ -173,6 +174,45 @@ TEST(vectors_keep_their_settings) {
   EXPECT_ENTRIES(x, 0);
   PetscCall(VecDestroy(&parts[0]));
   PetscCall(VecDestroy(&parts[1]));
+  return VecDestroy(&x);
+}
+
+TEST(a_group_may_mix_placements_and_a_set_may_be_sequential) {
+  Vec x, y, part, parts[2], joined;
+  IS is;
+  ISColoring coloring;
+  ISColoringType type;
+  ISLocalToGlobalMapping map;
+  PetscInt first;
+  double dot, sum;
+  PetscCall(VecCreateFromOptions(WORLD, NULL, 1, 2, PETSC_DECIDE, &x));
+  PetscCall(VecCreateMPI(WORLD, 2, PETSC_DECIDE, &y));
+  PetscCall(VecSet(x, 2));
+  PetscCall(VecSet(y, 3));
+  PetscCall(VecMTDot(x, 1, &y, &dot));
+  PetscCall(VecGetOwnershipRange(x, &first, NULL));
+  PetscCall(ISCreateStride(SELF, 1, first, 1, &is));
+  PetscCall(VecGetSubVector(x, is, &part));
+  PetscCall(VecSum(part, &sum));
+  PetscCall(VecRestoreSubVector(x, is, &part));
+  PetscCall(VecGetLocalToGlobalMapping(x, &map));
+  EXPECT(dot == 12 * test_ranks && sum == 2 * test_ranks && !map);
+  parts[0] = parts[1] = x;
+  PetscCall(VecConcatenate(2, parts, &joined, NULL));
+  EXPECT_ENTRIES(joined, 2);
+  for (int k = 0; k < 512; k++)
+    PetscCall(VecTDotBegin(x, x, NULL));
+  EXPECT_ERROR(VecTDotBegin(x, x, NULL), "More than 512 reductions");
+  for (int k = 0; k < 512; k++)
+    PetscCall(VecTDotEnd(x, x, &dot));
+  PetscCall(ISColoringCreate(WORLD, 1, 0, NULL, PETSC_COPY_VALUES, &coloring));
+  PetscCall(ISColoringSetType(coloring, IS_COLORING_LOCAL));
+  PetscCall(ISColoringGetType(coloring, &type));
+  EXPECT(dot == 8 * test_ranks && type == IS_COLORING_LOCAL);
+  PetscCall(ISColoringDestroy(&coloring));
+  PetscCall(ISDestroy(&is));
+  PetscCall(VecDestroy(&joined));
+  PetscCall(VecDestroy(&y));
   return VecDestroy(&x);
 }
 

@@ -22,13 +22,4 @@ Fault cuda_allocate(size_t bytes, void **memory);
 size_t cuda_free_bytes(void);
 
 void cuda_stop_libraries(void);
-Fault cuda_csr_product(SparsePlan *plan, const DeviceCsr *A, double alpha, const double *x,
-                       double beta, double *y);
-Fault cuda_triangular_solve(SparsePlan *plan, const DeviceCsr *A, Triangle triangle,
-                            const double *b, double *x);
-Fault cuda_multiply_begin(SparsePlan *plan, const DeviceCsr *A, const DeviceCsr *B, int *start,
-                          int64_t *entries);
-Fault cuda_multiply_end(SparsePlan plan, int *column, double *value);
-void cuda_destroy_plan(SparsePlan plan);
-Fault cuda_dense_product(bool transpose, int rows, int columns, double alpha, const double *A,
-                         int leading, const double *x, double beta, double *y);
+extern const Vendor cuda_vendor;

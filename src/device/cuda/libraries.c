@@ -75,7 +75,7 @@ static Fault create_plan(const DeviceCsr *A, SparsePlan *plan) {
   return *plan ? describe_matrix(A, &(*plan)->A) : "out of host memory";
 }
 
-void cuda_destroy_plan(SparsePlan plan) {
+static void cuda_destroy_plan(SparsePlan plan) {
   for (int w = 0; w < 3; w++)
     cudaFree(plan->work[w]);
   if (plan->solve)
@@ -103,8 +103,8 @@ static Fault aim_plan(SparsePlan *made, const DeviceCsr *A, const double *x, dou
   return sparse_fault(cusparseCreateDnVec(&(*made)->y, A->rows, y, CUDA_R_64F));
 }
 
-Fault cuda_csr_product(SparsePlan *made, const DeviceCsr *A, double alpha, const double *x,
-                       double beta, double *y) {
+static Fault cuda_csr_product(SparsePlan *made, const DeviceCsr *A, double alpha, const double *x,
+                              double beta, double *y) {
   TRY(aim_plan(made, A, x, y));
   SparsePlan plan = *made;
   if (!plan->work[0]) {
@@ -138,8 +138,8 @@ static Fault analyse_triangle(SparsePlan plan, Triangle triangle) {
                                             plan->work[0]));
 }
 
-Fault cuda_triangular_solve(SparsePlan *made, const DeviceCsr *A, Triangle triangle,
-                            const double *b, double *x) {
+static Fault cuda_triangular_solve(SparsePlan *made, const DeviceCsr *A, Triangle triangle,
+                                   const double *b, double *x) {
   TRY(aim_plan(made, A, b, x));
   SparsePlan plan = *made;
   if (!plan->solve)
@@ -153,8 +153,8 @@ Fault cuda_triangular_solve(SparsePlan *made, const DeviceCsr *A, Triangle trian
   sparse, PLAIN, PLAIN, &one, (plan)->A, (plan)->B, &none, (plan)->C, CUDA_R_64F, frugal_multiply, \
       (plan)->multiply
 
-Fault cuda_multiply_begin(SparsePlan *made, const DeviceCsr *A, const DeviceCsr *B, int *start,
-                          int64_t *entries) {
+static Fault cuda_multiply_begin(SparsePlan *made, const DeviceCsr *A, const DeviceCsr *B,
+                                 int *start, int64_t *entries) {
   const float chunk = 0.2F;
   size_t bytes[3] = {0};
   int64_t rows = 0;
@@ -178,13 +178,14 @@ Fault cuda_multiply_begin(SparsePlan *made, const DeviceCsr *A, const DeviceCsr 
   return sparse_fault(cusparseSpMatGetSize(plan->C, &rows, &columns, entries));
 }
 
-Fault cuda_multiply_end(SparsePlan plan, int *column, double *value) {
+static Fault cuda_multiply_end(SparsePlan plan, int *column, double *value) {
   SPARSE(cusparseCsrSetPointers(plan->C, plan->product_start, column, value));
   return sparse_fault(cusparseSpGEMM_copy(MULTIPLY(plan)));
 }
 
-Fault cuda_dense_product(bool transpose, int rows, int columns, double alpha, const double *A,
-                         int leading, const double *x, double beta, double *y) {
+static Fault cuda_dense_product(bool transpose, int rows, int columns, double alpha,
+                                const double *A, int leading, const double *x, double beta,
+                                double *y) {
   if (!blas) {
     TRY(blas_fault(cublasCreate(&blas)));
     TRY(blas_fault(cublasSetStream(blas, stream)));
@@ -192,3 +193,6 @@ Fault cuda_dense_product(bool transpose, int rows, int columns, double alpha, co
   return blas_fault(cublasDgemv(blas, transpose ? CUBLAS_OP_T : CUBLAS_OP_N, rows, columns, &alpha,
                                 A, leading, x, 1, &beta, y, 1));
 }
+
+const Vendor cuda_vendor = {cuda_csr_product,  cuda_triangular_solve, cuda_multiply_begin,
+                            cuda_multiply_end, cuda_destroy_plan,     cuda_dense_product};

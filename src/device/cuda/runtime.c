@@ -200,10 +200,5 @@ __attribute__((visibility("default"))) const Backend KrillCudaBackend = {
     .launch = queue_launch,
     .mark = mark,
     .collect_mark = collect_mark,
-    .csr_product = cuda_csr_product,
-    .triangular_solve = cuda_triangular_solve,
-    .multiply_begin = cuda_multiply_begin,
-    .multiply_end = cuda_multiply_end,
-    .destroy_plan = cuda_destroy_plan,
-    .dense_product = cuda_dense_product,
+    .vendor = &cuda_vendor,
 };
