@@ -1,4 +1,5 @@
 /* The DM as an object: its life, options, placement and what it carries for others. */
+#include "base/text.h"
 #include "dm/grid.h"
 #include "sys/options.h"
 #include <string.h>
@@ -185,10 +186,9 @@ PetscErrorCode DMSetMatType(DM dm, MatType type) {
   TEMPORARY(Mat, trial); /* so that a wrong name, or a missing GPU, is reported before any work */
   PetscCall(MatCreate(dm->object.comm, &trial));
   PetscCall(MatSetType(trial, type));
-  SCOPED char *old = dm->asked_mat_type;
-  PetscCall(PetscStrallocpy(type, &dm->asked_mat_type));
+  PetscCall(string_join(&dm->asked_mat_type, type, NULL));
   /* A later host matrix type must not strand the device vectors made in between. */
-  dm->wants_device |= names_device_matrix(type);
+  dm->wants_device |= names_device_matrix(dm->asked_mat_type);
   return settle_types(dm);
 }
 

@@ -228,8 +228,11 @@ static PetscErrorCode check_field(DM da, PetscInt field) {
 
 PetscErrorCode DMDASetFieldName(DM da, PetscInt field, const char name[]) {
   PetscCall(check_field(da, field));
-  SCOPED char *old = da->field_names[field];
-  return PetscStrallocpy(name, &da->field_names[field]);
+  char *copy;
+  PetscCall(PetscStrallocpy(name, &copy));
+  PetscCall(PetscFree(da->field_names[field]));
+  da->field_names[field] = copy;
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode DMDAGetFieldName(DM da, PetscInt field, const char *name[]) {

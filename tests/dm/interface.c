@@ -97,7 +97,7 @@ TEST(bad_descriptions_are_refused) {
     EXPECT_ERROR(DMDAGetElementsSizes(da, NULL, NULL, NULL), "stencil width of 1");
     EXPECT_ERROR(DMRefine(da, PETSC_COMM_SELF, &other), "communicator of dm");
   }
-  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, test_path("dm"), FILE_MODE_WRITE, &viewer));
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, test_path("dm.bin"), FILE_MODE_WRITE, &viewer));
   EXPECT_ERROR(DMView(da, viewer), "only be viewed as text");
   PetscCall(PetscViewerDestroy(&viewer));
   return DMDestroy(&da);
