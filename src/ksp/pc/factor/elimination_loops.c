@@ -95,7 +95,8 @@ KRILL_INLINE ptrdiff_t subtract_points(const Factors *F, ptrdiff_t j, double *ro
   return end - first + 1;
 }
 
-/* The flags are passed as constants, so that each combination gets its own loop. */
+/* Gives the row of a bad pivot, or -1. The flags come as constants, so that each combination gets
+   its own loop. */
 KRILL_INLINE int factor_points(Work work, double *products, bool eliminate, bool single,
                                bool chunked) {
   work.how.eliminate = eliminate;

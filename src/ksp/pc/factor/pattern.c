@@ -5,9 +5,12 @@ int rows_alike(const Csr *A, int row, int limit) {
   const int length = csr_row_length(A, row);
   const int *columns = A->column + A->start[row];
   int count = 1;
-  while (count < limit && row + count < A->rows && csr_row_length(A, row + count) == length &&
-         memcmp(columns + (size_t)count * length, columns, length * sizeof(int)) == 0)
-    count++;
+  for (; count < limit && row + count < A->rows; count++) {
+    const int *other = A->column + A->start[row + count];
+    if (csr_row_length(A, row + count) != length ||
+        (length > 0 && (*other != *columns || memcmp(other, columns, length * sizeof(int)) != 0)))
+      break;
+  }
   return count;
 }
 

@@ -7,8 +7,10 @@
 #include "ksp/pc/mg.h"
 
 enum { MOST_LEVELS = 30, CHEAP_TO_FACTOR = 2000, STALE_CONTRAST = 100 };
-/* Up to this many rows on each rank, it pays to keep the patterns of products between set-ups. */
+/* Up to this many rows on one rank, it pays to keep the patterns of products between set-ups. */
 enum { KEPT_PRODUCTS = 30000 };
+
+static const char *const types[] = {PCGAMGAGG, NULL};
 
 typedef struct {
   Hierarchy hierarchy;
@@ -160,7 +162,7 @@ static PetscErrorCode fill_empty_rows(Mat A) {
 }
 
 static PetscErrorCode make_operator(const Nodal *A, Mat P, Mat *coarse) {
-  const bool small = *coarse && P->rows.global / P->object.ranks < KEPT_PRODUCTS;
+  const bool small = *coarse && P->object.ranks == 1 && P->rows.global < KEPT_PRODUCTS;
   PetscCall(P->place == ON_DEVICE || small
                 ? MatPtAP(A->A, P, *coarse ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, 1, coarse)
                 : galerkin_product(A, P, coarse));
@@ -200,7 +202,8 @@ static PetscErrorCode build(PC pc) {
   Modes modes;
   PetscCall(finest_modes(pc, size, &modes));
   int depth = 0;
-  for (; depth + 1 < gamg->most_levels && A[depth]->rows.global > gamg->coarse_rows; depth++) {
+  const PetscInt most = PetscMin(gamg->most_levels, MOST_LEVELS);
+  for (; depth + 1 < most && A[depth]->rows.global > gamg->coarse_rows; depth++) {
     Nodal nodal;
     PetscCall(nodal_create(A[depth], size, &nodal));
     PetscCall(make_interpolation(pc, depth, &nodal, &modes, &P[depth]));
@@ -317,7 +320,6 @@ static PetscErrorCode create(PC pc) {
 }
 
 static PetscErrorCode options(PC pc) {
-  static const char *const types[] = {PCGAMGAGG, NULL};
   Gamg wanted = *(Gamg *)pc->data;
   PetscInt thresholds = MOST_LEVELS;
   int type = 0;
@@ -388,12 +390,24 @@ const PCMethod pc_gamg = {.name = PCGAMG,
                           .reset = hierarchy_destroy};
 
 #define GAMG_TO_SET(pc) TO_SET(Gamg, gamg, pc, pc_data(pc, &pc_gamg))
+#define GAMG_SETTER(name, Type, field, what, least)                                                \
+  PetscErrorCode name(PC pc, Type value) {                                                         \
+    GAMG_TO_SET(pc);                                                                               \
+    CHECK_AT_LEAST(pc, what, value, least);                                                        \
+    return CHANGE(pc, gamg->field, value);                                                         \
+  }
+
+GAMG_SETTER(PCGAMGSetThresholdScale, PetscReal, threshold_scale, "The scale of thresholds", 0)
+GAMG_SETTER(PCGAMGSetAggressiveLevels, PetscInt, wide_levels, "The number of levels", 0)
+GAMG_SETTER(PCGAMGSetNlevels, PetscInt, most_levels, "The number of levels", 1)
+GAMG_SETTER(PCGAMGSetCoarseEqLim, PetscInt, coarse_rows, "The number of rows", 1)
+GAMG_SETTER(PCGAMGSetProcEqLim, PetscInt, rank_rows, "The number of rows", 1)
 
 PetscErrorCode PCGAMGSetType(PC pc, PCGAMGType type) {
   GAMG_TO_SET(pc);
   CHECK_POINTER(type);
   int index;
-  return type_lookup(pc->object.comm, "gamg type", type, (const char *[]){PCGAMGAGG, NULL}, &index);
+  return type_lookup(pc->object.comm, "gamg type", type, types, &index);
 }
 
 PetscErrorCode PCGAMGSetThreshold(PC pc, PetscReal thresholds[], PetscInt count) {
@@ -406,41 +420,11 @@ PetscErrorCode PCGAMGSetThreshold(PC pc, PetscReal thresholds[], PetscInt count)
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PCGAMGSetThresholdScale(PC pc, PetscReal scale) {
-  GAMG_TO_SET(pc);
-  CHECK_AT_LEAST(pc, "The scale of thresholds", scale, 0);
-  return CHANGE(pc, gamg->threshold_scale, scale);
-}
-
 PetscErrorCode PCGAMGSetNSmooths(PC pc, PetscInt steps) {
   GAMG_TO_SET(pc);
   CHECK_AT_LEAST(pc, "The number of smoothing steps", steps, 0);
   gamg->steps_given = true;
   return CHANGE(pc, gamg->smoothing_steps, steps);
-}
-
-PetscErrorCode PCGAMGSetAggressiveLevels(PC pc, PetscInt levels) {
-  GAMG_TO_SET(pc);
-  CHECK_AT_LEAST(pc, "The number of levels", levels, 0);
-  return CHANGE(pc, gamg->wide_levels, levels);
-}
-
-PetscErrorCode PCGAMGSetNlevels(PC pc, PetscInt levels) {
-  GAMG_TO_SET(pc);
-  CHECK_AT_LEAST(pc, "The number of levels", levels, 1);
-  return CHANGE(pc, gamg->most_levels, PetscMin(levels, MOST_LEVELS));
-}
-
-PetscErrorCode PCGAMGSetCoarseEqLim(PC pc, PetscInt rows) {
-  GAMG_TO_SET(pc);
-  CHECK_AT_LEAST(pc, "The number of rows", rows, 1);
-  return CHANGE(pc, gamg->coarse_rows, rows);
-}
-
-PetscErrorCode PCGAMGSetProcEqLim(PC pc, PetscInt rows) {
-  GAMG_TO_SET(pc);
-  CHECK_AT_LEAST(pc, "The number of rows", rows, 1);
-  return CHANGE(pc, gamg->rank_rows, rows);
 }
 
 PetscErrorCode PCGAMGSetReuseInterpolation(PC pc, PetscBool reuse) {
