@@ -50,6 +50,10 @@ static const Grid small_grids[] = {
     {2, {6, 5, 1}, 5, 1, false, false, VALUES_RANDOM},
     {2, {2, 6, 1}, 6, 1, false, false, VALUES_RANDOM},
     {2, {3, 6, 1}, 1, 1, true, false, VALUES_RANDOM},
+    {2, {1, 9, 1}, 1, 1, false, false, VALUES_RANDOM},
+    {2, {75, 5, 1}, 1, 1, false, false, VALUES_RANDOM},
+    {3, {1, 6, 5}, 1, 1, false, false, VALUES_RANDOM},
+    {3, {6, 1, 5}, 1, 1, false, false, VALUES_RANDOM},
     {3, {6, 5, 4}, 1, 1, false, false, VALUES_MIXED},
     {3, {6, 4, 4}, 1, 1, true, false, VALUES_RANDOM},
 };
@@ -78,6 +82,8 @@ TEST(rounded_stencil_factors_keep_six_digits_at_any_scale) {
   if (test_on_device || test_ranks > 2)
     return PETSC_SUCCESS;
   PetscCall(expect_as_general(&grid, 1e200, "-pc_type bjacobi -sub_pc_type ilu", 1e-6));
+  const Grid points = {3, {24, 20, 16 * test_ranks}, 1, 1, false, false, VALUES_RANDOM};
+  PetscCall(expect_as_general(&points, 1e-200, "-pc_type bjacobi -sub_pc_type ilu", 1e-6));
   PetscCall(expect_as_general(&grid, 1e-200, "-pc_type sor", 1e-6));
   return expect_as_general(&grid, 1, "-pc_type bjacobi -pc_precision double", 1e-13);
 }

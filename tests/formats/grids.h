@@ -6,7 +6,7 @@
 
 typedef enum {
   VALUES_RANDOM,    /* every coefficient differs, and the diagonal dominates */
-  VALUES_SYMMETRIC, /* the same, but symmetric; for one field, with no wrapping */
+  VALUES_SYMMETRIC, /* the same, but symmetric; with no wrapping */
   VALUES_CONSTANT,  /* the same at every node */
   VALUES_MIXED      /* some terms are zero, some constant, some vary, some live on one wall */
 } Values;

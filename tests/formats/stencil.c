@@ -12,6 +12,8 @@ static const Grid grids[] = {
     {2, {110, 92, 1}, 1, 1, false, false, VALUES_SYMMETRIC},
     {2, {49, 8, 1}, 1, 2, true, true, VALUES_CONSTANT},
     {2, {130, 12, 1}, 4, 1, false, false, VALUES_MIXED},
+    {2, {70, 40, 1}, 2, 1, false, false, VALUES_SYMMETRIC},
+    {2, {66, 8, 1}, 2, 1, false, true, VALUES_RANDOM},
     {2, {11, 7, 1}, 3, 1, true, true, VALUES_MIXED},
     {2, {9, 8, 1}, 5, 2, false, false, VALUES_RANDOM},
     {2, {2, 4, 1}, 2, 1, true, true, VALUES_RANDOM},
@@ -248,4 +250,39 @@ TEST(constant_coefficients_are_not_read_from_memory) {
   PetscCall(VecDestroy(&c.x));
   PetscCall(VecDestroy(&c.y));
   return DMDestroy(&c.da);
+}
+
+/* Each node adds 1 for its left neighbour and 10 for its right one. */
+TEST(a_mirror_reflects_entries_beyond_the_ends) {
+  enum { NODES = 9 };
+  DM da;
+  Mat A;
+  DMDALocalInfo box;
+  PetscCall(DMDACreate1d(PETSC_COMM_WORLD, DM_BOUNDARY_MIRROR, NODES, 1, 1, NULL, &da));
+  PetscCall(DMSetFromOptions(da));
+  PetscCall(DMSetUp(da));
+  PetscCall(DMCreateMatrix(da, &A));
+  PetscCall(DMDAGetLocalInfo(da, &box));
+  for (PetscInt i = box.xs; i < box.xs + box.xm; i++)
+    PetscCall(MatSetValuesStencil(A, 1, &(MatStencil){.i = i}, 2,
+                                  (MatStencil[]){{.i = i - 1}, {.i = i + 1}}, (double[]){1, 10},
+                                  ADD_VALUES));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  for (PetscInt i = box.xs; i < box.xs + box.xm; i++) {
+    double value;
+    PetscCall(MatGetValues(A, 1, &i, 1, &(PetscInt){i ? i - 1 : 1}, &value));
+    EXPECT(value == (i == 0 || i == NODES - 1 ? 11 : 1));
+  }
+  PetscCall(MatDestroy(&A));
+  return DMDestroy(&da);
+}
+
+TEST(a_stencil_with_too_many_terms_is_refused) {
+  DM da;
+  Mat A;
+  PetscCall(DMDACreate1d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, 4, 20000, 1, NULL, &da));
+  PetscCall(DMSetUp(da));
+  EXPECT_ERROR(DMCreateMatrix(da, &A), "3 points and 20000 fields has too many terms");
+  return DMDestroy(&da);
 }

@@ -63,7 +63,7 @@ static PetscErrorCode upload_pattern(Format format) {
   }
   format->form = FORM_VENDOR;
   if (filled < A->rows / 2 && longest <= LONGEST_OF_FEW_ROWS) {
-    format->form = FORM_FEW_ROWS;
+    format->form = FORM_LOOSE;
     PetscCall(format_find_loose_rows(format, 1));
   } else if (longest <= PetscMin(A->rows / SLICED_ROWS_PER_LENGTH, LONGEST_SLICED_ROW)) {
     PetscCall(slices_plan(format));
@@ -80,8 +80,7 @@ static PetscErrorCode upload_pattern(Format format) {
 PetscErrorCode format_prepare_device(Format format) {
   const Csr *A = &format->A;
   bool listed = false;
-  if (format->form == FORM_ROW_LISTS ||
-      (format->form == FORM_UNCHOSEN && format_suits_runs(format))) {
+  if (format->form == FORM_ROW_LISTS || (format->form == FORM_UNCHOSEN && csr_suits_runs(A))) {
     PetscCall(format_find_runs(format));
     PetscCall(runs_list_rows(&format->runs, A->rows, &listed));
     buffer_destroy(&format->value);
@@ -89,6 +88,7 @@ PetscErrorCode format_prepare_device(Format format) {
   }
   if (listed)
     return PETSC_SUCCESS;
+  PetscCall(runs_destroy(&format->runs));
   if (format->form == FORM_UNCHOSEN)
     PetscCall(upload_pattern(format));
   if (format->form == FORM_DIAGONALS)

@@ -59,8 +59,7 @@ static int run_rows(const Csr *A, int first) {
   return rows;
 }
 
-bool format_suits_runs(Format format) {
-  const Csr *A = &format->A;
+bool csr_suits_runs(const Csr *A) {
   int allowance = csr_entries(A) / 4; /* of entries outside runs */
   int empty_rows = 0;
   for (int row = 0, rows; row < A->rows && allowance >= 0; row += rows) {
@@ -106,44 +105,32 @@ PetscErrorCode format_find_runs(Format format) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode choose_host_form(Format format) {
-  const Csr *A = &format->A;
+static Form best_host_form(const Csr *A, bool in_flux) {
   int filled = 0;
   for (int row = 0; row < A->rows; row++)
     filled += csr_row_length(A, row) > 0;
-  format->form = FORM_FEW_ROWS;
   if (filled < A->rows / 4 || csr_entries(A) < LEAST_FORMATTED_ENTRIES)
-    return format_find_loose_rows(format, 1);
-  format->form = FORM_RUNS;
-  if (!format->in_flux && format_suits_runs(format))
-    return PETSC_SUCCESS;
-  format->form = FORM_GROUPS;
-  PetscCall(format_find_groups(format));
-  if (format->groups || format->in_flux)
-    return format->groups ? PETSC_SUCCESS : format_find_loose_rows(format, 0);
-  format->form = FORM_SLICES;
-  PetscCall(slices_plan(format));
-  return format_find_loose_rows(format, LONGEST_SLICED_ROW + 1);
+    return FORM_LOOSE;
+  if (!in_flux && csr_suits_runs(A))
+    return FORM_RUNS;
+  return csr_suits_groups(A) ? FORM_GROUPS : in_flux ? FORM_LOOSE : FORM_SLICES;
 }
 
 static PetscErrorCode prepare_host(Format format) {
-  const Csr *A = &format->A;
-  if (format->form == FORM_UNCHOSEN)
-    PetscCall(choose_host_form(format));
+  const bool is_new = format->form == FORM_UNCHOSEN;
+  if (is_new)
+    format->form = best_host_form(&format->A, format->in_flux);
   if (format->form == FORM_RUNS)
     return format_find_runs(format);
-  if (format->form == FORM_SLICES)
-    return slices_fill(format);
-  if (format->groups)
-    format_choose_scale(format);
-  const int rounded = format->scale != 0 ? csr_entries(A) : 0;
-  PetscCall(buffer_resize(&format->value, ON_HOST, rounded * sizeof(float)));
-  float *value = buffer_write(&format->value, ON_HOST);
-  const double factor = rounded ? 1 / format->scale : 0;
-#pragma omp simd
-  for (int e = 0; e < rounded; e++)
-    value[e] = (float)(A->value[e] * factor);
-  return PETSC_SUCCESS;
+  if (format->form == FORM_GROUPS)
+    return is_new ? format_find_groups(format) : PETSC_SUCCESS;
+  if (format->form == FORM_LOOSE)
+    return is_new ? format_find_loose_rows(format, 1) : PETSC_SUCCESS;
+  if (is_new) {
+    PetscCall(slices_plan(format));
+    PetscCall(format_find_loose_rows(format, LONGEST_SLICED_ROW + 1));
+  }
+  return slices_fill(format);
 }
 
 /* Brings the form up to date, and records the work of a product that writes `outputs` values. */
@@ -156,11 +143,10 @@ static PetscErrorCode begin_product(Format format, double inputs, int outputs, b
   double bytes = (double)(format->start.bytes + format->column.bytes + format->value.bytes);
   if (has_runs)
     bytes = 8 * format->runs.values;
-  else if (format->place == ON_HOST && format->form != FORM_SLICES)
-    bytes =
-        (format->scale != 0 ? 4 : 8) * entries + 4 * (format->groups ? format->chunks : entries);
   else if (format->form == FORM_SLICES)
     bytes += 12 * PetscMax(entries - (double)format->padded, 0);
+  else if (format->place == ON_HOST)
+    bytes = 8 * entries + 4 * (format->form == FORM_GROUPS ? format->chunks : entries);
   log_work(format->place, 2 * entries,
            bytes + 8.0 * inputs + (adds ? 16 : 8) * PetscMin(outputs, entries));
   return PETSC_SUCCESS;
@@ -183,7 +169,7 @@ PetscErrorCode format_product(Format format, const Product *given) {
     return PETSC_SUCCESS;
   }
   PetscCall(begin_product(format, A->columns, A->rows, product.b));
-  if (format->form == FORM_FEW_ROWS || (format->form == FORM_VENDOR && product.b))
+  if (format->form == FORM_LOOSE || (format->form == FORM_VENDOR && product.b))
     start_from_b(format->place, A->rows, &product);
   if (format->place == ON_DEVICE)
     return format_multiply_device(format, &product);
@@ -193,7 +179,7 @@ PetscErrorCode format_product(Format format, const Product *given) {
     slices_product(format, false, &product);
     product.b = product.y;
   }
-  if (format->groups || format->loose_rows)
+  if (format->form == FORM_GROUPS || format->loose_rows)
     rows_product(format, &product);
   return PETSC_SUCCESS;
 }
@@ -219,6 +205,6 @@ PetscErrorCode format_product_transpose(Format format, const Product *given) {
     runs_scatter(&format->runs, &product);
   if (format->form == FORM_SLICES)
     slices_product(format, true, &product);
-  rows_scatter(format, format->form == FORM_GROUPS, &product);
+  rows_scatter(format, &product);
   return PETSC_SUCCESS;
 }

@@ -6,7 +6,7 @@
 
 typedef enum {
   FORM_UNCHOSEN,
-  FORM_FEW_ROWS, /* a list of the rows that are not empty */
+  FORM_LOOSE, /* a list of the rows that are not empty */
   FORM_SLICES,
   FORM_RUNS,      /* host */
   FORM_GROUPS,    /* host */
@@ -30,7 +30,7 @@ struct Format {
   bool in_flux;
   Form form;
   bool is_current; /* with A's values */
-  double scale;    /* `value` holds floats, which are A's values over this; or 0 */
+  double scale;    /* the slices hold floats, which are A's values over this; or 0 */
 
   /* Each form uses some of these. */
   Buffer loose; /* int: rows that are taken one by one, from A itself */
@@ -39,7 +39,6 @@ struct Format {
   Buffer column;
   Buffer value;
   int loose_rows;
-  int groups;
   int chunks;
   size_t padded; /* how many entries the slices have */
   bool is_narrow;
@@ -52,21 +51,18 @@ struct Format {
   Format transposed_format;
 };
 
-/* Whether most entries lie in runs of rows. */
-bool format_suits_runs(Format format);
+/* Whether most entries lie in runs of rows, and whether groups of rows would pay. */
+bool csr_suits_runs(const Csr *A);
+bool csr_suits_groups(const Csr *A);
 /* Fills format->runs from A's values. */
 PetscErrorCode format_find_runs(Format format);
+PetscErrorCode format_find_groups(Format format);
 /* Lists the rows that have at least `length` entries as the loose ones. */
 PetscErrorCode format_find_loose_rows(Format format, int length);
-/* Divides all rows into groups, unless that would not pay. */
-PetscErrorCode format_find_groups(Format format);
-/* Sets format->scale from A's values. */
-void format_choose_scale(Format format);
 
-/* The host's product with the groups and the loose rows. */
+/* The host's product with the groups and the loose rows, and y += alpha transpose(A) x for them. */
 void rows_product(Format format, const Product *product);
-/* y += alpha transpose(A) x, for the loose rows or for all. */
-void rows_scatter(Format format, bool all, const Product *product);
+void rows_scatter(Format format, const Product *product);
 
 /* Slices are a copy of an irregular matrix whose rows are taken several at a time. Rows are sorted
    by length within windows and cut into slices, whose entries are interleaved and padded with

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { MAX_GROUP_ROWS = 6, SAMPLES = 32, FETCH_AHEAD = 512, LEAST_ROUNDED_ENTRIES = 30000 };
+enum { MAX_GROUP_ROWS = 6, SAMPLES = 32, FETCH_AHEAD = 512 };
 
 /* Groups pay if a chunk stands for at least this many entries. */
 static const double CHUNK_WORTH = 3.5;
@@ -39,7 +39,7 @@ static int find_chunks(const Csr *A, int row, uint32_t *chunk) {
 }
 
 /* Looks at the group that follows each of some rows. */
-static bool groups_pay(const Csr *A) {
+bool csr_suits_groups(const Csr *A) {
   double entries = 0, chunks = 0;
   for (int64_t row = 0; row < A->rows; row += A->rows / SAMPLES + 1) {
     const int next = (int)row + rows_sharing_pattern(A, (int)row);
@@ -53,13 +53,11 @@ static bool groups_pay(const Csr *A) {
 /* The arrays start at their largest, of which the untouched part costs nothing. */
 PetscErrorCode format_find_groups(Format format) {
   const Csr *A = &format->A;
-  if (!groups_pay(A))
-    return PETSC_SUCCESS;
   PetscCall(buffer_create(&format->start, ON_HOST, A->rows * sizeof(RowGroup)));
   PetscCall(buffer_create(&format->column, ON_HOST, csr_entries(A) * sizeof(uint32_t)));
   RowGroup *group = buffer_write(&format->start, ON_HOST);
   uint32_t *chunk = buffer_write(&format->column, ON_HOST);
-  for (int row = 0; row < A->rows; row += group++->rows, format->groups++) {
+  for (int row = 0; row < A->rows; row += group++->rows) {
     group->rows = rows_sharing_pattern(A, row);
     group->chunks = find_chunks(A, row + group->rows - 1, chunk + format->chunks);
     format->chunks += group->chunks;
@@ -80,90 +78,49 @@ PetscErrorCode format_find_loose_rows(Format format, int length) {
   return PETSC_SUCCESS;
 }
 
-static bool has_row_below(const Csr *A, double bound) {
-  for (int row = 0; row < A->rows; row++) {
-    double size = 0;
-    for (int e = A->start[row]; e < A->start[row + 1] && size < bound; e++)
-      size += fabs(A->value[e]);
-    if (size > 0 && size < bound)
-      return true;
-  }
-  return false;
-}
-
-KRILL_VECTORIZED static double largest_magnitude(int count, const double *values) {
-  double largest = 0;
-#pragma omp simd reduction(max : largest)
-  for (int e = 0; e < count; e++)
-    largest = fabs(values[e]) > largest ? fabs(values[e]) : largest;
-  return largest;
-}
-
-/* Values are rounded only if one power of two brings all rows well within the range of fp32. */
-void format_choose_scale(Format format) {
-  const Csr *A = &format->A;
-  format->scale = 0;
-  if (!format->single || csr_entries(A) < LEAST_ROUNDED_ENTRIES)
-    return;
-  const double largest = largest_magnitude(csr_entries(A), A->value);
-  if (largest > 1e-280 && largest < 1e280 && !has_row_below(A, 1e-20 * largest))
-    format->scale = ldexp(1, ilogb(largest));
-}
-
-KRILL_INLINE void multiply_group(const int rows, const bool single, int first_row, const Csr *A,
-                                 const void *values, const uint32_t *chunk, int chunks,
-                                 const Product *p, double *dot) {
+KRILL_INLINE void multiply_group(const int rows, int first_row, const Csr *A, const uint32_t *chunk,
+                                 int chunks, const Product *p, double *dot) {
   static const QuadMask first_lanes[4] = {{-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}};
-  ptrdiff_t at = A->start[first_row];
-  const ptrdiff_t length = A->start[first_row + 1] - at;
-  const ptrdiff_t end = at + length, ahead = at + rows * (length - at) + FETCH_AHEAD;
+  const double *value = A->value + A->start[first_row];
+  const ptrdiff_t length = csr_row_length(A, first_row);
+  const double *end = value + length, *ahead = value + rows * length + FETCH_AHEAD;
   Quad sum[4] = {{0}};
   for (int c = 0; c < chunks; c++) {
-    const uint32_t last_lane = chunk[c] % 4;
+    const size_t last_lane = chunk[c] % 4;
     const Quad x = (Quad)((QuadMask)QUAD_AT(p->x + chunk[c] / 4) & first_lanes[last_lane]);
     for (int r = 0; r < rows; r++)
-      sum[r] += QUAD_STORED(values, single, at + r * length) * x;
-    stored_prefetch(values, single, ahead + rows * at);
-    if (rows > 2 && !single)
-      stored_prefetch(values, single, ahead + rows * at + 8);
-    at += last_lane + 1;
+      sum[r] += QUAD_AT(value + r * length) * x;
+    for (int line = 0; line < 4 * rows; line += 8)
+      __builtin_prefetch(ahead + line);
+    value += last_lane + 1;
+    ahead += rows * (last_lane + 1);
   }
-  for (; at < end; at++) {
+  for (; value < end; value++) {
     for (int r = 0; r < rows; r++)
-      sum[r] += (Quad){stored_value(values, single, at + r * length) * p->x[A->column[at]]};
+      sum[r] += (Quad){value[r * length] * p->x[A->column[value - A->value]]};
   }
   for (int r = 0; r < rows; r++)
     finish_row(p, first_row + r, QUAD_SUM(sum[r]), dot);
 }
 
-KRILL_INLINE void multiply_groups(const bool single, Format format, const void *values, Product p,
-                                  double *dot) {
-  const Csr A = format->A;
-  const RowGroup *group = buffer_read(&format->start, ON_HOST);
-  const uint32_t *chunk = buffer_read(&format->column, ON_HOST);
-  p.alpha *= single ? format->scale : 1;
-  for (int row = 0; row < A.rows; chunk += group++->chunks) {
-    for (int rows, left = group->rows; left; row += rows, left -= rows) {
-      rows = left > 4 ? 3 : left;
-      if (rows == 3)
-        multiply_group(3, single, row, &A, values, chunk, group->chunks, &p, dot);
-      else if (rows == 4)
-        multiply_group(4, single, row, &A, values, chunk, group->chunks, &p, dot);
-      else if (rows == 2)
-        multiply_group(2, single, row, &A, values, chunk, group->chunks, &p, dot);
-      else
-        multiply_group(1, single, row, &A, values, chunk, group->chunks, &p, dot);
-    }
-  }
-}
-
 KRILL_VECTORIZED static void multiply_rows(Format format, const Product p) {
   const Csr A = format->A;
   double dot = 0;
-  if (format->groups && format->scale != 0)
-    multiply_groups(true, format, buffer_read(&format->value, ON_HOST), p, &dot);
-  else if (format->groups)
-    multiply_groups(false, format, A.value, p, &dot);
+  const RowGroup *group = buffer_read(&format->start, ON_HOST);
+  const uint32_t *chunk = buffer_read(&format->column, ON_HOST);
+  for (int row = 0; format->form == FORM_GROUPS && row < A.rows; chunk += group++->chunks) {
+    for (int rows, left = group->rows; left; row += rows, left -= rows) {
+      rows = left > 4 ? 3 : left;
+      if (rows == 3)
+        multiply_group(3, row, &A, chunk, group->chunks, &p, &dot);
+      else if (rows == 4)
+        multiply_group(4, row, &A, chunk, group->chunks, &p, &dot);
+      else if (rows == 2)
+        multiply_group(2, row, &A, chunk, group->chunks, &p, &dot);
+      else
+        multiply_group(1, row, &A, chunk, group->chunks, &p, &dot);
+    }
+  }
   const int *row = buffer_read(&format->loose, ON_HOST);
   for (int rows = format->loose_rows; rows > 0; rows--, row++) {
     const ptrdiff_t end = A.start[*row + 1];
@@ -184,7 +141,8 @@ void rows_product(Format format, const Product *product) {
   multiply_rows(format, *product);
 }
 
-void rows_scatter(Format format, bool all, const Product *product) {
+void rows_scatter(Format format, const Product *product) {
+  const bool all = format->form == FORM_GROUPS;
   const Csr A = format->A;
   const int *loose = buffer_read(&format->loose, ON_HOST);
   double *y = product->y;

@@ -83,7 +83,7 @@ PetscErrorCode runs_list_rows(Runs *runs, int rows, bool *done) {
       table->term[t] = (ListedTerm){runs->term[t].constant, runs->term[t].offset};
     *done = number_lists(runs, table->list, buffer_write(&runs->list_of_row, ON_HOST));
   }
-  return *done ? PETSC_SUCCESS : runs_destroy(runs);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode runs_device_product(Runs *runs, const Product *product) {

@@ -60,7 +60,7 @@ void runs_product(const Runs *runs, int first, int count, const Product *product
 void runs_scatter(const Runs *runs, const Product *product);
 
 /* Makes the device's lists from runs that cover the rows once, with input equal to output. It
-   declines, and destroys the runs, if some values vary or too many rows differ. */
+   declines if some values vary or too many rows differ. */
 PetscErrorCode runs_list_rows(Runs *runs, int rows, bool *done);
 PetscErrorCode runs_device_product(Runs *runs, const Product *product);
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FETCH_AHEAD = 512 };
+enum { FETCH_AHEAD = 512, LEAST_ROUNDED_ENTRIES = 30000 };
 
 static int slice_rows(Format format) {
   return format->place == ON_HOST ? HOST_SLICE_ROWS : SLICE_ROWS;
@@ -105,6 +105,36 @@ KRILL_VECTORIZED static void interleave(Format format, void *columns, void *valu
   }
 }
 
+static bool has_row_below(const Csr *A, double bound) {
+  for (int row = 0; row < A->rows; row++) {
+    double size = 0;
+    for (int e = A->start[row]; e < A->start[row + 1] && size < bound; e++)
+      size += fabs(A->value[e]);
+    if (size > 0 && size < bound)
+      return true;
+  }
+  return false;
+}
+
+KRILL_VECTORIZED static double largest_magnitude(int count, const double *values) {
+  double largest = 0;
+#pragma omp simd reduction(max : largest)
+  for (int e = 0; e < count; e++)
+    largest = fabs(values[e]) > largest ? fabs(values[e]) : largest;
+  return largest;
+}
+
+/* Values are rounded only if one power of two brings all rows well within the range of fp32. */
+static void choose_scale(Format format) {
+  const Csr *A = &format->A;
+  format->scale = 0;
+  if (!format->single || csr_entries(A) < LEAST_ROUNDED_ENTRIES)
+    return;
+  const double largest = largest_magnitude(csr_entries(A), A->value);
+  if (largest > 1e-280 && largest < 1e280 && !has_row_below(A, 1e-20 * largest))
+    format->scale = ldexp(1, ilogb(largest));
+}
+
 static PetscErrorCode resize_with_zeros(Buffer *buffer, size_t bytes) {
   const bool is_new = buffer->bytes != bytes;
   PetscCall(buffer_resize(buffer, ON_HOST, bytes));
@@ -115,7 +145,7 @@ static PetscErrorCode resize_with_zeros(Buffer *buffer, size_t bytes) {
 
 PetscErrorCode slices_fill(Format format) {
   const bool is_new = !format->column.bytes;
-  format_choose_scale(format);
+  choose_scale(format);
   PetscCall(resize_with_zeros(&format->column, format->padded * (format->is_narrow ? 2 : 4)));
   PetscCall(resize_with_zeros(&format->value, format->padded * (format->scale != 0 ? 4 : 8)));
   interleave(format, is_new ? buffer_write(&format->column, ON_HOST) : NULL,

@@ -8,7 +8,7 @@
 
 /* With several fields the host works on strips of nodes, one field at a time. It reads x through a
    window, a copy of part of it with the fields apart. */
-enum { STRIP_NODES = 256, LONGEST_RUN = 2048, LEAST_WINDOW_STEP = 1024 };
+enum { STRIP_NODES = 1024, LONGEST_RUN = 2048 };
 
 /* A box with shorter lines than these is taken as one long line. */
 enum { SHORT_LINE = 24, SHORT_LINE_OF_FIELDS = 64 };
@@ -42,7 +42,8 @@ typedef struct BoxProduct {
   int reach;
   int step;
   double *window;
-  double *sums;
+  double *sums; /* of a strip, by field */
+  int stride;   /* between those fields */
 } BoxProduct;
 
 PetscErrorCode box_product_destroy(BoxProduct **handle) {
@@ -62,15 +63,16 @@ static PetscErrorCode box_product_create(const Stencil *stencil, BoxProduct **ha
   PetscCall(PetscNew(handle));
   BoxProduct *box = *handle;
   PetscCall(PetscCalloc2(terms, &box->term, terms, &box->masked));
-  const bool is_small = stencil->nodes <= LEAST_WINDOW_STEP && stencil->shape.size[0] < SHORT_LINE;
+  const bool is_small = stencil->nodes <= STRIP_NODES && stencil->shape.size[0] < SHORT_LINE;
   if (stencil->place == ON_DEVICE || (fields == 1 && !is_small))
     return PETSC_SUCCESS;
   for (int p = 0; p < stencil->shape.points; p++)
     box->reach = PetscMax(box->reach, PetscAbs(stencil->distance[p]));
-  const int64_t step = PetscMax(6 * (int64_t)box->reach & -STRIP_NODES, LEAST_WINDOW_STEP);
+  const int64_t step = PetscMax(6 * (int64_t)box->reach & -STRIP_NODES, STRIP_NODES);
   box->step = (int)PetscMin(step, stencil->nodes);
   PetscCall(PetscCalloc1((box->step + 2 * (size_t)box->reach) * fields, &box->window));
-  return PetscCalloc1(fields > 1 ? STRIP_NODES * (2 * fields + 4) : 0, &box->sums);
+  box->stride = (PetscMin(stencil->nodes, STRIP_NODES) + 8) & -4;
+  return PetscCalloc1(fields > 1 ? box->stride * (2 * fields + 4) : 0, &box->sums);
 }
 
 /* Mirrors come from later terms, so that no term both lends and borrows. */
@@ -113,7 +115,7 @@ static PetscErrorCode add_runs(const Stencil *stencil, BoxProduct *box, const in
   BoxTerm *term = box->term;
   for (int f = 0; f < fields; f++) {
     Run run = {.rows = nodes,
-               .output = fields > 1 ? f * STRIP_NODES + node % STRIP_NODES : node,
+               .output = fields > 1 ? f * box->stride + node % STRIP_NODES : node,
                .input = box->window ? node % box->step + box->reach : node,
                .position = node};
     RunTerm *found;
@@ -162,6 +164,21 @@ static bool mask_strays(const Stencil *stencil, const BoxTerm *term, double *mas
   return found;
 }
 
+/* Long lines of several fields are joined too, unless that needs copies or hides many constants. */
+static bool joining_pays(const Stencil *stencil, const BoxProduct *box) {
+  const int *size = stencil->shape.size;
+  if (stencil->shape.fields == 1 || size[0] < SHORT_LINE_OF_FIELDS)
+    return size[0] < (stencil->shape.fields == 1 ? SHORT_LINE : SHORT_LINE_OF_FIELDS);
+  const int sample = box_index(size, (int[]){size[0] / 4, size[1] / 2, size[2] / 2});
+  int constants = 0;
+  for (const BoxTerm *term = box->term; term < box->term + box->terms; term++) {
+    if (mask_strays(stencil, term, NULL))
+      return false;
+    constants += values_are_constant(term->plane + sample, size[0] / 2, 1);
+  }
+  return constants < box->terms / 4;
+}
+
 static PetscErrorCode join_lines(const Stencil *stencil, BoxProduct *box) {
   Buffer *mask = box->masked;
   for (BoxTerm *term = box->term; term < box->term + box->terms; term++) {
@@ -197,7 +214,7 @@ static PetscErrorCode find_runs(const Stencil *stencil, bool transpose, BoxProdu
   const bool has_strips = stencil->shape.fields > 1;
   const int *size = memcpy(box->size, stencil->shape.size, sizeof box->size);
   list_terms(stencil, transpose, ON_HOST, box);
-  if (size[0] < (has_strips ? SHORT_LINE_OF_FIELDS : SHORT_LINE) && stencil->place == ON_HOST)
+  if (stencil->place == ON_HOST && joining_pays(stencil, box))
     PetscCall(join_lines(stencil, box));
   runs_clear(&box->runs);
   for (int k = 0, line = 0; k < size[2]; k++) {
@@ -286,7 +303,7 @@ static void multiply_strips(const Stencil *stencil, const BoxProduct *box, const
     while (run < box->runs.count && box->runs.run[run].position < node + nodes)
       run++;
     runs_product(&box->runs, first_run, run - first_run, &by_field);
-    fields_merge(nodes, fields, box->sums, STRIP_NODES, node * fields, product);
+    fields_merge(nodes, fields, box->sums, box->stride, node * fields, product);
   }
 }
 
