@@ -97,7 +97,6 @@ struct _p_Mat {
   Place vec_place; /* of the vectors that it makes */
   MatFamily family;
   bool assembled;
-  bool single; /* set before the first product: a preconditioner's own, which may use fp32 */
   double jacobi_radius;         /* if not 0, an estimate of the spectral radius of inv(D) A ... */
   uint64_t jacobi_radius_state; /* ... in this state */
   PetscBool3 symmetric;

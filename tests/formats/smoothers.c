@@ -2,7 +2,6 @@
 #include "grids.h"
 
 #include <petscksp.h>
-#include <string.h>
 
 typedef struct {
   DM da;
@@ -43,14 +42,11 @@ static PetscErrorCode system_destroy(System *s) {
 
 static PetscErrorCode expect_view(PC pc, const char *words) {
   PetscViewer viewer;
-  char text[2000] = "";
   const char *path = test_path("view");
   PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, path, &viewer));
   PetscCall(PCView(pc, viewer));
   PetscCall(PetscViewerDestroy(&viewer));
-  FILE *file = test_rank == 0 ? fopen(path, "r") : NULL;
-  EXPECT(test_rank > 0 || (file && fread(text, 1, sizeof text - 1, file) && !fclose(file)));
-  EXPECT(test_rank > 0 || strstr(text, words));
+  EXPECT_PRINTED(path, words);
   return PETSC_SUCCESS;
 }
 

@@ -4,12 +4,13 @@
 enum {
   SHORTEST_RUN = 4,
   LONGEST_RUN = 4112, /* long streams, which start at different places in a page */
-  LEAST_FORMATTED_ENTRIES = 100
+  LEAST_FORMATTED_ENTRIES = 100,
+  LEAST_SCATTERED_SLICE_ROWS = 1024 /* fewer rows have lengths that the processor learns */
 };
 
-PetscErrorCode format_create(const Csr *A, Place place, bool single, Format *format) {
+PetscErrorCode format_create(const Csr *A, Place place, Format *format) {
   PetscCall(PetscNew(format));
-  **format = (struct Format){.A = *A, .place = place, .single = single};
+  **format = (struct Format){.A = *A, .place = place};
   return PETSC_SUCCESS;
 }
 
@@ -191,7 +192,7 @@ PetscErrorCode format_product_transpose(Format format, const Product *given) {
   if (format->place == ON_DEVICE && !is_empty) {
     if (!format->transposed_format) {
       PetscCall(csr_transpose(A, &format->transposed));
-      PetscCall(format_create(&format->transposed, ON_DEVICE, false, &format->transposed_format));
+      PetscCall(format_create(&format->transposed, ON_DEVICE, &format->transposed_format));
     }
     return format_product(format->transposed_format, given);
   }
@@ -203,8 +204,10 @@ PetscErrorCode format_product_transpose(Format format, const Product *given) {
   PetscCall(begin_product(format, (double)A->rows + A->columns, A->columns, true));
   if (format->form == FORM_RUNS)
     runs_scatter(&format->runs, &product);
-  if (format->form == FORM_SLICES)
+  const bool by_slices = format->form == FORM_SLICES && A->rows >= LEAST_SCATTERED_SLICE_ROWS;
+  if (by_slices)
     slices_product(format, true, &product);
-  rows_scatter(format, &product);
+  rows_scatter(format, format->form == FORM_GROUPS || (format->form == FORM_SLICES && !by_slices),
+               &product);
   return PETSC_SUCCESS;
 }

@@ -19,9 +19,8 @@ typedef struct {
 typedef struct Format *Format;
 
 /* Costs nothing until the first product. The caller keeps A's arrays, and their pattern, while the
-   format lives. Blocks and empty rows are found from the pattern. `single` allows a copy of
-   the values to be rounded to fp32 if their range permits, which is for preconditioners only. */
-PetscErrorCode format_create(const Csr *A, Place place, bool single, Format *format);
+   format lives. Blocks and empty rows are found from the pattern. */
+PetscErrorCode format_create(const Csr *A, Place place, Format *format);
 PetscErrorCode format_destroy(Format *format);
 /* Call it when A's values have changed; the work waits for the next product. NULL is fine. */
 void format_values_changed(Format format);

@@ -71,7 +71,7 @@ KRILL_SUM_KERNEL(count_unequal_terms, PlaneArgs, 1) {
     KRILL_RESULT(0) += term[0].plane[i + term[0].shift] != term[1].plane[i + term[1].shift];
 }
 
-KRILL_INLINE double slice_sum(const SliceArgs *args, int is_narrow, int is_single, ptrdiff_t i) {
+KRILL_INLINE double slice_sum(const SliceArgs *args, int is_narrow, ptrdiff_t i) {
   const Slice slice = args->slice[i / SLICE_ROWS];
   const double *x = args->to.x + slice.base;
   double sum = 0;
@@ -80,19 +80,14 @@ KRILL_INLINE double slice_sum(const SliceArgs *args, int is_narrow, int is_singl
     const ptrdiff_t at = (ptrdiff_t)slice.start + i % SLICE_ROWS + (ptrdiff_t)e * SLICE_ROWS;
     const int column =
         is_narrow ? ((const uint16_t *)args->column)[at] : ((const int *)args->column)[at];
-    sum += (is_single ? ((const float *)args->value)[at] : ((const double *)args->value)[at]) *
-           x[column];
+    sum += args->value[at] * x[column];
   }
   return sum;
 }
 
 KRILL_KERNEL(product_by_slices, SliceArgs) {
   const ptrdiff_t row = i - i % SLICE_WINDOW + args->row[i];
-  double sum;
-  if (args->is_narrow)
-    sum = args->is_single ? slice_sum(args, 1, 1, i) : slice_sum(args, 1, 0, i);
-  else
-    sum = args->is_single ? slice_sum(args, 0, 1, i) : slice_sum(args, 0, 0, i);
+  const double sum = args->is_narrow ? slice_sum(args, 1, i) : slice_sum(args, 0, i);
   args->to.y[row] = (args->to.b ? args->to.b[row] : 0) + args->to.alpha * sum;
 }
 

@@ -86,9 +86,8 @@ typedef struct {
   const uint8_t *row; /* within the window */
   const Slice *slice;
   const void *column;
-  const void *value;
+  const double *value;
   int is_narrow; /* columns have 16 bits */
-  int is_single;
 } SliceArgs;
 
 extern const KrillKernel product_by_slices;

@@ -26,11 +26,9 @@ typedef struct {
 struct Format {
   Csr A;
   Place place;
-  bool single;
   bool in_flux;
   Form form;
   bool is_current; /* with A's values */
-  double scale;    /* the slices hold floats, which are A's values over this; or 0 */
 
   /* Each form uses some of these. */
   Buffer loose; /* int: rows that are taken one by one, from A itself */
@@ -60,9 +58,10 @@ PetscErrorCode format_find_groups(Format format);
 /* Lists the rows that have at least `length` entries as the loose ones. */
 PetscErrorCode format_find_loose_rows(Format format, int length);
 
-/* The host's product with the groups and the loose rows, and y += alpha transpose(A) x for them. */
+/* The host's product with the groups and the loose rows; and y += alpha transpose(A) x, for all
+ * rows or the loose ones. */
 void rows_product(Format format, const Product *product);
-void rows_scatter(Format format, const Product *product);
+void rows_scatter(Format format, bool all, const Product *product);
 
 /* Slices are a copy of an irregular matrix whose rows are taken several at a time. Rows are sorted
    by length within windows and cut into slices, whose entries are interleaved and padded with

@@ -141,8 +141,7 @@ void rows_product(Format format, const Product *product) {
   multiply_rows(format, *product);
 }
 
-void rows_scatter(Format format, const Product *product) {
-  const bool all = format->form == FORM_GROUPS;
+void rows_scatter(Format format, bool all, const Product *product) {
   const Csr A = format->A;
   const int *loose = buffer_read(&format->loose, ON_HOST);
   double *y = product->y;

@@ -138,9 +138,9 @@ static PetscErrorCode prepare_product(Mat A, Halo *halo) {
   if (!general->format[0]) {
     const Csr *off = &A->csr.off_diagonal;
     general->format_place = A->place;
-    PetscCall(format_create(&A->csr.diagonal, A->place, A->single, &general->format[0]));
+    PetscCall(format_create(&A->csr.diagonal, A->place, &general->format[0]));
     if (off->columns)
-      PetscCall(format_create(off, A->place, A->single, &general->format[1]));
+      PetscCall(format_create(off, A->place, &general->format[1]));
     PetscCall(buffer_create(&general->ghosts, A->place, off->columns * sizeof(double)));
   } else if (general->format_state != A->object.state) {
     format_values_changed(general->format[0]);

@@ -90,7 +90,7 @@ PetscErrorCode triangles_finish(Triangles *T, const int *order, Place place) {
   if (place == ON_DEVICE)
     PetscCall(move_to_device(T));
   if (T->scaling.rows)
-    PetscCall(format_create(&T->scaling, place, false, &T->scaling_format));
+    PetscCall(format_create(&T->scaling, place, &T->scaling_format));
   if (order) {
     PetscCall(buffer_create_from(&T->order, place, T->rows * sizeof(int), order));
     PetscCall(buffer_create(&T->work[0], place, T->rows * sizeof(double)));

@@ -263,16 +263,6 @@ static bool keeps_interpolations(const Gamg *gamg, double contrast) {
            gamg->contrast > STALE_CONTRAST * contrast);
 }
 
-/* Coarse operators in fp32 add noise of 1e-7 to a smooth correction, which outweighs it in energy
-   once the condition number nears 1e14. That grows with the diagonal's range and with the depth. */
-static void choose_precision(PC pc, double contrast) {
-  Hierarchy *hierarchy = pc->data;
-  const bool single = !pc->only_double && contrast * pow(10, hierarchy->count + 1) < 1e12;
-  /* The coarsest operator is solved with, and for blocks a second copy gains too little. */
-  for (int l = 1; l < hierarchy->count - 1; l++)
-    hierarchy->level[l].A->single = single && hierarchy->level[l].A->rows.block == 1;
-}
-
 /* If the matrix is singular, its coarsest zero pivot holds the rounding of all the rows. */
 static PetscErrorCode choose_coarse_solver(PC pc) {
   KSP solver;
@@ -302,7 +292,6 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   } else {
     PetscCall(refresh(pc));
   }
-  choose_precision(pc, contrast);
   PetscCall(mat_release_csr(pc->P));
   return choose_coarse_solver(pc);
 }
