@@ -116,7 +116,8 @@ static double hat(double distance) {
 }
 
 /* What coarse node n of the work box takes from fine node m, walls aside. */
-static double weight_of(const Transfer *transfer, int a, const Weights *weights, int m, int n) {
+static inline double weight_of(const Transfer *transfer, int a, const Weights *weights, int m,
+                               int n) {
   const TransferAxis *axis = &transfer->axis[a];
   const double *position = axis->position + axis->margin + m;
   const double own = hat(*position - n);
@@ -156,8 +157,8 @@ static PetscErrorCode fill_band(const Transfer *transfer, int a, Band *band) {
   size_t entries = 0;
   band->terms = 1;
   for (int m = 0, last_row = -1; m < nodes[1]; m++) {
-    const int below = (int)axis->position[axis->margin + m];
-    for (int n = below; n <= below + 1; n++) {
+    const double position = axis->position[axis->margin + m];
+    for (int n = (int)position; n - 1 < position; n++) {
       const struct Entry made = {weights->upwards ? m : n, weights->upwards ? n : m,
                                  weight_of(transfer, a, weights, m, n)};
       if (made.weight == 0 || (weights->with_walls && is_shared(transfer, a, m, n)))
