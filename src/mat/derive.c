@@ -24,13 +24,13 @@ static PetscErrorCode create_empty(MPI_Comm comm, MatType type, const Layout *ro
   return MatSetUp(*A);
 }
 
-PetscErrorCode mat_result(Mat like, const Layout *rows, const Layout *columns, SplitCsr *csr,
-                          Mat *result) {
+PetscErrorCode mat_result(Mat like, MPI_Comm comm, const Layout *rows, const Layout *columns,
+                          SplitCsr *csr, Mat *result) {
   const bool fresh = !*result;
   if (fresh && like->family == MAT_DENSE)
-    PetscCall(create_empty(like->object.comm, like->place == ON_DEVICE ? MATDENSECUDA : MATDENSE,
-                           rows, columns, result));
-  PetscCall(mat_from_split(like->object.comm, rows, columns, like->place, csr, result));
+    PetscCall(create_empty(comm, like->place == ON_DEVICE ? MATDENSECUDA : MATDENSE, rows, columns,
+                           result));
+  PetscCall(mat_from_split(comm, rows, columns, like->place, csr, result));
   if (fresh)
     (*result)->vec_place = like->vec_place;
   return PETSC_SUCCESS;
@@ -174,7 +174,7 @@ PetscErrorCode MatTranspose(Mat A, MatReuse reuse, Mat *B) {
     SWAP(A->mapping[ROWS], A->mapping[COLUMNS]);
     SWAP(A->null_space, A->transpose_null_space);
     SWAP(A->work[ROWS], A->work[COLUMNS]);
-    return mat_result(A, &A->rows, &A->columns, &transposed, B);
+    return mat_result(A, A->object.comm, &A->rows, &A->columns, &transposed, B);
   }
-  return mat_result(A, &A->columns, &A->rows, &transposed, B);
+  return mat_result(A, A->object.comm, &A->columns, &A->rows, &transposed, B);
 }

@@ -126,6 +126,7 @@ struct _p_Mat {
   int array_loans; /* of a dense matrix, for writing */
   PetscInt *scratch;
   int assemblies;
+  int refill_plans; /* that have been made from it */
   uint64_t
       full_diagonal; /* one more than a pattern state in which no rank lacks a diagonal entry */
   uint64_t inner_state;

@@ -35,8 +35,8 @@ PetscErrorCode mat_check_set(Mat A, int side, IS set);
 /* Leaves in *B the matrix to refill: NULL for a new one, or `in_place` if that is allowed. */
 PetscErrorCode mat_check_reuse(MatReuse reuse, Mat in_place, Mat *B);
 /* Collective. mat_from_split() for a result that takes its type from `like`. */
-PetscErrorCode mat_result(Mat like, const Layout *rows, const Layout *columns, SplitCsr *csr,
-                          Mat *result);
+PetscErrorCode mat_result(Mat like, MPI_Comm comm, const Layout *rows, const Layout *columns,
+                          SplitCsr *csr, Mat *result);
 /* Passes what is known of A's symmetry to a principal part of it. */
 void mat_inherit_symmetry(Mat A, Mat part);
 
@@ -153,6 +153,17 @@ typedef struct {
 /* Collective. Fetches the rows with these global numbers. */
 PetscErrorCode neighborhood_create(Mat A, int count, const PetscInt *row, Neighborhood *near);
 PetscErrorCode neighborhood_destroy(Neighborhood *near);
+
+static inline uint64_t hash_with(uint64_t hash, uint64_t item) {
+  hash = (hash ^ item) * 0x9e3779b97f4a7c15U + 1;
+  return hash ^ hash >> 31U;
+}
+
+/* Collective. Surround the making, or refilling, of results that hold some of A's entries, as the
+   hash `selection` names them. The caller selects from *source, of which it gets a reference. If
+   that stays NULL, the results have been refilled already, and refill_end() is not needed. */
+PetscErrorCode refill_begin(Mat A, uint64_t selection, int count, const Mat *results, Mat *source);
+PetscErrorCode refill_end(Mat A, uint64_t selection, int count, const Mat *results, Mat source);
 
 /* Changes to any matrix with entries. */
 

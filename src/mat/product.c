@@ -183,7 +183,7 @@ static PetscErrorCode sparse_product(Mat A, Mat B, Mat *C) {
     PetscCall(split_csr_destroy(&csr));
     return mat_changed(*C);
   }
-  PetscCall(mat_result(A, &A->rows, &B->columns, &csr, C));
+  PetscCall(mat_result(A, A->object.comm, &A->rows, &B->columns, &csr, C));
   PetscCall(memory_of(*C, &memory));
   key[4] = (*C)->pattern_state;
   return PetscArraycpy(memory->key, key, 5);
@@ -194,7 +194,7 @@ static PetscErrorCode multiply(Mat A, bool transpose, Mat B, Memory *memory, Mat
   if (B->kind == &dense_kind && (!*C || (*C)->kind == &dense_kind)) {
     SplitCsr zero = {0};
     const Layout *rows = transpose ? &A->columns : &A->rows;
-    PetscCall(mat_result(B, rows, &B->columns, &zero, C));
+    PetscCall(mat_result(B, B->object.comm, rows, &B->columns, &zero, C));
     PetscCall(times_dense(A, transpose, B, *C));
     return mat_changed(*C);
   }

@@ -237,7 +237,7 @@ PetscErrorCode neighborhood_destroy(Neighborhood *near) {
   return PetscFree3(near->off_diagonal[0].column, near->off_diagonal[1].column, near->ghost_column);
 }
 
-PetscErrorCode mat_gather(Mat A, MPI_Comm comm, PetscInt first, int count, Mat *B) {
+static PetscErrorCode gather(Mat A, MPI_Comm comm, PetscInt first, int count, Mat *B) {
   GlobalCsr rows;
   PetscCall(mat_fetch_run(A, first, comm == MPI_COMM_NULL ? 0 : count, &rows));
   if (comm == MPI_COMM_NULL)
@@ -259,8 +259,20 @@ PetscErrorCode mat_gather(Mat A, MPI_Comm comm, PetscInt first, int count, Mat *
     }
     rows.start[i + 1] = kept;
   }
-  PetscCall(mat_from_global(comm, &layout, &layout, A->place, &rows, B));
-  mat_inherit_symmetry(A, *B);
+  return mat_from_global(comm, &layout, &layout, A->place, &rows, B);
+}
+
+PetscErrorCode mat_gather(Mat A, MPI_Comm comm, PetscInt first, int count, Mat *B) {
+  TEMPORARY(Mat, source);
+  const int results = comm != MPI_COMM_NULL;
+  const uint64_t selection = hash_with(hash_with(0, first), count);
+  PetscCall(refill_begin(A, selection, results, B, &source));
+  if (source) {
+    PetscCall(gather(source, comm, first, count, B));
+    PetscCall(refill_end(A, selection, results, B, source));
+  }
+  if (results)
+    mat_inherit_symmetry(A, *B);
   return PETSC_SUCCESS;
 }
 

@@ -112,13 +112,32 @@ static PetscErrorCode select_entries(Selector *selector, IS rows, bool ghosts_on
   return PETSC_SUCCESS;
 }
 
-/* Makes, or refills, the submatrix of the next set's rows. Its columns are shared as `columns`. */
+static PetscErrorCode layout_of_set(MPI_Comm comm, IS set, Layout *layout) {
+  return layout_create(comm, set->layout.local, PETSC_DECIDE, set->layout.block, layout);
+}
+
+/* Makes, or refills, the submatrix of the next set's rows, whose columns have their numbers. */
 static PetscErrorCode select_rows(Selector *selector, MPI_Comm comm, IS rows, const Layout *columns,
-                                  Layout *layout, SplitCsr *csr) {
+                                  Mat *B) {
+  SCOPED_BY(layout_destroy) Layout layout = {0};
   GlobalCsr selected;
-  PetscCall(layout_create(comm, rows->layout.local, PETSC_DECIDE, rows->layout.block, layout));
+  SplitCsr csr;
+  PetscCall(layout_of_set(comm, rows, &layout));
   PetscCall(select_entries(selector, rows, false, &selected));
-  return split_from_global(columns, &selected, true, csr);
+  PetscCall(split_from_global(columns, &selected, true, &csr));
+  return mat_result(selector->A, comm, &layout, columns, &csr, B);
+}
+
+static uint64_t hash_sets(PetscInt count, const IS *rows, const IS *columns) {
+  uint64_t hash = 0;
+  for (PetscInt s = 0; s < 2 * count; s++) {
+    IS set = s % 2 ? columns[s / 2] : rows[s / 2];
+    uint64_t sum = set->layout.local;
+    for (int k = 0; k < set->layout.local; k++)
+      sum += hash_with(hash_with(0, k), is_at(set, k));
+    hash = hash_with(hash, sum);
+  }
+  return hash;
 }
 
 static PetscErrorCode refuse_repeats(MPI_Comm comm, bool repeated) {
@@ -151,6 +170,15 @@ static PetscErrorCode number_columns(Selector *selector, IS set, const Layout *c
                    selector->number + own->local);
 }
 
+static PetscErrorCode select_distributed(Mat A, IS rows, IS columns, Mat *B) {
+  SCOPED_BY(selector_close) Selector selector = {0};
+  SCOPED_BY(layout_destroy) Layout layout = {0};
+  PetscCall(selector_open(A, 1, &rows, &selector));
+  PetscCall(layout_of_set(A->object.comm, columns, &layout));
+  PetscCall(number_columns(&selector, columns, &layout));
+  return select_rows(&selector, A->object.comm, rows, &layout, B);
+}
+
 /* Checks a set, and gives a reference to it or, for NULL, a set of this rank's own indices. */
 static PetscErrorCode take_set(Mat A, int side, IS given, IS *set) {
   if (given) {
@@ -178,16 +206,13 @@ PetscErrorCode MatCreateSubMatrix(Mat A, IS rows, IS columns, MatReuse reuse, Ma
     *B = block;
     return PETSC_SUCCESS;
   }
-  SCOPED_BY(selector_close) Selector selector = {0};
-  SCOPED_BY(layout_destroy) Layout row_layout = {0};
-  SCOPED_BY(layout_destroy) Layout column_layout = {0};
-  SplitCsr csr;
-  PetscCall(selector_open(A, 1, &row_set, &selector));
-  PetscCall(layout_create(A->object.comm, column_set->layout.local, PETSC_DECIDE,
-                          column_set->layout.block, &column_layout));
-  PetscCall(number_columns(&selector, column_set, &column_layout));
-  PetscCall(select_rows(&selector, A->object.comm, row_set, &column_layout, &row_layout, &csr));
-  PetscCall(mat_result(A, &row_layout, &column_layout, &csr, B));
+  TEMPORARY(Mat, source);
+  const uint64_t selection = hash_sets(1, &row_set, &column_set);
+  PetscCall(refill_begin(A, selection, 1, B, &source));
+  if (source) {
+    PetscCall(select_distributed(source, row_set, column_set, B));
+    PetscCall(refill_end(A, selection, 1, B, source));
+  }
   if (rows == columns)
     mat_inherit_symmetry(A, *B);
   return PETSC_SUCCESS;
@@ -204,25 +229,25 @@ PetscErrorCode MatPermute(Mat A, IS rows, IS columns, Mat *B) {
   return MatCreateSubMatrix(A, rows, columns, MAT_INITIAL_MATRIX, B);
 }
 
-/* Makes, or refills, a sequential submatrix. No column has a number before or after. */
-static PetscErrorCode select_sequential(Selector *selector, IS rows, IS columns, Mat *part) {
-  const int width = columns->layout.local;
-  bool repeated = false;
-  for (int k = 0; k < width; k++) {
-    PetscInt *number = number_of(selector, is_at(columns, k));
-    repeated |= *number >= 0;
-    *number = k;
+static PetscErrorCode select_sequential(Mat A, PetscInt count, const IS *rows, const IS *columns,
+                                        Mat *B) {
+  SCOPED_BY(selector_close) Selector selector = {0};
+  PetscCall(selector_open(A, count, rows, &selector));
+  for (PetscInt s = 0; s < count; s++) {
+    SCOPED_BY(layout_destroy) Layout layout = {0};
+    PetscCall(layout_of_set(PETSC_COMM_SELF, columns[s], &layout));
+    bool repeated = false;
+    for (int k = 0; k < layout.local; k++) {
+      PetscInt *number = number_of(&selector, is_at(columns[s], k));
+      repeated |= *number >= 0;
+      *number = k;
+    }
+    PetscCall(refuse_repeats(PETSC_COMM_SELF, repeated));
+    PetscCall(select_rows(&selector, PETSC_COMM_SELF, rows[s], &layout, &B[s]));
+    for (int k = 0; k < layout.local && s + 1 < count; k++)
+      *number_of(&selector, is_at(columns[s], k)) = -1;
   }
-  PetscCall(refuse_repeats(PETSC_COMM_SELF, repeated));
-  SCOPED_BY(layout_destroy) Layout row_layout = {0};
-  SCOPED_BY(layout_destroy) Layout column_layout = {0};
-  SplitCsr csr;
-  PetscCall(layout_create(PETSC_COMM_SELF, width, width, columns->layout.block, &column_layout));
-  PetscCall(select_rows(selector, PETSC_COMM_SELF, rows, &column_layout, &row_layout, &csr));
-  for (int k = 0; k < width; k++)
-    *number_of(selector, is_at(columns, k)) = -1;
-  return mat_from_split(PETSC_COMM_SELF, &row_layout, &column_layout, selector->A->place, &csr,
-                        part);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatCreateSubMatrices(Mat A, PetscInt count, const IS rows[], const IS columns[],
@@ -236,12 +261,16 @@ PetscErrorCode MatCreateSubMatrices(Mat A, PetscInt count, const IS rows[], cons
     PetscCall(mat_check_set(A, COLUMNS, columns[s]));
   }
   LOG_EVENT("MatCreateSubMats");
-  SCOPED_BY(selector_close) Selector selector = {0};
-  PetscCall(selector_open(A, count, rows, &selector));
   if (reuse != MAT_REUSE_MATRIX)
     PetscCall(PetscCalloc1(count, B));
+  TEMPORARY(Mat, source);
+  const uint64_t selection = hash_sets(count, rows, columns);
+  PetscCall(refill_begin(A, selection, (int)count, *B, &source));
+  if (source) {
+    PetscCall(select_sequential(source, count, rows, columns, *B));
+    PetscCall(refill_end(A, selection, (int)count, *B, source));
+  }
   for (PetscInt s = 0; s < count; s++) {
-    PetscCall(select_sequential(&selector, rows[s], columns[s], &(*B)[s]));
     if (rows[s] == columns[s])
       mat_inherit_symmetry(A, (*B)[s]);
   }
