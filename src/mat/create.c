@@ -1,15 +1,18 @@
 /* Creation in one call, preallocation, and creation from compressed rows. */
 #include "mat/general/general.h"
 
+/* Ends the making of a matrix, which is not left behind if that has failed. */
+static PetscErrorCode keep_unless(PetscErrorCode failure, Mat *A) {
+  if (failure)
+    PetscCall(MatDestroy(A));
+  return failure;
+}
+
 static PetscErrorCode create(MPI_Comm comm, MatType type, PetscInt m, PetscInt n, PetscInt M,
                              PetscInt N, Mat *A) {
   PetscCall(MatCreate(comm, A));
-  PetscErrorCode status = MatSetSizes(*A, m, n, M, N);
-  if (!status && type)
-    status = MatSetType(*A, type);
-  if (status)
-    PetscCall(MatDestroy(A));
-  return status;
+  PetscCall(keep_unless(MatSetSizes(*A, m, n, M, N), A));
+  return type ? keep_unless(MatSetType(*A, type), A) : PETSC_SUCCESS;
 }
 
 /* Only the diagonal part needs room set aside. `sequential` says whom the call is for. */
@@ -100,10 +103,7 @@ static PetscErrorCode create_sparse(MPI_Comm comm, MatType type, PetscInt bs, Pe
                                     PetscInt n, PetscInt M, PetscInt N, PetscInt nz,
                                     const PetscInt *nnz, Mat *A) {
   PetscCall(create(comm, type, m, n, M, N, A));
-  const PetscErrorCode status = preallocate(*A, (*A)->family, (*A)->object.ranks == 1, bs, nz, nnz);
-  if (status)
-    PetscCall(MatDestroy(A));
-  return status;
+  return keep_unless(preallocate(*A, (*A)->family, (*A)->object.ranks == 1, bs, nz, nnz), A);
 }
 
 PetscErrorCode MatCreateAIJ(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
@@ -161,19 +161,19 @@ PetscErrorCode MatCreateFromOptions(MPI_Comm comm, const char *prefix, PetscInt 
 PetscErrorCode MatCreateDense(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
                               PetscScalar data[], Mat *A) {
   PetscCall(create(comm, MATDENSE, m, n, M, N, A));
-  return MatMPIDenseSetPreallocation(*A, data);
+  return keep_unless(MatMPIDenseSetPreallocation(*A, data), A);
 }
 
 PetscErrorCode MatCreateSeqDense(MPI_Comm comm, PetscInt m, PetscInt n, PetscScalar data[],
                                  Mat *A) {
   PetscCall(create(comm, MATSEQDENSE, m, n, m, n, A));
-  return MatMPIDenseSetPreallocation(*A, data);
+  return keep_unless(MatMPIDenseSetPreallocation(*A, data), A);
 }
 
 PetscErrorCode MatCreateShell(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
                               void *context, Mat *A) {
   PetscCall(create(comm, MATSHELL, m, n, M, N, A));
-  PetscCall(MatSetUp(*A));
+  PetscCall(keep_unless(MatSetUp(*A), A));
   return MatShellSetContext(*A, context);
 }
 
@@ -184,8 +184,7 @@ static PetscErrorCode check_arrays(Mat A, const PetscInt *start, const PetscInt 
   for (int i = 0; i < A->rows.local; i++)
     PetscCheck(start[i + 1] >= start[i], PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
                "The row starts must not decrease, but do after local row %d", i);
-  if (start[A->rows.local] > 0)
-    CHECK_POINTER(column);
+  CHECK_ARRAY(column, start[A->rows.local]);
   for (PetscInt k = 0; k < start[A->rows.local]; k++)
     PetscCheck(column[k] >= 0 && column[k] < A->columns.global, PETSC_COMM_SELF,
                PETSC_ERR_ARG_OUTOFRANGE,
@@ -223,10 +222,7 @@ static PetscErrorCode create_with_arrays(MPI_Comm comm, MatType type, PetscInt m
   PetscCheck(m >= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "The number of local rows must be given with the arrays");
   PetscCall(create(comm, type, m, n, M, N, A));
-  const PetscErrorCode status = MatMPIAIJSetPreallocationCSR(*A, i, j, a);
-  if (status)
-    PetscCall(MatDestroy(A));
-  return status;
+  return keep_unless(MatMPIAIJSetPreallocationCSR(*A, i, j, a), A);
 }
 
 PetscErrorCode MatCreateMPIAIJWithArrays(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M,

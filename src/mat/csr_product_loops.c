@@ -43,8 +43,9 @@ static int run_length(int terms, const Csr *A, int row) {
   return rows;
 }
 
-KRILL_VECTORIZED static int gather_row(const Csr *A, const Csr *B, int row, const Workspace *work,
-                                       int count) {
+/* With `known`, the pattern of the result is, and is not looked for. */
+KRILL_INLINE int gather_single(bool known, const Csr *A, const Csr *B, int row,
+                               const Workspace *work, int count) {
   int *restrict mark = work->mark;
   int *restrict found = work->found;
   double *restrict sum = work->sum;
@@ -54,11 +55,12 @@ KRILL_VECTORIZED static int gather_row(const Csr *A, const Csr *B, int row, cons
   for (int a = A->start[row], last = A->start[row + 1]; a < last; a++) {
     const double factor = A->value[a];
     const int k = A->column[a];
-    for (int b = start[k], end = start[k + 1]; b < end; b++) {
+    _Pragma("GCC unroll 2") for (int b = start[k], end = start[k + 1]; b < end; b++) {
       const int j = column[b];
-      if (mark[j] != row + 1) {
+      if (!known) {
+        found[count] = j;
+        count += mark[j] != row + 1;
         mark[j] = row + 1;
-        found[count++] = j;
       }
       sum[j] += factor * value[b];
     }
@@ -66,17 +68,10 @@ KRILL_VECTORIZED static int gather_row(const Csr *A, const Csr *B, int row, cons
   return count;
 }
 
-/* The same when the pattern of the result is known. */
-KRILL_VECTORIZED static void sum_row(const Csr *A, const Csr *B, int row, double *restrict sum) {
-  const int *start = B->start;
-  const int *column = B->column;
-  const double *value = B->value;
-  for (int a = A->start[row], last = A->start[row + 1]; a < last; a++) {
-    const double factor = A->value[a];
-    const int k = A->column[a];
-    for (int b = start[k], end = start[k + 1]; b < end; b++)
-      sum[column[b]] += factor * value[b];
-  }
+KRILL_VECTORIZED static int gather_row(bool known, const Csr *A, const Csr *B, int row,
+                                       const Workspace *work, int count) {
+  return known ? gather_single(true, A, B, row, work, count)
+               : gather_single(false, A, B, row, work, count);
 }
 
 /* Adds `depth` rows of B from k on, which have one pattern, times the lanes' entries from a on. */
@@ -126,7 +121,6 @@ KRILL_INLINE int gather_lanes(int vectors, const Csr *A, const Csr *B, const boo
     for (depth = 1;
          depth < 3 && a + depth < length && column[a + depth] == k + depth && repeats[k + depth];)
       depth++;
-
     if (depth == 3)
       count = gather_tile(vectors, 3, lane, a, B, k, row + 1, work, count);
     else if (depth == 2)
@@ -143,25 +137,23 @@ KRILL_VECTORIZED static int gather_run(const Csr *A, const Csr *B, const bool *r
                       : gather_lanes(1, A, B, repeats, row, rows, work, count);
 }
 
-static inline void sort_few(int count, int *value) {
-  for (int k = 1; k < count; k++) {
-    const int key = value[k];
-    int at = k;
-    for (; at > 0 && value[at - 1] > key; at--)
-      value[at] = value[at - 1];
-    value[at] = key;
+/* Puts distinct numbers in ascending order. `given` has room for FEW_KEYS. */
+KRILL_INLINE void sort_distinct(int count, const int *given, int *sorted) {
+  if (count > FEW_KEYS) {
+    memcpy(sorted, given, count * sizeof *sorted);
+    sort_ints(count, sorted);
+    return;
   }
+  int rank[FEW_KEYS];
+  count_below(given, count, 1, given, count, rank);
+  for (int k = 0; k < count; k++)
+    sorted[rank[k]] = given[k];
 }
 
-/* Writes the columns found in ascending order. They cluster, so it sorts words of a bit set. */
-static inline void order_columns(const Workspace *work, int count, int *ordered) {
-  if (count <= 6) {
-    for (int k = 0; k < count; k++) {
-      int rank = 0;
-      for (int other = 0; other < count; other++)
-        rank += work->found[other] < work->found[k];
-      ordered[rank] = work->found[k];
-    }
+/* Writes the columns found in ascending order. Many cluster, so it sorts words of a bit set. */
+KRILL_VECTORIZED static void order_columns(const Workspace *work, int count, int *ordered) {
+  if (count <= FEW_KEYS / 2) {
+    sort_distinct(count, work->found, ordered);
     return;
   }
   int words = 0;
@@ -171,12 +163,9 @@ static inline void order_columns(const Workspace *work, int count, int *ordered)
     words += work->bits[word] == 0;
     work->bits[word] |= (uint64_t)1 << (work->found[k] & 63);
   }
-  if (words > 48)
-    sort_ints(words, work->words);
-  else
-    sort_few(words, work->words);
+  sort_distinct(words, work->words, work->found);
   for (int w = 0; w < words; w++) {
-    const int word = work->words[w];
+    const int word = work->found[w];
     for (uint64_t bits = work->bits[word]; bits; bits &= bits - 1)
       *ordered++ = word * 64 + __builtin_ctzll(bits);
     work->bits[word] = 0;
@@ -256,10 +245,9 @@ PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, bool refi
   if (!refill)
     PetscCall(csr_create(A->rows, B->columns, work.capacity, C));
   PetscCall(PetscCalloc3(columns, &work.mark, columns / 64 + 1, &work.bits, columns, &work.sum));
-  PetscCall(PetscMalloc2(columns + 1, &work.found, columns / 64 + 2, &work.words));
+  PetscCall(PetscMalloc2(columns + FEW_KEYS, &work.found, columns / 64 + FEW_KEYS, &work.words));
   for (int row = 0, rows; row < A->rows; row += rows) {
     rows = run_length(terms, A, row);
-
     int count = 0;
     for (int t = 0; t < terms; t++) {
       if (A[t].start[row] == A[t].start[row + 1])
@@ -268,10 +256,8 @@ PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, bool refi
         PetscCall(prepare_runs(terms, B, &work));
       if (rows > 1)
         count = gather_run(&A[t], &B[t], work.repeats[t], row, rows, &work, count);
-      else if (refill)
-        sum_row(&A[t], &B[t], row, work.sum);
       else
-        count = gather_row(&A[t], &B[t], row, &work, count);
+        count = gather_row(refill, &A[t], &B[t], row, &work, count);
     }
     if (!refill)
       PetscCall(append_pattern(&work, row, rows, count, C));

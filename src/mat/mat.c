@@ -57,16 +57,12 @@ static PetscErrorCode release(PetscObject object) {
   PetscCall(mat_drop_kind(A));
   PetscCall(mat_share_coordinates(NULL, A));
   PetscCall(entries_destroy(&A->stash));
-  PetscCall(PetscFree3(A->scratch, A->row_loan.column, A->row_loan.value));
-  PetscCall(MatNullSpaceDestroy(&A->null_space));
-  PetscCall(MatNullSpaceDestroy(&A->transpose_null_space));
-  PetscCall(MatNullSpaceDestroy(&A->near_null_space));
-  for (int side = 0; side < 2; side++) {
-    PetscCall(VecDestroy(&A->work[side]));
-    PetscCall(ISLocalToGlobalMappingDestroy(&A->mapping[side]));
-    layout_destroy(mat_layout(A, side));
-  }
-  return object_assign(&A->grid, NULL);
+  layout_destroy(&A->rows);
+  layout_destroy(&A->columns);
+  PetscCall(PetscFree4(A->scratch, A->points, A->row_loan.column, A->row_loan.value));
+  return DESTROY_ALL(&A->null_space, &A->transpose_null_space, &A->near_null_space, &A->work[ROWS],
+                     &A->work[COLUMNS], &A->mapping[ROWS], &A->mapping[COLUMNS], &A->product.inner,
+                     &A->product.transposed, &A->grid);
 }
 
 static PetscErrorCode view(PetscObject object, PetscViewer viewer) {
@@ -94,24 +90,20 @@ PetscErrorCode MatDestroy(Mat *A) {
 
 PetscErrorCode mat_create_kind(MPI_Comm comm, const MatKind *kind, void *data, MatType type,
                                const Layout *rows, const Layout *columns, Mat *A) {
-  PetscCall(MatCreate(comm, A));
-  Mat made = *A;
-  const PetscErrorCode status = type ? MatSetType(made, type) : PETSC_SUCCESS;
-  if (status) {
-    PetscCall(MatDestroy(A));
-    return status;
-  }
+  TEMPORARY(Mat, made);
+  *A = NULL;
+  PetscCall(MatCreate(comm, &made));
+  made->family = MAT_OTHER;
+  if (type)
+    PetscCall(MatSetType(made, type));
   made->kind = kind;
   made->data = data;
-  if (!type) {
-    made->family = MAT_OTHER;
-    mat_name_type(made);
-  }
+  mat_name_type(made);
   layout_copy(rows, &made->rows);
   layout_copy(columns, &made->columns);
   made->assembled = true;
   made->assemblies = 1;
-  return PETSC_SUCCESS;
+  return object_assign(A, made);
 }
 
 PetscErrorCode mat_check(Mat A, const char *argument) {
@@ -177,13 +169,11 @@ static PetscErrorCode update_place(Mat A) {
   if (A->kind && A->family < MAT_DENSE)
     PetscCall(mat_make_general(A));
   A->place = A->vec_place = place;
-  PetscCall(VecDestroy(&A->work[ROWS]));
-  PetscCall(VecDestroy(&A->work[COLUMNS]));
   if (A->block)
     A->block->place = place;
   A->pattern_state++;
   A->object.state++;
-  return PETSC_SUCCESS;
+  return DESTROY_ALL(&A->work[ROWS], &A->work[COLUMNS]);
 }
 
 PetscErrorCode MatSetType(Mat A, MatType type) {
@@ -230,8 +220,7 @@ PetscErrorCode MatSetVecType(Mat A, VecType type) {
   PetscCall(vec_type_place(A->object.comm, type, &A->vec_place));
   if (A->family == MAT_OTHER)
     A->place = A->vec_place;
-  PetscCall(VecDestroy(&A->work[ROWS]));
-  return VecDestroy(&A->work[COLUMNS]);
+  return DESTROY_ALL(&A->work[ROWS], &A->work[COLUMNS]);
 }
 
 PetscErrorCode MatSetSizes(Mat A, PetscInt m, PetscInt n, PetscInt M, PetscInt N) {
@@ -283,20 +272,7 @@ PetscErrorCode MatGetBlockSizes(Mat A, PetscInt *row_bs, PetscInt *column_bs) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode MatSetOptionsPrefix(Mat A, const char prefix[]) {
-  CHECK_OBJECT(A, mat_class);
-  return PetscObjectSetOptionsPrefix(&A->object, prefix);
-}
-
-PetscErrorCode MatAppendOptionsPrefix(Mat A, const char prefix[]) {
-  CHECK_OBJECT(A, mat_class);
-  return PetscObjectAppendOptionsPrefix(&A->object, prefix);
-}
-
-PetscErrorCode MatGetOptionsPrefix(Mat A, const char *prefix[]) {
-  CHECK_OBJECT(A, mat_class);
-  return PetscObjectGetOptionsPrefix(&A->object, prefix);
-}
+PREFIX_FUNCTIONS(Mat, mat_class)
 
 PetscErrorCode MatSetFromOptions(Mat A) {
   CHECK_OBJECT(A, mat_class);

@@ -123,8 +123,9 @@ struct _p_Mat {
   InsertMode insert_mode; /* of the entries set since the last assembly */
   bool touched;           /* some entry has been set */
   bool assembling;
-  int array_loans; /* of a dense matrix, for writing */
-  PetscInt *scratch;
+  int array_loans;   /* of a dense matrix, for writing */
+  PetscInt *scratch; /* for the indices of one call */
+  MatStencil *points;
   int assemblies;
   int refill_plans; /* that have been made from it */
   uint64_t
@@ -145,6 +146,13 @@ struct _p_Mat {
     PetscInt *column;
     double *value;
   } row_loan;
+  /* What a product of matrices remembers, so that new values cost no work on patterns. */
+  struct {
+    uint64_t key;   /* a hash of the factors and their patterns, and its own */
+    Mat inner;      /* A P, of a triple product */
+    Mat transposed; /* the left factor */
+    uint64_t transposed_key;
+  } product;
   PetscErrorCode (*user_view)(Mat A, PetscViewer viewer);
 };
 

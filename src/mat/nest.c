@@ -32,14 +32,10 @@ static PetscErrorCode destroy(Mat A) {
   for (int b = 0; b < block_count(nest); b++)
     PetscCall(MatDestroy(&nest->block[b]));
   for (int side = 0; side < 2; side++) {
-    for (Band *band = nest->band[side]; band < nest->band[side] + nest->count[side]; band++) {
-      PetscCall(ISDestroy(&band->set));
-      PetscCall(VecDestroy(&band->vector));
-      PetscCall(VecScatterDestroy(&band->scatter));
-    }
+    for (Band *band = nest->band[side]; band < nest->band[side] + nest->count[side]; band++)
+      PetscCall(DESTROY_ALL(&band->set, &band->vector, &band->scatter));
   }
-  PetscCall(PetscFree3(nest->block, nest->band[ROWS], nest->band[COLUMNS]));
-  return PetscFree(A->data);
+  return PetscFree4(nest->block, nest->band[ROWS], nest->band[COLUMNS], A->data);
 }
 
 static PetscErrorCode prepare_bands(Mat A, int side, Vec whole) {

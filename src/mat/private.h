@@ -43,8 +43,7 @@ void mat_inherit_symmetry(Mat A, Mat part);
 /* Has the grid give the matrix its local numbering, unless it has one. */
 PetscErrorCode mat_number(Mat A);
 /* The global index of a grid point's field, or -1. `strict` refuses a point out of reach. */
-PetscErrorCode mat_grid_index(Mat A, const MatStencil *point, PetscInt field, bool strict,
-                              PetscInt *index);
+PetscErrorCode mat_grid_index(Mat A, const MatStencil *point, bool strict, PetscInt *index);
 /* A work vector that A keeps. */
 PetscErrorCode mat_work_vector(Mat A, int side, Vec *work);
 /* MatView without the user's function. */
@@ -159,9 +158,16 @@ static inline uint64_t hash_with(uint64_t hash, uint64_t item) {
   return hash ^ hash >> 31U;
 }
 
+/* Of a matrix's identity and the state of its pattern. */
+static inline uint64_t mat_pattern_hash(Mat A) {
+  (void)mat_state(A);
+  return hash_with(hash_with(0, A->object.id), A->pattern_state);
+}
+
 /* Collective. Surround the making, or refilling, of results that hold some of A's entries, as the
-   hash `selection` names them. The caller selects from *source, of which it gets a reference. If
-   that stays NULL, the results have been refilled already, and refill_end() is not needed. */
+   hash `selection` names them (0 will do for new results). The caller selects from *source, of
+   which it gets a reference. If that stays NULL, the results have been refilled already, and
+   refill_end() is not needed. */
 PetscErrorCode refill_begin(Mat A, uint64_t selection, int count, const Mat *results, Mat *source);
 PetscErrorCode refill_end(Mat A, uint64_t selection, int count, const Mat *results, Mat source);
 

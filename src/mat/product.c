@@ -144,104 +144,68 @@ static PetscErrorCode check_factors(Mat A, int side, Mat B, int other_side, MatR
   return PETSC_SUCCESS;
 }
 
-/* What a result remembers, so that new values in its factors cost no work on patterns. */
-typedef struct {
-  uint64_t key[5]; /* the factors' identities and pattern states, and its own */
-  Mat inner;       /* A P, of a triple product */
-  Mat transposed;  /* the left factor */
-  uint64_t transposed_id;
-  uint64_t transposed_state;
-} Memory;
-
-static PetscErrorCode forget(void *data) {
-  PetscCall(MatDestroy(&((Memory *)data)->inner));
-  PetscCall(MatDestroy(&((Memory *)data)->transposed));
-  return PetscFree(data);
-}
-
-static PetscErrorCode memory_of(Mat C, Memory **memory) {
-  *memory = object_attached(C, "product");
-  if (*memory)
-    return PETSC_SUCCESS;
-  PetscCall(PetscNew(memory));
-  return object_attach(C, "product", *memory, forget);
-}
-
 static PetscErrorCode sparse_product(Mat A, Mat B, Mat *C) {
-  Memory *memory = *C ? object_attached(*C, "product") : NULL;
-  (void)mat_state(A);
-  (void)mat_state(B);
-  uint64_t key[] = {A->object.id, A->pattern_state, B->object.id, B->pattern_state,
-                    *C ? (*C)->pattern_state : 0};
-  const bool refill = memory && !memcmp(key, memory->key, sizeof key) && A->place == ON_HOST &&
-                      (*C)->kind == &general_kind && (*C)->family == MAT_AIJ;
-  SplitCsr csr = {0};
-  PetscCall(product(A, B, refill ? &(*C)->csr.diagonal : NULL, &csr));
-  if (refill) {
-    PetscCall(PetscArraycpy((*C)->csr.off_diagonal.value, csr.off_diagonal.value,
-                            csr_entries(&csr.off_diagonal)));
-    PetscCall(split_csr_destroy(&csr));
+  const uint64_t factors = hash_with(mat_pattern_hash(A), mat_pattern_hash(B));
+  SCOPED_BY(split_csr_destroy) SplitCsr csr = {0};
+  if (*C && (*C)->product.key == hash_with(factors, mat_pattern_hash(*C)) && A->place == ON_HOST &&
+      (*C)->kind == &general_kind && (*C)->family == MAT_AIJ) {
+    const Csr *off = &(*C)->csr.off_diagonal;
+    PetscCall(product(A, B, &(*C)->csr.diagonal, &csr));
+    PetscCall(PetscArraycpy(off->value, csr.off_diagonal.value, csr_entries(off)));
     return mat_changed(*C);
   }
+  PetscCall(product(A, B, NULL, &csr));
   PetscCall(mat_result(A, A->object.comm, &A->rows, &B->columns, &csr, C));
-  PetscCall(memory_of(*C, &memory));
-  key[4] = (*C)->pattern_state;
-  return PetscArraycpy(memory->key, key, 5);
+  (*C)->product.key = hash_with(factors, mat_pattern_hash(*C));
+  return PETSC_SUCCESS;
 }
 
-/* op(A) B, into *C, which is refilled unless it is NULL. */
-static PetscErrorCode multiply(Mat A, bool transpose, Mat B, Memory *memory, Mat *C) {
+/* op(A) B, into *C, which is refilled unless it is NULL. A result that is reused on the host keeps
+   the transpose. */
+static PetscErrorCode multiply(Mat A, bool transpose, Mat B, Mat *C) {
   if (B->kind == &dense_kind && (!*C || (*C)->kind == &dense_kind)) {
-    SplitCsr zero = {0};
     const Layout *rows = transpose ? &A->columns : &A->rows;
-    PetscCall(mat_result(B, B->object.comm, rows, &B->columns, &zero, C));
+    PetscCall(mat_result(B, B->object.comm, rows, &B->columns, &(SplitCsr){0}, C));
     PetscCall(times_dense(A, transpose, B, *C));
     return mat_changed(*C);
   }
   if (!transpose)
     return sparse_product(A, B, C);
-  if (memory->transposed_id != A->object.id)
-    PetscCall(MatDestroy(&memory->transposed));
-  if (!memory->transposed || memory->transposed_state != mat_state(A))
-    PetscCall(MatTranspose(A, memory->transposed ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX,
-                           &memory->transposed));
-  memory->transposed_id = A->object.id;
-  memory->transposed_state = A->object.state;
-  return sparse_product(memory->transposed, B, C);
-}
-
-/* P^T A, or P^T A P. The matrices on the way are kept once the result has been reused. */
-static PetscErrorCode restrict_by(Mat P, Mat A, bool both_sides, Mat *C) {
-  Memory passing = {0};
-  Memory *memory = &passing;
-  if (*C && A->place == ON_HOST)
-    PetscCall(memory_of(*C, &memory));
-  if (memory->inner && !layout_equal(&memory->inner->rows, &A->rows))
-    PetscCall(MatDestroy(&memory->inner));
-  if (both_sides)
-    PetscCall(multiply(A, false, P, NULL, &memory->inner));
-  PetscCall(multiply(P, true, both_sides ? memory->inner : A, memory, C));
-  PetscCall(MatDestroy(&passing.inner));
-  return MatDestroy(&passing.transposed);
+  TEMPORARY(Mat, passing);
+  const bool keeps = *C && A->place == ON_HOST;
+  Mat *T = keeps ? &(*C)->product.transposed : &passing;
+  const uint64_t key = hash_with(hash_with(0, A->object.id), mat_state(A));
+  if (*T && !layout_equal(&(*T)->columns, &A->rows))
+    PetscCall(MatDestroy(T));
+  if (!*T || (*C)->product.transposed_key != key)
+    PetscCall(MatTranspose(A, *T ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, T));
+  if (keeps)
+    (*C)->product.transposed_key = key;
+  return sparse_product(*T, B, C);
 }
 
 PetscErrorCode MatMatMult(Mat A, Mat B, MatReuse reuse, UNUSED PetscReal fill, Mat *C) {
   PetscCall(check_factors(A, COLUMNS, B, ROWS, reuse, C));
   LOG_EVENT("MatMatMultNum");
-  return multiply(A, false, B, NULL, C);
+  return multiply(A, false, B, C);
 }
 
 PetscErrorCode MatTransposeMatMult(Mat A, Mat B, MatReuse reuse, UNUSED PetscReal fill, Mat *C) {
   PetscCall(check_factors(A, ROWS, B, ROWS, reuse, C));
   LOG_EVENT("MatTrnMatMultNum");
-  return restrict_by(A, B, false, C);
+  return multiply(A, true, B, C);
 }
 
 PetscErrorCode MatPtAP(Mat A, Mat P, MatReuse reuse, UNUSED PetscReal fill, Mat *C) {
   PetscCall(check_factors(A, COLUMNS, P, ROWS, reuse, C));
   PetscCall(mat_check_square(A, "MatPtAP"));
   LOG_EVENT("MatPtAPNumeric");
-  PetscCall(restrict_by(P, A, true, C));
+  TEMPORARY(Mat, passing);
+  Mat *inner = *C && A->place == ON_HOST ? &(*C)->product.inner : &passing;
+  if (*inner && !layout_equal(&(*inner)->rows, &A->rows))
+    PetscCall(MatDestroy(inner));
+  PetscCall(multiply(A, false, P, inner));
+  PetscCall(multiply(P, true, *inner, C));
   if (A->symmetric == PETSC_BOOL3_TRUE)
     (*C)->symmetric = PETSC_BOOL3_TRUE;
   return PETSC_SUCCESS;

@@ -19,13 +19,13 @@ static PetscErrorCode forget(void *data) {
 
 /* Is 0 if there can be no plan. */
 static uint64_t key_of(Mat A, uint64_t selection, int count, const Mat *results) {
-  uint64_t key = hash_with(hash_with(selection, A->object.id), A->pattern_state);
+  uint64_t key = hash_with(selection, mat_pattern_hash(A));
   double entries = split_entries(&A->csr);
   for (int s = 0; s < count; s++) {
     if (!results[s] || results[s]->kind != &general_kind || results[s]->family != MAT_AIJ ||
         !results[s]->assembled)
       return 0;
-    key = hash_with(hash_with(key, results[s]->object.id), results[s]->pattern_state);
+    key = hash_with(key, mat_pattern_hash(results[s]));
     entries += split_entries(&results[s]->csr);
   }
   return count > 0 && entries <= INT_MAX ? key : 0;
@@ -84,7 +84,7 @@ PetscErrorCode refill_begin(Mat A, uint64_t selection, int count, const Mat *res
 }
 
 PetscErrorCode refill_end(Mat A, uint64_t selection, int count, const Mat *results, Mat source) {
-  if (count == 0)
+  if (count == 0 || !selection)
     return PETSC_SUCCESS;
   Plan *plan;
   PetscCall(PetscNew(&plan));

@@ -52,12 +52,8 @@ static PetscErrorCode forget_changes(Mat A) {
   while (shell->latest) {
     Change *change = shell->latest;
     shell->latest = change->earlier;
-    for (int side = 0; side < 2; side++) {
-      PetscCall(VecDestroy(&change->side[side]));
-      PetscCall(VecDestroy(&change->work[side]));
-    }
-    PetscCall(VecDestroy(&change->diagonal));
-    PetscCall(MatDestroy(&change->added));
+    PetscCall(DESTROY_ALL(&change->side[ROWS], &change->side[COLUMNS], &change->work[ROWS],
+                          &change->work[COLUMNS], &change->diagonal, &change->added));
     PetscCall(PetscFree(change));
   }
   return PETSC_SUCCESS;

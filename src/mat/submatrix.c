@@ -51,26 +51,30 @@ static PetscErrorCode selector_open(Mat A, PetscInt count, const IS *sets, Selec
          selector->near.ghost_column[selector->left_ghosts] < A->columns.first)
     selector->left_ghosts++;
   const size_t columns = (size_t)A->columns.local + selector->ghosts;
-  PetscCall(PetscMalloc1(columns + 1, &selector->number));
+  PetscCall(PetscMalloc1(columns, &selector->number));
   memset(selector->number, -1, columns * sizeof(PetscInt));
   return PETSC_SUCCESS;
 }
 
-/* Where a column's number lies. Those that no row at hand has share a spare place. */
-static inline PetscInt *number_of(const Selector *selector, PetscInt column) {
+/* Gives a column a number, unless no row at hand has it, and returns whether it had one. */
+static inline bool renumber(const Selector *selector, PetscInt column, PetscInt number) {
   const Layout *own = &selector->A->columns;
-  if (layout_owns(own, column))
-    return &selector->number[column - own->first];
-  PetscInt at;
-  (void)PetscFindInt(column, selector->ghosts, selector->near.ghost_column, &at);
-  selector->number[own->local + selector->ghosts] = -1;
-  return &selector->number[own->local + (at < 0 ? selector->ghosts : at)];
+  PetscInt at = column - own->first;
+  if (!layout_owns(own, column)) {
+    (void)PetscFindInt(column, selector->ghosts, selector->near.ghost_column, &at);
+    if (at < 0)
+      return false;
+    at += own->local;
+  }
+  const bool had = selector->number[at] >= 0;
+  selector->number[at] = number;
+  return had;
 }
 
-static inline int append_numbered(const Csr *from, int k, int end, const PetscInt *number,
-                                  const GlobalCsr *to, int at) {
-  for (const int *column = from->column; k < end; k++) {
-    const PetscInt kept = number[column[k]];
+KRILL_INLINE int append_numbered(const Csr *from, int k, int end, const PetscInt *number,
+                                 const GlobalCsr *to, int at) {
+  for (; k < end; k++) {
+    const PetscInt kept = number[from->column[k]];
     to->column[at] = kept;
     to->value[at] = from->value[k];
     at += kept >= 0;
@@ -93,6 +97,7 @@ static PetscErrorCode select_entries(Selector *selector, IS rows, bool ghosts_on
              csr_row_length(&near->off_diagonal[source], row);
   }
   PetscCall(global_csr_create(rows->layout.local, bound, selected));
+  const GlobalCsr to = *selected;
   const PetscInt *ghost_number = selector->number + near->diagonal->columns;
   for (int i = 0, at = 0; i < selected->rows; i++) {
     const int source = !layout_owns(&own, is_at(rows, i));
@@ -100,13 +105,13 @@ static PetscErrorCode select_entries(Selector *selector, IS rows, bool ghosts_on
     const Csr *diagonal = &near->diagonal[source];
     const Csr *off = &near->off_diagonal[source];
     /* In the order of the global columns, so that a sorted set gives sorted rows. */
-    const int middle =
-        csr_search(off->column, off->start[row], off->start[row + 1], selector->left_ghosts);
-    at = append_numbered(off, off->start[row], middle, ghost_number, selected, at);
+    int g = off->start[row];
+    for (; g < off->start[row + 1] && off->column[g] < selector->left_ghosts; g++)
+      at = append_numbered(off, g, g + 1, ghost_number, &to, at);
     if (!ghosts_only)
       at = append_numbered(diagonal, diagonal->start[row], diagonal->start[row + 1],
-                           selector->number, selected, at);
-    at = append_numbered(off, middle, off->start[row + 1], ghost_number, selected, at);
+                           selector->number, &to, at);
+    at = append_numbered(off, g, off->start[row + 1], ghost_number, &to, at);
     selected->start[i + 1] = at;
   }
   return PETSC_SUCCESS;
@@ -152,15 +157,16 @@ static PetscErrorCode number_columns(Selector *selector, IS set, const Layout *c
   MPI_Comm comm = selector->A->object.comm;
   const Layout *own = &selector->A->columns;
   SCOPED_BY(entries_destroy) MatEntries named = {0};
-  for (int k = 0; k < chosen->local; k++)
-    PetscCall(entries_append(&named, is_at(set, k), chosen->first + k, 0));
-  PetscCall(entries_route(comm, own, &named));
   bool repeated = false;
-  for (size_t k = 0; k < named.count; k++) {
-    PetscInt *number = number_of(selector, named.entry[k].row);
-    repeated |= *number >= 0;
-    *number = named.entry[k].column;
+  for (int k = 0; k < chosen->local; k++) {
+    if (layout_owns(own, is_at(set, k)))
+      repeated |= renumber(selector, is_at(set, k), chosen->first + k);
+    else
+      PetscCall(entries_append(&named, is_at(set, k), chosen->first + k, 0));
   }
+  PetscCall(entries_route(comm, own, &named));
+  for (size_t k = 0; k < named.count; k++)
+    repeated |= renumber(selector, named.entry[k].row, named.entry[k].column);
   PetscCall(refuse_repeats(comm, repeated));
   if (own->ranks == 1)
     return PETSC_SUCCESS;
@@ -207,7 +213,7 @@ PetscErrorCode MatCreateSubMatrix(Mat A, IS rows, IS columns, MatReuse reuse, Ma
     return PETSC_SUCCESS;
   }
   TEMPORARY(Mat, source);
-  const uint64_t selection = hash_sets(1, &row_set, &column_set);
+  const uint64_t selection = !*B ? 0 : hash_sets(1, &row_set, &column_set);
   PetscCall(refill_begin(A, selection, 1, B, &source));
   if (source) {
     PetscCall(select_distributed(source, row_set, column_set, B));
@@ -237,15 +243,12 @@ static PetscErrorCode select_sequential(Mat A, PetscInt count, const IS *rows, c
     SCOPED_BY(layout_destroy) Layout layout = {0};
     PetscCall(layout_of_set(PETSC_COMM_SELF, columns[s], &layout));
     bool repeated = false;
-    for (int k = 0; k < layout.local; k++) {
-      PetscInt *number = number_of(&selector, is_at(columns[s], k));
-      repeated |= *number >= 0;
-      *number = k;
-    }
+    for (int k = 0; k < layout.local; k++)
+      repeated |= renumber(&selector, is_at(columns[s], k), k);
     PetscCall(refuse_repeats(PETSC_COMM_SELF, repeated));
     PetscCall(select_rows(&selector, PETSC_COMM_SELF, rows[s], &layout, &B[s]));
     for (int k = 0; k < layout.local && s + 1 < count; k++)
-      *number_of(&selector, is_at(columns[s], k)) = -1;
+      renumber(&selector, is_at(columns[s], k), -1);
   }
   return PETSC_SUCCESS;
 }
@@ -264,7 +267,7 @@ PetscErrorCode MatCreateSubMatrices(Mat A, PetscInt count, const IS rows[], cons
   if (reuse != MAT_REUSE_MATRIX)
     PetscCall(PetscCalloc1(count, B));
   TEMPORARY(Mat, source);
-  const uint64_t selection = hash_sets(count, rows, columns);
+  const uint64_t selection = count == 0 || !**B ? 0 : hash_sets(count, rows, columns);
   PetscCall(refill_begin(A, selection, (int)count, *B, &source));
   if (source) {
     PetscCall(select_sequential(source, count, rows, columns, *B));
@@ -292,16 +295,15 @@ static PetscErrorCode widen_set(Selector *selector, IS *set) {
   SCOPED_BY(global_csr_destroy) GlobalCsr outside = {0};
   const Layout *own = &selector->A->rows;
   int owned = 0;
-  for (int k = 0; k < size; k++) {
-    PetscInt *number = number_of(selector, is_at(*set, k));
-    owned += *number >= 0 && layout_owns(own, *number);
-    *number = -1;
-  }
+  for (int k = 0; k < size; k++)
+    owned += renumber(selector, is_at(*set, k), -1) && layout_owns(own, is_at(*set, k));
   PetscCall(select_entries(selector, *set, owned == own->local, &outside));
   PetscInt *member = outside.column;
   PetscInt count = outside.start[size];
-  for (int k = 0; k < size; k++)
-    member[count++] = *number_of(selector, is_at(*set, k)) = is_at(*set, k);
+  for (int k = 0; k < size; k++, count++) {
+    member[count] = is_at(*set, k);
+    renumber(selector, member[count], member[count]);
+  }
   PetscCall(PetscSortRemoveDupsInt(&count, member));
   const int block = own->block;
   bool whole_blocks = count % block == 0;
@@ -315,8 +317,7 @@ static PetscErrorCode widen_set(Selector *selector, IS *set) {
 PetscErrorCode MatIncreaseOverlap(Mat A, PetscInt count, IS sets[], PetscInt overlap) {
   CHECK_MAT(A);
   PetscCall(mat_check_square(A, "MatIncreaseOverlap"));
-  if (count > 0)
-    CHECK_POINTER(sets);
+  CHECK_ARRAY(sets, count);
   for (PetscInt s = 0; s < count; s++)
     PetscCall(mat_check_set(A, ROWS, sets[s]));
   LOG_EVENT("MatIncreaseOvrlp");

@@ -1,8 +1,6 @@
 /* MatSetValues and its kin, and assembly. */
 #include "mat/general/general.h"
 
-static const char *const side_name[] = {"Row", "Column"};
-
 /* Whether an earlier call of this assembly has made the checks below. */
 KRILL_INLINE bool is_setting(Mat A, InsertMode mode) {
   return A && A->object.class_of == &mat_class && A->insert_mode == mode && mode != NOT_SET_VALUES;
@@ -96,39 +94,52 @@ static inline PetscErrorCode set_own_entry(Mat A, PetscInt row, PetscInt column,
   return PETSC_SUCCESS;
 }
 
-static inline PetscErrorCode set_or_stash(Mat A, PetscInt row, PetscInt column, double value,
-                                          bool add) {
-  return layout_owns(&A->rows, row) ? set_own_entry(A, row, column, value, add)
-                                    : entries_append(&A->stash, row, column, value);
+/* Most entries in a general matrix's own rows need no more than this. */
+KRILL_INLINE bool set_quickly(Mat A, PetscInt row, PetscInt column, double value, bool add) {
+  return A->kind == &general_kind && layout_owns(&A->columns, column) &&
+         general_set_quickly(A, (int)(row - A->rows.first), (int)(column - A->columns.first), value,
+                             add, !A->option[MAT_IGNORE_ZERO_ENTRIES]);
 }
 
-PetscErrorCode mat_set_singly(Mat A, const MatPatch *patch, int i, int first, int end) {
-  const PetscInt row = patch->rows[i];
+KRILL_INLINE PetscErrorCode set_or_stash(Mat A, PetscInt row, PetscInt column, double value,
+                                         bool add) {
+  if (!layout_owns(&A->rows, row))
+    return entries_append(&A->stash, row, column, value);
+  return set_quickly(A, row, column, value, add) ? PETSC_SUCCESS
+                                                 : set_own_entry(A, row, column, value, add);
+}
+
+/* An sbaij matrix takes the entries of the upper triangle, and their mirror images. */
+static PetscErrorCode set_mirrored(Mat A, PetscInt row, PetscInt column, double value, bool add) {
+  PetscCheck(
+      column >= row || A->option[MAT_IGNORE_LOWER_TRIANGULAR], PETSC_COMM_SELF, PETSC_ERR_USER,
+      "Entry (%" PetscInt_FMT ", %" PetscInt_FMT ") is below the diagonal of an sbaij matrix", row,
+      column);
+  if (column >= row)
+    PetscCall(set_or_stash(A, row, column, value, add));
+  return column > row ? set_or_stash(A, column, row, value, add) : PETSC_SUCCESS;
+}
+
+PetscErrorCode mat_set_singly(Mat A, const MatPatch *given, int i, int first, int end) {
+  const MatPatch patch = *given;
+  const PetscInt row = patch.rows[i];
   const bool foreign = !layout_owns(&A->rows, row);
+  const bool mirrored = A->family == MAT_SBAIJ;
   if (row < 0 || (foreign && A->option[MAT_IGNORE_OFF_PROC_ENTRIES]))
     return PETSC_SUCCESS;
-  const bool by_rows = A->option[MAT_ROW_ORIENTED];
-  for (int j = first; j < end; j++) {
-    const PetscInt run = patch->columns[(size_t)j * patch->stride];
-    for (int c = 0; c < patch->width && run >= 0; c++) {
-      const PetscInt column = run + c;
-      const size_t along = (size_t)j * patch->width + c;
-      const size_t at =
-          by_rows ? (size_t)i * patch->n * patch->width + along : along * patch->m + i;
-      const double value = patch->values ? patch->values[at] : 0;
-      if (A->family == MAT_SBAIJ && column < row) {
-        PetscCheck(A->option[MAT_IGNORE_LOWER_TRIANGULAR], PETSC_COMM_SELF, PETSC_ERR_USER,
-                   "Entry (%" PetscInt_FMT ", %" PetscInt_FMT
-                   ") is below the diagonal of an sbaij matrix",
-                   row, column);
-        continue;
-      }
+  const bool forbidden = foreign && A->option[MAT_NO_OFF_PROC_ENTRIES];
+  const size_t step = A->option[MAT_ROW_ORIENTED] ? 1 : patch.m;
+  const size_t start = A->option[MAT_ROW_ORIENTED] ? (size_t)i * patch.n * patch.width : (size_t)i;
+  for (size_t j = first; j < (size_t)end; j++) {
+    const PetscInt run = patch.columns[j * patch.stride];
+    for (int c = 0; c < patch.width && run >= 0; c++) {
+      const double value = patch.values ? patch.values[start + (j * patch.width + c) * step] : 0;
       PetscCheck(
-          !foreign || !A->option[MAT_NO_OFF_PROC_ENTRIES], PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+          !forbidden || (mirrored && run + c < row), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
           "Row %" PetscInt_FMT " belongs to another rank, and MAT_NO_OFF_PROC_ENTRIES is set", row);
-      PetscCall(set_or_stash(A, row, column, value, patch->add));
-      if (A->family == MAT_SBAIJ && column != row)
-        PetscCall(set_or_stash(A, column, row, value, patch->add));
+      PetscCall(mirrored  ? set_mirrored(A, row, run + c, value, patch.add)
+                : foreign ? entries_append(&A->stash, row, run + c, value)
+                          : set_own_entry(A, row, run + c, value, patch.add));
     }
   }
   return PETSC_SUCCESS;
@@ -191,11 +202,7 @@ PetscErrorCode MatSetValue(Mat A, PetscInt row, PetscInt column, PetscScalar val
                            InsertMode mode) {
   if (!is_direct(A, row, mode) || column < 0 || column >= A->columns.global)
     return set_checked(A, 1, (PetscInt[]){row}, 1, (PetscInt[]){column}, (double[]){value}, mode);
-  if (layout_owns(&A->columns, column) &&
-      general_set_quickly(A, (int)(row - A->rows.first), (int)(column - A->columns.first), value,
-                          mode == ADD_VALUES, !A->option[MAT_IGNORE_ZERO_ENTRIES]))
-    return PETSC_SUCCESS;
-  return set_own_entry(A, row, column, value, mode == ADD_VALUES);
+  return set_or_stash(A, row, column, value, mode == ADD_VALUES);
 }
 
 PetscErrorCode MatSetValues(Mat A, PetscInt m, const PetscInt rows[], PetscInt n,
@@ -237,7 +244,7 @@ KRILL_INLINE PetscErrorCode translate(Mat A, int side, bool local, int block, in
     const PetscInt which = index[k];
     PetscCheck(which < blocks, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
                "%s block %" PetscInt_FMT " is out of range: there are %" PetscInt_FMT,
-               side_name[side], which, blocks);
+               side == ROWS ? "Row" : "Column", which, blocks);
     for (int c = 0; c < listed; c++)
       global[(size_t)k * listed + c] = which < 0 ? -1 : which * block + c;
   }
@@ -301,8 +308,7 @@ static PetscErrorCode require_box(Mat A) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode mat_grid_index(Mat A, const MatStencil *point, PetscInt field, bool strict,
-                              PetscInt *index) {
+PetscErrorCode mat_grid_index(Mat A, const MatStencil *point, bool strict, PetscInt *index) {
   PetscCall(require_box(A));
   const PetscInt at[3] = {point->i, point->j, point->k};
   PetscInt local = 0;
@@ -319,8 +325,7 @@ PetscErrorCode mat_grid_index(Mat A, const MatStencil *point, PetscInt field, bo
     }
     local = local * A->box.size[axis] + at[axis] - start;
   }
-  if (A->box.fields == 1)
-    field = 0;
+  const PetscInt field = A->box.fields == 1 ? 0 : point->c;
   PetscCheck(field < A->box.fields, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "Field c = %" PetscInt_FMT " is out of range: the grid has %" PetscInt_FMT, field,
              A->box.fields);
@@ -328,20 +333,15 @@ PetscErrorCode mat_grid_index(Mat A, const MatStencil *point, PetscInt field, bo
   return ISLocalToGlobalMappingApply(A->mapping[ROWS], 1, &local, index);
 }
 
-/* Sets entries through the local numbering. With `block` 1 the points name their fields. */
-static PetscErrorCode set_points(Mat A, int block, int m, const MatStencil *rows, int n,
+/* Sets entries through the local numbering. */
+static PetscErrorCode set_points(Mat A, int m, const MatStencil *rows, int n,
                                  const MatStencil *columns, const double *values, bool add) {
-  PetscCall(GROW(A->scratch, ((size_t)m + n) * block));
-  PetscInt *index = A->scratch;
+  PetscCall(GROW(A->scratch, (size_t)m + n));
   for (int k = 0; k < m + n; k++) {
     const MatStencil *point = k < m ? &rows[k] : &columns[k - m];
-    PetscInt first;
-    PetscCall(mat_grid_index(A, point, block > 1 ? 0 : point->c, true, &first));
-    for (int c = 0; c < block; c++)
-      index[k * block + c] = first < 0 ? -1 : first + c;
+    PetscCall(mat_grid_index(A, point, true, &A->scratch[k]));
   }
-  return set_patch(A,
-                   &(MatPatch){m * block, index, n * block, index + m * block, 1, 1, values, add});
+  return set_patch(A, &(MatPatch){m, A->scratch, n, A->scratch + m, 1, 1, values, add});
 }
 
 PetscErrorCode MatSetValuesStencil(Mat A, PetscInt m, const MatStencil rows[], PetscInt n,
@@ -352,12 +352,12 @@ PetscErrorCode MatSetValuesStencil(Mat A, PetscInt m, const MatStencil rows[], P
   if (m == 0 || n == 0)
     return PETSC_SUCCESS;
   if (!A->kind->set_stencil_row || !is_plain(A, values))
-    return set_points(A, 1, (int)m, rows, (int)n, columns, values, add);
+    return set_points(A, (int)m, rows, (int)n, columns, values, add);
   for (int i = 0; i < m; i++) {
     const double *value = values + (size_t)i * n;
     const int taken = A->kind->set_stencil_row(A, &rows[i], (int)n, columns, value, add);
     if (taken < n)
-      PetscCall(set_points(A, 1, 1, &rows[i], (int)n - taken, columns + taken, value + taken, add));
+      PetscCall(set_points(A, 1, &rows[i], (int)n - taken, columns + taken, value + taken, add));
   }
   return PETSC_SUCCESS;
 }
@@ -368,36 +368,40 @@ PetscErrorCode MatSetValuesBlockedStencil(Mat A, PetscInt m, const MatStencil ro
   PetscCall(check_call(A, m, rows, n, columns, mode));
   if (m == 0 || n == 0)
     return PETSC_SUCCESS;
-  enum { MOST_COLUMNS = 256 };
-  const int block = A->rows.block;
-  if (!A->kind->set_stencil_row || !is_plain(A, values) || n * block > MOST_COLUMNS) {
+  if (!A->kind->set_stencil_row)
     PetscCall(require_box(A));
-    return set_points(A, (int)A->box.fields, (int)m, rows, (int)n, columns, values,
-                      mode == ADD_VALUES);
-  }
-  MatStencil entries[MOST_COLUMNS];
-  for (int j = 0, at = 0; j < n; j++) {
-    for (int c = 0; c < block; c++) {
-      entries[at] = columns[j];
-      entries[at++].c = c;
+  const PetscInt fields = A->kind->set_stencil_row ? A->rows.block : A->box.fields;
+  PetscCall(GROW(A->points, (m + n) * fields));
+  MatStencil *point = A->points;
+  for (int k = 0; k < m + n; k++) {
+    for (int c = 0; c < fields; c++, point++) {
+      *point = k < m ? rows[k] : columns[k - m];
+      point->c = c;
     }
   }
-  for (int i = 0; i < m; i++) {
-    MatStencil row = rows[i];
-    for (row.c = 0; row.c < block; row.c++, values += n * block)
-      PetscCall(MatSetValuesStencil(A, 1, &row, n * block, entries, values, mode));
-  }
-  return PETSC_SUCCESS;
+  return MatSetValuesStencil(A, m * fields, A->points, n * fields, A->points + m * fields, values,
+                             mode);
 }
 
-/* Sets the stashed entries, which are in this rank's rows. Those that the kind refuses return. */
-static PetscErrorCode drain_stash(Mat A, bool add, bool obey_options) {
-  SCOPED_BY(entries_destroy) MatEntries list = A->stash;
-  A->stash = (MatEntries){0};
-  for (const MatEntry *e = list.entry; e < list.entry + list.count; e++)
-    PetscCall(obey_options
-                  ? set_own_entry(A, e->row, e->column, e->value, add)
-                  : mat_set_entry(A, (int)(e->row - A->rows.first), e->column, e->value, add));
+/* Sets entries that have come from other ranks, as the options say, a run of one row at a time.
+   Those that the kind refuses go to the stash. */
+static PetscErrorCode set_arrived(Mat A, const MatEntries *list, bool add) {
+  for (const MatEntry *e = list->entry, *end = e + list->count; e < end;) {
+    const PetscInt row = e->row;
+    PetscInt column[FEW_KEYS];
+    double value[FEW_KEYS];
+    int n = 0;
+    for (; e < end && e->row == row && n < FEW_KEYS; e++, n++) {
+      column[n] = e->column;
+      value[n] = e->value;
+    }
+    /* An sbaij matrix's have been mirrored already. */
+    const bool singly = n == 1 || !is_plain(A, value);
+    for (int k = 0; k < n && singly; k++)
+      PetscCall(set_own_entry(A, row, column[k], value[k], add));
+    if (!singly)
+      PetscCall(set_patch(A, &(MatPatch){1, &row, n, column, 1, 1, value, add}));
+  }
   return PETSC_SUCCESS;
 }
 
@@ -413,7 +417,9 @@ static PetscErrorCode place_refused(Mat A, bool add) {
     PetscCall(A->kind->assemble(A));
   A->object.state++;
   PetscCall(mat_make_general(A));
-  return drain_stash(A, add, false);
+  for (const MatEntry *e = A->stash.entry; e < A->stash.entry + A->stash.count; e++)
+    PetscCall(mat_set_entry(A, (int)(e->row - A->rows.first), e->column, e->value, add));
+  return entries_destroy(&A->stash);
 }
 
 static PetscErrorCode conclude(Mat A) {
@@ -443,8 +449,10 @@ PetscErrorCode MatAssemblyBegin(Mat A, MatAssemblyType type) {
              "Cannot mix INSERT_VALUES on some ranks with ADD_VALUES on others: call "
              "MatAssemblyBegin/End with MAT_FLUSH_ASSEMBLY between them");
   if (seen & STASHED) {
-    PetscCall(entries_route(A->object.comm, &A->rows, &A->stash));
-    PetscCall(drain_stash(A, seen & ADDED, true));
+    SCOPED_BY(entries_destroy) MatEntries list = A->stash;
+    A->stash = (MatEntries){0};
+    PetscCall(entries_route(A->object.comm, &A->rows, &list));
+    PetscCall(set_arrived(A, &list, seen & ADDED));
     PetscCall(place_refused(A, seen & ADDED));
   }
   if (seen) {

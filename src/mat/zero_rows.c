@@ -124,7 +124,7 @@ static PetscErrorCode zero_translated(Mat A, bool columns, PetscInt count, const
   if (local)
     PetscCall(ISLocalToGlobalMappingApply(A->mapping[ROWS], count, local, rows));
   for (PetscInt k = 0; points && k < count; k++)
-    PetscCall(mat_grid_index(A, &points[k], points[k].c, false, &rows[k]));
+    PetscCall(mat_grid_index(A, &points[k], false, &rows[k]));
   return zero_rows(A, columns, count, local || points ? rows : NULL, diagonal, x, b);
 }
 

@@ -127,24 +127,6 @@ KRILL_INLINE bool fit_between(OwnRow row, int width, const Keys *keys, uint64_t 
   return fit;
 }
 
-/* Lists the distinct columns of these keys in ascending order, and returns their number. */
-KRILL_INLINE int sort_keys(const Keys *keys, uint64_t chosen, int *sorted) {
-  int column[FEW_KEYS];
-  int rank[FEW_KEYS];
-  int count = 0;
-  for (; chosen; chosen &= chosen - 1)
-    column[count++] = keys->column[__builtin_ctzll(chosen)];
-  count_below(column, count, 1, column, count, rank);
-  uint64_t taken = 0;
-  for (int k = 0; k < count; k++) {
-    sorted[rank[k]] = column[k];
-    taken |= (uint64_t)1 << rank[k];
-  }
-  for (count = 0; taken; taken &= taken - 1)
-    sorted[count++] = sorted[__builtin_ctzll(taken)];
-  return count;
-}
-
 /* Merges runs of zeros into a row. They are negative, since only that changes nothing in a sum. */
 KRILL_INLINE PetscErrorCode insert_runs(RowPool *pool, int row, int width, int count,
                                         const int *sorted) {
@@ -238,7 +220,10 @@ KRILL_INLINE bool set_other_run(Mat A, int row, PetscInt column, int width, cons
 KRILL_INLINE PetscErrorCode insert_keys(Mat A, int row, int rows, int width, Keys *keys,
                                         uint64_t absent) {
   int sorted[FEW_KEYS];
-  const int count = sort_keys(keys, absent, sorted);
+  int count = 0;
+  for (; absent; absent &= absent - 1)
+    sorted[count++] = keys->column[__builtin_ctzll(absent)];
+  PetscCall(tidy_row(&count, sorted, (double[FEW_KEYS]){0}, false));
   for (int r = 0; r < rows; r++)
     PetscCall(insert_runs(&((General *)A->data)->pool, row + r, width, count, sorted));
   find_positions(general_row(A, row), width, keys->count, keys->column, keys->position);
@@ -266,9 +251,9 @@ KRILL_INLINE PetscErrorCode set_rows(Mat A, const MatPatch *patch, int width, bo
       find_positions(own, width, keys->count, keys->column, keys->position);
       absent = set_runs(A, row, alike, width, keys, absent, given, stride, add);
     }
-    /* A lone entry is inserted faster by itself. */
-    if ((width > 1 ? absent : absent & (absent - 1)) && may_insert && own.length < LONG_ROW &&
-        fit_between(own, width, keys, absent)) {
+    /* A few single entries are inserted faster one by one. */
+    if (absent && may_insert && (width > 1 || __builtin_popcountll(absent) > 8) &&
+        own.length < LONG_ROW && fit_between(own, width, keys, absent)) {
       PetscCall(insert_keys(A, row, alike, width, keys, absent));
       absent = set_runs(A, row, alike, width, keys, absent, given, stride, add);
     }

@@ -174,8 +174,7 @@ PetscErrorCode MatSetValuesCOO(Mat A, const PetscScalar values[], InsertMode mod
              "MatSetPreallocationCOO must come first, and again after the pattern changes");
   CHECK_MAT(A);
   PetscCall(mat_check_mode(mode));
-  if (plan->count > 0)
-    CHECK_POINTER(values);
+  CHECK_ARRAY(values, plan->count);
   LOG_EVENT("MatSetValuesCOO");
   SCOPED_BY(buffer_destroy) Buffer given = {0};
   values = read_on_host(values, plan->count * sizeof *values, &given);

@@ -100,7 +100,8 @@ KRILL_INLINE bool general_set_quickly(Mat A, int row, int column, double value, 
                                       bool create) {
   PoolRow *slots = ((General *)A->data)->pool.row;
   const OwnRow own = general_row(A, row);
-  const int at = csr_search(own.column, 0, own.length, column);
+  const bool is_last = slots && own.length && own.column[own.length - 1] < column;
+  const int at = is_last ? own.length : csr_search(own.column, 0, own.length, column);
   if (at < own.length && own.column[at] == column) {
     own.value[at] = add ? own.value[at] + value : value;
     return true;

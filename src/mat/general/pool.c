@@ -116,17 +116,15 @@ PetscErrorCode pool_widen(RowPool *pool, int row, int length) {
 PetscErrorCode pool_close(RowPool *pool, int columns, Csr *A) {
   size_t entries = 0;
   size_t reached = 0;
-  bool in_order = true;
+  bool in_place = true;
   for (int i = 0; i < pool->rows; i++) {
     const PoolRow slot = pool->row[i];
     if (slot.length) {
-      in_order &= slot.offset >= reached;
+      in_place &= slot.offset >= reached;
       reached = (size_t)slot.offset + slot.length;
       entries += slot.length;
     }
   }
-  /* A copy also gives back the memory between rows, if there is much of it. */
-  const bool in_place = in_order && entries >= reached - reached / 4;
   PetscCall(csr_create(pool->rows, columns, in_place && entries <= INT_MAX ? 0 : entries, A));
   const int *column = pool->column;
   const double *value = pool->value;
@@ -142,6 +140,11 @@ PetscErrorCode pool_close(RowPool *pool, int columns, Csr *A) {
     }
     at += slot.length;
     A->start[i + 1] = at;
+  }
+  /* Room that lay between the rows has been touched, so it is worth giving back. */
+  if (in_place && reached > entries + entries / 4) {
+    PetscCall(PetscRealloc(entries * sizeof *A->column, &A->column));
+    PetscCall(PetscRealloc(entries * sizeof *A->value, &A->value));
   }
   return pool_destroy(pool);
 }
