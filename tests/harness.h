@@ -57,6 +57,12 @@ extern int test_ranks;
                #expected, #getter);                                                                \
   } while (0)
 
+/* Declares a NULL handle. The object that it holds is destroyed when its block ends. */
+#define TEMPORARY(Type, name) __attribute__((cleanup(test_leave))) Type name = NULL
+static inline void test_leave(void *handle) {
+  PetscCallVoid(PetscObjectDestroy((PetscObject *)handle));
+}
+
 /* A number in [-1, 1) that depends only on the seed and the index, so all ranks agree on it. */
 double test_random(unsigned seed, PetscInt64 index);
 /* A path in a folder that all ranks share and that is removed afterwards. Lasts eight calls. */

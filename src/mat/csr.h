@@ -80,6 +80,21 @@ KRILL_INLINE void count_below(const int *item, int count, int stride, const int 
   }
 }
 
+/* Sorts the distinct ones among a few keys, and returns their number. `sorted` may be `key`. */
+KRILL_INLINE int sort_few(int count, const int *key, int *sorted) {
+  int rank[FEW_KEYS];
+  int placed[FEW_KEYS];
+  uint64_t taken = 0;
+  count_below(key, count, 1, key, count, rank);
+  for (int k = 0; k < count; k++) {
+    placed[rank[k]] = key[k];
+    taken |= (uint64_t)1 << rank[k];
+  }
+  for (count = 0; taken; taken &= taken - 1)
+    sorted[count++] = placed[__builtin_ctzll(taken)];
+  return count;
+}
+
 /* The position of an entry in `column` and `value`, or -1 if the pattern lacks it. */
 int csr_find(const Csr *A, int row, int column);
 bool csr_same_pattern(const Csr *A, const Csr *B);

@@ -137,23 +137,10 @@ KRILL_VECTORIZED static int gather_run(const Csr *A, const Csr *B, const bool *r
                       : gather_lanes(1, A, B, repeats, row, rows, work, count);
 }
 
-/* Puts distinct numbers in ascending order. `given` has room for FEW_KEYS. */
-KRILL_INLINE void sort_distinct(int count, const int *given, int *sorted) {
-  if (count > FEW_KEYS) {
-    memcpy(sorted, given, count * sizeof *sorted);
-    sort_ints(count, sorted);
-    return;
-  }
-  int rank[FEW_KEYS];
-  count_below(given, count, 1, given, count, rank);
-  for (int k = 0; k < count; k++)
-    sorted[rank[k]] = given[k];
-}
-
 /* Writes the columns found in ascending order. Many cluster, so it sorts words of a bit set. */
 KRILL_VECTORIZED static void order_columns(const Workspace *work, int count, int *ordered) {
   if (count <= FEW_KEYS / 2) {
-    sort_distinct(count, work->found, ordered);
+    sort_few(count, work->found, ordered);
     return;
   }
   int words = 0;
@@ -163,9 +150,12 @@ KRILL_VECTORIZED static void order_columns(const Workspace *work, int count, int
     words += work->bits[word] == 0;
     work->bits[word] |= (uint64_t)1 << (work->found[k] & 63);
   }
-  sort_distinct(words, work->words, work->found);
+  if (words > FEW_KEYS)
+    sort_ints(words, work->words);
+  else
+    sort_few(words, work->words, work->words);
   for (int w = 0; w < words; w++) {
-    const int word = work->found[w];
+    const int word = work->words[w];
     for (uint64_t bits = work->bits[word]; bits; bits &= bits - 1)
       *ordered++ = word * 64 + __builtin_ctzll(bits);
     work->bits[word] = 0;

@@ -88,13 +88,14 @@ static PetscErrorCode select_entries(Selector *selector, IS rows, bool ghosts_on
                                      GlobalCsr *selected) {
   const Neighborhood *near = &selector->near;
   const Layout own = selector->A->rows;
+  const bool has_ghosts = selector->ghosts > 0;
   /* Pages beyond the entries that are kept are never touched. */
   size_t bound = (size_t)rows->layout.local + 1;
   for (int i = 0, next = selector->next; i < rows->layout.local; i++) {
     const int source = !layout_owns(&own, is_at(rows, i));
     const int row = source ? next++ : (int)(is_at(rows, i) - own.first);
     bound += csr_row_length(&near->diagonal[source], row) +
-             csr_row_length(&near->off_diagonal[source], row);
+             (has_ghosts ? csr_row_length(&near->off_diagonal[source], row) : 0);
   }
   PetscCall(global_csr_create(rows->layout.local, bound, selected));
   const GlobalCsr to = *selected;
@@ -105,13 +106,14 @@ static PetscErrorCode select_entries(Selector *selector, IS rows, bool ghosts_on
     const Csr *diagonal = &near->diagonal[source];
     const Csr *off = &near->off_diagonal[source];
     /* In the order of the global columns, so that a sorted set gives sorted rows. */
-    int g = off->start[row];
-    for (; g < off->start[row + 1] && off->column[g] < selector->left_ghosts; g++)
+    const int off_end = has_ghosts ? off->start[row + 1] : 0;
+    int g = has_ghosts ? off->start[row] : 0;
+    for (; g < off_end && off->column[g] < selector->left_ghosts; g++)
       at = append_numbered(off, g, g + 1, ghost_number, &to, at);
     if (!ghosts_only)
       at = append_numbered(diagonal, diagonal->start[row], diagonal->start[row + 1],
                            selector->number, &to, at);
-    at = append_numbered(off, g, off->start[row + 1], ghost_number, &to, at);
+    at = append_numbered(off, g, off_end, ghost_number, &to, at);
     selected->start[i + 1] = at;
   }
   return PETSC_SUCCESS;

@@ -144,3 +144,26 @@ TEST(a_matrix_with_only_its_rows_sized_takes_the_files_columns) {
   PetscCall(PetscViewerDestroy(&viewer));
   return MatDestroy(&A);
 }
+
+TEST(a_file_must_suit_what_it_is_read_into) {
+  TEMPORARY(Mat, A);
+  TEMPORARY(Vec, x);
+  TEMPORARY(DM, grid);
+  const char *path = file_of(dense_file, sizeof dense_file);
+  PetscCall(MatCreateFromOptions(WORLD, NULL, 1, PETSC_DECIDE, PETSC_DECIDE, 3, 3, &A));
+  EXPECT_ERROR(KrillMatReadFile(A, path), "is 2 by 2, but the sizes were set to 3 by 3");
+  PetscCall(MatDestroy(&A));
+  PetscCall(PetscOptionsSetValue(NULL, "-matload_block_size", "2"));
+  PetscCall(read_matrix(path, &A));
+  EXPECT_GIVES(MatGetBlockSize, A, PetscInt, 2);
+  PetscCall(MatDestroy(&A));
+  if (test_ranks == 1)
+    return PETSC_SUCCESS;
+  PetscCall(DMDACreate1d(WORLD, DM_BOUNDARY_NONE, 8, 1, 1, NULL, &grid));
+  PetscCall(DMSetUp(grid));
+  PetscCall(DMCreateMatrix(grid, &A));
+  PetscCall(DMCreateGlobalVector(grid, &x));
+  EXPECT_ERROR(KrillMatReadFile(A, path), "only on one rank");
+  EXPECT_ERROR(KrillVecReadFile(x, path), "belongs to a grid");
+  return PETSC_SUCCESS;
+}

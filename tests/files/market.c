@@ -71,6 +71,8 @@ TEST(bad_files_are_refused_with_name_line_and_cause) {
       {GENERAL "2 2 1\n1 1 1,5\n", "decimal point"},
       {GENERAL "2 2 1\n1 1\xc2\xa0 1\n", "byte 0xc2"},
       {GENERAL "2 2 1\n1 1 1e999\n", "out of range for a double"},
+      {BANNER "array pattern general\n1 1\n", "cannot be pattern"},
+      {"%%MatrixMarket vector array real symmetric\n1\n1\n", "must be general"},
       {BANNER "array real symmetric\n2 3\n", "must be square"},
       {BANNER "coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1\n", "both sides of the diagonal"},
       {BANNER "coordinate real skew-symmetric\n2 2 1\n1 1 1\n", "must be zero"}};
@@ -82,6 +84,13 @@ TEST(bad_files_are_refused_with_name_line_and_cause) {
   const char *path = file_of("a.mtx.gz", GENERAL "1 1 1\n1 1 1\n");
   EXPECT(test_rank || truncate(path, 30) == 0);
   EXPECT_ERROR(read_matrix(path, &A), "gzip data is truncated");
+  PetscCall(write_file(path, "\0\x12\x7b\x50", 4));
+  EXPECT_ERROR(read_matrix(path, &A), "cannot be read while gzipped");
+  static char endless[1 << 21];
+  EXPECT_ERROR(read_matrix(file_of("a.mtx", memset(endless, '%', sizeof endless - 1)), &A),
+               "longer than");
+  if (sizeof(PetscInt) == sizeof(int))
+    EXPECT_ERROR(read_matrix(file_of("a.mtx", GENERAL "3e9 1 0\n"), &A), "--with-64-bit-indices");
   return PETSC_SUCCESS;
 }
 

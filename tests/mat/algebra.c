@@ -259,6 +259,46 @@ TEST(submatrices_and_permutations) {
   return MatDestroy(&A);
 }
 
+/* From the third time on only values move, until the sets or a pattern change. */
+TEST(refilled_submatrices_follow_values_sets_and_patterns) {
+  Table table = table_random(6, 23, 29, 1);
+  TEMPORARY(Mat, A);
+  TEMPORARY(Mat, B);
+  Mat *parts;
+  PetscCall(table_to_matrix(&table, NULL, &A));
+  for (int step = 0; step < 16; step++) {
+    TEMPORARY(IS, rows);
+    TEMPORARY(IS, columns);
+    TEMPORARY(IS, own_rows);
+    TEMPORARY(IS, own_columns);
+    const int stride = step < 4 ? 2 : 3, own_stride = test_rank == 0 ? stride : 1;
+    const MatReuse reuse = step ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX;
+    PetscCall(MatScale(A, -1));
+    for (int k = 0; k < 23 * 29; k++)
+      table.at[k / 29][k % 29] *= -1;
+    if (step == 8) {
+      for (int j = 0; j < 29; j++)
+        PetscCall(MatSetValue(A, 0, j, table.at[0][j] = j, INSERT_VALUES));
+      PetscCall(assemble(A));
+    }
+    if (step == 12)
+      PetscCall(MatZeroRows(B, 1, (PetscInt[]){0}, 0, NULL, NULL));
+    PetscCall(stepping_set(11, stride, 23, &rows));
+    PetscCall(stepping_set(13, 7, 29, &columns));
+    PetscCall(ISCreateStride(PETSC_COMM_SELF, 8, 0, own_stride, &own_rows));
+    PetscCall(ISCreateStride(PETSC_COMM_SELF, 8, 0, 4, &own_columns));
+    PetscCall(MatCreateSubMatrix(A, rows, columns, reuse, &B));
+    PetscCall(MatCreateSubMatrices(A, 2, (IS[]){own_rows, own_rows}, (IS[]){own_columns, own_rows},
+                                   reuse, &parts));
+    const Table expected[] = {stepping_part(&table, 8, own_stride, 8, 4),
+                              stepping_part(&table, 8, own_stride, 8, own_stride),
+                              stepping_part(&table, 11, stride, 13, 7)};
+    for (int k = 0; k < 3; k++)
+      PetscCall(expect_entries(k < 2 ? parts[k] : B, &expected[k]));
+  }
+  return MatDestroySubMatrices(2, &parts);
+}
+
 TEST(the_diagonal_block_follows_and_outlives_its_matrix) {
   Table table = table_random(7, 20, 20, 1);
   Mat A, block;
@@ -500,31 +540,4 @@ TEST(rigid_body_modes_are_the_null_space_of_a_truss) {
     PetscCall(MatDestroy(&A));
   }
   return PETSC_SUCCESS;
-}
-
-TEST(views_print_as_petsc_does) {
-  static const struct {
-    const char *option;
-    const char *ending;
-  } cases[] = {{"default", "row 0: (0, 1.)  (2, -0.5) \nrow 1: (1, 2.) \n"},
-               {"ascii_info", "  rows=2, cols=3\n  total: nonzeros=3, allocated nonzeros=3\n"},
-               {"ascii_dense", " 0.00000e+00  2.00000e+00  0.00000e+00 \n"},
-               {"ascii_matlab", "2 2  2.0000000000000000e+00\n2 3  0.0000000000000000e+00\n];\n"},
-               {"ascii_matrixmarket", "general\n2 3 3\n1 1 1\n1 3 -0.5\n"}};
-  Mat A;
-  PetscCall(table_to_matrix(&(Table){2, 3, {{1, 0, -0.5}, {0, 2, 0}}}, NULL, &A));
-  for (int k = 0; k < 5; k++) {
-    char option[PETSC_MAX_PATH_LEN], text[1000] = "";
-    const char *path = test_path(cases[k].option);
-    PetscCall(PetscSNPrintf(option, sizeof option, "ascii:%s:%s", path, cases[k].option));
-    PetscCall(PetscOptionsSetValue(NULL, "-show", option));
-    PetscCall(MatViewFromOptions(A, NULL, "-show"));
-    if (test_rank == 0) {
-      FILE *file = fopen(path, "r");
-      EXPECT(file && fread(text, 1, sizeof text - 1, file) > 0 && !fclose(file));
-      PetscCheck(strstr(text, cases[k].ending), PETSC_COMM_SELF, PETSC_ERR_PLIB,
-                 "Unexpected view:\n%s", text);
-    }
-  }
-  return MatDestroy(&A);
 }

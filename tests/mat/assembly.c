@@ -300,6 +300,13 @@ TEST(coordinates_from_host_and_device_arrays) {
   PetscCall(VecRestoreArrayReadAndMemType(values, &array));
   PetscCall(VecGetArrayRead(values, &array));
   PetscCall(MatSetValuesCOO(A, array, ADD_VALUES));
+  PetscCall(expect_entries(A, &table));
+  /* A duplicate keeps the plan, also when the original has gone. */
+  Mat original = A;
+  PetscCall(MatDuplicate(original, MAT_DO_NOT_COPY_VALUES, &A));
+  PetscCall(MatDestroy(&original));
+  PetscCall(MatSetValuesCOO(A, array, INSERT_VALUES));
+  PetscCall(MatSetValuesCOO(A, array, ADD_VALUES));
   PetscCall(VecRestoreArrayRead(values, &array));
   PetscCall(expect_entries(A, &table));
   PetscCall(VecDestroy(&values));

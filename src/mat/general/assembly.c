@@ -135,17 +135,17 @@ KRILL_INLINE PetscErrorCode insert_runs(RowPool *pool, int row, int width, int c
     PetscCall(pool_widen(pool, row, slot->length + count * width));
   int *column = pool->column + slot->offset;
   double *value = pool->value + slot->offset;
-  int from = slot->length - 1;
-  int to = from + count * width;
-  slot->length = to + 1;
-  for (int k = count - 1; k >= 0; k--) {
-    for (; from >= 0 && column[from] > sorted[k]; from--, to--) {
-      column[to] = column[from];
-      value[to] = value[from];
+  int from = slot->length;
+  slot->length += count * width;
+  for (ptrdiff_t shift = (ptrdiff_t)count * width; count > 0; shift -= width) {
+    const int key = sorted[--count];
+    for (; from > 0 && column[from - 1] > key; from--) {
+      column[from - 1 + shift] = column[from - 1];
+      value[from - 1 + shift] = value[from - 1];
     }
-    _Pragma("GCC unroll 3") for (int c = width - 1; c >= 0; c--, to--) {
-      column[to] = sorted[k] + c;
-      value[to] = -0.0;
+    _Pragma("GCC unroll 3") for (int c = 0; c < width; c++) {
+      column[from + shift - width + c] = key + c;
+      value[from + shift - width + c] = -0.0;
     }
   }
   return PETSC_SUCCESS;
@@ -223,7 +223,7 @@ KRILL_INLINE PetscErrorCode insert_keys(Mat A, int row, int rows, int width, Key
   int count = 0;
   for (; absent; absent &= absent - 1)
     sorted[count++] = keys->column[__builtin_ctzll(absent)];
-  PetscCall(tidy_row(&count, sorted, (double[FEW_KEYS]){0}, false));
+  count = sort_few(count, sorted, sorted);
   for (int r = 0; r < rows; r++)
     PetscCall(insert_runs(&((General *)A->data)->pool, row + r, width, count, sorted));
   find_positions(general_row(A, row), width, keys->count, keys->column, keys->position);
