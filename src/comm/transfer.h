@@ -22,6 +22,7 @@ typedef struct {
   Buffer run;
   int singles;
   Buffer single[2];
+  bool is_dense[2]; /* the singles are consecutive, as they are in a message */
   Crowds crowds[2];
 } Transfer;
 
