@@ -9,31 +9,15 @@ static const char *const norm_names[] = {"DEFAULT",          "NONE",    "PRECOND
                                          "KSP_NORM_",        NULL};
 const char *const *const KSPNormTypes = norm_names - KSP_NORM_DEFAULT;
 
-static const char *const reason_names[] = {"DIVERGED_USER",
-                                           "DIVERGED_PC_FAILED",
-                                           "DIVERGED_INDEFINITE_MAT",
-                                           "DIVERGED_NANORINF",
-                                           "DIVERGED_INDEFINITE_PC",
-                                           "DIVERGED_NONSYMMETRIC",
-                                           "DIVERGED_BREAKDOWN_BICG",
-                                           "DIVERGED_BREAKDOWN",
-                                           "DIVERGED_DTOL",
-                                           "DIVERGED_ITS",
-                                           "DIVERGED_NULL",
-                                           "",
-                                           "CONVERGED_ITERATING",
-                                           "CONVERGED_RTOL_NORMAL_EQUATIONS",
-                                           "CONVERGED_RTOL",
-                                           "CONVERGED_ATOL",
-                                           "CONVERGED_ITS",
-                                           "CONVERGED_NEG_CURVE",
-                                           "CONVERGED_STEP_LENGTH",
-                                           "CONVERGED_HAPPY_BREAKDOWN",
-                                           "CONVERGED_USER",
-                                           "CONVERGED_ATOL_NORMAL_EQUATIONS",
-                                           "KSPConvergedReason",
-                                           "KSP_",
-                                           NULL};
+/* clang-format off */
+static const char *const reason_names[] = {
+    "DIVERGED_USER", "DIVERGED_PC_FAILED", "DIVERGED_INDEFINITE_MAT", "DIVERGED_NANORINF",
+    "DIVERGED_INDEFINITE_PC", "DIVERGED_NONSYMMETRIC", "DIVERGED_BREAKDOWN_BICG",
+    "DIVERGED_BREAKDOWN", "DIVERGED_DTOL", "DIVERGED_ITS", "DIVERGED_NULL", "",
+    "CONVERGED_ITERATING", "CONVERGED_RTOL_NORMAL_EQUATIONS", "CONVERGED_RTOL", "CONVERGED_ATOL",
+    "CONVERGED_ITS", "CONVERGED_NEG_CURVE", "CONVERGED_STEP_LENGTH", "CONVERGED_HAPPY_BREAKDOWN",
+    "CONVERGED_USER", "CONVERGED_ATOL_NORMAL_EQUATIONS", "KSPConvergedReason", "KSP_", NULL};
+/* clang-format on */
 const char *const *const KSPConvergedReasons = reason_names - KSP_DIVERGED_USER;
 
 static PetscErrorCode drop_system(KSP ksp) {

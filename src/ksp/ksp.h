@@ -23,7 +23,6 @@ typedef struct {
   PCSide side;             /* the default */
   bool tests_natural_norm; /* whatever the norm is called */
   bool symmetric;          /* it needs symmetric operators */
-  bool definite;           /* and definite ones */
   bool least_squares;      /* it takes rectangular and inconsistent systems */
   bool overwrites;         /* with a zero guess, x need not be cleared for it */
   /* Reads the type's options. */
@@ -153,7 +152,7 @@ PetscErrorCode ksp_explain_failure(KSP ksp, const char **text);
 PetscErrorCode ksp_work(KSP ksp, int count);
 /* Makes a work vector, unless *x is one already. */
 PetscErrorCode ksp_provide(KSP ksp, Vec model, Vec *x);
-/* A work vector shaped like b, for use while no method is running. */
+/* A work vector shaped like b: the first of ksp->work, but for a least-squares method. */
 PetscErrorCode ksp_spare_residual(KSP ksp, Vec *r);
 /* Frees all work space. */
 PetscErrorCode ksp_release_work(KSP ksp);

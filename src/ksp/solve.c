@@ -37,7 +37,7 @@ static PetscErrorCode find_operators(KSP ksp) {
   Mat A = ksp->pc->A;
   CHECK_MAT(A);
   PetscCheck(ksp->method->least_squares || layout_equal(&A->rows, &A->columns) ||
-                 ksp->pc->method == &pc_svd || (ksp->pc->method == &pc_auto && !ksp->type_given),
+                 (ksp->pc->method == &pc_auto && !ksp->type_given),
              ksp->object.comm, PETSC_ERR_ARG_SIZ,
              "KSP type %s needs a square matrix whose rows and columns are split alike, but this "
              "one is %" PetscInt_FMT " by %" PetscInt_FMT "; -ksp_type lsqr takes any shape",

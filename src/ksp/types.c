@@ -94,7 +94,7 @@ PetscErrorCode pc_set_method(PC pc, const PCMethod *method) {
   pc->method = NULL;
   if (!method)
     return PETSC_SUCCESS;
-  PetscCall(PetscCalloc1(method->data_bytes, (char **)&pc->data));
+  PetscCall(type_data_renew(method->data_bytes, method->defaults, &pc->data));
   pc->method = method;
   pc->object.type = method->name;
   return method->create ? method->create(pc) : PETSC_SUCCESS;

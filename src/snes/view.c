@@ -3,31 +3,16 @@
 #include "sys/report.h"
 #include "sys/viewer.h"
 
-static const char *const reason_names[] = {"DIVERGED_OBJECTIVE_NANORINF",
-                                           "DIVERGED_OBJECTIVE_DOMAIN",
-                                           "DIVERGED_USER",
-                                           "DIVERGED_TR_DELTA",
-                                           "DIVERGED_JACOBIAN_DOMAIN",
-                                           "DIVERGED_DTOL",
-                                           "DIVERGED_LOCAL_MIN",
-                                           "DIVERGED_INNER",
-                                           "DIVERGED_LINE_SEARCH",
-                                           "DIVERGED_MAX_IT",
-                                           "DIVERGED_FUNCTION_NANORINF",
-                                           "DIVERGED_LINEAR_SOLVE",
-                                           "DIVERGED_FUNCTION_COUNT",
-                                           "DIVERGED_FUNCTION_DOMAIN",
-                                           "CONVERGED_ITERATING",
-                                           "UNUSED",
-                                           "CONVERGED_FNORM_ABS",
-                                           "CONVERGED_FNORM_RELATIVE",
-                                           "CONVERGED_SNORM_RELATIVE",
-                                           "CONVERGED_ITS",
-                                           "BREAKOUT_INNER_ITER",
-                                           "CONVERGED_USER",
-                                           "SNESConvergedReason",
-                                           "SNES_",
-                                           NULL};
+/* clang-format off */
+static const char *const reason_names[] = {
+    "DIVERGED_OBJECTIVE_NANORINF", "DIVERGED_OBJECTIVE_DOMAIN", "DIVERGED_USER",
+    "DIVERGED_TR_DELTA", "DIVERGED_JACOBIAN_DOMAIN", "DIVERGED_DTOL", "DIVERGED_LOCAL_MIN",
+    "DIVERGED_INNER", "DIVERGED_LINE_SEARCH", "DIVERGED_MAX_IT", "DIVERGED_FUNCTION_NANORINF",
+    "DIVERGED_LINEAR_SOLVE", "DIVERGED_FUNCTION_COUNT", "DIVERGED_FUNCTION_DOMAIN",
+    "CONVERGED_ITERATING", "UNUSED", "CONVERGED_FNORM_ABS", "CONVERGED_FNORM_RELATIVE",
+    "CONVERGED_SNORM_RELATIVE", "CONVERGED_ITS", "BREAKOUT_INNER_ITER", "CONVERGED_USER",
+    "SNESConvergedReason", "SNES_", NULL};
+/* clang-format on */
 const char *const *SNESConvergedReasons = reason_names - SNES_DIVERGED_OBJECTIVE_NANORINF;
 
 PetscErrorCode SNESMonitorSet(SNES snes, SNESMonitorFn *monitor, void *ctx,

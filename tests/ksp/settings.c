@@ -249,3 +249,31 @@ TEST(a_shell_is_transposed_viewed_and_may_fail) {
   PetscCall(expect_explanation(&s, "called PCSetFailedReason"));
   return system_destroy(&s);
 }
+
+TEST(auto_passes_on_coordinates_and_transposes) {
+  System s;
+  PetscInt rows;
+  double coordinates[9] = {0};
+  PetscCall(system_create((Problem){.side = 3, .wind = 2}, &s));
+  PetscCall(system_configure(&s, "-pc_type auto"));
+  PetscCall(VecGetLocalSize(s.x, &rows));
+  PetscCall(PCSetCoordinates(s.pc, 1, rows, coordinates));
+  PetscCall(MatMultTranspose(s.A, s.exact, s.b));
+  PetscCall(KSPSolveTranspose(s.ksp, s.b, s.x));
+  PetscCall(VecAXPY(s.x, -1, s.exact));
+  PetscCall(VecNorm(s.x, NORM_2, &s.error));
+  EXPECT_CLOSE(s.error, 0, 1e-12);
+  return system_destroy(&s);
+}
+
+TEST(vectors_on_the_host_serve_a_matrix_anywhere) {
+  System s;
+  PetscCall(system_create((Problem){.side = 3, .wind = 2}, &s));
+  PetscCall(VecSetType(s.x, VECSTANDARD));
+  PetscCall(VecSetType(s.b, VECSTANDARD));
+  PetscCall(MatMult(s.A, s.exact, s.b));
+  PetscCall(system_configure(&s, "-pc_type jacobi"));
+  PetscCall(system_solve(&s));
+  EXPECT_SOLVED(s, 1e-8);
+  return system_destroy(&s);
+}

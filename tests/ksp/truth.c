@@ -146,8 +146,13 @@ TEST(cg_says_when_the_matrix_does_not_suit_it) {
 }
 
 TEST(singular_systems_need_their_null_spaces) {
-  static const char *const solvers[] = {"-ksp_type cg -pc_type jacobi",
-                                        "-ksp_type fgmres -pc_type jacobi", "-pc_type auto", NULL};
+  static const char *const solvers[] = {
+      "-ksp_type cg -pc_type jacobi",
+      "-ksp_type fgmres -pc_type jacobi",
+      "-pc_type auto",
+      "-ksp_type pipecg -pc_type none -ksp_norm_type unpreconditioned",
+      "-ksp_type chebyshev -pc_type jacobi",
+      NULL};
   MatNullSpace constants;
   System s;
   PetscCall(system_create((Problem){.side = 4, .neumann = true}, &s));
@@ -359,5 +364,18 @@ TEST(auto_gives_up_soon_on_a_system_without_a_solution) {
   PetscCall(KSPDestroy(&s.ksp));
   EXPECT_PRINTED(path, "-ksp_gmres_restart 100", "pc_factor_levels 1",
                  "every preconditioner failed");
+  return system_destroy(&s);
+}
+
+TEST(auto_factors_a_large_planar_problem_before_it_iterates_long) {
+  System s;
+  char choice[300];
+  if (test_on_device || test_ranks != 2)
+    return PETSC_SUCCESS; /* once is enough for 100,000 rows */
+  PetscCall(system_create((Problem){.side = 317, .shift = -0.05}, &s));
+  PetscCall(system_configure(&s, "-pc_type auto -ksp_rtol 1e-6"));
+  PetscCall(system_solve(&s));
+  PetscCall(KrillKSPDescribe(s.ksp, choice, sizeof choice));
+  EXPECT(s.residual < 1e-6 && s.iterations < 100 && strstr(choice, "-pc_type lu"));
   return system_destroy(&s);
 }

@@ -318,3 +318,80 @@ TEST(auto_leaves_multigrid_when_that_fails) {
   EXPECT(!strcmp(type, PCAUTO));
   return SNESDestroy(&snes);
 }
+
+TEST(lags_may_count_across_solves) {
+  Cubic c;
+  PetscCall(
+      cubic_create(7, "-snes_lag_jacobian 1000 -snes_lag_preconditioner 1000 -pc_type lu", &c));
+  PetscCall(SNESSetLagJacobianPersists(c.snes, PETSC_TRUE));
+  PetscCall(SNESSetLagPreconditionerPersists(c.snes, PETSC_TRUE));
+  PetscCall(cubic_solve(&c));
+  PetscCall(cubic_solve(&c));
+  EXPECT(c.jacobians == 1);
+  return cubic_destroy(&c);
+}
+
+TEST(a_colouring_keeps_its_function_and_must_fit) {
+  Cubic c;
+  ISColoring colors;
+  MatFDColoring fd;
+  MatFDColoringFn *function;
+  void *context;
+  PetscCall(cubic_create(7, "", &c));
+  PetscCall(ISColoringCreate(PETSC_COMM_WORLD, 1, 8, (ISColoringValue[8]){0}, PETSC_COPY_VALUES,
+                             &colors));
+  PetscCall(MatFDColoringCreate(c.J, colors, &fd));
+  PetscCall(MatFDColoringSetFunction(fd, cubic_function, &c));
+  PetscCall(MatFDColoringGetFunction(fd, &function, &context));
+  EXPECT((PetscVoidFn *)function == (PetscVoidFn *)cubic_function && context == &c);
+  EXPECT_ERROR(MatFDColoringUseDM(c.J, fd), "DMCreateMatrix");
+  EXPECT_ERROR(MatFDColoringApply(c.J, fd, c.x, NULL), "has 8 columns");
+  PetscCall(MatFDColoringDestroy(&fd));
+  PetscCall(ISColoringDestroy(&colors));
+  return cubic_destroy(&c);
+}
+
+/* From x = 0 along ones, the step of type ds is the error times umin. */
+TEST(a_matrix_free_product_starts_at_the_solvers_solution) {
+  Cubic c;
+  Mat J;
+  double h;
+  PetscCall(cubic_create(7, "", &c));
+  PetscCall(SNESSetSolution(c.snes, c.x));
+  PetscCall(MatCreateSNESMF(c.snes, &J));
+  PetscCall(MatMFFDSetType(J, MATMFFD_DS));
+  PetscCall(MatMFFDSetFunctionError(J, 1e-6));
+  PetscCall(MatMFFDDSSetUmin(J, 0.5));
+  PetscCall(VecSet(c.b, 1));
+  PetscCall(MatMult(J, c.b, c.work));
+  PetscCall(MatMFFDGetH(J, &h));
+  EXPECT_CLOSE(1e6 * h, 0.5, 1e-12);
+  PetscCall(VecMean(c.work, &h));
+  EXPECT_CLOSE(h, 1, 1e-9);
+  PetscCall(MatDestroy(&J));
+  return cubic_destroy(&c);
+}
+
+/* With residuals handed from level to level, the last must still be that of x. */
+TEST(fas_ends_with_the_true_residual) {
+  static const char *const options[] = {"-snes_fas_cycles 1", "-snes_fas_cycles 2",
+                                        "-snes_fas_type full", "-snes_fas_smoothup 0",
+                                        "-fas_levels_snes_type ngs"};
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(options); k++) {
+    SNES snes;
+    DM da;
+    Vec x, f;
+    double kept, norm;
+    PetscCall(PetscOptionsInsertString(NULL, options[k]));
+    PetscCall(square_create("-da_refine 2 -snes_type fas -snes_max_it 2", &snes, &da));
+    PetscCall(SNESSolve(snes, NULL, NULL));
+    PetscCall(SNESGetFunctionNorm(snes, &kept));
+    PetscCall(SNESGetSolution(snes, &x));
+    PetscCall(SNESGetFunction(snes, &f, NULL, NULL));
+    PetscCall(SNESComputeFunction(snes, x, f));
+    PetscCall(VecNorm(f, NORM_2, &norm));
+    EXPECT_CLOSE(kept, norm, 1e-14);
+    PetscCall(SNESDestroy(&snes));
+  }
+  return PETSC_SUCCESS;
+}

@@ -92,9 +92,8 @@ static PetscErrorCode descend(KSP ksp, Cg *cg, Sums *sums) {
 
 static PetscErrorCode precondition(KSP ksp, Sums *sums) {
   const Vec *work = ksp->work.at;
-  const int count = ksp->norm_type == KSP_NORM_PRECONDITIONED ? 2 : 1;
   PetscCall(ksp_precondition(ksp, work[R], work[W]));
-  return vec_dots(count, (Vec[]){work[W], work[W]}, (Vec[]){work[R], work[W]}, &sums->rz);
+  return VecDotNorm2(work[R], work[W], &sums->rz, &sums->zz);
 }
 
 static PetscErrorCode measure(KSP ksp, const Cg *cg, const Sums *sums, double *norm) {
@@ -202,7 +201,6 @@ const KSPMethod ksp_cg = {
     .data_bytes = sizeof(Cg),
     .norms = {[PC_LEFT] = ANY_NORM},
     .symmetric = true,
-    .definite = true,
     .solve = solve,
     .add_pending = add_pending,
     .spectrum = spectrum,

@@ -75,7 +75,9 @@ static double rotate(Gmres *gmres, int j, const double *h) {
     r[i] = gmres->cosine[i] * top + gmres->sine[i] * h[i + 1];
     top = gmres->cosine[i] * h[i + 1] - gmres->sine[i] * top;
   }
-  r[j] = hypot(top, h[j + 1]);
+  r[j] = sqrt(top * top + h[j + 1] * h[j + 1]);
+  if (!is_moderate(r[j]))
+    r[j] = hypot(top, h[j + 1]);
   if (can_divide_by(r[j])) {
     gmres->cosine[j] = top / r[j];
     gmres->sine[j] = h[j + 1] / r[j];
@@ -109,10 +111,10 @@ static PetscErrorCode add_pending(KSP ksp, Vec x) {
 
 /* The vector between the two operators: kept in the flexible variant, else work space. */
 static PetscErrorCode between(KSP ksp, int j, Vec *z) {
-  const bool flexible = ksp->method == &ksp_fgmres;
-  VecList *list = flexible ? &ksp->basis[Z] : &ksp->work;
-  PetscCall(vec_list_grow(list, ksp->x, ksp->place, flexible ? j + 1 : 1));
-  *z = list->at[flexible ? j : 0];
+  if (ksp->method != &ksp_fgmres)
+    return ksp_spare_residual(ksp, z);
+  PetscCall(vec_list_grow(&ksp->basis[Z], ksp->x, ksp->place, j + 1));
+  *z = ksp->basis[Z].at[j];
   return PETSC_SUCCESS;
 }
 

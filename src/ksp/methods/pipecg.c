@@ -89,6 +89,5 @@ const KSPMethod ksp_pipecg = {
     .name = KSPPIPECG,
     .norms = {[PC_LEFT] = ANY_NORM},
     .symmetric = true,
-    .definite = true,
     .solve = solve,
 };

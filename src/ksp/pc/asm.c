@@ -20,11 +20,6 @@ typedef struct {
                             NULL if one subdomain is the whole of a sequential system */
 } Schwarz;
 
-static PetscErrorCode create(PC pc) {
-  *(Schwarz *)pc->data = (Schwarz){.type = PC_ASM_RESTRICT, .overlap = -1, .count = 1};
-  return PETSC_SUCCESS;
-}
-
 static PetscInt overlap_of(const Schwarz *schwarz) {
   return schwarz->overlap >= 0 ? schwarz->overlap : !schwarz->given[WIDE];
 }
@@ -184,7 +179,7 @@ static PetscErrorCode destroy(PC pc) {
 const PCMethod pc_asm = {
     .name = PCASM,
     .data_bytes = sizeof(Schwarz),
-    .create = create,
+    .defaults = &(const Schwarz){.type = PC_ASM_RESTRICT, .overlap = -1, .count = 1},
     .options = options,
     .setup = setup,
     .setup_inner = subdomains_setup_inner,

@@ -10,14 +10,6 @@ const char *const PCCompositeTypes[] = {"ADDITIVE",
                                         "PC_COMPOSITE_",
                                         NULL};
 
-static PetscErrorCode create(PC pc) {
-  *(FieldSplit *)pc->data = (FieldSplit){.type = PC_COMPOSITE_MULTIPLICATIVE,
-                                         .factors = PC_FIELDSPLIT_SCHUR_FACT_FULL,
-                                         .preconditioner = PC_FIELDSPLIT_SCHUR_PRE_A11,
-                                         .scale = -1};
-  return PETSC_SUCCESS;
-}
-
 /* A block of a nest is someone else's, and so is never refilled. */
 static PetscErrorCode extract(Mat whole, IS rows, IS columns, Mat *block) {
   if (*block && !object_attached(*block, "fieldsplit"))
@@ -233,7 +225,10 @@ static PetscErrorCode destroy(PC pc) {
 const PCMethod pc_fieldsplit = {
     .name = PCFIELDSPLIT,
     .data_bytes = sizeof(FieldSplit),
-    .create = create,
+    .defaults = &(const FieldSplit){.type = PC_COMPOSITE_MULTIPLICATIVE,
+                                    .factors = PC_FIELDSPLIT_SCHUR_FACT_FULL,
+                                    .preconditioner = PC_FIELDSPLIT_SCHUR_PRE_A11,
+                                    .scale = -1},
     .options = options,
     .setup = setup,
     .setup_inner = setup_inner,

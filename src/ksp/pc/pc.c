@@ -104,16 +104,6 @@ PetscErrorCode PCSetFromOptions(PC pc) {
   return pc->method || (pc->P && pc->P->kind) ? pc_settle_type(pc) : PETSC_SUCCESS;
 }
 
-PetscErrorCode PCSetOptionsPrefix(PC pc, const char prefix[]) {
-  CHECK_OBJECT(pc, pc_class);
-  return PetscObjectSetOptionsPrefix(&pc->object, prefix);
-}
-
-PetscErrorCode PCAppendOptionsPrefix(PC pc, const char prefix[]) {
-  CHECK_OBJECT(pc, pc_class);
-  return PetscObjectAppendOptionsPrefix(&pc->object, prefix);
-}
-
 PetscErrorCode PCSetOperators(PC pc, Mat A, Mat P) {
   CHECK_OBJECT(pc, pc_class);
   CHECK_PART(pc, A, mat_class);
@@ -139,7 +129,7 @@ PetscErrorCode PCGetOperators(PC pc, Mat *A, Mat *P) {
 }
 
 GETTER(PCGetType, PC, pc_class, PCType, object.type)
-GETTER(PCGetOptionsPrefix, PC, pc_class, const char *, object.prefix)
+PREFIX_FUNCTIONS(PC, pc_class)
 SETTER(PCSetUseAmat, PC, pc_class, PetscBool, use_A)
 GETTER(PCGetUseAmat, PC, pc_class, PetscBool, use_A)
 SETTER(PCSetReusePreconditioner, PC, pc_class, PetscBool, reuse)
@@ -209,7 +199,7 @@ static PetscErrorCode build(PC pc) {
   CHECK_MAT(P);
   PetscCall(pc_settle_type(pc));
   PetscCheck(layout_equal(&P->rows, &P->columns) || pc->method == &pc_none ||
-                 pc->method == &pc_svd || pc->method == &pc_shell || pc->method == &pc_auto,
+                 pc->method == &pc_shell || pc->method == &pc_auto,
              pc->object.comm, PETSC_ERR_ARG_SIZ,
              "PC type %s needs a square matrix whose rows and columns are split alike, but this "
              "one is %" PetscInt_FMT " by %" PetscInt_FMT,

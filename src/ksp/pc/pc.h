@@ -8,9 +8,10 @@
 /* Any function but `apply` may be NULL. Vectors have been checked, and are distinct. */
 typedef struct {
   const char *name;
-  size_t data_bytes; /* of pc->data, which starts zeroed */
-  bool direct;       /* it solves exactly, so a large residual is a failure */
-  /* Sets the defaults. */
+  size_t data_bytes;    /* of pc->data */
+  const void *defaults; /* its first contents; NULL for zeros */
+  bool direct;          /* it solves exactly, so a large residual is a failure */
+  /* Sets those defaults that are not constants. */
   PetscErrorCode (*create)(PC pc);
   /* Reads the type's options. */
   PetscErrorCode (*options)(PC pc);
