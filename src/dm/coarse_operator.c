@@ -220,7 +220,8 @@ static PetscErrorCode store_slice(Coarsening *job) {
     double *plane;
     PetscCall(stencil_plane_write(
         job->coarse, stencil_term(job->coarse, point, n % fields, job->column), on, &plane));
-    PetscCall(transfer_collect(transfer, transfer->plane_halo, 1, false, work, plane));
+    PetscCall(dmda_exchange(transfer->coarse, &transfer->work, 1, transfer->plane_halo,
+                            HALO_TO_OWNERS, on, INSERT_VALUES, work, plane));
   }
   return PETSC_SUCCESS;
 }

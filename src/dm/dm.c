@@ -61,8 +61,7 @@ static PetscErrorCode release(PetscObject object) {
     layout_destroy(&dm->layout[is_local]);
     PetscCall(halo_destroy(&dm->ghost_halo[is_local]));
   }
-  PetscCall(halo_destroy(&dm->natural_halo));
-  PetscCall(DESTROY_ALL(&dm->mapping, &dm->ao, &dm->coordinate_dm));
+  PetscCall(DESTROY_ALL(&dm->mapping, &dm->ao, &dm->to_natural, &dm->coordinate_dm));
   for (int axis = 0; axis < 3; axis++)
     PetscCall(PetscFree2(dm->count[axis], dm->start[axis]));
   for (int field = 0; dm->field_names && field < dm->fields; field++)

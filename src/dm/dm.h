@@ -59,7 +59,7 @@ struct _p_DM {
   Layout layout[2];   /* of global and of local vectors */
   Halo ghost_halo[2]; /* from global and from local vectors */
   bool fills_all_ghosts;
-  Halo natural_halo;
+  VecScatter to_natural;
   int open_updates; /* Begins that await their End */
   struct Spare *spares;
   struct ArrayView *views;

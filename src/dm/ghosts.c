@@ -90,15 +90,23 @@ PetscErrorCode box_move(Place on, InsertMode mode, int width, const Box *part, c
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode dmda_exchange(DM da, const Box *box, int width, Halo halo, HaloDirection direction,
+                             Place on, InsertMode mode, const double *from, double *to) {
+  const bool gathers = direction == HALO_TO_OWNERS;
+  const Box shared = box_overlap(box, &da->owned);
+  PetscCall(halo_begin(halo, direction, on, from));
+  if (gathers && mode == INSERT_VALUES && box_nodes(&shared) < box_nodes(&da->owned))
+    memory_zero(on, to, sizeof(double) * width * box_nodes(&da->owned));
+  PetscCall(box_move(on, mode, width, &shared, gathers ? box : &da->owned, from,
+                     gathers ? &da->owned : box, to));
+  return halo_end(halo, gathers && mode == INSERT_VALUES ? ADD_VALUES : mode, to);
+}
+
 static PetscErrorCode need_ghost_halo(DM da, bool from_local) {
   if (da->ghost_halo[from_local])
     return PETSC_SUCCESS;
-  Selection selection = {da,
-                         NULL,
-                         &da->ghosted,
-                         da->owned,
-                         da->stencil == DMDA_STENCIL_STAR ? 1 : 3,
-                         .from_local = from_local};
+  const int reach = da->stencil == DMDA_STENCIL_STAR ? 1 : 3;
+  Selection selection = {da, NULL, &da->ghosted, da->owned, reach, .from_local = from_local};
   PetscCall(create_halo(da, &selection, da->fields, &da->ghost_halo[from_local]));
   da->fills_all_ghosts = selection.copies + box_nodes(&da->owned) == box_nodes(&da->ghosted);
   return PETSC_SUCCESS;
@@ -107,12 +115,11 @@ static PetscErrorCode need_ghost_halo(DM da, bool from_local) {
 PetscErrorCode dmda_fill_ghosted(DM da, Place on, InsertMode mode, const double *global,
                                  double *local) {
   PetscCall(need_ghost_halo(da, false));
-  PetscCall(halo_begin(da->ghost_halo[0], HALO_TO_COPIES, on, global));
-  PetscCall(box_move(on, mode, da->fields, &da->owned, &da->owned, global, &da->ghosted, local));
-  return halo_end(da->ghost_halo[0], mode, local);
+  return dmda_exchange(da, &da->ghosted, da->fields, da->ghost_halo[0], HALO_TO_COPIES, on, mode,
+                       global, local);
 }
 
-PetscErrorCode dm_check_mode(InsertMode mode) {
+static PetscErrorCode check_mode(InsertMode mode) {
   PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES || mode == MAX_VALUES ||
                  mode == MIN_VALUES,
              PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
@@ -125,7 +132,7 @@ static PetscErrorCode check_update(DM dm, Vec global, InsertMode mode, Vec local
   CHECK_GRID_VEC(dm, global, false);
   CHECK_GRID_VEC(dm, local, true);
   CHECK_DISTINCT(global, local);
-  PetscCall(dm_check_mode(mode));
+  PetscCall(check_mode(mode));
   PLACE_OF_VECS(on, global, local);
   return need_ghost_halo(dm, false);
 }
@@ -149,28 +156,26 @@ PetscErrorCode DMLocalToGlobal(DM dm, Vec local, InsertMode mode, Vec global) {
   if (mode == INSERT_VALUES)
     return box_move(on, mode, dm->fields, &dm->owned, &dm->ghosted, from, &dm->owned,
                     vec_write(global, on));
-  double *to = vec_update(global, on);
-  PetscCall(halo_begin(dm->ghost_halo[0], HALO_TO_OWNERS, on, from));
-  PetscCall(box_move(on, mode, dm->fields, &dm->owned, &dm->ghosted, from, &dm->owned, to));
-  return halo_end(dm->ghost_halo[0], mode, to);
+  return dmda_exchange(dm, &dm->ghosted, dm->fields, dm->ghost_halo[0], HALO_TO_OWNERS, on, mode,
+                       from, vec_update(global, on));
 }
 
-PetscErrorCode dm_update_end(DM dm, Vec from, InsertMode mode, Vec to) {
+/* A Begin does all the work, so any number of updates may be open at once and end in any order. */
+PetscErrorCode DMGlobalToLocalEnd(DM dm, Vec from, InsertMode mode, Vec to) {
   CHECK_GRID(dm);
   CHECK_OBJECT(from, vec_class);
   CHECK_OBJECT(to, vec_class);
-  PetscCall(dm_check_mode(mode));
+  PetscCall(check_mode(mode));
   PetscCheck(dm->open_updates > 0, PETSC_COMM_SELF, PETSC_ERR_ORDER,
              "This End of an update has no Begin before it");
   dm->open_updates--;
   return PETSC_SUCCESS;
 }
 
-ALIAS(DMGlobalToLocalEnd, dm_update_end);
-ALIAS(DMLocalToGlobalEnd, dm_update_end);
-ALIAS(DMLocalToLocalEnd, dm_update_end);
-ALIAS(DMDAGlobalToNaturalEnd, dm_update_end);
-ALIAS(DMDANaturalToGlobalEnd, dm_update_end);
+ALIAS(DMLocalToGlobalEnd, DMGlobalToLocalEnd);
+ALIAS(DMLocalToLocalEnd, DMGlobalToLocalEnd);
+ALIAS(DMDAGlobalToNaturalEnd, DMGlobalToLocalEnd);
+ALIAS(DMDANaturalToGlobalEnd, DMGlobalToLocalEnd);
 
 PetscErrorCode DMGlobalToLocalBegin(DM dm, Vec global, InsertMode mode, Vec local) {
   PetscCall(DMGlobalToLocal(dm, global, mode, local));
@@ -190,7 +195,7 @@ PetscErrorCode DMLocalToLocalBegin(DM dm, Vec from, InsertMode mode, Vec to) {
   CHECK_GRID_VEC(dm, from, true);
   CHECK_GRID_VEC(dm, to, true);
   CHECK_VEC_WRITABLE(to);
-  PetscCall(dm_check_mode(mode));
+  PetscCall(check_mode(mode));
   Place on;
   PLACE_OF_VECS(&on, from, to);
   PetscCall(need_ghost_halo(dm, true));

@@ -96,12 +96,13 @@ PetscErrorCode dmda_sample_halo(DM da, DM grid, const Overlay *overlay, const Bo
                                 Halo *halo);
 /* The box is one of `da`. It leaves out the owned nodes too. */
 PetscErrorCode dmda_rim_halo(DM da, const Box *box, int width, Halo *halo);
+/* Collective. Moves all nodes between the owned box and a box with such a halo, on side `on`. Under
+   INSERT_VALUES, owners add the other ranks' values to their own copy's. */
+PetscErrorCode dmda_exchange(DM da, const Box *box, int width, Halo halo, HaloDirection direction,
+                             Place on, InsertMode mode, const double *from, double *to);
 /* DMGlobalToLocal() between arrays on side `on`. */
 PetscErrorCode dmda_fill_ghosted(DM da, Place on, InsertMode mode, const double *global,
                                  double *local);
-PetscErrorCode dm_check_mode(InsertMode mode);
-/* A Begin does all the work, so any number of updates may be open at once and end in any order. */
-PetscErrorCode dm_update_end(DM dm, Vec from, InsertMode mode, Vec to);
 
 /* natural.c: a new vector with the entries of x in natural order. */
 PetscErrorCode dmda_natural_copy(DM da, Vec x, Vec *natural);

@@ -14,52 +14,43 @@ PetscErrorCode DMDACreateNaturalVector(DM da, Vec *natural) {
   return dmda_create_unbound(da, false, natural);
 }
 
-/* The natural vector owns the halo's items, and the global one holds the copies. */
-static PetscErrorCode need_natural_halo(DM da) {
-  if (da->natural_halo)
-    return PETSC_SUCCESS;
-  const int count = box_nodes(&da->owned);
-  const Layout *layout;
-  PetscCall(dmda_get_layout(da, &layout));
-  SCRATCH(PetscInt, number, count);
-  for (int n = 0; n < count; n++) {
-    PetscInt position[3];
-    box_position(&da->owned, n, position);
-    number[n] = natural_number(da, position);
-  }
-  return layout_create_halo(da->object.comm, layout, da->fields, count, number, &da->natural_halo);
-}
-
-static PetscErrorCode reorder(DM da, HaloDirection direction, Vec from, InsertMode mode, Vec to) {
+static PetscErrorCode reorder(DM da, ScatterMode direction, Vec from, InsertMode mode, Vec to) {
   CHECK_GRID(da);
   CHECK_GRID_VEC(da, from, false);
   CHECK_GRID_VEC(da, to, false);
-  CHECK_VEC_WRITABLE(to);
-  CHECK_DISTINCT(from, to);
-  PetscCall(dm_check_mode(mode));
-  Place on;
-  PLACE_OF_VECS(&on, from, to);
-  const double *source = vec_read(from, on);
-  double *target = mode == INSERT_VALUES ? vec_write(to, on) : vec_update(to, on);
+  if (!da->to_natural) {
+    const int count = box_nodes(&da->owned);
+    SCRATCH(PetscInt, number, count);
+    for (int n = 0; n < count; n++) {
+      PetscInt position[3];
+      box_position(&da->owned, n, position);
+      number[n] = natural_number(da, position);
+    }
+    TEMPORARY(IS, own);
+    TEMPORARY(IS, natural);
+    PetscCall(ISCreateStride(da->object.comm, from->layout.local, from->layout.first, 1, &own));
+    PetscCall(
+        ISCreateBlock(da->object.comm, da->fields, count, number, PETSC_COPY_VALUES, &natural));
+    PetscCall(VecScatterCreate(from, own, to, natural, &da->to_natural));
+  }
+  PetscCall(vec_scatter(da->to_natural, from, to, mode, direction));
   da->open_updates++;
-  if (dmda_is_natural(da))
-    return box_move(on, mode, da->fields, &da->owned, &da->owned, source, &da->owned, target);
-  PetscCall(need_natural_halo(da));
-  PetscCall(halo_begin(da->natural_halo, direction, on, source));
-  return halo_end(da->natural_halo, mode, target);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode DMDAGlobalToNaturalBegin(DM da, Vec global, InsertMode mode, Vec natural) {
-  return reorder(da, HALO_TO_OWNERS, global, mode, natural);
+  return reorder(da, SCATTER_FORWARD, global, mode, natural);
 }
 
 PetscErrorCode DMDANaturalToGlobalBegin(DM da, Vec natural, InsertMode mode, Vec global) {
-  return reorder(da, HALO_TO_COPIES, natural, mode, global);
+  return reorder(da, SCATTER_REVERSE, natural, mode, global);
 }
 
 PetscErrorCode dmda_natural_copy(DM da, Vec x, Vec *natural) {
   PetscCall(VecDuplicate(x, natural));
   PetscCall(VecSetDM(*natural, NULL));
+  if (dmda_is_natural(da))
+    return VecCopy(x, *natural);
   PetscCall(DMDAGlobalToNaturalBegin(da, x, INSERT_VALUES, *natural));
   return DMDAGlobalToNaturalEnd(da, x, INSERT_VALUES, *natural);
 }

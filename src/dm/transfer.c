@@ -37,21 +37,19 @@ static PetscErrorCode go_down(Transfer *transfer, WeightRule rule, bool with_wal
     PetscCall(take_all(transfer, a, weights, from, to));
     from = to;
   }
-  return transfer_collect(transfer, transfer->halo, weights.fields, product->b, from, owned);
+  return dmda_exchange(transfer->coarse, &transfer->work, weights.fields, transfer->halo,
+                       HALO_TO_OWNERS, on, product->b ? ADD_VALUES : INSERT_VALUES, from, owned);
 }
 
 static PetscErrorCode go_up(Transfer *transfer, bool with_walls, const MatProductArgs *product) {
   const Place on = transfer->fine->place;
   const Weights weights = {BY_HATS, true, with_walls, .fields = transfer->fine->fields};
-  const Box *box = &transfer->coarse->owned;
   const double *from = vec_read(product->x, on);
-  double *work = buffer_write(&transfer->axis[0].values, on);
-  PetscCall(halo_begin(transfer->halo, HALO_TO_COPIES, on, from));
-  if (!works_in_place(transfer)) {
-    PetscCall(box_move(on, INSERT_VALUES, weights.fields, box, box, from, &transfer->work, work));
-    from = work;
-  }
-  PetscCall(halo_end(transfer->halo, INSERT_VALUES, work));
+  double *work =
+      works_in_place(transfer) ? (double *)from : buffer_write(&transfer->axis[0].values, on);
+  PetscCall(dmda_exchange(transfer->coarse, &transfer->work, weights.fields, transfer->halo,
+                          HALO_TO_COPIES, on, INSERT_VALUES, from, work));
+  from = work;
   for (int a = 0; a < transfer->steps; a++) {
     const bool last = a == transfer->steps - 1;
     const double *base = last && product->b ? vec_read(product->b, on) : NULL;

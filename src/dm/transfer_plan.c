@@ -267,16 +267,3 @@ PetscErrorCode transfer_take(Transfer *transfer, int a, Weights weights, int f, 
   }
   return PETSC_SUCCESS;
 }
-
-PetscErrorCode transfer_collect(const Transfer *transfer, Halo halo, int width, bool add,
-                                const double *work, double *owned) {
-  const Place on = transfer->fine->place;
-  const Box *box = &transfer->coarse->owned;
-  const Box shared = box_overlap(box, &transfer->work);
-  PetscCall(halo_begin(halo, HALO_TO_OWNERS, on, work));
-  if (!add && box_nodes(&shared) < box_nodes(box))
-    memory_zero(on, owned, sizeof(double) * width * box_nodes(box));
-  PetscCall(box_move(on, add ? ADD_VALUES : INSERT_VALUES, width, &shared, &transfer->work, work,
-                     box, owned));
-  return halo_end(halo, ADD_VALUES, owned);
-}

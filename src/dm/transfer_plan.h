@@ -81,9 +81,6 @@ PetscErrorCode transfer_weigh(Transfer *transfer, int a, Weights weights, double
    lead to those fields of the first node. */
 PetscErrorCode transfer_take(Transfer *transfer, int a, Weights weights, int f, int h,
                              const double *from, double *to);
-/* Collective. Sums what all ranks hold on their work boxes into `owned`, or adds it to that. */
-PetscErrorCode transfer_collect(const Transfer *transfer, Halo halo, int width, bool add,
-                                const double *work, double *owned);
 
 /* survey.c: the face at one end of axis a, which is coarse from `first_coarse_axis` on. */
 Face transfer_face(Transfer *transfer, int a, int end, int first_coarse_axis);

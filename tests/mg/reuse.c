@@ -78,15 +78,15 @@ TEST(a_late_up_smoother_does_not_freeze_its_level) {
   return KSPDestroy(&ksp);
 }
 
-TEST(one_full_cycle_carries_wall_values_whose_columns_are_eliminated) {
-  Problem problem = {2, {65, 50}};
+static PetscErrorCode expect_walls_carried(PetscInt lines, double tolerance) {
+  Problem problem = {2, {65, lines}};
   KSP ksp;
   Mat A;
   Vec x;
   Vec b;
   DM da;
   DMDALocalInfo info;
-  MatStencil walls[2 * (65 + 50)];
+  MatStencil walls[4 * 65];
   PetscInt count = 0;
   PetscReal error;
   PetscCall(problem_create_solver(&problem, "-ksp_type preonly -pc_mg_type full", &ksp));
@@ -107,10 +107,15 @@ TEST(one_full_cycle_carries_wall_values_whose_columns_are_eliminated) {
   PetscCall(KSPSolve(ksp, b, x));
   PetscCall(VecShift(x, -1));
   PetscCall(VecNorm(x, NORM_INFINITY, &error));
-  EXPECT_CLOSE(error, 0, 1e-2);
+  EXPECT_CLOSE(error, 0, tolerance);
   PetscCall(VecDestroy(&x));
   PetscCall(VecDestroy(&b));
   return KSPDestroy(&ksp);
+}
+
+TEST(one_full_cycle_carries_wall_values_whose_columns_are_eliminated) {
+  PetscCall(expect_walls_carried(65, 5e-3));
+  return expect_walls_carried(50, 1e-2);
 }
 
 /* Couples the first and the last unknown, which no stencil does. */
@@ -151,7 +156,7 @@ TEST(a_matrix_need_not_come_from_the_grid) {
   PetscCall(MatSetType(A, test_mat_type));
   PetscCall(MatSetUp(A));
   PetscCall(MatCopy(from_grid, A, DIFFERENT_NONZERO_PATTERN));
-  PetscCall(KSPSetDMActive(ksp, KSP_DMACTIVE_ALL, PETSC_FALSE));
+  PetscCall(KSPSetDMActive(ksp, PETSC_FALSE));
   PetscCall(KSPSetOperators(ksp, A, A));
   PetscCall(expect_solves(ksp, 14));
   PetscCall(MatScale(A, -1000));

@@ -136,7 +136,7 @@ static PetscErrorCode study_matrix(PC pc) {
   if (*copy && !mat_stencil(*copy))
     PetscCall(MatDestroy(copy));
   self->survey = (StencilSurvey){0};
-  if (self->source == FROM_TRANSFERS || !transfer_takes_operator(fine_matrix(pc)))
+  if (self->source == FROM_TRANSFERS || !mat_stencil(fine_matrix(pc)))
     return PETSC_SUCCESS;
   return stencil_survey(fine_matrix(pc), &self->survey);
 }
@@ -282,7 +282,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
     PetscCall(study_matrix(pc));
   }
   /* Where flow outgrows diffusion, the smoothers get an upwinded copy. */
-  if (self->survey.downwind && mg->count > 1) {
+  if (self->survey.downwind && mg->count > 1 && transfer_takes_operator(fine_matrix(pc))) {
     if (!mg->fine)
       PetscCall(MatDuplicate(pc->P, MAT_COPY_VALUES, &mg->fine));
     PetscCall(stencil_upwind(mg->fine));
