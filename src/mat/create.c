@@ -34,7 +34,9 @@ static PetscErrorCode preallocate(Mat A, MatFamily family, bool sequential, Pets
   if (A->touched || A->assemblies)
     PetscCall(MatResetPreallocation(A));
   /* The counts of an sbaij matrix are those of one triangle. */
-  return family == MAT_SBAIJ ? PETSC_SUCCESS : general_reserve(A, block, nz, nnz);
+  if (family == MAT_SBAIJ || (!nnz && nz <= 0))
+    return PETSC_SUCCESS;
+  return pool_reserve(&((General *)A->data)->pool, A->rows.local, A->columns.local, block, nz, nnz);
 }
 
 PetscErrorCode MatSeqAIJSetPreallocation(Mat A, PetscInt nz, const PetscInt nnz[]) {

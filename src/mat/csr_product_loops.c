@@ -20,6 +20,7 @@ typedef struct {
   double *sum;
   Lanes *sums;               /* for runs of rows */
   bool *repeats[MOST_TERMS]; /* whether a row of B has the pattern of the one before */
+  bool regular;              /* the last row followed the one before */
   size_t capacity;           /* of the result */
 } Workspace;
 
@@ -43,8 +44,10 @@ static int run_length(int terms, const Csr *A, int row) {
   return rows;
 }
 
-/* With `known`, the pattern of the result is, and is not looked for. */
-KRILL_INLINE int gather_single(bool known, const Csr *A, const Csr *B, int row,
+/* How the columns of a row of the result are found. A branch is cheapest only if it is foreseen. */
+typedef enum { KNOWN, REGULAR, IRREGULAR } Pattern;
+
+KRILL_INLINE int gather_single(Pattern pattern, const Csr *A, const Csr *B, int row,
                                const Workspace *work, int count) {
   int *restrict mark = work->mark;
   int *restrict found = work->found;
@@ -57,7 +60,7 @@ KRILL_INLINE int gather_single(bool known, const Csr *A, const Csr *B, int row,
     const int k = A->column[a];
     _Pragma("GCC unroll 2") for (int b = start[k], end = start[k + 1]; b < end; b++) {
       const int j = column[b];
-      if (!known) {
+      if (pattern == IRREGULAR || (pattern == REGULAR && mark[j] != row + 1)) {
         found[count] = j;
         count += mark[j] != row + 1;
         mark[j] = row + 1;
@@ -68,10 +71,11 @@ KRILL_INLINE int gather_single(bool known, const Csr *A, const Csr *B, int row,
   return count;
 }
 
-KRILL_VECTORIZED static int gather_row(bool known, const Csr *A, const Csr *B, int row,
+KRILL_VECTORIZED static int gather_row(Pattern pattern, const Csr *A, const Csr *B, int row,
                                        const Workspace *work, int count) {
-  return known ? gather_single(true, A, B, row, work, count)
-               : gather_single(false, A, B, row, work, count);
+  return pattern == KNOWN     ? gather_single(KNOWN, A, B, row, work, count)
+         : pattern == REGULAR ? gather_single(REGULAR, A, B, row, work, count)
+                              : gather_single(IRREGULAR, A, B, row, work, count);
 }
 
 /* Adds `depth` rows of B from k on, which have one pattern, times the lanes' entries from a on. */
@@ -219,7 +223,8 @@ static inline PetscErrorCode append_pattern(Workspace *work, int row, int rows, 
   if (needed > work->capacity)
     PetscCall(grow(C, row + rows, needed, &work->capacity));
   int *column = C->column + C->start[row];
-  if (!follows_previous(work, row, count, C))
+  work->regular = follows_previous(work, row, count, C);
+  if (!work->regular)
     order_columns(work, count, column);
   for (int r = 0; r < rows; r++) {
     if (r > 0)
@@ -247,7 +252,10 @@ PetscErrorCode csr_multiply_sum(int terms, const Csr *A, const Csr *B, bool refi
       if (rows > 1)
         count = gather_run(&A[t], &B[t], work.repeats[t], row, rows, &work, count);
       else
-        count = gather_row(refill, &A[t], &B[t], row, &work, count);
+        count = gather_row(refill         ? KNOWN
+                           : work.regular ? REGULAR
+                                          : IRREGULAR,
+                           &A[t], &B[t], row, &work, count);
     }
     if (!refill)
       PetscCall(append_pattern(&work, row, rows, count, C));

@@ -56,7 +56,8 @@ static PetscErrorCode prepare_halo(Mat A) {
   return buffer_create(&dense->whole, A->place, count * sizeof(double));
 }
 
-static PetscErrorCode product(Mat A, bool transpose, MatProductArgs *args) {
+static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
+  const bool transpose = args->transpose;
   Dense *dense = A->data;
   const Place on = A->place;
   const int rows = A->rows.local;
@@ -81,14 +82,6 @@ static PetscErrorCode product(Mat A, bool transpose, MatProductArgs *args) {
     return PETSC_SUCCESS;
   PetscCall(halo_begin(dense->halo, HALO_TO_OWNERS, on, whole));
   return halo_end(dense->halo, ADD_VALUES, y);
-}
-
-static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
-  return product(A, false, args);
-}
-
-static PetscErrorCode multiply_transpose(Mat A, MatProductArgs *args) {
-  return product(A, true, args);
 }
 
 static PetscErrorCode get_diagonal(Mat A, Vec diagonal) {
@@ -169,7 +162,7 @@ void dense_refresh_rows(Mat A, int first, int count) {
 const MatKind dense_kind = {
     .name = MATDENSE,
     .multiply = multiply,
-    .multiply_transpose = multiply_transpose,
+    .multiply_transpose = multiply,
     .get_diagonal = get_diagonal,
     .export_csr = export_csr,
     .set_row = set_row,

@@ -63,7 +63,7 @@ static PetscErrorCode fill(Mat A, SplitCsr *csr) {
 
 PetscErrorCode mat_view_binary(Mat A, PetscViewer viewer) {
   SCOPED_BY(global_csr_destroy) GlobalCsr rows = {0};
-  PetscCall(mat_fetch_run(A, A->rows.first, A->rows.local, &rows));
+  PetscCall(mat_copy_rows(A, A->rows.local, NULL, &rows));
   PetscCall(mat_release_csr(A));
   SCRATCH(PetscInt, length, rows.rows);
   for (int i = 0; i < rows.rows; i++)

@@ -11,6 +11,7 @@ extern const ObjectClass null_space_class;
 
 /* y = b + alpha op(A) x. The vectors have been checked. */
 typedef struct {
+  bool transpose; /* for a kind that has one function for both products */
   Vec x;
   Vec b; /* NULL for zero; may be y */
   double alpha;
@@ -210,13 +211,7 @@ PetscErrorCode mat_from_global(MPI_Comm comm, const Layout *rows, const Layout *
                                Place place, GlobalCsr *csr, Mat *A);
 /* Splits rows, and uses them up. Repeats are summed or, without `add`, the last one counts. */
 PetscErrorCode split_from_global(const Layout *columns, GlobalCsr *rows, bool add, SplitCsr *csr);
-/* mat_from_split() for a sequential matrix with blocks of `block`. */
-PetscErrorCode mat_from_csr(Csr *csr, int block, Place place, Mat *A);
 
-/* Collective. The rows with these global numbers, whoever owns them, with ascending columns. */
-PetscErrorCode mat_fetch_rows(Mat A, int count, const PetscInt *row, GlobalCsr *rows);
-/* The same for `count` rows from `first` on. */
-PetscErrorCode mat_fetch_run(Mat A, PetscInt first, int count, GlobalCsr *rows);
 /* Collective on A. Moves a square part of A to `comm`, whose ranks name consecutive runs of rows:
    *B is made, or refilled, from those rows and the same columns. So PETSC_COMM_SELF with all rows
    gathers A, and a rank that wants nothing passes MPI_COMM_NULL. */

@@ -5,10 +5,10 @@
 typedef PetscErrorCode (*MultiplyFn)(Mat A, MatProductArgs *product);
 
 /* y = b + alpha op(A) x through a function that gives only op(A) x. */
-static PetscErrorCode complete_product(Mat A, MultiplyFn multiply, int side, MatProductArgs *args) {
-  MatProductArgs plain = {.x = args->x, .alpha = 1, .y = args->y};
+static PetscErrorCode complete_product(Mat A, MultiplyFn multiply, MatProductArgs *args) {
+  MatProductArgs plain = {.transpose = args->transpose, .x = args->x, .alpha = 1, .y = args->y};
   if (args->b == args->y)
-    PetscCall(mat_work_vector(A, side, &plain.y));
+    PetscCall(mat_work_vector(A, args->transpose ? COLUMNS : ROWS, &plain.y));
   PetscCall(multiply(A, &plain));
   if (!args->b)
     return VecScale(args->y, args->alpha);
@@ -16,27 +16,27 @@ static PetscErrorCode complete_product(Mat A, MultiplyFn multiply, int side, Mat
                             : VecAYPX(args->y, args->alpha, args->b);
 }
 
-static PetscErrorCode apply(Mat A, bool transpose, MatProductArgs *args) {
+static PetscErrorCode apply(Mat A, MatProductArgs *args) {
   if (A->family != MAT_OTHER)
     PLACE_FOLLOWS(A, A->place, args->x, args->b, args->y);
-  const MultiplyFn multiply = transpose ? A->kind->multiply_transpose : A->kind->multiply;
+  const MultiplyFn multiply = args->transpose ? A->kind->multiply_transpose : A->kind->multiply;
   PetscCheck(multiply, A->object.comm, PETSC_ERR_SUP,
              "A matrix of type %s has no product with its transpose: choose a method that needs "
              "none, or pass an assembled matrix",
              A->object.type);
   if (A->kind->plain_products && (args->b || args->alpha != 1))
-    return complete_product(A, multiply, transpose ? COLUMNS : ROWS, args);
+    return complete_product(A, multiply, args);
   return multiply(A, args);
 }
 
 PetscErrorCode mat_multiply_add(Mat A, bool transpose, double alpha, Vec x, Vec b, Vec y) {
-  MatProductArgs args = {.x = x, .b = b, .alpha = alpha, .y = y};
+  MatProductArgs args = {.transpose = transpose, .x = x, .b = b, .alpha = alpha, .y = y};
   static const char *const names[] = {"MatMult", "MatMultAdd", "MatMultTranspose", "MatMultTrAdd"};
   static PetscLogEvent ids[] = {-1, -1, -1, -1};
   const int which = 2 * transpose + (b && alpha != -1);
   __attribute__((cleanup(event_leave), unused)) const PetscLogEvent event =
       event_enter(&ids[which], names[which]);
-  return apply(A, transpose, &args);
+  return apply(A, &args);
 }
 
 PetscErrorCode mat_multiply(Mat A, bool transpose, Vec x, Vec y) {
@@ -46,7 +46,7 @@ PetscErrorCode mat_multiply(Mat A, bool transpose, Vec x, Vec y) {
 PetscErrorCode mat_multiply_dot(Mat A, Vec x, Vec y, Place on, double *dot) {
   LOG_EVENT("MatMult");
   MatProductArgs args = {.x = x, .alpha = 1, .y = y, .dot = on == A->place ? dot : NULL};
-  PetscCall(apply(A, false, &args));
+  PetscCall(apply(A, &args));
   if (on == A->place && !args.dot)
     return PETSC_SUCCESS;
   const VecArgs vectors = {.x = vec_read(x, on), .y = vec_read(y, on)};

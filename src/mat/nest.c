@@ -59,11 +59,12 @@ static PetscErrorCode transfer(Mat A, int side, Vec whole, ScatterMode mode) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode product(Mat A, bool transpose, Vec x, Vec y) {
+static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
+  const bool transpose = args->transpose;
   Nest *nest = A->data;
   const int out = transpose ? COLUMNS : ROWS;
-  PetscCall(transfer(A, !out, x, SCATTER_FORWARD));
-  PetscCall(prepare_bands(A, out, y));
+  PetscCall(transfer(A, !out, args->x, SCATTER_FORWARD));
+  PetscCall(prepare_bands(A, out, args->y));
   for (int i = 0; i < nest->count[out]; i++) {
     Vec part = nest->band[out][i].vector;
     Vec sum = NULL;
@@ -78,15 +79,7 @@ static PetscErrorCode product(Mat A, bool transpose, Vec x, Vec y) {
     if (!sum)
       PetscCall(VecZeroEntries(part));
   }
-  return transfer(A, out, y, SCATTER_REVERSE);
-}
-
-static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
-  return product(A, false, args->x, args->y);
-}
-
-static PetscErrorCode multiply_transpose(Mat A, MatProductArgs *args) {
-  return product(A, true, args->x, args->y);
+  return transfer(A, out, args->y, SCATTER_REVERSE);
 }
 
 /* Whether all ranks have the same indices in both sets, in the same order. */
@@ -322,7 +315,7 @@ const MatKind nest_kind = {
     .name = MATNEST,
     .plain_products = true,
     .multiply = multiply,
-    .multiply_transpose = multiply_transpose,
+    .multiply_transpose = multiply,
     .get_diagonal = get_diagonal,
     .export_csr = export_csr,
     .collective_export = true,

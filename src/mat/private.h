@@ -136,6 +136,12 @@ int split_get_row(const SplitCsr *csr, PetscInt first_column, int row, PetscInt 
 
 /* mat_get_csr() for a caller who reads only these local rows. */
 PetscErrorCode mat_get_csr_rows(Mat A, int first, int count, const SplitCsr **csr);
+/* Those of this rank's rows that have these global numbers, or the first `count` if NULL. */
+PetscErrorCode mat_copy_rows(Mat A, int count, const PetscInt *row, GlobalCsr *rows);
+/* Collective. `count` rows from `first` on, whoever owns them. Columns ascend in both. */
+PetscErrorCode mat_fetch_run(Mat A, PetscInt first, int count, GlobalCsr *rows);
+/* Makes, or refills, A's diagonal block, which takes over the arrays. */
+PetscErrorCode mat_block_from_csr(Mat A, Csr csr, Mat *block);
 /* Collective. Given an item for each owned column, makes *ghosts, with one for each ghost. */
 PetscErrorCode mat_column_values(Mat A, const void *own, size_t item_bytes, void *ghosts);
 /* Collective. Makes this rank's rows of the transpose. */
@@ -149,7 +155,7 @@ typedef struct {
   SplitCsr fetched;
 } Neighborhood;
 
-/* Collective. Fetches the rows with these global numbers. */
+/* Collective. Fetches the rows with these ascending global numbers. */
 PetscErrorCode neighborhood_create(Mat A, int count, const PetscInt *row, Neighborhood *near);
 PetscErrorCode neighborhood_destroy(Neighborhood *near);
 

@@ -125,21 +125,20 @@ PetscErrorCode mat_from_global(MPI_Comm comm, const Layout *rows, const Layout *
   return mat_from_split(comm, rows, columns, place, &split, A);
 }
 
-PetscErrorCode mat_from_csr(Csr *csr, int block, Place place, Mat *A) {
-  SCOPED_BY(layout_destroy) Layout rows = {0};
-  SCOPED_BY(layout_destroy) Layout columns = {0};
-  PetscCall(layout_create(PETSC_COMM_SELF, csr->rows, csr->rows, block, &rows));
-  PetscCall(layout_create(PETSC_COMM_SELF, csr->columns, csr->columns,
-                          csr->columns % block ? 1 : block, &columns));
-  SplitCsr split = {.diagonal = *csr};
-  *csr = (Csr){0};
-  return mat_from_split(PETSC_COMM_SELF, &rows, &columns, place, &split, A);
+PetscErrorCode mat_copy_rows(Mat A, int count, const PetscInt *row, GlobalCsr *rows) {
+  const SplitCsr *csr;
+  PetscCall(mat_get_csr(A, &csr));
+  size_t entries = 0;
+  for (int i = 0; i < count; i++)
+    entries += split_row_length(csr, row ? (int)(row[i] - A->rows.first) : i);
+  PetscCall(global_csr_create(count, entries, rows));
+  for (int i = 0, at = 0; i < count; i++) {
+    at += split_get_row(csr, A->columns.first, row ? (int)(row[i] - A->rows.first) : i,
+                        rows->column + at, rows->value + at);
+    rows->start[i + 1] = at;
+  }
+  return PETSC_SUCCESS;
 }
-
-typedef struct {
-  PetscInt row;
-  int order; /* among the asker's requests */
-} RowRequest;
 
 /* Makes parcels of rows into parcels of those rows' entries. */
 static void count_in_entries(Parcels *parcels, const int *start) {
@@ -147,85 +146,46 @@ static void count_in_entries(Parcels *parcels, const int *start) {
     parcels->start[m + 1] = start[parcels->start[m + 1]];
 }
 
-/* Gives other ranks' rows in the order of their owners, and each request's `place` among them. */
-static PetscErrorCode fetch_remote(Mat A, int count, const RowRequest *request, int *place,
-                                   GlobalCsr *remote) {
+/* Collective. The rows with these ascending global numbers, whoever owns them. */
+static PetscErrorCode fetch_rows(Mat A, int count, const PetscInt *row, GlobalCsr *rows) {
   MPI_Comm comm = A->object.comm;
+  if (A->object.ranks == 1)
+    return mat_copy_rows(A, count, row, rows);
   SCOPED_BY(parcels_destroy) Parcels sent = {0};
   SCOPED_BY(parcels_destroy) Parcels asked = {0};
-  PetscCall(parcels_by_owner(comm, &A->rows, count, sizeof *request, request, &sent));
-  PetscCall(comm_deliver(comm, sizeof *request, &sent, &asked));
-  const RowRequest *wanted = asked.items;
-  const int answers = (int)parcels_items(&asked);
-  SCRATCH(int, answer_length, answers);
-  SCRATCH(int, length, count);
-  size_t entries[2] = {0, 0};
-  for (int k = 0; k < answers; k++)
-    entries[0] += answer_length[k] =
-        split_row_length(&A->csr, (int)(wanted[k].row - A->rows.first));
-  PetscCall(comm_reply(comm, sizeof *length, &asked, answer_length, &sent, length));
-  for (int k = 0; k < count; k++)
-    entries[1] += length[k];
-
   SCOPED_BY(global_csr_destroy) GlobalCsr answer = {0};
-  PetscCall(global_csr_create(answers, entries[0], &answer));
-  PetscCall(global_csr_create(count, entries[1], remote));
-  for (int k = 0, at = 0; k < answers; k++)
-    answer.start[k + 1] = at +=
-        split_get_row(&A->csr, A->columns.first, (int)(wanted[k].row - A->rows.first),
-                      answer.column + at, answer.value + at);
-  for (int k = 0; k < count; k++) {
-    remote->start[k + 1] = remote->start[k] + length[k];
-    place[((RowRequest *)sent.items)[k].order] = k;
-  }
-  count_in_entries(&asked, answer.start);
-  count_in_entries(&sent, remote->start);
-  PetscCall(comm_reply(comm, sizeof(PetscInt), &asked, answer.column, &sent, remote->column));
-  return comm_reply(comm, sizeof(double), &asked, answer.value, &sent, remote->value);
-}
+  PetscCall(parcels_by_owner(comm, &A->rows, count, sizeof *row, row, &sent));
+  PetscCall(comm_deliver(comm, sizeof *row, &sent, &asked));
+  PetscCall(mat_copy_rows(A, (int)parcels_items(&asked), asked.items, &answer));
 
-PetscErrorCode mat_fetch_rows(Mat A, int count, const PetscInt *row, GlobalCsr *rows) {
-  const SplitCsr *csr;
-  PetscCall(mat_get_csr(A, &csr));
-  SCRATCH(RowRequest, foreign, count);
-  SCRATCH(int, place, count);
-  int foreigners = 0;
+  SCRATCH(int, answer_length, answer.rows);
+  SCRATCH(int, length, count);
+  for (int k = 0; k < answer.rows; k++)
+    answer_length[k] = answer.start[k + 1] - answer.start[k];
+  PetscCall(comm_reply(comm, sizeof *length, &asked, answer_length, &sent, length));
   size_t entries = 0;
-  for (int i = 0; i < count; i++) {
-    if (layout_owns(&A->rows, row[i]))
-      entries += split_row_length(csr, (int)(row[i] - A->rows.first));
-    else
-      foreign[foreigners++] = (RowRequest){row[i], i};
-  }
-  SCOPED_BY(global_csr_destroy) GlobalCsr remote = {0};
-  PetscCall(A->object.ranks > 1 ? fetch_remote(A, foreigners, foreign, place, &remote)
-                                : global_csr_create(0, 0, &remote));
-  PetscCall(global_csr_create(count, entries + remote.start[remote.rows], rows));
-  for (int i = 0, at = 0; i < count; i++) {
-    if (layout_owns(&A->rows, row[i])) {
-      at += split_get_row(csr, A->columns.first, (int)(row[i] - A->rows.first), rows->column + at,
-                          rows->value + at);
-    } else {
-      for (int k = remote.start[place[i]]; k < remote.start[place[i] + 1]; k++) {
-        rows->column[at] = remote.column[k];
-        rows->value[at++] = remote.value[k];
-      }
-    }
-    rows->start[i + 1] = at;
-  }
-  return PETSC_SUCCESS;
+  for (int k = 0; k < count; k++)
+    entries += length[k];
+  PetscCall(global_csr_create(count, entries, rows));
+  for (int k = 0; k < count; k++)
+    rows->start[k + 1] = rows->start[k] + length[k];
+
+  count_in_entries(&asked, answer.start);
+  count_in_entries(&sent, rows->start);
+  PetscCall(comm_reply(comm, sizeof(PetscInt), &asked, answer.column, &sent, rows->column));
+  return comm_reply(comm, sizeof(double), &asked, answer.value, &sent, rows->value);
 }
 
 PetscErrorCode mat_fetch_run(Mat A, PetscInt first, int count, GlobalCsr *rows) {
   SCRATCH(PetscInt, row, count);
   for (int i = 0; i < count; i++)
     row[i] = first + i;
-  return mat_fetch_rows(A, count, row, rows);
+  return fetch_rows(A, count, row, rows);
 }
 
 PetscErrorCode neighborhood_create(Mat A, int count, const PetscInt *row, Neighborhood *near) {
   GlobalCsr fetched;
-  PetscCall(mat_fetch_rows(A, count, row, &fetched));
+  PetscCall(fetch_rows(A, count, row, &fetched));
   PetscCall(split_from_global(&A->columns, &fetched, true, &near->fetched));
   near->diagonal[0] = A->csr.diagonal;
   near->diagonal[1] = near->fetched.diagonal;
@@ -281,6 +241,15 @@ void mat_inherit_symmetry(Mat A, Mat part) {
   part->spd = A->spd == PETSC_BOOL3_TRUE ? PETSC_BOOL3_TRUE : PETSC_BOOL3_UNKNOWN;
 }
 
+PetscErrorCode mat_block_from_csr(Mat A, Csr csr, Mat *block) {
+  SCOPED_BY(layout_destroy) Layout rows = {0};
+  SCOPED_BY(layout_destroy) Layout columns = {0};
+  PetscCall(layout_create(PETSC_COMM_SELF, csr.rows, csr.rows, A->rows.block, &rows));
+  PetscCall(layout_create(PETSC_COMM_SELF, csr.columns, csr.columns, A->columns.block, &columns));
+  return mat_from_split(PETSC_COMM_SELF, &rows, &columns, A->place, &(SplitCsr){.diagonal = csr},
+                        block);
+}
+
 PetscErrorCode MatGetDiagonalBlock(Mat A, Mat *block) {
   CHECK_MAT(A);
   CHECK_POINTER(block);
@@ -297,7 +266,7 @@ PetscErrorCode MatGetDiagonalBlock(Mat A, Mat *block) {
       Csr copy;
       PetscCall(mat_get_csr(A, &csr));
       PetscCall(csr_copy(&csr->diagonal, &copy));
-      PetscCall(mat_from_csr(&copy, A->rows.block, A->place, &A->block));
+      PetscCall(mat_block_from_csr(A, copy, &A->block));
     }
     A->block_state = A->object.state;
     A->block->vec_place = A->vec_place;

@@ -108,11 +108,7 @@ static PetscErrorCode product_after(Mat A, Change *change, bool transpose, Vec x
 }
 
 static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
-  return product_after(A, shell_of(A)->latest, false, args->x, args->y);
-}
-
-static PetscErrorCode multiply_transpose(Mat A, MatProductArgs *args) {
-  return product_after(A, shell_of(A)->latest, true, args->x, args->y);
+  return product_after(A, shell_of(A)->latest, args->transpose, args->x, args->y);
 }
 
 static PetscErrorCode diagonal_after(Mat A, const Change *change, Vec diagonal) {
@@ -251,7 +247,7 @@ const MatKind shell_kind = {
     .name = MATSHELL,
     .plain_products = true,
     .multiply = multiply,
-    .multiply_transpose = multiply_transpose,
+    .multiply_transpose = multiply,
     .get_diagonal = get_diagonal,
     .assemble = forget_changes,
     .zero = zero,

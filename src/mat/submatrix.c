@@ -16,11 +16,11 @@ PetscErrorCode mat_check_set(Mat A, int side, IS set) {
   return PETSC_SUCCESS;
 }
 
-/* Reads the rows of some sets, in their order. */
+/* The rows of some sets. */
 typedef struct {
   Mat A;
   Neighborhood near;
-  int next; /* of the fetched rows */
+  PetscInt *fetched; /* the rows of other ranks, ascending */
   int ghosts;
   int left_ghosts; /* those before the owned columns */
   PetscInt *number;
@@ -28,7 +28,7 @@ typedef struct {
 
 static PetscErrorCode selector_close(Selector *selector) {
   PetscCall(neighborhood_destroy(&selector->near));
-  return PetscFree(selector->number);
+  return PetscFree2(selector->fetched, selector->number);
 }
 
 /* Fetches, in one step, the rows of other ranks that the sets name. No column has a number yet. */
@@ -36,15 +36,17 @@ static PetscErrorCode selector_open(Mat A, PetscInt count, const IS *sets, Selec
   size_t total = 0;
   for (PetscInt s = 0; s < count; s++)
     total += sets[s]->layout.local;
-  SCRATCH(PetscInt, row, total);
-  int foreign = 0;
+  PetscCall(PetscMalloc1(total, &selector->fetched));
+  PetscInt *row = selector->fetched;
+  PetscInt foreign = 0;
   for (PetscInt s = 0; s < count; s++) {
     for (int k = 0; k < sets[s]->layout.local && A->object.ranks > 1; k++) {
       row[foreign] = is_at(sets[s], k);
       foreign += !layout_owns(&A->rows, row[foreign]);
     }
   }
-  PetscCall(neighborhood_create(A, foreign, row, &selector->near));
+  PetscCall(PetscSortRemoveDupsInt(&foreign, row));
+  PetscCall(neighborhood_create(A, (int)foreign, row, &selector->near));
   selector->A = A;
   selector->ghosts = selector->near.off_diagonal->columns;
   while (selector->left_ghosts < selector->ghosts &&
@@ -82,7 +84,7 @@ KRILL_INLINE int append_numbered(const Csr *from, int k, int end, const PetscInt
   return at;
 }
 
-/* The entries of the next set's rows whose columns have numbers, and room for one more in each.
+/* The entries of a set's rows whose columns have numbers, and room for one more in each.
    `ghosts_only` says that no owned column has a number. */
 static PetscErrorCode select_entries(Selector *selector, IS rows, bool ghosts_only,
                                      GlobalCsr *selected) {
@@ -91,18 +93,22 @@ static PetscErrorCode select_entries(Selector *selector, IS rows, bool ghosts_on
   const bool has_ghosts = selector->ghosts > 0;
   /* Pages beyond the entries that are kept are never touched. */
   size_t bound = (size_t)rows->layout.local + 1;
-  for (int i = 0, next = selector->next; i < rows->layout.local; i++) {
+  SCRATCH(PetscInt, place, rows->layout.local); /* among the own rows, and then the fetched */
+  for (int i = 0; i < rows->layout.local; i++) {
     const int source = !layout_owns(&own, is_at(rows, i));
-    const int row = source ? next++ : (int)(is_at(rows, i) - own.first);
-    bound += csr_row_length(&near->diagonal[source], row) +
-             (has_ghosts ? csr_row_length(&near->off_diagonal[source], row) : 0);
+    PetscInt row = is_at(rows, i) - own.first;
+    if (source)
+      PetscCall(PetscFindInt(is_at(rows, i), near->diagonal[1].rows, selector->fetched, &row));
+    place[i] = row + source * own.local;
+    bound += csr_row_length(&near->diagonal[source], (int)row) +
+             (has_ghosts ? csr_row_length(&near->off_diagonal[source], (int)row) : 0);
   }
   PetscCall(global_csr_create(rows->layout.local, bound, selected));
   const GlobalCsr to = *selected;
   const PetscInt *ghost_number = selector->number + near->diagonal->columns;
   for (int i = 0, at = 0; i < selected->rows; i++) {
-    const int source = !layout_owns(&own, is_at(rows, i));
-    const int row = source ? selector->next++ : (int)(is_at(rows, i) - own.first);
+    const int source = place[i] >= own.local;
+    const int row = (int)(place[i] - source * own.local);
     const Csr *diagonal = &near->diagonal[source];
     const Csr *off = &near->off_diagonal[source];
     /* In the order of the global columns, so that a sorted set gives sorted rows. */
@@ -123,7 +129,7 @@ static PetscErrorCode layout_of_set(MPI_Comm comm, IS set, Layout *layout) {
   return layout_create(comm, set->layout.local, PETSC_DECIDE, set->layout.block, layout);
 }
 
-/* Makes, or refills, the submatrix of the next set's rows, whose columns have their numbers. */
+/* Makes, or refills, the submatrix of a set's rows, whose columns have their numbers. */
 static PetscErrorCode select_rows(Selector *selector, MPI_Comm comm, IS rows, const Layout *columns,
                                   Mat *B) {
   SCOPED_BY(layout_destroy) Layout layout = {0};

@@ -15,18 +15,11 @@ static uint64_t inner_state(Mat A) {
   return mat_state(transpose_source(A));
 }
 
-static PetscErrorCode product(const Transpose *T, bool transpose, const MatProductArgs *args) {
-  CHECK_MAT(T->source);
-  return mat_multiply_add(T->source, !transpose, T->factor * args->alpha, args->x, args->b,
-                          args->y);
-}
-
 static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
-  return product(A->data, false, args);
-}
-
-static PetscErrorCode multiply_transpose(Mat A, MatProductArgs *args) {
-  return product(A->data, true, args);
+  const Transpose *T = A->data;
+  CHECK_MAT(T->source);
+  return mat_multiply_add(T->source, !args->transpose, T->factor * args->alpha, args->x, args->b,
+                          args->y);
 }
 
 static PetscErrorCode get_diagonal(Mat A, Vec diagonal) {
@@ -50,7 +43,7 @@ static PetscErrorCode scale(Mat A, double factor) {
 static const MatKind transpose_kind = {
     .name = "transpose",
     .multiply = multiply,
-    .multiply_transpose = multiply_transpose,
+    .multiply_transpose = multiply,
     .get_diagonal = get_diagonal,
     .export_csr = export_csr,
     .collective_export = true,

@@ -1,15 +1,6 @@
 /* Setting the entries of a general matrix. */
 #include "mat/general/general.h"
 
-PetscErrorCode general_reserve(Mat A, int block, PetscInt each_row, const PetscInt *per_row) {
-  General *general = A->data;
-  if (!per_row && each_row <= 0)
-    return PETSC_SUCCESS;
-  PetscCall(pool_destroy(&general->pool));
-  PetscCall(pool_open(&general->pool, A->rows.local));
-  return pool_reserve(&general->pool, A->columns.local, block, each_row, per_row);
-}
-
 PetscErrorCode general_settle(Mat A) {
   General *general = A->data;
   if (!general->pool.row && !general->fresh.count)

@@ -270,10 +270,8 @@ PetscErrorCode general_combine(Mat Y, double beta, double alpha, Mat other) {
 static PetscErrorCode diagonal_block(Mat A, Mat *block) {
   if (sharing_block(A))
     return PETSC_SUCCESS;
-  Csr shared = A->csr.diagonal;
   PetscCall(MatDestroy(block));
-  PetscCall(mat_from_csr(&shared, A->rows.block == A->columns.block ? A->rows.block : 1, A->place,
-                         block));
+  PetscCall(mat_block_from_csr(A, A->csr.diagonal, block));
   ((General *)(*block)->data)->whole = A;
   return PETSC_SUCCESS;
 }

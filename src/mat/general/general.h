@@ -46,7 +46,6 @@ Product mat_product_arrays(MatProductArgs *args, Place on);
 
 /* Assembly. */
 
-PetscErrorCode general_reserve(Mat A, int block, PetscInt each_row, const PetscInt *per_row);
 /* Sets an entry in a local row. If `missing` is not NULL it makes no new one, and says so there. */
 PetscErrorCode general_set_entry(Mat A, int row, PetscInt column, double value, bool add,
                                  bool *missing);

@@ -22,10 +22,12 @@ static PetscErrorCode resize(RowPool *pool, size_t capacity) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode pool_reserve(RowPool *pool, int columns, int block, PetscInt each_row,
+PetscErrorCode pool_reserve(RowPool *pool, int rows, int columns, int block, PetscInt each_row,
                             const PetscInt *per_row) {
   PetscInt64 total = 0;
-  PetscCall(PetscMalloc1(pool->rows, &pool->reserved));
+  PetscCall(pool_destroy(pool));
+  PetscCall(pool_open(pool, rows));
+  PetscCall(PetscMalloc1(rows, &pool->reserved));
   for (int i = 0, row = 0; row < pool->rows; i++) {
     const PetscInt64 asked =
         PetscMin((PetscInt64)block * (per_row ? per_row[i] : each_row), columns);

@@ -28,8 +28,8 @@ typedef struct {
 } RowPool;
 
 PetscErrorCode pool_open(RowPool *pool, int rows);
-/* Expects `block` times as many entries in a row as per_row[row / block], or `each_row`. */
-PetscErrorCode pool_reserve(RowPool *pool, int columns, int block, PetscInt each_row,
+/* Opens it for `block` times as many entries in a row as per_row[row / block], or `each_row`. */
+PetscErrorCode pool_reserve(RowPool *pool, int rows, int columns, int block, PetscInt each_row,
                             const PetscInt *per_row);
 /* Makes room for a row of `length` entries, which is more than its capacity. Any row may move. */
 PetscErrorCode pool_widen(RowPool *pool, int row, int length);
