@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { MAX_GROUP_ROWS = 6, SAMPLES = 32, FETCH_AHEAD = 512 };
+enum { MAX_GROUP_ROWS = 6, SAMPLES = 32, FETCH_AHEAD = 512, LEAST_FETCHED_ENTRIES = 1000000 };
 
 /* Groups pay if a chunk stands for at least this many entries. */
 static const double CHUNK_WORTH = 3.5;
@@ -84,13 +84,14 @@ KRILL_INLINE void multiply_group(const int rows, int first_row, const Csr *A, co
   const double *value = A->value + A->start[first_row];
   const ptrdiff_t length = csr_row_length(A, first_row);
   const double *end = value + length, *ahead = value + rows * length + FETCH_AHEAD;
+  const bool is_large = csr_entries(A) > LEAST_FETCHED_ENTRIES;
   Quad sum[4] = {{0}};
   for (int c = 0; c < chunks; c++) {
     const size_t last_lane = chunk[c] % 4;
     const Quad x = (Quad)((QuadMask)QUAD_AT(p->x + chunk[c] / 4) & first_lanes[last_lane]);
     for (int r = 0; r < rows; r++)
       sum[r] += QUAD_AT(value + r * length) * x;
-    for (int line = 0; line < 4 * rows; line += 8)
+    for (int line = 0; line < 4 * rows && is_large; line += 8)
       __builtin_prefetch(ahead + line);
     value += last_lane + 1;
     ahead += rows * (last_lane + 1);
