@@ -24,7 +24,7 @@ KRILL_INLINE void relax_tile(const SweepArgs *args, const bool single, const ptr
       for (int lane = 0; lane < HOST_TILE; lane++)
         column[lane] = (size_t)(row[lane] + distance) < rows ? row[lane] + distance : row[lane];
       const double *shifted = args->x + (careful ? 0 : distance);
-      __asm__("" : "+r"(shifted)); /* or gcc adds the distance to each row instead */
+      KEEP_AS_BASE(shifted);
       const Quad x = QUAD_GATHER(shifted, careful ? column : row);
       /* The two sums take turns, so that neither waits for its last addition. */
       const Quad next = sum - QUAD_STORED(A->coupling, single, entry) * x;

@@ -17,6 +17,9 @@ typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
 #define QUAD_STORED(values, single, at)                                                            \
   ((single) ? QUAD_OF((const float *)(values) + (at)) : QUAD_AT((const double *)(values) + (at)))
 
+/* Stops the compiler from taking a pointer's sum apart, and adding a part of it to each index. */
+#define KEEP_AS_BASE(pointer) __asm__("" : "+r"(pointer))
+
 KRILL_INLINE double stored_value(const void *values, bool single, ptrdiff_t at) {
   return single ? ((const float *)values)[at] : ((const double *)values)[at];
 }

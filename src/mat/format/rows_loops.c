@@ -142,21 +142,25 @@ void rows_product(Format format, const Product *product) {
   multiply_rows(format, *product);
 }
 
-void rows_scatter(Format format, bool all, const Product *product) {
-  const Csr A = format->A;
-  const int *loose = buffer_read(&format->loose, ON_HOST);
-  double *y = product->y;
-  for (int r = 0; r < (all ? A.rows : format->loose_rows); r++) {
-    const int row = all ? r : loose[r], end = A.start[row + 1];
-    const double scale = product->alpha * product->x[row];
-    int e = A.start[row];
+KRILL_VECTORIZED static void scatter_rows(const Csr A, int rows, const int *listed,
+                                          const Product p) {
+  for (int r = 0; r < rows; r++) {
+    const int row = listed ? listed[r] : r;
+    const double scale = p.alpha * p.x[row];
+    ptrdiff_t e = A.start[row];
+    const ptrdiff_t end = A.start[row + 1];
     for (; e + 2 <= end; e += 2) {
-      double *first = y + A.column[e], *second = y + A.column[e + 1];
+      double *first = p.y + A.column[e], *second = p.y + A.column[e + 1];
       const Pair sum = (Pair){*first, *second} + scale * PAIR_AT(A.value + e);
       *first = sum[0];
       *second = sum[1];
     }
     if (e < end)
-      y[A.column[e]] += scale * A.value[e];
+      p.y[A.column[e]] += scale * A.value[e];
   }
+}
+
+void rows_scatter(Format format, bool all, const Product *product) {
+  scatter_rows(format->A, all ? format->A.rows : format->loose_rows,
+               all ? NULL : buffer_read(&format->loose, ON_HOST), *product);
 }

@@ -2,6 +2,8 @@
 #include "mat/format/inside.h"
 #include "mat/format/quad.h"
 
+#include <string.h>
+
 enum { FETCH_AHEAD = 512 };
 
 static int slice_rows(Format format) {
@@ -118,12 +120,24 @@ SliceArgs slices_args(Format format, const Product *product) {
                      .is_narrow = format->is_narrow};
 }
 
+/* One load for four columns, since loads are what the product waits for. */
+KRILL_INLINE void unpack_columns(const uint16_t *narrow, ptrdiff_t column[4]) {
+  uint64_t word;
+  memcpy(&word, narrow, sizeof word);
+  for (int r = 0; r < 4; r++)
+    column[__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? r : 3 - r] = (uint16_t)(word >> 16 * r);
+}
+
 /* `by_row` has a value for each row of the window: its sum or, if transposed, its factor. */
 KRILL_INLINE void multiply_slice(const bool transpose, const bool is_narrow, const SliceArgs *args,
                                  ptrdiff_t position, double *by_row) {
   const Slice slice = args->slice[position / HOST_SLICE_ROWS];
   const uint8_t *row = args->row + position;
   const ptrdiff_t end = (ptrdiff_t)slice.start + (ptrdiff_t)slice.length * HOST_SLICE_ROWS;
+  const double *x = transpose ? NULL : args->to.x + slice.base;
+  double *y = transpose ? args->to.y + slice.base : NULL;
+  KEEP_AS_BASE(x);
+  KEEP_AS_BASE(y);
   Quad quad[2] = {{0}};
   for (int q = 0; q < 2 && transpose; q++)
     quad[q] += QUAD_GATHER(by_row, row + 4 * q);
@@ -131,14 +145,15 @@ KRILL_INLINE void multiply_slice(const bool transpose, const bool is_narrow, con
     UNROLLED for (int q = 0; q < 2; q++) {
       const Quad value = QUAD_AT(args->value + at + 4 * q);
       ptrdiff_t column[4];
-      for (int r = 0; r < 4; r++)
-        column[r] = is_narrow ? ((const uint16_t *)args->column)[at + 4 * q + r]
-                              : ((const int *)args->column)[at + 4 * q + r];
+      if (is_narrow)
+        unpack_columns((const uint16_t *)args->column + at + 4 * q, column);
+      for (int r = 0; r < 4 && !is_narrow; r++)
+        column[r] = ((const int *)args->column)[at + 4 * q + r];
       if (transpose) {
         const Quad part = value * quad[q];
-        UNROLLED for (int r = 0; r < 4; r++) args->to.y[slice.base + column[r]] += part[r];
+        UNROLLED for (int r = 0; r < 4; r++) y[column[r]] += part[r];
       } else {
-        quad[q] += value * QUAD_GATHER(args->to.x + slice.base, column);
+        quad[q] += value * QUAD_GATHER(x, column);
       }
     }
     __builtin_prefetch(args->value + at + FETCH_AHEAD);

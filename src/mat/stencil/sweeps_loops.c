@@ -18,19 +18,35 @@ typedef struct {
   double *x;
 } Stretch;
 
-KRILL_INLINE void sweep_scalars(const bool forward, const bool single, const int far, Stretch s) {
-  const void *values = s.sweep->blocks;
-  const int *distance = s.sweep->distance + s.first;
-  const ptrdiff_t step = forward ? 1 : -1, stride = s.sweep->points + forward;
-  ptrdiff_t n = forward ? s.begin : s.nodes - 1 - s.begin;
-  double last = s.begin ? s.x[n - step] : 0;
-  for (ptrdiff_t count = s.end - s.begin; count > 0; count--, n += step) {
-    const ptrdiff_t at = n * stride + forward + s.first;
-    double sum = forward ? stored_value(values, single, n * stride) * s.scale * s.b[n] : s.x[n];
-    for (int p = 0; p < far; p++)
-      sum -= stored_value(values, single, at + p) * s.x[n - step * distance[p]];
-    last = sum - stored_value(values, single, at + far) * last;
-    s.x[n] = last;
+/* All of node n's sum but the adjacent node's part, whose coefficient goes to *adjacent. */
+KRILL_INLINE double sum_far(const bool forward, const bool single, const int far, const Stretch *s,
+                            ptrdiff_t n, double *adjacent) {
+  const void *values = s->sweep->blocks;
+  const ptrdiff_t own = n * (s->first + far + 1 + forward), at = own + forward + s->first;
+  double sum = forward ? stored_value(values, single, own) * s->scale * s->b[n] : s->x[n];
+  for (int p = 0; p < far; p++)
+    sum -= stored_value(values, single, at + p) *
+           s->x[n + (forward ? -1 : 1) * (ptrdiff_t)s->sweep->distance[s->first + p]];
+  *adjacent = stored_value(values, single, at + far);
+  return sum;
+}
+
+/* Two nodes at a time, both from the one before them, which halves the chain of waits. */
+KRILL_INLINE void sweep_scalars(const bool forward, const bool single, const int first,
+                                const int far, Stretch s) {
+  s.first = first;
+  const ptrdiff_t step = forward ? 1 : -1;
+  ptrdiff_t n = forward ? s.begin : s.nodes - 1 - s.begin, count = s.end - s.begin;
+  double last = s.begin ? s.x[n - step] : 0, a, next_a;
+  for (; count > 1; count -= 2, n += 2 * step) {
+    const double sum = sum_far(forward, single, far, &s, n, &a);
+    const double next_sum = sum_far(forward, single, far, &s, n + step, &next_a);
+    s.x[n] = sum - a * last;
+    s.x[n + step] = last = (next_sum - next_a * sum) + (next_a * a) * last;
+  }
+  if (count) {
+    const double sum = sum_far(forward, single, far, &s, n, &a);
+    s.x[n] = sum - a * last;
   }
 }
 
@@ -90,12 +106,14 @@ KRILL_INLINE void sweep_stretch(const bool forward, const bool single, int field
   const int far = s.sweep->points - 1 - s.first;
   if (fields > 1)
     UNROLL_BLOCK(sweep_blocks, fields, forward, single, s);
-  else if (far == 1)
-    sweep_scalars(forward, single, 1, s);
-  else if (far == 2)
-    sweep_scalars(forward, single, 2, s);
+  else if (s.first == 0 && far == 1)
+    sweep_scalars(forward, single, 0, 1, s);
+  else if (s.first == 0 && far == 2)
+    sweep_scalars(forward, single, 0, 2, s);
+  else if (s.first == 1 && far == 1)
+    sweep_scalars(forward, single, 1, 1, s);
   else
-    sweep_scalars(forward, single, far, s);
+    sweep_scalars(forward, single, s.first, far, s);
 }
 
 /* A point comes into play once the sweep has gone as far as its distance. */
