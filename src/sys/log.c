@@ -140,12 +140,8 @@ static int find_call(int parent, const char *name) {
 static void begin_frame(const char *name, PetscLogEvent event) {
   nvtx_push(name);
   Frame *frame = &state.frames[state.depth++];
-  frame->name = name;
-  frame->event = event;
-  frame->stage = state.stage;
-  frame->call = 0;
-  frame->is_recorded = state.record.active;
-  frame->is_outermost = event != NO_EVENT;
+  *frame = (Frame){name, event, state.stage, .is_recorded = state.record.active,
+                   .is_outermost = event != NO_EVENT};
   if (!frame->is_recorded)
     return;
   for (const Frame *outer = state.frames; outer < frame; outer++) {
@@ -295,9 +291,6 @@ PetscErrorCode log_initialize(const KrillCounters *at_start) {
   if (nvtx_has_listener())
     event_listener = hear_event;
   const char *timeline = NULL;
-  bool satisfied;
-  PetscCall(PetscOptionsHasName(NULL, NULL, "-log_view_gpu_time", &satisfied));
-  PetscCall(PetscOptionsHasName(NULL, NULL, "-log_nvtx", &satisfied));
   PetscCall(option_viewer(NULL, "-log_view",
                           "Print where the time went; :FILE:ascii_flamegraph gives stacks",
                           &state.viewer));

@@ -93,13 +93,15 @@ static PetscErrorCode read_global_options(const char *help) {
                         &aborts, NULL));
   if (aborts)
     PetscCall(PetscPushErrorHandler(PetscAbortErrorHandler, NULL));
-  /* These turn off things that Krill never does. */
-  static const char *const satisfied[] = {"-nox", "-nox_warning", "-no_signal_handler",
-                                          "-viewer_binary_skip_info"};
-  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(satisfied); k++) {
-    bool given;
-    PetscCall(PetscOptionsHasName(NULL, NULL, satisfied[k], &given));
-  }
+  /* These ask for what Krill does anyway. */
+  static const char *const satisfied[] = {"-nox",
+                                          "-nox_warning",
+                                          "-no_signal_handler",
+                                          "-viewer_binary_skip_info",
+                                          "-log_view_gpu_time",
+                                          "-log_nvtx"};
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(satisfied); k++)
+    PetscCall(PetscOptionsHasName(NULL, NULL, satisfied[k], &(bool){false}));
   return PETSC_SUCCESS;
 }
 

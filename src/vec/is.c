@@ -35,7 +35,7 @@ bool is_of_type(IS is, ISType type) {
 static PetscErrorCode check_type(IS is, ISType type) {
   CHECK_IS(is);
   PetscCheck(is_of_type(is, type), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "Index set is has type %s, not %s", is->object.type, type);
+             "The index set has type %s, not %s", is->object.type, type);
   return PETSC_SUCCESS;
 }
 

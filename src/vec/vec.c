@@ -14,19 +14,14 @@ static PetscErrorCode release(PetscObject object) {
     x->local_form->owner = NULL;
     x->buffer = (Buffer){0};
   }
-  PetscCall(VecDestroy(&x->local_form));
-  PetscCall(VecDestroy(&x->owner));
-  PetscCall(VecScatterDestroy(&x->ghosts));
-  PetscCall(ISLocalToGlobalMappingDestroy(&x->mapping));
   if (x->stash) {
     PetscCall(halo_destroy(&x->stash->coo));
-    PetscCall(PetscFree(x->stash->entry));
-    PetscCall(PetscFree(x->stash));
+    PetscCall(PetscFree2(x->stash->entry, x->stash));
   }
   buffer_destroy(&x->buffer);
   buffer_destroy(&x->own);
   layout_destroy(&x->layout);
-  return object_assign(&x->grid, NULL);
+  return DESTROY_ALL(&x->local_form, &x->owner, &x->ghosts, &x->mapping, &x->grid);
 }
 
 static PetscErrorCode view(PetscObject object, PetscViewer viewer) {
@@ -239,17 +234,14 @@ PetscErrorCode vec_set_grid(Vec x, void *grid, const VecHooks *hooks) {
 PetscErrorCode VecDuplicate(Vec x, Vec *y) {
   CHECK_VEC_SIZED(x);
   CHECK_POINTER(y);
-  Vec made;
-  PetscCall(vec_create_like(x->object.comm, &x->layout, x->place, &made));
-  made->object.type = x->object.type;
-  made->ignore_off_rank = x->ignore_off_rank;
-  made->ignore_negative = x->ignore_negative;
+  PetscCall(vec_create_like(x->object.comm, &x->layout, x->place, y));
+  (*y)->object.type = x->object.type;
+  (*y)->ignore_off_rank = x->ignore_off_rank;
+  (*y)->ignore_negative = x->ignore_negative;
   if (x->ghosts)
-    PetscCall(vec_share_ghosts(x, made));
-  PetscCall(object_assign(&made->mapping, x->mapping));
-  PetscCall(vec_set_grid(made, x->grid, x->hooks));
-  *y = made;
-  return PETSC_SUCCESS;
+    PetscCall(vec_share_ghosts(x, *y));
+  PetscCall(object_assign(&(*y)->mapping, x->mapping));
+  return vec_set_grid(*y, x->grid, x->hooks);
 }
 
 PetscErrorCode VecDuplicateVecs(Vec x, PetscInt count, Vec *vectors[]) {

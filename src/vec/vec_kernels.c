@@ -67,6 +67,7 @@ KRILL_MAX_KERNEL(vec_largest_size, VecArgs, 1) {
   KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), fabs(args->x[i]));
 }
 
+/* Minus the first index where x is a, or NaN. */
 KRILL_MAX_KERNEL(vec_first_match, VecArgs, 1) {
   const double x = args->x[i];
   const double penalty = ((x == args->a) | (x != x)) ? 0 : HUGE_VAL;

@@ -12,31 +12,14 @@ typedef struct {
   double c;
 } VecArgs;
 
-extern const KrillKernel vec_set;            /* w = a */
-extern const KrillKernel vec_scale;          /* w = a x */
-extern const KrillKernel vec_shift;          /* w = x + a */
-extern const KrillKernel vec_axpby;          /* w = a x + b y */
-extern const KrillKernel vec_axpbypcz;       /* w = a x + b y + c w */
-extern const KrillKernel vec_swap;           /* w <-> x */
-extern const KrillKernel vec_multiply;       /* w = x y */
-extern const KrillKernel vec_divide;         /* w = x / y */
-extern const KrillKernel vec_larger;         /* w = a max(a x, a y), for a = 1 or -1 */
-extern const KrillKernel vec_larger_size;    /* w = max(|x|, |y|) */
-extern const KrillKernel vec_root;           /* w = sqrt |x| */
-extern const KrillKernel vec_reciprocal;     /* w = 1 / x, or 0 */
-extern const KrillKernel vec_exp;            /* w = exp x */
-extern const KrillKernel vec_log;            /* w = log x */
-extern const KrillKernel vec_power;          /* w = x to the a */
-extern const KrillKernel vec_filter;         /* w = x, or 0 if |x| < a */
-extern const KrillKernel vec_sum;            /* sum of x */
-extern const KrillKernel vec_sum_sizes;      /* sum of |x| */
-extern const KrillKernel vec_sum_squares;    /* sum of (a x)^2 */
-extern const KrillKernel vec_dot;            /* sum of x y */
-extern const KrillKernel vec_dot_and_square; /* sums of x y and of y^2 */
-extern const KrillKernel vec_count_unequal;  /* how often x != y */
-extern const KrillKernel vec_largest;        /* largest a x */
-extern const KrillKernel vec_largest_size;   /* largest |x| */
-extern const KrillKernel vec_first_match;    /* minus the first index where x is a, or NaN */
+/* These set w. */
+extern const KrillKernel vec_set, vec_scale, vec_shift, vec_axpby, vec_axpbypcz, vec_swap,
+    vec_multiply, vec_divide, vec_larger, vec_larger_size, vec_root, vec_reciprocal, vec_exp,
+    vec_log, vec_power, vec_filter;
+/* These give sums, and then largest values. */
+extern const KrillKernel vec_sum, vec_sum_sizes, vec_sum_squares, vec_dot, vec_dot_and_square,
+    vec_count_unequal;
+extern const KrillKernel vec_largest, vec_largest_size, vec_first_match;
 
 /* For entries w[i * w_stride] and x[i * x_stride]. */
 typedef struct {
