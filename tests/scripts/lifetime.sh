@@ -31,10 +31,10 @@ printed '^-spare 1$'
 printed '^Option left: name:-spare value: 1$'
 run 1 "$program" list
 printed '^#No PETSc Option Table entries$'
-run 2 "$program" print -options_left -spare -version -info
+run 1 "$program" print -options_left -spare -version -info
 printed '^There is one unused database option'
 printed '^Krill [0-9.]+, with the API of PETSc [0-9.]+$'
-printed '^\[1\] print_things\(\): on the side$'
+printed '^\[0\] print_things\(\): on the side$'
 pass "options come from the environment, files and the command line"
 
 run 2 "$cavity" -ksp_rtlo 1e-3 -pc_type mg -da_refine 2 -mg_level_ksp_max_it 3 -nothing_like_it -nox
