@@ -3,27 +3,10 @@
 #include "sys/viewer.h"
 #include <ctype.h>
 
-PetscErrorCode KSPMonitorSet(KSP ksp, KSPMonitorFn *monitor, void *context,
-                             PetscCtxDestroyFn *destroy) {
-  CHECK_OBJECT(ksp, ksp_class);
-  return callback_add(&ksp->monitors, (PetscVoidFn *)monitor, context, destroy);
-}
-
-PetscErrorCode KSPMonitorCancel(KSP ksp) {
-  CHECK_OBJECT(ksp, ksp_class);
-  return callbacks_clear(&ksp->monitors);
-}
-
-PetscErrorCode KSPConvergedReasonViewSet(KSP ksp, KSPConvergedReasonViewFn *view, void *context,
-                                         PetscCtxDestroyFn *destroy) {
-  CHECK_OBJECT(ksp, ksp_class);
-  return callback_add(&ksp->reason_views, (PetscVoidFn *)view, context, destroy);
-}
-
-PetscErrorCode KSPConvergedReasonViewCancel(KSP ksp) {
-  CHECK_OBJECT(ksp, ksp_class);
-  return callbacks_clear(&ksp->reason_views);
-}
+CALLBACK_ADDER(KSPMonitorSet, KSP, ksp_class, KSPMonitorFn, monitors)
+CALLBACK_ADDER(KSPConvergedReasonViewSet, KSP, ksp_class, KSPConvergedReasonViewFn, reason_views)
+CALLBACK_CANCELLER(KSPMonitorCancel, KSP, ksp_class, monitors)
+CALLBACK_CANCELLER(KSPConvergedReasonViewCancel, KSP, ksp_class, reason_views)
 
 PetscErrorCode KSPSetResidualHistory(KSP ksp, PetscReal norms[], PetscCount room,
                                      PetscBool reset_at_each_solve) {

@@ -63,6 +63,18 @@ PetscErrorCode callback_add(Callback **list, PetscVoidFn *function, void *contex
                             PetscCtxDestroyFn *destroy);
 bool callbacks_hold(const Callback *list, PetscVoidFn *function);
 PetscErrorCode callbacks_clear(Callback **list);
+/* Define the public functions that add to one of an object's lists, and that empty it. */
+#define CALLBACK_ADDER(name, Object, class_of, Function, list)                                     \
+  PetscErrorCode name(Object self, Function *function, void *context,                              \
+                      PetscCtxDestroyFn *destroy) {                                                \
+    PetscCall(object_check(self, &(class_of), "1"));                                               \
+    return callback_add(&self->list, (PetscVoidFn *)function, context, destroy);                   \
+  }
+#define CALLBACK_CANCELLER(name, Object, class_of, list)                                           \
+  PetscErrorCode name(Object self) {                                                               \
+    PetscCall(object_check(self, &(class_of), "1"));                                               \
+    return callbacks_clear(&self->list);                                                           \
+  }
 /* Calls each function, which has this type, with the given arguments and then its context. */
 #define CALL_EACH(Function, list, ...)                                                             \
   for (const Callback *each = list; each; each = each->next)                                       \

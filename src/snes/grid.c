@@ -98,30 +98,21 @@ static PetscErrorCode call_with_state(SNES snes, DMDASNESJacobianFn *jacobian, v
   return DMRestoreLocalVector(snes->dm, &ghosted);
 }
 
-static PetscErrorCode grid_function(SNES snes, Vec x, Vec f, void *unused) {
-  (void)unused;
-  const Problem *p = snes_problem(snes);
-  return call_function(snes, p->local_function.call, p->local_function.context, x, f);
-}
-
-static PetscErrorCode grid_picard_rhs(SNES snes, Vec x, Vec f, void *unused) {
-  (void)unused;
-  const Problem *p = snes_problem(snes);
-  return call_function(snes, p->local_picard_rhs.call, p->local_picard_rhs.context, x, f);
-}
-
-static PetscErrorCode grid_jacobian(SNES snes, Vec x, Mat A, Mat P, void *unused) {
-  (void)unused;
-  const Problem *p = snes_problem(snes);
-  return call_with_state(snes, p->local_jacobian.call, p->local_jacobian.context, x, A, P, NULL);
-}
-
-static PetscErrorCode grid_picard_matrix(SNES snes, Vec x, Mat A, Mat P, void *unused) {
-  (void)unused;
-  const Problem *p = snes_problem(snes);
-  return call_with_state(snes, p->local_picard_matrix.call, p->local_picard_matrix.context, x, A, P,
-                         NULL);
-}
+/* Define a global callback that leads to one of the problem's local ones. */
+#define GLOBAL_FUNCTION(name, local)                                                               \
+  static PetscErrorCode name(SNES snes, Vec x, Vec f, __attribute__((unused)) void *ctx) {         \
+    return call_function(snes, snes_problem(snes)->local.call, snes_problem(snes)->local.context,  \
+                         x, f);                                                                    \
+  }
+#define GLOBAL_JACOBIAN(name, local)                                                               \
+  static PetscErrorCode name(SNES snes, Vec x, Mat A, Mat P, __attribute__((unused)) void *ctx) {  \
+    const Problem *p = snes_problem(snes);                                                         \
+    return call_with_state(snes, p->local.call, p->local.context, x, A, P, NULL);                  \
+  }
+GLOBAL_FUNCTION(grid_function, local_function)
+GLOBAL_FUNCTION(grid_picard_rhs, local_picard_rhs)
+GLOBAL_JACOBIAN(grid_jacobian, local_jacobian)
+GLOBAL_JACOBIAN(grid_picard_matrix, local_picard_matrix)
 
 static PetscErrorCode grid_objective(SNES snes, Vec x, PetscReal *value, void *unused) {
   (void)unused;
@@ -143,8 +134,7 @@ PetscErrorCode DMDASNESSetFunctionLocal(DM da, InsertMode mode, DMDASNESFunction
   CHECK_POINTER(function);
   Problem *problem;
   PetscCall(edit_with_mode(da, mode, &problem));
-  problem->local_function.call = function;
-  problem->local_function.context = ctx;
+  SET_CALLBACK(problem->local_function, function, ctx);
   problem->function.call = grid_function;
   return PETSC_SUCCESS;
 }
@@ -152,18 +142,15 @@ PetscErrorCode DMDASNESSetFunctionLocal(DM da, InsertMode mode, DMDASNESFunction
 PetscErrorCode DMDASNESSetJacobianLocal(DM da, DMDASNESJacobianFn *jacobian, void *ctx) {
   Problem *problem;
   PetscCall(problem_edit(da, &problem));
-  problem->local_jacobian.call = jacobian;
-  problem->local_jacobian.context = ctx;
-  problem->jacobian.call = jacobian ? grid_jacobian : NULL;
-  problem->jacobian.context = NULL;
+  SET_CALLBACK(problem->local_jacobian, jacobian, ctx);
+  SET_CALLBACK(problem->jacobian, jacobian ? grid_jacobian : NULL, NULL);
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode DMDASNESSetObjectiveLocal(DM da, DMDASNESObjectiveFn *objective, void *ctx) {
   Problem *problem;
   PetscCall(problem_edit(da, &problem));
-  problem->local_objective.call = objective;
-  problem->local_objective.context = ctx;
+  SET_CALLBACK(problem->local_objective, objective, ctx);
   problem->objective.call = objective ? grid_objective : NULL;
   return PETSC_SUCCESS;
 }
@@ -173,10 +160,8 @@ PetscErrorCode DMDASNESSetPicardLocal(DM da, InsertMode mode, DMDASNESFunctionFn
   CHECK_POINTER(matrix);
   Problem *problem;
   PetscCall(edit_with_mode(da, mode, &problem));
-  problem->local_picard_rhs.call = b;
-  problem->local_picard_rhs.context = ctx;
-  problem->local_picard_matrix.call = matrix;
-  problem->local_picard_matrix.context = ctx;
+  SET_CALLBACK(problem->local_picard_rhs, b, ctx);
+  SET_CALLBACK(problem->local_picard_matrix, matrix, ctx);
   problem->picard_rhs.call = b ? grid_picard_rhs : NULL;
   problem->picard_matrix.call = grid_picard_matrix;
   problem->function.call = SNESPicardComputeFunction;

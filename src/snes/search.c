@@ -93,8 +93,7 @@ PetscErrorCode SNESLineSearchSetTolerances(SNESLineSearch search, PetscReal min_
 PetscErrorCode SNESLineSearchSetPreCheck(SNESLineSearch search, SNESLineSearchPreCheckFn *check,
                                          void *ctx) {
   CHECK_SEARCH(search);
-  search->pre_check.call = check;
-  search->pre_check.context = ctx;
+  SET_CALLBACK(search->pre_check, check, ctx);
   return PETSC_SUCCESS;
 }
 
@@ -108,8 +107,7 @@ PetscErrorCode SNESLineSearchGetPreCheck(SNESLineSearch search, SNESLineSearchPr
 PetscErrorCode SNESLineSearchSetPostCheck(SNESLineSearch search, SNESLineSearchPostCheckFn *check,
                                           void *ctx) {
   CHECK_SEARCH(search);
-  search->post_check.call = check;
-  search->post_check.context = ctx;
+  SET_CALLBACK(search->post_check, check, ctx);
   return PETSC_SUCCESS;
 }
 

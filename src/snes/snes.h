@@ -12,6 +12,7 @@
     void *context;                                                                                 \
   }
 
+#define SET_CALLBACK(callback, function, ctx) ((callback) = (__typeof__(callback)){function, ctx})
 /* Gives a program those parts of a callback that it asks for. */
 #define TELL(callback, function, ctx)                                                              \
   (GIVE(function, (callback).call), GIVE((void **)(ctx), (callback).context))

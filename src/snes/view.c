@@ -15,16 +15,11 @@ static const char *const reason_names[] = {
 /* clang-format on */
 const char *const *SNESConvergedReasons = reason_names - SNES_DIVERGED_OBJECTIVE_NANORINF;
 
-PetscErrorCode SNESMonitorSet(SNES snes, SNESMonitorFn *monitor, void *ctx,
-                              PetscCtxDestroyFn *destroy) {
-  CHECK_SNES(snes);
-  return callback_add(&snes->monitors, (PetscVoidFn *)monitor, ctx, destroy);
-}
+typedef PetscErrorCode ReasonViewFn(SNES, void *);
 
-PetscErrorCode SNESMonitorCancel(SNES snes) {
-  CHECK_SNES(snes);
-  return callbacks_clear(&snes->monitors);
-}
+CALLBACK_ADDER(SNESMonitorSet, SNES, snes_class, SNESMonitorFn, monitors)
+CALLBACK_ADDER(SNESConvergedReasonViewSet, SNES, snes_class, ReasonViewFn, reason_views)
+CALLBACK_CANCELLER(SNESMonitorCancel, SNES, snes_class, monitors)
 
 PetscErrorCode SNESMonitor(SNES snes, PetscInt step, PetscReal fnorm) {
   CHECK_SNES(snes);
@@ -32,17 +27,18 @@ PetscErrorCode SNESMonitor(SNES snes, PetscInt step, PetscReal fnorm) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode print_norm(SNES snes, PetscInt step, const char *norm, PetscViewer viewer) {
+static PetscErrorCode print_norm(SNES snes, PetscInt step, const char *format, double fnorm,
+                                 PetscViewer viewer) {
+  char norm[32];
   if (viewer->kind != VIEWER_ASCII)
     return PETSC_SUCCESS;
+  PetscCall(PetscSNPrintf(norm, sizeof norm, format, fnorm));
   return PetscViewerASCIIPrintf(viewer, "%*s%3" PetscInt_FMT " SNES Function norm %s\n",
                                 2 * snes->object.tab_level, "", step, norm);
 }
 
 static PetscErrorCode monitor_norm(SNES snes, PetscInt step, PetscReal fnorm, void *viewer) {
-  char norm[32];
-  PetscCall(PetscSNPrintf(norm, sizeof norm, "%14.12e", fnorm));
-  return print_norm(snes, step, norm, viewer);
+  return print_norm(snes, step, "%14.12e", fnorm, viewer);
 }
 
 PetscErrorCode SNESMonitorDefault(SNES snes, PetscInt step, PetscReal fnorm,
@@ -53,10 +49,8 @@ PetscErrorCode SNESMonitorDefault(SNES snes, PetscInt step, PetscReal fnorm,
 }
 
 static PetscErrorCode monitor_short(SNES snes, PetscInt step, PetscReal fnorm, void *viewer) {
-  char norm[32] = "< 1.e-11";
-  if (!(fnorm <= 1e-11))
-    PetscCall(PetscSNPrintf(norm, sizeof norm, fnorm > 1e-9 ? "%g" : "%5.3e", fnorm));
-  return print_norm(snes, step, norm, viewer);
+  const char *format = fnorm <= 1e-11 ? "< 1.e-11" : fnorm > 1e-9 ? "%g" : "%5.3e";
+  return print_norm(snes, step, format, fnorm, viewer);
 }
 
 static PetscErrorCode monitor_solution(SNES snes, PetscInt step, PetscReal fnorm, void *viewer) {
@@ -120,14 +114,6 @@ PetscErrorCode SNESConvergedReasonView(SNES snes, PetscViewer viewer) {
   PetscCall(viewer_prepare(snes, &viewer));
   return view_outcome(snes, viewer, "Nonlinear", snes->reason, SNESConvergedReasons,
                       snes->iteration);
-}
-
-typedef PetscErrorCode ReasonViewFn(SNES, void *);
-
-PetscErrorCode SNESConvergedReasonViewSet(SNES snes, ReasonViewFn *view, void *ctx,
-                                          PetscCtxDestroyFn *destroy) {
-  CHECK_SNES(snes);
-  return callback_add(&snes->reason_views, (PetscVoidFn *)view, ctx, destroy);
 }
 
 PetscErrorCode snes_view_outcome(SNES snes) {

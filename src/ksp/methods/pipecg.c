@@ -12,18 +12,11 @@ static PetscErrorCode update(KSP ksp, double alpha, double beta, double *sums) {
   LOG_EVENT("VecAXPY");
   const Vec *v = ksp->work.at;
   const Place on = ksp->place;
-  const PipecgArgs args = {vec_update(ksp->x, on),
-                           vec_update(v[R], on),
-                           vec_update(v[U], on),
-                           vec_update(v[W], on),
-                           vec_update(v[Z], on),
-                           vec_update(v[Q], on),
-                           vec_update(v[S], on),
-                           vec_update(v[P], on),
-                           vec_read(v[M], on),
-                           vec_read(v[N], on),
-                           alpha,
-                           beta};
+  double *e[VECTORS];
+  for (int k = 0; k < VECTORS; k++)
+    e[k] = vec_update(v[k], on);
+  const PipecgArgs args = {
+      vec_update(ksp->x, on), e[R], e[U], e[W], e[Z], e[Q], e[S], e[P], e[M], e[N], alpha, beta};
   ksp_log_pass(ksp, 24, 18);
   return launch_reduction(on, &pipecg_update, ksp->x->layout.local, &args, sums);
 }

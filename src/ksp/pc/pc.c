@@ -150,8 +150,7 @@ PetscErrorCode PCSetCoordinates(PC pc, PetscInt dimension, PetscInt nodes,
   PetscCheck(
       dimension >= 1 && dimension <= 3 && nodes >= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
       "Cannot take %" PetscInt_FMT " nodes in %" PetscInt_FMT " dimensions", nodes, dimension);
-  if (nodes > 0)
-    CHECK_POINTER(coordinates);
+  CHECK_ARRAY(coordinates, nodes);
   const size_t count = (size_t)nodes * dimension;
   PetscCall(PetscFree(pc->coordinates.values));
   PetscCall(PetscMalloc1(count, &pc->coordinates.values));
