@@ -278,8 +278,9 @@ TEST(null_spaces_take_a_function_and_serve_both_sides_of_a_symmetric_matrix) {
   PetscInt count;
   PetscCall(table_to_matrix(&small, NULL, &A));
   PetscCall(MatCreateVecs(A, &x, NULL));
+  double seven = 7;
   PetscCall(MatNullSpaceCreate(WORLD, PETSC_FALSE, 0, NULL, &space));
-  PetscCall(MatNullSpaceSetFunction(space, set_to_context, &(double){7}));
+  PetscCall(MatNullSpaceSetFunction(space, set_to_context, &seven));
   PetscCall(MatNullSpaceRemove(space, x));
   PetscCall(expect_vector(x, (double[]){7, 7}));
   PetscCall(MatSetNullSpace(A, space));
