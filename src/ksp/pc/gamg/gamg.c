@@ -119,9 +119,7 @@ static PetscErrorCode make_interpolation(PC pc, int depth, const Nodal *A, Modes
   const int given = (int)PetscMin(depth, gamg->thresholds - 1);
   const double threshold =
       given < 0 ? -1 : gamg->threshold[given] * pow(gamg->threshold_scale, depth - given);
-  /* This comes first, since its vectors are best gone before the interpolations are there. */
-  double radius;
-  PetscCall(estimate_jacobi_radius(A->A, &radius));
+  const double radius = A->A->jacobi_radius;
   SCOPED_BY(strength_destroy) Strength strength = {0};
   SCOPED_BY(layout_destroy) Layout aggregates = {0};
   SCOPED_BY(layout_destroy) Layout coarse = {0};
@@ -199,11 +197,14 @@ static PetscErrorCode build(PC pc) {
   Mat A[MOST_LEVELS] = {pc->P};
   Mat P[MOST_LEVELS] = {NULL};
   int size = node_size(pc);
-  Modes modes;
-  PetscCall(finest_modes(pc, size, &modes));
+  Modes modes = {0};
   int depth = 0;
   const PetscInt most = PetscMin(gamg->most_levels, MOST_LEVELS);
   for (; depth + 1 < most && A[depth]->rows.global > gamg->coarse_rows; depth++) {
+    /* This comes first, so that the rest can use the memory of its vectors. */
+    PetscCall(estimate_jacobi_radius(A[depth]));
+    if (depth == 0)
+      PetscCall(finest_modes(pc, size, &modes));
     Nodal nodal;
     PetscCall(nodal_create(A[depth], size, &nodal));
     PetscCall(make_interpolation(pc, depth, &nodal, &modes, &P[depth]));
@@ -231,9 +232,8 @@ static PetscErrorCode refresh(PC pc) {
   int size = node_size(pc);
   for (Level *level = hierarchy->level + hierarchy->count - 1; level > hierarchy->level; level--) {
     Nodal nodal;
-    double radius;
+    PetscCall(estimate_jacobi_radius(A));
     PetscCall(nodal_create(A, size, &nodal));
-    PetscCall(estimate_jacobi_radius(A, &radius));
     PetscCall(make_operator(&nodal, level->interpolation, &level[-1].A));
     PetscCall(nodal_destroy(&nodal));
     A = level[-1].A;

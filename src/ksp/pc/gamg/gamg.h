@@ -89,5 +89,5 @@ PetscErrorCode smooth_interpolation(const Nodal *A, const Strength *strength, bo
 /* Collective. Makes or refills P' A P. */
 PetscErrorCode galerkin_product(const Nodal *A, Mat P, Mat *coarse);
 
-/* Collective. Estimates the spectral radius of inv(D) A, and leaves it on A for its smoother. */
-PetscErrorCode estimate_jacobi_radius(Mat A, double *radius);
+/* Collective. Estimates the spectral radius of inv(D) A, and leaves it in A->jacobi_radius. */
+PetscErrorCode estimate_jacobi_radius(Mat A);

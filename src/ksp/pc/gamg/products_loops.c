@@ -344,7 +344,7 @@ KRILL_INLINE PetscErrorCode make_coarse_rows(Galerkin *work, int first, int end,
 KRILL_VECTORIZED static PetscErrorCode coarse_rows(Galerkin *work, int first, int end,
                                                    Output *out) {
   const int rows = (end - first) * work->P.width;
-  PetscCall(output_create(&work->P, rows, (size_t)60 * rows * work->P.width, out));
+  PetscCall(output_create(&work->P, rows, (size_t)30 * rows * work->P.width, out));
   return FOR_SHAPE(work->A->size, work->P.width, make_coarse_rows, work, first, end, out);
 }
 

@@ -44,7 +44,7 @@ static double hessenberg_radius(int n, double H[STEPS][STEPS + 1]) {
 }
 
 /* Arnoldi's method, which stops as soon as it nears the bound. */
-PetscErrorCode estimate_jacobi_radius(Mat A, double *radius) {
+PetscErrorCode estimate_jacobi_radius(Mat A) {
   LOG_EVENT("KSPChebEstEig");
   TEMPORARY(Vec, left);
   TEMPORARY(Vec, right);
@@ -59,8 +59,8 @@ PetscErrorCode estimate_jacobi_radius(Mat A, double *radius) {
   PetscCall(prepare(A, left, right, &bound));
   PetscCall(vec_fill_noise(list.at[0], 0));
   PetscCall(VecNorm(list.at[0], NORM_2, &norm));
-  *radius = isfinite(bound) ? 0 : NAN;
-  for (int k = 0; k < STEPS && norm > 1e-10 && !isnan(*radius); k++) {
+  double radius = isfinite(bound) ? 0 : NAN;
+  for (int k = 0; k < STEPS && norm > 1e-10 && !isnan(radius); k++) {
     PetscCall(vec_list_grow(&list, left, A->place, k + 2));
     Vec *basis = list.at;
     PetscCall(VecScale(basis[k], 1 / norm));
@@ -68,14 +68,14 @@ PetscErrorCode estimate_jacobi_radius(Mat A, double *radius) {
     PetscCall(mat_multiply(A, false, scaled, basis[k + 1]));
     PetscCall(VecPointwiseMult(basis[k + 1], left, basis[k + 1]));
     PetscCall(vec_orthogonalize(basis[k + 1], k + 1, basis, H[k], &norm));
-    *radius = isfinite(norm) ? hessenberg_radius(k + 1, H) : NAN;
+    radius = isfinite(norm) ? hessenberg_radius(k + 1, H) : NAN;
     H[k][k + 1] = norm;
-    if (*radius > 0.85 * bound) {
-      *radius = 0.96 * bound;
+    if (radius > 0.85 * bound) {
+      radius = 0.96 * bound;
       break;
     }
   }
-  A->jacobi_radius = *radius;
+  A->jacobi_radius = radius;
   A->jacobi_radius_state = A->object.state;
   return PETSC_SUCCESS;
 }

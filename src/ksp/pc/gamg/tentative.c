@@ -22,7 +22,7 @@ static void factor_gram(int modes, double *G) {
   }
 }
 
-/* Solves q R = b. */
+/* Solves q R = b. q may start at or before b. */
 static void divide_row(int modes, const double *R, const double *b, double *q) {
   for (int c = 0; c < modes; c++) {
     double rest = b[c];
@@ -32,6 +32,7 @@ static void divide_row(int modes, const double *R, const double *b, double *q) {
   }
 }
 
+/* Q's values take the place of the modes. */
 static PetscErrorCode orthogonalize(const Nodal *A, const PetscInt *member_of, const Layout *coarse,
                                     Modes *modes, GlobalCsr *Q) {
   const int count = modes->count;
@@ -70,9 +71,11 @@ static PetscErrorCode orthogonalize(const Nodal *A, const PetscInt *member_of, c
   for (int row = 0; row < Q->rows; row++) {
     if (place[row / A->size] >= 0)
       divide_row(count, share + place[row / A->size] * area, modes->value + (size_t)row * count,
-                 Q->value + Q->start[row]);
+                 modes->value + Q->start[row]);
   }
-  SWAP(modes->value, R);
+  Q->value = modes->value;
+  modes->value = R;
+  R = NULL;
   return halo_destroy(&halo);
 }
 
@@ -82,11 +85,14 @@ PetscErrorCode tentative_interpolation(const Nodal *A, const PetscInt *member_of
   const int count = modes->count;
   GlobalCsr Q;
   PetscCall(global_csr_create(A->nodes * A->size, (size_t)A->nodes * A->size * count, &Q));
+  if (modes->value)
+    PetscCall(PetscFree(Q.value));
   for (int i = 0, row = 0, next = 0; i < A->nodes; i++) {
     for (int r = 0; r < A->size; r++) {
-      for (int c = 0; c < count && member_of[i] >= 0; c++) {
+      for (int c = 0; c < count && member_of[i] >= 0; c++, next++) {
         Q.column[next] = member_of[i] * count + c;
-        Q.value[next++] = r == c;
+        if (Q.value)
+          Q.value[next] = r == c;
       }
       Q.start[++row] = next;
     }
