@@ -4,7 +4,7 @@
 
 enum { FETCH_AHEAD = 512 };
 
-/* Relaxes the `lanes` nodes of any tile. Only a `careful` one may be short, or have neighbours
+/* Relaxes the `lanes` nodes of a tile. Only a `careful` one may be short, or have neighbours
    beyond the ends of x. `star` is the number of couplings, or 0 if that is not known to the
    compiler. */
 KRILL_INLINE void relax_tile(const SweepArgs *args, const bool single, const ptrdiff_t fields,

@@ -61,7 +61,8 @@ KRILL_INLINE void add_block_product(Quad sum[2], double sign, int size, const vo
 }
 
 KRILL_INLINE void store_fields(const int n, const Quad sum[2], double *y) {
-  UNROLLED for (int f = 0; f < n; f++) y[f] = sum[f / 4][f % 4];
+  for (int f = 0; f < n; f++)
+    y[f] = sum[f / 4][f % 4];
 }
 
 /* Finishes one row of a product, given its part of A x. */

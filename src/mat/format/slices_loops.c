@@ -151,7 +151,8 @@ KRILL_INLINE void multiply_slice(const bool transpose, const bool is_narrow, con
         column[r] = ((const int *)args->column)[at + 4 * q + r];
       if (transpose) {
         const Quad part = value * quad[q];
-        UNROLLED for (int r = 0; r < 4; r++) y[column[r]] += part[r];
+        for (int r = 0; r < 4; r++)
+          y[column[r]] += part[r];
       } else {
         quad[q] += value * QUAD_GATHER(x, column);
       }
@@ -161,7 +162,8 @@ KRILL_INLINE void multiply_slice(const bool transpose, const bool is_narrow, con
       __builtin_prefetch((const int *)args->column + at + FETCH_AHEAD);
   }
   if (!transpose) {
-    UNROLLED for (int r = 0; r < HOST_SLICE_ROWS; r++) by_row[row[r]] = quad[r / 4][r % 4];
+    for (int r = 0; r < HOST_SLICE_ROWS; r++)
+      by_row[row[r]] = quad[r / 4][r % 4];
   }
 }
 

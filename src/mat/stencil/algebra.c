@@ -6,17 +6,17 @@
 #include <string.h>
 
 PetscErrorCode stencil_zero(Mat A) {
-  Stencil *stencil = A->data;
-  for (int t = stencil_terms(&stencil->shape) - 1; t >= 0; t--)
-    stencil_plane_drop(stencil, t);
+  for (int t = stencil_terms(&mat_stencil(A)->shape) - 1; t >= 0; t--)
+    stencil_plane_drop(A->data, t);
   return PETSC_SUCCESS;
 }
 
-/* Runs a kernel that writes a term's plane. */
-static PetscErrorCode write_term(Stencil *stencil, int term, const KrillKernel *kernel,
-                                 VecArgs args) {
+/* Runs a kernel of vectors that writes a term's plane. */
+static PetscErrorCode write_term(Stencil *stencil, int term, const KrillKernel *kernel, double a,
+                                 const double *x, double b, const double *y) {
+  VecArgs args = {.x = x, .y = y, .a = a, .b = b};
   PetscCall(stencil_plane_write(stencil, term, stencil->place, &args.w));
-  log_work(stencil->place, stencil->nodes, (args.y ? 24.0 : 16.0) * stencil->nodes);
+  log_work(stencil->place, stencil->nodes, (y ? 24.0 : 16.0) * stencil->nodes);
   return launch(stencil->place, kernel, stencil->nodes, &args);
 }
 
@@ -24,12 +24,12 @@ PetscErrorCode stencil_combine_terms(Stencil *Y, double beta, double alpha, cons
   for (int t = 0, terms = stencil_terms(&Y->shape); t < terms; t++) {
     const double *x = X ? stencil_plane_read(X, t, Y->place) : NULL;
     const double *y = beta != 0 ? stencil_plane_read(Y, t, Y->place) : NULL;
-    if (x && y)
-      PetscCall(write_term(Y, t, &vec_axpby, (VecArgs){.x = x, .y = y, .a = alpha, .b = beta}));
-    else if (x || (y && beta != 1))
-      PetscCall(write_term(Y, t, &vec_scale, (VecArgs){.x = x ? x : y, .a = x ? alpha : beta}));
+    if (x)
+      PetscCall(write_term(Y, t, y ? &vec_axpby : &vec_scale, alpha, x, beta, y));
     else if (!y)
       stencil_plane_drop(Y, t);
+    else if (beta != 1)
+      PetscCall(write_term(Y, t, &vec_scale, beta, y, 0, NULL));
   }
   return PETSC_SUCCESS;
 }
@@ -48,8 +48,7 @@ PetscErrorCode stencil_shift(Mat A, double shift) {
   for (int f = 0; f < stencil->shape.fields && shift != 0; f++) {
     const int term = diagonal_term(stencil, f);
     const double *old = stencil_plane_read(stencil, term, stencil->place);
-    PetscCall(
-        write_term(stencil, term, old ? &vec_shift : &vec_set, (VecArgs){.x = old, .a = shift}));
+    PetscCall(write_term(stencil, term, old ? &vec_shift : &vec_set, shift, old, 0, NULL));
   }
   return PETSC_SUCCESS;
 }

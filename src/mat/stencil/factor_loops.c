@@ -70,7 +70,8 @@ KRILL_INLINE void multiply_blocks(const int n, const bool update, const double *
   UNROLLED for (int j = 0; j < n && n > 1; j++) {
     UNROLLED for (int i = 0; i < n; i += 4) {
       Quad sum = QUAD_AT(A + i) * B[j * room];
-      UNROLLED for (int k = 1; k < n; k++) sum += QUAD_AT(A + k * room + i) * B[j * room + k];
+      for (int k = 1; k < n; k++)
+        sum += QUAD_AT(A + k * room + i) * B[j * room + k];
       if (update)
         sum = QUAD_AT(C + j * room + i) - sum;
       QUAD_AT(C + j * room + i) = sum;
@@ -84,20 +85,22 @@ KRILL_INLINE bool invert_pivot(const int n, double omega, const double *original
                                const double *pivot, double *inverse, Risk *risk) {
   const ptrdiff_t room = column_room(n);
   double tight[MAX_FIELDS * MAX_FIELDS];
-  UNROLLED for (int j = 0; j < n; j++) memcpy(tight + j * n, pivot + j * room, n * sizeof(double));
+  for (int j = 0; j < n; j++)
+    memcpy(tight + j * n, pivot + j * room, n * sizeof(double));
   if (n == 1)
     *tight = 1 / *pivot;
   else if (!invert_block(n, tight))
     return false;
   UNROLLED for (int f = 0; f < n; f++) {
     double condition = 0;
-    UNROLLED for (int g = 0; g < n; g++) condition +=
-        fabs(tight[g * n + f]) * (fabs(original[f * room + g]) + fabs(pivot[f * room + g]));
+    for (int g = 0; g < n; g++)
+      condition +=
+          fabs(tight[g * n + f]) * (fabs(original[f * room + g]) + fabs(pivot[f * room + g]));
     if (!(condition < 1e12))
       return false;
     risk->condition = PetscMax(risk->condition, condition / 2);
-    UNROLLED for (int g = 0; g < room; g++) inverse[f * room + g] =
-        g < n ? omega * tight[f * n + g] : 0;
+    for (int g = 0; g < room; g++)
+      inverse[f * room + g] = g < n ? omega * tight[f * n + g] : 0;
   }
   return true;
 }

@@ -148,16 +148,18 @@ static PetscErrorCode add_runs(const Stencil *stencil, BoxProduct *box, const in
    back in. If so, and `masked` is a copy of its plane, those values are zeroed there. */
 static bool mask_strays(const Stencil *stencil, const BoxTerm *term, double *masked) {
   const int from = PetscMax(-term->distance, 0), to = stencil->nodes - PetscMax(term->distance, 0);
+  const int shift = term->shift;
   bool found = false;
   for (int axis = 0, stride = 1; axis < 2; stride *= stencil->shape.size[axis++]) {
-    const int size = stencil->shape.size[axis], period = stride * size;
+    const int size = stencil->shape.size[axis];
+    const int64_t period = (int64_t)stride * size;
     const int count = PetscMin(PetscAbs(term->offset[axis]), size) * stride;
-    for (int first = term->offset[axis] > 0 ? period - count : 0; count && first < to;
+    for (int64_t first = term->offset[axis] > 0 ? period - count : 0; count && first < to;
          first += period) {
-      for (int node = PetscMax(first, from); node < PetscMin(first + count, to); node++) {
-        found |= term->plane[node + term->shift] != 0;
+      for (int64_t node = PetscMax(first, from); node < PetscMin(first + count, to); node++) {
+        found |= term->plane[node + shift] != 0;
         if (masked)
-          masked[node + term->shift] = 0;
+          masked[node + shift] = 0;
       }
     }
   }
