@@ -110,6 +110,27 @@ TEST(lu_pivots) {
   return PETSC_SUCCESS;
 }
 
+/* A random graph, from sparse to dense by the seed. For an odd seed the rows of each pair of
+   twins are exchanged, so that pivots must be sought. */
+static double random_graph(PetscInt i, PetscInt j) {
+  i ^= seed & 1;
+  const PetscInt low = PetscMin(i, j), high = PetscMax(i, j);
+  const double draw = test_random(seed, low / 2 * N + high / 2);
+  const bool present = low / 2 == high / 2 || draw > 1 - 0.05 * (1 + (seed & ~1U));
+  return i == j ? N : present ? test_random(seed + 1, low * N + high) : 0;
+}
+
+TEST(fronts_need_no_refinement_on_any_graph) {
+  for (seed = 0; seed < 12; seed++) {
+    Mat A;
+    PetscCall(small_matrix(N, 2, random_graph, &A));
+    PetscCall(expect_direct(A, "", seed % 2 ? "multifrontal LU" : "multifrontal Cholesky"));
+    PetscCall(expect_direct(A, "-pc_factor_mat_ordering_type natural", " 0 steps of refinement"));
+    PetscCall(MatDestroy(&A));
+  }
+  return PETSC_SUCCESS;
+}
+
 TEST(refactoring_notices_that_old_pivots_have_gone_bad) {
   const char *const options[] = {"-ksp_type preonly -pc_type lu",
                                  "-ksp_type preonly -pc_type lu -pc_factor_mat_solver_type klu"};

@@ -50,18 +50,22 @@ bool csr_suits_groups(const Csr *A) {
   return entries > CHUNK_WORTH * chunks && A->columns <= INT_MAX / 2;
 }
 
-/* The arrays start at their largest, of which the untouched part costs nothing. */
+/* The chunks are counted first: with huge pages, room to spare would cost megabytes. */
 PetscErrorCode format_find_groups(Format format) {
   const Csr *A = &format->A;
   PetscCall(buffer_create(&format->start, ON_HOST, A->rows * sizeof(RowGroup)));
-  PetscCall(buffer_create(&format->column, ON_HOST, csr_entries(A) * sizeof(uint32_t)));
-  RowGroup *group = buffer_write(&format->start, ON_HOST);
-  uint32_t *chunk = buffer_write(&format->column, ON_HOST);
+  RowGroup *const first = buffer_write(&format->start, ON_HOST);
+  RowGroup *group = first;
   for (int row = 0; row < A->rows; row += group++->rows) {
     group->rows = rows_sharing_pattern(A, row);
-    group->chunks = find_chunks(A, row + group->rows - 1, chunk + format->chunks);
+    group->chunks = find_chunks(A, row + group->rows - 1, NULL);
     format->chunks += group->chunks;
   }
+  PetscCall(buffer_create(&format->column, ON_HOST, format->chunks * sizeof(uint32_t)));
+  uint32_t *chunk = buffer_write(&format->column, ON_HOST);
+  group = first;
+  for (int row = 0; row < A->rows; row += group++->rows)
+    chunk += find_chunks(A, row + group->rows - 1, chunk);
   return PETSC_SUCCESS;
 }
 

@@ -142,9 +142,8 @@ KRILL_INLINE int factor_points(Work work, double *products, bool eliminate, bool
 /* Inverts B, unless its pivots would come within limit[] of zero or, if `positive`, below that. */
 KRILL_INLINE bool invert(int size, bool positive, const double *limit, double *B) {
   double C[LARGEST_AREA];
-  int swaps[LARGEST_BLOCK];
   memcpy(C, B, sizeof(double) * size * size);
-  bool good = gauss_jordan(size, B, swaps);
+  bool good = invert_block(size, B);
   for (int k = 0; k < size; k++) {
     good &= positive ? C[k * size + k] > limit[k] : fabs(B[k * size + k]) * limit[k] < 1;
     for (int c = k + 1; c < size && positive; c++) {
@@ -276,9 +275,11 @@ KRILL_VECTORIZED static int factor(const Work *work, double *products) {
   if (size == 1)
     return work->how.eliminate ? factor_points_as(work, products, true)
                                : factor_points_as(work, products, false);
-  return size <= LARGEST_UNROLLED_BLOCK
-             ? UNROLL_BLOCK(factor_blocks, size, *work, products)
-             : factor_blocks(PetscMin(size, LARGEST_BLOCK), *work, products);
+  /* More sizes as constants would take long to compile. */
+  return size == 2   ? factor_blocks(2, *work, products)
+         : size == 3 ? factor_blocks(3, *work, products)
+         : size == 4 ? factor_blocks(4, *work, products)
+                     : factor_blocks(size, *work, products);
 }
 
 KRILL_VECTORIZED static bool fit_floats(const float *value, size_t first, size_t end) {
