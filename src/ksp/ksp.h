@@ -90,7 +90,6 @@ struct _p_KSP {
   uint64_t seen[3]; /* the PC's count of set-ups, and the identity and state of A */
   VecList work;     /* shaped like x; the method's */
   VecList row_work; /* shaped like b, for rectangular systems */
-  VecList basis[2]; /* shaped like x, for methods that keep a vector or two from each iteration */
   Vec rhs_copy;
   Vec guess_copy;
   Vec iterate; /* for KSPBuildSolution */

@@ -52,8 +52,6 @@ PetscErrorCode ksp_release_work(KSP ksp) {
     PetscCall(ksp->method->reset(ksp));
   PetscCall(vec_list_clear(&ksp->work));
   PetscCall(vec_list_clear(&ksp->row_work));
-  PetscCall(vec_list_clear(&ksp->basis[0]));
-  PetscCall(vec_list_clear(&ksp->basis[1]));
   return VecDestroy(&ksp->iterate);
 }
 

@@ -1,16 +1,17 @@
-/* Restarted GMRES (Saad and Schultz 1986), and its flexible variant (Saad 1993), which keeps the
-   preconditioned basis so that the preconditioner may change between iterations. */
+/* The restarted methods that minimise the residual: GMRES (Saad and Schultz 1986), its flexible
+   variant (Saad 1993), and GCR (Eisenstat, Elman and Schultz 1983). The last two keep the
+   preconditioned vectors, so that the preconditioner may change between iterations. */
 #include "ksp/ksp.h"
 #include "ksp/lapack.h"
 #include <cblas.h>
 #include <float.h>
 
-enum { V, Z }; /* the orthonormal basis, and B times it in the flexible variant */
-
 typedef struct {
   PetscInt restart;
   KSPGMRESCGSRefinementType refinement;
   PetscBool modified;
+  VecList basis; /* orthonormal */
+  VecList preconditioned;
   int room;           /* columns that the arrays below can hold */
   int columns;        /* of the latest cycle */
   int pending;        /* how many of them are not yet in x */
@@ -100,37 +101,38 @@ static PetscErrorCode add_pending(KSP ksp, Vec x) {
     for (int i = 0; i < j; i++)
       y[i] -= r[i] * y[j];
   }
-  if (ksp->method == &ksp_fgmres)
-    return VecMAXPY(x, count, y, ksp->basis[Z].at);
+  if (ksp->method != &ksp_gmres)
+    return VecMAXPY(x, count, y, gmres->preconditioned.at);
   if (ksp->side == PC_LEFT)
-    return VecMAXPY(x, count, y, ksp->basis[V].at);
+    return VecMAXPY(x, count, y, gmres->basis.at);
   PetscCall(ksp_work(ksp, 2));
-  PetscCall(VecMAXPBY(ksp->work.at[1], count, y, 0, ksp->basis[V].at));
+  PetscCall(VecMAXPBY(ksp->work.at[1], count, y, 0, gmres->basis.at));
   return ksp_add_preconditioned(ksp, ksp->work.at[1], x, ksp->work.at[0]);
 }
 
-/* The vector between the two operators: kept in the flexible variant, else work space. */
+/* The vector between the two operators: kept by the flexible methods, else work space. */
 static PetscErrorCode between(KSP ksp, int j, Vec *z) {
-  if (ksp->method != &ksp_fgmres)
+  Gmres *gmres = ksp->data;
+  if (ksp->method == &ksp_gmres)
     return ksp_spare_residual(ksp, z);
-  PetscCall(vec_list_grow(&ksp->basis[Z], ksp->x, ksp->place, j + 1));
-  *z = ksp->basis[Z].at[j];
+  PetscCall(vec_list_grow(&gmres->preconditioned, ksp->x, ksp->place, j + 1));
+  *z = gmres->preconditioned.at[j];
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode cycle(KSP ksp, Gmres *gmres) {
+static PetscErrorCode gmres_cycle(KSP ksp, Gmres *gmres) {
   Vec z;
   double length;
   PetscCall(between(ksp, 0, &z));
-  PetscCall(vec_list_grow(&ksp->basis[V], ksp->x, ksp->place, 1));
-  PetscCall(ksp_begin_sided(ksp, ksp->basis[V].at[0], z, &length));
+  PetscCall(vec_list_grow(&gmres->basis, ksp->x, ksp->place, 1));
+  PetscCall(ksp_begin_sided(ksp, gmres->basis.at[0], z, &length));
   gmres->rhs[0] = length;
 
   for (int j = 0; j < gmres->room && !ksp->reason; j++) {
     double *h = column(gmres, gmres->hessenberg, j);
     PetscCall(between(ksp, j, &z));
-    PetscCall(vec_list_grow(&ksp->basis[V], ksp->x, ksp->place, j + 2));
-    const Vec *v = ksp->basis[V].at;
+    PetscCall(vec_list_grow(&gmres->basis, ksp->x, ksp->place, j + 2));
+    const Vec *v = gmres->basis.at;
     PetscCall(VecScale(v[j], 1 / length));
     PetscCall(ksp_apply_both(ksp, v[j], v[j + 1], z));
     PetscCall(orthogonalize(gmres, v, j, h));
@@ -147,12 +149,35 @@ static PetscErrorCode cycle(KSP ksp, Gmres *gmres) {
   return PETSC_SUCCESS;
 }
 
+/* A Z = V R, where Z holds the preconditioned residuals. The directions Z / R are never formed. */
+static PetscErrorCode gcr_cycle(KSP ksp, Gmres *gmres) {
+  Vec r, z;
+  double norm;
+  PetscCall(ksp_spare_residual(ksp, &r));
+  PetscCall(ksp_begin_sided(ksp, r, NULL, &norm));
+  for (int j = 0; j < gmres->room && !ksp->reason; j++) {
+    double *h = column(gmres, gmres->triangle, j);
+    PetscCall(between(ksp, j, &z));
+    PetscCall(vec_list_grow(&gmres->basis, ksp->x, ksp->place, j + 1));
+    const Vec *v = gmres->basis.at;
+    PetscCall(ksp_apply_both(ksp, r, v[j], z));
+    PetscCall(vec_orthogonalize(v[j], j, v, h, &h[j]));
+    if (!can_divide_by(h[j]))
+      return ksp_break_down(ksp, h[j], KSP_DIVERGED_BREAKDOWN);
+    PetscCall(VecScale(v[j], 1 / h[j]));
+    PetscCall(vec_orthogonalize(r, 1, &v[j], &gmres->rhs[j], &norm));
+    gmres->pending = j + 1;
+    PetscCall(ksp_step(ksp, norm));
+  }
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode solve(KSP ksp) {
   Gmres *gmres = ksp->data;
   PetscCall(make_room(ksp, gmres));
   gmres->columns = gmres->pending = 0;
   while (!ksp->reason) {
-    PetscCall(cycle(ksp, gmres));
+    PetscCall(ksp->method == &ksp_gcr ? gcr_cycle(ksp, gmres) : gmres_cycle(ksp, gmres));
     PetscCall(add_pending(ksp, ksp->x));
     ksp->zero_guess = ksp->zero_guess && gmres->pending == 0;
     gmres->pending = 0;
@@ -225,37 +250,54 @@ static PetscErrorCode view(KSP ksp, PetscViewer viewer) {
 static PetscErrorCode reset(KSP ksp) {
   Gmres *gmres = ksp->data;
   gmres->room = gmres->columns = 0;
+  PetscCall(vec_list_clear(&gmres->basis));
+  PetscCall(vec_list_clear(&gmres->preconditioned));
   return PetscFree(gmres->hessenberg);
 }
 
-#define SHARED_PARTS                                                                               \
-  .data_bytes = sizeof(Gmres), .defaults = &(const Gmres){.restart = 30}, .options = options,      \
-  .solve = solve, .add_pending = add_pending, .spectrum = spectrum, .view = view, .reset = reset
+static PetscErrorCode gcr_options(KSP ksp) {
+  PetscInt restart = ((Gmres *)ksp->data)->restart;
+  PetscCall(option_int(ksp, "-ksp_gcr_restart", "Iterations between restarts", &restart, NULL));
+  return KSPGCRSetRestart(ksp, restart);
+}
 
-const KSPMethod ksp_gmres = {
-    .name = KSPGMRES,
-    .norms = {[PC_LEFT] = PRECONDITIONED, [PC_RIGHT] = UNPRECONDITIONED},
-    SHARED_PARTS,
-};
+static PetscErrorCode gcr_view(KSP ksp, PetscViewer viewer) {
+  return PetscViewerASCIIPrintf(viewer, "restart = %" PetscInt_FMT "\n",
+                                ((Gmres *)ksp->data)->restart);
+}
 
-const KSPMethod ksp_fgmres = {
-    .name = KSPFGMRES,
-    .norms = {[PC_RIGHT] = UNPRECONDITIONED},
-    .side = PC_RIGHT,
-    SHARED_PARTS,
-};
+#define RESTARTED                                                                                  \
+  .data_bytes = sizeof(Gmres), .defaults = &(const Gmres){.restart = 30}, .solve = solve,          \
+  .add_pending = add_pending, .reset = reset
+#define FLEXIBLE .norms = {[PC_RIGHT] = UNPRECONDITIONED}, .side = PC_RIGHT
+#define ARNOLDI .options = options, .spectrum = spectrum, .view = view
+
+const KSPMethod ksp_gmres = {KSPGMRES,
+                             .norms = {[PC_LEFT] = PRECONDITIONED, [PC_RIGHT] = UNPRECONDITIONED},
+                             RESTARTED, ARNOLDI};
+const KSPMethod ksp_fgmres = {KSPFGMRES, FLEXIBLE, RESTARTED, ARNOLDI};
+const KSPMethod ksp_gcr = {KSPGCR, FLEXIBLE, RESTARTED, .options = gcr_options, .view = gcr_view};
 
 static Gmres *settings(KSP ksp) {
-  return ksp->method->solve == solve ? ksp->data : NULL;
+  return ksp->method->options == options ? ksp->data : NULL;
+}
+
+static PetscErrorCode set_restart(Gmres *gmres, PetscInt restart) {
+  PetscCheck(restart >= 1, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "The restart length must be at least 1, not %" PetscInt_FMT, restart);
+  if (gmres)
+    gmres->restart = restart;
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode KSPGMRESSetRestart(KSP ksp, PetscInt restart) {
   CHECK_OBJECT(ksp, ksp_class);
-  PetscCheck(restart >= 1, ksp->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "The restart length must be at least 1, not %" PetscInt_FMT, restart);
-  if (settings(ksp))
-    settings(ksp)->restart = restart;
-  return PETSC_SUCCESS;
+  return set_restart(settings(ksp), restart);
+}
+
+PetscErrorCode KSPGCRSetRestart(KSP ksp, PetscInt restart) {
+  CHECK_OBJECT(ksp, ksp_class);
+  return set_restart(ksp_data(ksp, &ksp_gcr), restart);
 }
 
 PetscErrorCode KSPGMRESGetRestart(KSP ksp, PetscInt *restart) {
