@@ -72,13 +72,13 @@ static PetscErrorCode find_weights(SNES snes, const Mixer *mixer, double *weight
 /* Whether the mix is much nearer to an earlier iterate than to the candidate. */
 static PetscErrorCode is_stagnant(SNES snes, const Mixer *mixer, Vec mix, bool *stagnant) {
   double moved;
-  PetscCall(VecWAXPY(snes->work[2], -1, snes->x, mix));
-  PetscCall(VecNorm(snes->work[2], NORM_2, &moved));
+  const double signs[] = {1, -1};
+  PetscCall(vec_combine_norm(snes->work[2], 0, 2, signs, (Vec[]){mix, snes->x}, &moved));
   *stagnant = false;
   for (int i = 0; i < mixer->kept && !*stagnant; i++) {
     double distance;
-    PetscCall(VecWAXPY(snes->work[2], -1, mixer->x.at[i], mix));
-    PetscCall(VecNorm(snes->work[2], NORM_2, &distance));
+    PetscCall(
+        vec_combine_norm(snes->work[2], 0, 2, signs, (Vec[]){mix, mixer->x.at[i]}, &distance));
     *stagnant = distance <= nearest * moved;
   }
   return PETSC_SUCCESS;
