@@ -65,7 +65,7 @@ KRILL_KERNEL(fill_noise, NoiseArgs) {
 
 KRILL_MAX_KERNEL(invert_diagonal, InvertArgs, 2) {
   const double entry = args->absolute ? fabs(args->diagonal[i]) : args->diagonal[i];
-  const double inverse = 1 / (entry == 0 ? 1 : entry);
+  const double inverse = 1 / (entry + (entry == 0 ? 1.0 : 0.0));
   args->diagonal[i] = inverse;
   KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), inverse);
   KRILL_RESULT(1) = KrillLarger(KRILL_RESULT(1), -inverse);
