@@ -113,7 +113,6 @@ typedef enum {
   MATOP_MULT_TRANSPOSE_ADD,
   MATOP_GET_DIAGONAL,
   MATOP_DUPLICATE,
-
   MATOP_ZERO_ENTRIES,
   MATOP_NORM,
   MATOP_ASSEMBLY_BEGIN,
@@ -263,7 +262,8 @@ PETSC_EXTERN PetscErrorCode MatAssemblyEnd(Mat A, MatAssemblyType type);
 PETSC_EXTERN PetscErrorCode MatAssembled(Mat A, PetscBool *assembled);
 
 /* Assembly from coordinates: the positions once, then values, from host or device memory, as often
-   as needed. Repeated positions are summed. No other assembly is needed. */
+   as needed. Repeated positions are summed. No other assembly is needed. MatDuplicate keeps the
+   positions. */
 PETSC_EXTERN PetscErrorCode MatSetPreallocationCOO(Mat A, PetscCount count, PetscInt rows[],
                                                    PetscInt columns[]);
 PETSC_EXTERN PetscErrorCode MatSetValuesCOO(Mat A, const PetscScalar values[], InsertMode mode);
@@ -340,7 +340,7 @@ PETSC_EXTERN PetscErrorCode MatConvert(Mat A, MatType type, MatReuse reuse, Mat 
 PETSC_EXTERN PetscErrorCode MatTranspose(Mat A, MatReuse reuse, Mat *B);
 /* Each rank gets the rows, and owns the columns, that it names. NULL names its present ones. */
 PETSC_EXTERN PetscErrorCode MatCreateSubMatrix(Mat A, IS rows, IS columns, MatReuse reuse, Mat *B);
-/* Sequential submatrices, any number on each rank, of any rows and columns. */
+/* Sequential submatrices, any number on each rank, of any rows and distinct columns. */
 PETSC_EXTERN PetscErrorCode MatCreateSubMatrices(Mat A, PetscInt count, const IS rows[],
                                                  const IS columns[], MatReuse reuse, Mat *B[]);
 PETSC_EXTERN PetscErrorCode MatDestroySubMatrices(PetscInt count, Mat *B[]);

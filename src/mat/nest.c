@@ -127,9 +127,8 @@ static PetscErrorCode check_diagonal(Mat A, bool to_change) {
     if (to_change)
       PetscCall(check_unshared(A, i * (nest->count[COLUMNS] + 1)));
     if (same && to_change && !block_at(nest, i, i)) {
-      SplitCsr empty = {0};
       const Layout *layout = &nest->band[ROWS][i].set->layout;
-      PetscCall(mat_from_split(A->object.comm, layout, layout, A->place, &empty,
+      PetscCall(mat_from_split(A->object.comm, layout, layout, A->place, &(SplitCsr){0},
                                &nest->block[i * (nest->count[COLUMNS] + 1)]));
     }
   }
@@ -345,8 +344,8 @@ PetscErrorCode nest_find_block(Mat A, IS rows, IS columns, Mat *block) {
     return PETSC_SUCCESS;
   if (block_at(nest, found[ROWS], found[COLUMNS]))
     return object_assign(block, block_at(nest, found[ROWS], found[COLUMNS]));
-  SplitCsr empty = {0};
-  return mat_from_split(A->object.comm, &rows->layout, &columns->layout, A->place, &empty, block);
+  return mat_from_split(A->object.comm, &rows->layout, &columns->layout, A->place, &(SplitCsr){0},
+                        block);
 }
 
 static PetscErrorCode check_block(const Nest *nest, int b, Mat block) {

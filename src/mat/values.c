@@ -124,7 +124,7 @@ PetscErrorCode mat_set_singly(Mat A, const MatPatch *given, int i, int first, in
   const MatPatch patch = *given;
   const PetscInt row = patch.rows[i];
   const bool foreign = !layout_owns(&A->rows, row);
-  const bool mirrored = A->family == MAT_SBAIJ;
+  const bool mirrored = A->family == MAT_SBAIJ && !patch.both_triangles;
   if (row < 0 || (foreign && A->option[MAT_IGNORE_OFF_PROC_ENTRIES]))
     return PETSC_SUCCESS;
   const bool forbidden = foreign && A->option[MAT_NO_OFF_PROC_ENTRIES];
@@ -156,6 +156,28 @@ static inline bool come_in_blocks(int n, const PetscInt *column, int width) {
   return whole;
 }
 
+/* Completes an element of an sbaij matrix, whose rows are its columns, from its upper triangle. */
+static PetscErrorCode mirror_element(Mat A, MatPatch *patch) {
+  const size_t m = patch->m;
+  const bool *option = A->option;
+  bool is_element = m == (size_t)patch->n * patch->width && patch->values &&
+                    option[MAT_ROW_ORIENTED] && option[MAT_IGNORE_LOWER_TRIANGULAR] &&
+                    !option[MAT_IGNORE_OFF_PROC_ENTRIES] && !option[MAT_NO_OFF_PROC_ENTRIES];
+  for (size_t i = 0; is_element && i < m; i++)
+    is_element = patch->rows[i] == patch->columns[i / patch->width] + (PetscInt)(i % patch->width);
+  if (!is_element)
+    return PETSC_SUCCESS;
+  PetscCall(GROW(A->mirrored, m * m));
+  for (size_t i = 0; i < m; i++) {
+    for (size_t j = 0; j < m; j++)
+      A->mirrored[i * m + j] =
+          patch->values[patch->rows[i] <= patch->rows[j] ? i * m + j : j * m + i];
+  }
+  patch->values = A->mirrored;
+  patch->both_triangles = true;
+  return PETSC_SUCCESS;
+}
+
 /* Only a general matrix gets runs of more than one column. */
 static inline PetscErrorCode set_patch(Mat A, MatPatch *patch) {
   const int n = patch->n;
@@ -163,7 +185,9 @@ static inline PetscErrorCode set_patch(Mat A, MatPatch *patch) {
     return PETSC_SUCCESS;
   PetscCall(mat_check_indices(A, ROWS, patch->m, patch->rows));
   PetscCall(mat_check_indices(A, COLUMNS, n, patch->columns));
-  const bool plain = is_plain(A, patch->values);
+  if (A->family == MAT_SBAIJ && !patch->both_triangles)
+    PetscCall(mirror_element(A, patch));
+  const bool plain = is_plain(A, patch->values) || patch->both_triangles;
   if (plain && A->kind == &general_kind) {
     if (patch->width == 1 && come_in_blocks(n, patch->columns, A->columns.block)) {
       patch->width = patch->stride = A->columns.block;
@@ -189,7 +213,8 @@ static __attribute__((noinline)) PetscErrorCode set_checked(Mat A, PetscInt m, c
                                                             PetscInt n, const PetscInt *columns,
                                                             const double *values, InsertMode mode) {
   PetscCall(check_call(A, m, rows, n, columns, mode));
-  return set_patch(A, &(MatPatch){(int)m, rows, (int)n, columns, 1, 1, values, mode == ADD_VALUES});
+  return set_patch(
+      A, &(MatPatch){(int)m, rows, (int)n, columns, 1, 1, values, mode == ADD_VALUES, false});
 }
 
 /* Whether a call for one row may go straight to a general matrix. */
@@ -263,17 +288,12 @@ static PetscErrorCode set_translated(Mat A, bool local, bool blocked, PetscInt m
   const int width = blocked ? A->columns.block : 1;
   PetscCall(GROW(A->scratch, (size_t)m * height + (size_t)n * width));
   PetscInt *global = A->scratch + m * height;
-  MatPatch patch = {(int)m * height, A->scratch,        (int)n, global, 1, width,
-                    values,          mode == ADD_VALUES};
+  const int listed = A->kind == &general_kind ? 1 : width;
   PetscCall(translate(A, ROWS, local, height, height, (int)m, rows, A->scratch));
-  if (A->kind == &general_kind) {
-    PetscCall(translate(A, COLUMNS, local, width, 1, (int)n, columns, global));
-  } else {
-    PetscCall(translate(A, COLUMNS, local, width, width, (int)n, columns, global));
-    patch.n *= width;
-    patch.width = 1;
-  }
-  return set_patch(A, &patch);
+  PetscCall(listed == 1 ? translate(A, COLUMNS, local, width, 1, (int)n, columns, global)
+                        : translate(A, COLUMNS, local, width, width, (int)n, columns, global));
+  return set_patch(A, &(MatPatch){(int)m * height, A->scratch, (int)n * listed, global, 1,
+                                  width / listed, values, mode == ADD_VALUES, false});
 }
 
 PetscErrorCode MatSetValuesBlocked(Mat A, PetscInt m, const PetscInt rows[], PetscInt n,
@@ -341,7 +361,7 @@ static PetscErrorCode set_points(Mat A, int m, const MatStencil *rows, int n,
     const MatStencil *point = k < m ? &rows[k] : &columns[k - m];
     PetscCall(mat_grid_index(A, point, true, &A->scratch[k]));
   }
-  return set_patch(A, &(MatPatch){m, A->scratch, n, A->scratch + m, 1, 1, values, add});
+  return set_patch(A, &(MatPatch){m, A->scratch, n, A->scratch + m, 1, 1, values, add, false});
 }
 
 PetscErrorCode MatSetValuesStencil(Mat A, PetscInt m, const MatStencil rows[], PetscInt n,
@@ -395,12 +415,8 @@ static PetscErrorCode set_arrived(Mat A, const MatEntries *list, bool add) {
       column[n] = e->column;
       value[n] = e->value;
     }
-    /* An sbaij matrix's have been mirrored already. */
-    const bool singly = n == 1 || !is_plain(A, value);
-    for (int k = 0; k < n && singly; k++)
-      PetscCall(set_own_entry(A, row, column[k], value[k], add));
-    if (!singly)
-      PetscCall(set_patch(A, &(MatPatch){1, &row, n, column, 1, 1, value, add}));
+    PetscCall(n == 1 ? set_or_stash(A, row, *column, *value, add)
+                     : set_patch(A, &(MatPatch){1, &row, n, column, 1, 1, value, add, true}));
   }
   return PETSC_SUCCESS;
 }

@@ -350,6 +350,53 @@ TEST(sbaij_stays_symmetric_whatever_is_said_of_other_ranks_entries) {
   return PETSC_SUCCESS;
 }
 
+TEST(sbaij_takes_the_upper_triangle_of_elements) {
+  for (int block = 1; block <= 2; block++) {
+    Table table = {.rows = 12, .columns = 12};
+    TEMPORARY(Mat, A);
+    PetscCall(MatCreateSBAIJ(PETSC_COMM_WORLD, block, PETSC_DECIDE, PETSC_DECIDE, 12, 12, 0, NULL,
+                             0, NULL, &A));
+    for (int element = 0; element < 20; element++) {
+      const int size = 3 * block;
+      PetscInt node[3];
+      double values[36];
+      for (int k = 0; k < 3; k++)
+        node[k] = pick(element, k, 12 / block + 1) - 1;
+      for (int k = 0; k < size * size; k++) {
+        const PetscInt i = node[k / size / block] * block + k / size % block;
+        const PetscInt j = node[k % size / block] * block + k % block;
+        values[k] = test_random(element, 10 + k);
+        if (i >= 0 && i <= j)
+          table.at[j][i] = table.at[i][j] += values[k];
+      }
+      if (element % test_ranks == test_rank)
+        PetscCall(MatSetValuesBlocked(A, 3, node, 3, node, values, ADD_VALUES));
+      if (element % 10 == 9)
+        PetscCall(assemble(A));
+    }
+    PetscCall(expect_action(A, &table));
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(a_change_to_the_diagonal_block_reaches_its_matrix) {
+  TEMPORARY(Mat, A);
+  Mat block;
+  Table table = {.rows = 12, .columns = 12};
+  for (int i = 0; i < 12; i++)
+    table.at[i][i] = i + 1;
+  PetscCall(table_to_matrix(&table, NULL, &A));
+  PetscCall(expect_action(A, &table));
+  PetscCall(MatGetDiagonalBlock(A, &block));
+  PetscCall(MatScale(block, 2));
+  for (int i = 0; i < 12; i++)
+    table.at[i][i] *= 2;
+  PetscCall(expect_action(A, &table));
+  PetscCall(MatBindToCPU(A, PETSC_TRUE));
+  EXPECT_GIVES(MatBoundToCPU, block, PetscBool, PETSC_TRUE);
+  return PETSC_SUCCESS;
+}
+
 TEST(sbaij_takes_the_upper_triangle_of_a_file) {
   Table table = table_random(1, 12, 12, 1);
   Mat A;

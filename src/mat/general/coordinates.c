@@ -73,8 +73,8 @@ static PetscErrorCode enter(Mat A, size_t count, const PetscInt *rows, const Pet
       PetscCall(general_set_whole_row(A, (int)(rows[k] - A->rows.first), (int)n, columns + k, ones,
                                       false, &done));
     if (!done)
-      PetscCall(
-          general_set_patch(A, &(MatPatch){1, rows + k, (int)n, columns + k, 1, 1, ones, false}));
+      PetscCall(general_set_patch(
+          A, &(MatPatch){1, rows + k, (int)n, columns + k, 1, 1, ones, false, false}));
   }
   return PETSC_SUCCESS;
 }

@@ -1,6 +1,8 @@
 /* The general sparse kind: its storage and its products. */
 #include "mat/general/general.h"
 
+static uint64_t last_tag;
+
 /* The matrix that shares A's diagonal part, if there is one. */
 static Mat sharing_block(Mat A) {
   return A->block && A->block->kind == &general_kind && ((General *)A->block->data)->whole == A
@@ -20,7 +22,7 @@ PetscErrorCode general_unshare(Mat A, bool keep) {
   Csr *own = &A->csr.diagonal;
   PetscCall(drop_formats(general));
   general->new_pattern = true;
-  general->pattern_tag = 0;
+  general->pattern_tag = ++last_tag;
   PetscCall(PetscFree(general->diagonal_at));
   /* A solver may still hold the diagonal block, so that one keeps the old arrays. */
   Mat block = sharing_block(A);
@@ -53,6 +55,7 @@ static PetscErrorCode fill_in_parts(Mat A, SplitCsr *csr) {
 PetscErrorCode general_create(Mat A, SplitCsr *csr) {
   General *general;
   PetscCall(PetscNew(&general));
+  general->pattern_tag = ++last_tag;
   A->kind = &general_kind;
   A->data = general;
   if (csr) {
@@ -214,23 +217,13 @@ static PetscErrorCode scale(Mat A, double factor) {
   return split_update(&A->csr, 0, factor, &A->csr);
 }
 
-/* Records that two general matrices have the same pattern on this rank. */
-static void share_tag(Mat A, Mat B) {
-  static uint64_t tags;
-  General *general = A->data;
-  if (!general->pattern_tag)
-    general->pattern_tag = ++tags;
-  ((General *)B->data)->pattern_tag = general->pattern_tag;
-}
-
+/* Two general matrices that are found to have one pattern remember that by a common tag. */
 static bool same_pattern(Mat Y, Mat X) {
-  const uint64_t tag = ((General *)Y->data)->pattern_tag;
-  if (X->kind != &general_kind)
-    return split_same_pattern(&Y->csr, &X->csr);
-  const bool same =
-      (tag && tag == ((General *)X->data)->pattern_tag) || split_same_pattern(&Y->csr, &X->csr);
-  if (same)
-    share_tag(X, Y);
+  General *y = Y->data;
+  const General *x = X->kind == &general_kind ? X->data : NULL;
+  const bool same = (x && x->pattern_tag == y->pattern_tag) || split_same_pattern(&Y->csr, &X->csr);
+  if (same && x)
+    y->pattern_tag = x->pattern_tag;
   return same;
 }
 
@@ -238,7 +231,7 @@ static PetscErrorCode duplicate(Mat A, bool values, Mat B) {
   SplitCsr copy;
   PetscCall(split_copy(&A->csr, &copy));
   PetscCall(general_create(B, &copy));
-  share_tag(A, B);
+  ((General *)B->data)->pattern_tag = ((General *)A->data)->pattern_tag;
   PetscCall(mat_share_coordinates(A, B));
   return values ? PETSC_SUCCESS : zero(B);
 }

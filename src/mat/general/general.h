@@ -14,7 +14,7 @@ typedef struct {
   bool adding;          /* how repeats in the list combine */
   bool drop_zeros;      /* the list holds zeros that are not to become entries */
   bool new_pattern;     /* on this rank, since the last general_finish() */
-  uint64_t pattern_tag; /* two matrices with one tag, other than 0, have one pattern on this rank */
+  uint64_t pattern_tag; /* two matrices with one tag have one pattern on this rank */
   int *diagonal_at;     /* the position of each diagonal entry, or -1; found when first needed */
   bool borrowed_values;
   Mat whole; /* the matrix whose diagonal part this one shares, if any */
