@@ -107,6 +107,8 @@ TEST(incomplete_factors_match_dense_ones) {
     PetscCall(compare_with_dense(A, PCILU, 0, "natural"));
     PetscCall(compare_with_dense(A, PCILU, 1 + block % 2, "natural"));
     PetscCall(compare_with_dense(A, PCILU, block % 2, orderings[block % 4]));
+    /* A program may call its matrix symmetric, and yet fill in only the upper triangle. */
+    PetscCall(MatSetOption(A, MAT_SYMMETRIC, block % 2));
     PetscCall(compare_with_dense(A, PCICC, block % 3, "natural"));
     PetscCall(MatDestroy(&A));
   }

@@ -40,7 +40,7 @@ static PetscErrorCode prepare(PC pc, bool transpose, Csr *copy, const Csr **A) {
   PetscCall(mat_get_csr(pc->P, &csr));
   *A = &csr->diagonal;
   bool as_it_is = !transpose;
-  if (pc->method == &pc_icc && pc->P->symmetric != PETSC_BOOL3_TRUE)
+  if (pc->method == &pc_icc)
     PetscCall(test_symmetry(*A, &as_it_is));
   if (!as_it_is) {
     PetscCall(transpose ? csr_transpose(*A, copy) : mirror_upper(*A, copy));
@@ -194,7 +194,7 @@ static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
 
 /* Blocks and stencils do not keep the pivots of single rows, so they are worked out anew. */
 static PetscErrorCode get_pivots(PC pc, Vec pivots) {
-  Factors F = {0};
+  Factors F = {.precise = true};
   PetscCall(factorise(pc, false, 1, NULL, &F));
   double *pivot = vec_write(pivots, ON_HOST);
   for (int i = 0; i < F.nodes; i++)

@@ -15,7 +15,7 @@ typedef struct {
   int size;      /* of a block */
   bool chunked;  /* long rows of points are padded to whole chunks, so they end more predictably */
   bool single;   /* values are float, else double */
-  bool precise;  /* float has been tried, and did not do */
+  bool precise;  /* float is ruled out, as by an earlier try */
   bool backward; /* U is wanted */
   int *start[2]; /* of the rows of L, and of U from its last row on */
   int *column;
