@@ -178,13 +178,12 @@ static PetscErrorCode mirror_element(Mat A, MatPatch *patch) {
   return PETSC_SUCCESS;
 }
 
-/* Only a general matrix gets runs of more than one column. */
+/* The indices are in range, or negative. Only a general matrix gets runs of more than one column.
+ */
 static inline PetscErrorCode set_patch(Mat A, MatPatch *patch) {
   const int n = patch->n;
   if (patch->m == 0 || n == 0)
     return PETSC_SUCCESS;
-  PetscCall(mat_check_indices(A, ROWS, patch->m, patch->rows));
-  PetscCall(mat_check_indices(A, COLUMNS, n, patch->columns));
   if (A->family == MAT_SBAIJ && !patch->both_triangles)
     PetscCall(mirror_element(A, patch));
   const bool plain = is_plain(A, patch->values) || patch->both_triangles;
@@ -213,6 +212,8 @@ static __attribute__((noinline)) PetscErrorCode set_checked(Mat A, PetscInt m, c
                                                             PetscInt n, const PetscInt *columns,
                                                             const double *values, InsertMode mode) {
   PetscCall(check_call(A, m, rows, n, columns, mode));
+  PetscCall(mat_check_indices(A, ROWS, n ? m : 0, rows));
+  PetscCall(mat_check_indices(A, COLUMNS, m ? n : 0, columns));
   return set_patch(
       A, &(MatPatch){(int)m, rows, (int)n, columns, 1, 1, values, mode == ADD_VALUES, false});
 }
@@ -255,8 +256,10 @@ PetscErrorCode mat_number(Mat A) {
 KRILL_INLINE PetscErrorCode translate(Mat A, int side, bool local, int block, int listed, int count,
                                       const PetscInt *index, PetscInt *global) {
   ISLocalToGlobalMapping map = A->mapping[side];
-  if (local && block == 1)
-    return ISLocalToGlobalMappingApply(map, count, index, global);
+  if (local && block == 1) {
+    PetscCall(ISLocalToGlobalMappingApply(map, count, index, global));
+    return mat_check_indices(A, side, count, global);
+  }
   if (local) {
     PetscCheck(map->block == block, PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
                "The matrix has blocks of %d, but its local-to-global map has blocks of %d", block,
@@ -355,13 +358,13 @@ PetscErrorCode mat_grid_index(Mat A, const MatStencil *point, bool strict, Petsc
 
 /* Sets entries through the local numbering. */
 static PetscErrorCode set_points(Mat A, int m, const MatStencil *rows, int n,
-                                 const MatStencil *columns, const double *values, bool add) {
+                                 const MatStencil *columns, const double *values) {
   PetscCall(GROW(A->scratch, (size_t)m + n));
   for (int k = 0; k < m + n; k++) {
     const MatStencil *point = k < m ? &rows[k] : &columns[k - m];
     PetscCall(mat_grid_index(A, point, true, &A->scratch[k]));
   }
-  return set_patch(A, &(MatPatch){m, A->scratch, n, A->scratch + m, 1, 1, values, add, false});
+  return set_checked(A, m, A->scratch, n, A->scratch + m, values, A->insert_mode);
 }
 
 PetscErrorCode MatSetValuesStencil(Mat A, PetscInt m, const MatStencil rows[], PetscInt n,
@@ -372,12 +375,12 @@ PetscErrorCode MatSetValuesStencil(Mat A, PetscInt m, const MatStencil rows[], P
   if (m == 0 || n == 0)
     return PETSC_SUCCESS;
   if (!A->kind->set_stencil_row || !is_plain(A, values))
-    return set_points(A, (int)m, rows, (int)n, columns, values, add);
+    return set_points(A, (int)m, rows, (int)n, columns, values);
   for (int i = 0; i < m; i++) {
     const double *value = values + (size_t)i * n;
     const int taken = A->kind->set_stencil_row(A, &rows[i], (int)n, columns, value, add);
     if (taken < n)
-      PetscCall(set_points(A, 1, &rows[i], (int)n - taken, columns + taken, value + taken, add));
+      PetscCall(set_points(A, 1, &rows[i], (int)n - taken, columns + taken, value + taken));
   }
   return PETSC_SUCCESS;
 }

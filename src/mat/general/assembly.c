@@ -106,6 +106,18 @@ typedef struct {
   int position[FEW_KEYS]; /* where each lies in a row, or belongs */
 } Keys;
 
+/* Looks at one entry in `width`, so the positions are wrong if the row has a part of a run. */
+KRILL_INLINE void find_positions(OwnRow row, int width, Keys *keys) {
+  if (row.length > 2 * FEW_KEYS * width) {
+    for (int k = 0; k < keys->count; k++)
+      keys->position[k] = csr_search(row.column, 0, row.length, keys->column[k]);
+    return;
+  }
+  count_below(row.column, row.length / width, width, keys->column, keys->count, keys->position);
+  for (int k = 0; k < keys->count && width > 1; k++)
+    keys->position[k] *= width;
+}
+
 /* Whether the runs of these keys fall between the entries on either side of their positions. */
 KRILL_INLINE bool fit_between(OwnRow row, int width, const Keys *keys, uint64_t chosen) {
   bool fit = true;
@@ -217,15 +229,15 @@ KRILL_INLINE PetscErrorCode insert_keys(Mat A, int row, int rows, int width, Key
   count = sort_few(count, sorted, sorted);
   for (int r = 0; r < rows; r++)
     PetscCall(insert_runs(&((General *)A->data)->pool, row + r, width, count, sorted));
-  find_positions(general_row(A, row), width, keys->count, keys->column, keys->position);
+  find_positions(general_row(A, row), width, keys);
   return PETSC_SUCCESS;
 }
 
-KRILL_INLINE PetscErrorCode set_rows(Mat A, const MatPatch *patch, int width, bool add,
-                                     Keys *keys) {
+KRILL_INLINE PetscErrorCode set_rows(Mat A, const MatPatch *patch, int width, Keys *keys) {
   const uint64_t unowned = ~keys->owned << (FEW_KEYS - keys->count) >> (FEW_KEYS - keys->count);
   const bool may_insert = ((General *)A->data)->pool.row && !A->option[MAT_IGNORE_ZERO_ENTRIES];
   const size_t stride = (size_t)patch->n * width;
+  const bool add = patch->add;
   for (int i = 0, alike; i < patch->m; i += alike) {
     alike = 1;
     if (!layout_owns(&A->rows, patch->rows[i])) {
@@ -239,7 +251,7 @@ KRILL_INLINE PetscErrorCode set_rows(Mat A, const MatPatch *patch, int width, bo
     if (width > 1)
       alike = count_alike(A, patch, i, row, own);
     if (own.length) {
-      find_positions(own, width, keys->count, keys->column, keys->position);
+      find_positions(own, width, keys);
       absent = set_runs(A, row, alike, width, keys, absent, given, stride, add);
     }
     /* A few single entries are inserted faster one by one. */
@@ -274,9 +286,8 @@ KRILL_VECTORIZED static PetscErrorCode set_columns(Mat A, const MatPatch *patch,
     keys.owned |= (uint64_t)owned << k;
   }
   if (patch->width == 1)
-    return set_rows(A, patch, 1, patch->add, &keys);
-  return patch->width == 3 ? set_rows(A, patch, 3, patch->add, &keys)
-                           : set_rows(A, patch, patch->width, patch->add, &keys);
+    return set_rows(A, patch, 1, &keys);
+  return patch->width == 3 ? set_rows(A, patch, 3, &keys) : set_rows(A, patch, patch->width, &keys);
 }
 
 PetscErrorCode general_set_patch(Mat A, const MatPatch *patch) {

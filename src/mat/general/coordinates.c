@@ -52,22 +52,16 @@ static PetscErrorCode exchange(Mat A, const PetscInt *rows, const PetscInt *colu
   return halo_create(A->object.comm, 1, plan->arriving, owner, origin, NULL, &plan->halo);
 }
 
-/* Coordinates mostly come a row, or a row of an element, at a time. */
-static inline int run_length(size_t left, const PetscInt *rows) {
-  int count = 1;
-  while (count < FEW_KEYS && (size_t)count < left && rows[count] == *rows)
-    count++;
-  return count;
-}
-
-/* Makes entries at the coordinates in this rank's rows. They are not zero, which an option might
-   ignore. */
+/* Makes entries at the coordinates in this rank's rows, which mostly come in runs of one row. They
+   are not zero, which an option might ignore. */
 static PetscErrorCode enter(Mat A, size_t count, const PetscInt *rows, const PetscInt *columns) {
   double ones[FEW_KEYS];
   for (int k = 0; k < FEW_KEYS; k++)
     ones[k] = 1;
   for (size_t k = 0, n; k < count; k += n) {
-    n = run_length(count - k, rows + k);
+    const size_t most = PetscMin(count - k, FEW_KEYS);
+    for (n = 1; n < most && rows[k + n] == rows[k];)
+      n++;
     bool done = !layout_owns(&A->rows, rows[k]);
     if (!done)
       PetscCall(general_set_whole_row(A, (int)(rows[k] - A->rows.first), (int)n, columns + k, ones,
@@ -79,26 +73,19 @@ static PetscErrorCode enter(Mat A, size_t count, const PetscInt *rows, const Pet
   return PETSC_SUCCESS;
 }
 
-/* The slots of a run of coordinates in one row. */
-KRILL_VECTORIZED static void find_slots(Mat A, PetscInt row, int count, const PetscInt *column,
-                                        int *slot) {
-  if (!layout_owns(&A->rows, row)) {
-    memset(slot, -1, count * sizeof *slot);
-    return;
-  }
-  const Layout own = A->columns;
-  const int local = (int)(row - A->rows.first);
-  const int begin = A->csr.diagonal.start[local];
-  int key[FEW_KEYS];
-  int position[FEW_KEYS];
-  for (int k = 0; k < count; k++)
-    key[k] = (int)(column[k] - own.first);
-  find_positions(general_row(A, local), 1, count, key, position);
-  for (int k = 0; k < count; k++)
-    slot[k] = layout_owns(&own, column[k]) ? begin + position[k]
-              : column[k] < 0
-                  ? -1
-                  : csr_entries(&A->csr.diagonal) + split_find_ghost(&A->csr, local, column[k]);
+/* The entry exists, so the search needs no branch. */
+KRILL_INLINE int slot_of(const Layout *rows, const Layout *columns, const SplitCsr *csr,
+                         PetscInt row, PetscInt column) {
+  if (column < 0 || !layout_owns(rows, row))
+    return -1;
+  const int local = (int)(row - rows->first);
+  if (!layout_owns(columns, column))
+    return csr_entries(&csr->diagonal) + split_find_ghost(csr, local, column);
+  const int key = (int)(column - columns->first);
+  const int *at = csr->diagonal.column + csr->diagonal.start[local];
+  for (unsigned left = csr_row_length(&csr->diagonal, local); left > 1; left -= left / 2)
+    at = at[left / 2] <= key ? at + left / 2 : at;
+  return (int)(at - csr->diagonal.column);
 }
 
 static PetscErrorCode make_plan(Mat A, size_t count, const PetscInt *rows,
@@ -124,12 +111,12 @@ static PetscErrorCode make_plan(Mat A, size_t count, const PetscInt *rows,
   int slots;
   PetscCall(PetscMPIIntCast((PetscInt64)split_entries(&A->csr), &slots));
   PetscCall(PetscMalloc1(count + plan->arriving, &plan->slot));
-  for (size_t k = 0, n; k < count; k += n) {
-    n = run_length(count - k, rows + k);
-    find_slots(A, rows[k], (int)n, columns + k, plan->slot + k);
-  }
+  const Layout own[] = {A->rows, A->columns};
+  for (size_t k = 0; k < count; k++)
+    plan->slot[k] = slot_of(&own[ROWS], &own[COLUMNS], &A->csr, rows[k], columns[k]);
   for (int k = 0; k < plan->arriving; k++)
-    find_slots(A, other[k].row, 1, &other[k].column, plan->slot + count + k);
+    plan->slot[count + k] =
+        slot_of(&own[ROWS], &own[COLUMNS], &A->csr, other[k].row, other[k].column);
   A->coordinates_pattern = A->pattern_state;
   return A->kind->zero(A);
 }

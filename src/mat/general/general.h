@@ -80,20 +80,6 @@ KRILL_INLINE OwnRow general_row(Mat A, int row) {
   return (OwnRow){own->column + begin, own->value + begin, own->start[row + 1] - begin};
 }
 
-/* Where each of a few columns lies in a row, or belongs. It looks at one entry in `width`, so the
-   positions are wrong if the row has a part of a run. */
-KRILL_INLINE void find_positions(OwnRow row, int width, int count, const int *column,
-                                 int *position) {
-  if (row.length > 2 * FEW_KEYS * width) {
-    for (int k = 0; k < count; k++)
-      position[k] = csr_search(row.column, 0, row.length, column[k]);
-    return;
-  }
-  count_below(row.column, row.length / width, width, column, count, position);
-  for (int k = 0; k < count && width > 1; k++)
-    position[k] *= width;
-}
-
 /* Sets an entry of the diagonal part, by local indices, unless that needs more room. */
 KRILL_INLINE bool general_set_quickly(Mat A, int row, int column, double value, bool add,
                                       bool create) {
