@@ -25,16 +25,19 @@ static PetscErrorCode trade(const Context *context, int peer, const Reduction *r
   return messages_finish(context, 2, messages);
 }
 
-/* Both partners must get the same result, which MPI_MAX does not give for NaN. */
-static PetscErrorCode join(const Reduction *reduction, const double *theirs) {
+/* Both partners must get the same bits, though the larger of two zeros or NaNs depends on their
+   order. */
+static PetscErrorCode join(const Reduction *reduction, const double *theirs, bool theirs_first) {
   const MPI_Op op = reduction->op;
   double *mine = reduction->values;
   if (reduction->type != MPI_DOUBLE || (op != MPI_SUM && op != MPI_MAX)) {
     PetscCallMPI(MPI_Reduce_local(theirs, mine, reduction->count, reduction->type, op));
     return PETSC_SUCCESS;
   }
+  const double *first = theirs_first ? theirs : mine;
+  const double *second = theirs_first ? mine : theirs;
   for (int k = 0; k < reduction->count; k++)
-    mine[k] = KrillReductionJoin_(op == MPI_MAX, mine[k], theirs[k]);
+    mine[k] = KrillReductionJoin_(op == MPI_MAX, first[k], second[k]);
   return PETSC_SUCCESS;
 }
 
@@ -57,11 +60,11 @@ static PetscErrorCode reduce(const Context *context, Reduction reduction) {
   const bool is_deputy = rank + power < context->size;
   if (is_deputy) {
     PetscCall(trade(context, rank + power, &reduction, false, theirs));
-    PetscCall(join(&reduction, theirs));
+    PetscCall(join(&reduction, theirs, false));
   }
   for (int step = 1; step < power; step *= 2) {
     PetscCall(trade(context, rank ^ step, &reduction, true, theirs));
-    PetscCall(join(&reduction, theirs));
+    PetscCall(join(&reduction, theirs, rank & step));
   }
   return is_deputy ? trade(context, rank + power, &reduction, true, NULL) : PETSC_SUCCESS;
 }
@@ -101,7 +104,7 @@ int KrillAllreduce(const void *mine, void *result, PetscCount count, MPI_Datatyp
   counters.reductions += comm_size(comm) > 1;
   MPI_Request request;
   PetscCallMPI(MPI_Iallreduce(mine, result, items, type, op, comm, &request));
-  return wait_for(&request, items * sizeof(double));
+  return comm_wait(comm, &request, items * sizeof(double));
 }
 
 PetscErrorCode comm_barrier(MPI_Comm comm) {
@@ -110,16 +113,24 @@ PetscErrorCode comm_barrier(MPI_Comm comm) {
   return reduce(context, (Reduction){&(char){0}, 1, 1, MPI_BYTE, MPI_BOR});
 }
 
-PetscErrorCode comm_sum_begin(MPI_Comm comm, int count, double *values, MPI_Request *request) {
+PetscErrorCode comm_allreduce_begin(MPI_Comm comm, void *values, int count, MPI_Datatype type,
+                                    MPI_Op op, MPI_Request *request) {
   Context *context;
   PetscCall(context_get(comm, &context));
   *request = MPI_REQUEST_NULL;
-  if (context->size == 1 || context->longest_piped)
-    return comm_sum(comm, count, values);
+  if (context->size == 1)
+    return PETSC_SUCCESS;
   counters.reductions++;
-  PetscCallMPI(
-      MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, context->channel, request));
+  PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, values, count, type, op, context->channel, request));
   return PETSC_SUCCESS;
+}
+
+/* The choice does not depend on the pipes, so neither do the bits of the sum. */
+PetscErrorCode comm_sum_begin(MPI_Comm comm, int count, double *values, MPI_Request *request) {
+  if (machine.uses_network)
+    return comm_allreduce_begin(comm, values, count, MPI_DOUBLE, MPI_SUM, request);
+  *request = MPI_REQUEST_NULL;
+  return comm_sum(comm, count, values);
 }
 
 PetscErrorCode comm_split(MPI_Comm comm, int color, MPI_Comm *part) {
@@ -157,7 +168,7 @@ PetscErrorCode comm_allgather(MPI_Comm comm, const void *mine, int bytes, void *
   MPI_Request request;
   PetscCallMPI(
       MPI_Iallgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, context->channel, &request));
-  return wait_for(&request, total);
+  return comm_wait(comm, &request, total);
 }
 
 PetscErrorCode PetscSplitOwnershipBlock(MPI_Comm comm, PetscInt block, PetscInt *local,

@@ -28,9 +28,13 @@ PetscErrorCode comm_max(MPI_Comm comm, int count, double *values); /* NaN, if an
 PetscErrorCode comm_any(MPI_Comm comm, bool *flag);
 PetscErrorCode comm_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op);
 
-/* Starts comm_sum(), for comm_wait() to finish. */
+/* Starts a reduction, for comm_wait() to finish. Its order of summation is MPI's. */
+PetscErrorCode comm_allreduce_begin(MPI_Comm comm, void *values, int count, MPI_Datatype type,
+                                    MPI_Op op, MPI_Request *request);
+/* The same for a sum, but it may wait and finish at once where that is the quicker way. */
 PetscErrorCode comm_sum_begin(MPI_Comm comm, int count, double *values, MPI_Request *request);
-PetscErrorCode comm_wait(int count, MPI_Request *requests);
+/* Waits for a request among the ranks of `comm`, which moves so many bytes. */
+PetscErrorCode comm_wait(MPI_Comm comm, MPI_Request *request, size_t bytes);
 /* A new communicator of the ranks with the same colour, in their order. */
 PetscErrorCode comm_split(MPI_Comm comm, int color, MPI_Comm *part);
 

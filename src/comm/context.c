@@ -61,7 +61,7 @@ static int user_frees(MPI_Comm comm, int key, void *value, void *extra) {
 PetscErrorCode context_duplicate(MPI_Comm comm, MPI_Comm *copy) {
   MPI_Request request;
   PetscCallMPI(MPI_Comm_idup(comm, copy, &request));
-  return wait_for(&request, 0);
+  return comm_wait(comm, &request, 0);
 }
 
 PetscErrorCode context_get(MPI_Comm comm, Context **context) {
@@ -182,6 +182,8 @@ PetscErrorCode comm_configure(void) {
 PetscErrorCode comm_finalize(void) {
   if (machine.uses_network)
     PetscCall(comm_barrier(PETSC_COMM_WORLD));
+  halos_finalize();
+  PetscCall(messages_finalize());
   pipes_close();
   PetscCall(wait_finalize());
   while (contexts) {

@@ -49,7 +49,7 @@ static PetscErrorCode add_sender(Parcels *in, int rank, size_t length) {
 static PetscErrorCode hear_notices(const Context *context, int tag, int count, MPI_Request *notices,
                                    Parcels *in) {
   MPI_Request barrier = MPI_REQUEST_NULL;
-  Wait wait = {0};
+  Wait wait = {.comm = context->channel};
   for (int taken = 0, done = 0; !done;) {
     int found;
     MPI_Status status;

@@ -20,10 +20,9 @@ typedef struct {
 
 typedef struct Exchange {
   struct Exchange *next;
-  const void *key;
-  HaloDirection direction;
-  Place on;
-  const double *source;
+  Halo halo;
+  HaloStart start;
+  Buffer copy;  /* of the source */
   bool unpacks; /* what arrives, which does not land in the target by itself */
   Mailbox mailbox[2];
   Message messages[];
@@ -31,13 +30,15 @@ typedef struct Exchange {
 
 struct Halo {
   Context *context;
-  int tag;
+  int tag; /* and the next one: each direction has its own, since their lengths differ */
   int width;
   Role role[2];
-  Transfer local;      /* from owners to copies on this rank */
-  Exchange *under_way; /* the oldest first */
+  Transfer local; /* from owners to copies on this rank */
   Exchange *spare;
 };
+
+/* Of all halos, the oldest first. */
+static Exchange *under_way;
 
 /* Turns the items of the role's parcels, which are places in its array, into its transfer. */
 static PetscErrorCode build_pack(Role *role, int width) {
@@ -87,7 +88,7 @@ PetscErrorCode halo_create(MPI_Comm comm, int width, int copies, const int *owne
   PetscCall(context_get(comm, &context));
   PetscCall(PetscNew(halo));
   (*halo)->context = context;
-  (*halo)->tag = FIRST_HALO_TAG + (int)(context->halos++ % machine.halo_tags);
+  (*halo)->tag = FIRST_HALO_TAG + 2 * (int)(context->halos++ % (machine.halo_tags / 2));
   (*halo)->width = width;
   const MoveList moves = {
       copies, {owner_index, copy_index}, context->size > 1 ? owner : NULL, context->rank};
@@ -99,24 +100,35 @@ static int message_count(Halo halo) {
   return halo->role[OWNER].peers.count + halo->role[HOLDER].peers.count;
 }
 
-static PetscErrorCode destroy_exchanges(Halo halo, Exchange *exchange) {
-  for (Exchange *next; exchange; exchange = next) {
-    next = exchange->next;
-    PetscCall(messages_finish(halo->context, message_count(halo), exchange->messages));
-    for (int role = OWNER; role <= HOLDER; role++) {
-      buffer_destroy(&exchange->mailbox[role].packed);
-      staging_destroy(exchange->mailbox[role].staging);
-    }
-    PetscCall(PetscFree(exchange));
-  }
+/* Finishes the messages of an exchange, and makes it a spare one. */
+static PetscErrorCode retire(Exchange **link) {
+  Exchange *exchange = *link;
+  Halo halo = exchange->halo;
+  PetscCall(messages_finish(halo->context, message_count(halo), exchange->messages));
+  *link = exchange->next;
+  exchange->next = halo->spare;
+  halo->spare = exchange;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode halo_destroy(Halo *halo) {
   if (!*halo)
     return PETSC_SUCCESS;
-  PetscCall(destroy_exchanges(*halo, (*halo)->under_way));
-  PetscCall(destroy_exchanges(*halo, (*halo)->spare));
+  for (Exchange **link = &under_way; *link;) {
+    if ((*link)->halo == *halo)
+      PetscCall(retire(link));
+    else
+      link = &(*link)->next;
+  }
+  for (Exchange *exchange = (*halo)->spare, *next; exchange; exchange = next) {
+    next = exchange->next;
+    buffer_destroy(&exchange->copy);
+    for (int role = OWNER; role <= HOLDER; role++) {
+      buffer_destroy(&exchange->mailbox[role].packed);
+      staging_destroy(exchange->mailbox[role].staging);
+    }
+    PetscCall(PetscFree(exchange));
+  }
   for (int role = OWNER; role <= HOLDER; role++) {
     PetscCall(parcels_destroy(&(*halo)->role[role].peers));
     transfer_destroy(&(*halo)->role[role].pack);
@@ -127,6 +139,7 @@ PetscErrorCode halo_destroy(Halo *halo) {
 
 static PetscErrorCode add_spare(Halo halo) {
   PetscCall(PetscCalloc(sizeof(Exchange) + message_count(halo) * sizeof(Message), &halo->spare));
+  halo->spare->halo = halo;
   for (int m = 0; m < message_count(halo); m++)
     halo->spare->messages[m].request = MPI_REQUEST_NULL;
   for (int role = OWNER; role <= HOLDER; role++)
@@ -152,11 +165,11 @@ static PetscErrorCode mailbox_open(Mailbox *mailbox, Place on, double **packed, 
 
 /* Gives the memory from which messages are sent. */
 static PetscErrorCode pack(Halo halo, Exchange *exchange, const double **outgoing) {
-  const Place on = exchange->on;
-  Role *role = &halo->role[exchange->direction];
-  Mailbox *mailbox = &exchange->mailbox[exchange->direction];
+  const Place on = exchange->start.on;
+  Role *role = &halo->role[exchange->start.direction];
+  Mailbox *mailbox = &exchange->mailbox[exchange->start.direction];
   const double *whole =
-      role->direct >= 0 ? exchange->source + (size_t)role->direct * halo->width : NULL;
+      role->direct >= 0 ? exchange->start.source + (size_t)role->direct * halo->width : NULL;
   *outgoing = whole;
   if (whole && on == ON_HOST)
     return PETSC_SUCCESS;
@@ -164,7 +177,7 @@ static PetscErrorCode pack(Halo halo, Exchange *exchange, const double **outgoin
   double *mailed;
   PetscCall(mailbox_open(mailbox, on, &packed, &mailed));
   if (!whole || packed == mailed) {
-    PetscCall(transfer_apply(&role->pack, false, on, MEET_REPLACE, exchange->source, packed));
+    PetscCall(transfer_apply(&role->pack, false, on, MEET_REPLACE, exchange->start.source, packed));
     whole = packed;
   }
   memory_copy(ON_HOST, mailed, on, whole, mailbox->packed.bytes);
@@ -175,50 +188,74 @@ static PetscErrorCode pack(Halo halo, Exchange *exchange, const double **outgoin
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode start_messages(Halo halo, Exchange *exchange, double *inserted) {
-  const Role *receiver = &halo->role[!exchange->direction];
+static PetscErrorCode start_messages(Halo halo, Exchange *exchange) {
+  const HaloStart *start = &exchange->start;
+  const Role *receiver = &halo->role[!start->direction];
   const double *outgoing;
   double *packed;
   double *incoming;
   PetscCall(pack(halo, exchange, &outgoing));
-  const bool lands_directly = inserted && exchange->on == ON_HOST &&
-                              exchange->direction == HALO_TO_COPIES && receiver->direct >= 0;
+  const bool lands_directly = start->inserted && start->on == ON_HOST &&
+                              start->direction == HALO_TO_COPIES && receiver->direct >= 0;
   exchange->unpacks = receiver->peers.count && !lands_directly;
   if (lands_directly)
-    incoming = inserted + (size_t)receiver->direct * halo->width;
+    incoming = start->inserted + (size_t)receiver->direct * halo->width;
   else
-    PetscCall(
-        mailbox_open(&exchange->mailbox[!exchange->direction], exchange->on, &packed, &incoming));
-  return messages_start(halo->context, halo->tag, halo->width * sizeof(double),
-                        &halo->role[exchange->direction].peers, outgoing, &receiver->peers,
-                        incoming, exchange->messages);
+    PetscCall(mailbox_open(&exchange->mailbox[!start->direction], start->on, &packed, &incoming));
+  return messages_start(halo->context, halo->tag + (int)start->direction,
+                        halo->width * sizeof(double), &halo->role[start->direction].peers, outgoing,
+                        &receiver->peers, incoming, exchange->messages);
 }
 
 static Exchange **find_exchange(Halo halo, const void *key) {
-  Exchange **link = &halo->under_way;
-  while (*link && (*link)->key != key)
+  Exchange **link = &under_way;
+  while (*link && ((*link)->halo != halo || (*link)->start.key != key))
     link = &(*link)->next;
   return link;
 }
 
-PetscErrorCode halo_begin_for(Halo halo, const void *key, HaloDirection direction, Place on,
-                              const double *source, double *inserted, bool is_local) {
-  Exchange **link = find_exchange(halo, key);
+/* Then their messages must be received in order. */
+static bool share_tag(const Exchange *a, const Exchange *b) {
+  return a->halo == b->halo && a->start.direction == b->start.direction;
+}
+
+PetscErrorCode halos_catch_up(void) {
+  for (Exchange *exchange = under_way; exchange; exchange = exchange->next) {
+    for (int m = 0; m < message_count(exchange->halo); m++) {
+      bool is_next = exchange->messages[m].awaits_pipe;
+      for (const Exchange *older = under_way; is_next && older != exchange; older = older->next)
+        is_next = !share_tag(older, exchange) || !older->messages[m].awaits_pipe;
+      if (is_next)
+        PetscCall(message_look(exchange->halo->context, &exchange->messages[m]));
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+void halos_finalize(void) {
+  under_way = NULL;
+}
+
+PetscErrorCode halo_begin_for(Halo halo, const HaloStart *start) {
+  Exchange **link = find_exchange(halo, start->key);
   PetscCheck(
       !*link, PETSC_COMM_SELF, PETSC_ERR_ORDER,
       "An exchange into this vector has begun already: call the matching End function first");
   if (!halo->spare)
     PetscCall(add_spare(halo));
-  Exchange *exchange = *link = halo->spare;
+  Exchange *exchange = halo->spare;
+  exchange->start = *start;
+  if (start->copied_bytes) {
+    PetscCall(buffer_resize(&exchange->copy, start->on, start->copied_bytes));
+    double *copy = buffer_write(&exchange->copy, start->on);
+    memory_copy(start->on, copy, start->on, start->source, start->copied_bytes);
+    exchange->start.source = copy;
+  }
+  *link = exchange;
   halo->spare = exchange->next;
   exchange->next = NULL;
-  exchange->key = key;
-  exchange->direction = direction;
-  exchange->on = on;
-  exchange->source = source;
   exchange->unpacks = false;
-  return message_count(halo) && !is_local ? start_messages(halo, exchange, inserted)
-                                          : PETSC_SUCCESS;
+  return message_count(halo) && !start->is_local ? start_messages(halo, exchange) : PETSC_SUCCESS;
 }
 
 PetscErrorCode halo_end_for(Halo halo, const void *key, InsertMode mode, double *target) {
@@ -226,15 +263,16 @@ PetscErrorCode halo_end_for(Halo halo, const void *key, InsertMode mode, double 
   Exchange *exchange = *link;
   PetscCheck(exchange, PETSC_COMM_SELF, PETSC_ERR_ORDER,
              "No exchange into this vector has begun: call the matching Begin function first");
-  const Place on = exchange->on;
-  const int role = !exchange->direction;
+  const Place on = exchange->start.on;
+  const int role = !exchange->start.direction;
   const Meeting meeting = meeting_of(mode);
-  PetscCall(transfer_apply(&halo->local, role == OWNER, on, meeting, exchange->source, target));
-  for (Exchange *older = halo->under_way; older != exchange->next; older = older->next)
-    PetscCall(messages_finish(halo->context, message_count(halo), older->messages));
-  *link = exchange->next;
-  exchange->next = halo->spare;
-  halo->spare = exchange;
+  PetscCall(
+      transfer_apply(&halo->local, role == OWNER, on, meeting, exchange->start.source, target));
+  for (Exchange *older = under_way; older != exchange; older = older->next) {
+    if (share_tag(older, exchange))
+      PetscCall(messages_finish(halo->context, message_count(halo), older->messages));
+  }
+  PetscCall(retire(link));
   if (!exchange->unpacks)
     return PETSC_SUCCESS;
   double *packed;
@@ -245,7 +283,7 @@ PetscErrorCode halo_end_for(Halo halo, const void *key, InsertMode mode, double 
 }
 
 PetscErrorCode halo_begin(Halo halo, HaloDirection direction, Place on, const double *source) {
-  return halo_begin_for(halo, NULL, direction, on, source, NULL, false);
+  return halo_begin_for(halo, &(HaloStart){.direction = direction, .on = on, .source = source});
 }
 
 PetscErrorCode halo_end(Halo halo, InsertMode mode, double *target) {

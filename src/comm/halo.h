@@ -21,11 +21,17 @@ PetscErrorCode halo_begin(Halo halo, HaloDirection direction, Place on, const do
    MIN_VALUES. Items that meet are combined in a fixed order. */
 PetscErrorCode halo_end(Halo halo, InsertMode mode, double *target);
 
-/* The same where a user may have several exchanges under way: `key` (the target vector, say) pairs
-   each end with its beginning. If the end will insert, `inserted` may give its target already. A
-   local exchange sends no messages. */
-PetscErrorCode halo_begin_for(Halo halo, const void *key, HaloDirection direction, Place on,
-                              const double *source, double *inserted, bool is_local);
+/* The same where a user may have several exchanges under way. */
+typedef struct {
+  const void *key; /* the target vector, say; pairs each end with its beginning */
+  HaloDirection direction;
+  Place on;
+  const double *source;
+  size_t copied_bytes; /* all of the source if it is also the target, and else 0 */
+  double *inserted;    /* may give the target already, if the end will insert */
+  bool is_local;       /* sends no messages */
+} HaloStart;
+PetscErrorCode halo_begin_for(Halo halo, const HaloStart *start);
 PetscErrorCode halo_end_for(Halo halo, const void *key, InsertMode mode, double *target);
 
 /* A whole exchange on the host, for set-up work on items of any type. Items are inserted. */

@@ -4,6 +4,14 @@
 
 enum { LOOKS_BETWEEN_PAUSES = 32, PIECE_BYTES = 1 << 30 };
 
+/* A diverted message is not awaited from the beginning of its exchange, as others are. So its
+   sender cannot count on getting rid of it: the receiver may be in an MPI call of the program's
+   that waits for the sender. It sends a copy, and leaves that behind after a while. The while grows
+   with the number of copies, which keeps a sender from running ahead without end. */
+static const double seconds_for_a_copy = 0.005;
+static Message *left_behind;
+static int left_count;
+
 static bool suits_pipe(const Context *context, const Message *message) {
   return message->bytes <= context->longest_piped &&
          (message->tag < FIRST_HALO_TAG || !machine.mpi_takes_device_memory);
@@ -46,6 +54,12 @@ PetscErrorCode message_start(const Context *context, bool sends, Message *messag
   message->awaits_pipe = !sends && suits_pipe(context, message);
   if (message->awaits_pipe || (suits_pipe(context, message) && pipe_put(message)))
     return PETSC_SUCCESS;
+  if (suits_pipe(context, message) && message->tag >= FIRST_HALO_TAG) {
+    /* Not PetscMalloc(): like MPI's own buffers, this is not an allocation by the solver. */
+    message->copy = malloc(message->bytes);
+    PetscCheck(message->copy, PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory for a message");
+    message->data = memcpy(message->copy, message->data, message->bytes);
+  }
   return hand_to_mpi(context, sends, message);
 }
 
@@ -58,11 +72,25 @@ static void relax(void) {
 #endif
 }
 
+PetscErrorCode message_look(const Context *context, Message *message) {
+  const PipeAnswer answer = pipe_take(message);
+  int found = false;
+  if (answer == PIPE_DIVERTED)
+    PetscCallMPI(
+        MPI_Iprobe(message->peer, message->tag, context->channel, &found, MPI_STATUS_IGNORE));
+  message->awaits_pipe = answer != PIPE_DELIVERED && !found;
+  if (!found)
+    return PETSC_SUCCESS;
+  pipe_note_diverted(message->peer);
+  return hand_to_mpi(context, false, message);
+}
+
 static PetscErrorCode await_pipe(const Context *context, Message *message, size_t bytes) {
-  Wait wait = {.bytes = bytes};
-  PipeAnswer answer;
-  message->awaits_pipe = false;
-  for (unsigned looks = 1; (answer = pipe_take(message)) == PIPE_EMPTY; looks++) {
+  Wait wait = {.comm = context->channel, .bytes = bytes};
+  for (unsigned looks = 1; message->awaits_pipe; looks++) {
+    PetscCall(message_look(context, message));
+    if (!message->awaits_pipe)
+      break;
     relax();
     if (looks % LOOKS_BETWEEN_PAUSES && !machine.is_crowded)
       continue;
@@ -71,12 +99,48 @@ static PetscErrorCode await_pipe(const Context *context, Message *message, size_
         MPI_Iprobe(message->peer, TAG_NOTICE, context->channel, &(int){0}, MPI_STATUS_IGNORE));
     PetscCall(wait_pause(&wait));
   }
-  if (answer == PIPE_DELIVERED)
-    return PETSC_SUCCESS;
-  PetscCall(hand_to_mpi(context, false, message));
-  PetscCall(wait_for(&message->request, bytes));
-  pipe_note_diverted(message->peer);
   return PETSC_SUCCESS;
+}
+
+/* Frees the copy of a message that has gone. */
+static PetscErrorCode test_copy(Message *message) {
+  int has_gone;
+  PetscCallMPI(MPI_Test(&message->request, &has_gone, MPI_STATUS_IGNORE));
+  if (has_gone) {
+    free(message->copy);
+    message->copy = NULL;
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode await_copy(const Context *context, Message *message) {
+  for (int k = left_count - 1; k >= 0; k--) {
+    PetscCall(test_copy(&left_behind[k]));
+    if (!left_behind[k].copy)
+      left_behind[k] = left_behind[--left_count];
+  }
+  Wait wait = {.comm = context->channel};
+  for (const double due = seconds_now() + (1 + left_count) * seconds_for_a_copy;
+       seconds_now() < due;) {
+    PetscCall(test_copy(message));
+    if (!message->copy)
+      return PETSC_SUCCESS;
+    PetscCall(wait_pause(&wait));
+  }
+  PetscCall(GROW(left_behind, left_count + 1));
+  left_behind[left_count++] = *message;
+  *message = (Message){.request = MPI_REQUEST_NULL};
+  return PETSC_SUCCESS;
+}
+
+/* The ranks have met since, so these messages have arrived unless their exchange was never ended.
+ */
+PetscErrorCode messages_finalize(void) {
+  while (left_count) {
+    PetscCallMPI(MPI_Request_free(&left_behind[--left_count].request));
+    free(left_behind[left_count].copy);
+  }
+  return PetscFree(left_behind);
 }
 
 PetscErrorCode messages_finish(const Context *context, int count, Message *messages) {
@@ -86,8 +150,10 @@ PetscErrorCode messages_finish(const Context *context, int count, Message *messa
   for (int m = 0; m < count; m++) {
     if (messages[m].awaits_pipe)
       PetscCall(await_pipe(context, &messages[m], bytes));
-    else if (messages[m].request != MPI_REQUEST_NULL)
-      PetscCall(wait_for(&messages[m].request, bytes));
+    if (messages[m].copy)
+      PetscCall(await_copy(context, &messages[m]));
+    if (messages[m].request != MPI_REQUEST_NULL)
+      PetscCall(comm_wait(context->channel, &messages[m].request, bytes));
   }
   return PETSC_SUCCESS;
 }

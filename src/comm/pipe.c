@@ -2,7 +2,7 @@
    fraction of the time that MPI does, and small solves consist of little else.
 
    A sender never waits. When its ring is full it diverts messages through MPI, and goes on doing so
-   until all of those have arrived, so that what is in the ring is always the older. */
+   until all of those have been found, so that what is in the ring is always the older. */
 #include "comm/context.h"
 
 #include <stdatomic.h>

@@ -9,13 +9,13 @@
 
 #include <sched.h>
 
-enum { POLLS_BEFORE_YIELDING = 100 };
+enum { POLLS_BEFORE_YIELDING = 100, POLLS_BETWEEN_CATCHING_UP = 8 };
 static const double seconds_between_censuses = 0.5;
 /* How many censuses may find no change. A network or a long message may only be slow. */
 enum { STALLS_ALLOWED = 10, STALLS_ON_NETWORK = 240, BYTES_FOR_A_STALL = 1 << 20 };
 
 /* The entries of a census; each ends as the largest of all ranks'. */
-enum { AT_WORK, MOVED_ON, PATIENCE, RANK_AT_END, RANK_IN_ERROR, ENTRIES };
+enum { AT_WORK, MOVED_ON, EXTRA_STALLS, RANK_AT_END, RANK_IN_ERROR, ENTRIES };
 
 static struct {
   MPI_Comm comm;
@@ -43,8 +43,7 @@ PetscErrorCode wait_finalize(void) {
 static PetscErrorCode census_join(bool at_end, size_t bytes) {
   census.entries[AT_WORK] = !at_end;
   census.entries[MOVED_ON] = census.moved_on;
-  census.entries[PATIENCE] = (machine.uses_network ? STALLS_ON_NETWORK : STALLS_ALLOWED) +
-                             (int)(bytes / BYTES_FOR_A_STALL);
+  census.entries[EXTRA_STALLS] = (int)(bytes / BYTES_FOR_A_STALL);
   census.entries[RANK_AT_END] = at_end ? comm_rank(PETSC_COMM_WORLD) : -1;
   census.entries[RANK_IN_ERROR] = error_raised ? comm_rank(PETSC_COMM_WORLD) : -1;
   census.moved_on = false;
@@ -61,7 +60,8 @@ static PetscErrorCode census_poll(void) {
   const int *found = census.entries;
   census.stalls = found[AT_WORK] && !found[MOVED_ON] ? census.stalls + 1 : 0;
   const bool has_cause = found[RANK_AT_END] >= 0 || found[RANK_IN_ERROR] >= 0;
-  if (census.stalls < (has_cause ? STALLS_ALLOWED : found[PATIENCE]))
+  const int allowed = machine.uses_network && !has_cause ? STALLS_ON_NETWORK : STALLS_ALLOWED;
+  if (census.stalls < allowed + found[EXTRA_STALLS])
     return PETSC_SUCCESS;
   census.has_given_up = true;
   PetscCheckAbort(found[RANK_IN_ERROR] < 0, PETSC_COMM_WORLD, PETSC_ERR_ORDER,
@@ -78,6 +78,22 @@ static PetscErrorCode census_poll(void) {
           "rank's. All ranks of an object must make the same calls on it, in the same order");
 }
 
+/* Ranks outside PETSC_COMM_WORLD join no census, so for all that is known they are at work. */
+static PetscErrorCode reaches_outside(MPI_Comm comm, int *outsiders) {
+  PetscCallMPI(MPI_Comm_test_inter(comm, outsiders));
+  if (*outsiders)
+    return PETSC_SUCCESS;
+  MPI_Group groups[3];
+  PetscCallMPI(MPI_Comm_group(comm, &groups[0]));
+  PetscCallMPI(MPI_Comm_group(census.comm, &groups[1]));
+  PetscCallMPI(MPI_Group_union(groups[0], groups[1], &groups[2]));
+  PetscCallMPI(MPI_Group_size(groups[2], outsiders));
+  *outsiders -= comm_size(PETSC_COMM_WORLD);
+  for (int g = 0; g < 3; g++)
+    PetscCallMPI(MPI_Group_free(&groups[g]));
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode wait_pause(Wait *wait) {
   if (census.has_given_up)
     KrillAbort(PETSC_ERR_ORDER); /* the program has ignored that error */
@@ -86,6 +102,8 @@ PetscErrorCode wait_pause(Wait *wait) {
   if (wait->polls++ < POLLS_BEFORE_YIELDING && !machine.is_crowded)
     return PETSC_SUCCESS;
   sched_yield();
+  if (wait->polls % POLLS_BETWEEN_CATCHING_UP == 0)
+    PetscCall(halos_catch_up());
   if (census.comm == MPI_COMM_NULL)
     return PETSC_SUCCESS;
   if (census.request != MPI_REQUEST_NULL)
@@ -96,23 +114,18 @@ PetscErrorCode wait_pause(Wait *wait) {
   if (now - wait->since < seconds_between_censuses)
     return PETSC_SUCCESS;
   wait->since = now;
-  return census_join(false, wait->bytes);
+  int outsiders;
+  PetscCall(reaches_outside(wait->comm, &outsiders));
+  return outsiders ? PETSC_SUCCESS : census_join(false, wait->bytes);
 }
 
-PetscErrorCode wait_for(MPI_Request *request, size_t bytes) {
-  Wait wait = {.bytes = bytes};
-  for (int done;;) {
+PetscErrorCode comm_wait(MPI_Comm comm, MPI_Request *request, size_t bytes) {
+  Wait wait = {.comm = comm, .bytes = bytes};
+  while (*request != MPI_REQUEST_NULL) {
+    int done;
     PetscCallMPI(MPI_Test(request, &done, MPI_STATUS_IGNORE));
-    if (done)
-      return PETSC_SUCCESS;
-    PetscCall(wait_pause(&wait));
-  }
-}
-
-PetscErrorCode comm_wait(int count, MPI_Request *requests) {
-  for (int r = 0; r < count; r++) {
-    if (requests[r] != MPI_REQUEST_NULL)
-      PetscCall(wait_for(&requests[r], 0));
+    if (!done)
+      PetscCall(wait_pause(&wait));
   }
   return PETSC_SUCCESS;
 }

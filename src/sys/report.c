@@ -118,12 +118,12 @@ PetscErrorCode report_initialize(void) {
 PetscErrorCode report_finalize(void) {
   while (pending)
     PetscCall(settle(pending));
-  if (unseen_failures > MAX_FAILURES_PRINTED)
+  long most = unseen_failures;
+  PetscCall(comm_allreduce(PETSC_COMM_WORLD, &most, 1, MPI_LONG, MPI_MAX));
+  if (most > MAX_FAILURES_PRINTED)
     PetscCall(PetscFPrintf(PETSC_COMM_WORLD, stderr, "Krill: %ld more solves failed.\n",
-                           unseen_failures - MAX_FAILURES_PRINTED));
-  bool failed = unseen_failures > 0;
-  PetscCall(comm_any(PETSC_COMM_WORLD, &failed));
-  if (failed)
+                           most - MAX_FAILURES_PRINTED));
+  if (most)
     error_fail_at_exit(PETSC_ERR_NOT_CONVERGED);
   return PETSC_SUCCESS;
 }

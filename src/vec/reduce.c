@@ -146,44 +146,62 @@ PetscErrorCode VecEqual(Vec x, Vec y, PetscBool *equal) {
 typedef enum { PENDING_DOT, PENDING_SUM, PENDING_SQUARE, PENDING_LARGEST } PendingKind;
 enum { MOST_PENDING = 512 };
 
+/* The values that share a message. */
+typedef struct {
+  MPI_Request request;
+  int count;
+  int taken;
+  double values[];
+} Batch;
+
 static struct Pending {
   MPI_Comm comm;
   uint64_t vector;
   PendingKind kind;
-  bool reduced;
-  double value;
+  double share;
+  Batch *batch; /* once it has been sent */
 } pending[MOST_PENDING];
 static int pending_count;
 
-static PetscErrorCode put_off(Vec x, PendingKind kind, int count, const double *values) {
+static PetscErrorCode put_off(Vec x, PendingKind kind, int count, const double *shares) {
   PetscCheck(count <= MOST_PENDING - pending_count, PETSC_COMM_SELF, PETSC_ERR_ORDER,
              "More than %d reductions have begun and not ended", MOST_PENDING);
   for (int k = 0; k < count; k++)
     pending[pending_count++] =
-        (struct Pending){x->object.comm, x->object.id, kind, false, values[k]};
+        (struct Pending){x->object.comm, x->object.id, kind, shares[k], NULL};
+  return PETSC_SUCCESS;
+}
+
+/* Sends the sums, and then the largest sizes. As integers those keep their order, with NaN on top.
+ */
+static PetscErrorCode send_pending(MPI_Comm comm, bool waits) {
+  for (int largest = 0; largest < 2; largest++) {
+    Batch *batch = NULL;
+    for (struct Pending *p = pending; p < pending + pending_count; p++) {
+      if (p->comm != comm || p->batch || (p->kind == PENDING_LARGEST) != largest)
+        continue;
+      if (!batch)
+        PetscCall(PetscCalloc(sizeof *batch + pending_count * sizeof(double), &batch));
+      p->batch = batch;
+      batch->values[batch->count++] = p->share;
+    }
+    if (!batch)
+      continue;
+    MPI_Datatype type = largest ? MPI_INT64_T : MPI_DOUBLE;
+    MPI_Op op = largest ? MPI_MAX : MPI_SUM;
+    batch->request = MPI_REQUEST_NULL;
+    if (waits)
+      PetscCall(comm_allreduce(comm, batch->values, batch->count, type, op));
+    else
+      PetscCall(comm_allreduce_begin(comm, batch->values, batch->count, type, op, &batch->request));
+  }
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscCommSplitReductionBegin(MPI_Comm comm) {
-  for (int largest = 0; largest < 2; largest++) {
-    double values[MOST_PENDING];
-    int which[MOST_PENDING];
-    int count = 0;
-    for (int p = 0; p < pending_count; p++) {
-      if (pending[p].comm == comm && !pending[p].reduced &&
-          (pending[p].kind == PENDING_LARGEST) == largest) {
-        which[count] = p;
-        values[count++] = pending[p].value;
-      }
-    }
-    if (count)
-      PetscCall((largest ? comm_max : comm_sum)(comm, count, values));
-    for (int k = 0; k < count; k++) {
-      pending[which[k]].value = values[k];
-      pending[which[k]].reduced = true;
-    }
-  }
-  return PETSC_SUCCESS;
+  PetscCall(comm_hold(comm, &comm));
+  PetscCall(send_pending(comm, false));
+  return comm_drop(comm);
 }
 
 static PetscErrorCode collect(Vec x, PendingKind kind, int count, double *values) {
@@ -195,10 +213,15 @@ static PetscErrorCode collect(Vec x, PendingKind kind, int count, double *values
     PetscCheck(p < pending_count && pending[p].vector == x->object.id && pending[p].kind == kind,
                PETSC_COMM_SELF, PETSC_ERR_ORDER,
                "This End has no matching Begin: end reductions in the order in which they began");
-  if (count && !pending[first].reduced)
-    PetscCall(PetscCommSplitReductionBegin(x->object.comm));
-  for (int k = 0; k < count; k++)
-    values[k] = pending[first + k].value;
+  for (int k = 0; k < count; k++) {
+    if (!pending[first + k].batch)
+      PetscCall(send_pending(x->object.comm, true));
+    Batch *batch = pending[first + k].batch;
+    PetscCall(comm_wait(x->object.comm, &batch->request, 0));
+    values[k] = batch->values[batch->taken++];
+    if (batch->taken == batch->count)
+      PetscCall(PetscFree(batch));
+  }
   pending_count -= count;
   memmove(pending + first, pending + first + count, (pending_count - first) * sizeof *pending);
   return PETSC_SUCCESS;
@@ -238,7 +261,7 @@ PetscErrorCode VecNormBegin(Vec x, NormType type, PetscReal *norm) {
   LOG_EVENT("VecReduceArith");
   if (type == NORM_INFINITY) {
     PetscCall(reduce_locally(&vec_largest_size, 0, x, NULL, &share));
-    return put_off(x, PENDING_LARGEST, 1, &(double){KrillLarger(0, share)});
+    return put_off(x, PENDING_LARGEST, 1, &(double){fabs(KrillLarger(0, share))});
   }
   if (type == NORM_1 || type == NORM_1_AND_2) {
     PetscCall(reduce_locally(&vec_sum_sizes, 0, x, NULL, &share));

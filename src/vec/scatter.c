@@ -3,16 +3,13 @@
 
 struct _p_VecScatter {
   struct _p_PetscObject object;
-  Halo halo;     /* x owns, and y holds the copies */
-  int size[2];   /* of this rank's part of x, and of y */
-  int moves;     /* into this rank's part of y */
-  Buffer before; /* the source, when it is also the target */
+  Halo halo;   /* x owns, and y holds the copies */
+  int size[2]; /* of this rank's part of x, and of y */
+  int moves;   /* into this rank's part of y */
 };
 
 static PetscErrorCode release(PetscObject object) {
-  VecScatter scatter = (VecScatter)object;
-  buffer_destroy(&scatter->before);
-  return halo_destroy(&scatter->halo);
+  return halo_destroy(&((VecScatter)object)->halo);
 }
 
 static const ObjectClass scatter_class = {.name = "VecScatter", .release = release};
@@ -150,13 +147,17 @@ static PetscErrorCode check_way(InsertMode mode, ScatterMode direction) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode begin(VecScatter scatter, Vec target, InsertMode mode, ScatterMode direction,
-                            const double *entries) {
-  const Place on = target->place;
-  const bool is_local = direction >= SCATTER_FORWARD_LOCAL;
-  return halo_begin_for(scatter->halo, target,
-                        is_reverse(direction) ? HALO_TO_OWNERS : HALO_TO_COPIES, on, entries,
-                        mode == INSERT_VALUES ? vec_update(target, on) : NULL, is_local);
+static PetscErrorCode begin(VecScatter scatter, Vec source, Vec target, InsertMode mode,
+                            ScatterMode direction, bool overlaps) {
+  HaloStart start = {.key = target,
+                     .direction = is_reverse(direction) ? HALO_TO_OWNERS : HALO_TO_COPIES,
+                     .on = target->place,
+                     .source = vec_read(source, target->place),
+                     .copied_bytes = overlaps ? source->layout.local * sizeof(double) : 0,
+                     .is_local = direction >= SCATTER_FORWARD_LOCAL};
+  if (mode == INSERT_VALUES)
+    start.inserted = vec_update(target, start.on);
+  return halo_begin_for(scatter->halo, &start);
 }
 
 static PetscErrorCode check_scatter(VecScatter scatter, Vec source, Vec target, InsertMode mode,
@@ -180,15 +181,8 @@ PetscErrorCode VecScatterBegin(VecScatter scatter, Vec source, Vec target, Inser
                                ScatterMode direction) {
   PetscCall(check_scatter(scatter, source, target, mode, direction));
   LOG_EVENT("VecScatterBegin");
-  const Place on = target->place;
-  const double *entries = vec_read(source, on);
-  if (vec_storage(source) == vec_storage(target)) {
-    const size_t bytes = (size_t)source->layout.local * sizeof(double);
-    PetscCall(buffer_resize(&scatter->before, on, bytes));
-    memory_copy(on, buffer_write(&scatter->before, on), on, entries, bytes);
-    entries = buffer_read(&scatter->before, on);
-  }
-  PetscCall(begin(scatter, target, mode, direction, entries));
+  PetscCall(
+      begin(scatter, source, target, mode, direction, vec_storage(source) == vec_storage(target)));
   return source == target ? PETSC_SUCCESS : VecLockReadPush(source);
 }
 
@@ -346,7 +340,7 @@ static PetscErrorCode check_ghost_update(Vec x, InsertMode mode, ScatterMode dir
 PetscErrorCode VecGhostUpdateBegin(Vec x, InsertMode mode, ScatterMode direction) {
   PetscCall(check_ghost_update(x, mode, direction));
   LOG_EVENT("VecScatterBegin");
-  return x->ghosts ? begin(x->ghosts, x, mode, direction, vec_read(x, x->place)) : PETSC_SUCCESS;
+  return x->ghosts ? begin(x->ghosts, x, x, mode, direction, false) : PETSC_SUCCESS;
 }
 
 PetscErrorCode VecGhostUpdateEnd(Vec x, InsertMode mode, ScatterMode direction) {

@@ -4,12 +4,13 @@
 int main(int argc, char **argv) {
   const PetscInt rows = 20;
   PetscReal diagonal = 2;
-  PetscInt first, end;
+  PetscInt first, end, solves = 1;
   Mat A;
   Vec x, b;
   KSP ksp;
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(PetscOptionsGetReal(NULL, NULL, "-diagonal", &diagonal, NULL));
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-solves", &solves, NULL));
   PetscCall(
       MatCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, PETSC_DECIDE, PETSC_DECIDE, rows, rows, &A));
   PetscCall(MatGetOwnershipRange(A, &first, &end));
@@ -25,7 +26,8 @@ int main(int argc, char **argv) {
   PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
   PetscCall(KSPSetOperators(ksp, A, A));
   PetscCall(KSPSetFromOptions(ksp));
-  PetscCall(KSPSolve(ksp, b, x));
+  while (solves--)
+    PetscCall(KSPSolve(ksp, b, x));
   PetscCall(KSPDestroy(&ksp));
   PetscCall(VecDestroy(&x));
   PetscCall(VecDestroy(&b));

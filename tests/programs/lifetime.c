@@ -130,11 +130,34 @@ static int run_inside_mpi(void) {
   return MPI_Finalize();
 }
 
+/* The first two ranks run the library, and wait in it for a third that takes its time. */
+static int wait_for_outsider(void) {
+  MPI_Request request;
+  MPI_Init(NULL, NULL);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_split(MPI_COMM_WORLD, rank / 2, 0, &PETSC_COMM_WORLD);
+  int sum = rank;
+  if (rank < 2) {
+    PetscCallAbort(MPI_COMM_WORLD, PetscInitializeNoArguments());
+    MPIU_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    PetscCallAbort(MPI_COMM_WORLD, PetscPrintf(PETSC_COMM_WORLD, "sum %d\n", sum));
+    PetscCallAbort(MPI_COMM_WORLD, PetscFinalize());
+  } else {
+    sleep(7);
+    MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  MPI_Comm_free(&PETSC_COMM_WORLD);
+  return MPI_Finalize();
+}
+
 int main(int argc, char **argv) {
   const char *which = argc > 1 ? argv[1] : "";
   PetscReal sum;
   if (!strcmp(which, "inside_mpi"))
     return run_inside_mpi();
+  if (!strcmp(which, "outsider"))
+    return wait_for_outsider();
   if (!strcmp(which, "too_early"))
     PetscCall(reduce(PETSC_COMM_WORLD, &sum));
   PetscCall(PetscInitialize(&argc, &argv, NULL, "The help text.\n"));

@@ -11,6 +11,10 @@ printed '^rank 1, time 1: sum 1, 0 1$'
 printed '^VecNorm +1 '
 pass "a program that owns MPI runs the library twice on sub-communicators"
 
+run 3 "$program" outsider
+printed '^sum 3$'
+pass "ranks may wait long for one outside PETSC_COMM_WORLD"
+
 echo '-cells 3' >file
 PETSC_OPTIONS='-cells 2' run 3 "$program" print -for_rank_one
 printed '^Krill .*: cells 2$'

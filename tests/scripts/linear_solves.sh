@@ -6,6 +6,8 @@ solve=$BUILD/tests/careless_solve
 
 refused 'pivot' 2 "$solve" -diagonal 0
 refused 'Try -pc_type auto' 1 "$solve" -ksp_type richardson -pc_type none
+refused 'Krill: 3 more solves failed.' 2 "$solve" -diagonal 0 -solves 8
+(($(grep -c pivot err) == 5)) || fail "not five failures are told in full"
 pass an unread failure ends the program
 
 run 2 "$solve" -diagonal 0 -ksp_converged_reason

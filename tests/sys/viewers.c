@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 /* Only the first rank is sure to see a file. */
 static PetscErrorCode expect_contents(const char *path, const char *expected) {
@@ -156,6 +157,37 @@ TEST(text_replaces_an_old_file_only_if_it_is_all_written) {
   PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, path, &viewer));
   PetscCall(PetscViewerDestroy(&viewer));
   return expect_contents(path, "");
+}
+
+TEST(a_folder_in_the_place_of_a_file_is_an_error) {
+  const char *path = test_path("taken");
+  PetscViewer viewer;
+  glob_t drafts;
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, FILE_MODE_WRITE, &viewer));
+  PetscCall(PetscViewerBinaryWrite(viewer, "new", 3, PETSC_CHAR));
+  EXPECT(test_rank || !mkdir(path, S_IRWXU));
+  EXPECT_ERROR(PetscViewerDestroy(&viewer), "Is a directory");
+  EXPECT(!viewer && (test_rank || glob(test_path("taken.*"), 0, NULL, &drafts) == GLOB_NOMATCH));
+  EXPECT_ERROR(PetscViewerASCIIOpen(PETSC_COMM_WORLD, path, &viewer), "Is a directory");
+  EXPECT_ERROR(PetscOptionsInsertFile(PETSC_COMM_WORLD, NULL, path, PETSC_FALSE), "Is a directory");
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, FILE_MODE_READ, &viewer));
+  EXPECT_ERROR(PetscViewerBinaryRead(viewer, &(char){0}, 1, NULL, PETSC_CHAR), "Is a directory");
+  EXPECT(test_rank || !remove(path));
+  return PetscViewerDestroy(&viewer);
+}
+
+TEST(a_file_may_be_read_while_its_writer_is_open) {
+  const char *path = test_path("shared");
+  TEMPORARY(PetscViewer, writer);
+  TEMPORARY(PetscViewer, reader);
+  short number = 0x6162;
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, FILE_MODE_WRITE, &writer));
+  PetscCall(PetscViewerBinaryWrite(writer, &number, 1, PETSC_SHORT));
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, FILE_MODE_READ, &reader));
+  number = 0;
+  PetscCall(PetscViewerBinaryRead(reader, &number, 1, NULL, PETSC_SHORT));
+  EXPECT(number == 0x6162);
+  return expect_contents(path, "ab");
 }
 
 TEST(arrays_of_numbers_print_as_petscs_do) {

@@ -298,3 +298,140 @@ TEST(a_wait_moves_the_programs_own_messages) {
   EXPECT(sum == R(0, 0));
   return VecDestroy(&x);
 }
+
+/* The messages overflow shared memory, and are too long for MPI to send before they are awaited. */
+TEST(ranks_may_begin_and_end_scatters_in_different_orders) {
+  enum { MANY = 12 };
+  Vec x[MANY], all[MANY];
+  VecScatter scatter[MANY];
+  for (unsigned k = 0; k < MANY; k++) {
+    PetscCall(random_vector(k, 1, 15000, &x[k]));
+    PetscCall(VecScatterCreateToAll(x[k], &scatter[k], &all[k]));
+  }
+  for (int step = 0; step < 2 * MANY; step++) {
+    const int k = (step < MANY     ? step + test_rank
+                   : test_rank % 2 ? step
+                                   : 2 * MANY - 1 - step) %
+                  MANY;
+    PetscCall((step < MANY ? VecScatterBegin : VecScatterEnd)(scatter[k], x[k], all[k],
+                                                              INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(PetscBarrier(step == MANY - 1 ? NULL : (PetscObject)all[0]));
+  }
+  for (unsigned k = 0; k < MANY; k++) {
+    EXPECT_ENTRIES(all[k], R(k, i));
+    PetscCall(VecScatterDestroy(&scatter[k]));
+    PetscCall(VecDestroy(&all[k]));
+    PetscCall(VecDestroy(&x[k]));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* The first rank sends the last one short messages forwards, and a long one in reverse. */
+TEST(a_scatter_may_run_both_ways_at_once) {
+  enum { MANY = 11, LONG = 9000 };
+  TEMPORARY(IS, wanted);
+  TEMPORARY(Vec, sums);
+  TEMPORARY(Vec, ones);
+  Vec x, y[MANY];
+  VecScatter scatter;
+  const PetscInt count = test_rank ? 1 : LONG;
+  const PetscInt first = test_rank ? 0 : (test_ranks - 1) * LONG;
+  PetscCall(VecCreateFromOptions(WORLD, NULL, 1, LONG, PETSC_DETERMINE, &x));
+  PetscCall(VecCreateFromOptions(PETSC_COMM_SELF, NULL, 1, count, count, &ones));
+  PetscCall(VecDuplicate(x, &sums));
+  PetscCall(VecSet(x, 7));
+  PetscCall(VecSet(ones, 1));
+  PetscCall(ISCreateStride(PETSC_COMM_SELF, count, first, 1, &wanted));
+  PetscCall(VecScatterCreate(x, wanted, ones, NULL, &scatter));
+  for (int k = 0; k < MANY; k++) {
+    PetscCall(VecDuplicate(ones, &y[k]));
+    PetscCall(VecScatterBegin(scatter, x, y[k], INSERT_VALUES, SCATTER_FORWARD));
+  }
+  PetscCall(VecScatterBegin(scatter, ones, sums, ADD_VALUES, SCATTER_REVERSE));
+  PetscCall(VecScatterEnd(scatter, ones, sums, ADD_VALUES, SCATTER_REVERSE));
+  EXPECT_ENTRIES(sums, (i == 0) * (test_ranks - 1) + (i >= (test_ranks - 1) * LONG));
+  for (int k = 0; k < MANY; k++) {
+    PetscCall(VecScatterEnd(scatter, x, y[k], INSERT_VALUES, SCATTER_FORWARD));
+    EXPECT_ENTRIES(y[k], 7);
+    PetscCall(VecDestroy(&y[k]));
+  }
+  PetscCall(VecScatterDestroy(&scatter));
+  return VecDestroy(&x);
+}
+
+TEST(scatters_in_place_may_overlap) {
+  TEMPORARY(IS, mirror);
+  Vec x[2];
+  VecScatter scatter;
+  PetscInt first, end;
+  for (unsigned k = 0; k < 2; k++)
+    PetscCall(random_vector(k, 1, 31, &x[k]));
+  PetscCall(VecGetOwnershipRange(x[0], &first, &end));
+  PetscCall(ISCreateStride(WORLD, end - first, 30 - first, -1, &mirror));
+  PetscCall(VecScatterCreate(x[0], mirror, x[0], NULL, &scatter));
+  for (unsigned k = 0; k < 2; k++)
+    PetscCall(VecScatterBegin(scatter, x[k], x[k], INSERT_VALUES, SCATTER_FORWARD));
+  for (unsigned k = 0; k < 2; k++) {
+    PetscCall(VecScatterEnd(scatter, x[k], x[k], INSERT_VALUES, SCATTER_FORWARD));
+    EXPECT_ENTRIES(x[k], R(k, 30 - i));
+    PetscCall(VecDestroy(&x[k]));
+  }
+  return VecScatterDestroy(&scatter);
+}
+
+TEST(a_split_reduction_begins_without_waiting) {
+  TEMPORARY(Vec, x);
+  double dot, largest;
+  PetscCall(VecCreateFromOptions(WORLD, NULL, 1, 1, PETSC_DETERMINE, &x));
+  PetscCall(VecSet(x, -2));
+  PetscCall(VecDotBegin(x, x, &dot));
+  PetscCall(VecNormBegin(x, NORM_INFINITY, &largest));
+  if (test_rank == 1)
+    PetscCallMPI(MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE));
+  PetscCall(PetscCommSplitReductionBegin(WORLD));
+  if (test_rank == 0 && test_ranks > 1)
+    PetscCallMPI(MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD));
+  PetscCall(VecDotEnd(x, x, &dot));
+  PetscCall(VecNormEnd(x, NORM_INFINITY, &largest));
+  EXPECT(dot == 4 * test_ranks && largest == 2);
+  return PETSC_SUCCESS;
+}
+
+TEST(all_ranks_agree_on_the_sign_of_a_largest_zero) {
+  TEMPORARY(Vec, x);
+  double *entry, largest;
+  PetscCall(VecCreateFromOptions(WORLD, NULL, 1, 1, PETSC_DETERMINE, &x));
+  PetscCall(VecGetArray(x, &entry));
+  *entry = test_rank ? 0.0 : -0.0;
+  PetscCall(VecRestoreArray(x, &entry));
+  PetscCall(VecMax(x, NULL, &largest));
+  int negative = signbit(largest) != 0;
+  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, &negative, 1, MPI_INT, MPI_SUM, WORLD));
+  EXPECT(negative % test_ranks == 0);
+  return PETSC_SUCCESS;
+}
+
+/* The first rank is not in the library while the messages that overflow shared memory are sent. */
+TEST(a_scatter_ends_without_the_receivers_end) {
+  enum { MANY = 10 };
+  Vec x, all[MANY];
+  VecScatter scatter;
+  PetscCall(random_vector(0, 1, 15000, &x));
+  PetscCall(VecScatterCreateToZero(x, &scatter, &all[0]));
+  for (int k = 1; k < MANY; k++)
+    PetscCall(VecDuplicate(all[0], &all[k]));
+  for (int k = 0; k < MANY; k++)
+    PetscCall(VecScatterBegin(scatter, x, all[k], INSERT_VALUES, SCATTER_FORWARD));
+  if (!test_rank)
+    PetscCallMPI(MPI_Barrier(WORLD));
+  for (int k = 0; k < MANY; k++)
+    PetscCall(VecScatterEnd(scatter, x, all[k], INSERT_VALUES, SCATTER_FORWARD));
+  PetscCall(VecDestroy(&x));
+  if (test_rank)
+    PetscCallMPI(MPI_Barrier(WORLD));
+  for (int k = 0; k < MANY; k++) {
+    EXPECT_ENTRIES(all[k], R(0, i));
+    PetscCall(VecDestroy(&all[k]));
+  }
+  return VecScatterDestroy(&scatter);
+}

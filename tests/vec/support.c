@@ -17,7 +17,7 @@ PetscErrorCode random_vector(unsigned seed, PetscInt block, PetscInt blocks, Vec
 }
 
 PetscErrorCode all_entries(Vec x, const double **entries, PetscInt *size) {
-  static double all[1 << 15];
+  static double all[1 << 16];
   const PetscScalar *mine;
   PetscInt begin;
   PetscInt end;

@@ -65,7 +65,7 @@ static PetscErrorCode solve(KSP ksp) {
     MPI_Request reduction;
     PetscCall(comm_sum_begin(ksp->object.comm, SUMS, sums, &reduction));
     const PetscErrorCode status = look_ahead(ksp, weight);
-    PetscCall(comm_wait(1, &reduction));
+    PetscCall(comm_wait(ksp->object.comm, &reduction, sizeof sums));
     PetscCall(status);
 
     norm = sqrt(fabs(sums[RU] / weight));
