@@ -14,7 +14,7 @@ typedef struct {
   int count;
   Plane *plane;
   size_t nodes;
-  Buffer memory;
+  double *memory; /* NULL for stage 0 if its planes are the coarse matrix's */
 } Stage;
 
 /* To save memory it works on one field of the columns, and one slice of the coarse stencil along
@@ -29,30 +29,55 @@ typedef struct {
   int column;
   int slice;
   Stage stage[4]; /* that beyond the last axis holds the fine planes of one offset */
+  Buffer memory;  /* of all stages, since the device is slow to allocate */
 } Coarsening;
 
 static int width_of(const Stencil *stencil, int a) {
   return PetscMax(stencil->reach[a], stencil->shape.grid_size[a] > 1);
 }
 
-bool transfer_takes_operator(Mat A) {
+bool transfer_takes_operator(DM grid, Mat A) {
   const Stencil *stencil = mat_stencil(A);
   double points = 1;
-  for (int a = 0; a < 3 && stencil; a++)
+  bool fits = stencil && stencil->shape.fields == grid->fields;
+  for (int a = 0; a < 3 && fits; a++) {
     points *= 2 * width_of(stencil, a) + 1;
-  return stencil && points <= MOST_UPWIND_POINTS;
-}
-
-static double *storage_of(Stage *stage, Place on, ptrdiff_t plane) {
-  return stage->nodes ? (double *)buffer_write(&stage->memory, on) + plane * stage->nodes : NULL;
-}
-
-static double *values_or_zeros(Stage *stage, Place on, Plane *plane) {
-  if (!plane->values) {
-    plane->values = storage_of(stage, on, plane - stage->plane);
-    memory_zero(on, plane->values, stage->nodes * sizeof(double));
+    fits = stencil->shape.grid_size[a] == grid->nodes[a] &&
+           stencil->shape.periodic[a] == (grid->boundary[a] == DM_BOUNDARY_PERIODIC) &&
+           stencil->reach[a] <= PetscMax(grid->width, 2);
   }
-  return plane->values;
+  return fits && points <= MOST_UPWIND_POINTS;
+}
+
+/* The offset that a plane of stage 0 has in the coarse stencil. */
+static void find_offset(const Coarsening *job, const Plane *plane, int offset[3]) {
+  const int point = (int)(plane - job->stage[0].plane) / job->fine->shape.fields;
+  const int span = 2 * job->width[0] + 1;
+  offset[0] = point % span - job->width[0];
+  offset[1] = point / span - job->width[1];
+  offset[2] = 0;
+  offset[job->transfer->fine->dimension - 1] = job->slice;
+}
+
+static PetscErrorCode find_coarse_plane(Coarsening *job, const Plane *plane, double **values) {
+  int offset[3];
+  find_offset(job, plane, offset);
+  const int f = (int)(plane - job->stage[0].plane) % job->fine->shape.fields;
+  const int term = stencil_term(job->coarse, stencil_point(job->coarse, offset), f, job->column);
+  return stencil_plane_write(job->coarse, term, job->fine->place, values);
+}
+
+/* Gives memory to a plane that has none: with any contents, or with zeros. */
+static PetscErrorCode provide(Coarsening *job, Stage *stage, Plane *plane, bool zeros) {
+  if (plane->values || !stage->nodes)
+    return PETSC_SUCCESS;
+  if (stage->memory)
+    plane->values = stage->memory + (plane - stage->plane) * stage->nodes;
+  else
+    PetscCall(find_coarse_plane(job, plane, &plane->values));
+  if (zeros)
+    memory_zero(job->fine->place, plane->values, stage->nodes * sizeof(double));
+  return PETSC_SUCCESS;
 }
 
 /* sum = centre + factor * sides */
@@ -65,8 +90,10 @@ static PetscErrorCode add_sides(const Stencil *stencil, const StarPlanes *star, 
     args.factor[1 + side] = args.plane[1 + side] ? factor : 0;
     any = any ? any : args.plane[1 + side];
   }
-  for (int p = 0; p < 7; p++)
+  for (int p = 0; p < 7; p++) {
+    log_work(stencil->place, 2.0 * stencil->nodes, 8.0 * stencil->nodes * (!p + !!args.plane[p]));
     args.plane[p] = args.plane[p] ? args.plane[p] : any;
+  }
   if (any)
     return launch(stencil->place, &sum_star, stencil->nodes, &args);
   memory_zero(stencil->place, sum, stencil->nodes * sizeof *sum);
@@ -106,12 +133,13 @@ static PetscErrorCode load_planes(Coarsening *job, const int offset[3]) {
   for (int f = 0; f < grid->fields && point >= 0; f++) {
     Plane *plane = &stage->plane[f];
     const bool rescales = is_centre && job->with_walls && f == job->column;
-    *plane = (Plane){is_present(job, point, f, sums),
-                     (double *)stencil_read(job->fine, point, f, job->column)};
-    if (!plane->present || !(sums || rescales))
+    plane->present = is_present(job, point, f, sums);
+    if (!plane->present || !(sums || rescales)) {
+      plane->values = (double *)stencil_read(job->fine, point, f, job->column);
       continue;
+    }
     const StarPlanes star = stencil_star(job->fine, f, job->column);
-    plane->values = storage_of(stage, grid->place, f);
+    PetscCall(provide(job, stage, plane, false));
     PetscCall(add_sides(job->fine, &star, sums, plane->values));
     if (rescales)
       PetscCall(rescale_fixed(grid, &star, plane->values));
@@ -124,33 +152,35 @@ static PetscErrorCode spread(Coarsening *job, int a, Weights weights, const Plan
                              Plane *to) {
   Transfer *transfer = job->transfer;
   Stage *stage = &job->stage[a];
-  const Place on = job->fine->place;
   const int fields = transfer->fine->fields;
   for (int f = 0; f < fields; f++) {
     to[f].present |= from[f].present;
     if (!from[f].values)
       continue;
     const double *base = to[f].values;
-    to[f].values = storage_of(stage, on, &to[f] - stage->plane);
-    PetscCall(transfer_weigh(transfer, a, weights, 1, from[f].values, base, to[f].values));
+    PetscCall(provide(job, stage, &to[f], false));
+    PetscCall(transfer_weigh(transfer, a, false, weights, 1, from[f].values, base, to[f].values));
   }
   for (int h = 0; h < fields && job->with_walls; h++) {
     for (int f = 0; f < fields && from[h].present; f++) {
       if (!walls_take(transfer, a, f, h))
         continue;
       to[f].present = true;
-      if (from[h].values)
-        PetscCall(transfer_take(transfer, a, weights, f, h, from[h].values,
-                                values_or_zeros(stage, on, &to[f])));
+      if (!from[h].values)
+        continue;
+      PetscCall(provide(job, stage, &to[f], true));
+      PetscCall(transfer_take(transfer, a, weights, f, h, from[h].values, to[f].values));
     }
   }
   return PETSC_SUCCESS;
 }
 
-static bool reaches(const Coarsening *job, int a, int fine_offset, int coarse_offset) {
-  if (!job->transfer->axis[a].coarsens)
-    return fine_offset == coarse_offset;
-  return !job->transfer->lumps || !fine_offset == !coarse_offset;
+/* Gives the weights between a fine and a coarse offset along an axis, if they may not be zero. */
+static bool find_weights(const Coarsening *job, int a, int fine, int coarse, Weights *weights) {
+  const bool lumps = job->transfer->lumps;
+  *weights = (Weights){lumps ? BY_LUMPING : BY_GALERKIN, .with_walls = job->with_walls, .fields = 1,
+                       .fine_offset = fine, .coarse_offset = coarse};
+  return job->transfer->axis[a].coarsens ? !lumps || !fine == !coarse : fine == coarse;
 }
 
 /* Fills stage `a` from the fine planes whose offsets along the axes before it are those given. */
@@ -163,14 +193,11 @@ static PetscErrorCode fill_stage(Coarsening *job, int a, int offset[3]) {
     return load_planes(job, offset);
   const int slices = stage->count / stage[1].count;
   const int lowest = a == dimension - 1 ? job->slice : -job->width[a];
-  Weights weights = {job->transfer->lumps ? BY_LUMPING : BY_GALERKIN, .with_walls = job->with_walls,
-                     .fields = 1};
   for (offset[a] = -job->width[a]; offset[a] <= job->width[a]; offset[a]++) {
     bool is_filled = false;
     for (int slice = 0; slice < slices; slice++) {
-      weights.fine_offset = offset[a];
-      weights.coarse_offset = lowest + slice;
-      if (!reaches(job, a, weights.fine_offset, weights.coarse_offset))
+      Weights weights;
+      if (!find_weights(job, a, offset[a], lowest + slice, &weights))
         continue;
       if (!is_filled)
         PetscCall(fill_stage(job, a + 1, offset));
@@ -205,23 +232,20 @@ static PetscErrorCode keep_walls_eliminated(Coarsening *job, const int offset[3]
 static PetscErrorCode store_slice(Coarsening *job) {
   Transfer *transfer = job->transfer;
   Stage *stage = &job->stage[0];
-  const Place on = job->fine->place;
   const int fields = transfer->fine->fields;
   for (int n = 0; n < stage->count * fields; n++) {
-    if (!stage->plane[n].present)
-      continue;
-    const int span = 2 * job->width[0] + 1;
-    int offset[3] = {n / fields % span - job->width[0], n / fields / span - job->width[1], 0};
-    offset[transfer->fine->dimension - 1] = job->slice;
-    double *work = values_or_zeros(stage, on, &stage->plane[n]);
-    if (transfer->lumps)
-      PetscCall(keep_walls_eliminated(job, offset, n % fields, work));
-    const int point = stencil_point(job->coarse, offset);
+    Plane *work = &stage->plane[n];
+    int offset[3];
     double *plane;
-    PetscCall(stencil_plane_write(
-        job->coarse, stencil_term(job->coarse, point, n % fields, job->column), on, &plane));
+    if (!work->present)
+      continue;
+    find_offset(job, work, offset);
+    PetscCall(provide(job, stage, work, true));
+    if (transfer->lumps)
+      PetscCall(keep_walls_eliminated(job, offset, n % fields, work->values));
+    PetscCall(find_coarse_plane(job, work, &plane));
     PetscCall(dmda_exchange(transfer->coarse, &transfer->work, 1, transfer->plane_halo,
-                            HALO_TO_OWNERS, on, INSERT_VALUES, work, plane));
+                            HALO_TO_OWNERS, job->fine->place, INSERT_VALUES, work->values, plane));
   }
   return PETSC_SUCCESS;
 }
@@ -240,47 +264,65 @@ static PetscErrorCode coarsen_column(Coarsening *job) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode coarsen(Coarsening *job) {
+/* Makes the bands of an axis before any is used, those of the cycle too, so that they all go to the
+   device in one copy. */
+static PetscErrorCode make_bands(Coarsening *job, int a) {
   Transfer *transfer = job->transfer;
-  DM grid = transfer->fine;
-  job->stage[grid->dimension] =
-      (Stage){.count = 1, .nodes = job->with_walls ? job->fine->nodes : 0};
-  for (int a = grid->dimension - 1, count = 1; a >= 0; a--) {
-    const TransferAxis *axis = &transfer->axis[a];
-    count *= a == grid->dimension - 1 ? 1 : 2 * job->width[a] + 1;
-    job->stage[a] = (Stage){.count = count,
-                            .nodes = (size_t)axis->inner * transfer->work.size[a] * axis->layers};
+  Weights weights;
+  Band band;
+  for (int fine = -job->width[a]; fine <= job->width[a]; fine++) {
+    for (int coarse = -job->width[a]; coarse <= job->width[a]; coarse++) {
+      if (find_weights(job, a, fine, coarse, &weights))
+        PetscCall(transfer_band(transfer, a, weights, &band));
+    }
   }
-  for (Stage *stage = job->stage; stage <= job->stage + grid->dimension; stage++) {
-    const size_t planes = (size_t)stage->count * grid->fields;
-    PetscCall(PetscMalloc1(planes, &stage->plane));
-    PetscCall(buffer_create(&stage->memory, grid->place, planes * stage->nodes * sizeof(double)));
+  for (int up = 0; up < 2 && a < transfer->steps; up++) {
+    weights = (Weights){BY_HATS, up, job->with_walls && !up, .fields = transfer->fine->fields};
+    PetscCall(transfer_band(transfer, a, weights, &band));
   }
-  for (job->column = 0; job->column < grid->fields; job->column++)
-    PetscCall(coarsen_column(job));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode make_stages(Coarsening *job) {
+  DM grid = job->transfer->fine;
+  const int last = grid->dimension;
+  const int first_with_memory = job->transfer->in_place;
+  size_t end[5] = {0};
+  job->stage[last] = (Stage){.count = 1, .nodes = job->with_walls ? job->fine->nodes : 0};
+  for (int a = last - 1, count = 1; a >= 0; a--) {
+    count *= a == last - 1 ? 1 : 2 * job->width[a] + 1;
+    job->stage[a] = (Stage){.count = count, .nodes = transfer_nodes(job->transfer, a)};
+    PetscCall(make_bands(job, a));
+  }
+  for (int a = 0; a <= last; a++) {
+    const size_t planes = (size_t)job->stage[a].count * grid->fields;
+    PetscCall(PetscMalloc1(planes, &job->stage[a].plane));
+    end[a + 1] = a < first_with_memory ? 0 : end[a] + planes * job->stage[a].nodes;
+  }
+  PetscCall(buffer_create(&job->memory, grid->place, end[last + 1] * sizeof(double)));
+  for (int a = first_with_memory; a <= last && job->memory.bytes; a++)
+    job->stage[a].memory = (double *)buffer_write(&job->memory, grid->place) + end[a];
   return PETSC_SUCCESS;
 }
 
 static void release(Coarsening *job) {
-  for (int a = 0; a < 4; a++) {
-    buffer_destroy(&job->stage[a].memory);
+  buffer_destroy(&job->memory);
+  for (int a = 0; a < 4; a++)
     (void)PetscFree(job->stage[a].plane);
-  }
 }
 
-PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, bool may_lump, Mat A,
-                                 Mat *coarse) {
+PetscErrorCode transfer_operator(Mat interpolation, bool cures, Mat A, Mat *coarse) {
   LOG_EVENT("MatPtAP");
   Transfer *transfer = interpolation->data;
   SCOPED_BY(release)
-  Coarsening job = {transfer, mat_stencil(A), .with_walls = restriction != NULL};
+  Coarsening job = {transfer, mat_stencil(A), .with_walls = cures};
   const StencilShape *shape = &job.fine->shape;
   const int terms = stencil_terms(shape);
   SCRATCH(int, present, terms);
   for (int t = 0; t < terms; t++)
     present[t] = job.fine->plane[t].bytes > 0;
   PetscCall(comm_allreduce(A->object.comm, present, terms, MPI_INT, MPI_MAX));
-  bool lumps = may_lump;
+  bool lumps = cures;
   for (int t = 0; t < terms; t++) {
     const int *offset = shape->offset[t / (shape->fields * shape->fields)];
     lumps &= !present[t] || abs(offset[0]) + abs(offset[1]) + abs(offset[2]) <= 1;
@@ -298,6 +340,8 @@ PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, bool may_lu
     PetscCall(dmda_rim_halo(transfer->coarse, &transfer->work, 1, &transfer->plane_halo));
   job.coarse = mat_stencil(*coarse);
   job.present = present;
-  PetscCall(coarsen(&job));
+  PetscCall(make_stages(&job));
+  for (; job.column < shape->fields; job.column++)
+    PetscCall(coarsen_column(&job));
   return mat_stencil_changed(*coarse);
 }

@@ -126,14 +126,14 @@ PetscErrorCode DMSetType(DM dm, DMType type) {
   return PETSC_SUCCESS;
 }
 
-GETTER(DMGetType, DM, dm_class, DMType, object.type)
+DM_GETTER(DMGetType, CHECK_DM, DMType, dm->object.type)
 PREFIX_FUNCTIONS(DM, dm_class)
-GETTER(DMGetDimension, DM, dm_class, PetscInt, dimension)
+DM_GETTER(DMGetDimension, CHECK_DM, PetscInt, dm->dimension)
 ALIAS(DMGetCoordinateDim, DMGetDimension);
-GETTER(DMGetRefineLevel, DM, dm_class, PetscInt, refine_level)
-GETTER(DMGetCoarsenLevel, DM, dm_class, PetscInt, coarsen_level)
-GETTER(DMGetVecType, DM, dm_class, VecType, vec_type)
-GETTER(DMGetMatType, DM, dm_class, MatType, mat_type)
+DM_GETTER(DMGetRefineLevel, CHECK_DM, PetscInt, dm->refine_level)
+DM_GETTER(DMGetCoarsenLevel, CHECK_DM, PetscInt, dm->coarsen_level)
+DM_GETTER(DMGetVecType, CHECK_DM, VecType, dm->vec_type)
+DM_GETTER(DMGetMatType, CHECK_DM, MatType, dm->mat_type)
 SETTER(DMSetApplicationContext, DM, dm_class, void *, context)
 SETTER(DMSetApplicationContextDestroy, DM, dm_class, PetscCtxDestroyFn *, destroy_context)
 

@@ -158,14 +158,13 @@ PetscErrorCode DMDAGetOwnershipRanges(DM da, const PetscInt *lx[], const PetscIn
 AXES_GETTER(DMDAGetBoundaryType, DMBoundaryType, boundary)
 AXES_GETTER(DMDAGetRefinementFactor, PetscInt, refine_factor)
 AXES_GETTER(DMDAGetOverlap, PetscInt, overlap)
-QUERY(DMDAGetDof, DM, da, CHECK_DMDA, PetscInt, da->fields)
+DM_GETTER(DMDAGetDof, CHECK_DMDA, PetscInt, dm->fields)
 ALIAS(DMGetBlockSize, DMDAGetDof);
-QUERY(DMDAGetStencilType, DM, da, CHECK_DMDA, DMDAStencilType, da->stencil)
-QUERY(DMDAGetStencilWidth, DM, da, CHECK_DMDA, PetscInt, da->width)
-QUERY(DMDAGetInterpolationType, DM, da, CHECK_DMDA, DMDAInterpolationType, da->interpolation)
-QUERY(DMDAGetElementType, DM, da, CHECK_DMDA, DMDAElementType, da->element)
-QUERY(DMDAGetFieldNames, DM, da, CHECK_GRID, const char *const *,
-      (const char *const *)da->field_names)
+DM_GETTER(DMDAGetStencilType, CHECK_DMDA, DMDAStencilType, dm->stencil)
+DM_GETTER(DMDAGetStencilWidth, CHECK_DMDA, PetscInt, dm->width)
+DM_GETTER(DMDAGetInterpolationType, CHECK_DMDA, DMDAInterpolationType, dm->interpolation)
+DM_GETTER(DMDAGetElementType, CHECK_DMDA, DMDAElementType, dm->element)
+DM_GETTER(DMDAGetFieldNames, CHECK_GRID, const char *const *, (const char *const *)dm->field_names)
 
 PetscErrorCode DMDAGetCorners(DM da, PetscInt *x, PetscInt *y, PetscInt *z, PetscInt *m,
                               PetscInt *n, PetscInt *p) {

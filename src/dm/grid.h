@@ -22,9 +22,18 @@ typedef struct Coloring {
   int tints[];
 } Coloring;
 
+#define CHECK_DM(argument) CHECK_OBJECT(argument, dm_class)
 /* Refuses anything but a DMDA, set up or not. */
 #define CHECK_DMDA(argument) PetscCall(dm_check_dmda(argument, #argument))
 PetscErrorCode dm_check_dmda(DM dm, const char *argument);
+
+/* Defines a public function that gives one value, which the caller may decline. */
+#define DM_GETTER(name, CHECK, Type, expression)                                                   \
+  PetscErrorCode name(DM dm, Type *value) {                                                        \
+    CHECK(dm);                                                                                     \
+    GIVE(value, expression);                                                                       \
+    return PETSC_SUCCESS;                                                                          \
+  }
 
 /* The position in the grid of the n-th node of a box. */
 static inline void box_position(const Box *box, int n, PetscInt position[3]) {

@@ -49,8 +49,7 @@ PetscErrorCode stencil_survey(Mat A, StencilSurvey *survey) {
   *survey = (StencilSurvey){{total[0], total[1], total[2]},
                             coupling,
                             .flow = sqrt(sqrt(total[SKEWNESS] / fmax(total[COUPLED_AXES], 1))),
-                            .downwind = total[DOWNWIND_AXES] > 0,
-                            .weak_walls = total[FIXED_SIZE] < 0.05 * coupling * total[FIXED_ROWS]};
+                            .downwind = total[DOWNWIND_AXES] > 0};
   return PETSC_SUCCESS;
 }
 
@@ -79,7 +78,7 @@ Face transfer_face(Transfer *transfer, int a, int end, int first_coarse_axis) {
     face.size[b] = b == a ? 1 : is_coarse ? transfer->work.size[b] : box->size[b];
     face.stride[b] = box_stride(box, b);
     if (is_coarse)
-      face.nearest[b] = buffer_read(&transfer->axis[b].nearest, transfer->fine->place);
+      face.nearest[b] = (const int *)transfer_table(transfer, transfer->axis[b].nearest);
   }
   return face;
 }

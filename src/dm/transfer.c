@@ -1,11 +1,13 @@
 /* Interpolation, restriction and injection between two grids, as matrices without entries. */
 #include "dm/transfer_plan.h"
 
-/* Whether the work box is the coarse grid's owned box, so that one array serves for both. */
-static bool works_in_place(const Transfer *transfer) {
-  const Box shared = box_overlap(&transfer->work, &transfer->coarse->owned);
-  return 2 * (size_t)box_nodes(&shared) ==
-         (size_t)box_nodes(&transfer->work) + (size_t)box_nodes(&transfer->coarse->owned);
+/* Memory for the coarse side of the step along an axis. */
+static PetscErrorCode find_values(Transfer *transfer, int a, double **values) {
+  Buffer *buffer = &transfer->axis[a].values;
+  const size_t bytes = sizeof(double) * transfer->fine->fields * transfer_nodes(transfer, a);
+  PetscCall(buffer_resize(buffer, transfer->fine->place, bytes));
+  *values = buffer_write(buffer, transfer->fine->place);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode take_all(Transfer *transfer, int a, Weights weights, const double *from,
@@ -30,10 +32,14 @@ static PetscErrorCode go_down(Transfer *transfer, WeightRule rule, bool with_wal
     PetscCall(VecCopy(product->b, product->y));
   const double *from = vec_read(product->x, on);
   double *owned = product->b ? vec_update(product->y, on) : vec_write(product->y, on);
-  for (int a = transfer->steps - 1; a >= 0; a--) {
-    const bool in_place = a == 0 && !product->b && works_in_place(transfer);
-    double *to = in_place ? owned : buffer_write(&transfer->axis[a].values, on);
-    PetscCall(transfer_weigh(transfer, a, weights, a ? 1 : product->alpha, from, NULL, to));
+  bool joins;
+  PetscCall(transfer_can_join(transfer, weights, &joins));
+  for (int a = transfer->steps - 1 - joins; a >= 0; a--) {
+    double *to = owned;
+    if (a > 0 || product->b || !transfer->in_place)
+      PetscCall(find_values(transfer, a, &to));
+    PetscCall(transfer_weigh(transfer, a, joins && a == 1, weights, a ? 1 : product->alpha, from,
+                             NULL, to));
     PetscCall(take_all(transfer, a, weights, from, to));
     from = to;
   }
@@ -45,16 +51,22 @@ static PetscErrorCode go_up(Transfer *transfer, bool with_walls, const MatProduc
   const Place on = transfer->fine->place;
   const Weights weights = {BY_HATS, true, with_walls, .fields = transfer->fine->fields};
   const double *from = vec_read(product->x, on);
-  double *work =
-      works_in_place(transfer) ? (double *)from : buffer_write(&transfer->axis[0].values, on);
+  double *work = (double *)from;
+  if (!transfer->in_place)
+    PetscCall(find_values(transfer, 0, &work));
   PetscCall(dmda_exchange(transfer->coarse, &transfer->work, weights.fields, transfer->halo,
                           HALO_TO_COPIES, on, INSERT_VALUES, from, work));
   from = work;
-  for (int a = 0; a < transfer->steps; a++) {
-    const bool last = a == transfer->steps - 1;
+  bool joins;
+  PetscCall(transfer_can_join(transfer, weights, &joins));
+  for (int a = 0; a < transfer->steps - joins; a++) {
+    const bool last = a == transfer->steps - 1 - joins;
     const double *base = last && product->b ? vec_read(product->b, on) : NULL;
-    double *to = last ? vec_write(product->y, on) : buffer_write(&transfer->axis[a + 1].values, on);
-    PetscCall(transfer_weigh(transfer, a, weights, last ? product->alpha : 1, from, base, to));
+    double *to = last ? vec_write(product->y, on) : NULL;
+    if (!last)
+      PetscCall(find_values(transfer, a + 1, &to));
+    PetscCall(transfer_weigh(transfer, a, joins && last, weights, last ? product->alpha : 1, from,
+                             base, to));
     PetscCall(take_all(transfer, a, weights, from, to));
     from = to;
   }

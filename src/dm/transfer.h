@@ -29,12 +29,11 @@ bool dmda_can_thin(DM da, int axis);
    takes nothing from its neighbour; one that is scaled differently takes a scaled share. */
 PetscErrorCode transfer_fit_restriction(Mat interpolation, Mat A, Mat *restriction);
 
-/* Whether transfer_operator() can coarsen A. */
-bool transfer_takes_operator(Mat A);
-/* Collective. Makes or refills R A P on a grid from dmda_thin(). With a `restriction`, fixed nodes
-   hold it whatever their rows' scale, and with `may_lump` too, a narrow star stays a star. */
-PetscErrorCode transfer_operator(Mat interpolation, Mat restriction, bool may_lump, Mat A,
-                                 Mat *coarse);
+/* Whether transfer_operator() can coarsen A, which may be from another grid than this one. */
+bool transfer_takes_operator(DM grid, Mat A);
+/* Collective. Makes or refills P^T A P on a grid from dmda_thin(). With `cures` it takes the fitted
+   restriction, fixed nodes hold it whatever their rows' scale, and a narrow star stays a star. */
+PetscErrorCode transfer_operator(Mat interpolation, bool cures, Mat A, Mat *coarse);
 
 /* What a sample of a stencil matrix's rows shows. */
 typedef struct {
@@ -42,7 +41,6 @@ typedef struct {
   double coupling;    /* the mean of two opposite couplings' sum */
   double flow;        /* over diffusion, across a cell: a mean that favours the largest values */
   bool downwind;      /* somewhere flow outgrows it, so that Gauss-Seidel would diverge */
-  bool weak_walls;    /* rows that fix a value are far smaller than the others */
 } StencilSurvey;
 /* Collective. */
 PetscErrorCode stencil_survey(Mat A, StencilSurvey *survey);

@@ -21,27 +21,54 @@ KRILL_GRID_KERNEL(box_combine, BoxArgs) {
   *to = sign == 0 ? *to + value : sign * KrillLarger(sign * *to, sign * value);
 }
 
-KRILL_INLINE void weigh(const WeighArgs *args, int terms, ptrdiff_t row, ptrdiff_t from,
-                        ptrdiff_t to) {
-  const double *run = args->from + from + args->first[row];
-  double sum = args->weight[row] * run[0];
+KRILL_INLINE double weigh(const Runs *runs, int terms, ptrdiff_t row, const double *run,
+                          ptrdiff_t stride) {
+  double sum = runs->weight[row] * run[0];
   for (int t = 1; t < terms; t++)
-    sum += args->weight[t * args->rows + row] * run[t * args->inner];
-  args->to[to] = plane_at(args->base, to) + args->alpha * sum;
+    sum += runs->weight[t * runs->rows + row] * run[t * stride];
+  return sum;
+}
+
+KRILL_INLINE double weigh_lines(const WeighArgs *args, int terms, ptrdiff_t i, ptrdiff_t row,
+                                ptrdiff_t layer) {
+  const double *run = args->from + layer * args->from_layer + args->runs.first[row] * args->inner;
+  return weigh(&args->runs, terms, row, run + i, args->inner);
+}
+
+KRILL_INLINE double weigh_layers(const WeighArgs *args, int terms, ptrdiff_t i, ptrdiff_t j,
+                                 ptrdiff_t k) {
+  double layer[MOST_TERMS];
+  for (int t = 0; t < terms; t++)
+    layer[t] = weigh_lines(args, terms, i, j, args->z_runs.first[k] + t);
+  return weigh(&args->z_runs, terms, k, layer, 1);
+}
+
+KRILL_INLINE void store(const WeighArgs *args, ptrdiff_t at, double sum) {
+  args->to[at] = plane_at(args->base, at) + args->alpha * sum;
 }
 
 /* The number of terms must be a constant for the loops to vectorise. */
 #define WEIGH_KERNELS(terms, values, lines)                                                        \
   KRILL_GRID_KERNEL(values, WeighArgs) {                                                           \
-    weigh(args, terms, i, j * args->from_layer, j * args->rows + i);                               \
+    const double *layer = args->from + j * args->from_layer + k * args->from_repeat;               \
+    store(args, j * args->to_layer + k * args->to_repeat + i,                                      \
+          weigh(&args->runs, terms, i, layer + args->runs.first[i], args->inner));                 \
   }                                                                                                \
   KRILL_GRID_KERNEL(lines, WeighArgs) {                                                            \
-    weigh(args, terms, j, k * args->from_layer + i, (k * args->rows + j) * args->inner + i);       \
+    store(args, k * args->to_layer + j * args->inner + i, weigh_lines(args, terms, i, j, k));      \
   }
 WEIGH_KERNELS(1, weigh_1_value, weigh_1_line)
 WEIGH_KERNELS(2, weigh_2_values, weigh_2_lines)
 WEIGH_KERNELS(3, weigh_3_values, weigh_3_lines)
 WEIGH_KERNELS(4, weigh_4_values, weigh_4_lines)
+
+KRILL_GRID_KERNEL(weigh_2_by_2_lines, WeighArgs) {
+  store(args, k * args->to_layer + j * args->inner + i, weigh_layers(args, 2, i, j, k));
+}
+
+KRILL_GRID_KERNEL(weigh_3_by_3_lines, WeighArgs) {
+  store(args, k * args->to_layer + j * args->inner + i, weigh_layers(args, 3, i, j, k));
+}
 
 KRILL_GRID_KERNEL(take_share, TakeArgs) {
   args->to[(j * args->to_layer + i) * args->stride] +=
@@ -159,14 +186,12 @@ KRILL_SUM_KERNEL(survey_couplings, SurveyArgs, SURVEY_SUMS) {
   const int node = (int)i * args->step;
   const double centre = plane_at(args->planes.centre, node);
   const double sign = centre < 0 ? 1 : -1;
-  bool fixed = true;
   double strength[3] = {0, 0, 0};
   for (int a = 0, stride = 1; a < 3; stride *= args->size[a++]) {
     const double lower = sign * plane_at(args->planes.side[a][0], node);
     const double upper = sign * plane_at(args->planes.side[a][1], node);
     if (lower == 0 && upper == 0)
       continue;
-    fixed = false;
     strength[a] = fabs(lower) < fabs(upper) ? fabs(lower) : fabs(upper);
     KRILL_RESULT(DOWNWIND_AXES) +=
         lower + upper >= 0 && fabs(lower - upper) > 1.02 * (lower + upper);
@@ -178,8 +203,6 @@ KRILL_SUM_KERNEL(survey_couplings, SurveyArgs, SURVEY_SUMS) {
     const double skew = back == 0 ? 0 : (upper - back) / (fabs(upper) + fabs(back));
     KRILL_RESULT(SKEWNESS) += skew * skew * skew * skew;
   }
-  KRILL_RESULT(FIXED_ROWS) += fixed;
-  KRILL_RESULT(FIXED_SIZE) += fixed ? fabs(centre) : 0;
   const double total = strength[0] + strength[1] + strength[2];
   for (int a = 0; a < 3; a++)
     KRILL_RESULT(a) += total > 0 ? strength[a] / total : 0;

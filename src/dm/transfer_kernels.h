@@ -18,23 +18,34 @@ typedef struct {
 
 extern const KrillKernel box_insert, box_combine;
 
-/* to = base + alpha W from, where each of the `rows` of W weighs a run of nodes. */
+/* A matrix of which each row weighs a run of nodes. */
+typedef struct {
+  const int *first;     /* the node where each row's run starts; along x, the value */
+  const double *weight; /* [term][row] */
+  ptrdiff_t rows;
+} Runs;
+
+/* to = base + alpha W from */
 typedef struct {
   const double *from;
   const double *base; /* NULL for zero; may be `to` */
   double *to;
   double alpha;
-  const int *first;     /* where each row's run starts in a layer of `from` */
-  const double *weight; /* [term][row] */
-  ptrdiff_t rows;
+  Runs runs;
+  Runs z_runs;
   ptrdiff_t inner;
   ptrdiff_t from_layer;
+  ptrdiff_t to_layer;
+  ptrdiff_t from_repeat;
+  ptrdiff_t to_repeat;
 } WeighArgs;
 
-/* By the number of terms. Along x a row is one value, and they run over rows by layers. Along y and
-   z they run over inner values by rows by layers. */
+/* By the number of terms. Along x a row is one value, and they run over rows by layers by repeats
+   of those rows. Along y and z they run over inner values by rows by layers. */
 extern const KrillKernel weigh_1_value, weigh_2_values, weigh_3_values, weigh_4_values;
 extern const KrillKernel weigh_1_line, weigh_2_lines, weigh_3_lines, weigh_4_lines;
+/* These weigh along y, and along z too. */
+extern const KrillKernel weigh_2_by_2_lines, weigh_3_by_3_lines;
 
 /* to += weight * share * from, over the inner nodes by the layers of one face. */
 typedef struct {
@@ -125,13 +136,5 @@ typedef struct {
 } SurveyArgs;
 
 /* Sums each axis's share of the diffusion at a node, and then these. */
-enum {
-  DOWNWIND_AXES = 3,
-  COUPLED_AXES,
-  COUPLING_SIZE,
-  FIXED_ROWS,
-  FIXED_SIZE,
-  SKEWNESS,
-  SURVEY_SUMS
-};
+enum { DOWNWIND_AXES = 3, COUPLED_AXES, COUPLING_SIZE, SKEWNESS, SURVEY_SUMS };
 extern const KrillKernel survey_couplings;

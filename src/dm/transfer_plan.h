@@ -25,6 +25,18 @@ typedef struct {
   int coarse_offset;
 } Weights;
 
+/* The matrix of a step. Every row has as many terms, of which some may be zero. */
+typedef struct {
+  Weights weights;
+  int rows;
+  int terms;
+  bool is_zero;
+  size_t table; /* where its Runs' `weight`, and then `first`, lie among the transfer's tables */
+} Band;
+
+/* The middle of a long x axis repeats itself, so its bands hold this many of those nodes once. */
+enum { REPEATED_NODES = 1024 };
+
 typedef struct {
   bool coarsens;
   bool has_wall[2]; /* here, at each end, with a layer next to it */
@@ -32,11 +44,13 @@ typedef struct {
   /* Of each fine node, and of `margin` more at each end: in coarse nodes from the first of the work
      box. A fine node takes 1 - |position - n| of each coarse node n nearby. */
   double *position;
-  Buffer nearest; /* the fine node for each coarse one */
-  struct Band *bands;
+  size_t nearest; /* the table of the fine node for each coarse one */
+  int repeats;    /* how many times the bands leave out REPEATED_NODES */
+  int bands;
+  Band *band;
   int inner; /* nodes along the axes before this one, and layers along those after it */
   int layers;
-  Buffer values; /* on the coarse side of the step */
+  Buffer values; /* on the coarse side of the step; made on first use */
   Buffer share;  /* planes over the faces, by wall_term() */
 } TransferAxis;
 
@@ -44,15 +58,23 @@ typedef struct {
   DM fine;
   DM coarse;
   Box work;
+  bool in_place; /* the work box is the coarse grid's owned box, so one array serves for both */
   bool cell_centred;
   int steps; /* the axes beyond are not coarsened */
   TransferAxis axis[3];
+  double *host_tables;
+  Buffer tables;   /* borrows those, so that many go to the device at once */
   Halo halo;       /* from the coarse grid's owned nodes to the rest of the work box */
   Halo plane_halo; /* the same for one double a node; made on first use */
   int *takes;      /* by axis and wall_term(): whether any rank has such a share */
   Buffer found;    /* the memory of `takes` */
   bool lumps;      /* whether coarse operators stay on a star */
 } Transfer;
+
+/* The nodes on the coarse side of the step along an axis. */
+static inline size_t transfer_nodes(const Transfer *transfer, int a) {
+  return (size_t)transfer->axis[a].inner * transfer->work.size[a] * transfer->axis[a].layers;
+}
 
 /* Numbers what field f's equations at one end of an axis take from those of field h. */
 static inline int wall_term(const Transfer *transfer, int end, int f, int h) {
@@ -74,8 +96,18 @@ PetscInt axis_cells(DM da, int axis, bool cell_centred);
 PetscErrorCode transfer_plan(DM coarse, DM fine, const double *last_cell, Transfer **made);
 PetscErrorCode transfer_unplan(Transfer *transfer);
 
+/* Makes room for a table, which starts as zeros. This outdates pointers to the others. */
+PetscErrorCode transfer_add_table(Transfer *transfer, size_t bytes, size_t *table);
+static inline const double *transfer_table(Transfer *transfer, size_t table) {
+  return (const double *)buffer_read(&transfer->tables, transfer->fine->place) + table;
+}
+
+/* transfer_step.c: the band of a step, made on first request. It has no terms on an empty rank. */
+PetscErrorCode transfer_band(Transfer *transfer, int a, Weights weights, Band *band);
+/* Whether the step along y can take that along z with it, which saves a pass. */
+PetscErrorCode transfer_can_join(Transfer *transfer, Weights weights, bool *can_join);
 /* The step along axis a: to = base + alpha W from. */
-PetscErrorCode transfer_weigh(Transfer *transfer, int a, Weights weights, double alpha,
+PetscErrorCode transfer_weigh(Transfer *transfer, int a, bool with_z, Weights weights, double alpha,
                               const double *from, const double *base, double *to);
 /* Adds what the walls of field f take from field h or, upwards, the transpose of that. The pointers
    lead to those fields of the first node. */

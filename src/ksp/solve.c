@@ -116,9 +116,9 @@ PetscErrorCode ksp_run(KSP ksp) {
       PetscCall(measure_rhs(ksp));
     ksp->reason = KSP_CONVERGED_ITERATING;
     ksp->by_tolerance = false;
-    ksp->solving = true;
+    ksp->solving = ksp->pc->in_use = true;
     const PetscErrorCode status = ksp->method->solve(ksp);
-    ksp->solving = false;
+    ksp->solving = ksp->pc->in_use = false;
     PetscCall(status);
   } while (ksp->rescale_by != 0);
   return PETSC_SUCCESS;

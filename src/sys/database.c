@@ -76,6 +76,18 @@ static PetscErrorCode full_name(const char *prefix, const char *name, char *full
   return PETSC_SUCCESS;
 }
 
+bool options_start_with(const char *prefix, const char *start) {
+  char full[PETSC_MAX_OPTION_NAME];
+  const int length = snprintf(full, sizeof full, "-%s%s", prefix ? prefix : "", start + 1);
+  for (int b = 0; b < BUCKETS && database.has_options; b++) {
+    for (const Option *option = database.bucket[b]; option; option = option->next) {
+      if (option->is_set && !strncasecmp(option->name, full, length))
+        return true;
+    }
+  }
+  return false;
+}
+
 static PetscErrorCode ask_for(const char *name, const Option **found) {
   Option *option;
   PetscCall(options_entry(name, &option));

@@ -35,6 +35,8 @@ TEST(a_grid_tells_what_it_was_given) {
   PetscCall(DMDAGetElementType(coarse, &element));
   EXPECT(boundary[0] == DM_BOUNDARY_MIRROR && boundary[1] == DM_BOUNDARY_GHOSTED);
   EXPECT(stencil == DMDA_STENCIL_STAR && interpolation == DMDA_Q1 && element == DMDA_ELEMENT_Q1);
+  PetscCall(DMDAGetDof(coarse, NULL)); /* any result may be declined */
+  PetscCall(DMGetDimension(coarse, NULL));
   PetscCall(DMDAGetDof(coarse, &fields));
   PetscCall(DMGetBlockSize(coarse, &block));
   PetscCall(DMDAGetStencilWidth(coarse, &width));

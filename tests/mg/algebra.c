@@ -79,10 +79,14 @@ TEST(transfers_keep_trilinear_functions_nested_or_not) {
 
 /* The products without entries, against those of the matrix with them. */
 TEST(interpolation_adds_transposes_and_averages) {
-  Problem pairs[][2] = {{{2, {5, 7}, .fields = 2}, {2, {33, 7}, .fields = 2}},
-                        {{3, {4, 6, 4}, WALL_PERIODIC}, {3, {9, 6, 11}, WALL_PERIODIC}},
-                        {{1, {5}, .cell_centred = true}, {1, {23}, .cell_centred = true}}};
-  for (int p = 0; p < 3; p++) {
+  Problem pairs[][2] = {
+      {{2, {5, 7}, .fields = 2}, {2, {33, 7}, .fields = 2}},
+      {{3, {4, 6, 4}, WALL_PERIODIC}, {3, {9, 6, 11}, WALL_PERIODIC}},
+      {{1, {5}, .cell_centred = true}, {1, {23}, .cell_centred = true}},
+      {{3, {5, 6, 4}, .fields = 2}, {3, {9, 11, 7}, .fields = 2}},
+      {{1, {16502}, .fields = 2}, {1, {33003}, .fields = 2}},
+      {{2, {8250, 3}, .cell_centred = true}, {2, {16500, 3}, .cell_centred = true}}};
+  for (size_t p = 0; p < sizeof pairs / sizeof *pairs; p++) {
     DM coarse, fine;
     Mat P[2];
     Vec scale, v[2][3];
@@ -135,33 +139,69 @@ TEST(grids_that_do_not_match_have_no_interpolation) {
   return DMDestroy(&fine);
 }
 
+/* Destroys `expected`. */
+static PetscErrorCode expect_operator(PC pc, PetscInt level, Mat expected) {
+  KSP solver;
+  Mat A, P;
+  PetscReal size, difference;
+  PetscCall(PCMGGetSmoother(pc, level, &solver));
+  PetscCall(KSPGetOperators(solver, &A, &P));
+  PetscCall(MatNorm(expected, NORM_INFINITY, &size));
+  PetscCall(MatAXPY(expected, -1, A, DIFFERENT_NONZERO_PATTERN));
+  PetscCall(MatNorm(expected, NORM_INFINITY, &difference));
+  EXPECT(A == P);
+  EXPECT_CLOSE(difference / size, 0, 1e-14);
+  return MatDestroy(&expected);
+}
+
 TEST(galerkin_operators_equal_the_product_of_matrices) {
   Problem problems[] = {{2, {22, 19}, .fields = 2, .flow = 9, .contrast = 5},
-                        {3, {9, 8, 10}, WALL_PERIODIC, .corners = true, .mass = 1}};
-  for (int p = 0; p < 2; p++) {
-    KSP ksp;
-    KSP coarse;
+                        {3, {13, 8, 10}, WALL_PERIODIC, .corners = true, .mass = 1},
+                        {2, {22, 19}, .flow = 5000, .unscaled = true},
+                        {2, {21, 21}, .flow = 400, .centred = true, .unscaled = true},
+                        {1, {33002}, .flow = 1e4, .contrast = 5}};
+  for (int p = 0; p < 5; p++) {
+    KSP ksp, smoother;
     PC pc;
-    Mat A;
-    Mat P;
-    Mat ours;
-    Mat product;
-    PetscReal difference;
-    PetscCall(problem_create_solver(&problems[p], "-pc_mg_levels 2 -pc_mg_galerkin", &ksp));
+    Mat A, P, R, expected;
+    PetscCall(problem_create_solver(&problems[p], "-pc_mg_levels 3 -pc_mg_galerkin", &ksp));
     PetscCall(KSPSetUp(ksp));
     PetscCall(KSPGetPC(ksp, &pc));
     PetscCall(KSPGetOperators(ksp, &A, NULL));
-    PetscCall(PCMGGetInterpolation(pc, 1, &P));
-    PetscCall(PCMGGetCoarseSolve(pc, &coarse));
-    PetscCall(KSPGetOperators(coarse, &ours, NULL));
-    PetscCall(MatPtAP(A, P, MAT_INITIAL_MATRIX, 1, &product));
-    PetscCall(MatAXPY(product, -1, ours, DIFFERENT_NONZERO_PATTERN));
-    PetscCall(MatNorm(product, NORM_INFINITY, &difference));
-    EXPECT_CLOSE(difference, 0, 1e-12);
-    PetscCall(MatDestroy(&product));
+    PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &expected));
+    PetscCall(expect_operator(pc, 2, expected));
+    for (int l = 2; l > 0; l--) {
+      PetscCall(PCMGGetSmoother(pc, l, &smoother));
+      PetscCall(KSPGetOperators(smoother, &A, NULL));
+      PetscCall(PCMGGetInterpolation(pc, l, &P));
+      PetscCall(PCMGGetRestriction(pc, l, &R));
+      EXPECT(R == P);
+      PetscCall(MatPtAP(A, P, MAT_INITIAL_MATRIX, 1, &expected));
+      PetscCall(expect_operator(pc, l - 1, expected));
+    }
     PetscCall(KSPDestroy(&ksp));
   }
   return PETSC_SUCCESS;
+}
+
+TEST(the_operators_of_a_callback_stay_as_it_wrote_them) {
+  Problem problem = {2, {21, 21}, .flow = 400, .centred = true, .unscaled = true};
+  KSP ksp;
+  PC pc;
+  PetscCall(problem_create_solver(&problem, "-pc_mg_levels 3", &ksp));
+  PetscCall(KSPSetUp(ksp));
+  PetscCall(KSPGetPC(ksp, &pc));
+  for (int l = 0; l < 3; l++) {
+    KSP solver;
+    DM grid;
+    Mat expected;
+    PetscCall(PCMGGetSmoother(pc, l, &solver));
+    PetscCall(KSPGetDM(solver, &grid));
+    PetscCall(DMCreateMatrix(grid, &expected));
+    PetscCall(problem_fill(&problem, grid, expected));
+    PetscCall(expect_operator(pc, l, expected));
+  }
+  return KSPDestroy(&ksp);
 }
 
 TEST(the_cycle_is_symmetric_and_transposes) {

@@ -222,3 +222,21 @@ TEST(a_loop_over_cells_survives_levels_that_leave_ranks_empty) {
 TEST(a_loop_over_cells_survives_automatic_grid_sequencing) {
   return solve_by_cells("-snes_type auto");
 }
+
+TEST(a_matrix_may_come_from_another_grid_with_as_many_unknowns) {
+  Problem problem = {1, {300 * test_ranks}, WALL_ELIMINATED, .fields = 2};
+  Problem other = {1, {600 * test_ranks}, WALL_ELIMINATED};
+  KSP ksp;
+  DM da;
+  Mat A;
+  PetscCall(problem_create_solver(&problem, "", &ksp));
+  PetscCall(problem_create_grid(&other, &da));
+  PetscCall(DMCreateMatrix(da, &A));
+  PetscCall(problem_fill(&other, da, A));
+  PetscCall(KSPSetDMActive(ksp, PETSC_FALSE));
+  PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(expect_solves(ksp, 30));
+  PetscCall(MatDestroy(&A));
+  PetscCall(DMDestroy(&da));
+  return KSPDestroy(&ksp);
+}

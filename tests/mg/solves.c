@@ -48,29 +48,61 @@ TEST(fixed_nodes_hold_whatever_the_scale_of_their_rows) {
   return check((Problem){3, {14, 13, 15}, .fields = 2, .hole = 0.2}, "", 14);
 }
 
-TEST(levels_and_products_that_are_asked_for_take_any_scale_and_flow) {
-  const char *options[] = {"-pc_mg_levels 4", "-pc_mg_galerkin", "-pc_mg_levels 3 -pc_mg_galerkin"};
-  for (int o = 0; o < 3; o++) {
-    PetscCall(check((Problem){2, {41, 33}, .unscaled = true}, options[o], 12));
-    PetscCall(check((Problem){3, {13, 13, 13}, .unscaled = true}, options[o], 12));
-    PetscCall(check((Problem){2, {41, 41}, .flow = 5000}, options[o], 20));
-    PetscCall(check((Problem){2, {41, 41}, .flow = 70, .centred = true}, options[o], 16));
-  }
-  return test_on_device ? PETSC_SUCCESS : check((Problem){2, {161, 17}}, options[0], 30);
+TEST(the_levels_of_a_callback_take_any_scale) {
+  const char *options = "-pc_mg_levels 4";
+  PetscCall(check((Problem){2, {41, 33}, .unscaled = true}, options, 12));
+  PetscCall(check((Problem){3, {13, 13, 13}, .unscaled = true}, options, 12));
+  PetscCall(check((Problem){2, {41, 41}, .flow = 5000}, options, 20));
+  return test_on_device ? PETSC_SUCCESS : check((Problem){2, {161, 17}}, options, 30);
+}
+
+static PetscErrorCode expect_levels(KSP ksp, PetscInt expected) {
+  PC pc;
+  PetscInt levels;
+  PetscCall(expect_solves(ksp, expected > 1 ? 10 : 1));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCMGGetLevels(pc, &levels));
+  EXPECT(levels == expected);
+  return PETSC_SUCCESS;
 }
 
 TEST(a_small_grid_is_solved_directly_unless_a_smoother_is_expected) {
-  const char *options[] = {"", "-mg_levels_pc_type sor", "-mg_coarse_pc_type svd"};
+  const char *options[] = {"", "-mg_levels_1_pc_type sor", "-mg_coarse_pc_type svd"};
   for (int o = 0; o < 3; o++) {
     Problem problem = {2, {11, 12}, .flow = o ? 0 : 100, .centred = true};
     KSP ksp;
-    PC pc;
-    PetscInt levels;
     PetscCall(problem_create_solver(&problem, options[o], &ksp));
-    PetscCall(expect_solves(ksp, o ? 10 : 1));
+    PetscCall(expect_levels(ksp, o ? 2 : 1));
+    PetscCall(KSPDestroy(&ksp));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode ask_in_mid_solve(KSP ksp, PETSC_UNUSED PetscInt iteration,
+                                       PETSC_UNUSED PetscReal norm, void *pc) {
+  EXPECT_ERROR(PCMGGetSmoother(pc, 1, &ksp), "solved directly");
+  return PETSC_SUCCESS;
+}
+
+TEST(a_small_grid_gets_two_levels_when_the_program_asks_for_one) {
+  for (int late = 0; late < 2; late++) {
+    Problem problem = {2, {11, 12}};
+    KSP ksp, solver;
+    PC pc;
+    Mat P;
+    PetscCall(problem_create_solver(&problem, "", &ksp));
     PetscCall(KSPGetPC(ksp, &pc));
-    PetscCall(PCMGGetLevels(pc, &levels));
-    EXPECT(levels == (o ? 2 : 1));
+    if (late) {
+      PetscCall(KSPMonitorSet(ksp, ask_in_mid_solve, pc, NULL));
+      PetscCall(expect_levels(ksp, 1));
+      PetscCall(KSPMonitorCancel(ksp));
+      PetscCall(PCMGGetSmoother(pc, 1, &solver));
+      PetscCall(PCMGGetInterpolation(pc, 1, &P));
+      PetscCall(KSPSetTolerances(solver, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, 3));
+    } else {
+      PetscCall(PCMGGetCoarseSolve(pc, &solver));
+    }
+    PetscCall(expect_levels(ksp, 2));
     PetscCall(KSPDestroy(&ksp));
   }
   return PETSC_SUCCESS;

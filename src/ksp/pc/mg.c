@@ -71,9 +71,19 @@ static double unknowns_of(DM grid) {
   return (double)grid->nodes[0] * (double)grid->nodes[1] * (double)grid->nodes[2] * grid->fields;
 }
 
-PetscErrorCode multigrid_foretell(PC pc) {
+PetscErrorCode multigrid_foretell(PC pc, bool needs_two) {
   Hierarchy *mg = pc_data(pc, &pc_mg);
-  if (!mg || mg->count || !has_grid(pc) || !pc->dm->is_set_up)
+  if (!mg || mg->asked || !has_grid(pc) || !pc->dm->is_set_up)
+    return PETSC_SUCCESS;
+  if (needs_two && mg->count == 1 && pc->built.done) {
+    PetscCheck(!pc->in_use, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+               "This small grid is being solved directly, on one level: ask for level 1 before "
+               "the solve, or give -pc_mg_levels 2");
+    PetscCall(pc_invalidate(pc));
+    PetscCall(hierarchy_resize(pc, 2));
+    return PCSetUpOnBlocks(pc);
+  }
+  if (mg->count)
     return PETSC_SUCCESS;
   const double halvings = log2(unknowns_of(pc->dm) / COARSEST_UNKNOWNS) / pc->dm->dimension;
   mg->foretold = 1 + (int)fmax(ceil(halvings), 1);
@@ -86,8 +96,14 @@ static bool has_option(PC pc, const char *name) {
   return given;
 }
 
-/* Whether the l-th grid from the top ends the levels. A small problem is solved directly, unless
-   the program expects a smoother. */
+/* Whether the program has had a say in the solvers of two levels. */
+static bool expects_two_levels(PC pc) {
+  const Hierarchy *mg = pc->data;
+  return mg->count > 1 || (mg->level[0].smoother[0] && !mg->level[0].configured[0]) ||
+         options_start_with(pc->object.prefix, "-mg_");
+}
+
+/* Whether the l-th grid from the top ends the levels. A small problem is solved directly. */
 static bool is_coarsest(PC pc, DM grid, int l) {
   const Hierarchy *mg = pc->data;
   if (mg->asked)
@@ -96,11 +112,9 @@ static bool is_coarsest(PC pc, DM grid, int l) {
     return true;
   if (unknowns_of(grid) > COARSEST_UNKNOWNS)
     return false;
-  if (has_option(pc, "-mg_coarse_pc_type"))
-    return l > 0 && unknowns_of(grid) <= COARSEST_FOR_USERS_SOLVER;
-  return l > 0 ||
-         (mg->count < 2 && mat_has_entries(pc->P) && !has_option(pc, "-mg_levels_pc_type") &&
-          !has_option(pc, "-mg_levels_ksp_type") && !has_option(pc, "-mg_levels_ksp_max_it"));
+  if (l == 0)
+    return mat_has_entries(pc->P) && !expects_two_levels(pc);
+  return unknowns_of(grid) <= COARSEST_FOR_USERS_SOLVER || !has_option(pc, "-mg_coarse_pc_type");
 }
 
 /* Lists the grids from the finest down, each with its interpolation from the next. */
@@ -190,7 +204,7 @@ static PetscErrorCode find_excess(PC pc, Level *fine) {
 static PetscErrorCode rediscretize(PC pc, Level *fine, Mat A) {
   Level *coarse = fine - 1;
   Vec state = fine->grid == pc->dm ? pc->rediscretize.state : fine->state;
-  if (mat_stencil(A) && dmda_nests(coarse->grid, fine->grid))
+  if (transfer_takes_operator(fine->grid, A) && dmda_nests(coarse->grid, fine->grid))
     PetscCall(transfer_fit_restriction(fine->interpolation, A, &fine->restriction));
   if (state && !coarse->state)
     PetscCall(DMCreateGlobalVector(coarse->grid, &coarse->state));
@@ -243,22 +257,18 @@ static PetscErrorCode build_operator(PC pc, int l, Mat A, bool new_pattern) {
   PetscCall(adopt_operator(coarse, wants_galerkin(&self->hierarchy)));
   if (coarse->own_operator)
     return PETSC_SUCCESS;
-  if (self->source == FROM_CALLBACK) {
-    PetscCall(rediscretize(pc, fine, A));
-  } else if (self->source == FROM_TRANSFERS || !transfer_takes_operator(A)) {
+  if (self->source == FROM_CALLBACK)
+    return rediscretize(pc, fine, A);
+  if (self->source == FROM_TRANSFERS || !transfer_takes_operator(fine->grid, A)) {
     if (fine->grid)
       PetscCall(MatDestroy(&fine->restriction));
     return galerkin_product(fine, A, new_pattern);
-  } else {
-    /* Added to their neighbours' rows, weak ones would not hold the walls of the coarse grids. */
-    const bool derives = self->source == FROM_STENCIL;
-    if (derives || self->survey.weak_walls || fine->restriction)
-      PetscCall(transfer_fit_restriction(fine->interpolation, A, &fine->restriction));
-    PetscCall(transfer_operator(fine->interpolation, fine->restriction, derives, A, &coarse->A));
   }
-  const bool may_flow =
-      self->source == FROM_STENCIL || ldexp(self->survey.flow, self->hierarchy.count - l) > 0.5;
-  return may_flow && transfer_takes_operator(coarse->A) ? stencil_upwind(coarse->A) : PETSC_SUCCESS;
+  if (self->source == FROM_GALERKIN)
+    return transfer_operator(fine->interpolation, false, A, &coarse->A);
+  PetscCall(transfer_fit_restriction(fine->interpolation, A, &fine->restriction));
+  PetscCall(transfer_operator(fine->interpolation, true, A, &coarse->A));
+  return stencil_upwind(coarse->A);
 }
 
 static PetscErrorCode reset(PC pc) {
@@ -281,8 +291,9 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   } else {
     PetscCall(study_matrix(pc));
   }
-  /* Where flow outgrows diffusion, the smoothers get an upwinded copy. */
-  if (self->survey.downwind && mg->count > 1 && transfer_takes_operator(fine_matrix(pc))) {
+  /* Where flow outgrows diffusion, Krill's own levels start from an upwinded copy. */
+  if (self->source == FROM_STENCIL && self->survey.downwind && mg->count > 1 &&
+      transfer_takes_operator(pc->dm, fine_matrix(pc))) {
     if (!mg->fine)
       PetscCall(MatDuplicate(pc->P, MAT_COPY_VALUES, &mg->fine));
     PetscCall(stencil_upwind(mg->fine));

@@ -51,8 +51,8 @@ PetscErrorCode level_reset(Level *level);
 PetscErrorCode hierarchy_resize(PC pc, int count);
 
 /* For a program that asks about the levels of mg before they exist: makes about as many as its grid
-   will get. */
-PetscErrorCode multigrid_foretell(PC pc);
+   will get. If it `needs_two`, a small grid that was set up on one level is set up again. */
+PetscErrorCode multigrid_foretell(PC pc, bool needs_two);
 
 /* The level's smoother or, with `up`, a separate one for the way up; made on first request. */
 PetscErrorCode hierarchy_get_smoother(PC pc, int level, bool up, KSP *smoother);

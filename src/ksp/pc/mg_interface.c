@@ -16,7 +16,7 @@ static PetscErrorCode require_hierarchy(PC pc) {
 
 static PetscErrorCode find_level(PC pc, PetscInt number, int lowest, Level **level) {
   PetscCall(require_hierarchy(pc));
-  PetscCall(multigrid_foretell(pc));
+  PetscCall(multigrid_foretell(pc, number == 1));
   Hierarchy *mg = pc->data;
   PetscCheck(mg->count, pc->object.comm, PETSC_ERR_ORDER,
              "There are no levels yet: call PCMGSetLevels() or KSPSetUp() first");
@@ -47,7 +47,7 @@ PetscErrorCode PCMGSetLevels(PC pc, PetscInt levels, MPI_Comm *comms) {
 PetscErrorCode PCMGGetLevels(PC pc, PetscInt *levels) {
   CHECK_OBJECT(pc, pc_class);
   CHECK_POINTER(levels);
-  PetscCall(multigrid_foretell(pc));
+  PetscCall(multigrid_foretell(pc, false));
   *levels = hierarchy_of(pc) ? hierarchy_of(pc)->count : 0;
   return PETSC_SUCCESS;
 }

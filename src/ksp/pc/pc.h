@@ -63,6 +63,7 @@ struct _p_PC {
   PetscBool reuse;
   bool only_double;  /* -pc_precision double; inner solvers inherit it */
   bool frozen;       /* it lies inside a preconditioner that is being reused */
+  bool in_use;       /* a solve is under way, so it must stay as it is */
   bool from_options; /* PCSetFromOptions was called, so inner solvers read their options too */
   bool options_due;  /* it was called before the type was known */
 
