@@ -131,7 +131,8 @@ PETSC_EXTERN PetscErrorCode SNESSetComputeInitialGuess(SNES snes, SNESInitialGue
                                                        void *ctx);
 /* Called at the start of each step. */
 PETSC_EXTERN PetscErrorCode SNESSetUpdate(SNES snes, SNESUpdateFn *update);
-/* The user's data. `compute` makes it at set-up, anew on each grid of a sequence. */
+/* The user's data. `compute` makes it at set-up, anew on each grid of a sequence. An inner solver
+   that has none of its own sees that of the outer one. */
 PETSC_EXTERN PetscErrorCode SNESSetApplicationContext(SNES snes, void *ctx);
 PETSC_EXTERN PetscErrorCode SNESGetApplicationContext(SNES snes, void *ctx);
 PETSC_EXTERN PetscErrorCode SNESSetComputeApplicationContext(

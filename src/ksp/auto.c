@@ -179,13 +179,11 @@ const PCMethod pc_auto = {
 };
 
 /* Every so often, asks whether the latest rate would come near to meeting the budget. The last
-   choice goes on for as long as it gains anything: it stands still if the system has no solution.
- */
+   choice minimises the residual, and goes on for as long as a whole cycle gains anything. */
 static PetscErrorCode watch(KSP ksp) {
   Auto *state = ksp->pc->data;
   const PetscInt spent = ksp->iterations - state->started;
-  const int budget = present(state)->budget,
-            window = PetscMin(budget / 5, 100);
+  const int budget = present(state)->budget, window = present(state)->window;
   if (spent == 1)
     state->best = state->best_before = ksp->norm;
   state->best = fmin(state->best, ksp->norm);
@@ -227,7 +225,9 @@ static PetscErrorCode attempt(KSP ksp, Auto *state) {
   }
   state->method = ksp->method;
   state->started = ksp->iterations;
-  ksp->watch = has_next(state) || !ksp->method->least_squares ? watch : NULL;
+  /* The program's own method may stand still for long and yet converge. */
+  const bool watched = has_next(state) || (!ksp->type_given && present(state)->window > 0);
+  ksp->watch = watched ? watch : NULL;
   const PetscErrorCode status = ksp_run_truthfully(ksp, ksp->rtol);
   ksp->watch = NULL;
   PetscCall(status);

@@ -10,6 +10,7 @@ typedef struct {
   int fill;    /* of the incomplete factors */
   bool shift;  /* the factors go on past a zero pivot */
   int budget;  /* iterations within which it should converge */
+  int window;  /* iterations between looks at its progress; by default a fifth of those */
   const char *why;
 } Choice;
 

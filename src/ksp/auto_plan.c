@@ -86,6 +86,7 @@ static PetscErrorCode examine(PC pc, Survey *survey) {
 static void add(Plan *plan, Choice choice) {
   choice.method = choice.method ? choice.method : &ksp_gmres;
   choice.restart = choice.restart ? choice.restart : 30;
+  choice.window = choice.window ? choice.window : choice.budget / 5;
   plan->choices[plan->count++] = choice;
 }
 
@@ -130,13 +131,14 @@ static void plan_for_entries(PC pc, Plan *plan, const Survey *survey) {
                      .fill = 1,
                      .shift = true,
                      .budget = 1500,
+                     .window = 100,
                      .why = "incomplete factors cope with strong convection"});
   add_direct(plan, survey, true, "nothing cheaper converged, and the matrix may be singular");
   if (survey->rows <= MOST_DENSE_ROWS)
-    add(plan, (Choice){.pc = PCSVD, .budget = 30, .why = "the matrix seems singular"});
+    add(plan, (Choice){.pc = PCSVD, .window = 30, .why = "the matrix seems singular"});
   else
     add(plan, (Choice){survey->symmetric ? &ksp_minres : &ksp_gmres, PCNONE, .restart = 100,
-                       .budget = 5000, .why = "every preconditioner failed"});
+                       .window = 100, .why = "every preconditioner failed"});
 }
 
 PetscErrorCode auto_plan(PC pc, Plan *plan) {
@@ -145,19 +147,20 @@ PetscErrorCode auto_plan(PC pc, Plan *plan) {
   PetscBool has_diagonal;
   *plan = (Plan){0};
   if (!layout_equal(&P->rows, &P->columns)) {
-    add(plan, (Choice){&ksp_lsqr, PCNONE, .budget = 10000,
-                       .why = "it has only a least-squares solution"});
+    add(plan, (Choice){&ksp_lsqr, PCNONE, .why = "it has only a least-squares solution"});
     return PetscStrncpy(plan->survey, "not square", sizeof plan->survey);
   }
   if (!mat_has_entries(P) || survey.rows == 0) {
     PetscCall(MatHasOperation(P, MATOP_GET_DIAGONAL, &has_diagonal));
     PCType type = has_diagonal ? PCJACOBI : PCNONE;
+    /* The early residuals of plain CG say little of the later ones, and nothing else is faster. */
     if (pc->A->symmetric == PETSC_BOOL3_TRUE)
-      add(plan, (Choice){&ksp_cg, type, .budget = 5000, .why = "it is declared symmetric"});
+      add(plan, (Choice){&ksp_cg, type, .budget = 5000, .window = 5000,
+                         .why = "it is declared symmetric"});
     add(plan, (Choice){.pc = type, .budget = 300, .why = "there is nothing else to build on"});
     add(plan, (Choice){&ksp_bcgs, type, .budget = 3000, .why = "restarts stalled"});
     add(plan,
-        (Choice){.pc = type, .restart = 200, .budget = 5000, .why = "short recurrences stalled"});
+        (Choice){.pc = type, .restart = 200, .window = 200, .why = "short recurrences stalled"});
     return PetscStrncpy(plan->survey, "given by its products alone", sizeof plan->survey);
   }
   PetscCall(examine(pc, &survey));

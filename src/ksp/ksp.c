@@ -170,7 +170,7 @@ PetscErrorCode KSPSetTolerances(KSP ksp, PetscReal rtol, PetscReal atol, PetscRe
   CHECK_OBJECT(ksp, ksp_class);
   PetscCheck(!(rtol >= 1), ksp->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
              "The tolerance rtol must be below 1, but is %g", rtol);
-  PetscCall(take_tolerance("rtol", rtol, 1e-5, &ksp->rtol));
+  PetscCall(take_tolerance("rtol", rtol, DEFAULT_RTOL, &ksp->rtol));
   PetscCall(take_tolerance("atol", atol, default_atol, &ksp->atol));
   ksp->atol_given = ksp->atol != default_atol;
   PetscCall(

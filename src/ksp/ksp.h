@@ -12,6 +12,7 @@ enum {
   ANY_NORM = PRECONDITIONED | UNPRECONDITIONED | NATURAL
 };
 
+#define DEFAULT_RTOL 1e-5
 enum { DEFAULT_MAX_IT = 10000 };
 
 /* Any function but `solve` may be NULL. */
@@ -156,7 +157,9 @@ PetscErrorCode ksp_spare_residual(KSP ksp, Vec *r);
 /* Frees all work space. */
 PetscErrorCode ksp_release_work(KSP ksp);
 /* y = A x */
-PetscErrorCode ksp_multiply(KSP ksp, Vec x, Vec y);
+static inline PetscErrorCode ksp_multiply(KSP ksp, Vec x, Vec y) {
+  return mat_multiply(ksp->A, ksp->transpose, x, y);
+}
 /* The same, with x . y. */
 PetscErrorCode ksp_multiply_dot(KSP ksp, Vec x, Vec y, double *dot);
 /* Whether B is a product with *diagonal or, if that is NULL, with *scale. If not, they stand for
@@ -167,7 +170,9 @@ PetscErrorCode ksp_precondition(KSP ksp, Vec r, Vec z);
 /* y = B A x or y = A B x, by the side. `work` is left with the inner product. */
 PetscErrorCode ksp_apply_both(KSP ksp, Vec x, Vec y, Vec work);
 /* r = b - A x, for any x, and for the first guess. */
-PetscErrorCode ksp_residual(KSP ksp, Vec x, Vec r);
+static inline PetscErrorCode ksp_residual(KSP ksp, Vec x, Vec r) {
+  return mat_multiply_add(ksp->A, ksp->transpose, -1, x, ksp->b, r);
+}
 PetscErrorCode ksp_first_residual(KSP ksp, Vec r);
 /* ksp_begin with the norm of r, which it sets to B (b - A x) on the left, else to b - A x. */
 PetscErrorCode ksp_begin_sided(KSP ksp, Vec r, Vec work, double *norm);
@@ -177,8 +182,7 @@ PetscErrorCode ksp_advance(KSP ksp, Vec x, double step, Vec d, double a, double 
 /* x += B y on the right, where a method's iterate y is not yet the solution. */
 PetscErrorCode ksp_add_preconditioned(KSP ksp, Vec y, Vec x, Vec work);
 /* Runs a method that works on either side through ksp_apply_both, with `vectors` work vectors of
-   which the first is scratch. It adds to the vector it is given; ksp_add_sided is its add_pending.
- */
+   which the first is scratch. It adds to the vector given; ksp_add_sided is its add_pending. */
 PetscErrorCode ksp_iterate_sided(KSP ksp, int vectors, PetscErrorCode (*iterate)(KSP, Vec));
 PetscErrorCode ksp_add_sided(KSP ksp, Vec x);
 /* The tested norm of r, given z = B r unless that norm is the unpreconditioned one. */

@@ -167,12 +167,10 @@ static PetscErrorCode report_solution(KSP ksp, void *viewer) {
 static PetscErrorCode reports_from_options(KSP ksp) {
   Callback **list = &ksp->reports;
   bool cancel = false;
-  Callback *cancelled = NULL;
   PetscCall(option_bool(ksp, "-ksp_converged_reason_view_cancel", "Do not print how solves end",
                         &cancel, NULL));
   PetscCall(option_callback(ksp, "-ksp_converged_reason", "Print how each solve ended",
-                            cancel ? &cancelled : list, report_reason));
-  PetscCall(callbacks_clear(&cancelled));
+                            cancel ? NULL : list, report_reason));
   if (cancel)
     PetscCall(KSPConvergedReasonViewCancel(ksp));
   PetscCall(option_callback(ksp, "-ksp_view_eigenvalues",

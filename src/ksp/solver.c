@@ -56,7 +56,7 @@ PetscErrorCode callback_from_option(const void *object, const char *name, const 
                                     Callback **list, PetscVoidFn *function) {
   PetscViewer viewer;
   /* When options are read again, a second viewer would empty the file of the first. */
-  if (callbacks_hold(*list, function))
+  if (!list || callbacks_hold(*list, function))
     return PetscOptionsHasName(NULL, prefix_of(object), name, &(PetscBool){false});
   PetscCall(option_viewer(object, name, help, &viewer));
   return viewer ? callback_add(list, function, viewer, destroy_viewer) : PETSC_SUCCESS;

@@ -75,11 +75,18 @@ PetscErrorCode callbacks_clear(Callback **list);
     PetscCall(object_check(self, &(class_of), "1"));                                               \
     return callbacks_clear(&self->list);                                                           \
   }
-/* Calls each function, which has this type, with the given arguments and then its context. */
+static inline const Callback *callback_at(const Callback *list, int position) {
+  for (; list && position > 0; position--)
+    list = list->next;
+  return list;
+}
+/* Calls each function, which has this type, with the given arguments and then its context. A
+   function may empty the list, so no entry is kept across a call. */
 #define CALL_EACH(Function, list, ...)                                                             \
-  for (const Callback *each = list; each; each = each->next)                                       \
-  PetscCall(((Function *)each->function)(__VA_ARGS__, each->context))
-/* If the option is given, adds `function`, with the option's viewer for its context. */
+  for (int k = 0; callback_at(list, k); k++)                                                       \
+  PetscCall(                                                                                       \
+      ((Function *)callback_at(list, k)->function)(__VA_ARGS__, callback_at(list, k)->context))
+/* If the option is given, adds `function` to the list, if any, with the option's viewer. */
 #define option_callback(object, name, help, list, function)                                        \
   callback_from_option(object, name, help, list, (PetscVoidFn *)(function))
 PetscErrorCode callback_from_option(const void *object, const char *name, const char *help,

@@ -65,5 +65,5 @@ PetscErrorCode KSPComputeEigenvalues(KSP ksp, PetscInt room, PetscReal real[],
 }
 
 KSP_SETTER(KSPSetComputeSingularValues, PetscBool, keeps_spectrum)
-KSP_SETTER(KSPSetComputeEigenvalues, PetscBool, keeps_spectrum)
+ALIAS(KSPSetComputeEigenvalues, KSPSetComputeSingularValues);
 KSP_GETTER(KSPGetComputeSingularValues, PetscBool, keeps_spectrum)

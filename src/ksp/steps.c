@@ -61,10 +61,6 @@ PetscErrorCode vec_fill_noise(Vec x, unsigned seed) {
   return launch(x->place, &fill_noise, x->layout.local, &args);
 }
 
-PetscErrorCode ksp_multiply(KSP ksp, Vec x, Vec y) {
-  return mat_multiply(ksp->A, ksp->transpose, x, y);
-}
-
 PetscErrorCode ksp_multiply_dot(KSP ksp, Vec x, Vec y, double *dot) {
   if (ksp->transpose || ksp->place == ON_DEVICE) {
     PetscCall(ksp_multiply(ksp, x, y));
@@ -100,10 +96,6 @@ PetscErrorCode ksp_apply_both(KSP ksp, Vec x, Vec y, Vec work) {
     return ksp_multiply(ksp, x, y);
   PetscCall(ksp_multiply(ksp, x, work));
   return ksp_precondition(ksp, work, y);
-}
-
-PetscErrorCode ksp_residual(KSP ksp, Vec x, Vec r) {
-  return mat_multiply_add(ksp->A, ksp->transpose, -1, x, ksp->b, r);
 }
 
 PetscErrorCode ksp_first_residual(KSP ksp, Vec r) {

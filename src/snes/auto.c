@@ -47,7 +47,7 @@ static PetscErrorCode setup(SNES snes) {
   Auto *state = snes->data;
   KSP ksp = snes->ksp;
   PC pc = ksp->pc;
-  state->picks_tolerance |= ksp->rtol == 1e-5 && !snes->forcing.on;
+  state->picks_tolerance |= ksp->rtol == DEFAULT_RTOL && !snes->forcing.on;
   state->picks_solver |= !pc->object.type;
   if (!state->picks_solver)
     return PETSC_SUCCESS;

@@ -164,6 +164,8 @@ static PetscErrorCode step(SNES snes) {
   FasLevel *finest = &fas->level[fas->count - 1];
   PetscCall(object_assign(&finest->x, snes->x));
   PetscCall(object_assign(&finest->b, snes->b));
+  for (int l = 0; l < fas->count; l++)
+    snes_share_problem(snes, fas->level[l].smoother);
   const bool same_residual = !snes_is_left_preconditioned(snes);
   finest->f_is_known = snes->f_is_current && same_residual;
   if (finest->f_is_known)

@@ -88,10 +88,7 @@ static PetscErrorCode solve_once(SNES snes) {
   if (snes->reason)
     return PETSC_SUCCESS;
   PetscCall(snes_observe(snes));
-  if (snes->update) {
-    PetscCall(snes->update(snes, 0));
-    snes->f_is_current = false;
-  }
+  PetscCall(snes_update(snes));
   PetscCall(snes_newton_direction(snes));
   if (snes->reason)
     return PETSC_SUCCESS;

@@ -72,31 +72,20 @@ PetscErrorCode SNESGetJacobian(SNES snes, Mat *A, Mat *P, SNESJacobianFn **jacob
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode SNESSetObjective(SNES snes, SNESObjectiveFn *objective, void *ctx) {
-  Problem *problem;
-  PetscCall(edit(snes, &problem));
-  KEEP(problem->objective, objective, ctx);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode SNESGetObjective(SNES snes, SNESObjectiveFn **objective, void *ctx) {
-  CHECK_SNES(snes);
-  TELL(snes_problem(snes)->objective, objective, ctx);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode SNESSetNGS(SNES snes, SNESNGSFn *sweep, void *ctx) {
-  Problem *problem;
-  PetscCall(edit(snes, &problem));
-  KEEP(problem->sweep, sweep, ctx);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode SNESGetNGS(SNES snes, SNESNGSFn **sweep, void *ctx) {
-  CHECK_SNES(snes);
-  TELL(snes_problem(snes)->sweep, sweep, ctx);
-  return PETSC_SUCCESS;
-}
+#define SET_AND_GET(Name, Function, callback)                                                      \
+  PetscErrorCode SNESSet##Name(SNES snes, Function *function, void *ctx) {                         \
+    Problem *problem;                                                                              \
+    PetscCall(edit(snes, &problem));                                                               \
+    KEEP(problem->callback, function, ctx);                                                        \
+    return PETSC_SUCCESS;                                                                          \
+  }                                                                                                \
+  PetscErrorCode SNESGet##Name(SNES snes, Function **function, void *ctx) {                        \
+    CHECK_SNES(snes);                                                                              \
+    TELL(snes_problem(snes)->callback, function, ctx);                                             \
+    return PETSC_SUCCESS;                                                                          \
+  }
+SET_AND_GET(Objective, SNESObjectiveFn, objective)
+SET_AND_GET(NGS, SNESNGSFn, sweep)
 
 PetscErrorCode SNESSetPicard(SNES snes, Vec f, SNESFunctionFn *b, Mat A, Mat P,
                              SNESJacobianFn *matrix, void *ctx) {
@@ -143,7 +132,19 @@ PetscErrorCode SNESSetComputeInitialGuess(SNES snes, SNESInitialGuessFn *guess, 
 }
 
 SNES_SETTER(SNESSetUpdate, SNESUpdateFn *, update)
-SNES_SETTER(SNESSetApplicationContext, void *, user_context)
+
+PetscErrorCode SNESSetApplicationContext(SNES snes, void *ctx) {
+  CHECK_SNES(snes);
+  snes->user_context = ctx;
+  snes->context_given = ctx;
+  return PETSC_SUCCESS;
+}
+
+bool snes_share_problem(SNES snes, SNES inner) {
+  if (!inner->context_given && !inner->compute_context)
+    inner->user_context = snes->user_context;
+  return inner->dm == snes->dm && inner->user_context == snes->user_context;
+}
 
 PetscErrorCode SNESGetApplicationContext(SNES snes, void *ctx) {
   CHECK_SNES(snes);

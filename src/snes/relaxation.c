@@ -10,7 +10,7 @@ static PetscErrorCode richardson_step(SNES snes) {
   PetscCall(VecCopy(snes->npc ? snes->x : snes->f, snes->y));
   if (snes->npc) {
     PetscCall(snes_inner_solve(snes, snes->npc, snes->b, snes->y,
-                               snes->npc->dm == snes->dm ? snes->f : NULL));
+                               snes_share_problem(snes, snes->npc) ? snes->f : NULL));
     PetscCall(VecAYPX(snes->y, -1, snes->x));
   }
   return snes->reason ? PETSC_SUCCESS : snes_search(snes);

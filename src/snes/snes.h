@@ -150,6 +150,7 @@ struct _p_SNES {
   PetscInt sweeps;
 
   void *user_context;
+  bool context_given; /* by the program, and so not that of an outer solver */
   PetscErrorCode (*compute_context)(SNES, void *);
   PetscCtxDestroyFn *destroy_context;
   PetscErrorCode (*compute_bounds)(SNES, Vec, Vec);
@@ -220,6 +221,9 @@ PetscErrorCode snes_monitor_options(SNES snes);
 PetscErrorCode snes_view_outcome(SNES snes);
 
 /* problem.c */
+/* Gives an inner solver the present context, unless it has one of its own. Returns whether the two
+   solvers' residuals are then the same. */
+bool snes_share_problem(SNES snes, SNES inner);
 /* Whether steps are judged by an objective, and not by the residual's norm. */
 bool snes_has_objective(SNES snes);
 const Problem *snes_problem(SNES snes);
@@ -245,12 +249,14 @@ GridFunction snes_grid_function(SNES snes);
 /* solve.c */
 /* Brings f and fnorm up to date, and sets a reason if they are not finite. */
 PetscErrorCode snes_refresh(SNES snes);
+/* Runs the program's update, which may change x or the function. */
+PetscErrorCode snes_update(SNES snes);
 /* Makes work[0] the iterate, where work[1] is its residual. */
 PetscErrorCode snes_accept(SNES snes, double fnorm);
 /* Shows the present iterate to the history, the progress line and the monitors. */
 PetscErrorCode snes_observe(SNES snes);
-/* Runs an inner solver on x. `f` is F(x) - b, or NULL if that is not known. A failure that leaves x
-   useless becomes one of `snes`. */
+/* Runs an inner solver on x. `f` is its F(x) - b, or NULL if that is not known. A failure that
+   leaves x useless becomes one of `snes`. */
 PetscErrorCode snes_inner_solve(SNES snes, SNES inner, Vec b, Vec x, Vec f);
 /* Improves snes->x with an inner solver for the same problem. */
 PetscErrorCode snes_improve(SNES snes, SNES inner);

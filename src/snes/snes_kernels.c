@@ -17,7 +17,7 @@ KRILL_KERNEL(snes_perturb, PerturbArgs) {
 KRILL_KERNEL(snes_secant, SecantArgs) {
   const double change = args->moved_f[i] - args->f[i];
   const double step = args->moved[i] - args->x[i];
-  args->x[i] -= args->f[i] * step / (change != 0 ? change : HUGE_VAL);
+  args->x[i] -= args->f[i] * step / (((step != 0) & (change != 0)) ? change : HUGE_VAL);
 }
 
 KRILL_KERNEL(snes_flag_curved, CurvedArgs) {

@@ -7,8 +7,7 @@ static PetscErrorCode setup_npc(SNES snes) {
   SNES npc = snes->npc;
   if (npc->dm != snes->dm && !snes_problem(npc)->function.call)
     PetscCall(SNESSetDM(npc, snes->dm));
-  if (!npc->user_context || snes->compute_context)
-    npc->user_context = snes->user_context;
+  snes_share_problem(snes, npc);
   if (!npc->x)
     PetscCall(SNESSetSolution(npc, snes->x ? snes->x : snes->f));
   /* Without a grid, only the program's matrix knows the pattern. */
@@ -172,11 +171,15 @@ static PetscErrorCode judge(SNES snes) {
   return snes->f_is_current ? snes_observe(snes) : PETSC_SUCCESS;
 }
 
+PetscErrorCode snes_update(SNES snes) {
+  if (!snes->update)
+    return PETSC_SUCCESS;
+  snes->f_is_current = false;
+  return snes->update(snes, snes->iteration);
+}
+
 static PetscErrorCode take_step(SNES snes) {
-  if (snes->update) {
-    PetscCall(snes->update(snes, snes->iteration));
-    snes->f_is_current = false;
-  }
+  PetscCall(snes_update(snes));
   if (snes->npc && snes->npc_side != PC_LEFT && !snes->method->applies_right_npc)
     PetscCall(snes_improve(snes, snes->npc));
   return snes->reason ? PETSC_SUCCESS : snes->method->step(snes);
@@ -248,6 +251,7 @@ static PetscErrorCode solve(SNES snes, Vec f) {
 }
 
 PetscErrorCode snes_inner_solve(SNES snes, SNES inner, Vec b, Vec x, Vec f) {
+  snes_share_problem(snes, inner);
   PetscCall(object_assign(&inner->x, x));
   PetscCall(object_assign(&inner->b, b));
   PetscCall(solve(inner, f));
@@ -260,7 +264,7 @@ PetscErrorCode snes_inner_solve(SNES snes, SNES inner, Vec b, Vec x, Vec f) {
 }
 
 PetscErrorCode snes_improve(SNES snes, SNES inner) {
-  const bool same_problem = inner->dm == snes->dm;
+  const bool same_problem = snes_share_problem(snes, inner);
   PetscCall(snes_inner_solve(snes, inner, snes->b, snes->x,
                              snes->f_is_current && same_problem ? snes->f : NULL));
   snes->f_is_current =

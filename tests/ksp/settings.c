@@ -277,3 +277,31 @@ TEST(vectors_on_the_host_serve_a_matrix_anywhere) {
   EXPECT_SOLVED(s, 1e-8);
   return system_destroy(&s);
 }
+
+static PetscErrorCode watch_once(KSP ksp, PetscInt iteration, PetscReal norm, void *calls) {
+  (void)iteration, (void)norm;
+  ++*(int *)calls;
+  return KSPMonitorCancel(ksp);
+}
+
+static PetscErrorCode test_once(KSP ksp, PetscInt iteration, PetscReal norm,
+                                KSPConvergedReason *reason, void *calls) {
+  (void)iteration, (void)norm;
+  ++*(int *)calls;
+  *reason = KSP_CONVERGED_ITERATING;
+  return KSPSetConvergenceTest(ksp, KSPConvergedDefault, NULL, NULL);
+}
+
+TEST(callbacks_may_remove_themselves) {
+  System s;
+  int calls[3] = {0};
+  PetscCall(system_create((Problem){0}, &s));
+  PetscCall(system_configure(&s, "-pc_type jacobi"));
+  PetscCall(KSPMonitorSet(s.ksp, watch_once, &calls[0], NULL));
+  PetscCall(KSPMonitorSet(s.ksp, watch_once, &calls[1], NULL));
+  PetscCall(KSPSetConvergenceTest(s.ksp, test_once, &calls[2], NULL));
+  PetscCall(system_solve(&s));
+  EXPECT_SOLVED(s, 1e-6);
+  EXPECT(calls[0] == 1 && calls[1] == 0 && calls[2] == 1);
+  return system_destroy(&s);
+}

@@ -379,3 +379,25 @@ TEST(auto_factors_a_large_planar_problem_before_it_iterates_long) {
   EXPECT(s.residual < 1e-6 && s.iterations < 100 && strstr(choice, "-pc_type lu"));
   return system_destroy(&s);
 }
+
+/* For a cyclic shift, GMRES gains nothing until its space is the whole. */
+TEST(auto_lets_its_last_choice_finish_a_cycle) {
+  enum { SIDE = 11, ROWS = SIDE * SIDE };
+  System s;
+  PetscCall(system_create((Problem){.side = SIDE}, &s));
+  PetscCall(MatZeroEntries(s.A));
+  for (PetscInt row = 0; row < ROWS && test_rank == 0; row++)
+    PetscCall(MatSetValue(s.A, row, (row + 1) % ROWS, 1, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(s.A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(s.A, MAT_FINAL_ASSEMBLY));
+  PetscCall(VecSet(s.exact, 0));
+  PetscCall(VecSetValue(s.exact, 0, 1, INSERT_VALUES));
+  PetscCall(VecAssemblyBegin(s.exact));
+  PetscCall(VecAssemblyEnd(s.exact));
+  PetscCall(MatMult(s.A, s.exact, s.b));
+  PetscCall(system_configure(&s, "-pc_type auto"));
+  PetscCall(hide_entries(&s));
+  PetscCall(system_solve(&s));
+  EXPECT_SOLVED(s, 1e-10);
+  return system_destroy(&s);
+}

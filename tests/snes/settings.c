@@ -395,3 +395,35 @@ TEST(fas_ends_with_the_true_residual) {
   }
   return PETSC_SUCCESS;
 }
+
+static PetscErrorCode shifted_square(SNES snes, Vec x, Vec f, __attribute__((unused)) void *ctx) {
+  const double *target;
+  PetscCall(SNESGetApplicationContext(snes, &target));
+  PetscCall(VecPointwiseMult(f, x, x));
+  PetscCall(VecAXPBY(f, 1, 0.1, x));
+  return VecShift(f, -(*target + 0.1 * *target * *target));
+}
+
+static PetscErrorCode solve_for_two_contexts(void) {
+  double targets[] = {0.5, 1}, found;
+  TEMPORARY(SNES, snes);
+  TEMPORARY(Vec, x);
+  DM da;
+  PetscCall(square_create("-da_refine 1", &snes, &da));
+  PetscCall(DMCreateGlobalVector(da, &x));
+  PetscCall(SNESSetFunction(snes, NULL, shifted_square, NULL));
+  for (int k = 0; k < 2; k++) {
+    PetscCall(SNESSetApplicationContext(snes, &targets[k]));
+    PetscCall(SNESSolve(snes, NULL, x));
+    PetscCall(VecMin(x, NULL, &found));
+    EXPECT_CLOSE(found, targets[k], 1e-6);
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(inner_solvers_follow_a_new_context) {
+  static const char *const options[] = {
+      "-snes_type fas -fas_levels_snes_type ngs", "-snes_type ngmres -npc_snes_type ngs",
+      "-snes_type nrichardson -npc_snes_type newtonls", "-npc_snes_type fas", NULL};
+  return for_each_options(options, solve_for_two_contexts);
+}

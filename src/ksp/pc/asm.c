@@ -190,25 +190,19 @@ const PCMethod pc_asm = {
 };
 
 PetscErrorCode PCASMSetType(PC pc, PCASMType type) {
-  CHECK_OBJECT(pc, pc_class);
+  TO_SET(Schwarz, schwarz, pc, pc_data(pc, &pc_asm));
   CHECK_ENUM(type, PC_ASM_NONE, PC_ASM_BASIC);
-  Schwarz *schwarz = pc_data(pc, &pc_asm);
-  if (schwarz)
-    schwarz->type = type;
+  schwarz->type = type;
   return PETSC_SUCCESS;
 }
 
 PC_GETTER(PCASMGetType, pc_asm, Schwarz, PCASMType, type)
 
 PetscErrorCode PCASMSetOverlap(PC pc, PetscInt overlap) {
-  CHECK_OBJECT(pc, pc_class);
+  TO_SET(Schwarz, schwarz, pc, pc_data(pc, &pc_asm));
   PetscCheck(overlap >= 0, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
              "The overlap must not be negative, but is %" PetscInt_FMT, overlap);
-  Schwarz *schwarz = pc_data(pc, &pc_asm);
-  if (!schwarz || schwarz->overlap == overlap)
-    return PETSC_SUCCESS;
-  schwarz->overlap = overlap;
-  return pc_invalidate(pc);
+  return CHANGE(pc, schwarz->overlap, overlap);
 }
 
 static PetscErrorCode copy_sorted(PetscInt count, const IS *given, IS **copies) {
@@ -227,12 +221,9 @@ static PetscErrorCode copy_sorted(PetscInt count, const IS *given, IS **copies) 
 }
 
 PetscErrorCode PCASMSetLocalSubdomains(PC pc, PetscInt count, IS overlapping[], IS inner[]) {
-  CHECK_OBJECT(pc, pc_class);
+  TO_SET(Schwarz, schwarz, pc, pc_data(pc, &pc_asm));
   PetscCheck(count >= 1, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "Each rank needs at least one subdomain, not %" PetscInt_FMT, count);
-  Schwarz *schwarz = pc_data(pc, &pc_asm);
-  if (!schwarz)
-    return PETSC_SUCCESS;
   for (PetscInt k = 0; k < count && (inner || overlapping); k++) {
     PetscCall(is_check((inner ? inner : overlapping)[k], "of a subdomain"));
     PetscCall(is_check((overlapping ? overlapping : inner)[k], "of a subdomain"));

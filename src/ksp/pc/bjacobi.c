@@ -135,16 +135,13 @@ const PCMethod pc_bjacobi = {
 };
 
 static PetscErrorCode ask_for(PC pc, bool locally, PetscInt blocks, const PetscInt lengths[]) {
-  CHECK_OBJECT(pc, pc_class);
   PetscCheck(blocks >= 1 || (blocks == 0 && locally && lengths), PETSC_COMM_SELF,
              PETSC_ERR_ARG_OUTOFRANGE, "There must be at least one block, not %" PetscInt_FMT,
              blocks);
   for (PetscInt k = 0; lengths && k < blocks; k++)
     PetscCheck(lengths[k] > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
                "Block %" PetscInt_FMT " must have a positive length", k);
-  BlockJacobi *jacobi = pc_data(pc, &pc_bjacobi);
-  if (!jacobi)
-    return PETSC_SUCCESS;
+  TO_SET(BlockJacobi, jacobi, pc, pc_data(pc, &pc_bjacobi));
   PetscCall(pc_invalidate(pc));
   PetscCall(PetscFree(jacobi->lengths));
   jacobi->asked = blocks;

@@ -239,35 +239,26 @@ const PCMethod pc_fieldsplit = {
 };
 
 PetscErrorCode PCFieldSplitSetType(PC pc, PCCompositeType type) {
-  CHECK_OBJECT(pc, pc_class);
+  TO_SET(FieldSplit, fs, pc, pc_data(pc, &pc_fieldsplit));
   CHECK_ENUM(type, PC_COMPOSITE_ADDITIVE, PC_COMPOSITE_SCHUR);
   PetscCheck(type != PC_COMPOSITE_SPECIAL, pc->object.comm, PETSC_ERR_SUP,
              "fieldsplit has no special type: use additive, multiplicative, "
              "symmetric_multiplicative or schur");
-  FieldSplit *fs = pc_data(pc, &pc_fieldsplit);
-  if (!fs || fs->type == type)
-    return PETSC_SUCCESS;
-  fs->type = type;
-  return pc_invalidate(pc);
+  return CHANGE(pc, fs->type, type);
 }
 
 PC_GETTER(PCFieldSplitGetType, pc_fieldsplit, FieldSplit, PCCompositeType, type)
 
 PetscErrorCode PCFieldSplitSetBlockSize(PC pc, PetscInt bs) {
-  CHECK_OBJECT(pc, pc_class);
+  TO_SET(FieldSplit, fs, pc, pc_data(pc, &pc_fieldsplit));
   PetscCheck(bs >= 1, pc->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
              "The block size must be positive, not %" PetscInt_FMT, bs);
-  FieldSplit *fs = pc_data(pc, &pc_fieldsplit);
-  if (!fs || fs->block == bs)
-    return PETSC_SUCCESS;
-  fs->block = bs;
-  return pc_invalidate(pc);
+  return CHANGE(pc, fs->block, bs);
 }
 
 PetscErrorCode PCFieldSplitSetDetectSaddlePoint(PC pc, PetscBool detect) {
-  CHECK_OBJECT(pc, pc_class);
-  FieldSplit *fs = pc_data(pc, &pc_fieldsplit);
-  if (!fs || fs->detect_saddle_point == detect)
+  TO_SET(FieldSplit, fs, pc, pc_data(pc, &pc_fieldsplit));
+  if (fs->detect_saddle_point == detect)
     return PETSC_SUCCESS;
   fs->detect_saddle_point = detect;
   if (detect) {

@@ -192,12 +192,11 @@ PetscErrorCode schur_reset(FieldSplit *fs) {
 }
 
 PetscErrorCode PCFieldSplitSetSchurPre(PC pc, PCFieldSplitSchurPreType type, Mat P) {
-  CHECK_OBJECT(pc, pc_class);
+  TO_SET(FieldSplit, fs, pc, pc_data(pc, &pc_fieldsplit));
   CHECK_ENUM(type, PC_FIELDSPLIT_SCHUR_PRE_SELF, PC_FIELDSPLIT_SCHUR_PRE_FULL);
   if (P)
     CHECK_OBJECT(P, mat_class);
-  FieldSplit *fs = pc_data(pc, &pc_fieldsplit);
-  if (!fs || (type == fs->preconditioner && (!P || P == fs->user_matrix)))
+  if (type == fs->preconditioner && (!P || P == fs->user_matrix))
     return PETSC_SUCCESS;
   fs->preconditioner = type;
   if (P)
@@ -217,11 +216,9 @@ PetscErrorCode PCFieldSplitGetSchurPre(PC pc, PCFieldSplitSchurPreType *type, Ma
 }
 
 PetscErrorCode PCFieldSplitSetSchurFactType(PC pc, PCFieldSplitSchurFactType type) {
-  CHECK_OBJECT(pc, pc_class);
+  TO_SET(FieldSplit, fs, pc, pc_data(pc, &pc_fieldsplit));
   CHECK_ENUM(type, PC_FIELDSPLIT_SCHUR_FACT_DIAG, PC_FIELDSPLIT_SCHUR_FACT_FULL);
-  FieldSplit *fs = pc_data(pc, &pc_fieldsplit);
-  if (fs)
-    fs->factors = type;
+  fs->factors = type;
   return PETSC_SUCCESS;
 }
 

@@ -128,7 +128,7 @@ static PetscErrorCode set_from_fields(PC pc, Split *split, PetscInt block, const
     }
     return ISCreateGeneral(pc->object.comm, count, index, PETSC_OWN_POINTER, &split->set);
   }
-for (int rank = 0; rank <= rows->ranks; rank++)
+  for (int rank = 0; rank <= rows->ranks; rank++)
     PetscCheck(rows->range[rank] % block == 0, pc->object.comm, PETSC_ERR_ARG_SIZ,
                "The block size %" PetscInt_FMT " must divide the rows of each rank", block);
   const PetscInt nodes = rows->local / block;

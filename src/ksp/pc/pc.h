@@ -99,8 +99,19 @@ static inline bool pc_may_round(PC pc) {
 /* Refuses anything but a PC of this type. */
 PetscErrorCode pc_check_type(PC pc, const PCMethod *method);
 
-/* Define a public function that only reads or writes one field of a type's data. As in PETSc, a
-   setting for another type is ignored, since an option may have changed the type. */
+/* Opens a setter, and declares `name` from `data`. That is NULL for a PC of another type, for which
+   the setter does nothing: as in PETSc, since an option may have changed the type. */
+#define TO_SET(Type, name, pc, data)                                                               \
+  CHECK_OBJECT(pc, pc_class);                                                                      \
+  Type *name = data;                                                                               \
+  if (!name)                                                                                       \
+  return PETSC_SUCCESS
+
+/* Sets a setting; if that changes it, the PC must be built anew. */
+#define CHANGE(pc, setting, value)                                                                 \
+  ((setting) == (value) ? PETSC_SUCCESS : ((setting) = (value), pc_invalidate(pc)))
+
+/* Define a public function that only reads or writes one field of a type's data. */
 #define PC_GETTER(name, method, Data, Type, field)                                                 \
   PetscErrorCode name(PC pc, Type *value) {                                                        \
     PetscCall(pc_check_type(pc, &(method)));                                                       \
@@ -110,9 +121,8 @@ PetscErrorCode pc_check_type(PC pc, const PCMethod *method);
   }
 #define PC_SETTER(name, method, Data, Type, field)                                                 \
   PetscErrorCode name(PC pc, Type value) {                                                         \
-    CHECK_OBJECT(pc, pc_class);                                                                    \
-    if (pc_data(pc, &(method)))                                                                    \
-      ((Data *)pc->data)->field = value;                                                           \
+    TO_SET(Data, data, pc, pc_data(pc, &(method)));                                                \
+    data->field = value;                                                                           \
     return PETSC_SUCCESS;                                                                          \
   }
 

@@ -68,9 +68,8 @@ PetscErrorCode PCShellGetContext(PC pc, void *context) {
 }
 
 PetscErrorCode PCShellSetName(PC pc, const char name[]) {
-  CHECK_OBJECT(pc, pc_class);
-  Shell *shell = pc_data(pc, &pc_shell);
-  if (!shell || shell->name == name)
+  TO_SET(Shell, shell, pc, pc_data(pc, &pc_shell));
+  if (shell->name == name)
     return PETSC_SUCCESS;
   PetscCall(PetscFree(shell->name));
   return PetscStrallocpy(name, &shell->name);

@@ -35,13 +35,11 @@ PetscErrorCode PCRedundantGetKSP(PC pc, KSP *ksp) {
 }
 
 PetscErrorCode PCKSPSetKSP(PC pc, KSP ksp) {
-  CHECK_OBJECT(pc, pc_class);
+  TO_SET(Whole, whole, pc, pc_data(pc, &pc_ksp));
   CHECK_OBJECT(ksp, ksp_class);
   CHECK_SAME_COMM(pc, ksp);
-  if (pc->method != &pc_ksp)
-    return PETSC_SUCCESS;
   PetscCall(pc_invalidate(pc));
-  return object_assign(&((Whole *)pc->data)->solver, ksp);
+  return object_assign(&whole->solver, ksp);
 }
 
 static PetscErrorCode setup_in_place(PC pc, __attribute__((unused)) bool new_pattern) {

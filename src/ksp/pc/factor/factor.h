@@ -6,21 +6,9 @@
 #include "mat/order.h"
 #include "mat/stencil/factor.h"
 
-/* Opens a setter, and declares `name` from `data`. That is NULL for a PC of another type, for which
-   the setter does nothing. */
-#define TO_SET(Type, name, pc, data)                                                               \
-  CHECK_OBJECT(pc, pc_class);                                                                      \
-  Type *name = data;                                                                               \
-  if (!name)                                                                                       \
-  return PETSC_SUCCESS
-
 #define CHECK_AT_LEAST(pc, what, value, least)                                                     \
   PetscCheck((value) >= (least), (pc)->object.comm, PETSC_ERR_ARG_OUTOFRANGE,                      \
              what " must be " #least " or more, not %g", (double)(value))
-
-/* Sets a setting; if that changes it, the PC must be built anew. */
-#define CHANGE(pc, setting, value)                                                                 \
-  ((setting) == (value) ? PETSC_SUCCESS : ((setting) = (value), pc_invalidate(pc)))
 
 /* The start of the data of ilu, icc, lu and cholesky. */
 typedef struct {
