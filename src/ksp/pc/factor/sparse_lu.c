@@ -93,15 +93,18 @@ static double apply_scales(SparseLU lu, const Csr *A) {
   return largest;
 }
 
-/* Makes lu->A from A. If a positive diagonal dominates each entry, the scaling is symmetric. */
+/* Makes lu->A from A. If the diagonal dominates each entry, the scaling is symmetric but for signs,
+   which make the diagonal positive: so a negative definite matrix gets Cholesky's factors too. */
 static PetscErrorCode equilibrate(SparseLU lu, const Csr *A) {
   double *row = lu->scale[0];
   double *column = lu->scale[1];
   bool dominant = true;
   for (int i = 0; i < A->rows && dominant; i++) {
     const int k = csr_find(A, i, i);
-    dominant = k >= 0 && A->value[k] > 0;
-    row[i] = column[i] = dominant ? reciprocal_power_of_two(sqrt(A->value[k])) : 0;
+    const double diagonal = k >= 0 ? A->value[k] : 0;
+    dominant = diagonal != 0;
+    column[i] = reciprocal_power_of_two(sqrt(fabs(diagonal)));
+    row[i] = copysign(column[i], diagonal);
   }
   PetscCall(csr_destroy(&lu->A));
   PetscCall(csr_copy(A, &lu->A));
