@@ -1,5 +1,5 @@
 /* A stencil's pattern spelt out: the rim, and the export to compressed rows. */
-#include "mat/private.h"
+#include "mat/split.h"
 #include "mat/stencil/inside.h"
 
 /* Where an offset from a node of the box leads, or false if that is beyond the grid. */

@@ -2,7 +2,7 @@
    small dense block. The values lie as those of the rows of points do, so they need no copy. */
 #pragma once
 
-#include "mat/private.h"
+#include "mat/split.h"
 
 enum { MOST_MODES = 32 };
 
