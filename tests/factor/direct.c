@@ -19,18 +19,19 @@ TEST(each_direct_method_solves) {
     Diffusion problem;
     const char *options;
     const char *method;
-  } cases[] = {{{.size = {7, 6, 6}}, "-pc_type cholesky", "multifrontal Cholesky"},
-               {{.size = {7, 6, 6}, .reaction = -3}, "-pc_type cholesky", "multifrontal LU"},
-               {{.size = {50, 45}, .wind = 3, .shuffled = true}, "", "multifrontal LU"},
-               {{.size = {7, 6, 6}, .scale = 1e200}, "-pc_factor_mat_ordering_type nd", "Cholesky"},
-               {{.size = {7, 6, 6}, .scale = -1e-200}, "-pc_factor_mat_ordering_type rcm", "LU"},
-               {{.size = {7, 6, 6}, .contrast = 1e12}, "", NULL},
-               {{.size = {16, 16}, .wind = 1}, "-pc_factor_mat_solver_type klu", "KLU"},
-               {{.size = {14, 14, 14}, .wind = 1}, "", "multifrontal LU"},
-               {{.size = {14, 14, 14}, .reaction = -2}, "", NULL},
-               {{.size = {300}}, "", "KLU"},
-               {{.size = {2}}, "", "KLU"},
-               {{.size = {1}, .reaction = 1}, "", "KLU"}};
+  } cases[] = {
+      {{.size = {7, 6, 6}}, "-pc_type cholesky", "multifrontal Cholesky"},
+      {{.size = {7, 6, 6}, .reaction = -3}, "-pc_type cholesky", "multifrontal LU"},
+      {{.size = {50, 45}, .wind = 3, .shuffled = true}, "", "multifrontal LU"},
+      {{.size = {7, 6, 6}, .scale = 1e200}, "-pc_factor_mat_ordering_type nd", "Cholesky"},
+      {{.size = {7, 6, 6}, .scale = -1e-200}, "-pc_factor_mat_ordering_type rcm", "Cholesky"},
+      {{.size = {7, 6, 6}, .contrast = 1e12}, "", NULL},
+      {{.size = {16, 16}, .wind = 1}, "-pc_factor_mat_solver_type klu", "KLU"},
+      {{.size = {14, 14, 14}, .wind = 1}, "", "multifrontal LU"},
+      {{.size = {14, 14, 14}, .reaction = -2}, "", NULL},
+      {{.size = {300}}, "", "KLU"},
+      {{.size = {2}}, "", "KLU"},
+      {{.size = {1}, .reaction = 1}, "", "KLU"}};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(cases); k++) {
     Mat A;
     PetscCall(diffusion_matrix(PETSC_COMM_WORLD, cases[k].problem, &A));
@@ -55,6 +56,18 @@ TEST(the_units_of_rows_and_columns_do_not_matter) {
     PetscCall(MatDestroy(&A));
   }
   return PETSC_SUCCESS;
+}
+
+/* Tridiagonal, with a dominant diagonal of both signs, in units that differ by up to 1e40. */
+static double indefinite_entry(PetscInt i, PetscInt j) {
+  const double plain = i == j ? (i % 3 ? 3 : -3) : PetscAbs(i - j) == 1;
+  return plain * (pow(10, 20 * test_random(5, i)) * pow(10, 20 * test_random(5, j)));
+}
+
+TEST(units_do_not_make_an_indefinite_matrix_singular) {
+  TEMPORARY(Mat, A);
+  PetscCall(small_matrix(100, 1, indefinite_entry, &A));
+  return expect_direct(A, "", "0 unknowns pinned");
 }
 
 /* In its natural order, an arrow that points up fills in entirely. */

@@ -116,6 +116,18 @@ TEST(gamg_keeps_its_interpolation_when_values_change) {
   return MatDestroy(&A);
 }
 
+TEST(gamg_starts_afresh_for_another_block_size) {
+  TEMPORARY(Mat, A);
+  TEMPORARY(KSP, ksp);
+  PetscCall(diffusion_matrix(PETSC_COMM_WORLD, (Diffusion){.size = {24, 24}}, &A));
+  PetscCall(solver_with(A, GAMG, &ksp));
+  PetscCall(KSPSetUp(ksp));
+  PetscCall(MatSetBlockSize(A, 3));
+  PetscCall(MatScale(A, 2));
+  PetscCall(expect_solved(ksp, false, 1e-6, NULL));
+  return expect_galerkin(ksp);
+}
+
 TEST(gamg_starts_afresh_for_quite_other_coefficients) {
   Mat A, B;
   KSP ksp;

@@ -412,6 +412,31 @@ TEST(factors_follow_new_values_and_settings) {
   return MatDestroy(&A);
 }
 
+static double uncoupled_entry(PetscInt i, PetscInt j) {
+  return i == j ? 12 : 0;
+}
+
+TEST(a_reused_preconditioner_survives_another_pattern_or_place) {
+  const char *const options[] = {"-pc_type sor", "-pc_type ilu -pc_factor_mat_ordering_type rcm",
+                                 "-pc_type lu"};
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(options); k++) {
+    TEMPORARY(Mat, A);
+    TEMPORARY(Mat, B);
+    TEMPORARY(KSP, ksp);
+    block = 3;
+    PetscCall(small_matrix(N, 3, random_entry, &A));
+    PetscCall(small_matrix(N, 3, uncoupled_entry, &B));
+    PetscCall(solver_with(A, options[k], &ksp));
+    PetscCall(KSPSetUp(ksp));
+    PetscCall(KSPSetReusePreconditioner(ksp, PETSC_TRUE));
+    PetscCall(KSPSetOperators(ksp, B, B));
+    PetscCall(expect_solved(ksp, true, 1e-6, NULL));
+    PetscCall(MatBindToCPU(B, PETSC_TRUE));
+    PetscCall(expect_solved(ksp, false, 1e-6, NULL));
+  }
+  return PETSC_SUCCESS;
+}
+
 TEST(settings_are_checked) {
   PC pc;
   Mat factors;

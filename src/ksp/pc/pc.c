@@ -192,6 +192,11 @@ bool pc_is_current(PC pc) {
          pc->built.state == mat_state(pc->P);
 }
 
+/* Whether what was built takes the vectors of the present matrix. */
+static bool fits_vectors(PC pc) {
+  return pc->built.layout == pc->P->rows.signature && pc->built.place == (int)pc->P->vec_place;
+}
+
 static PetscErrorCode build(PC pc) {
   LOG_EVENT("PCSetUp");
   Mat P = pc->P;
@@ -203,11 +208,11 @@ static PetscErrorCode build(PC pc) {
              "PC type %s needs a square matrix whose rows and columns are split alike, but this "
              "one is %" PetscInt_FMT " by %" PetscInt_FMT,
              pc->object.type, P->rows.global, P->columns.global);
-  if (pc->built.done &&
-      (pc->built.layout != P->rows.signature || pc->built.place != (int)P->vec_place))
+  if (pc->built.done && !fits_vectors(pc))
     PetscCall(pc_invalidate(pc));
   const bool new_pattern = !pc->built.done || pc->built.failed || pc->built.id != P->object.id ||
-                           pc->built.pattern != P->pattern_state;
+                           pc->built.pattern != P->pattern_state ||
+                           pc->built.block != P->rows.block;
   pc->failure = PC_NOERROR;
   pc->built.done = pc->built.failed = false;
   if (pc->method->setup) {
@@ -224,6 +229,7 @@ static PetscErrorCode build(PC pc) {
   pc->built.state = mat_state(P);
   pc->built.pattern = P->pattern_state;
   pc->built.layout = P->rows.signature;
+  pc->built.block = P->rows.block;
   pc->built.place = P->vec_place;
   pc->built.count++;
   return PETSC_SUCCESS;
@@ -235,8 +241,7 @@ PetscErrorCode PCSetUp(PC pc) {
     return PETSC_SUCCESS;
   PetscCheck(pc->P, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "The PC has no matrix: call KSPSetOperators or PCSetOperators first");
-  const bool usable =
-      pc->built.done && !pc->built.failed && pc->built.layout == pc->P->rows.signature;
+  const bool usable = pc->built.done && !pc->built.failed && fits_vectors(pc);
   if (usable && (pc->reuse || pc->frozen))
     return PETSC_SUCCESS;
   PetscCheck(pc->A == pc->P || layout_equal(&pc->A->columns, &pc->P->columns), pc->object.comm,

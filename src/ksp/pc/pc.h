@@ -76,6 +76,7 @@ struct _p_PC {
     uint64_t state;
     uint64_t pattern;
     uint64_t layout;
+    int block;
     int place;
     uint64_t count; /* rises with every set-up */
   } built;

@@ -171,6 +171,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   Ilu *ilu = pc->data;
   const FactorSettings *settings = &ilu->settings;
   PetscCall(factor_check_matrix(pc));
+  ilu->shift = 0;
   PetscCall(new_pattern ? forget_pattern(ilu) : block_inverse_clear(&ilu->inverse, true));
   if (pc->method == &pc_ilu && settings->levels == 0 && settings->ordering == ORDER_NATURAL &&
       settings->shift_type != MAT_SHIFT_POSITIVE_DEFINITE) {

@@ -6,15 +6,20 @@
 
 enum { LARGEST_GROUP = 5 };
 
+/* Rows that relax together. They are still to be found if this is zeroed. */
+typedef struct {
+  int *first; /* of each group, and then the end; NULL if they have one size */
+  int count;
+  int size; /* if they make full blocks; 1 if they are too few to count; else 0 */
+} Groups;
+
 typedef struct {
   MatSORType sweep;
   double omega;
   double shift;
   PetscInt iterations;
   PetscInt local_iterations;
-  int groups; /* of rows that relax together: first[g] <= row < first[g + 1] */
-  int *first;
-  int size; /* of the groups if they make full blocks, 1 if they are too few to count, and else 0 */
+  Groups groups;
   BlockInverse inverse;
   VecList work;
   Vec window[3]; /* on the local parts of vectors */
@@ -24,27 +29,25 @@ static bool sweeps(const Sor *sor, MatSORType direction) {
   return (sor->sweep | sor->sweep >> 2) & direction;
 }
 
-static PetscErrorCode find_groups(PC pc, const Csr *A) {
-  Sor *sor = pc->data;
+static PetscErrorCode find_groups(PC pc, const Csr *A, Groups *groups) {
+  const Sor *sor = pc->data;
   const bool blocked = pc->P->family == MAT_BAIJ || pc->P->family == MAT_SBAIJ;
   const bool alike = !blocked && sor->omega == 1 && sor->shift == 0 && pc->P->family != MAT_DENSE;
-  PetscCall(PetscMalloc1(A->rows + 1, &sor->first));
-  int *first = sor->first;
-  int groups = 0;
-  for (int row = 0; row < A->rows; groups++) {
-    first[groups] = row;
+  PetscCall(PetscMalloc1(A->rows + 1, &groups->first));
+  int *first = groups->first;
+  int count = 0;
+  for (int row = 0; row < A->rows; count++) {
+    first[count] = row;
     row += blocked ? pc->P->rows.block : alike ? rows_alike(A, row, LARGEST_GROUP) : 1;
   }
-  first[groups] = A->rows;
-  sor->groups = groups;
-  const int size = groups ? A->rows / groups : 1;
+  first[count] = A->rows;
+  groups->count = count;
+  const int size = count ? A->rows / count : 1;
   bool uniform = size <= LARGEST_BLOCK && sor->shift == 0;
-  for (int g = 0; g <= groups && uniform; g++)
+  for (int g = 0; g <= count && uniform; g++)
     uniform = first[g] == g * size;
-  sor->size = groups > 0.8 * A->rows ? 1 : uniform && has_full_blocks(A, size) ? size : 0;
-  if (sor->size)
-    PetscCall(PetscFree(sor->first));
-  return PETSC_SUCCESS;
+  groups->size = count > 0.8 * A->rows ? 1 : uniform && has_full_blocks(A, size) ? size : 0;
+  return groups->size ? PetscFree(groups->first) : PETSC_SUCCESS;
 }
 
 /* The inverses of the groups' diagonal blocks. */
@@ -53,6 +56,7 @@ static PetscErrorCode invert_groups(const Csr *A, int groups, const int *first, 
   size_t entries = 0;
   for (int g = 0; g < groups; g++)
     entries += (size_t)(first[g + 1] - first[g]) * (first[g + 1] - first[g]);
+  PetscCall(csr_destroy(inverse));
   PetscCall(csr_create(A->rows, A->rows, entries, inverse));
   *bad_row = -1;
   for (int g = 0; g < groups && *bad_row < 0; g++) {
@@ -98,8 +102,11 @@ static PetscErrorCode build(PC pc, bool transpose) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(pc->P, &csr));
   const Csr *A = &csr->diagonal;
-  if (!sor->size && !sor->first)
-    PetscCall(find_groups(pc, A));
+  /* The transpose is built later, when a PC that is reused may have another matrix. */
+  SCOPED Groups own = {0};
+  Groups *groups = transpose ? &own : &sor->groups;
+  if (!groups->size && !groups->first)
+    PetscCall(find_groups(pc, A, groups));
   SCOPED_BY(csr_destroy) Csr transposed = {0};
   if (transpose) {
     PetscCall(csr_transpose(A, &transposed));
@@ -113,10 +120,10 @@ static PetscErrorCode build(PC pc, bool transpose) {
                            .shift = sor->shift};
   SCOPED_BY(csr_destroy) Csr pattern = {0};
   int bad_row;
-  if (sor->size > 1)
-    PetscCall(block_pattern(A, sor->size, sor->size, &pattern));
-  PetscCall(sor->size ? factors_compute(A, sor->size, &pattern, &how, &T->factors, &bad_row)
-                      : factor_groups(A, sor->groups, sor->first, how, T, &bad_row));
+  if (groups->size > 1)
+    PetscCall(block_pattern(A, groups->size, groups->size, &pattern));
+  PetscCall(groups->size ? factors_compute(A, groups->size, &pattern, &how, &T->factors, &bad_row)
+                         : factor_groups(A, groups->count, groups->first, how, T, &bad_row));
   if (bad_row < 0)
     PetscCall(triangles_finish(T, NULL, pc->P->place));
   else
@@ -128,8 +135,8 @@ static PetscErrorCode reset(PC pc) {
   Sor *sor = pc->data;
   PetscCall(vec_list_clear(&sor->work));
   PetscCall(DESTROY_ALL(&sor->window[0], &sor->window[1], &sor->window[2]));
-  sor->size = 0;
-  PetscCall(PetscFree(sor->first));
+  sor->groups.size = 0;
+  PetscCall(PetscFree(sor->groups.first));
   return block_inverse_clear(&sor->inverse, false);
 }
 
