@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <strings.h>
 
 /* Copies a format, with these marks on each side of every plain %g. */
@@ -42,7 +43,8 @@ PetscErrorCode text_append_list(Text *text, const char *format, va_list argument
   mark_numbers(format, marked);
   char *piece;
   const int printed = vasprintf(&piece, marked, arguments);
-  PetscCheck(printed >= 0, PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory while printing");
+  PetscCheck(printed >= 0, PETSC_COMM_SELF, errno == ENOMEM ? PETSC_ERR_MEM : PETSC_ERR_ARG_WRONG,
+             "Cannot format '%s': %s", format, strerror(errno));
   const size_t length = strstr(format, "%g") ? finish_numbers(piece) : (size_t)printed;
   const PetscErrorCode code = GROW(text->data, text->length + length + 1);
   if (!code) {

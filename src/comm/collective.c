@@ -127,7 +127,7 @@ PetscErrorCode comm_allreduce_begin(MPI_Comm comm, void *values, int count, MPI_
 
 /* The choice does not depend on the pipes, so neither do the bits of the sum. */
 PetscErrorCode comm_sum_begin(MPI_Comm comm, int count, double *values, MPI_Request *request) {
-  if (machine.uses_network)
+  if (machine.uses_network || comm != PETSC_COMM_WORLD)
     return comm_allreduce_begin(comm, values, count, MPI_DOUBLE, MPI_SUM, request);
   *request = MPI_REQUEST_NULL;
   return comm_sum(comm, count, values);

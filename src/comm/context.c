@@ -136,7 +136,7 @@ static PetscErrorCode survey_machine(int *node_rank) {
     sharers += here && all[r].processors == mine.processors;
   }
   machine.is_crowded = sharers > CPU_COUNT(&processors);
-  return PETSC_SUCCESS;
+  return comm_any(PETSC_COMM_WORLD, &machine.uses_network);
 }
 
 PetscErrorCode comm_initialize(int *node_rank) {

@@ -3,6 +3,8 @@
 
 /* In doubles. Shorter runs move faster one by one; longer ones are cut to suit a launch. */
 enum { SHORTEST_RUN = 16, LONGEST_RUN = 1024 };
+/* A launch treats each run as if it were the longest, and counts its indices in an int. */
+enum { RUNS_IN_A_LAUNCH = INT_MAX / LONGEST_RUN };
 
 static bool is_wanted(const MoveList *moves, int k) {
   return k < moves->count && (!moves->rank || moves->rank[k] == moves->wanted);
@@ -177,8 +179,11 @@ PetscErrorCode transfer_apply(Transfer *transfer, bool backwards, Place on, Meet
   if (!crowds->are_known)
     PetscCall(find_crowds(transfer, backwards, crowds));
   if (!crowds->count) {
-    PetscCall(
-        launch_grid(on, &transfer_runs, (int[]){transfer->longest, transfer->runs, 1}, &args));
+    for (int done = 0; done < transfer->runs; done += RUNS_IN_A_LAUNCH) {
+      const int size[3] = {transfer->longest, PetscMin(transfer->runs - done, RUNS_IN_A_LAUNCH), 1};
+      PetscCall(launch_grid(on, &transfer_runs, size, &args));
+      args.run += size[1];
+    }
     return launch(on, &transfer_singles, transfer->singles, &args);
   }
   args.start = buffer_read(&crowds->start, on);

@@ -21,6 +21,7 @@ TEST(bad_arguments_are_named) {
   EXPECT_ERROR(PetscMPIIntCast((PetscInt64)1 << 31U, NULL), "does not fit an int");
   if (sizeof(PetscInt) == 4)
     EXPECT_ERROR(PetscIntCast((PetscInt64)1 << 31U, NULL), "--with-64-bit-indices");
+  EXPECT_ERROR(PetscSNPrintf(long_name, 9, "%ls", (wchar_t[]){-2, 0}), "Cannot format '%ls'");
   EXPECT_ERROR(PetscSortInt(-1, &n), "Cannot sort -1");
   EXPECT_ERROR(PetscDTGaussQuadrature(0, 0, 1, NULL, NULL), "at least one point");
   EXPECT_ERROR(PetscLogFlops(-1), "cannot be -1");

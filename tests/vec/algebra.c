@@ -203,6 +203,46 @@ TEST(split_reductions_share_one_message) {
   return destroy_all(3, v);
 }
 
+TEST(split_reductions_are_sent_without_waiting) {
+  MPI_Comm comm[2] = {WORLD};
+  Vec x[2];
+  double *entry, dot, largest;
+  PetscCallMPI(MPI_Comm_dup(WORLD, &comm[1]));
+  for (int c = 0; c < 2; c++) {
+    PetscCall(VecCreateFromOptions(comm[c], NULL, 1, 1, PETSC_DETERMINE, &x[c]));
+    PetscCall(VecGetArray(x[c], &entry));
+    *entry = c && !test_rank ? -NAN : -1.0 - test_rank;
+    PetscCall(VecRestoreArray(x[c], &entry));
+    PetscCall(VecDotBegin(x[c], x[c], &dot));
+    PetscCall(VecNormBegin(x[c], NORM_INFINITY, &largest));
+  }
+  for (int c = 0; c < 2; c++)
+    PetscCall(PetscCommSplitReductionBegin(comm[(c + test_rank) % 2]));
+  for (int step = 0; step < 2; step++) {
+    const int c = (step + test_rank) % 2;
+    const int n = test_ranks;
+    PetscCall(VecDotEnd(x[c], x[c], &dot));
+    PetscCall(VecNormEnd(x[c], NORM_INFINITY, &largest));
+    EXPECT(c ? isnan(dot) && isnan(largest) : 6 * dot == n * (n + 1) * (2 * n + 1) && largest == n);
+  }
+  PetscCallMPI(MPI_Comm_free(&comm[1]));
+  return destroy_all(2, x);
+}
+
+TEST(all_ranks_agree_on_the_sign_of_a_largest_zero) {
+  TEMPORARY(Vec, x);
+  double *entry, largest;
+  PetscCall(VecCreateFromOptions(WORLD, NULL, 1, 1, PETSC_DETERMINE, &x));
+  PetscCall(VecGetArray(x, &entry));
+  *entry = test_rank ? 0.0 : -0.0;
+  PetscCall(VecRestoreArray(x, &entry));
+  PetscCall(VecMax(x, NULL, &largest));
+  int negative = signbit(largest) != 0;
+  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, &negative, 1, MPI_INT, MPI_SUM, WORLD));
+  EXPECT(negative % test_ranks == 0);
+  return PETSC_SUCCESS;
+}
+
 TEST(a_reduction_makes_one_small_transfer_and_allocates_nothing) {
   Vec x;
   Vec *basis;

@@ -379,38 +379,6 @@ TEST(scatters_in_place_may_overlap) {
   return VecScatterDestroy(&scatter);
 }
 
-TEST(a_split_reduction_begins_without_waiting) {
-  TEMPORARY(Vec, x);
-  double dot, largest;
-  PetscCall(VecCreateFromOptions(WORLD, NULL, 1, 1, PETSC_DETERMINE, &x));
-  PetscCall(VecSet(x, -2));
-  PetscCall(VecDotBegin(x, x, &dot));
-  PetscCall(VecNormBegin(x, NORM_INFINITY, &largest));
-  if (test_rank == 1)
-    PetscCallMPI(MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE));
-  PetscCall(PetscCommSplitReductionBegin(WORLD));
-  if (test_rank == 0 && test_ranks > 1)
-    PetscCallMPI(MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD));
-  PetscCall(VecDotEnd(x, x, &dot));
-  PetscCall(VecNormEnd(x, NORM_INFINITY, &largest));
-  EXPECT(dot == 4 * test_ranks && largest == 2);
-  return PETSC_SUCCESS;
-}
-
-TEST(all_ranks_agree_on_the_sign_of_a_largest_zero) {
-  TEMPORARY(Vec, x);
-  double *entry, largest;
-  PetscCall(VecCreateFromOptions(WORLD, NULL, 1, 1, PETSC_DETERMINE, &x));
-  PetscCall(VecGetArray(x, &entry));
-  *entry = test_rank ? 0.0 : -0.0;
-  PetscCall(VecRestoreArray(x, &entry));
-  PetscCall(VecMax(x, NULL, &largest));
-  int negative = signbit(largest) != 0;
-  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, &negative, 1, MPI_INT, MPI_SUM, WORLD));
-  EXPECT(negative % test_ranks == 0);
-  return PETSC_SUCCESS;
-}
-
 /* The first rank is not in the library while the messages that overflow shared memory are sent. */
 TEST(a_scatter_ends_without_the_receivers_end) {
   enum { MANY = 10 };
