@@ -14,6 +14,10 @@ static PetscErrorCode use_matrix_free(SNES snes) {
   if (!snes->A || !mat_is_matrix_free(snes->A)) {
     PetscCall(MatDestroy(&snes->A));
     PetscCall(MatCreateSNESMF(snes, &snes->A));
+    /* Secant sweeps are differences themselves, whose noise would swamp the usual short step. */
+    if (snes_is_left_preconditioned(snes) && snes->npc->method == &snes_ngs &&
+        !snes_problem(snes->npc)->sweep.call)
+      PetscCall(MatMFFDSetFunctionError(snes->A, 1e-5));
   }
   if (snes->from_options)
     PetscCall(matrix_free_options(snes->A, snes));

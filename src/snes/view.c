@@ -116,16 +116,18 @@ PetscErrorCode SNESConvergedReasonView(SNES snes, PetscViewer viewer) {
                       snes->iteration);
 }
 
+static PetscErrorCode report_reason(SNES snes, void *viewer) {
+  return SNESConvergedReasonView(snes, viewer);
+}
+
 PetscErrorCode snes_view_outcome(SNES snes) {
   bool cancel = false;
   PetscCall(option_bool(snes, "-snes_converged_reason_view_cancel", "Do not print why solves end",
                         &cancel, NULL));
+  PetscCall(option_callback(snes, "-snes_converged_reason", "Print why each solve ended",
+                            &snes->reason_views, report_reason));
   CALL_EACH(ReasonViewFn, cancel ? NULL : snes->reason_views, snes);
-  PetscViewer viewer;
-  PetscCall(option_viewer(snes, "-snes_converged_reason", "Print why each solve ended", &viewer));
-  if (viewer && !cancel)
-    PetscCall(SNESConvergedReasonView(snes, viewer));
-  return PetscViewerDestroy(&viewer);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode view_jacobian(SNES snes, PetscViewer viewer) {

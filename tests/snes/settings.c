@@ -427,3 +427,23 @@ TEST(inner_solvers_follow_a_new_context) {
       "-snes_type nrichardson -npc_snes_type newtonls", "-npc_snes_type fas", NULL};
   return for_each_options(options, solve_for_two_contexts);
 }
+
+TEST(a_file_of_reasons_holds_every_solve) {
+  const char *path = test_path("reasons");
+  Cubic c;
+  char options[300];
+  PetscCall(PetscSNPrintf(options, sizeof options, "-snes_converged_reason ascii:%s", path));
+  PetscCall(cubic_create(7, options, &c));
+  PetscCall(cubic_solve(&c));
+  PetscCall(cubic_solve(&c));
+  PetscCall(cubic_destroy(&c));
+  EXPECT_PRINTED(path, "solve converged", "\n", "solve converged");
+  return PETSC_SUCCESS;
+}
+
+TEST(newton_takes_secant_sweeps_on_the_left) {
+  SNES snes;
+  DM da;
+  PetscCall(square_create("-da_refine 1 -npc_snes_type ngs -snes_npc_side left", &snes, &da));
+  return square_solve(snes, 6);
+}
