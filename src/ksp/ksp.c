@@ -158,13 +158,6 @@ PetscErrorCode KSPGetOperators(KSP ksp, Mat *A, Mat *P) {
   return PCGetOperators(ksp->pc, A, P);
 }
 
-PetscErrorCode KSPGetApplicationContext(KSP ksp, void *context) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(context);
-  *(void **)context = ksp->user_context;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode KSPSetTolerances(KSP ksp, PetscReal rtol, PetscReal atol, PetscReal dtol,
                                 PetscInt max_it) {
   CHECK_OBJECT(ksp, ksp_class);
@@ -191,21 +184,14 @@ PetscErrorCode KSPGetTolerances(KSP ksp, PetscReal *rtol, PetscReal *atol, Petsc
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode KSPGetNormType(KSP ksp, KSPNormType *type) {
+static PetscErrorCode check_and_settle(KSP ksp) {
   CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(type);
-  PetscCall(ksp_settle_variant(ksp));
-  *type = ksp->norm_type;
-  return PETSC_SUCCESS;
+  return ksp_settle_variant(ksp);
 }
 
-PetscErrorCode KSPGetPCSide(KSP ksp, PCSide *side) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(side);
-  PetscCall(ksp_settle_variant(ksp));
-  *side = ksp->side;
-  return PETSC_SUCCESS;
-}
+#define SETTLE(ksp) PetscCall(check_and_settle(ksp))
+QUERY(KSPGetNormType, KSP, ksp, SETTLE, KSPNormType, ksp->norm_type)
+QUERY(KSPGetPCSide, KSP, ksp, SETTLE, PCSide, ksp->side)
 
 PetscErrorCode KSPSetConvergenceTest(KSP ksp, KSPConvergenceTestFn *test, void *context,
                                      PetscCtxDestroyFn *destroy) {
@@ -231,29 +217,14 @@ PetscErrorCode KSPConvergedDefaultSetUIRNorm(KSP ksp) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode KSPGetConvergedReason(KSP ksp, KSPConvergedReason *reason) {
-  CHECK_OBJECT(ksp, ksp_class);
-  CHECK_POINTER(reason);
-  if (ksp->reason < 0)
-    failure_acknowledge(ksp);
-  *reason = ksp->reason;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode KSPGetConvergedReasonString(KSP ksp, const char *reason[]) {
-  KSPConvergedReason code;
-  CHECK_POINTER(reason);
-  PetscCall(KSPGetConvergedReason(ksp, &code));
-  *reason = KSPConvergedReasons[code];
-  return PETSC_SUCCESS;
-}
-
+REASON_GETTERS(KSP, ksp_class)
 KSP_GETTER(KSPGetType, KSPType, object.type)
 KSP_GETTER(KSPGetOptionsPrefix, const char *, object.prefix)
 KSP_GETTER(KSPGetPC, PC, pc)
 KSP_SETTER(KSPSetReusePreconditioner, PetscBool, pc->reuse)
 KSP_GETTER(KSPGetReusePreconditioner, PetscBool, pc->reuse)
 KSP_SETTER(KSPSetApplicationContext, void *, user_context)
+CONTEXT_GETTER(KSPGetApplicationContext, KSP, ksp_class, self->user_context)
 KSP_SETTER(KSPSetInitialGuessNonzero, PetscBool, nonzero_guess)
 KSP_GETTER(KSPGetInitialGuessNonzero, PetscBool, nonzero_guess)
 KSP_SETTER(KSPSetErrorIfNotConverged, PetscBool, raise_on_failure)

@@ -21,6 +21,34 @@
     return PETSC_SUCCESS;                                                                          \
   }
 
+/* A GETTER of a program's context, whose address comes as a void *. */
+#define CONTEXT_GETTER(name, Object, class_of, expression)                                         \
+  PetscErrorCode name(Object self, void *context) {                                                \
+    PetscCall(object_check(self, &(class_of), "1"));                                               \
+    CHECK_POINTER(context);                                                                        \
+    *(void **)context = expression;                                                                \
+    return PETSC_SUCCESS;                                                                          \
+  }
+
+/* Defines the getters of a solver's reason, as a code and as text. A failure that the program has
+   read is no longer ours to report. */
+#define REASON_GETTERS(Solver, class_of)                                                           \
+  PetscErrorCode Solver##GetConvergedReason(Solver self, Solver##ConvergedReason *reason) {        \
+    PetscCall(object_check(self, &(class_of), "1"));                                               \
+    CHECK_POINTER(reason);                                                                         \
+    if (self->reason < 0)                                                                          \
+      failure_acknowledge(self);                                                                   \
+    *reason = self->reason;                                                                        \
+    return PETSC_SUCCESS;                                                                          \
+  }                                                                                                \
+  PetscErrorCode Solver##GetConvergedReasonString(Solver self, const char *reason[]) {             \
+    Solver##ConvergedReason code;                                                                  \
+    CHECK_POINTER(reason);                                                                         \
+    PetscCall(Solver##GetConvergedReason(self, &code));                                            \
+    *reason = Solver##ConvergedReasons[code];                                                      \
+    return PETSC_SUCCESS;                                                                          \
+  }
+
 /* Types by name (types.c). */
 
 enum { MAX_TYPES = 64 };

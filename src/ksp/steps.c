@@ -115,14 +115,9 @@ PetscErrorCode ksp_advance(KSP ksp, Vec x, double step, Vec d, double a, double 
                            Vec v) {
   LOG_EVENT("VecAXPBYCZ");
   const Place on = ksp->place;
-  const AdvanceArgs args = {vec_update(x, on),
-                            vec_update(d, on),
-                            vec_read(u, on),
-                            vec_read(v ? v : u, on),
-                            step,
-                            a,
-                            b,
-                            c};
+  const double *third = vec_read(v ? v : u, on);
+  const AdvanceArgs args = {
+      vec_update(x, on), vec_update(d, on), vec_read(u, on), third, step, a, b, c};
   ksp_log_pass(ksp, v ? 7 : 5, v ? 6 : 5);
   return launch(on, &krylov_advance, x->layout.local, &args);
 }

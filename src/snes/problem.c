@@ -140,17 +140,12 @@ PetscErrorCode SNESSetApplicationContext(SNES snes, void *ctx) {
   return PETSC_SUCCESS;
 }
 
+CONTEXT_GETTER(SNESGetApplicationContext, SNES, snes_class, self->user_context)
+
 bool snes_share_problem(SNES snes, SNES inner) {
   if (!inner->context_given && !inner->compute_context)
     inner->user_context = snes->user_context;
   return inner->dm == snes->dm && inner->user_context == snes->user_context;
-}
-
-PetscErrorCode SNESGetApplicationContext(SNES snes, void *ctx) {
-  CHECK_SNES(snes);
-  CHECK_POINTER(ctx);
-  *(void **)ctx = snes->user_context;
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode SNESSetComputeApplicationContext(SNES snes, PetscErrorCode (*compute)(SNES, void *),

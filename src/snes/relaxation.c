@@ -131,9 +131,5 @@ PetscErrorCode SNESShellSetContext(SNES snes, void *ctx) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode SNESShellGetContext(SNES snes, void *ctx) {
-  CHECK_SNES(snes);
-  CHECK_POINTER(ctx);
-  *(void **)ctx = snes->method == &snes_shell ? ((Shell *)snes->data)->context : NULL;
-  return PETSC_SUCCESS;
-}
+CONTEXT_GETTER(SNESShellGetContext, SNES, snes_class,
+               self->method == &snes_shell ? ((Shell *)self->data)->context : NULL)

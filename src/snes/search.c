@@ -6,8 +6,7 @@
 
 static PetscErrorCode release(PetscObject object) {
   SNESLineSearch search = (SNESLineSearch)object;
-  PetscCall(VecDestroy(&search->last_y));
-  return PetscViewerDestroy(&search->monitor);
+  return DESTROY_ALL(&search->last_y, &search->monitor);
 }
 
 static PetscErrorCode view(PetscObject object, PetscViewer viewer) {
@@ -140,7 +139,7 @@ PetscErrorCode SNESLineSearchSetFromOptions(SNESLineSearch search) {
   SNES snes = search->snes;
   const char *type = NULL;
   bool picard = false;
-  PetscViewer monitor;
+  TEMPORARY(PetscViewer, monitor);
   PetscCall(option_string(snes, "-snes_linesearch_type", "bt, basic (none), cp or secant (l2)",
                           &type, NULL));
   if (type)
@@ -175,9 +174,7 @@ PetscErrorCode SNESLineSearchSetFromOptions(SNESLineSearch search) {
         SNESLineSearchSetPreCheck(search, SNESLineSearchPreCheckPicard, &search->picard_angle));
   }
   PetscCall(option_viewer(snes, "-snes_linesearch_monitor", "Print each length tried", &monitor));
-  if (monitor)
-    PetscCall(object_assign(&search->monitor, monitor));
-  return PetscViewerDestroy(&monitor);
+  return monitor ? object_assign(&search->monitor, monitor) : PETSC_SUCCESS;
 }
 
 PetscErrorCode SNESLineSearchView(SNESLineSearch search, PetscViewer viewer) {
@@ -242,15 +239,8 @@ PetscErrorCode SNESLineSearchApply(SNESLineSearch search, Vec x, Vec f, PetscRea
   PetscCall(SNESSetUp(snes));
   LOG_EVENT("SNESLineSearch");
   const PetscInt max_it = search->max_it < 0 ? search->method->max_it : search->max_it;
-  Line line = {search,
-               max_it,
-               x,
-               f,
-               y,
-               fnorm ? *fnorm : 0,
-               .w = snes->work[0],
-               .g = snes->work[1],
-               .by_objective = snes_has_objective(snes)};
+  Line line = {search, max_it, x, f, y, fnorm ? *fnorm : 0, .w = snes->work[0], .g = snes->work[1]};
+  line.by_objective = snes_has_objective(snes);
   if (!fnorm)
     PetscCall(VecNorm(f, NORM_2, &line.fnorm));
   search->reason = SNES_LINESEARCH_SUCCEEDED;

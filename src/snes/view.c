@@ -92,22 +92,7 @@ PetscErrorCode SNESGetConvergenceHistory(SNES snes, PetscReal *norms[], PetscInt
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode SNESGetConvergedReason(SNES snes, SNESConvergedReason *reason) {
-  CHECK_SNES(snes);
-  CHECK_POINTER(reason);
-  if (snes->reason < 0)
-    failure_acknowledge(snes);
-  *reason = snes->reason;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode SNESGetConvergedReasonString(SNES snes, const char *reason[]) {
-  SNESConvergedReason code;
-  CHECK_POINTER(reason);
-  PetscCall(SNESGetConvergedReason(snes, &code));
-  *reason = SNESConvergedReasons[code];
-  return PETSC_SUCCESS;
-}
+REASON_GETTERS(SNES, snes_class)
 
 PetscErrorCode SNESConvergedReasonView(SNES snes, PetscViewer viewer) {
   CHECK_SNES(snes);

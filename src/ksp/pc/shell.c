@@ -58,14 +58,8 @@ PC_SETTER(PCShellSetView, pc_shell, Shell, ViewFn *, view)
 PC_SETTER(PCShellSetDestroy, pc_shell, Shell, StageFn *, destroy)
 PC_SETTER(PCShellSetContext, pc_shell, Shell, void *, context)
 PC_GETTER(PCShellGetName, pc_shell, Shell, const char *, name)
-
-PetscErrorCode PCShellGetContext(PC pc, void *context) {
-  CHECK_OBJECT(pc, pc_class);
-  CHECK_POINTER(context);
-  const Shell *shell = pc_data(pc, &pc_shell);
-  *(void **)context = shell ? shell->context : NULL;
-  return PETSC_SUCCESS;
-}
+CONTEXT_GETTER(PCShellGetContext, PC, pc_class,
+               self->method == &pc_shell ? ((Shell *)self->data)->context : NULL)
 
 PetscErrorCode PCShellSetName(PC pc, const char name[]) {
   TO_SET(Shell, shell, pc, pc_data(pc, &pc_shell));
