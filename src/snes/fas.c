@@ -171,10 +171,10 @@ static PetscErrorCode step(SNES snes) {
   if (finest->f_is_known)
     PetscCall(VecCopy(snes->f, finest->smoother->f));
   PetscCall(cycle(snes, fas->count - 1, fas->full));
-  snes->f_is_current = finest->f_is_known && same_residual && !snes->reason;
+  PetscCall(snes_take_residual(snes, finest->smoother,
+                               finest->f_is_known && same_residual && !snes->reason));
   snes->evaluations += snes->f_is_current;
-  snes->fnorm = finest->smoother->fnorm;
-  return snes->f_is_current ? VecCopy(finest->smoother->f, snes->f) : PETSC_SUCCESS;
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode view(SNES snes, PetscViewer viewer) {

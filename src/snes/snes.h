@@ -258,6 +258,8 @@ PetscErrorCode snes_observe(SNES snes);
 /* Runs an inner solver on x. `f` is its F(x) - b, or NULL if that is not known. A failure that
    leaves x useless becomes one of `snes`. */
 PetscErrorCode snes_inner_solve(SNES snes, SNES inner, Vec b, Vec x, Vec f);
+/* If the residual that an inner solver ended with applies to snes->x, saves an evaluation. */
+PetscErrorCode snes_take_residual(SNES snes, SNES inner, bool applies);
 /* Improves snes->x with an inner solver for the same problem. */
 PetscErrorCode snes_improve(SNES snes, SNES inner);
 /* For a method that can find no better x: ends the solve as converged if x is good enough, or else

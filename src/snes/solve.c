@@ -263,14 +263,22 @@ PetscErrorCode snes_inner_solve(SNES snes, SNES inner, Vec b, Vec x, Vec f) {
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode snes_take_residual(SNES snes, SNES inner, bool applies) {
+  /* A local function is not told which solver calls it, and reports its domain to the outer one. */
+  if (applies)
+    PetscCall(comm_any(snes->object.comm, &snes->outside_domain));
+  snes->f_is_current = applies && !snes->outside_domain;
+  snes->fnorm = inner->fnorm;
+  return snes->f_is_current ? VecCopy(inner->f, snes->f) : PETSC_SUCCESS;
+}
+
 PetscErrorCode snes_improve(SNES snes, SNES inner) {
   const bool same_problem = snes_share_problem(snes, inner);
   PetscCall(snes_inner_solve(snes, inner, snes->b, snes->x,
                              snes->f_is_current && same_problem ? snes->f : NULL));
-  snes->f_is_current =
-      inner->f_is_current && same_problem && !snes->lower && !snes_is_left_preconditioned(inner);
-  snes->fnorm = inner->fnorm;
-  return snes->f_is_current ? VecCopy(inner->f, snes->f) : PETSC_SUCCESS;
+  return snes_take_residual(snes, inner,
+                            inner->f_is_current && same_problem && !snes->lower &&
+                                !snes_is_left_preconditioned(inner));
 }
 
 /* Moves the solver, with its solution, to the next finer grid. */

@@ -341,3 +341,24 @@ TEST(picard_pre_check_sums_a_geometric_series) {
   EXPECT_CLOSE(mean, 1, 1e-14);
   return cubic_destroy(&cubic);
 }
+
+static PetscErrorCode square_below_one(DMDALocalInfo *grid, void *state, void *result, void *snes) {
+  if (grid->xs == 0 && grid->ys == 0 && ((const double **)state)[0][0] > 0.5)
+    PetscCall(SNESSetFunctionDomainError(snes));
+  return square_function(grid, state, result, NULL);
+}
+
+static PetscErrorCode solve_outside_the_domain(void) {
+  TEMPORARY(SNES, snes);
+  DM da;
+  PetscCall(square_create("-da_refine 1", &snes, &da));
+  PetscCall(DMDASNESSetFunctionLocal(da, INSERT_VALUES, square_below_one, snes));
+  PetscCall(SNESSolve(snes, NULL, NULL));
+  return expect_reason(snes, SNES_DIVERGED_FUNCTION_DOMAIN);
+}
+
+TEST(a_domain_error_counts_though_an_inner_solver_called) {
+  static const char *const options[] = {"-snes_type fas",
+                                        "-snes_type ngmres -npc_snes_type newtonls", NULL};
+  return for_each_options(options, solve_outside_the_domain);
+}
