@@ -45,9 +45,9 @@ PetscErrorCode stencil_survey(Mat A, StencilSurvey *survey) {
       total[n] += sums[n] * step;
   }
   PetscCall(comm_sum(A->object.comm, SURVEY_SUMS, total));
-  const double coupling = total[COUPLING_SIZE] / fmax(total[COUPLED_AXES], 1);
+  const double log_coupling = total[LOG_COUPLING] / fmax(total[COUPLED_AXES], 1);
   *survey = (StencilSurvey){{total[0], total[1], total[2]},
-                            coupling,
+                            log_coupling,
                             .flow = sqrt(sqrt(total[SKEWNESS] / fmax(total[COUPLED_AXES], 1))),
                             .downwind = total[DOWNWIND_AXES] > 0};
   return PETSC_SUCCESS;

@@ -38,9 +38,11 @@ PetscErrorCode transfer_operator(Mat interpolation, bool cures, Mat A, Mat *coar
 /* What a sample of a stencil matrix's rows shows. */
 typedef struct {
   double strength[3]; /* of the diffusion along each axis, in no particular unit */
-  double coupling;    /* the mean of two opposite couplings' sum */
-  double flow;        /* over diffusion, across a cell: a mean that favours the largest values */
-  bool downwind;      /* somewhere flow outgrows it, so that Gauss-Seidel would diverge */
+  /* log2 of the couplings' size, plus a constant that keeps it positive; 0 without any. It is a
+     mean of logarithms, so that a small patch of large coefficients hardly moves it. */
+  double log_coupling;
+  double flow;   /* over diffusion, across a cell: a mean that favours the largest values */
+  bool downwind; /* somewhere flow outgrows it, so that Gauss-Seidel would diverge */
 } StencilSurvey;
 /* Collective. */
 PetscErrorCode stencil_survey(Mat A, StencilSurvey *survey);

@@ -1,5 +1,6 @@
 #include "dm/transfer_kernels.h"
 #include <stdbool.h>
+#include <string.h>
 
 KRILL_INLINE double positive_part(double value) {
   return value > 0 ? value : 0;
@@ -182,11 +183,19 @@ KRILL_KERNEL(upwind_couplings, UpwindArgs) {
   }
 }
 
+/* log2 of a size, plus a constant and less than 0.09. It is far quicker than log2(). */
+KRILL_INLINE double rough_log(double size) {
+  int64_t bits;
+  memcpy(&bits, &size, sizeof bits);
+  return (double)bits * 0x1p-52;
+}
+
 KRILL_SUM_KERNEL(survey_couplings, SurveyArgs, SURVEY_SUMS) {
   const int node = (int)i * args->step;
   const double centre = plane_at(args->planes.centre, node);
   const double sign = centre < 0 ? 1 : -1;
   double strength[3] = {0, 0, 0};
+  bool by_wall = false; /* where the strongest axis may lack a coupling, and seem to have none */
   for (int a = 0, stride = 1; a < 3; stride *= args->size[a++]) {
     const double lower = sign * plane_at(args->planes.side[a][0], node);
     const double upper = sign * plane_at(args->planes.side[a][1], node);
@@ -196,8 +205,10 @@ KRILL_SUM_KERNEL(survey_couplings, SurveyArgs, SURVEY_SUMS) {
     KRILL_RESULT(DOWNWIND_AXES) +=
         lower + upper >= 0 && fabs(lower - upper) > 1.02 * (lower + upper);
     KRILL_RESULT(COUPLED_AXES) += strength[a] > 0;
-    KRILL_RESULT(COUPLING_SIZE) += strength[a] > 0 ? fabs(lower + upper) : 0;
-    if (strength[a] == 0 || node / stride % args->size[a] == args->size[a] - 1)
+    KRILL_RESULT(LOG_COUPLING) += strength[a] > 0 ? rough_log(fabs(lower) + fabs(upper)) : 0;
+    const int at = node / stride % args->size[a];
+    by_wall |= strength[a] == 0 && args->size[a] > 4 && (at < 2 || at >= args->size[a] - 2);
+    if (strength[a] == 0 || at == args->size[a] - 1)
       continue;
     const double back = sign * plane_at(args->planes.side[a][0], node + stride);
     const double skew = back == 0 ? 0 : (upper - back) / (fabs(upper) + fabs(back));
@@ -205,5 +216,5 @@ KRILL_SUM_KERNEL(survey_couplings, SurveyArgs, SURVEY_SUMS) {
   }
   const double total = strength[0] + strength[1] + strength[2];
   for (int a = 0; a < 3; a++)
-    KRILL_RESULT(a) += total > 0 ? strength[a] / total : 0;
+    KRILL_RESULT(a) += total > 0 && !by_wall ? strength[a] / total : 0;
 }

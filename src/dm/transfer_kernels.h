@@ -136,5 +136,5 @@ typedef struct {
 } SurveyArgs;
 
 /* Sums each axis's share of the diffusion at a node, and then these. */
-enum { DOWNWIND_AXES = 3, COUPLED_AXES, COUPLING_SIZE, SKEWNESS, SURVEY_SUMS };
+enum { DOWNWIND_AXES = 3, COUPLED_AXES, LOG_COUPLING, SKEWNESS, SURVEY_SUMS };
 extern const KrillKernel survey_couplings;

@@ -35,8 +35,9 @@ static bool is_outside(const Filling *job, const PetscInt at[3], PetscInt margin
 }
 
 static double coefficient(const Filling *job, const PetscInt from[3], const PetscInt to[3]) {
+  const double middle = job->problem->middle > 0 ? job->problem->middle : 0.25;
   for (int a = 0; a < job->problem->dimension; a++) {
-    if (fabs(0.5 * (double)(from[a] + to[a]) * job->h[a] - 0.5) > 0.25)
+    if (fabs(0.5 * (double)(from[a] + to[a]) * job->h[a] - 0.5) > middle)
       return 1;
   }
   return job->problem->contrast > 0 ? job->problem->contrast : 1;

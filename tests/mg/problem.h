@@ -23,6 +23,7 @@ typedef struct {
   double flow;       /* along x */
   bool centred;      /* differences for the flow, in place of upwind ones */
   double contrast;   /* 0, or the coefficient in the middle */
+  double middle;     /* its half width; 0 means 0.25 */
   double hole;       /* the radius of a ball of nodes that small negative diagonals fix */
   bool unscaled;     /* the equations are not multiplied by the cell's volume */
   double scale;      /* 0 means 1 */

@@ -24,6 +24,9 @@ TEST(every_size_coarsens_with_every_kind_of_wall) {
 
 TEST(stretched_cells_coarsen_along_their_short_side) {
   PetscCall(check((Problem){2, {300, 12}}, "", 14));
+  if (!test_on_device)
+    PetscCall(
+        check((Problem){2, {17012, 5}, WALL_ELIMINATED, .flow = 1000, .contrast = 100}, "", 18));
   PetscCall(check((Problem){2, {9, 258}, WALL_INSULATED}, "-ksp_type cg", 14));
   return check((Problem){3, {40, 6, 17}, WALL_ELIMINATED}, "-ksp_type cg", 16);
 }
@@ -42,6 +45,11 @@ TEST(centred_flow_and_flow_on_a_box_stencil_are_upwinded) {
   return check((Problem){2, {50, 50}, .corners = true, .flow = 5000}, "", 25);
 }
 
+TEST(a_singular_operator_with_flow_has_a_zero_pivot_on_its_coarsest_grid) {
+  PetscCall(check((Problem){2, {40, 40}, WALL_INSULATED, .flow = 1}, "", 9));
+  return check((Problem){3, {17, 14, 17}, WALL_PERIODIC, .flow = 10}, "", 11);
+}
+
 TEST(fixed_nodes_hold_whatever_the_scale_of_their_rows) {
   PetscCall(check((Problem){2, {41, 38}, WALL_INSULATED, .hole = 1e-3}, "", 14));
   PetscCall(check((Problem){2, {41, 38}, WALL_PERIODIC, .corners = true, .hole = 1e-3}, "", 14));
@@ -53,6 +61,8 @@ TEST(the_levels_of_a_callback_take_any_scale) {
   PetscCall(check((Problem){2, {41, 33}, .unscaled = true}, options, 12));
   PetscCall(check((Problem){3, {13, 13, 13}, .unscaled = true}, options, 12));
   PetscCall(check((Problem){2, {41, 41}, .flow = 5000}, options, 20));
+  PetscCall(
+      check((Problem){2, {121, 121}, .contrast = 1e3, .middle = 0.009}, "-pc_mg_levels 3", 11));
   return test_on_device ? PETSC_SUCCESS : check((Problem){2, {161, 17}}, options, 30);
 }
 
@@ -75,7 +85,8 @@ TEST(a_small_grid_is_solved_directly_unless_a_smoother_is_expected) {
     PetscCall(expect_levels(ksp, o ? 2 : 1));
     PetscCall(KSPDestroy(&ksp));
   }
-  return PETSC_SUCCESS;
+  return check((Problem){1, {83}, WALL_INSULATED, .cell_centred = true, .flow = 100},
+               "-pc_mg_type full", 8);
 }
 
 static PetscErrorCode ask_in_mid_solve(KSP ksp, PETSC_UNUSED PetscInt iteration,

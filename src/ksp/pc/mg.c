@@ -103,7 +103,8 @@ static bool expects_two_levels(PC pc) {
          options_start_with(pc->object.prefix, "-mg_");
 }
 
-/* Whether the l-th grid from the top ends the levels. A small problem is solved directly. */
+/* Whether the l-th grid from the top ends the levels. A small problem is solved directly, unless
+   it is singular: shifted factors are then too inexact to go without a smoother. */
 static bool is_coarsest(PC pc, DM grid, int l) {
   const Hierarchy *mg = pc->data;
   if (mg->asked)
@@ -113,7 +114,7 @@ static bool is_coarsest(PC pc, DM grid, int l) {
   if (unknowns_of(grid) > COARSEST_UNKNOWNS)
     return false;
   if (l == 0)
-    return mat_has_entries(pc->P) && !expects_two_levels(pc);
+    return mat_has_entries(pc->P) && !has_null_space(pc) && !expects_two_levels(pc);
   return unknowns_of(grid) <= COARSEST_FOR_USERS_SOLVER || !has_option(pc, "-mg_coarse_pc_type");
 }
 
@@ -187,16 +188,16 @@ static PetscErrorCode build_grids(PC pc) {
    others, the couplings are weaker on a coarser grid than that would make them, by a power of the
    spacing. Only the finest grids resolve the coefficients well enough to be compared. */
 static PetscErrorCode find_excess(PC pc, Level *fine) {
-  const double coupling = ((Multigrid *)pc->data)->survey.coupling;
+  const double log_coupling = ((Multigrid *)pc->data)->survey.log_coupling;
   StencilSurvey coarse = {0};
   fine->excess = fine->grid == pc->dm ? 0 : fine[1].excess;
   if (fine->grid == pc->dm && mat_stencil(fine[-1].A))
     PetscCall(stencil_survey(fine[-1].A, &coarse));
   const int dimension = fine->grid->dimension;
-  const double ratio = pow(unknowns_of(fine->grid) / unknowns_of(fine[-1].grid), 1.0 / dimension);
-  if (coarse.coupling > 0 && coupling > 0) {
-    const double power = dimension - 2 - log(coarse.coupling / coupling) / log(ratio);
-    fine->excess = (int)lround(PetscClipInterval(power, 0, dimension) * log2(ratio));
+  const double halvings = log2(unknowns_of(fine->grid) / unknowns_of(fine[-1].grid)) / dimension;
+  if (coarse.log_coupling > 0 && log_coupling > 0) {
+    const double excess = (dimension - 2) * halvings + log_coupling - coarse.log_coupling;
+    fine->excess = (int)lround(PetscClipInterval(excess, 0, dimension * halvings));
   }
   return PETSC_SUCCESS;
 }
@@ -311,7 +312,7 @@ static bool is_stretched(PC pc) {
   const Multigrid *self = pc->data;
   const double *strength = self->survey.strength;
   bool stretched = false;
-  for (int a = 0; a < 3 && self->survey.coupling > 0 && self->survey.flow < 0.05; a++)
+  for (int a = 0; a < 3 && self->survey.log_coupling > 0 && self->survey.flow < 0.05; a++)
     stretched |=
         pc->dm->nodes[a] > 1 && strength[a] < 0.03 * (strength[0] + strength[1] + strength[2]);
   return stretched && (self->hierarchy.asked || self->source == FROM_CALLBACK);

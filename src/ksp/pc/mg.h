@@ -45,6 +45,10 @@ typedef struct {
   PetscErrorCode (*choose_smoother)(PC pc, KSP smoother);
 } Hierarchy;
 
+static inline bool has_null_space(PC pc) {
+  return pc->A->null_space || pc->P->null_space;
+}
+
 /* Frees what a set-up gave the level; its solvers, and a program's transfers, stay. */
 PetscErrorCode level_reset(Level *level);
 /* Drops the levels from `count` on. The others keep their solvers, with the program's settings. */

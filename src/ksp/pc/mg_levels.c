@@ -93,11 +93,15 @@ PetscErrorCode hierarchy_get_smoother(PC pc, int level, bool up, KSP *smoother) 
 }
 
 /* The shift lets a singular operator through, whether or not the program has said that it is. */
-static PetscErrorCode choose_coarse_solver(const Level *level, KSP solver) {
+static PetscErrorCode choose_coarse_solver(PC pc, const Level *level, KSP solver) {
   if (solver->pc->method)
     return PETSC_SUCCESS;
   PetscCall(PCSetType(solver->pc, PCLU));
-  if (level->grid && level->A->rows.global <= LARGEST_GRID_NOT_TO_REORDER)
+  /* A zero pivot holds the rounding errors of all the levels above, and natural order would put it
+     where flow leaves, which the equations hardly feel. */
+  if (has_null_space(pc))
+    PetscCall(PCFactorSetZeroPivot(solver->pc, 1e-10));
+  else if (level->grid && level->A->rows.global <= LARGEST_GRID_NOT_TO_REORDER)
     PetscCall(PCFactorSetMatOrderingType(solver->pc, MATORDERINGNATURAL));
   return PCFactorSetShiftType(solver->pc, MAT_SHIFT_INBLOCKS);
 }
@@ -130,7 +134,7 @@ static PetscErrorCode prepare_solver(PC pc, int l, bool up, Mat P) {
   if (level->configured[up])
     return PETSC_SUCCESS;
   level->configured[up] = true;
-  PetscCall(is_coarse_solver(pc, l) ? choose_coarse_solver(level, solver)
+  PetscCall(is_coarse_solver(pc, l) ? choose_coarse_solver(pc, level, solver)
                                     : choose_smoother(pc, solver));
   return pc->from_options ? KSPSetFromOptions(solver) : PETSC_SUCCESS;
 }
