@@ -146,3 +146,22 @@ TEST(rounding_of_stencil_factors_costs_no_iterations) {
   }
   return PETSC_SUCCESS;
 }
+
+TEST(stencil_ilu_heeds_the_tolerance_for_zero_pivots) {
+  const Grid grid = {2, {13, 9, 1}, 1, 1, false, false, VALUES_SYMMETRIC};
+  TEMPORARY(DM, da);
+  TEMPORARY(Mat, A);
+  TEMPORARY(PC, pc);
+  Mat block;
+  PetscCall(grid_create(&grid, &da));
+  PetscCall(DMCreateMatrix(da, &A));
+  PetscCall(grid_fill(&grid, da, A));
+  PetscCall(MatGetDiagonalBlock(A, &block));
+  PetscCall(PCCreate(PETSC_COMM_SELF, &pc));
+  PetscCall(PCSetOperators(pc, block, block));
+  PetscCall(PCSetType(pc, PCILU));
+  PetscCall(PCFactorSetZeroPivot(pc, 1 - 1e-9));
+  PetscCall(PCSetUp(pc));
+  EXPECT_GIVES(PCGetFailedReason, pc, PCFailedReason, PC_FACTOR_NUMERIC_ZEROPIVOT);
+  return PETSC_SUCCESS;
+}

@@ -10,8 +10,9 @@ typedef struct StencilFactor *StencilFactor;
    no host stencil, if it wraps around onto this rank, or at a zero or tiny pivot: general code
    then does the work, or reports the pivot. `may_round` lets them store fp32 where that is safe. */
 
-/* ILU(0) of the declared pattern, in the natural ordering. */
-PetscErrorCode stencil_factor_ilu(Mat A, bool may_round, StencilFactor *factor);
+/* ILU(0) of the declared pattern, in the natural ordering. A pivot is tiny if cancellation may have
+ * left under `zero_pivot` of it. */
+PetscErrorCode stencil_factor_ilu(Mat A, double zero_pivot, bool may_round, StencilFactor *factor);
 /* One symmetric sweep from a zero guess. A node's fields relax together if omega is 1; any other
    omega is declined unless there is one field. */
 PetscErrorCode stencil_factor_sor(Mat A, double omega, bool may_round, StencilFactor *factor);

@@ -32,9 +32,10 @@ typedef struct {
 typedef struct {
   const Stencil *stencil;
   double omega;
-  double gain; /* by which inverse(D) is stored */
-  int points;  /* that can lie in the box */
-  int side;    /* how many of them come before the centre, and after it */
+  double worst_condition; /* of a pivot that is accepted */
+  double gain;            /* by which inverse(D) is stored */
+  int points;             /* that can lie in the box */
+  int side;               /* how many of them come before the centre, and after it */
   int point[MAX_POINTS];
   int distance[MAX_POINTS];
   int updates;
@@ -81,7 +82,7 @@ KRILL_INLINE void multiply_blocks(const int n, const bool update, const double *
 
 /* Gives omega times the inverse, or false at a pivot that is zero or is lost in the rounding of
    `original`. */
-KRILL_INLINE bool invert_pivot(const int n, double omega, const double *original,
+KRILL_INLINE bool invert_pivot(const int n, const Elimination *e, const double *original,
                                const double *pivot, double *inverse, Risk *risk) {
   const ptrdiff_t room = column_room(n);
   double tight[MAX_FIELDS * MAX_FIELDS];
@@ -96,11 +97,11 @@ KRILL_INLINE bool invert_pivot(const int n, double omega, const double *original
     for (int g = 0; g < n; g++)
       condition +=
           fabs(tight[g * n + f]) * (fabs(original[f * room + g]) + fabs(pivot[f * room + g]));
-    if (!(condition < 1e12))
+    if (!(condition < e->worst_condition))
       return false;
     risk->condition = PetscMax(risk->condition, condition / 2);
     for (int g = 0; g < room; g++)
-      inverse[f * room + g] = g < n ? omega * tight[f * n + g] : 0;
+      inverse[f * room + g] = g < n ? e->omega * tight[f * n + g] : 0;
   }
   return true;
 }
@@ -161,7 +162,7 @@ KRILL_INLINE bool factor_node(const int n, const int side, const bool is_star, c
   for (int entry = 0; entry < block; entry++)
     original[entry] = pivot[entry];
   eliminate_row(n, side, is_star, e, node, row);
-  if (!invert_pivot(n, e->omega, original, pivot, inverse, risk))
+  if (!invert_pivot(n, e, original, pivot, inverse, risk))
     return false;
   for (int f = 0; f < n; f++) {
     size += fabs(inverse[f]);
@@ -367,7 +368,7 @@ static PetscErrorCode eliminate(Elimination *e, bool may_round, StencilFactor fa
   return eliminate(e, false, factor, done);
 }
 
-static PetscErrorCode factorise(Mat A, bool is_ilu, double omega, bool may_round,
+static PetscErrorCode factorise(Mat A, bool is_ilu, double omega, double zero_pivot, bool may_round,
                                 StencilFactor *factor) {
   /* PETSc relaxes at most five rows together. */
   const int most_fields = is_ilu ? MAX_FIELDS : omega == 1 ? 5 : 1;
@@ -375,6 +376,7 @@ static PetscErrorCode factorise(Mat A, bool is_ilu, double omega, bool may_round
   Elimination e; /* too large to clear for a small grid */
   e.stencil = stencil;
   e.omega = omega;
+  e.worst_condition = 1 / fmax(zero_pivot, 1e-12);
   if (!stencil || stencil->place != ON_HOST || stencil->wraps ||
       stencil->shape.fields > most_fields || !choose_points(&e))
     return stencil_factor_destroy(factor);
@@ -386,12 +388,12 @@ static PetscErrorCode factorise(Mat A, bool is_ilu, double omega, bool may_round
   return done ? PETSC_SUCCESS : stencil_factor_destroy(factor);
 }
 
-PetscErrorCode stencil_factor_ilu(Mat A, bool may_round, StencilFactor *factor) {
-  return factorise(A, true, 1, may_round, factor);
+PetscErrorCode stencil_factor_ilu(Mat A, double zero_pivot, bool may_round, StencilFactor *factor) {
+  return factorise(A, true, 1, zero_pivot, may_round, factor);
 }
 
 PetscErrorCode stencil_factor_sor(Mat A, double omega, bool may_round, StencilFactor *factor) {
-  return factorise(A, false, omega, may_round, factor);
+  return factorise(A, false, omega, 0, may_round, factor);
 }
 
 bool stencil_factor_is_rounded(StencilFactor factor) {

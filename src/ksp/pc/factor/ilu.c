@@ -176,7 +176,8 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   if (pc->method == &pc_ilu && settings->levels == 0 && settings->ordering == ORDER_NATURAL &&
       settings->shift_type != MAT_SHIFT_POSITIVE_DEFINITE) {
     LOG_EVENT("MatLUFactorNum");
-    PetscCall(stencil_factor_ilu(pc->P, !pc->only_double, &ilu->inverse.stencil));
+    PetscCall(
+        stencil_factor_ilu(pc->P, settings->zero_pivot, !pc->only_double, &ilu->inverse.stencil));
   }
   return ilu->inverse.stencil ? PETSC_SUCCESS : build(pc, false);
 }
