@@ -147,12 +147,11 @@ KRILL_INLINE void prefetch_row(const Csr *B, int i, size_t area) {
 KRILL_INLINE void add_row_of(Accumulator *row, const double *factor, const Spread *P, int j,
                              int height, int size, int width) {
   const int nodes = P->part[0][0].rows;
-  if (j < nodes) {
-    accumulate(row, factor, &P->part[0][0], j, 0, height, size, width);
-    accumulate(row, factor, &P->part[0][1], j, P->own, height, size, width);
-  }
-  for (int p = 0; p < 2 && j >= nodes; p++)
-    accumulate(row, factor, &P->part[1][p], j - nodes, p * P->own, height, size, width);
+  const Csr *part = P->part[j >= nodes];
+  j -= j >= nodes ? nodes : 0;
+  accumulate(row, factor, &part[0], j, 0, height, size, width);
+  if (P->columns > P->own)
+    accumulate(row, factor, &part[1], j, P->own, height, size, width);
 }
 
 /* Rows of points in P's columns, made one after another. */
@@ -323,7 +322,8 @@ KRILL_INLINE PetscErrorCode make_coarse_rows(Galerkin *work, int first, int end,
           factor[r * pitch + c] = (int)c < width ? block.value[r * block.stride + c] : 0;
       }
       accumulate(&fine, factor, &A[0], i, 0, width, size, size);
-      accumulate(&fine, factor, &A[1], i, A[0].rows, width, size, size);
+      if (A[1].columns)
+        accumulate(&fine, factor, &A[1], i, A[0].rows, width, size, size);
     }
     empty_queue(&fine);
     for (int k = 0; k < fine.count; k++)
