@@ -88,6 +88,30 @@ TEST(rounded_stencil_factors_keep_six_digits_at_any_scale) {
   return expect_as_general(&grid, 1, "-pc_type bjacobi -pc_precision double", 1e-13);
 }
 
+TEST(the_units_of_an_equation_do_not_change_stencil_factors) {
+  const Grid grid = {2, {30, 24 * test_ranks, 1}, 4, 1, false, false, VALUES_RANDOM};
+  for (PetscInt field = 0; field < grid.fields && !test_on_device && test_ranks <= 2; field += 3) {
+    TEMPORARY(DM, da);
+    TEMPORARY(Mat, A);
+    TEMPORARY(Vec, b);
+    TEMPORARY(Vec, x);
+    TEMPORARY(Vec, expected);
+    PetscCall(grid_create(&grid, &da));
+    PetscCall(DMCreateMatrix(da, &A));
+    PetscCall(grid_fill(&grid, da, A));
+    PetscCall(grid_vector(&grid, da, 3, &b));
+    PetscCall(MatCreateVecs(A, &x, &expected));
+    PetscCall(precondition(A, "-pc_type bjacobi -sub_pc_type ilu", b, expected));
+    PetscCall(VecSet(x, 1));
+    PetscCall(VecStrideScale(x, field, 1e50));
+    PetscCall(MatDiagonalScale(A, x, NULL));
+    PetscCall(VecPointwiseMult(b, b, x));
+    PetscCall(precondition(A, "-pc_type bjacobi -sub_pc_type ilu", b, x));
+    PetscCall(expect_same_vectors(x, expected, 1e-6));
+  }
+  return PETSC_SUCCESS;
+}
+
 /* Diffusion on nx by ny nodes. Links across lines have the conductance `across`, and those inside
    every other patch are `contrast` times stronger. */
 static PetscErrorCode count_iterations(PetscInt nx, PetscInt ny, double across, double contrast,

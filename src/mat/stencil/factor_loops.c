@@ -17,7 +17,7 @@ typedef struct {
   double dropped;   /* the sum of the fill that the factors leave out, relative to the pivots */
   double growth;    /* how much a sweep can amplify an error */
   double condition; /* of the pivot blocks */
-  double smallest;  /* of their inverses */
+  double smallest;  /* on the diagonals of their inverses, of which none may underflow */
   double squares;   /* the sum, over all that is stored */
 } Risk;
 
@@ -165,10 +165,11 @@ KRILL_INLINE bool factor_node(const int n, const int side, const bool is_star, c
   if (!invert_pivot(n, e, original, pivot, inverse, risk))
     return false;
   for (int f = 0; f < n; f++) {
-    size += fabs(inverse[f]);
+    const double diagonal = fabs(inverse[f * column_room(n) + f]);
+    size = PetscMax(size, diagonal);
+    risk->smallest = PetscMin(risk->smallest, diagonal);
     growth[f] = growth[n + f] = 1;
   }
-  risk->smallest = PetscMin(risk->smallest, size);
   if (node == 0) {
     factor->scale = single ? ldexp(1, PetscMax(PetscMin(ilogb(size), 1000), -1000)) : 1;
     e->gain = (2 - e->omega) / factor->scale;
