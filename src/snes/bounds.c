@@ -140,7 +140,7 @@ PetscErrorCode bounds_monitor(SNES snes, PetscInt step, PetscReal fnorm, void *v
   return PetscViewerASCIIPrintf(
       viewer,
       "%*s%3" PetscInt_FMT " SNES VI Function norm %g Active lower constraints %.0f/%.0f upper "
-                           "constraints %.0f/%.0f Percent of total %g Percent of bounded %g\n",
+      "constraints %.0f/%.0f Percent of total %g Percent of bounded %g\n",
       2 * snes->object.tab_level, "", step, fnorm, count[HELD_LOW], count[AT_LOW], count[HELD_HIGH],
       count[AT_HIGH], held / (double)snes->x->layout.global, held / fmax(count[BOUNDED], 1));
 }
