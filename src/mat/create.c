@@ -33,8 +33,7 @@ static PetscErrorCode preallocate(Mat A, MatFamily family, bool sequential, Pets
     return PETSC_SUCCESS;
   if (A->touched || A->assemblies)
     PetscCall(MatResetPreallocation(A));
-  /* The counts of an sbaij matrix are those of one triangle. */
-  if (family == MAT_SBAIJ || (!nnz && nz <= 0))
+  if (!nnz && nz <= 0)
     return PETSC_SUCCESS;
   return pool_reserve(&((General *)A->data)->pool, A->rows.local, A->columns.local, block, nz, nnz);
 }
@@ -51,8 +50,11 @@ PetscErrorCode MatSeqBAIJSetPreallocation(Mat A, PetscInt bs, PetscInt nz, const
   return preallocate(A, MAT_BAIJ, true, bs, nz, nnz);
 }
 
-PetscErrorCode MatSeqSBAIJSetPreallocation(Mat A, PetscInt bs, PetscInt nz, const PetscInt nnz[]) {
-  return preallocate(A, MAT_SBAIJ, true, bs, nz, nnz);
+/* The counts of one triangle tell little of the whole rows that are stored, so none is passed on.
+ */
+PetscErrorCode MatSeqSBAIJSetPreallocation(Mat A, PetscInt bs, UNUSED PetscInt nz,
+                                           UNUSED const PetscInt nnz[]) {
+  return preallocate(A, MAT_SBAIJ, true, bs, 0, NULL);
 }
 
 /* A program may name a parallel type on one rank, and then makes only the parallel call. */
@@ -78,10 +80,10 @@ PetscErrorCode MatMPIBAIJSetPreallocation(Mat A, PetscInt bs, PetscInt d_nz, con
   return preallocate_parallel(A, MAT_BAIJ, bs, d_nz, d_nnz);
 }
 
-PetscErrorCode MatMPISBAIJSetPreallocation(Mat A, PetscInt bs, PetscInt d_nz,
-                                           const PetscInt d_nnz[], UNUSED PetscInt o_nz,
+PetscErrorCode MatMPISBAIJSetPreallocation(Mat A, PetscInt bs, UNUSED PetscInt d_nz,
+                                           UNUSED const PetscInt d_nnz[], UNUSED PetscInt o_nz,
                                            UNUSED const PetscInt o_nnz[]) {
-  return preallocate_parallel(A, MAT_SBAIJ, bs, d_nz, d_nnz);
+  return preallocate_parallel(A, MAT_SBAIJ, bs, 0, NULL);
 }
 
 PetscErrorCode MatXAIJSetPreallocation(Mat A, PetscInt bs, const PetscInt d_nnz[],
@@ -127,9 +129,9 @@ PetscErrorCode MatCreateBAIJ(MPI_Comm comm, PetscInt bs, PetscInt m, PetscInt n,
 }
 
 PetscErrorCode MatCreateSBAIJ(MPI_Comm comm, PetscInt bs, PetscInt m, PetscInt n, PetscInt M,
-                              PetscInt N, PetscInt d_nz, const PetscInt d_nnz[],
+                              PetscInt N, UNUSED PetscInt d_nz, UNUSED const PetscInt d_nnz[],
                               UNUSED PetscInt o_nz, UNUSED const PetscInt o_nnz[], Mat *A) {
-  return create_sparse(comm, MATSBAIJ, bs, m, n, M, N, d_nz, d_nnz, A);
+  return create_sparse(comm, MATSBAIJ, bs, m, n, M, N, 0, NULL, A);
 }
 
 PetscErrorCode MatCreateSeqAIJ(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt nz,
@@ -147,9 +149,9 @@ PetscErrorCode MatCreateSeqBAIJ(MPI_Comm comm, PetscInt bs, PetscInt m, PetscInt
   return create_sparse(comm, MATSEQBAIJ, bs, m, n, m, n, nz, nnz, A);
 }
 
-PetscErrorCode MatCreateSeqSBAIJ(MPI_Comm comm, PetscInt bs, PetscInt m, PetscInt n, PetscInt nz,
-                                 const PetscInt nnz[], Mat *A) {
-  return create_sparse(comm, MATSEQSBAIJ, bs, m, n, m, n, nz, nnz, A);
+PetscErrorCode MatCreateSeqSBAIJ(MPI_Comm comm, PetscInt bs, PetscInt m, PetscInt n,
+                                 UNUSED PetscInt nz, UNUSED const PetscInt nnz[], Mat *A) {
+  return create_sparse(comm, MATSEQSBAIJ, bs, m, n, m, n, 0, NULL, A);
 }
 
 PetscErrorCode MatCreateFromOptions(MPI_Comm comm, const char *prefix, PetscInt bs, PetscInt m,

@@ -59,7 +59,8 @@ static PetscErrorCode release(PetscObject object) {
   PetscCall(entries_destroy(&A->stash));
   layout_destroy(&A->rows);
   layout_destroy(&A->columns);
-  PetscCall(PetscFree5(A->scratch, A->points, A->mirrored, A->row_loan.column, A->row_loan.value));
+  PetscCall(
+      PetscFree5(A->scratch, A->points, A->patch_values, A->row_loan.column, A->row_loan.value));
   return DESTROY_ALL(&A->null_space, &A->transpose_null_space, &A->near_null_space, &A->work[ROWS],
                      &A->work[COLUMNS], &A->mapping[ROWS], &A->mapping[COLUMNS], &A->product.inner,
                      &A->product.transposed, &A->grid);

@@ -127,7 +127,7 @@ struct _p_Mat {
   int array_loans;   /* of a dense matrix, for writing */
   PetscInt *scratch; /* for the indices of one call */
   MatStencil *points;
-  double *mirrored;
+  double *patch_values;
   int assemblies;
   int refill_plans; /* that have been made from it */
   uint64_t

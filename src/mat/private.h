@@ -107,7 +107,7 @@ typedef struct {
   int width;
   const double *values;
   bool add;
-  bool both_triangles; /* for an sbaij matrix: it has its mirror images already */
+  bool complete; /* it is given row by row and, for an sbaij matrix, with its mirror images */
 } MatPatch;
 
 /* Sets row i of a patch, in the runs from `first` to `end`, an entry at a time as the options say.

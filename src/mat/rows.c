@@ -2,7 +2,8 @@
 #include "mat/general/general.h"
 
 PetscErrorCode entries_grow(MatEntries *list) {
-  const size_t capacity = 2 * list->capacity + 256;
+  /* A short list is copied as it grows, and room that it never reaches costs nothing. */
+  const size_t capacity = (list->capacity < 1 << 17 ? 8 : 2) * list->capacity + 32;
   PetscCall(PetscRealloc(capacity * sizeof(MatEntry), &list->entry));
   list->capacity = capacity;
   return PETSC_SUCCESS;

@@ -32,18 +32,34 @@ PetscErrorCode split_update(const SplitCsr *Y, double beta, double alpha, const 
   return PETSC_SUCCESS;
 }
 
-/* Numbers the distinct columns of the off-diagonal entries, which `global` holds in any order. */
+/* Numbers the distinct columns of the off-diagonal entries, which `global` holds in any order.
+   Most repeat one that was seen lately, and are spared the sort. */
 static PetscErrorCode number_ghosts(int entries, PetscInt *global, SplitCsr *csr) {
-  SCRATCH(PetscInt, entry, entries);
-  for (int k = 0; k < entries; k++)
-    entry[k] = k;
-  PetscCall(PetscSortIntWithArray(entries, global, entry));
-  int ghosts = 0;
+  enum { RECENT = 1024 };
+  int *column = csr->off_diagonal.column;
+  int recent[RECENT] = {0};
+  int listed = 0;
   for (int k = 0; k < entries; k++) {
+    int *seen = &recent[(size_t)global[k] % RECENT];
+    if (k == 0 || global[*seen] != global[k]) {
+      global[listed] = global[k];
+      *seen = listed++;
+    }
+    column[k] = *seen;
+  }
+  SCRATCH(PetscInt, place, listed);
+  SCRATCH(int, number, listed);
+  for (int k = 0; k < listed; k++)
+    place[k] = k;
+  PetscCall(PetscSortIntWithArray(listed, global, place));
+  int ghosts = 0;
+  for (int k = 0; k < listed; k++) {
     if (ghosts == 0 || global[k] != global[ghosts - 1])
       global[ghosts++] = global[k];
-    csr->off_diagonal.column[entry[k]] = ghosts - 1;
+    number[place[k]] = ghosts - 1;
   }
+  for (int k = 0; k < entries; k++)
+    column[k] = number[column[k]];
   csr->off_diagonal.columns = ghosts;
   PetscCall(PetscMalloc1(ghosts, &csr->ghost_column));
   return PetscArraycpy(csr->ghost_column, global, ghosts);

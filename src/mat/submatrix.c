@@ -2,6 +2,7 @@
 
    All read a Neighborhood through a table that gives a new number, or -1, for each column that
    this rank owns and then for each ghost. */
+#include "base/sort.h"
 #include "mat/private.h"
 
 PetscErrorCode mat_check_set(Mat A, int side, IS set) {
@@ -58,18 +59,21 @@ static PetscErrorCode selector_open(Mat A, PetscInt count, const IS *sets, Selec
   return PETSC_SUCCESS;
 }
 
-/* Gives a column a number, unless no row at hand has it, and returns whether it had one. */
-static inline bool renumber(const Selector *selector, PetscInt column, PetscInt number) {
+/* Is NULL if no row at hand has the column. */
+static inline PetscInt *number_of(const Selector *selector, PetscInt column) {
   const Layout *own = &selector->A->columns;
-  PetscInt at = column - own->first;
-  if (!layout_owns(own, column)) {
-    (void)PetscFindInt(column, selector->ghosts, selector->near.ghost_column, &at);
-    if (at < 0)
-      return false;
-    at += own->local;
-  }
-  const bool had = selector->number[at] >= 0;
-  selector->number[at] = number;
+  if (layout_owns(own, column))
+    return selector->number + (column - own->first);
+  PetscInt at = -1;
+  (void)PetscFindInt(column, selector->ghosts, selector->near.ghost_column, &at);
+  return at < 0 ? NULL : selector->number + own->local + at;
+}
+
+/* Gives a column a number, and returns whether it had one. */
+static inline bool renumber(const Selector *selector, PetscInt column, PetscInt number) {
+  PetscInt *stored = number_of(selector, column);
+  const bool had = stored && *stored >= 0;
+  GIVE(stored, number);
   return had;
 }
 
@@ -129,15 +133,38 @@ static PetscErrorCode layout_of_set(MPI_Comm comm, IS set, Layout *layout) {
   return layout_create(comm, set->layout.local, PETSC_DECIDE, set->layout.block, layout);
 }
 
-/* Makes, or refills, the submatrix of a set's rows, whose columns have their numbers. */
+/* A column that a set names several times has its last place for a number. This fills the others.
+ */
+static PetscErrorCode copy_repeated_columns(const Selector *selector, IS set, Csr *selected) {
+  SCOPED_BY(csr_destroy) Csr source = {0};
+  SCOPED_BY(csr_destroy) Csr copies = {0};
+  SCOPED_BY(csr_destroy) Csr filled = {0};
+  const int count = set->layout.local;
+  PetscCall(csr_create(count, count, count, &source));
+  for (int k = 0; k < count; k++) {
+    const PetscInt *number = number_of(selector, is_at(set, k));
+    source.column[k] = number ? (int)*number : k;
+    source.value[k] = 1;
+    source.start[k + 1] = k + 1;
+  }
+  PetscCall(csr_transpose(&source, &copies));
+  PetscCall(csr_multiply(selected, &copies, &filled));
+  SWAP(*selected, filled);
+  return PETSC_SUCCESS;
+}
+
+/* Makes, or refills, the submatrix of a set's rows, whose columns have their numbers. `repeating`
+   is their set, if it names one twice. */
 static PetscErrorCode select_rows(Selector *selector, MPI_Comm comm, IS rows, const Layout *columns,
-                                  Mat *B) {
+                                  IS repeating, Mat *B) {
   SCOPED_BY(layout_destroy) Layout layout = {0};
   GlobalCsr selected;
   SplitCsr csr;
   PetscCall(layout_of_set(comm, rows, &layout));
   PetscCall(select_entries(selector, rows, false, &selected));
   PetscCall(split_from_global(columns, &selected, true, &csr));
+  if (repeating)
+    PetscCall(copy_repeated_columns(selector, repeating, &csr.diagonal));
   return mat_result(selector->A, comm, &layout, columns, &csr, B);
 }
 
@@ -151,12 +178,6 @@ static uint64_t hash_sets(PetscInt count, const IS *rows, const IS *columns) {
     hash = hash_with(hash, sum);
   }
   return hash;
-}
-
-static PetscErrorCode refuse_repeats(MPI_Comm comm, bool repeated) {
-  PetscCall(comm_any(comm, &repeated));
-  PetscCheck(!repeated, comm, PETSC_ERR_ARG_WRONG, "The set of columns names one of them twice");
-  return PETSC_SUCCESS;
 }
 
 /* Collective. Numbers the columns by their places in all ranks' sets. Their owners are told first,
@@ -175,7 +196,8 @@ static PetscErrorCode number_columns(Selector *selector, IS set, const Layout *c
   PetscCall(entries_route(comm, own, &named));
   for (size_t k = 0; k < named.count; k++)
     repeated |= renumber(selector, named.entry[k].row, named.entry[k].column);
-  PetscCall(refuse_repeats(comm, repeated));
+  PetscCall(comm_any(comm, &repeated));
+  PetscCheck(!repeated, comm, PETSC_ERR_ARG_WRONG, "The set of columns names one of them twice");
   if (own->ranks == 1)
     return PETSC_SUCCESS;
   SCOPED_BY(halo_destroy) Halo halo = NULL;
@@ -190,7 +212,7 @@ static PetscErrorCode select_distributed(Mat A, IS rows, IS columns, Mat *B) {
   PetscCall(selector_open(A, 1, &rows, &selector));
   PetscCall(layout_of_set(A->object.comm, columns, &layout));
   PetscCall(number_columns(&selector, columns, &layout));
-  return select_rows(&selector, A->object.comm, rows, &layout, B);
+  return select_rows(&selector, A->object.comm, rows, &layout, NULL, B);
 }
 
 /* Checks a set, and gives a reference to it or, for NULL, a set of this rank's own indices. */
@@ -253,8 +275,8 @@ static PetscErrorCode select_sequential(Mat A, PetscInt count, const IS *rows, c
     bool repeated = false;
     for (int k = 0; k < layout.local; k++)
       repeated |= renumber(&selector, is_at(columns[s], k), k);
-    PetscCall(refuse_repeats(PETSC_COMM_SELF, repeated));
-    PetscCall(select_rows(&selector, PETSC_COMM_SELF, rows[s], &layout, &B[s]));
+    PetscCall(select_rows(&selector, PETSC_COMM_SELF, rows[s], &layout,
+                          repeated ? columns[s] : NULL, &B[s]));
     for (int k = 0; k < layout.local && s + 1 < count; k++)
       renumber(&selector, is_at(columns[s], k), -1);
   }

@@ -75,18 +75,18 @@ static inline PetscErrorCode set_own_entry(Mat A, PetscInt row, PetscInt column,
   if (!locked && !ignorable)
     return mat_set_entry(A, local, column, value, add);
   bool missing = false;
+  MatEntries *waiting = &A->stash;
   if (A->kind == &general_kind) {
     General *general = A->data;
     PetscCall(general_set_entry(A, local, column, value, add, &missing));
-    /* An entry of the same assembly may be waiting outside the pattern, for this zero to replace.
-     */
-    if (missing && ignorable && !add && general->fresh.count) {
-      PetscCall(entries_append(&general->fresh, row, column, 0));
-      general->drop_zeros = true;
-    }
+    waiting = &general->fresh;
+    general->drop_zeros |= missing && ignorable && !add && waiting->count;
   } else {
     missing = !A->kind->set_row(A, local, 1, &column, &value, add);
   }
+  /* An entry of the same assembly may be waiting outside the pattern, for this zero to replace. */
+  if (missing && ignorable && !add && waiting->count)
+    PetscCall(entries_append(waiting, row, column, 0));
   PetscCheck(!missing || ignorable || !refuses, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "Entry (%" PetscInt_FMT ", %" PetscInt_FMT
              ") is a new nonzero, which MAT_NEW_NONZERO_LOCATION_ERR forbids",
@@ -124,12 +124,13 @@ PetscErrorCode mat_set_singly(Mat A, const MatPatch *given, int i, int first, in
   const MatPatch patch = *given;
   const PetscInt row = patch.rows[i];
   const bool foreign = !layout_owns(&A->rows, row);
-  const bool mirrored = A->family == MAT_SBAIJ && !patch.both_triangles;
+  const bool mirrored = A->family == MAT_SBAIJ && !patch.complete;
   if (row < 0 || (foreign && A->option[MAT_IGNORE_OFF_PROC_ENTRIES]))
     return PETSC_SUCCESS;
   const bool forbidden = foreign && A->option[MAT_NO_OFF_PROC_ENTRIES];
-  const size_t step = A->option[MAT_ROW_ORIENTED] ? 1 : patch.m;
-  const size_t start = A->option[MAT_ROW_ORIENTED] ? (size_t)i * patch.n * patch.width : (size_t)i;
+  const bool by_rows = A->option[MAT_ROW_ORIENTED] || patch.complete;
+  const size_t step = by_rows ? 1 : patch.m;
+  const size_t start = by_rows ? (size_t)i * patch.n * patch.width : (size_t)i;
   for (size_t j = first; j < (size_t)end; j++) {
     const PetscInt run = patch.columns[j * patch.stride];
     for (int c = 0; c < patch.width && run >= 0; c++) {
@@ -156,6 +157,22 @@ static inline bool come_in_blocks(int n, const PetscInt *column, int width) {
   return whole;
 }
 
+KRILL_INLINE void mirror_blocks(size_t m, size_t width, const PetscInt *rows, const double *given,
+                                double *restrict both) {
+  for (size_t i = 0; i < m; i += width) {
+    for (size_t j = 0; j < m; j += width) {
+      const double *block = given + i * m + j;
+      const double *mirror = given + j * m + i;
+      SHORT_LOOP for (size_t r = 0; r < width; r++) {
+        SHORT_LOOP for (size_t c = 0; c < width; c++) {
+          const bool upper = r <= c ? rows[i] <= rows[j] : rows[i] < rows[j];
+          both[(i + r) * m + j + c] = *(upper ? block + r * m + c : mirror + c * m + r);
+        }
+      }
+    }
+  }
+}
+
 /* Completes an element of an sbaij matrix, whose rows are its columns, from its upper triangle. */
 static PetscErrorCode mirror_element(Mat A, MatPatch *patch) {
   const size_t m = patch->m;
@@ -163,18 +180,22 @@ static PetscErrorCode mirror_element(Mat A, MatPatch *patch) {
   bool is_element = m == (size_t)patch->n * patch->width && patch->values &&
                     option[MAT_ROW_ORIENTED] && option[MAT_IGNORE_LOWER_TRIANGULAR] &&
                     !option[MAT_IGNORE_OFF_PROC_ENTRIES] && !option[MAT_NO_OFF_PROC_ENTRIES];
-  for (size_t i = 0; is_element && i < m; i++)
-    is_element = patch->rows[i] == patch->columns[i / patch->width] + (PetscInt)(i % patch->width);
+  const size_t width = patch->width;
+  for (size_t j = 0; is_element && j < (size_t)patch->n; j++) {
+    for (size_t c = 0; c < width; c++)
+      is_element &= patch->rows[j * width + c] == patch->columns[j] + (PetscInt)c;
+  }
   if (!is_element)
     return PETSC_SUCCESS;
-  PetscCall(GROW(A->mirrored, m * m));
-  for (size_t i = 0; i < m; i++) {
-    for (size_t j = 0; j < m; j++)
-      A->mirrored[i * m + j] =
-          patch->values[patch->rows[i] <= patch->rows[j] ? i * m + j : j * m + i];
-  }
-  patch->values = A->mirrored;
-  patch->both_triangles = true;
+  PetscCall(GROW(A->patch_values, m * m));
+  if (width == 3)
+    mirror_blocks(m, 3, patch->rows, patch->values, A->patch_values);
+  else if (width == 1)
+    mirror_blocks(m, 1, patch->rows, patch->values, A->patch_values);
+  else
+    mirror_blocks(m, width, patch->rows, patch->values, A->patch_values);
+  patch->values = A->patch_values;
+  patch->complete = true;
   return PETSC_SUCCESS;
 }
 
@@ -184,9 +205,9 @@ static inline PetscErrorCode set_patch(Mat A, MatPatch *patch) {
   const int n = patch->n;
   if (patch->m == 0 || n == 0)
     return PETSC_SUCCESS;
-  if (A->family == MAT_SBAIJ && !patch->both_triangles)
+  if (A->family == MAT_SBAIJ && !patch->complete)
     PetscCall(mirror_element(A, patch));
-  const bool plain = is_plain(A, patch->values) || patch->both_triangles;
+  const bool plain = is_plain(A, patch->values) || patch->complete;
   if (plain && A->kind == &general_kind) {
     if (patch->width == 1 && come_in_blocks(n, patch->columns, A->columns.block)) {
       patch->width = patch->stride = A->columns.block;
@@ -406,20 +427,39 @@ PetscErrorCode MatSetValuesBlockedStencil(Mat A, PetscInt m, const MatStencil ro
                              mode);
 }
 
-/* Sets entries that have come from other ranks, as the options say, a run of one row at a time.
-   Those that the kind refuses go to the stash. */
+/* Whether `n` entries have one row, and the columns of the `model`. */
+static bool is_row_like(const MatEntry *entry, const MatEntry *model, int n) {
+  int k = 0;
+  while (k < n && entry[k].row == entry->row && entry[k].column == model[k].column)
+    k++;
+  return k == n;
+}
+
+/* Sets entries that have come from other ranks, as the options say, in the patches that they came
+   from. Those that the kind refuses go to the stash. */
 static PetscErrorCode set_arrived(Mat A, const MatEntries *list, bool add) {
-  for (const MatEntry *e = list->entry, *end = e + list->count; e < end;) {
-    const PetscInt row = e->row;
-    PetscInt column[FEW_KEYS];
-    double value[FEW_KEYS];
-    int n = 0;
-    for (; e < end && e->row == row && n < FEW_KEYS; e++, n++) {
-      column[n] = e->column;
-      value[n] = e->value;
+  for (size_t first = 0, size; first < list->count; first += size) {
+    const MatEntry *entry = list->entry + first;
+    const int most = (int)PetscMin(list->count - first, 1 << 16);
+    int m = 1;
+    int n = 1;
+    while (n < most && entry[n].row == entry->row)
+      n++;
+    while (n > 1 && (m + 1) * n <= most && is_row_like(entry + (size_t)m * n, entry, n))
+      m++;
+    size = (size_t)m * n;
+    if (size == 1) {
+      PetscCall(set_or_stash(A, entry->row, entry->column, entry->value, add));
+      continue;
     }
-    PetscCall(n == 1 ? set_or_stash(A, row, *column, *value, add)
-                     : set_patch(A, &(MatPatch){1, &row, n, column, 1, 1, value, add, true}));
+    PetscCall(GROW(A->scratch, m + n));
+    PetscCall(GROW(A->patch_values, size));
+    for (int k = 0; k < m + n; k++)
+      A->scratch[k] = k < m ? entry[(size_t)k * n].row : entry[k - m].column;
+    for (size_t k = 0; k < size; k++)
+      A->patch_values[k] = entry[k].value;
+    PetscCall(set_patch(
+        A, &(MatPatch){m, A->scratch, n, A->scratch + m, 1, 1, A->patch_values, add, true}));
   }
   return PETSC_SUCCESS;
 }
@@ -436,6 +476,7 @@ static PetscErrorCode place_refused(Mat A, bool add) {
     PetscCall(A->kind->assemble(A));
   A->object.state++;
   PetscCall(mat_make_general(A));
+  ((General *)A->data)->drop_zeros = A->option[MAT_IGNORE_ZERO_ENTRIES] && !add && A->stash.count;
   for (const MatEntry *e = A->stash.entry; e < A->stash.entry + A->stash.count; e++)
     PetscCall(mat_set_entry(A, (int)(e->row - A->rows.first), e->column, e->value, add));
   return entries_destroy(&A->stash);

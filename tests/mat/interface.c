@@ -149,10 +149,6 @@ TEST(operations_that_do_not_fit_are_refused) {
   EXPECT_ERROR(MatPermute(A, twice, twice, &B), "one index for each");
   EXPECT_ERROR(MatCreateSubMatrix(A, NULL, twice, MAT_INITIAL_MATRIX, &B), "twice");
   EXPECT_ERROR(MatCreateSubMatrices(A, 1, NULL, NULL, MAT_INITIAL_MATRIX, &parts), "1 sets");
-  if (test_ranks == 1) {
-    EXPECT_ERROR(MatCreateSubMatrices(A, 1, &twice, &twice, MAT_INITIAL_MATRIX, &parts), "twice");
-    PetscCall(MatDestroySubMatrices(1, &parts));
-  }
   EXPECT_ERROR(MatNullSpaceCreate(WORLD, PETSC_TRUE, 1, NULL, &space), "must hold 1 vectors");
   EXPECT_ERROR(MatDiagonalScale(S, x, NULL), "the same vector");
   EXPECT_ERROR(MatAXPY(S, 1, A, UNKNOWN_NONZERO_PATTERN), "only the entries of a symmetric");

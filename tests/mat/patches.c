@@ -10,10 +10,6 @@ typedef struct {
   bool present[SIZE][SIZE];
 } Truth;
 
-static int pick(unsigned seed, int which, int count) {
-  return (int)((test_random(seed, which) + 1) / 2 * count);
-}
-
 /* One call, on one rank. Inserted values depend only on their place, since ranks may collide. */
 static PetscErrorCode set_patch(Truth *truth, unsigned seed, int row, bool by_points,
                                 InsertMode mode) {

@@ -17,6 +17,18 @@ Table table_random(unsigned seed, PetscInt rows, PetscInt columns, int block);
 Table table_product(const Table *A, const Table *B);
 Table table_transpose(const Table *A);
 
+/* A number from 0 to count - 1. */
+static inline int pick(unsigned seed, int which, int count) {
+  return (int)((test_random(seed, which) + 1) / 2 * count);
+}
+
+/* -rounds makes a longer hunt. */
+static inline int count_rounds(void) {
+  PetscInt rounds = 1;
+  (void)PetscOptionsGetInt(NULL, NULL, "-rounds", &rounds, NULL);
+  return (int)rounds;
+}
+
 /* Uneven shares, of which the second rank's is empty when there are three or more. */
 PetscInt local_share(PetscInt size);
 PetscErrorCode create_matrix(MatType type, PetscInt rows, PetscInt columns, Mat *A);

@@ -11,10 +11,6 @@ typedef struct {
   Table table;
 } Pair;
 
-static int pick(unsigned seed, int which, int count) {
-  return (int)((test_random(seed, which) + 1) / 2 * count);
-}
-
 /* New values for all entries of the pattern: constant along diagonals, symmetric, or neither. */
 static PetscErrorCode refill(Pair *pair, unsigned seed) {
   const int style = pick(seed, 1, 3);
@@ -201,15 +197,8 @@ static PetscErrorCode expect_results(const Pair pair[2], Mat result[3]) {
   return PETSC_SUCCESS;
 }
 
-/* -rounds makes a longer hunt. */
-static int count_runs(void) {
-  PetscInt rounds = 1;
-  (void)PetscOptionsGetInt(NULL, NULL, "-rounds", &rounds, NULL);
-  return (int)rounds * STARTS;
-}
-
 TEST(products_and_reused_results_follow_any_sequence_of_changes) {
-  for (int run = 0; run < count_runs(); run++) {
+  for (int run = 0; run < count_rounds() * STARTS; run++) {
     Pair pair[2];
     Mat result[3] = {NULL};
     PetscCall(start(run % STARTS, 100 * run, pair));
@@ -278,7 +267,7 @@ static PetscErrorCode expect_like_new(int which, Mat A, bool transpose, PC *kept
 TEST(a_kept_preconditioner_acts_like_a_new_one) {
   for (int k = 0; k < PRECONDITIONERS; k++)
     PetscCall(PetscOptionsInsertString(NULL, preconditioners[k]));
-  for (int run = 0; run < count_runs(); run++) {
+  for (int run = 0; run < count_rounds() * STARTS; run++) {
     Pair pair[2];
     PC kept[PRECONDITIONERS] = {NULL};
     PetscCall(start(run % STARTS, 100 * run + 50, pair));

@@ -5,11 +5,13 @@ PetscErrorCode general_settle(Mat A) {
   General *general = A->data;
   if (!general->pool.row && !general->fresh.count)
     return PETSC_SUCCESS;
+  const int tile = general->tile;
   PetscCall(general_unshare(A, true));
   if (general->pool.row) {
     PetscCall(csr_destroy(&A->csr.diagonal));
     PetscCall(pool_close(&general->pool, A->columns.local, &A->csr.diagonal));
   }
+  general->tile = tile > 1 ? tile : 0;
   if (!general->fresh.count)
     return PETSC_SUCCESS;
   SplitCsr fresh;
@@ -17,6 +19,8 @@ PetscErrorCode general_settle(Mat A) {
   if (general->drop_zeros)
     PetscCall(split_drop_zeros(&fresh, A->rows.first - A->columns.first, A->rows.local, NULL));
   general->drop_zeros = false;
+  if (csr_entries(&fresh.diagonal))
+    general->tile = 0;
   return split_absorb(&A->csr, &fresh);
 }
 
@@ -75,6 +79,7 @@ static PetscErrorCode fill_empty_row(Mat A, int row, int count, const PetscInt *
   if (!ascending)
     PetscCall(tidy_row(&count, own.column, own.value, add));
   pool->row[row].length = count;
+  ((General *)A->data)->tile = 1;
   *done = true;
   return PETSC_SUCCESS;
 }
@@ -102,8 +107,11 @@ typedef struct {
   int first;
   int count;
   uint64_t owned;
+  uint64_t unowned;
   int column[FEW_KEYS];   /* local, or -1 */
   int position[FEW_KEYS]; /* where each lies in a row, or belongs */
+  int rank[FEW_KEYS];     /* how many are smaller, if they are `ranked` */
+  bool ranked;
 } Keys;
 
 /* Looks at one entry in `width`, so the positions are wrong if the row has a part of a run. */
@@ -121,37 +129,13 @@ KRILL_INLINE void find_positions(OwnRow row, int width, Keys *keys) {
 /* Whether the runs of these keys fall between the entries on either side of their positions. */
 KRILL_INLINE bool fit_between(OwnRow row, int width, const Keys *keys, uint64_t chosen) {
   bool fit = true;
-  for (; chosen && width > 1 && row.length; chosen &= chosen - 1) {
+  for (; chosen && row.length; chosen &= chosen - 1) {
     const int at = keys->position[__builtin_ctzll(chosen)];
     const int key = keys->column[__builtin_ctzll(chosen)];
     fit &= (at == 0 || row.column[at - 1] < key) &&
            (at == row.length || row.column[at] >= key + width);
   }
   return fit;
-}
-
-/* Merges runs of zeros into a row. They are negative, since only that changes nothing in a sum. */
-KRILL_INLINE PetscErrorCode insert_runs(RowPool *pool, int row, int width, int count,
-                                        const int *sorted) {
-  PoolRow *slot = &pool->row[row];
-  if (slot->length + count * width > slot->capacity)
-    PetscCall(pool_widen(pool, row, slot->length + count * width));
-  int *column = pool->column + slot->offset;
-  double *value = pool->value + slot->offset;
-  int from = slot->length;
-  slot->length += count * width;
-  for (ptrdiff_t shift = (ptrdiff_t)count * width; count > 0; shift -= width) {
-    const int key = sorted[--count];
-    for (; from > 0 && column[from - 1] > key; from--) {
-      column[from - 1 + shift] = column[from - 1];
-      value[from - 1 + shift] = value[from - 1];
-    }
-    _Pragma("GCC unroll 3") for (int c = 0; c < width; c++) {
-      column[from + shift - width + c] = key + c;
-      value[from + shift - width + c] = -0.0;
-    }
-  }
-  return PETSC_SUCCESS;
 }
 
 KRILL_INLINE void set_run(double *restrict stored, int width, const double *restrict given,
@@ -169,38 +153,77 @@ KRILL_INLINE void set_run(double *restrict stored, int width, const double *rest
 KRILL_INLINE uint64_t set_runs(Mat A, int row, int rows, int width, const Keys *keys,
                                uint64_t chosen, const double *given, size_t stride, bool add) {
   const OwnRow own = general_row(A, row);
+  double *stored[LARGEST_TILE];
+  SHORT_LOOP for (int r = 0; r < rows; r++) stored[r] = general_row(A, row + r).value;
   uint64_t absent = 0;
   for (uint64_t left = chosen; left; left &= left - 1) {
     const int k = __builtin_ctzll(left);
     const int at = keys->position[k];
     if (at + width > own.length || own.column[at] != keys->column[k] ||
-        own.column[at + width - 1] != keys->column[k] + width - 1)
+        (rows < width && own.column[at + width - 1] != keys->column[k] + width - 1)) {
       absent |= left & -left;
-    else
-      set_run(own.value + at, width, given + k * width, add);
-  }
-  for (int r = 1; r < rows; r++) {
-    double *stored = general_row(A, row + r).value;
-    for (uint64_t left = chosen & ~absent; left; left &= left - 1) {
-      const int k = __builtin_ctzll(left);
-      set_run(stored + keys->position[k], width, given + r * stride + k * width, add);
+      continue;
     }
+    SHORT_LOOP for (int r = 0; r < rows; r++)
+        set_run(stored[r] + at, width, given + r * stride + k * width, add);
   }
   return absent;
 }
 
-/* How many rows of a patch from i on follow each other and have one pattern, as a block's do. */
-KRILL_INLINE int count_alike(Mat A, const MatPatch *patch, int i, int row, OwnRow own) {
-  int alike = 1;
-  for (; i + alike < patch->m && row + alike < A->rows.local; alike++) {
-    if (patch->rows[i + alike] != patch->rows[i] + alike)
-      break;
-    const OwnRow next = general_row(A, row + alike);
-    if (next.length != own.length || own.length >= LONG_ROW ||
-        (own.length && memcmp(next.column, own.column, own.length * sizeof(int)) != 0))
-      break;
+/* Lists the chosen keys by rank, and returns the set of ranks. Repeats stay chosen. */
+KRILL_INLINE uint64_t take_distinct(Keys *keys, uint64_t *chosen, int *key_of_rank) {
+  if (!keys->ranked)
+    count_below(keys->column, keys->count, 1, keys->column, keys->count, keys->rank);
+  keys->ranked = true;
+  uint64_t ranks = 0;
+  for (uint64_t left = *chosen; left; left &= left - 1) {
+    const int k = __builtin_ctzll(left);
+    if (ranks >> keys->rank[k] & 1U)
+      continue;
+    ranks |= (uint64_t)1 << keys->rank[k];
+    key_of_rank[keys->rank[k]] = k;
+    *chosen ^= left & -left;
   }
-  return alike;
+  return ranks;
+}
+
+/* Merges the absent runs, but for repeats, into one row or those of a tile, from the end. */
+KRILL_INLINE PetscErrorCode insert_runs(RowPool *pool, int row, int rows, int width, Keys *keys,
+                                        uint64_t *absent, const double *given, size_t stride) {
+  int key_of_rank[FEW_KEYS];
+  uint64_t ranks = take_distinct(keys, absent, key_of_rank);
+  PoolRow *slot = &pool->row[row];
+  ptrdiff_t from = slot->length;
+  const int length = slot->length + __builtin_popcountll(ranks) * width;
+  SHORT_LOOP for (int r = 0; r < rows; r++) {
+    if (length > slot[r].capacity)
+      PetscCall(pool_widen(pool, row + r, length));
+    slot[r].length = length;
+  }
+  int *column = pool->column + slot->offset;
+  double *value[LARGEST_TILE];
+  SHORT_LOOP for (int r = 0; r < rows; r++) value[r] = pool->value + slot[r].offset;
+  for (ptrdiff_t to = length; ranks;) {
+    const int rank = 63 - __builtin_clzll(ranks);
+    const int k = key_of_rank[rank];
+    const int key = keys->column[k];
+    ranks ^= (uint64_t)1 << rank;
+    while (from > 0 && column[from - 1] > key) {
+      from -= rows;
+      to -= rows;
+      SHORT_LOOP for (int r = 0; r < rows; r++) {
+        column[to + r] = column[from + r];
+        set_run(value[r] + to, rows, value[r] + from, false);
+      }
+    }
+    to -= width;
+    SHORT_LOOP for (int c = 0; c < width; c++) column[to + c] = key + c;
+    SHORT_LOOP for (int r = 0; r < rows; r++)
+        set_run(value[r] + to, width, given + r * stride + k * width, false);
+  }
+  for (int r = 1; r < rows; r++)
+    memcpy(pool->column + slot[r].offset + from, column + from, (length - from) * sizeof *column);
+  return PETSC_SUCCESS;
 }
 
 /* Sets a run that needs no more room, in a row of either part. */
@@ -212,62 +235,87 @@ KRILL_INLINE bool set_other_run(Mat A, int row, PetscInt column, int width, cons
   const Csr *off = &A->csr.off_diagonal;
   const int last = split_find_ghost(&A->csr, row, column + width - 1);
   const int at = last - width + 1;
-  if (column < 0 || at < off->start[row] || A->csr.ghost_column[off->column[at]] != column)
+  if (at < off->start[row] || A->csr.ghost_column[off->column[at]] != column)
     return false;
   set_run(off->value + at, width, given, add);
   return true;
 }
 
-/* Makes entries for the absent keys in `rows` rows with one pattern, and finds all positions anew.
- */
-KRILL_INLINE PetscErrorCode insert_keys(Mat A, int row, int rows, int width, Keys *keys,
-                                        uint64_t absent) {
-  int sorted[FEW_KEYS];
-  int count = 0;
-  for (; absent; absent &= absent - 1)
-    sorted[count++] = keys->column[__builtin_ctzll(absent)];
-  count = sort_few(count, sorted, sorted);
-  for (int r = 0; r < rows; r++)
-    PetscCall(insert_runs(&((General *)A->data)->pool, row + r, width, count, sorted));
-  find_positions(general_row(A, row), width, keys);
+KRILL_INLINE PetscErrorCode append_run(MatEntries *list, PetscInt row, PetscInt column, int width,
+                                       const double *value) {
+  for (int c = 0; c < width; c++)
+    PetscCall(entries_append(list, row, column + c, value[c]));
   return PETSC_SUCCESS;
 }
 
-KRILL_INLINE PetscErrorCode set_rows(Mat A, const MatPatch *patch, int width, Keys *keys) {
-  const uint64_t unowned = ~keys->owned << (FEW_KEYS - keys->count) >> (FEW_KEYS - keys->count);
-  const bool may_insert = ((General *)A->data)->pool.row && !A->option[MAT_IGNORE_ZERO_ENTRIES];
+/* Sets one of this rank's rows, which is row i of the patch, or the `width` rows of a tile. */
+KRILL_INLINE PetscErrorCode set_own_rows(Mat A, const MatPatch *patch, int i, int rows, int width,
+                                         Keys *keys) {
+  General *general = A->data;
+  const bool may_insert = general->pool.row && !A->option[MAT_IGNORE_ZERO_ENTRIES];
   const size_t stride = (size_t)patch->n * width;
   const bool add = patch->add;
-  for (int i = 0, alike; i < patch->m; i += alike) {
-    alike = 1;
+  const int row = (int)(patch->rows[i] - A->rows.first);
+  const OwnRow own = general_row(A, row);
+  const double *given = patch->values + i * stride + (size_t)keys->first * width;
+  uint64_t absent = keys->owned;
+  if (own.length) {
+    find_positions(own, width, keys);
+    absent = set_runs(A, row, rows, width, keys, absent, given, stride, add);
+  }
+  if (absent && may_insert && own.length < LONG_ROW &&
+      (rows == width || fit_between(own, width, keys, absent))) {
+    PetscCall(insert_runs(&general->pool, row, rows, width, keys, &absent, given, stride));
+    general->tile = rows;
+  }
+  for (uint64_t left = absent | keys->unowned; left; left &= left - 1) {
+    const int k = __builtin_ctzll(left);
+    const int j = keys->first + k;
+    const PetscInt column = patch->columns[(size_t)j * patch->stride];
+    const bool is_new_ghost = may_insert && keys->unowned >> k & 1U && !A->csr.off_diagonal.columns;
+    for (int r = 0; r < rows && column >= 0; r++) {
+      const double *run = given + r * stride + k * width;
+      if (is_new_ghost)
+        PetscCall(append_run(&general->fresh, patch->rows[i + r], column, width, run));
+      else if (!set_other_run(A, row + r, column, width, run, add, may_insert))
+        PetscCall(mat_set_singly(A, patch, i + r, j, j + 1));
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+KRILL_INLINE PetscErrorCode set_foreign_row(Mat A, const MatPatch *patch, int i, int width,
+                                            const Keys *keys) {
+  const int end = keys->first + keys->count;
+  if (patch->rows[i] < 0 || A->option[MAT_IGNORE_OFF_PROC_ENTRIES] ||
+      A->option[MAT_NO_OFF_PROC_ENTRIES])
+    return mat_set_singly(A, patch, i, keys->first, end);
+  for (size_t j = keys->first; j < (size_t)end; j++) {
+    if (patch->columns[j * patch->stride] >= 0)
+      PetscCall(append_run(&A->stash, patch->rows[i], patch->columns[j * patch->stride], width,
+                           patch->values + ((size_t)i * patch->n + j) * width));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Whether the rows of a patch from i on are those of a tile. */
+KRILL_INLINE bool begins_tile(Mat A, const MatPatch *patch, int i, int width) {
+  bool whole = width > 1 && ((General *)A->data)->tile == width && i + width <= patch->m &&
+               (patch->rows[i] - A->rows.first) % width == 0;
+  for (int r = 1; r < width && whole; r++)
+    whole = patch->rows[i + r] == patch->rows[i] + r;
+  return whole;
+}
+
+KRILL_INLINE PetscErrorCode set_rows(Mat A, const MatPatch *patch, int width, Keys *keys) {
+  for (int i = 0; i < patch->m; i++) {
     if (!layout_owns(&A->rows, patch->rows[i])) {
-      PetscCall(mat_set_singly(A, patch, i, keys->first, keys->first + keys->count));
-      continue;
-    }
-    const int row = (int)(patch->rows[i] - A->rows.first);
-    const OwnRow own = general_row(A, row);
-    const double *given = patch->values + i * stride + (size_t)keys->first * width;
-    uint64_t absent = keys->owned;
-    if (width > 1)
-      alike = count_alike(A, patch, i, row, own);
-    if (own.length) {
-      find_positions(own, width, keys);
-      absent = set_runs(A, row, alike, width, keys, absent, given, stride, add);
-    }
-    /* A few single entries are inserted faster one by one. */
-    if (absent && may_insert && (width > 1 || __builtin_popcountll(absent) > 8) &&
-        own.length < LONG_ROW && fit_between(own, width, keys, absent)) {
-      PetscCall(insert_keys(A, row, alike, width, keys, absent));
-      absent = set_runs(A, row, alike, width, keys, absent, given, stride, add);
-    }
-    for (uint64_t left = absent | unowned; left; left &= left - 1) {
-      const int k = __builtin_ctzll(left);
-      const int j = keys->first + k;
-      for (int r = 0; r < alike; r++) {
-        if (!set_other_run(A, row + r, patch->columns[(size_t)j * patch->stride], width,
-                           given + r * stride + k * width, add, may_insert))
-          PetscCall(mat_set_singly(A, patch, i + r, j, j + 1));
-      }
+      PetscCall(set_foreign_row(A, patch, i, width, keys));
+    } else if (begins_tile(A, patch, i, width)) {
+      PetscCall(set_own_rows(A, patch, i, width, width, keys));
+      i += width - 1;
+    } else {
+      PetscCall(set_own_rows(A, patch, i, 1, width, keys));
     }
   }
   return PETSC_SUCCESS;
@@ -278,6 +326,7 @@ KRILL_VECTORIZED static PetscErrorCode set_columns(Mat A, const MatPatch *patch,
   keys.first = first;
   keys.count = PetscMin(patch->n - first, FEW_KEYS);
   keys.owned = 0;
+  keys.ranked = false;
   const Layout own = A->columns;
   for (int k = 0; k < keys.count; k++) {
     const PetscInt column = patch->columns[(size_t)(first + k) * patch->stride];
@@ -285,16 +334,17 @@ KRILL_VECTORIZED static PetscErrorCode set_columns(Mat A, const MatPatch *patch,
     keys.column[k] = owned ? (int)(column - own.first) : -1;
     keys.owned |= (uint64_t)owned << k;
   }
-  if (patch->width == 1)
+  keys.unowned = ~keys.owned << (FEW_KEYS - keys.count) >> (FEW_KEYS - keys.count);
+  switch (patch->width) {
+  case 1:
     return set_rows(A, patch, 1, &keys);
-  return patch->width == 3 ? set_rows(A, patch, 3, &keys) : set_rows(A, patch, patch->width, &keys);
-}
-
-PetscErrorCode general_set_patch(Mat A, const MatPatch *patch) {
-  PetscCall(prepare(A, patch->add));
-  for (int first = 0; first < patch->n; first += FEW_KEYS)
-    PetscCall(set_columns(A, patch, first));
-  return PETSC_SUCCESS;
+  case 2:
+    return set_rows(A, patch, 2, &keys);
+  case 3:
+    return set_rows(A, patch, 3, &keys);
+  default:
+    return set_rows(A, patch, patch->width, &keys);
+  }
 }
 
 /* Whether the rows from `row` on hold whole blocks in one part. */
@@ -314,12 +364,33 @@ static bool blocks_are_whole(const Csr *part, const PetscInt *ghost, int row, in
   return whole;
 }
 
+/* A pool that holds entries has set the tile already, so only the Csr is examined. */
+static void find_tile(Mat A) {
+  const Csr *own = &A->csr.diagonal;
+  const int size = A->rows.block;
+  bool whole = size == A->columns.block && size <= LARGEST_TILE;
+  for (int row = 0; whole && row < own->rows && csr_entries(own); row += size)
+    whole = blocks_are_whole(own, NULL, row, size, size);
+  ((General *)A->data)->tile = whole ? size : 1;
+}
+
+PetscErrorCode general_set_patch(Mat A, const MatPatch *patch) {
+  PetscCall(prepare(A, patch->add));
+  if (patch->width > 1 && !((General *)A->data)->tile)
+    find_tile(A);
+  for (int first = 0; first < patch->n; first += FEW_KEYS)
+    PetscCall(set_columns(A, patch, first));
+  return PETSC_SUCCESS;
+}
+
 /* Adds zeros to the pattern wherever a block is incomplete. */
 static PetscErrorCode complete_blocks(Mat A) {
   const int height = A->rows.block;
   const int width = A->columns.block;
+  const bool tiled = ((General *)A->data)->tile == height && height == width;
+  PetscCall(general_unshare(A, true));
   MatEntries zeros = {0};
-  for (int which = 0; which < 2; which++) {
+  for (int which = tiled; which < 2; which++) {
     const Csr *part = split_part(&A->csr, which);
     const PetscInt *ghost = which ? A->csr.ghost_column : NULL;
     for (int row = 0; row < part->rows && csr_entries(part); row += height) {
@@ -336,6 +407,7 @@ static PetscErrorCode complete_blocks(Mat A) {
       }
     }
   }
+  ((General *)A->data)->tile = height == width && height <= LARGEST_TILE ? height : 1;
   return split_add_entries(&A->rows, &A->columns, &zeros, &A->csr);
 }
 
@@ -344,10 +416,8 @@ PetscErrorCode general_finish(Mat A) {
   PetscCall(general_settle(A));
   bool changed = general->new_pattern;
   if (changed && (A->family == MAT_BAIJ || A->family == MAT_SBAIJ) &&
-      A->rows.block * A->columns.block > 1) {
-    PetscCall(general_unshare(A, true));
+      A->rows.block * A->columns.block > 1)
     PetscCall(complete_blocks(A));
-  }
   PetscCall(comm_any(A->object.comm, &changed));
   general->new_pattern = false;
   A->pattern_state += changed;

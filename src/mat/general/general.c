@@ -22,6 +22,7 @@ PetscErrorCode general_unshare(Mat A, bool keep) {
   Csr *own = &A->csr.diagonal;
   PetscCall(drop_formats(general));
   general->new_pattern = true;
+  general->tile = 0;
   general->pattern_tag = ++last_tag;
   PetscCall(PetscFree(general->diagonal_at));
   /* A solver may still hold the diagonal block, so that one keeps the old arrays. */
@@ -73,6 +74,7 @@ PetscErrorCode general_replace(Mat A, SplitCsr *csr) {
     return general_create(A, csr);
   }
   General *general = A->data;
+  general->tile = 0;
   PetscCall(pool_destroy(&general->pool));
   PetscCall(entries_destroy(&general->fresh));
   PetscCall(fill_in_parts(A, csr));

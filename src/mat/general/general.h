@@ -16,6 +16,8 @@ typedef struct {
   bool new_pattern;     /* on this rank, since the last general_finish() */
   uint64_t pattern_tag; /* two matrices with one tag have one pattern on this rank */
   int *diagonal_at;     /* the position of each diagonal entry, or -1; found when first needed */
+  int tile; /* the size of square blocks that the diagonal part is made of, or 0 until it is sought
+             */
   bool borrowed_values;
   Mat whole; /* the matrix whose diagonal part this one shares, if any */
 
@@ -46,6 +48,9 @@ Product mat_product_arrays(MatProductArgs *args, Place on);
 
 /* Assembly. */
 
+/* Comes before a loop over a block, whose size is often known and small. */
+#define SHORT_LOOP _Pragma("GCC unroll 3")
+
 /* Sets an entry in a local row. If `missing` is not NULL it makes no new one, and says so there. */
 PetscErrorCode general_set_entry(Mat A, int row, PetscInt column, double value, bool add,
                                  bool *missing);
@@ -60,7 +65,7 @@ PetscErrorCode general_settle(Mat A);
 PetscErrorCode general_finish(Mat A);
 
 /* An insertion that would shift more entries than this goes to the list, to be sorted in later. */
-enum { LONG_ROW = 2048 };
+enum { LONG_ROW = 2048, LARGEST_TILE = 16 };
 
 typedef struct {
   int *column;
@@ -101,5 +106,6 @@ KRILL_INLINE bool general_set_quickly(Mat A, int row, int column, double value, 
   own.column[own.length] = column;
   own.value[own.length] = value;
   slots[row].length++;
+  ((General *)A->data)->tile = 1;
   return true;
 }
