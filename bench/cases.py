@@ -37,6 +37,8 @@ MATRICES = {
     "blocks-of-3-baij": "-shape unstructured -block 3 -mat_type baij",
     "tetrahedra": "-shape tetrahedra",
     "tetrahedra-shuffled": "-shape tetrahedra -shuffle",
+    "hexahedra": "-shape hexahedra -block 3",
+    "hexahedra-baij": "-shape hexahedra -block 3 -mat_type baij",
 }
 SERIAL = (1,)
 
@@ -91,6 +93,8 @@ CASES = [
     assembly("blocks", "blocks-of-3", "-preallocate"),
     assembly("blocks", "blocks-of-3-baij", "-preallocate"),
     assembly("elements", "tetrahedra", "-preallocate"),
+    assembly("elements", "hexahedra", "-preallocate"),
+    assembly("elements", "hexahedra-baij", "-preallocate"),
     assembly("elements-unallocated", "tetrahedra", ""),
     assembly("coo", "tetrahedra", "-coordinates", SMALL),
     assembly("coo", "unstructured", "-coordinates"),

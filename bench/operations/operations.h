@@ -42,7 +42,7 @@ PetscErrorCode create_grid(PetscInt dimension, PetscInt fields, DM *da);
    or elements), one by one, or by way of the arrays of coordinate format. */
 typedef enum { BY_PIECE, BY_VALUE, BY_COORDINATES } Way;
 
-typedef enum { GRID, BANDED, UNSTRUCTURED, SHUFFLED, SKEWED, TETRAHEDRA } Shape;
+typedef enum { GRID, BANDED, UNSTRUCTURED, SHUFFLED, SKEWED, TETRAHEDRA, HEXAHEDRA } Shape;
 
 typedef struct {
   Shape shape;

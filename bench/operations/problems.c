@@ -135,12 +135,37 @@ static PetscErrorCode add_mesh_row(Problem *problem, PetscInt node) {
   return problem_add(problem, 1, &node, count, neighbor, value);
 }
 
+/* The cell of a lattice whose first corner is this node. Its matrix is symmetric and dominant. */
+static PetscErrorCode add_hexahedron(Problem *problem, PetscInt node, const double *element) {
+  const PetscInt n = problem->side;
+  if (node % n == n - 1 || node / n % n == n - 1 || node / (n * n) == n - 1)
+    return PETSC_SUCCESS;
+  const PetscInt top = node + n * n;
+  const PetscInt corner[] = {node, node + 1, node + n + 1, node + n,
+                             top,  top + 1,  top + n + 1,  top + n};
+  return problem_add(problem, 8, corner, 8, corner, element);
+}
+
+static PetscErrorCode fill_hexahedra(Problem *problem) {
+  double element[64 * MOST_FIELDS * MOST_FIELDS];
+  const PetscInt size = 8 * problem->block;
+  for (PetscInt i = 0; i < size; i++) {
+    for (PetscInt j = 0; j < size; j++)
+      element[i * size + j] = i == j ? (double)size : -uniform((uint64_t)(i * j));
+  }
+  for (PetscInt node = problem->first; node < problem->end; node++)
+    PetscCall(add_hexahedron(problem, node, element));
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode problem_fill(Problem *problem) {
   problem->entries = 0;
   if (problem->shape == GRID) {
     PetscCall(fill_grid(problem));
   } else if (problem->shape == TETRAHEDRA) {
     PetscCall(tetrahedra_fill(problem));
+  } else if (problem->shape == HEXAHEDRA) {
+    PetscCall(fill_hexahedra(problem));
   } else {
     for (PetscInt node = problem->first; node < problem->end; node++)
       PetscCall(add_mesh_row(problem, node));
@@ -152,11 +177,11 @@ PetscErrorCode problem_fill(Problem *problem) {
 }
 
 PetscErrorCode problem_create(Problem *problem) {
-  static const char *const shapes[] = {"grid",     "banded", "unstructured",
-                                       "shuffled", "skewed", "tetrahedra"};
+  static const char *const shapes[] = {"grid",   "banded",     "unstructured", "shuffled",
+                                       "skewed", "tetrahedra", "hexahedra"};
   PetscInt shape = GRID, dimension = 3, local = PETSC_DECIDE;
   *problem = (Problem){.block = 1, .variation = 0.5};
-  PetscCall(PetscOptionsGetEList(NULL, NULL, "-shape", shapes, TETRAHEDRA + 1, &shape, NULL));
+  PetscCall(PetscOptionsGetEList(NULL, NULL, "-shape", shapes, HEXAHEDRA + 1, &shape, NULL));
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-dimension", &dimension, NULL));
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-block", &problem->block, NULL));
   PetscCall(PetscOptionsGetReal(NULL, NULL, "-variation", &problem->variation, NULL));
@@ -167,6 +192,8 @@ PetscErrorCode problem_create(Problem *problem) {
     return create_grid(dimension, problem->block, &problem->da);
   problem->nodes = wanted_rows / problem->block;
   problem->side = (PetscInt)lround(cbrt((double)problem->nodes));
+  if (shape == HEXAHEDRA)
+    problem->nodes = problem->side * problem->side * problem->side;
   if (shape == TETRAHEDRA)
     PetscCall(tetrahedra_number(problem, option_given("-shuffle")));
   PetscCall(PetscSplitOwnership(PETSC_COMM_WORLD, &local, &problem->nodes));
