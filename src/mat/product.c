@@ -1,7 +1,6 @@
 /* Products of distributed matrices. */
-#include "base/sort.h"
 #include "device/vendor.h"
-#include "mat/private.h"
+#include "mat/general/general.h"
 
 #include <cblas.h>
 
@@ -160,6 +159,13 @@ static PetscErrorCode sparse_product(Mat A, Mat B, Mat *C) {
   return PETSC_SUCCESS;
 }
 
+/* Whether a program may have lent the values, and so may write to them at any time. All ranks
+ * agree. */
+static bool may_have_borrowed_values(Mat A) {
+  return A->kind == &dense_kind ||
+         (A->kind == &general_kind && ((General *)A->data)->borrowed_values);
+}
+
 /* op(A) B, into *C, which is refilled unless it is NULL. A result that is reused on the host keeps
    the transpose. */
 static PetscErrorCode multiply(Mat A, bool transpose, Mat B, Mat *C) {
@@ -177,7 +183,7 @@ static PetscErrorCode multiply(Mat A, bool transpose, Mat B, Mat *C) {
   const uint64_t key = hash_with(hash_with(0, A->object.id), mat_state(A));
   if (*T && !layout_equal(&(*T)->columns, &A->rows))
     PetscCall(MatDestroy(T));
-  if (!*T || (*C)->product.transposed_key != key)
+  if (!*T || (*C)->product.transposed_key != key || may_have_borrowed_values(A))
     PetscCall(MatTranspose(A, *T ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, T));
   if (keeps)
     (*C)->product.transposed_key = key;

@@ -435,7 +435,15 @@ TEST(a_callers_values_are_multiplied_where_they_lie) {
   Mat A;
   PetscCall(MatCreateSeqAIJWithArrays(PETSC_COMM_SELF, SIZE, SIZE, start, column, value, &A));
   PetscCall(expect_action(A, &table));
-  value[start[1]] = table.at[1][column[start[1]]] = 5;
-  PetscCall(expect_action(A, &table));
+  TEMPORARY(Mat, C);
+  for (int round = 0; round < 3; round++) {
+    value[start[1]] = table.at[1][column[start[1]]] = 5 + round;
+    PetscCall(expect_action(A, &table));
+    PetscCall(
+        MatTransposeMatMult(A, A, C ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, PETSC_DETERMINE, &C));
+    const Table transposed = table_transpose(&table);
+    const Table product = table_product(&transposed, &table);
+    PetscCall(expect_action(C, &product));
+  }
   return MatDestroy(&A);
 }

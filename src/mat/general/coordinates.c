@@ -52,16 +52,22 @@ static PetscErrorCode exchange(Mat A, const PetscInt *rows, const PetscInt *colu
   return halo_create(A->object.comm, 1, plan->arriving, owner, origin, NULL, &plan->halo);
 }
 
-/* Makes entries at the coordinates in this rank's rows, which mostly come in runs of one row. They
-   are not zero, which an option might ignore. */
+/* Coordinates mostly come in runs of one row. This is the length of the first, up to FEW_KEYS. */
+static inline int run_length(size_t count, const PetscInt *rows) {
+  const int most = (int)PetscMin(count, FEW_KEYS);
+  int n = 1;
+  while (n < most && rows[n] == rows[0])
+    n++;
+  return n;
+}
+
+/* Makes entries at the coordinates in this rank's rows: not zeros, which an option might ignore. */
 static PetscErrorCode enter(Mat A, size_t count, const PetscInt *rows, const PetscInt *columns) {
   double ones[FEW_KEYS];
   for (int k = 0; k < FEW_KEYS; k++)
     ones[k] = 1;
   for (size_t k = 0, n; k < count; k += n) {
-    const size_t most = PetscMin(count - k, FEW_KEYS);
-    for (n = 1; n < most && rows[k + n] == rows[k];)
-      n++;
+    n = run_length(count - k, rows + k);
     bool done = !layout_owns(&A->rows, rows[k]);
     if (!done)
       PetscCall(general_set_whole_row(A, (int)(rows[k] - A->rows.first), (int)n, columns + k, ones,
@@ -88,6 +94,29 @@ KRILL_INLINE int slot_of(const Layout *rows, const Layout *columns, const SplitC
   return (int)(at - csr->diagonal.column);
 }
 
+KRILL_VECTORIZED static void find_slots(Mat A, size_t count, const PetscInt *rows,
+                                        const PetscInt *columns, int *slot) {
+  const Layout own[] = {A->rows, A->columns};
+  const Csr diagonal = A->csr.diagonal;
+  int key[FEW_KEYS] = {0};
+  int below[FEW_KEYS];
+  for (size_t k = 0; k < count;) {
+    const int n = run_length(count - k, rows + k);
+    const int row = layout_owns(&own[ROWS], rows[k]) ? (int)(rows[k] - own[ROWS].first) : -1;
+    const bool by_counting = row >= 0 && n > 2 && csr_row_length(&diagonal, row) <= 2 * FEW_KEYS;
+    if (by_counting) {
+      for (int j = 0; j < n; j++)
+        key[j] = (int)((size_t)columns[k + j] - own[COLUMNS].first);
+      count_below(diagonal.column + diagonal.start[row], csr_row_length(&diagonal, row), 1, key, n,
+                  below);
+    }
+    for (int j = 0; j < n; j++, k++)
+      slot[k] = by_counting && layout_owns(&own[COLUMNS], columns[k])
+                    ? diagonal.start[row] + below[j]
+                    : slot_of(&own[ROWS], &own[COLUMNS], &A->csr, rows[k], columns[k]);
+  }
+}
+
 static PetscErrorCode make_plan(Mat A, size_t count, const PetscInt *rows,
                                 const PetscInt *columns) {
   PetscCall(mat_check_indices(A, ROWS, count, rows));
@@ -111,12 +140,9 @@ static PetscErrorCode make_plan(Mat A, size_t count, const PetscInt *rows,
   int slots;
   PetscCall(PetscMPIIntCast((PetscInt64)split_entries(&A->csr), &slots));
   PetscCall(PetscMalloc1(count + plan->arriving, &plan->slot));
-  const Layout own[] = {A->rows, A->columns};
-  for (size_t k = 0; k < count; k++)
-    plan->slot[k] = slot_of(&own[ROWS], &own[COLUMNS], &A->csr, rows[k], columns[k]);
+  find_slots(A, count, rows, columns, plan->slot);
   for (int k = 0; k < plan->arriving; k++)
-    plan->slot[count + k] =
-        slot_of(&own[ROWS], &own[COLUMNS], &A->csr, other[k].row, other[k].column);
+    plan->slot[count + k] = slot_of(&A->rows, &A->columns, &A->csr, other[k].row, other[k].column);
   A->coordinates_pattern = A->pattern_state;
   return A->kind->zero(A);
 }
