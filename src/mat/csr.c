@@ -95,7 +95,25 @@ PetscErrorCode tidy_row(int *count, int *column, double *value, bool add) {
   return PETSC_SUCCESS;
 }
 
+/* Whether the columns fail to rise only where a row begins. One long loop beats many short ones. */
+KRILL_VECTORIZED static bool is_tidy(const Csr *A) {
+  const int *column = A->column;
+  const int entries = csr_entries(A);
+  int falls = 0;
+#pragma omp simd reduction(+ : falls)
+  for (int k = 1; k < entries; k++)
+    falls += column[k - 1] >= column[k];
+  for (int i = 1; i < A->rows; i++) {
+    const int k = A->start[i];
+    if (k > 0 && k < A->start[i + 1])
+      falls -= column[k - 1] >= column[k];
+  }
+  return falls == 0;
+}
+
 PetscErrorCode csr_tidy(Csr *A, bool add) {
+  if (is_tidy(A))
+    return PETSC_SUCCESS;
   for (int i = 0, begin = 0; i < A->rows; i++) {
     const int end = A->start[i + 1];
     int count = end - begin;

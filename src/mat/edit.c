@@ -60,8 +60,13 @@ static PetscErrorCode set_diagonal(Mat A, const double *value, size_t stride, bo
     double *stored = A->csr.diagonal.value;
     PetscCall(general_find_diagonal(A, &at));
     const int rows = A->rows.local;
-    _Pragma("GCC unroll 4") for (int i = 0; i < rows; i++, value += stride) {
-      stored[at[i]] = add ? stored[at[i]] + *value : *value;
+    if (add) {
+#pragma GCC unroll 4
+      for (int i = 0; i < rows; i++)
+        stored[at[i]] += value[i * stride];
+    } else {
+      for (int i = 0; i < rows; i++)
+        stored[at[i]] = value[i * stride];
     }
     return PETSC_SUCCESS;
   }

@@ -252,7 +252,6 @@ KRILL_INLINE PetscErrorCode append_run(MatEntries *list, PetscInt row, PetscInt 
 KRILL_INLINE PetscErrorCode set_own_rows(Mat A, const MatPatch *patch, int i, int rows, int width,
                                          Keys *keys) {
   General *general = A->data;
-  const bool may_insert = general->pool.row && !A->option[MAT_IGNORE_ZERO_ENTRIES];
   const size_t stride = (size_t)patch->n * width;
   const bool add = patch->add;
   const int row = (int)(patch->rows[i] - A->rows.first);
@@ -261,8 +260,12 @@ KRILL_INLINE PetscErrorCode set_own_rows(Mat A, const MatPatch *patch, int i, in
   uint64_t absent = keys->owned;
   if (own.length) {
     find_positions(own, width, keys);
-    absent = set_runs(A, row, rows, width, keys, absent, given, stride, add);
+    absent = add ? set_runs(A, row, rows, width, keys, absent, given, stride, true)
+                 : set_runs(A, row, rows, width, keys, absent, given, stride, false);
   }
+  if (!absent && !keys->unowned)
+    return PETSC_SUCCESS;
+  const bool may_insert = general->pool.row && !A->option[MAT_IGNORE_ZERO_ENTRIES];
   if (absent && may_insert && own.length < LONG_ROW &&
       (rows == width || fit_between(own, width, keys, absent))) {
     PetscCall(insert_runs(&general->pool, row, rows, width, keys, &absent, given, stride));
