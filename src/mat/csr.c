@@ -50,6 +50,19 @@ int csr_find(const Csr *A, int row, int column) {
   return at < end && A->column[at] == column ? at : -1;
 }
 
+int csr_rows_alike(const Csr *A, int row, int limit) {
+  const int length = csr_row_length(A, row);
+  const int *columns = A->column + A->start[row];
+  int count = 1;
+  for (; count < limit && row + count < A->rows; count++) {
+    const int *other = A->column + A->start[row + count];
+    if (csr_row_length(A, row + count) != length ||
+        (length > 0 && (*other != *columns || memcmp(other, columns, length * sizeof(int)) != 0)))
+      break;
+  }
+  return count;
+}
+
 bool csr_same_pattern(const Csr *A, const Csr *B) {
   return A->rows == B->rows && A->columns == B->columns &&
          !memcmp(A->start, B->start, ((size_t)A->rows + 1) * sizeof(int)) &&

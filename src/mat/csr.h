@@ -98,6 +98,8 @@ KRILL_INLINE int sort_few(int count, const int *key, int *sorted) {
 /* The position of an entry in `column` and `value`, or -1 if the pattern lacks it. */
 int csr_find(const Csr *A, int row, int column);
 bool csr_same_pattern(const Csr *A, const Csr *B);
+/* The most consecutive rows, up to `limit`, that have the same columns as `row`, counting it. */
+int csr_rows_alike(const Csr *A, int row, int limit);
 /* Sorts a row, and shortens it by its repeats: they are summed or, without `add`, the last counts.
  */
 PetscErrorCode tidy_row(int *count, int *column, double *value, bool add);

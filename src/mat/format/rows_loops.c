@@ -3,23 +3,11 @@
 #include "mat/format/quad.h"
 
 #include <limits.h>
-#include <string.h>
 
 enum { MAX_GROUP_ROWS = 6, SAMPLES = 32, FETCH_AHEAD = 512, LEAST_FETCHED_ENTRIES = 1000000 };
 
 /* Groups pay if a chunk stands for at least this many entries. */
 static const double CHUNK_WORTH = 3.5;
-
-static int rows_sharing_pattern(const Csr *A, int first) {
-  const int length = csr_row_length(A, first);
-  int rows = 1;
-  while (rows < MAX_GROUP_ROWS && first + rows < A->rows &&
-         csr_row_length(A, first + rows) == length &&
-         !memcmp(A->column + A->start[first], A->column + A->start[first + rows],
-                 (size_t)length * sizeof(int)))
-    rows++;
-  return rows;
-}
 
 /* Counts the chunks of the last row of a group, and lists them unless `chunk` is NULL: each as four
    times its first column, plus its width less one. Four entries are read whatever the width, so
@@ -42,9 +30,9 @@ static int find_chunks(const Csr *A, int row, uint32_t *chunk) {
 bool csr_suits_groups(const Csr *A) {
   double entries = 0, chunks = 0;
   for (int64_t row = 0; row < A->rows; row += A->rows / SAMPLES + 1) {
-    const int next = (int)row + rows_sharing_pattern(A, (int)row);
+    const int next = (int)row + csr_rows_alike(A, (int)row, MAX_GROUP_ROWS);
     const int first = next < A->rows ? next : (int)row;
-    entries += (double)rows_sharing_pattern(A, first) * csr_row_length(A, first);
+    entries += (double)csr_rows_alike(A, first, MAX_GROUP_ROWS) * csr_row_length(A, first);
     chunks += find_chunks(A, first, NULL);
   }
   return entries > CHUNK_WORTH * chunks && A->columns <= INT_MAX / 2;
@@ -57,7 +45,7 @@ PetscErrorCode format_find_groups(Format format) {
   RowGroup *const first = buffer_write(&format->start, ON_HOST);
   RowGroup *group = first;
   for (int row = 0; row < A->rows; row += group++->rows) {
-    group->rows = rows_sharing_pattern(A, row);
+    group->rows = csr_rows_alike(A, row, MAX_GROUP_ROWS);
     group->chunks = find_chunks(A, row + group->rows - 1, NULL);
     format->chunks += group->chunks;
   }

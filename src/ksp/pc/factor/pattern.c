@@ -1,24 +1,11 @@
 #include "ksp/pc/factor/pattern.h"
 #include "base/scratch.h"
 
-int rows_alike(const Csr *A, int row, int limit) {
-  const int length = csr_row_length(A, row);
-  const int *columns = A->column + A->start[row];
-  int count = 1;
-  for (; count < limit && row + count < A->rows; count++) {
-    const int *other = A->column + A->start[row + count];
-    if (csr_row_length(A, row + count) != length ||
-        (length > 0 && (*other != *columns || memcmp(other, columns, length * sizeof(int)) != 0)))
-      break;
-  }
-  return count;
-}
-
 bool has_full_blocks(const Csr *A, int size) {
   if (A->rows % size)
     return false;
   for (int row = 0; row < A->rows && size > 1; row += size) {
-    if (csr_row_length(A, row) % size || rows_alike(A, row, size) < size)
+    if (csr_row_length(A, row) % size || csr_rows_alike(A, row, size) < size)
       return false;
     for (int k = A->start[row]; k < A->start[row + 1]; k += size) {
       if (A->column[k] % size || A->column[k + size - 1] != A->column[k] + size - 1)

@@ -6,8 +6,6 @@
 #include <krillkernel.h>
 #include <string.h>
 
-/* The most consecutive rows, up to `limit`, that have the same columns as `row`, counting it. */
-int rows_alike(const Csr *A, int row, int limit);
 /* Whether A consists of aligned full blocks. */
 bool has_full_blocks(const Csr *A, int size);
 /* Whether the pattern is symmetric and has the diagonal, and the values are so up to rounding. */

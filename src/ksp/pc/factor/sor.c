@@ -38,7 +38,7 @@ static PetscErrorCode find_groups(PC pc, const Csr *A, Groups *groups) {
   int count = 0;
   for (int row = 0; row < A->rows; count++) {
     first[count] = row;
-    row += blocked ? pc->P->rows.block : alike ? rows_alike(A, row, LARGEST_GROUP) : 1;
+    row += blocked ? pc->P->rows.block : alike ? csr_rows_alike(A, row, LARGEST_GROUP) : 1;
   }
   first[count] = A->rows;
   groups->count = count;
