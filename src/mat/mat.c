@@ -172,6 +172,7 @@ static PetscErrorCode update_place(Mat A) {
   A->place = A->vec_place = place;
   if (A->block)
     A->block->place = place;
+  A->coordinates_pattern += A->coordinates_pattern == A->pattern_state;
   A->pattern_state++;
   A->object.state++;
   return DESTROY_ALL(&A->work[ROWS], &A->work[COLUMNS]);
@@ -196,6 +197,8 @@ PetscErrorCode MatSetType(Mat A, MatType type) {
   if (A->kind && !keeps_storage &&
       (family != A->family || (family == MAT_OTHER && A->kind != &shell_kind)))
     PetscCall(mat_forget_entries(A));
+  if (family == MAT_BAIJ && A->family != family && A->kind == &general_kind)
+    ((General *)A->data)->new_pattern = true; /* the next assembly fills out the blocks */
   A->family = family;
   A->wants_device = types[name / 3].on_device;
   if (family != MAT_OTHER)

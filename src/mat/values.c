@@ -146,13 +146,14 @@ PetscErrorCode mat_set_singly(Mat A, const MatPatch *given, int i, int first, in
   return PETSC_SUCCESS;
 }
 
-/* Whether the columns are whole blocks of `width`, as those of a system's element mostly are. */
+/* Whether the columns are whole blocks of `width`, set or skipped, as an element's mostly are. */
 static inline bool come_in_blocks(int n, const PetscInt *column, int width) {
   bool whole = width > 1 && n % width == 0;
   for (int k = 0; k < n && whole; k += width) {
-    whole = column[k] % width == 0 && column[k] >= 0;
+    const bool skipped = column[k] < 0;
+    whole = skipped || column[k] % width == 0;
     for (int c = 1; c < width; c++)
-      whole &= column[k + c] == column[k] + c;
+      whole &= skipped ? column[k + c] < 0 : column[k + c] == column[k] + c;
   }
   return whole;
 }

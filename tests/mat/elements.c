@@ -133,6 +133,27 @@ TEST(an_ignored_zero_cancels_an_entry_outside_the_stencil) {
   return expect_entries(A, &table);
 }
 
+TEST(a_conversion_in_place_to_baij_fills_out_the_blocks) {
+  TEMPORARY(Mat, A);
+  const Table table = {.rows = 12, .columns = 12, .at = {[1][10] = 1, [5][3] = 2}};
+  PetscInt entries;
+  PetscCall(table_to_matrix(&table, NULL, &A));
+  PetscCall(MatSetBlockSize(A, 3));
+  PetscCall(MatConvert(A, MATBAIJ, MAT_INPLACE_MATRIX, &A));
+  PetscCall(count_entries(A, &entries));
+  EXPECT(entries == 18);
+  return expect_entries(A, &table);
+}
+
+TEST(coordinates_outlast_a_move_to_the_host) {
+  TEMPORARY(Mat, A);
+  PetscCall(create_matrix(NULL, 12, 12, &A));
+  PetscCall(MatSetPreallocationCOO(A, 1, (PetscInt[]){11}, (PetscInt[]){2}));
+  PetscCall(MatBindToCPU(A, PETSC_TRUE));
+  PetscCall(MatSetValuesCOO(A, (double[]){1}, INSERT_VALUES));
+  return expect_entries(A, &(Table){.rows = 12, .columns = 12, .at[11][2] = test_ranks});
+}
+
 TEST(a_sequential_submatrix_may_repeat_rows_and_columns) {
   const PetscInt index[] = {7, 0, 7, 11, 3, 0, 7, 11};
   Table table = table_random(1, 12, 12, 3);

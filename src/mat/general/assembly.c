@@ -160,7 +160,7 @@ KRILL_INLINE uint64_t set_runs(Mat A, int row, int rows, int width, const Keys *
     const int k = __builtin_ctzll(left);
     const int at = keys->position[k];
     if (at + width > own.length || own.column[at] != keys->column[k] ||
-        (rows < width && own.column[at + width - 1] != keys->column[k] + width - 1)) {
+        own.column[at + width - 1] != keys->column[k] + width - 1) {
       absent |= left & -left;
       continue;
     }
@@ -248,7 +248,7 @@ KRILL_INLINE PetscErrorCode append_run(MatEntries *list, PetscInt row, PetscInt 
   return PETSC_SUCCESS;
 }
 
-/* Sets one of this rank's rows, which is row i of the patch, or the `width` rows of a tile. */
+/* Sets one of this rank's rows, which is row i of the patch, or `width` that go together. */
 KRILL_INLINE PetscErrorCode set_own_rows(Mat A, const MatPatch *patch, int i, int rows, int width,
                                          Keys *keys) {
   General *general = A->data;
@@ -301,20 +301,35 @@ KRILL_INLINE PetscErrorCode set_foreign_row(Mat A, const MatPatch *patch, int i,
   return PETSC_SUCCESS;
 }
 
-/* Whether the rows of a patch from i on are those of a tile. */
-KRILL_INLINE bool begins_tile(Mat A, const MatPatch *patch, int i, int width) {
-  bool whole = width > 1 && ((General *)A->data)->tile == width && i + width <= patch->m &&
-               (patch->rows[i] - A->rows.first) % width == 0;
-  for (int r = 1; r < width && whole; r++)
-    whole = patch->rows[i + r] == patch->rows[i] + r;
-  return whole;
+static inline bool rows_are_alike(const Csr *part, int row, int count) {
+  const int length = csr_row_length(part, row);
+  bool alike = true;
+  for (int i = row + 1; alike && i < row + count; i++)
+    alike = csr_row_length(part, i) == length &&
+            !memcmp(part->column + part->start[row], part->column + part->start[i],
+                    length * sizeof(int));
+  return alike;
+}
+
+/* Whether `width` rows of a patch from i on are a block's, and have one pattern. While they may
+   grow, they must be made of tiles. */
+KRILL_INLINE bool go_together(Mat A, const MatPatch *patch, int i, int width) {
+  const General *general = A->data;
+  const int row = (int)(patch->rows[i] - A->rows.first);
+  bool together = width > 1 && i + width <= patch->m && row % width == 0;
+  for (int r = 1; r < width && together; r++)
+    together = patch->rows[i + r] == patch->rows[i] + r;
+  if (!together || general->tile == width)
+    return together;
+  return !general->pool.row && width <= LARGEST_TILE && row + width <= A->rows.local &&
+         rows_are_alike(&A->csr.diagonal, row, width);
 }
 
 KRILL_INLINE PetscErrorCode set_rows(Mat A, const MatPatch *patch, int width, Keys *keys) {
   for (int i = 0; i < patch->m; i++) {
     if (!layout_owns(&A->rows, patch->rows[i])) {
       PetscCall(set_foreign_row(A, patch, i, width, keys));
-    } else if (begins_tile(A, patch, i, width)) {
+    } else if (go_together(A, patch, i, width)) {
       PetscCall(set_own_rows(A, patch, i, width, width, keys));
       i += width - 1;
     } else {
@@ -361,10 +376,7 @@ static bool blocks_are_whole(const Csr *part, const PetscInt *ghost, int row, in
     const PetscInt last = ghost ? ghost[column[k + width - 1]] : column[k + width - 1];
     whole = first % width == 0 && last == first + width - 1;
   }
-  for (int i = row + 1; whole && i < row + height; i++)
-    whole = csr_row_length(part, i) == length &&
-            !memcmp(column, part->column + part->start[i], length * sizeof(int));
-  return whole;
+  return whole && rows_are_alike(part, row, height);
 }
 
 /* A pool that holds entries has set the tile already, so only the Csr is examined. */
