@@ -151,7 +151,7 @@ static PetscErrorCode fill_hexahedra(Problem *problem) {
   const PetscInt size = 8 * problem->block;
   for (PetscInt i = 0; i < size; i++) {
     for (PetscInt j = 0; j < size; j++)
-      element[i * size + j] = i == j ? (double)size : -uniform((uint64_t)(i * j));
+      element[i * size + j] = i == j ? (double)size : -uniform((uint64_t)i * (uint64_t)j);
   }
   for (PetscInt node = problem->first; node < problem->end; node++)
     PetscCall(add_hexahedron(problem, node, element));

@@ -44,7 +44,11 @@ KRILL_INLINE PetscErrorCode check_call(Mat A, PetscInt m, const void *rows, Pets
 
 inline PetscErrorCode mat_check_indices(Mat A, int side, size_t count, const PetscInt *index) {
   const PetscInt size = side == ROWS ? A->rows.global : A->columns.global;
+  int beyond = 0;
+#pragma omp simd reduction(| : beyond)
   for (size_t k = 0; k < count; k++)
+    beyond |= index[k] >= size;
+  for (size_t k = 0; beyond && k < count; k++)
     PetscCheck(index[k] < size, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
                "%s %" PetscInt_FMT " is out of range: the matrix is %" PetscInt_FMT
                " by %" PetscInt_FMT,
