@@ -36,11 +36,12 @@ KRILL_INLINE double weigh_lines(const WeighArgs *args, int terms, ptrdiff_t i, p
   return weigh(&args->runs, terms, row, run + i, args->inner);
 }
 
+/* For 2 or 3 terms. */
 KRILL_INLINE double weigh_layers(const WeighArgs *args, int terms, ptrdiff_t i, ptrdiff_t j,
                                  ptrdiff_t k) {
-  double layer[MOST_TERMS];
-  for (int t = 0; t < terms; t++)
-    layer[t] = weigh_lines(args, terms, i, j, args->z_runs.first[k] + t);
+  const ptrdiff_t z = args->z_runs.first[k];
+  const double layer[] = {weigh_lines(args, terms, i, j, z), weigh_lines(args, terms, i, j, z + 1),
+                          terms > 2 ? weigh_lines(args, terms, i, j, z + 2) : 0};
   return weigh(&args->z_runs, terms, k, layer, 1);
 }
 
@@ -67,8 +68,10 @@ KRILL_GRID_KERNEL(weigh_2_by_2_lines, WeighArgs) {
   store(args, k * args->to_layer + j * args->inner + i, weigh_layers(args, 2, i, j, k));
 }
 
+/* Only the way down has three terms, and it has no base. A test for one would stay in this large
+   loop as a masked load from NULL, which takes ten times as long as the rest. */
 KRILL_GRID_KERNEL(weigh_3_by_3_lines, WeighArgs) {
-  store(args, k * args->to_layer + j * args->inner + i, weigh_layers(args, 3, i, j, k));
+  args->to[k * args->to_layer + j * args->inner + i] = args->alpha * weigh_layers(args, 3, i, j, k);
 }
 
 KRILL_GRID_KERNEL(take_share, TakeArgs) {
