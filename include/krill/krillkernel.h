@@ -53,7 +53,8 @@ typedef struct {
 #define KRILL_INLINE static inline __attribute__((always_inline, unused))
 #endif
 
-/* Compiles a static function for several instruction sets, of which one is picked at run time. */
+/* Compiles a static function for several instruction sets, of which one is picked at run time.
+   Under clang 14, no two such functions in a program may share a name. */
 #if !defined(__x86_64__) || defined(__AVX2__) || defined(__cplusplus)
 #define KRILL_VECTORIZED
 #elif defined(__clang__) || __GNUC__ < 12

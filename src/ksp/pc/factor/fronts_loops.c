@@ -125,8 +125,8 @@ KRILL_INLINE size_t store_slabs(Square S, const double *inverse, double *const t
   return at;
 }
 
-KRILL_VECTORIZED static bool factor(Fronts *F, const Csr *A, const Csr *transpose, double *stack,
-                                    int *local, int *target) {
+KRILL_VECTORIZED static bool factor_fronts(Fronts *F, const Csr *A, const Csr *transpose,
+                                           double *stack, int *local, int *target) {
   double *top = stack;
   size_t stored = 0;
   for (int f = 1, first = 0; f < F->count; first += F->front[f++].width) {
@@ -175,7 +175,7 @@ PetscErrorCode fronts_factor(Fronts *F, const Csr *A, const Csr *transpose, bool
   SCRATCH(double, stack, F->stack_size);
   SCRATCH(int, local, F->rows);
   SCRATCH(int, target, F->rows);
-  *done = factor(F, A, transpose, stack, local, target);
+  *done = factor_fronts(F, A, transpose, stack, local, target);
   log_work(ON_HOST, transpose ? F->flops : F->flops / 2, 64.0 * (double)F->entries);
   return PETSC_SUCCESS;
 }
