@@ -180,8 +180,10 @@ PetscErrorCode fronts_factor(Fronts *F, const Csr *A, const Csr *transpose, bool
   return PETSC_SUCCESS;
 }
 
-/* quad[lane], which at -O1 draws a false warning from gcc that the quad is not initialised. */
-#define LANE(quad, lane) (((double[]){(quad)[0], (quad)[1], (quad)[2], (quad)[3]})[lane])
+/* At -O1, gcc takes a gathered quad that a loop indexes for one that was never set. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 
 /* These two solve with a slab and with its transpose, and return the slab that they need next. */
 KRILL_INLINE const Quad *solve_forward(int width, const int *rows, const int *end, const Quad *slab,
@@ -189,11 +191,11 @@ KRILL_INLINE const Quad *solve_forward(int width, const int *rows, const int *en
   double own[4];
   Quad sum = QUAD_GATHER(x, rows);
   UNROLLED for (int c = 0; c < width; c++) {
-    own[c] = LANE(sum, c);
+    own[c] = sum[c];
     sum -= *slab++ * own[c];
   }
   for (;;) {
-    UNROLLED for (int e = 0; e < 4; e++) x[rows[e]] = LANE(sum, e);
+    UNROLLED for (int e = 0; e < 4; e++) x[rows[e]] = sum[e];
     rows += 4;
     if (rows == end)
       return slab;
