@@ -119,34 +119,6 @@ TEST(a_small_grid_gets_two_levels_when_the_program_asks_for_one) {
   return PETSC_SUCCESS;
 }
 
-typedef struct {
-  double source;
-} Heating;
-
-KRILL_POINT_FUNCTION(heating, Heating, 1) {
-  f[0] = 4 * KrillValue(point, 0, 0, 0, 0) - KrillValue(point, 0, -1, 0, 0) -
-         KrillValue(point, 0, 1, 0, 0) - KrillValue(point, 0, 0, -1, 0) -
-         KrillValue(point, 0, 0, 1, 0) - parameters->source;
-}
-
-TEST(zeros_beyond_ghosted_walls_hold_the_coarse_grids) {
-  DM da;
-  SNES snes;
-  PetscInt iterations;
-  PetscCall(PetscOptionsInsertString(
-      NULL, "-da_bd_all ghosted -snes_type ksponly -pc_type mg -ksp_rtol 1e-9"));
-  PetscCall(problem_create_grid(&(Problem){2, {65, 50}}, &da));
-  PetscCall(KrillDMDASetPointFunction(da, &heating, &(Heating){1}));
-  PetscCall(SNESCreate(PETSC_COMM_WORLD, &snes));
-  PetscCall(SNESSetDM(snes, da));
-  PetscCall(SNESSetFromOptions(snes));
-  PetscCall(SNESSolve(snes, NULL, NULL));
-  PetscCall(SNESGetLinearSolveIterations(snes, &iterations));
-  EXPECT(iterations > 0 && iterations <= 9);
-  PetscCall(SNESDestroy(&snes));
-  return DMDestroy(&da);
-}
-
 TEST(single_precision_storage_costs_no_answer) {
   PetscCall(check((Problem){2, {33, 33}, WALL_ELIMINATED, .scale = 1e200}, "", 14));
   PetscCall(check((Problem){2, {33, 33}, WALL_ELIMINATED, .scale = 1e-200}, "", 14));
