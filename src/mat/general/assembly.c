@@ -1,6 +1,8 @@
 /* Setting the entries of a general matrix. */
 #include "mat/general/general.h"
 
+enum { SMALL_ELEMENT = 8 };
+
 PetscErrorCode general_settle(Mat A) {
   General *general = A->data;
   if (!general->pool.row && !general->fresh.count)
@@ -389,8 +391,51 @@ static void find_tile(Mat A) {
   ((General *)A->data)->tile = whole ? size : 1;
 }
 
-PetscErrorCode general_set_patch(Mat A, const MatPatch *patch) {
+/* Adds the leading rows of a small element that find all their entries, and returns how many. It
+   searches all rows before it changes any, so that the searches overlap. */
+KRILL_VECTORIZED static int add_to_known_rows(Mat A, const MatPatch *patch) {
+  OwnRow own[SMALL_ELEMENT];
+  int key[SMALL_ELEMENT] = {0};
+  int position[SMALL_ELEMENT][SMALL_ELEMENT];
+  const int n = patch->n;
+  for (int j = 0; j < n; j++) {
+    if (!layout_owns(&A->columns, patch->columns[j * patch->stride]))
+      return 0;
+    key[j] = (int)(patch->columns[j * patch->stride] - A->columns.first);
+  }
+  int rows = 0;
+  for (; rows < patch->m && layout_owns(&A->rows, patch->rows[rows]); rows++) {
+    own[rows] = general_row(A, (int)(patch->rows[rows] - A->rows.first));
+    if (!own[rows].length || own[rows].length > 2 * FEW_KEYS)
+      break;
+    /* Without the last entry, no position lies past the end. */
+    count_below(own[rows].column, own[rows].length - 1, 1, key, SMALL_ELEMENT, position[rows]);
+  }
+  for (int i = 0; i < rows; i++) {
+    int differences = 0;
+    SHORT_LOOP for (int j = 0; j < n; j++) differences |= own[i].column[position[i][j]] ^ key[j];
+    if (differences)
+      return i;
+    SHORT_LOOP for (int j = 0; j < n; j++) own[i].value[position[i][j]] += patch->values[i * n + j];
+  }
+  return rows;
+}
+
+PetscErrorCode general_set_patch(Mat A, const MatPatch *whole) {
+  MatPatch rest;
+  const MatPatch *patch = whole;
   PetscCall(prepare(A, patch->add));
+  if (!((General *)A->data)->pool.row && patch->add && patch->width == 1 &&
+      PetscMax(patch->m, patch->n) <= SMALL_ELEMENT) {
+    const int done = add_to_known_rows(A, patch);
+    if (done == patch->m)
+      return PETSC_SUCCESS;
+    rest = *whole;
+    rest.m -= done;
+    rest.rows += done;
+    rest.values += done * patch->n;
+    patch = &rest;
+  }
   if (patch->width > 1 && !((General *)A->data)->tile)
     find_tile(A);
   for (int first = 0; first < patch->n; first += FEW_KEYS)
