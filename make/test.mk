@@ -54,7 +54,7 @@ test-sanitizers:
 # Which lines of the library the tests run; needs gcovr. The report marks each line that none does.
 .PHONY: coverage
 coverage:
-	rm -f $$(find $(BUILD)-coverage -name '*.gcda' 2>/dev/null)
+	rm -rf $(BUILD)-coverage
 	$(MAKE) test BUILD=$(BUILD)-coverage NVCC= FEATURES='$(filter-out KRILL_HAVE_CUDA,$(FEATURES))' \
 	  OPTIMIZE='-O1 -g1' OPTIMIZE_KERNELS= EXTRA_FLAGS=--coverage \
 	  SCRIPTS='$(filter-out install,$(basename $(notdir $(wildcard tests/scripts/*.sh))))'

@@ -305,3 +305,27 @@ TEST(callbacks_may_remove_themselves) {
   EXPECT(calls[0] == 1 && calls[1] == 0 && calls[2] == 1);
   return system_destroy(&s);
 }
+
+TEST(a_richardson_step_is_the_scaled_residual) {
+  TEMPORARY(Mat, A);
+  TEMPORARY(Vec, b);
+  TEMPORARY(Vec, x);
+  TEMPORARY(KSP, ksp);
+  PetscScalar sum;
+  PetscCall(MatCreateAIJ(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, 3, 3, 1, NULL, 0, NULL, &A));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatShift(A, 2));
+  PetscCall(MatCreateVecs(A, &x, &b));
+  PetscCall(VecSet(b, 8));
+  PetscCall(PetscOptionsInsertString(
+      NULL, "-ksp_type richardson -pc_type none -ksp_max_it 1 -ksp_convergence_test skip"));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(KSPSetFromOptions(ksp));
+  PetscCall(KSPRichardsonSetScale(ksp, 0.25));
+  PetscCall(KSPSolve(ksp, b, x));
+  PetscCall(VecSum(x, &sum));
+  EXPECT_CLOSE(sum, 3 * 0.25 * 8, 1e-15);
+  return PETSC_SUCCESS;
+}

@@ -361,3 +361,23 @@ TEST(views_print_as_petsc_does) {
   EXPECT_VIEW(space, DEFAULT, "  Contains 1 vector and the constant\n", "0.25");
   return PETSC_SUCCESS;
 }
+
+TEST(bad_counts_and_blocks_are_refused) {
+  const PetscInt first = 0;
+  const PetscInt beyond = 2;
+  const PetscScalar values[4] = {0};
+  TEMPORARY(Mat, A);
+  TEMPORARY(Vec, x);
+  TEMPORARY(ISLocalToGlobalMapping, map);
+  PetscCall(MatCreateSeqBAIJ(PETSC_COMM_SELF, 2, 4, 4, 1, NULL, &A));
+  EXPECT_ERROR(MatSetValues(A, -1, &first, 1, &first, values, ADD_VALUES), "Cannot set -1 by 1");
+  EXPECT_ERROR(MatSetValues(A, 1, NULL, 1, &first, values, ADD_VALUES), "must not be NULL");
+  EXPECT_ERROR(MatSetValuesBlocked(A, 1, &first, 1, &beyond, values, ADD_VALUES),
+               "Column block 2 is out of range");
+  PetscCall(ISLocalToGlobalMappingCreate(PETSC_COMM_SELF, 1, 1, &first, PETSC_COPY_VALUES, &map));
+  PetscCall(MatSetLocalToGlobalMapping(A, map, map));
+  EXPECT_ERROR(MatSetValuesBlockedLocal(A, 1, &first, 1, &first, values, ADD_VALUES),
+               "map has blocks of 1");
+  EXPECT_ERROR(VecCreateMPI(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, &x), "PETSC_DECIDE");
+  return PETSC_SUCCESS;
+}
