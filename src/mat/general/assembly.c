@@ -1,4 +1,5 @@
 /* Setting the entries of a general matrix. */
+#include "mat/format/quad.h"
 #include "mat/general/general.h"
 
 enum { SMALL_ELEMENT = 8 };
@@ -142,10 +143,12 @@ KRILL_INLINE bool fit_between(OwnRow row, int width, const Keys *keys, uint64_t 
 
 KRILL_INLINE void set_run(double *restrict stored, int width, const double *restrict given,
                           bool add) {
-  typedef double Pair __attribute__((vector_size(16), aligned(8)));
-  for (int c = 0; c + 2 <= width; c += 2)
-    *(Pair *)(stored + c) =
-        add ? *(Pair *)(stored + c) + *(const Pair *)(given + c) : *(const Pair *)(given + c);
+  for (int c = 0; c + 2 <= width; c += 2) {
+    if (add)
+      PAIR_AT(stored + c) += PAIR_AT(given + c);
+    else
+      PAIR_AT(stored + c) = PAIR_AT(given + c);
+  }
   if (width % 2)
     stored[width - 1] = add ? stored[width - 1] + given[width - 1] : given[width - 1];
 }
@@ -421,25 +424,21 @@ KRILL_VECTORIZED static int add_to_known_rows(Mat A, const MatPatch *patch) {
   return rows;
 }
 
-PetscErrorCode general_set_patch(Mat A, const MatPatch *whole) {
-  MatPatch rest;
-  const MatPatch *patch = whole;
+PetscErrorCode general_set_patch(Mat A, const MatPatch *patch) {
+  const General *general = A->data;
   PetscCall(prepare(A, patch->add));
-  if (!((General *)A->data)->pool.row && patch->add && patch->width == 1 &&
-      PetscMax(patch->m, patch->n) <= SMALL_ELEMENT) {
-    const int done = add_to_known_rows(A, patch);
-    if (done == patch->m)
-      return PETSC_SUCCESS;
-    rest = *whole;
-    rest.m -= done;
-    rest.rows += done;
-    rest.values += done * patch->n;
-    patch = &rest;
-  }
-  if (patch->width > 1 && !((General *)A->data)->tile)
+  const bool is_small = patch->width == 1 && PetscMax(patch->m, patch->n) <= SMALL_ELEMENT;
+  const int done = is_small && patch->add && !general->pool.row ? add_to_known_rows(A, patch) : 0;
+  if (done == patch->m)
+    return PETSC_SUCCESS;
+  MatPatch rest = *patch;
+  rest.m -= done;
+  rest.rows += done;
+  rest.values += done * rest.n;
+  if (rest.width > 1 && !general->tile)
     find_tile(A);
-  for (int first = 0; first < patch->n; first += FEW_KEYS)
-    PetscCall(set_columns(A, patch, first));
+  for (int first = 0; first < rest.n; first += FEW_KEYS)
+    PetscCall(set_columns(A, &rest, first));
   return PETSC_SUCCESS;
 }
 
