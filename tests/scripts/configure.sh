@@ -1,4 +1,4 @@
-# How configure treats CUDA toolkits, with a stand-in for nvcc.
+# How configure treats CUDA toolkits and optional packages, with stand-ins for them.
 # shellcheck source=../common.bash
 . "$(dirname "$0")/../common.bash"
 needs_source
@@ -25,7 +25,11 @@ toolkit picky 12.0 1
 configure() {
   ./configure --with-mpi-dir="$mpi" "$@" >out 2>err
 }
-mpi=$(dirname "$(dirname "$(command -v "$MPIEXEC")")")
+mpi=$PWD/mpi launcher=$(command -v "$MPIEXEC")
+mkdir -p mpi/bin
+ln -s "$launcher" mpi/bin/mpiexec
+printf '#!/bin/sh\nexec %s "$@"\n' "${launcher%mpiexec*}mpicc${launcher##*mpiexec}" >mpi/bin/mpicc
+chmod +x mpi/bin/mpicc
 
 configure --with-cuda-dir=good || fail "a good toolkit"
 grep -qx 'CUDA_ARCH := 70 80 90 100' config.mk || fail "the default architectures"
@@ -43,3 +47,15 @@ PATH=$PWD/old/bin:$PATH configure || fail "an old nvcc on the PATH"
 grep -q 'is of CUDA 11.8' err || fail "the message on the old toolkit"
 ! grep -q /old/ config.mk || fail "the old toolkit is used"
 pass an old toolkit is left out, with a message
+
+# A library that loads no MPI stands for one that was built on another.
+mkdir -p serial/include serial/lib
+touch serial/include/hdf5.h
+cc -shared -x c /dev/null -o serial/lib/libhdf5.so
+! configure --with-cuda=0 --with-hdf5-dir=nowhere || fail "a missing HDF5 was accepted"
+grep -q 'HDF5 was asked for, but there is no hdf5.h.*--with-hdf5-dir' err || fail "the message on a missing HDF5"
+! configure --with-cuda=0 --with-hdf5-dir=serial || fail "a serial HDF5 was accepted"
+grep -q 'is built on no MPI, and Krill on' err || fail "the message on a serial HDF5"
+configure --with-cuda=0 --with-hdf5=0 || fail "without HDF5"
+! grep -q KRILL_HAVE_HDF5 config.mk || fail "HDF5 is used though it was left out"
+pass an optional package that is missing, or is built on another MPI, is named
