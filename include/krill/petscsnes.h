@@ -293,6 +293,11 @@ PETSC_EXTERN PetscErrorCode SNESMonitor(SNES snes, PetscInt step, PetscReal fnor
 /* The monitor of -snes_monitor, which prints the step and its norm. */
 PETSC_EXTERN PetscErrorCode SNESMonitorDefault(SNES snes, PetscInt step, PetscReal fnorm,
                                                PetscViewerAndFormat *output);
+/* The monitor of -snes_monitor_short, which prints fewer digits. */
+PETSC_EXTERN PetscErrorCode SNESMonitorDefaultShort(SNES snes, PetscInt step, PetscReal fnorm,
+                                                    PetscViewerAndFormat *output);
+/* The older name of SNESConvergedReasonView. */
+#define SNESReasonView SNESConvergedReasonView
 /* Prints how the last solve ended. */
 PETSC_EXTERN PetscErrorCode SNESConvergedReasonView(SNES snes, PetscViewer viewer);
 /* Adds a function that is called after each solve. */
@@ -433,6 +438,9 @@ PETSC_EXTERN PetscErrorCode SNESLineSearchSetTolerances(SNESLineSearch search, P
 /* Searches from x, whose residual is f, and updates x, f and *fnorm. */
 PETSC_EXTERN PetscErrorCode SNESLineSearchApply(SNESLineSearch search, Vec x, Vec f,
                                                 PetscReal *fnorm, Vec y);
+/* Runs the function of SNESLineSearchSetPreCheck, if there is one, on the step y from x. */
+PETSC_EXTERN PetscErrorCode SNESLineSearchPreCheck(SNESLineSearch search, Vec x, Vec y,
+                                                   PetscBool *changed);
 /* Gives the lambda of the last search. */
 PETSC_EXTERN PetscErrorCode SNESLineSearchGetLambda(SNESLineSearch search, PetscReal *lambda);
 /* Gives how the last search ended. */

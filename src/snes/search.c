@@ -220,6 +220,15 @@ PetscErrorCode line_end(Line *line, double lambda) {
   return line_move(line, lambda);
 }
 
+PetscErrorCode SNESLineSearchPreCheck(SNESLineSearch search, Vec x, Vec y, PetscBool *changed) {
+  CHECK_SEARCH(search);
+  CHECK_POINTER(changed);
+  *changed = PETSC_FALSE;
+  return search->pre_check.call
+             ? search->pre_check.call(search, x, y, changed, search->pre_check.context)
+             : PETSC_SUCCESS;
+}
+
 static PetscErrorCode post_check(Line *line) {
   SNESLineSearch search = line->search;
   PetscBool changed_y = PETSC_FALSE;
@@ -251,9 +260,7 @@ PetscErrorCode SNESLineSearchApply(SNESLineSearch search, Vec x, Vec f, PetscRea
   if (!fnorm)
     PetscCall(snes_norm(snes, f, &line.fnorm));
   search->reason = SNES_LINESEARCH_SUCCEEDED;
-  PetscBool changed = PETSC_FALSE;
-  if (search->pre_check.call)
-    PetscCall(search->pre_check.call(search, x, y, &changed, search->pre_check.context));
+  PetscCall(SNESLineSearchPreCheck(search, x, y, &(PetscBool){PETSC_FALSE}));
   PetscCall(VecNorm(y, NORM_2, &snes->run.ynorm));
   if (!search->reason)
     PetscCall(search->method->choose(&line));

@@ -53,6 +53,13 @@ static PetscErrorCode monitor_short(SNES snes, PetscInt step, PetscReal fnorm, v
   return print_norm(snes, step, format, fnorm, viewer);
 }
 
+PetscErrorCode SNESMonitorDefaultShort(SNES snes, PetscInt step, PetscReal fnorm,
+                                       PetscViewerAndFormat *output) {
+  CHECK_SNES(snes);
+  CHECK_POINTER(output);
+  return monitor_short(snes, step, fnorm, output->viewer);
+}
+
 static PetscErrorCode monitor_solution(SNES snes, PetscInt step, PetscReal fnorm, void *viewer) {
   (void)step, (void)fnorm;
   return VecView(snes->x, viewer);
