@@ -277,6 +277,20 @@ void output_patch(Output *output, off_t offset, const char *text) {
     fail(output, errno);
 }
 
+off_t output_length(Output *output) {
+  (void)fflush(output->stream);
+  return output->is_regular && !output->holds_old ? lseek(output->target, 0, SEEK_END) : 0;
+}
+
+void output_resume(Output *output, off_t bytes) {
+  if (!output->is_regular || bytes <= 0)
+    return;
+  output->holds_old = false;
+  if (output_length(output) > bytes &&
+      (ftruncate(output->target, bytes) || lseek(output->target, 0, SEEK_END) < 0))
+    fail(output, errno);
+}
+
 void **output_state(Output *output, PetscErrorCode (*destroy)(void *state)) {
   output->destroy_state = destroy;
   return &output->state;

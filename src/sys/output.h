@@ -46,6 +46,12 @@ void output_patch(Output *output, off_t offset, const char *text);
 /* A place for the format's own state, which `destroy` frees when the file is closed. */
 void **output_state(Output *output, PetscErrorCode (*destroy)(void *state));
 
+/* For a run that goes on from a checkpoint. The bytes of this run's complete objects, or 0. */
+off_t output_length(Output *output);
+/* Keeps the first `bytes` that the file holds, and writes after them. If it has fewer, keeps all.
+ */
+void output_resume(Output *output, off_t bytes);
+
 /* Lets a reader that has just opened this file see what is written to it later. */
 void output_note_reader(const struct stat *file);
 /* For files that are never closed. Failures that nobody has been told of are printed, unless the

@@ -177,9 +177,10 @@ void report_abandon(void) {
   }
 }
 
-void progress_update(const void *solver, PetscInt iteration, double residual_norm) {
+/* Whether the line is to be drawn now. If so, gives the seconds since the solve began. */
+static bool takes_line(const void *solver, double *seconds) {
   if (!progress.wanted || (progress.solver && progress.solver != solver))
-    return;
+    return false;
   const double now = seconds_now();
   if (!progress.solver) {
     progress.solver = solver;
@@ -187,12 +188,38 @@ void progress_update(const void *solver, PetscInt iteration, double residual_nor
     progress.due = now + seconds_before_progress;
   }
   if (now < progress.due)
-    return;
+    return false;
   progress.due = now + seconds_between_updates;
   progress.shown = true;
-  (void)fprintf(stderr, "%s iteration %" PetscInt_FMT ", residual %.2e, %.0f s\033[K\r",
-                ((const struct _p_PetscObject *)solver)->class_of->name, iteration, residual_norm,
-                now - progress.start);
+  *seconds = now - progress.start;
+  return true;
+}
+
+void progress_update(const void *solver, PetscInt iteration, double residual_norm) {
+  double seconds;
+  if (takes_line(solver, &seconds))
+    (void)fprintf(stderr, "%s iteration %" PetscInt_FMT ", residual %.2e, %.0f s\033[K\r",
+                  ((const struct _p_PetscObject *)solver)->class_of->name, iteration, residual_norm,
+                  seconds);
+}
+
+void progress_update_time(const void *solver, PetscInt step, double time, double step_size,
+                          double share) {
+  double seconds;
+  if (!takes_line(solver, &seconds))
+    return;
+  (void)fprintf(stderr, "TS step %" PetscInt_FMT ", time %.6g, dt %.3g, %.0f s", step, time,
+                step_size, seconds);
+  if (share > 0) {
+    const double left = seconds * fmax(1 - share, 0) / share;
+    if (left < 120)
+      (void)fprintf(stderr, ", about %.0f s left", left);
+    else if (left < 7200)
+      (void)fprintf(stderr, ", about %.0f min left", left / 60);
+    else
+      (void)fprintf(stderr, ", about %.3g h left", left / 3600);
+  }
+  (void)fputs("\033[K\r", stderr);
 }
 
 void progress_erase(void) {

@@ -11,7 +11,7 @@ PetscErrorCode failure_record(void *solver, const char *format, ...) PETSC_ATTRI
 void failure_acknowledge(void *solver);
 
 /* Uses of the API that work, but are slow or may be mistakes. */
-typedef enum { NOTICE_HELD_ARRAY, NOTICE_UNASSEMBLED_ARRAY, NOTICE_KINDS } NoticeKind;
+typedef enum { NOTICE_HELD_ARRAY, NOTICE_UNASSEMBLED_ARRAY, NOTICE_STIFF, NOTICE_KINDS } NoticeKind;
 /* A run prints the first notice of each kind, once for all ranks: rank 0's at once, or else that of
    the lowest rank at the end. Not collective. */
 void notice(NoticeKind kind, const char *format, ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
@@ -28,6 +28,9 @@ static inline const char *take_call_site(void) {
 /* Call once for each iteration of an outermost solve. On a terminal, a solve that has run for a
    few seconds shows a line that is rewritten in place; otherwise this costs a test of a flag. */
 void progress_update(const void *solver, PetscInt iteration, double residual_norm);
+/* The same for a time stepper, which has done this share of its work, or 0 if it cannot tell. */
+void progress_update_time(const void *solver, PetscInt step, double time, double step_size,
+                          double share);
 void progress_end(const void *solver);
 /* Takes the line away, so that other text can be printed. */
 void progress_erase(void);

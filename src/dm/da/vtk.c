@@ -4,6 +4,7 @@
    more. So a further vector appends its data and then enters itself in the header, and the file can
    be read at every moment. When the room runs out, the file is copied with several times as much.
  */
+#include "base/encode.h"
 #include "dm/da/private.h"
 #include "sys/viewer.h"
 #include <inttypes.h>
@@ -44,10 +45,7 @@ static uint64_t array_bytes(DM da, int components) {
 static PetscErrorCode list_array(Contents *contents, DM da, const char *name, int components) {
   Text *header = &contents->header;
   PetscCall(text_append(header, "<DataArray type=\"Float64\" Name=\""));
-  for (const char *at = name; *at; at++)
-    PetscCall(strchr("&<>\"'", *at)
-                  ? text_append(header, "&#%d;", *at)
-                  : text_append(header, "%c", (unsigned char)*at < ' ' ? ' ' : *at));
+  PetscCall(text_append_xml(header, name));
   PetscCall(text_append(
       header, "\" NumberOfComponents=\"%d\" format=\"appended\" offset=\"%" PRIu64 "\"/>\n",
       components, contents->data));
