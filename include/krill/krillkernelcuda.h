@@ -45,6 +45,43 @@ static cudaError_t KrillCudaLaunch_(void (*kernel)(Parameters...), unsigned bloc
                             (unsigned)launch->size[0], (unsigned)launch->size[1], count);          \
   }
 
+/* Covers a box with tiles of 32 by 8 threads, or of the nearest shape that suits a thin box. Nodes
+   of neighbouring lines then share a block's cache, and no thread divides to find its indices. */
+template <typename Args>
+static cudaError_t KrillCudaLaunchTiles_(void (*kernel)(Args, uint2, uint2), const void *args,
+                                         const KrillCudaLaunch *launch) {
+  const unsigned most = 65535; /* blocks of a launch along y or z */
+  const unsigned planes = launch->size[2];
+  uint2 size = make_uint2(launch->size[0], launch->size[1]);
+  dim3 tile(KRILL_BLOCK_THREADS_, 1);
+  while (tile.y < size.y && (tile.x > 32 || tile.x >= 2 * size.x))
+    tile = dim3(tile.x / 2, tile.y * 2);
+  cudaError_t error = cudaSuccess;
+  for (unsigned k = 0; k < planes && !error; k += most) {
+    for (unsigned j = 0; j < size.y && !error; j += most * tile.y) {
+      uint2 first = make_uint2(j, k);
+      const dim3 blocks((size.x - 1) / tile.x + 1, min((size.y - j - 1) / tile.y + 1, most),
+                        min(planes - k, most));
+      void *arguments[] = {(void *)args, &size, &first};
+      error = cudaLaunchKernel((const void *)kernel, blocks, tile, arguments, 0,
+                               (cudaStream_t)launch->stream);
+    }
+  }
+  return error;
+}
+
+#define KRILL_CUDA_TILES_(name, Args)                                                              \
+  __global__ static void __launch_bounds__(KRILL_BLOCK_THREADS_)                                   \
+      krill_##name(const KRILL_GRID_CONSTANT_ Args args, uint2 size, uint2 first) {                \
+    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;                                      \
+    const unsigned j = first.x + blockIdx.y * blockDim.y + threadIdx.y;                            \
+    if (i < size.x && j < size.y)                                                                  \
+      name##_at(&args, i, j, first.y + blockIdx.z);                                                \
+  }                                                                                                \
+  KRILL_CUDA_LAUNCHER_(name) {                                                                     \
+    return KrillCudaLaunchTiles_(krill_##name, args, launch);                                      \
+  }
+
 /* Joins the values of a block's threads along a fixed tree. Thread r < count gets result r. */
 template <int count, int maximum> __device__ double KrillJoinBlock_(const double *mine) {
   constexpr int warps = KRILL_BLOCK_THREADS_ / 32;

@@ -15,8 +15,10 @@
      ...
      PetscCall(KrillDMDASetPointFunction(da, &poisson, &parameters));
 
-   The body sees `point` and `parameters`, and sets f[field] for each of the fields. Functions that
-   it calls are marked KRILL_INLINE. Compile the file with nvcc -x cu to run it on a GPU. */
+   The body sees `point` and `parameters`, and sets f[field] for each of the fields. For a TS it
+   gives a right-hand side or an implicit residual, and also sees point->time and KrillRate().
+   Functions that it calls are marked KRILL_INLINE. Compile the file with nvcc -x cu to run it on a
+   GPU. */
 #pragma once
 
 #include "krillstep.h"
@@ -40,10 +42,12 @@ typedef struct {
   /* From DMDASetUniformCoordinates(), or else in the unit box. NaN for other coordinates. */
   double position[3];
   double spacing[3];
+  double time; /* 0 in a steady problem */
 
   /* The rest is private. */
   const struct KrillPointGrid_ *grid_;
-  ptrdiff_t node_;
+  ptrdiff_t node_; /* in the arrays of unknowns and of auxiliary data */
+  ptrdiff_t row_;  /* among the rank's own nodes */
   int fields_;
   int shifted_[4]; /* the field and the offsets of the one value that is perturbed */
   double shift_;
@@ -56,6 +60,9 @@ typedef struct {
 
 /* Gives the unknown `field` at the node (di, dj, dk) away from this one. */
 KRILL_INLINE double KrillValue(const KrillPoint *point, int field, int di, int dj, int dk);
+/* Gives the time derivative of the unknown `field` at this node. It is 0 in a steady problem, so
+   one function can serve both. A right-hand side may not read it. */
+KRILL_INLINE double KrillRate(const KrillPoint *point, int field);
 /* Gives a field of the auxiliary vector at the node (di, dj, dk) away from this one. */
 KRILL_INLINE double KrillAuxiliary(const KrillPoint *point, int field, int di, int dj, int dk);
 
@@ -98,11 +105,15 @@ PETSC_EXTERN PetscErrorCode KrillDMDAComputePointFunction(DM da, Vec x, Vec f);
 
 /* The rest of this file is the machinery behind that macro. */
 
-/* The arguments that all kernels of a point function share. */
+/* The arguments that all kernels of a point function share. A launch covers one patch: a box of the
+   rank's nodes, whose neighbours lie in a source box around it. */
 typedef struct KrillPointGrid_ {
-  const double *x; /* over the ghosted box, as is `auxiliary` */
+  const double *x; /* over the source box, as is `auxiliary` */
   const double *auxiliary;
+  const double *rate; /* over the rank's nodes, as is `f`; NULL for zeros */
   double *f;
+  double time;
+  int is_right_hand_side;
   int fields;
   int auxiliary_fields;
   int dimension;
@@ -111,9 +122,10 @@ typedef struct KrillPointGrid_ {
   unsigned walls;   /* the faces that the grid has */
   unsigned mirrors; /* a bit for each axis */
   int owned[3];
-  int ghosted[3];
-  int margin[3]; /* ghost nodes before the first owned one */
-  PetscInt start[3];
+  int source[3];
+  int margin[3];       /* nodes of the source box before the patch */
+  PetscInt start[3];   /* of the patch */
+  ptrdiff_t first_row; /* the patch's first node among the rank's */
   PetscInt size[3];
   double origin[3];
   double spacing[3];
@@ -127,6 +139,7 @@ typedef struct KrillPointGrid_ {
   int *flags;        /* marks the entries that need an array; or describes a bad read */
   KrillPointStep step;
   double inverse_step;
+  double rate_shift; /* a rate moves by this many times the step of its unknown */
 } KrillPointGrid;
 
 enum {
@@ -134,6 +147,7 @@ enum {
   KRILL_BAD_AUXILIARY_,
   KRILL_BAD_OFFSET_,
   KRILL_BAD_BOUNDARY_,
+  KRILL_BAD_RATE_,
   KRILL_BAD_KINDS_
 };
 
@@ -165,10 +179,12 @@ KRILL_INLINE KrillPoint KrillPointAt_(const KrillPointGrid *grid, ptrdiff_t i, p
     point.walls |= ((index == 0) + 2U * (index == grid->size[axis] - 1)) << 2 * axis;
     point.position[axis] = grid->origin[axis] + (double)index * grid->spacing[axis];
     point.spacing[axis] = grid->spacing[axis];
-    point.node_ = point.node_ * grid->ghosted[axis] + at[axis] + grid->margin[axis];
+    point.node_ = point.node_ * grid->source[axis] + at[axis] + grid->margin[axis];
     point.shifted_[axis + 1] = 0;
   }
   point.walls &= grid->walls;
+  point.time = grid->time;
+  point.row_ = grid->first_row + (k * grid->owned[1] + j) * grid->owned[0] + i;
   point.grid_ = grid;
   point.shifted_[0] = -1;
   point.shift_ = 0;
@@ -189,7 +205,7 @@ KRILL_INLINE int KrillPointAllows_(const KrillPoint *point, int is_auxiliary, in
     const int width = axis < grid->dimension ? grid->width : 0;
     const PetscInt at = point->index[axis] - grid->start[axis] + grid->margin[axis] + offset[axis];
     beyond_stencil |= offset[axis] < -width || offset[axis] > width;
-    beyond_boundary |= at < 0 || at >= grid->ghosted[axis];
+    beyond_boundary |= at < 0 || at >= grid->source[axis];
   }
   if (field < 0 || field >= (is_auxiliary ? grid->auxiliary_fields : grid->fields))
     grid->flags[is_auxiliary ? KRILL_BAD_AUXILIARY_ : KRILL_BAD_FIELD_] = 1;
@@ -201,7 +217,7 @@ KRILL_INLINE int KrillPointAllows_(const KrillPoint *point, int is_auxiliary, in
 }
 
 KRILL_INLINE ptrdiff_t KrillPointNode_(const KrillPoint *point, int di, int dj, int dk) {
-  const int *size = point->grid_->ghosted;
+  const int *size = point->grid_->source;
   return point->node_ + di + ((ptrdiff_t)dk * size[1] + dj) * size[0];
 }
 
@@ -222,6 +238,18 @@ KRILL_INLINE double KrillValue(const KrillPoint *point, int field, int di, int d
   const int is_shifted = (field == point->shifted_[0]) & KrillPointIsShifted_(point, 0, di) &
                          KrillPointIsShifted_(point, 1, dj) & KrillPointIsShifted_(point, 2, dk);
   return is_shifted ? value + point->shift_ : value;
+}
+
+KRILL_INLINE double KrillRate(const KrillPoint *point, int field) {
+  const KrillPointGrid *grid = point->grid_;
+  if (point->checks_ && grid->is_right_hand_side)
+    grid->flags[KRILL_BAD_RATE_] = 1;
+  if (!grid->rate || (point->checks_ && !KrillPointAllows_(point, 0, field, 0, 0, 0)))
+    return 0;
+  const double rate = grid->rate[point->row_ * point->fields_ + field];
+  const int *shifted = point->shifted_;
+  const int is_shifted = (field == shifted[0]) & !(shifted[1] | shifted[2] | shifted[3]);
+  return is_shifted ? rate + grid->rate_shift * point->shift_ : rate;
 }
 
 KRILL_INLINE double KrillAuxiliary(const KrillPoint *point, int field, int di, int dj, int dk) {
@@ -274,28 +302,53 @@ KRILL_INLINE void KrillPointStore_(const KrillPointGrid *grid, int entry, ptrdif
     grid->flags[entry] = 1;
 }
 
+/* On a GPU, a store of one field would fill only part of each memory sector, so fields go in pairs.
+ */
+KRILL_INLINE void KrillPointResult_(double *to, const double *f, int fields) {
+#ifdef __CUDA_ARCH__
+  if (fields % 2 == 0 && (uintptr_t)to % sizeof(double2) == 0) {
+    KRILL_UNROLL_
+    for (int field = 0; field + 1 < fields; field += 2)
+      __stwb((double2 *)&to[field], make_double2(f[field], f[field + 1]));
+    return;
+  }
+#endif
+  KRILL_UNROLL_
+  for (int field = 0; field < fields; field++)
+    to[field] = f[field];
+}
+
 #define KRILL_POINT_BODY_(name, Parameters)                                                        \
   KRILL_INLINE void name##_at(const KrillPoint *point,                                             \
                               __attribute__((unused)) const Parameters *parameters, double *f)
 
 #define KRILL_POINT_BEGIN_(fields)                                                                 \
   const KrillPointGrid *grid = &args->grid;                                                        \
-  const ptrdiff_t row = (k * grid->owned[1] + j) * grid->owned[0] + i;                             \
   KrillPoint point = KrillPointAt_(grid, i, j, k);                                                 \
+  const ptrdiff_t row = point.row_;                                                                \
   point.fields_ = fields
 
 #define KRILL_POINT_EVALUATE_(name, fields, f)                                                     \
   double f[fields] = {0};                                                                          \
   name##_at(&point, &args->parameters, f)
 
+/* A KRILL_GRID_KERNEL whose indices read their neighbours' values. */
+#define KRILL_STENCIL_KERNEL_(name, Args)                                                          \
+  KRILL_MAP_BODY_(name, Args);                                                                     \
+  KRILL_CUDA_TILES_(name, Args)                                                                    \
+  KRILL_HOST_MAP_(name, Args)                                                                      \
+  KRILL_MAP_BODY_(name, Args)
+#ifndef __CUDACC__
+#define KRILL_CUDA_TILES_(name, Args)
+#endif
+
 #define KRILL_POINT_RESIDUAL_KERNEL_(name, kind, fields, checks)                                   \
-  KRILL_GRID_KERNEL(name##kind, name##_args) {                                                     \
+  KRILL_STENCIL_KERNEL_(name##kind, name##_args) {                                                 \
     KRILL_POINT_BEGIN_(fields);                                                                    \
     point.checks_ = checks;                                                                        \
     KRILL_POINT_EVALUATE_(name, fields, f);                                                        \
-    KRILL_UNROLL_                                                                                  \
-    for (int field = 0; field < ((checks) ? 0 : (fields)); field++)                                \
-      grid->f[row * (fields) + field] = f[field];                                                  \
+    if (!(checks))                                                                                 \
+      KrillPointResult_(grid->f + row * (fields), f, fields);                                      \
   }
 
 #define KRILL_POINT_RESIDUAL_(name, fields)                                                        \

@@ -350,7 +350,7 @@ PetscErrorCode MatFDColoringApply(Mat J, MatFDColoring fd, Vec x, void *snes) {
              "The MatFDColoring has no function: call MatFDColoringSetFunction()");
   if (J->grid && (fd->is_local || mat_stencil(J))) {
     /* Any valid colouring gives the same differences, so the grid uses its own. */
-    const GridFunction function = {evaluate, &(Caller){fd, snes}, fd->is_local};
+    const GridFunction function = {evaluate, &(Caller){fd, snes}, .is_local = fd->is_local};
     PetscCall(
         dmda_difference_jacobian((DM)J->grid, &function, &fd->differencing, x, fd->given_f, J));
   } else {

@@ -4,81 +4,47 @@
 #include "ksp/pc/mg.h"
 #include "snes/snes.h"
 
-static PetscErrorCode ghosts_get(DM da, Vec x, Vec *ghosted) {
-  CHECK_GRID(da);
-  PetscCall(DMGetLocalVector(da, ghosted));
-  return DMGlobalToLocal(da, x, INSERT_VALUES, *ghosted);
+/* One call of a local callback: the function, the Jacobian or else the objective. */
+typedef struct {
+  DMDASNESFunctionFn *function;
+  DMDASNESJacobianFn *jacobian;
+  DMDASNESObjectiveFn *objective;
+  void *context;
+  Mat A;
+  Mat P;
+  double *value;
+} Call;
+
+static PetscErrorCode make_call(void *context, DMDALocalInfo *info, void *x, void *rate, void *f) {
+  (void)rate;
+  const Call *call = context;
+  if (call->function)
+    return call->function(info, x, f, call->context);
+  return call->jacobian ? call->jacobian(info, x, call->A, call->P, call->context)
+                        : call->objective(info, x, call->value, call->context);
 }
 
-static PetscErrorCode call_on_arrays(DM da, DMDALocalInfo *info, DMDASNESFunctionFn *function,
-                                     void *context, Vec x, Vec f) {
-  void *in;
-  void *out;
-  PetscCall(DMDAVecGetArrayRead(da, x, &in));
-  PetscCall(DMDAVecGetArray(da, f, &out));
-  const PetscErrorCode code = function(info, in, out, context);
-  PetscCall(DMDAVecRestoreArray(da, f, &out));
-  PetscCall(DMDAVecRestoreArrayRead(da, x, &in));
-  return code;
+static LocalCallback callback_for(SNES snes, Call *call) {
+  return (LocalCallback){make_call, call,
+                         call->function ? snes_problem(snes)->local_mode : INSERT_VALUES};
 }
 
-static PetscErrorCode call_on_ghosted(SNES snes, DMDASNESFunctionFn *function, void *context,
-                                      Vec ghosted, Vec f) {
-  DM da = snes->dm;
-  const bool adds = snes_problem(snes)->local_mode == ADD_VALUES;
-  Vec target = f;
-  if (adds) {
-    PetscCall(DMGetLocalVector(da, &target));
-    PetscCall(VecSet(target, 0));
-  }
-  DMDALocalInfo info;
-  PetscCall(DMDAGetLocalInfo(da, &info));
-  const PetscErrorCode code = call_on_arrays(da, &info, function, context, ghosted, target);
-  if (adds && !code) {
-    PetscCall(VecSet(f, 0));
-    PetscCall(DMLocalToGlobal(da, target, ADD_VALUES, f));
-  }
-  if (adds)
-    PetscCall(DMRestoreLocalVector(da, &target));
-  return code;
-}
-
-static PetscErrorCode call_function(SNES snes, DMDASNESFunctionFn *function, void *context, Vec x,
-                                    Vec f) {
-  Vec ghosted;
-  PetscCall(ghosts_get(snes->dm, x, &ghosted));
-  const PetscErrorCode code = call_on_ghosted(snes, function, context, ghosted, f);
-  PetscCall(DMRestoreLocalVector(snes->dm, &ghosted));
-  return code;
-}
-
-/* Calls a local Jacobian or, if that is NULL, the local objective. */
-static PetscErrorCode call_with_state(SNES snes, DMDASNESJacobianFn *jacobian, void *context, Vec x,
-                                      Mat A, Mat P, double *value) {
-  DMDALocalInfo info;
-  Vec ghosted;
-  void *array;
-  PetscCall(ghosts_get(snes->dm, x, &ghosted));
-  PetscCall(DMDAGetLocalInfo(snes->dm, &info));
-  PetscCall(DMDAVecGetArrayRead(snes->dm, ghosted, &array));
-  const PetscErrorCode code =
-      jacobian ? jacobian(&info, array, A, P, context)
-               : snes_problem(snes)->local_objective.call(&info, array, value, context);
-  PetscCall(DMDAVecRestoreArrayRead(snes->dm, ghosted, &array));
-  PetscCall(DMRestoreLocalVector(snes->dm, &ghosted));
-  return code;
+static PetscErrorCode call_on_global(SNES snes, Call call, Vec x, Vec f) {
+  const LocalCallback callback = callback_for(snes, &call);
+  return dmda_call_on_global(snes->dm, &callback, x, NULL, f);
 }
 
 /* Define a global callback that leads to one of the problem's local ones. */
 #define GLOBAL_FUNCTION(name, local)                                                               \
   static PetscErrorCode name(SNES snes, Vec x, Vec f, __attribute__((unused)) void *ctx) {         \
-    return call_function(snes, snes_problem(snes)->local.call, snes_problem(snes)->local.context,  \
-                         x, f);                                                                    \
+    const Problem *p = snes_problem(snes);                                                         \
+    return call_on_global(snes, (Call){p->local.call, .context = p->local.context}, x, f);         \
   }
 #define GLOBAL_JACOBIAN(name, local)                                                               \
   static PetscErrorCode name(SNES snes, Vec x, Mat A, Mat P, __attribute__((unused)) void *ctx) {  \
     const Problem *p = snes_problem(snes);                                                         \
-    return call_with_state(snes, p->local.call, p->local.context, x, A, P, NULL);                  \
+    const Call call = {.jacobian = p->local.call, .context = p->local.context, .A = A, .P = P};    \
+    return call_on_global(snes, call, x, NULL);                                                    \
   }
 GLOBAL_FUNCTION(grid_function, local_function)
 GLOBAL_FUNCTION(grid_picard_rhs, local_picard_rhs)
@@ -87,15 +53,16 @@ GLOBAL_JACOBIAN(grid_picard_matrix, local_picard_matrix)
 
 static PetscErrorCode grid_objective(SNES snes, Vec x, PetscReal *value, void *unused) {
   (void)unused;
-  PetscCall(call_with_state(snes, NULL, snes_problem(snes)->local_objective.context, x, NULL, NULL,
-                            value));
+  const Problem *p = snes_problem(snes);
+  const Call call = {
+      .objective = p->local_objective.call, .context = p->local_objective.context, .value = value};
+  PetscCall(call_on_global(snes, call, x, NULL));
   return comm_sum(snes->object.comm, 1, value);
 }
 
 static PetscErrorCode edit_with_mode(DM da, InsertMode mode, Problem **problem) {
   PetscCall(problem_edit(da, problem));
-  PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, da->object.comm, PETSC_ERR_ARG_WRONG,
-             "Argument mode must be INSERT_VALUES or ADD_VALUES");
+  PetscCall(local_callback_check_mode(da, mode));
   (*problem)->local_mode = mode;
   return PETSC_SUCCESS;
 }
@@ -170,9 +137,12 @@ bool snes_works_on_any_grid(SNES snes) {
   return p->jacobian.call == grid_jacobian || allows_global_callbacks(snes);
 }
 
-static PetscErrorCode evaluate_ghosted(void *snes, Vec ghosted, Vec f) {
+static PetscErrorCode evaluate_ghosted(void *context, Vec ghosted, Vec f) {
+  SNES snes = context;
   const Problem *p = snes_problem(snes);
-  return call_on_ghosted(snes, p->local_function.call, p->local_function.context, ghosted, f);
+  Call call = {p->local_function.call, .context = p->local_function.context};
+  const LocalCallback callback = callback_for(snes, &call);
+  return dmda_call_on_ghosted(snes->dm, &callback, ghosted, NULL, f);
 }
 
 static PetscErrorCode evaluate_global(void *snes, Vec x, Vec f) {
@@ -181,5 +151,5 @@ static PetscErrorCode evaluate_global(void *snes, Vec x, Vec f) {
 
 GridFunction snes_grid_function(SNES snes) {
   const bool is_local = snes_has_local_function(snes);
-  return (GridFunction){is_local ? evaluate_ghosted : evaluate_global, snes, is_local};
+  return (GridFunction){is_local ? evaluate_ghosted : evaluate_global, snes, .is_local = is_local};
 }

@@ -127,7 +127,8 @@ PetscErrorCode SNESComputeJacobianDefaultColor(SNES snes, Vec x, Mat A, Mat P, v
   if (ctx)
     return MatFDColoringApply(P, ctx, x, snes);
   if (snes_has_point_function(snes))
-    return dmda_point_jacobian(snes->dm, &snes->settings.differencing, x, P);
+    return dmda_point_jacobian(snes->dm, &(PointState){POINT_STEADY, .x = x},
+                               &snes->settings.differencing, P);
   const bool known = x == snes->x && snes->run.f_is_current && !snes->run.reason && !snes->b &&
                      !snes_is_left_preconditioned(snes);
   Vec f = known ? snes->f : NULL;

@@ -169,7 +169,7 @@ ALIAS(SNESSetObjectiveDomainError, SNESSetFunctionDomainError);
 ALIAS(SNESSetJacobianDomainError, SNESSetFunctionDomainError);
 
 bool snes_has_point_function(SNES snes) {
-  return !snes_problem(snes)->function.call && dmda_has_point_function(snes->dm);
+  return !snes_problem(snes)->function.call && dmda_has_point_function(snes->dm, POINT_STEADY);
 }
 
 PetscErrorCode snes_function(void *solver, Vec x, Vec f, void *unused) {

@@ -194,6 +194,34 @@ TEST(point_jacobians_are_right_on_each_path) {
   return PETSC_SUCCESS;
 }
 
+TEST(a_point_function_that_reads_in_place_gives_what_a_callback_gives) {
+  PetscInt64 before, after;
+  PetscCall(
+      PetscOptionsInsertString(NULL, "-fast_path_point_in_place 1 -mat_fd_coloring_err 1e-6"));
+  PetscCall(KrillFastPathCount("point_in_place", &before));
+  for (unsigned seed = 0; seed < SEEDS; seed++) {
+    TEMPORARY(DM, da);
+    TEMPORARY(SNES, snes);
+    TEMPORARY(Vec, x);
+    TEMPORARY(Vec, actual);
+    TEMPORARY(Vec, expected);
+    Record record = {0, false};
+    PetscCall(random_grid(seed, FIELDS, &da));
+    PetscCall(expect_jacobian(da, POINT_FUNCTION, false, NULL));
+    PetscCall(random_vector(da, 3, &x));
+    PetscCall(VecDuplicate(x, &actual));
+    PetscCall(VecDuplicate(x, &expected));
+    PetscCall(SNESCreate(PETSC_COMM_WORLD, &snes));
+    PetscCall(SNESSetDM(snes, da));
+    PetscCall(global_squares(snes, x, expected, &record));
+    PetscCall(KrillDMDAComputePointFunction(da, x, actual));
+    PetscCall(expect_same(actual, expected, 1e-13));
+  }
+  PetscCall(KrillFastPathCount("point_in_place", &after));
+  EXPECT(after > before);
+  return PETSC_SUCCESS;
+}
+
 TEST(stars_take_the_fewest_evaluations) {
   static const struct {
     PetscInt nodes[3];
@@ -260,7 +288,9 @@ static PetscErrorCode expect_auxiliary_read(DM da, DM fine, PetscInt stride, dou
 }
 
 TEST(auxiliary_data_reaches_every_level_and_stays_current) {
-  for (PetscInt fields = 1; fields <= 3; fields += 2) {
+  for (int run = 0; run < 4; run++) {
+    const PetscInt fields = run % 2 ? 3 : 1;
+    PetscCall(PetscOptionsSetValue(NULL, "-fast_path_point_in_place", run / 2 ? "1" : "0"));
     DM da, data_grid, coarse[2];
     Vec data;
     const Read read = {(int)fields - 1, {0, 1, 0}, 1, KRILL_WALL_Y_HIGH};
@@ -340,6 +370,7 @@ TEST(bad_point_functions_are_refused) {
                {{0, {-1, 0, 0}, 0, KRILL_WALL_X_HIGH}, "beyond the boundary"}};
   DM da;
   Vec x, f;
+  PetscCall(PetscOptionsSetValue(NULL, "-fast_path_point_in_place", test_on_device ? "1" : "0"));
   PetscCall(plain_grid(6, 6, 1, 1, &da));
   PetscCall(DMCreateGlobalVector(da, &x));
   PetscCall(VecDuplicate(x, &f));

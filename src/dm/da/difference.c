@@ -10,6 +10,9 @@
    -mat_fd_type ds, error * x_j, where |x_j| is taken to be at least umin. Source: PETSc's manual
    page for MatFDColoringSetParameters.
 
+   An implicit residual F(t, x, x') has x' perturbed by shift times as much as x, which gives
+   dF/dx + shift dF/dx'.
+
    For one field at a time, the callback runs once for each colour. One pass then turns those
    results into that field's coefficient arrays. */
 #include "dm/da/difference_loops.h"
@@ -36,6 +39,7 @@ typedef struct {
   Vec original; /* the function's argument, unperturbed */
   Vec perturbed;
   Vec ghosted; /* x as a local vector, if that is needed */
+  Vec rate;    /* the function's rate as a local vector, unperturbed */
   Vec base;    /* F(x), unless the caller gave it */
   int color;   /* what is perturbed now; negative for nothing */
   int field;
@@ -94,6 +98,9 @@ static void perturb(FiniteDifferences *d, int color, int field) {
   const int margin = (int)(box.start[0] - ghosted->start[0]);
   const double *original = vec_read(d->original, ON_HOST);
   double *perturbed = vec_update(d->perturbed, ON_HOST);
+  const double shift = d->function->shift;
+  const double *rate = d->rate ? vec_read(d->rate, ON_HOST) : NULL;
+  double *perturbed_rate = d->rate ? vec_update(d->function->perturbed_rate, ON_HOST) : NULL;
   for (int line = 0; box.size[0] > 0 && line < box.size[1] * box.size[2]; line++) {
     const int y = coloring->tint[1][box.start[1] - ghosted->start[1] + line % box.size[1]];
     const int z = coloring->tint[2][box.start[2] - ghosted->start[2] + line / box.size[1]];
@@ -105,8 +112,12 @@ static void perturb(FiniteDifferences *d, int color, int field) {
       for (int i = d->work->first[color_x]; i < margin + box.size[0]; i = d->work->next[i]) {
         if (i < margin)
           continue;
-        const double value = original[start + i * fields];
-        perturbed[start + i * fields] = perturbs ? value + KrillPointStepAt_(&step, value) : value;
+        const ptrdiff_t at = start + i * fields;
+        const double value = original[at];
+        perturbed[at] = perturbs ? value + KrillPointStepAt_(&step, value) : value;
+        if (rate)
+          perturbed_rate[at] =
+              perturbs ? rate[at] + shift * KrillPointStepAt_(&step, value) : rate[at];
       }
     }
   }
@@ -114,9 +125,19 @@ static void perturb(FiniteDifferences *d, int color, int field) {
   d->field = field;
 }
 
+static void copy_on_host(Vec from, Vec to) {
+  memory_copy(ON_HOST, vec_write(to, ON_HOST), ON_HOST, vec_read(from, ON_HOST),
+              from->layout.local * sizeof(double));
+}
+
+static bool differ(Vec a, Vec b) {
+  return memcmp(vec_read(a, ON_HOST), vec_read(b, ON_HOST), a->layout.local * sizeof(double)) != 0;
+}
+
 static void copy_original(FiniteDifferences *d) {
-  memory_copy(ON_HOST, vec_write(d->perturbed, ON_HOST), ON_HOST, vec_read(d->original, ON_HOST),
-              d->original->layout.local * sizeof(double));
+  copy_on_host(d->original, d->perturbed);
+  if (d->rate)
+    copy_on_host(d->rate, d->function->perturbed_rate);
   d->color = -1;
 }
 
@@ -126,8 +147,8 @@ static PetscErrorCode evaluate(FiniteDifferences *d, int color, int field, Vec r
   PetscCall(d->function->evaluate(d->function->context, d->perturbed, result));
   if (!d->checked && d->original->layout.local > 0) {
     perturb(d, -1, 0);
-    d->overwrites_input = memcmp(vec_read(d->perturbed, ON_HOST), vec_read(d->original, ON_HOST),
-                                 d->original->layout.local * sizeof(double)) != 0;
+    d->overwrites_input = differ(d->perturbed, d->original) ||
+                          (d->rate && differ(d->function->perturbed_rate, d->rate));
   }
   d->checked = true;
   if (d->overwrites_input)
@@ -220,6 +241,8 @@ static void give_back(FiniteDifferences *d) {
                                                                                  &d->perturbed);
   if (d->ghosted)
     (void)DMRestoreLocalVector(d->da, &d->ghosted);
+  if (d->rate)
+    (void)DMRestoreLocalVector(d->da, &d->rate);
 }
 
 PetscErrorCode dmda_difference_jacobian(DM da, const GridFunction *function,
@@ -237,6 +260,10 @@ PetscErrorCode dmda_difference_jacobian(DM da, const GridFunction *function,
   if (function->is_local || d.step.by_entry) {
     PetscCall(DMGetLocalVector(da, &d.ghosted));
     PetscCall(DMGlobalToLocal(da, x, INSERT_VALUES, d.ghosted));
+  }
+  if (function->rate) {
+    PetscCall(DMGetLocalVector(da, &d.rate));
+    PetscCall(DMGlobalToLocal(da, function->rate, INSERT_VALUES, d.rate));
   }
   d.original = function->is_local ? d.ghosted : x;
   PetscCall((function->is_local ? DMGetLocalVector : DMGetGlobalVector)(da, &d.perturbed));

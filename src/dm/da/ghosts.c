@@ -46,24 +46,36 @@ typedef struct {
   int count;
 } Copies;
 
-static PetscErrorCode list_copies(DM da, const Selection *selection, Copies *copies) {
-  const Box *box = selection->box;
-  const Box hole = box_overlap(box, &selection->hole);
-  const size_t most = box_nodes(box) - box_nodes(&hole);
+static PetscErrorCode copies_create(size_t most, Copies *copies) {
   PetscCall(PetscMalloc1(3 * most, &copies->owner));
   copies->owner_index = copies->owner + most;
   copies->copy_index = copies->owner_index + most;
+  return PETSC_SUCCESS;
+}
+
+/* Lists the node that a position stands for, if any, as the source of item `index`. */
+static void add_copy(DM da, const Selection *selection, const PetscInt at[3], int index,
+                     Copies *copies) {
+  PetscInt node[3];
+  if (!find_source(da, selection, at, node))
+    return;
+  const int c = copies->count++;
+  dmda_locate(da, node, selection->from_local, &copies->owner[c], &copies->owner_index[c]);
+  copies->copy_index[c] = index;
+}
+
+static PetscErrorCode list_copies(DM da, const Selection *selection, Copies *copies) {
+  const Box *box = selection->box;
+  const Box hole = box_overlap(box, &selection->hole);
+  PetscCall(copies_create(box_nodes(box) - box_nodes(&hole), copies));
   for (int n = 0; n < box_nodes(box); n++) {
-    PetscInt at[3], node[3];
+    PetscInt at[3];
     box_position(box, n, at);
     const int away = axes_outside(&hole, at);
-    if (away == 0) {
+    if (away == 0)
       n += hole.size[0] - 1;
-    } else if (away <= selection->reach && find_source(da, selection, at, node)) {
-      const int c = copies->count++;
-      dmda_locate(da, node, selection->from_local, &copies->owner[c], &copies->owner_index[c]);
-      copies->copy_index[c] = n;
-    }
+    else if (away <= selection->reach)
+      add_copy(da, selection, at, n, copies);
   }
   return PETSC_SUCCESS;
 }
@@ -78,6 +90,28 @@ static PetscErrorCode create_halo(DM da, const Selection *selection, int width, 
 PetscErrorCode dmda_sample_halo(DM da, DM grid, const Overlay *overlay, const Box *box, int width,
                                 Halo *halo) {
   return create_halo(da, &(Selection){grid, overlay, box, .reach = 3}, width, halo);
+}
+
+static int stencil_reach(DM da) {
+  return da->grid->stencil == DMDA_STENCIL_STAR ? 1 : 3;
+}
+
+PetscErrorCode dmda_boxes_halo(DM da, int count, const Box boxes[], int width, Halo *halo) {
+  size_t most = 0;
+  for (int b = 0; b < count; b++)
+    most += box_nodes(&boxes[b]);
+  SCOPED Copies copies = {0};
+  PetscCall(copies_create(most, &copies));
+  for (int b = 0, first = 0; b < count; first += box_nodes(&boxes[b++])) {
+    for (int n = 0; n < box_nodes(&boxes[b]); n++) {
+      PetscInt at[3];
+      box_position(&boxes[b], n, at);
+      if (axes_outside(&da->grid->owned, at) <= stencil_reach(da))
+        add_copy(da, &(Selection){.grid = da}, at, first + n, &copies);
+    }
+  }
+  return halo_create(da->object.comm, width, copies.count, copies.owner, copies.owner_index,
+                     copies.copy_index, halo);
 }
 
 /* Another rank's boxes. */
@@ -141,9 +175,8 @@ static PetscErrorCode need_ghost_halo(DM da, bool from_local) {
   if (da->grid->ghost_halo[from_local])
     return PETSC_SUCCESS;
   MPI_Comm comm = da->object.comm;
-  const int reach = da->grid->stencil == DMDA_STENCIL_STAR ? 1 : 3;
   const Selection selection = {
-      da, NULL, &da->grid->ghosted, da->grid->owned, reach, .from_local = from_local};
+      da, NULL, &da->grid->ghosted, da->grid->owned, stencil_reach(da), .from_local = from_local};
   SCOPED Copies copies = {0};
   PetscCall(list_copies(da, &selection, &copies));
   da->grid->fills_all_ghosts =

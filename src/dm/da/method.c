@@ -16,10 +16,6 @@ PetscErrorCode dm_check_grid(DM dm, const char *argument) {
   return PETSC_SUCCESS;
 }
 
-bool dmda_has_point_function(DM dm) {
-  return dm_is_grid(dm) && dm->grid->point_function;
-}
-
 static PetscErrorCode create(DM da) {
   da->grid->fields = 1;
   da->grid->stencil = DMDA_STENCIL_BOX;

@@ -1,61 +1,53 @@
-/* Running the kernels of a point function (krillpoint.h) over a grid: its residual, and its
-   Jacobian by finite differences. Each node perturbs the values of its own stencil one by one,
-
-       J_ij = (F_i(x + h_j e_j) - F_i(x)) / h_j,
-
-   so it needs no colouring and no stored results. The steps are those of difference.c. */
-#include "base/fast_path.h"
-#include "dm/da/grid_matrix.h"
+/* A grid's point functions (krillpoint.h): keeping them, and running their kernels over the patches
+   of a rank's nodes. */
+#include "dm/da/point_private.h"
 #include <string.h>
 
 /* CUDA passes at most 4 kB of arguments to a kernel. */
 enum { MAX_ARGUMENT_BYTES = 4000 };
 
-/* What the user set: the data of da->point_function, which also holds these two. */
+/* What the user set. The data of da->point_function is one for each role, and it holds these two.
+ */
 enum { AUXILIARY_VEC, AUXILIARY_GRID /* a bare one that the vector fits */ };
 typedef struct {
-  uint64_t state; /* rises with each change, also in a copy that another grid makes */
-  KrillPointFunction code;
+  KrillPointFunction code; /* zeros until it is set */
   union {
     KrillPointGrid grid; /* set anew for each launch; the parameters follow */
     _Alignas(max_align_t) char bytes[MAX_ARGUMENT_BYTES];
   } args;
 } PointFunction;
 
-/* What each grid keeps for it. */
+/* What each grid keeps for them. */
 typedef struct {
-  uint64_t checked_state;
-  Vec ghosted;
-  uint64_t auxiliary_grid; /* the id of the one that the next two were made for */
-  Buffer auxiliary;
-  Halo auxiliary_halo;
-  Buffer offset;
-  Buffer array;
+  uint64_t auxiliary_grid; /* the id of the one that all below was made for, or 0 */
+  Patches patches;
+  PatchValues x;
+  PatchValues auxiliary;
+  const KrillKernel *checked[POINT_ROLES]; /* the function whose reads have passed */
   Buffer flags;
 } Work;
 
-static PointFunction *function_of(DM da) {
-  return (PointFunction *)da->grid->point_function->data;
+static PointFunction *function_of(DM da, PointRole role) {
+  return (PointFunction *)da->grid->point_function->data + role;
+}
+
+bool dmda_has_point_function(DM dm, PointRole role) {
+  return dm_is_grid(dm) && dm->grid->point_function && function_of(dm, role)->code.residual;
 }
 
 static PetscErrorCode destroy_work(void *data) {
   SCOPED Work *work = data;
-  buffer_destroy(&work->auxiliary);
-  buffer_destroy(&work->offset);
-  buffer_destroy(&work->array);
   buffer_destroy(&work->flags);
-  PetscCall(halo_destroy(&work->auxiliary_halo));
-  return VecDestroy(&work->ghosted);
+  PetscCall(patch_values_destroy(&work->x));
+  return patch_values_destroy(&work->auxiliary);
 }
 
 static PetscErrorCode edit_function(DM da) {
-  PetscCall(shared_edit(da, sizeof(PointFunction), &da->grid->point_function));
-  function_of(da)->state++;
-  return PETSC_SUCCESS;
+  return shared_edit(da, POINT_ROLES * sizeof(PointFunction), &da->grid->point_function);
 }
 
-PetscErrorCode KrillDMDASetPointFunction(DM da, const KrillPointFunction *function,
-                                         const void *parameters) {
+PetscErrorCode dmda_set_point_function(DM da, PointRole role, const KrillPointFunction *function,
+                                       const void *parameters) {
   CHECK_GRID(da);
   CHECK_POINTER(function);
   CHECK_POINTER(parameters);
@@ -68,17 +60,15 @@ PetscErrorCode KrillDMDASetPointFunction(DM da, const KrillPointFunction *functi
              "vector",
              function->parameter_bytes, MAX_ARGUMENT_BYTES - function->parameter_offset);
   PetscCall(edit_function(da));
-  function_of(da)->code = *function;
-  memcpy(function_of(da)->args.bytes + function->parameter_offset, parameters,
+  function_of(da, role)->code = *function;
+  memcpy(function_of(da, role)->args.bytes + function->parameter_offset, parameters,
          function->parameter_bytes);
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode check_has_function(DM da) {
-  CHECK_GRID(da);
-  PetscCheck(da->grid->point_function, da->object.comm, PETSC_ERR_ARG_WRONGSTATE,
-             "Call KrillDMDASetPointFunction() first");
-  return PETSC_SUCCESS;
+PetscErrorCode KrillDMDASetPointFunction(DM da, const KrillPointFunction *function,
+                                         const void *parameters) {
+  return dmda_set_point_function(da, POINT_STEADY, function, parameters);
 }
 
 static bool same_shape(DM a, DM b) {
@@ -92,7 +82,7 @@ static bool same_shape(DM a, DM b) {
 }
 
 PetscErrorCode KrillDMDASetAuxiliaryVec(DM da, Vec auxiliary) {
-  PetscCall(check_has_function(da));
+  CHECK_GRID(da);
   PetscCall(edit_function(da));
   void **held = da->grid->point_function->held;
   if (!auxiliary)
@@ -117,36 +107,20 @@ PetscErrorCode KrillDMDASetAuxiliaryVec(DM da, Vec auxiliary) {
   return object_assign(&held[AUXILIARY_VEC], auxiliary);
 }
 
-/* On one rank without ghost nodes, a global vector serves as the local one. */
-static bool needs_ghosts(DM da) {
-  return da->object.ranks > 1 || box_nodes(&da->grid->ghosted) > box_nodes(&da->grid->owned);
-}
-
-static PetscErrorCode gather_auxiliary(DM da, Work *work, Place on, KrillPointGrid *grid) {
-  Vec auxiliary = da->grid->point_function->held[AUXILIARY_VEC];
+static PetscErrorCode find_work(DM da, Work **found) {
   DM from = da->grid->point_function->held[AUXILIARY_GRID];
-  CHECK_VEC(auxiliary);
-  const double *owned = grid->auxiliary = vec_read(auxiliary, on);
-  grid->auxiliary_fields = from->grid->fields;
-  if (!needs_ghosts(da) && same_shape(from, da))
+  const uint64_t auxiliary_grid = from ? from->object.id : 0;
+  Work *work = *found = object_attached(da, "point function");
+  if (work && work->auxiliary_grid == auxiliary_grid)
     return PETSC_SUCCESS;
-  if (work->auxiliary_grid != from->object.id) {
-    work->auxiliary_grid = from->object.id;
-    const size_t bytes = sizeof(double) * box_nodes(&da->grid->ghosted) * from->grid->fields;
-    PetscCall(buffer_resize(&work->auxiliary, on, bytes));
-    memory_zero(on, buffer_write(&work->auxiliary, on), bytes);
-    const Overlay overlay = dmda_overlay(da, from);
-    PetscCall(halo_destroy(&work->auxiliary_halo));
-    if (!same_shape(from, da))
-      PetscCall(dmda_sample_halo(from, da, &overlay, &da->grid->ghosted, from->grid->fields,
-                                 &work->auxiliary_halo));
-  }
-  double *ghosted = buffer_update(&work->auxiliary, on);
-  grid->auxiliary = ghosted;
-  if (!work->auxiliary_halo)
-    return dmda_fill_ghosted(from, on, INSERT_VALUES, owned, ghosted);
-  PetscCall(halo_begin(work->auxiliary_halo, HALO_TO_COPIES, on, owned));
-  return halo_end(work->auxiliary_halo, INSERT_VALUES, ghosted);
+  PetscCall(PetscNew(found));
+  work = *found;
+  PetscCall(object_attach(da, "point function", work, destroy_work));
+  work->auxiliary_grid = auxiliary_grid;
+  work->x = (PatchValues){.grid = da};
+  work->auxiliary = (PatchValues){.grid = from, .is_sampled = from && !same_shape(from, da)};
+  patches_plan(da, work->auxiliary.is_sampled, &work->patches);
+  return PETSC_SUCCESS;
 }
 
 static void describe_grid(DM da, KrillPointGrid *grid) {
@@ -160,173 +134,121 @@ static void describe_grid(DM da, KrillPointGrid *grid) {
       grid->walls |= 3U << 2 * axis;
     grid->mirrors |= (unsigned)(da->grid->boundary[axis] == DM_BOUNDARY_MIRROR) << axis;
     grid->owned[axis] = da->grid->owned.size[axis];
-    grid->ghosted[axis] = da->grid->ghosted.size[axis];
-    grid->margin[axis] = (int)(da->grid->owned.start[axis] - da->grid->ghosted.start[axis]);
-    grid->start[axis] = da->grid->owned.start[axis];
     grid->size[axis] = da->grid->nodes[axis];
     if (!uniform)
       grid->origin[axis] = grid->spacing[axis] = NAN;
   }
 }
 
-/* Runs a kernel that raises flags, and brings them to the host. */
-static PetscErrorCode launch_flagging(DM da, Work *work, Place on, const KrillKernel *kernel,
-                                      const int size[3], int **flags) {
-  KrillPointGrid *grid = &function_of(da)->args.grid;
-  grid->flags = buffer_write(&work->flags, on);
-  memory_zero(on, grid->flags, work->flags.bytes);
-  PetscCall(launch_grid(on, kernel, size, grid));
-  *flags = buffer_update(&work->flags, ON_HOST);
+PetscErrorCode point_run_launch(const PointRun *run, const KrillKernel *kernel, int lines) {
+  KrillPointGrid *grid = run->grid;
+  for (int p = 0; p < run->patches->count; p++) {
+    const Box *box = &run->patches->box[p];
+    const Box *source = &run->patches->source[p];
+    for (int axis = 0; axis < 3; axis++) {
+      grid->start[axis] = box->start[axis];
+      grid->source[axis] = source->size[axis];
+      grid->margin[axis] = (int)(box->start[axis] - source->start[axis]);
+    }
+    grid->first_row = box_index(&run->da->grid->owned, box->start);
+    grid->x = run->x->of_patch[p];
+    grid->auxiliary = run->auxiliary ? run->auxiliary->of_patch[p] : NULL;
+    const int size[3] = {box->size[0], PetscMin(box->size[1], lines),
+                         PetscMin(box->size[2], lines)};
+    PetscCall(launch_grid(run->on, kernel, size, grid));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode point_run_flagging(const PointRun *run, const KrillKernel *kernel, int lines,
+                                  Buffer *flags, int **raised) {
+  run->grid->flags = buffer_write(flags, run->on);
+  memory_zero(run->on, run->grid->flags, flags->bytes);
+  PetscCall(point_run_launch(run, kernel, lines));
+  *raised = buffer_update(flags, ON_HOST);
   return PETSC_SUCCESS;
 }
 
 /* A read outside the stencil would give stale values and a wrong Jacobian, so each new function is
    first run with its reads checked. */
-static PetscErrorCode check_reads(DM da, Work *work, Place on) {
+static PetscErrorCode check_reads(const PointRun *run, Buffer *flags) {
   static const char *const faults[KRILL_BAD_KINDS_] = {
       "a field that the grid does not have",
       "an auxiliary field that it was not given: see KrillDMDASetAuxiliaryVec()",
       "a node outside the grid's stencil: make the grid with a wider one, or DMDA_STENCIL_BOX",
-      "beyond the boundary: test point->walls, or make the boundary periodic, mirrored or ghosted"};
+      "beyond the boundary: test point->walls, or make the boundary periodic, mirrored or ghosted",
+      "KrillRate(), so it is no right-hand side: give it to KrillDMDATSSetIPointFunction()"};
+  MPI_Comm comm = run->da->object.comm;
   int *found;
-  PetscCall(
-      launch_flagging(da, work, on, function_of(da)->code.check, da->grid->owned.size, &found));
-  PetscCall(comm_allreduce(da->object.comm, found, KRILL_BAD_KINDS_, MPI_INT, MPI_MAX));
+  PetscCall(buffer_resize(flags, run->on, KRILL_BAD_KINDS_ * sizeof(int)));
+  PetscCall(point_run_flagging(run, run->code->check, INT_MAX, flags, &found));
+  PetscCall(comm_allreduce(comm, found, KRILL_BAD_KINDS_, MPI_INT, MPI_MAX));
   for (int kind = 0; kind < KRILL_BAD_KINDS_; kind++)
-    PetscCheck(!found[kind], da->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
-               "The point function reads %s", faults[kind]);
-  work->checked_state = function_of(da)->state;
+    PetscCheck(!found[kind], comm, PETSC_ERR_ARG_OUTOFRANGE, "The point function reads %s",
+               faults[kind]);
   return PETSC_SUCCESS;
 }
 
-/* Fills in the kernels' arguments for the state x. Without CUDA code they run on the host. */
-static PetscErrorCode prepare(DM da, Vec x, Work **found, Place *on) {
-  PointFunction *function = function_of(da);
-  *on = da->place == ON_DEVICE && device_has_kernel(function->code.residual) ? ON_DEVICE : ON_HOST;
-  *found = object_attached(da, "point function");
-  if (!*found) {
-    PetscCall(PetscNew(found));
-    PetscCall(buffer_create(&(*found)->flags, *on, KRILL_BAD_KINDS_ * sizeof(int)));
-    PetscCall(object_attach(da, "point function", *found, destroy_work));
-  }
-  Work *work = *found;
-  KrillPointGrid *grid = &function->args.grid;
-  describe_grid(da, grid);
-  grid->x = vec_read(x, *on);
-  if (needs_ghosts(da)) {
-    if (!work->ghosted)
-      PetscCall(dmda_create_unbound(da, true, &work->ghosted));
-    double *ghosted = vec_update(work->ghosted, *on);
-    PetscCall(dmda_fill_ghosted(da, *on, INSERT_VALUES, grid->x, ghosted));
-    grid->x = ghosted;
-  }
-  if (da->grid->point_function->held[AUXILIARY_VEC])
-    PetscCall(gather_auxiliary(da, work, *on, grid));
-  return work->checked_state == function->state ? PETSC_SUCCESS : check_reads(da, work, *on);
+static PetscErrorCode check_has_function(DM da, PointRole role) {
+  CHECK_GRID(da);
+  PetscCheck(dmda_has_point_function(da, role), da->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "Call KrillDMDASetPointFunction() first");
+  return PETSC_SUCCESS;
 }
 
-PetscErrorCode KrillDMDAComputePointFunction(DM da, Vec x, Vec f) {
-  PetscCall(check_has_function(da));
+/* Without CUDA code, the kernels run on the host. */
+PetscErrorCode point_run_prepare(DM da, const PointState *state, PointRun *run) {
+  PetscCall(check_has_function(da, state->role));
+  PetscCall(dmda_check_vec(da, state->x, false, "x"));
+  if (state->rate)
+    PetscCall(dmda_check_vec(da, state->rate, false, "udot"));
+  PointFunction *function = function_of(da, state->role);
+  const Place on =
+      da->place == ON_DEVICE && device_has_kernel(function->code.residual) ? ON_DEVICE : ON_HOST;
+  Work *work;
+  PetscCall(find_work(da, &work));
+  KrillPointGrid *grid = &function->args.grid;
+  *run = (PointRun){da, on, &function->code, grid, &work->patches, &work->x, NULL};
+  describe_grid(da, grid);
+  grid->time = state->time;
+  grid->rate = state->rate ? vec_read(state->rate, on) : NULL;
+  grid->rate_shift = state->shift;
+  grid->is_right_hand_side = state->role == POINT_RHS;
+  PetscCall(patch_values_fill(da, &work->patches, on, state->x, &work->x));
+  Vec auxiliary = da->grid->point_function->held[AUXILIARY_VEC];
+  if (auxiliary) {
+    CHECK_VEC(auxiliary);
+    PetscCall(patch_values_fill(da, &work->patches, on, auxiliary, &work->auxiliary));
+    run->auxiliary = &work->auxiliary;
+    grid->auxiliary_fields = work->auxiliary.grid->grid->fields;
+  }
+  if (work->checked[state->role] != function->code.check)
+    PetscCall(check_reads(run, &work->flags));
+  work->checked[state->role] = function->code.check;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode dmda_point_function(DM da, const PointState *state, Vec f) {
+  PetscCall(check_has_function(da, state->role));
+  Vec x = state->x;
+  Vec udot = state->rate;
+  Vec auxiliary = da->grid->point_function->held[AUXILIARY_VEC];
   CHECK_GRID_VEC(da, x, false);
   CHECK_GRID_VEC(da, f, false);
   CHECK_VEC_WRITABLE(f);
   CHECK_DISTINCT(x, f);
-  Vec auxiliary = da->grid->point_function->held[AUXILIARY_VEC];
+  CHECK_DISTINCT(f, udot);
   CHECK_DISTINCT(f, auxiliary);
-  PLACE_FOLLOWS(da, da->place, x, f, auxiliary);
-  Work *work;
-  Place on;
-  PetscCall(prepare(da, x, &work, &on));
-  KrillPointGrid *grid = &function_of(da)->args.grid;
-  grid->f = vec_write(f, on);
-  log_work(on, 0,
-           8.0 * box_nodes(&da->grid->owned) * (2 * da->grid->fields + grid->auxiliary_fields));
-  PetscCall(launch_grid(on, function_of(da)->code.residual, da->grid->owned.size, grid));
+  PLACE_FOLLOWS(da, da->place, x, f, udot, auxiliary);
+  PointRun run;
+  PetscCall(point_run_prepare(da, state, &run));
+  run.grid->f = vec_write(f, run.on);
+  const int values = (udot ? 3 : 2) * da->grid->fields + run.grid->auxiliary_fields;
+  log_work(run.on, 0, 8.0 * box_nodes(&da->grid->owned) * values);
+  PetscCall(point_run_launch(&run, run.code->residual, INT_MAX));
   return vec_refresh_held_arrays(f);
 }
 
-/* Lists the stencil's points in the kernels' order: the narrowest star first. */
-static PetscErrorCode order_points(DM da, const StencilShape *shape, Work *work) {
-  const size_t entries = stencil_entries(shape);
-  PetscCall(buffer_resize(&work->offset, ON_HOST, shape->points * sizeof *shape->offset));
-  PetscCall(buffer_resize(&work->array, ON_HOST, entries * sizeof(double *)));
-  PetscCall(
-      buffer_resize(&work->flags, ON_HOST, PetscMax(entries, KRILL_BAD_KINDS_) * sizeof(int)));
-  int(*ordered)[3] = buffer_write(&work->offset, ON_HOST);
-  for (int point = 0, next = 2 * da->dimension + 1; point < shape->points; point++) {
-    const int *to = shape->offset[point];
-    const int length = abs(to[0]) + abs(to[1]) + abs(to[2]);
-    const int axis = abs(to[1]) + 2 * abs(to[2]);
-    const int slot = length == 0 ? 0 : length == 1 ? 1 + 2 * axis + (to[axis] > 0) : next++;
-    memcpy(ordered[slot], to, sizeof *ordered);
-  }
-  return PETSC_SUCCESS;
-}
-
-/* Points the kernel at the coefficient arrays that exist, and at new ones for the entries that it
-   flagged. */
-static PetscErrorCode list_arrays(DM da, Work *work, Place on, Stencil *stencil, const int *flags,
-                                  int *count) {
-  const int fields = da->grid->fields;
-  const int(*offset)[3] = buffer_read(&work->offset, ON_HOST);
-  double **array = buffer_write(&work->array, ON_HOST);
-  *count = 0;
-  for (int n = 0; n < stencil_entries(&stencil->shape); n++) {
-    const int point = stencil_find_point(stencil, offset[n / fields / fields]);
-    const int entry = stencil_entry(stencil, point, n % fields, n / fields % fields);
-    array[n] = NULL;
-    if (stencil_has_array(stencil, entry) || (flags && flags[n]))
-      PetscCall(stencil_array_write(stencil, entry, on, &array[n]));
-    *count += array[n] != NULL;
-  }
-  function_of(da)->args.grid.coefficients = buffer_read(&work->array, on);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode dmda_point_jacobian(DM da, const Differencing *differencing, Vec x, Mat J) {
-  LOG_EVENT("MatFDColorApply");
-  PetscCall(check_has_function(da));
-  CHECK_GRID_VEC(da, x, false);
-  PLACE_FOLLOWS(da, da->place, x);
-  Work *work;
-  Place on;
-  PetscCall(prepare(da, x, &work, &on));
-  KrillPointGrid *grid = &function_of(da)->args.grid;
-  PetscCall(differencing_step(differencing, x, &grid->step));
-  grid->inverse_step = 1 / grid->step.size;
-  /* Measured on the cavity at 385^2 with multigrid, on one AMD EPYC core, a run takes 72% longer
-     without the unrolled star of krillpoint.h. */
-  if (!grid->step.by_entry && da->grid->width > 0 && (!grid->mirrors || da->grid->width == 1) &&
-      fast_path("point_jacobian_star", true))
-    grid->star_points = 2 * da->dimension + 1;
-  TEMPORARY(Mat, target);
-  PetscCall(dmda_jacobian_begin(da, J, &target));
-  if (!work->offset.bytes)
-    PetscCall(order_points(da, &mat_stencil(target)->shape, work));
-  grid->points = mat_stencil(target)->shape.points;
-  grid->offset = buffer_read(&work->offset, on);
-
-  /* A pass that finds a stencil entry which has been zero until now must be repeated. On a large
-     grid, a few lines are tried first, since they show most such entries. Without that, the same
-     run takes 12% longer. The size is a choice. */
-  const KrillKernel *kernel = function_of(da)->code.jacobian;
-  const int *size = da->grid->owned.size;
-  int *flags = NULL;
-  int count;
-  if (da->dimension > 1 &&
-      fast_path("point_jacobian_trial", box_nodes(&da->grid->owned) > 100000)) {
-    PetscCall(list_arrays(da, work, on, mat_stencil(target), NULL, &count));
-    PetscCall(launch_flagging(da, work, on, kernel,
-                              (int[]){size[0], PetscMin(size[1], 3), PetscMin(size[2], 3)},
-                              &flags));
-  }
-  for (int written = -1;;) {
-    PetscCall(list_arrays(da, work, on, mat_stencil(target), flags, &count));
-    if (count == written)
-      break;
-    PetscCall(launch_flagging(da, work, on, kernel, size, &flags));
-    log_work(on, 0, 8.0 * box_nodes(&da->grid->owned) * (da->grid->fields + count));
-    written = count;
-  }
-  return dmda_jacobian_end(J, target);
+PetscErrorCode KrillDMDAComputePointFunction(DM da, Vec x, Vec f) {
+  return dmda_point_function(da, &(PointState){POINT_STEADY, .x = x}, f);
 }

@@ -134,6 +134,8 @@ PetscErrorCode dmda_check_vec(DM da, Vec x, bool is_local, const char *argument)
 /* The box is one of `grid`, whose nodes take the nearest ones of `da`. */
 PetscErrorCode dmda_sample_halo(DM da, DM grid, const Overlay *overlay, const Box *box, int width,
                                 Halo *halo);
+/* To several boxes within the ghosted one, whose arrays lie end to end. */
+PetscErrorCode dmda_boxes_halo(DM da, int count, const Box boxes[], int width, Halo *halo);
 /* DMGlobalToLocal() between arrays on side `on`. */
 PetscErrorCode dmda_fill_ghosted(DM da, Place on, InsertMode mode, const double *global,
                                  double *local);
