@@ -5,6 +5,8 @@
 
 #include "dm/dm.h"
 
+enum { MAX_LEVELS = 64 };
+
 /* Where the coarse operators come from. A is the finer level's operator, P the interpolation. */
 typedef enum {
   COARSE_REDISCRETIZED, /* the program's callback builds each on its own level */
@@ -17,6 +19,7 @@ typedef struct {
   CoarseOperators operators;
   bool fixed_levels; /* the program has chosen their number, so every axis is to be coarsened */
   bool anisotropic;  /* set by `analyze`: levels will coarsen an axis of very weak coupling */
+  bool outgrown;     /* set by `analyze`: the new matrix calls for other coarse grids */
   void *data;        /* `data_bytes` of the DM's own */
 } MultigridPlan;
 

@@ -129,6 +129,56 @@ static PetscErrorCode add_far_entry(Mat A) {
   return MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY);
 }
 
+/* u - dt (kx u_xx + ky u_yy), in units of the spacing. */
+static PetscErrorCode fill_step(DM da, double kx, double ky, Mat A) {
+  DMDALocalInfo grid;
+  PetscCall(DMDAGetLocalInfo(da, &grid));
+  for (PetscInt j = grid.ys; j < grid.ys + grid.ym; j++) {
+    for (PetscInt i = grid.xs; i < grid.xs + grid.xm; i++) {
+      const MatStencil at[] = {
+          {0, j, i, 0}, {0, j, i - 1, 0}, {0, j, i + 1, 0}, {0, j - 1, i, 0}, {0, j + 1, i, 0}};
+      const double value[] = {1 + 2 * kx + 2 * ky, -kx, -kx, -ky, -ky};
+      PetscCall(MatSetValuesStencil(A, 1, at, 5, at, value, INSERT_VALUES));
+    }
+  }
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY);
+}
+
+/* The first step is so short that its couplings are lost. Later the strong axis turns. */
+TEST(coarse_grids_stay_until_the_matrix_calls_for_others) {
+  static const struct {
+    double kx, ky;
+    bool keeps;
+  } steps[] = {{0, 0, false},      {1e4, 10, false}, {2e3, 2.1, true},
+               {1e-5, 1e-8, true}, {10, 1e4, false}, {1e3, 1e3, false}};
+  const Problem problem = {2, {48, 48}, WALL_PERIODIC};
+  TEMPORARY(DM, da);
+  TEMPORARY(Mat, A);
+  TEMPORARY(KSP, ksp);
+  TEMPORARY(Mat, last);
+  PC pc;
+  PetscCall(problem_create_grid(&problem, &da));
+  PetscCall(DMCreateMatrix(da, &A));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCSetDM(pc, da));
+  PetscCall(PetscOptionsInsertString(NULL, "-pc_type mg -ksp_rtol 1e-10"));
+  PetscCall(KSPSetFromOptions(ksp));
+  for (size_t n = 0; n < PETSC_STATIC_ARRAY_LENGTH(steps); n++) {
+    Mat P;
+    PetscCall(fill_step(da, steps[n].kx, steps[n].ky, A));
+    PetscCall(KSPSetOperators(ksp, A, A));
+    PetscCall(expect_solves(ksp, 12));
+    PetscCall(PCMGGetInterpolation(pc, 1, &P));
+    EXPECT((P == last) == steps[n].keeps);
+    PetscCall(PetscObjectReference((PetscObject)P));
+    PetscCall(MatDestroy(&last));
+    last = P;
+  }
+  return PETSC_SUCCESS;
+}
+
 TEST(a_matrix_may_outgrow_its_stencil) {
   Problem problem = {2, {33, 33}, WALL_ELIMINATED};
   KSP ksp;

@@ -10,6 +10,7 @@
        s_a >= 0.45 max_b s_b,
 
    and each coarsening divides s_a by 4 relative to the other axes, since s_a goes as 1 / h_a^2.
+   A later matrix keeps the grids as long as this rule chooses the same axes for it.
    Semicoarsening with a point smoother is also the method of hypre's PFMG: see "PFMG" in hypre's
    manual, which cites Ashby and Falgout (1996). */
 #include "dm/multigrid.h"
@@ -27,11 +28,19 @@ static const double STRONG_AXIS = 0.45;
 static const double WEAK_AXIS = 0.03;
 static const double LITTLE_CONVECTION = 0.05;
 
+/* Sets of axes, with a bit for each. */
+typedef struct {
+  unsigned char long_enough;
+  unsigned char coarsened;
+} AxisChoice;
+
 typedef struct {
   StencilStatistics statistics; /* of the finest matrix; zeros unless that is a stencil matrix */
   /* These two describe the coarsest grid so far, while the levels are being made. */
   double strength[3];
   double last_cell[3]; /* the length of each axis's last cell, relative to the others */
+  int choices;         /* that made the present levels, from the finest down */
+  AxisChoice choice[MAX_LEVELS];
 } GridCoarsening;
 
 static bool coarsens_every_axis(const MultigridPlan *plan) {
@@ -67,6 +76,29 @@ static PetscErrorCode copy_into_stencil(DM da, const MultigridPlan *plan, Mat A,
   return *copy && !mat_stencil(*copy) ? MatDestroy(copy) : PETSC_SUCCESS;
 }
 
+/* Chooses among the axes that are long enough, and gives `strength` the next level's values. */
+static unsigned choose_axes(unsigned long_enough, double strength[3]) {
+  double strongest = 0;
+  unsigned coarsened = 0;
+  for (int a = 0; a < 3; a++)
+    strongest = long_enough >> a & 1 ? fmax(strongest, strength[a]) : strongest;
+  for (int a = 0; a < 3; a++) {
+    if (long_enough >> a & 1 && !(strength[a] < STRONG_AXIS * strongest)) {
+      coarsened |= 1U << a;
+      strength[a] /= 4;
+    }
+  }
+  return coarsened;
+}
+
+static bool chooses_same_axes(GridCoarsening *self) {
+  for (const AxisChoice *made = self->choice; made < self->choice + self->choices; made++) {
+    if (choose_axes(made->long_enough, self->strength) != made->coarsened)
+      return false;
+  }
+  return true;
+}
+
 static PetscErrorCode analyze(DM da, MultigridPlan *plan, Mat A, bool is_new, Mat *copy) {
   GridCoarsening *self = plan->data;
   PetscCall(copy_into_stencil(da, plan, A, is_new, copy));
@@ -79,19 +111,8 @@ static PetscErrorCode analyze(DM da, MultigridPlan *plan, Mat A, bool is_new, Ma
     self->strength[a] = mat_stencil(fine) && !plan->fixed_levels ? self->statistics.strength[a] : 1;
     self->last_cell[a] = 1;
   }
+  plan->outgrown = mat_stencil(fine) && !chooses_same_axes(self);
   return PETSC_SUCCESS;
-}
-
-/* Returns false if no axis is long enough to be coarsened. */
-static bool choose_axes(DM da, double strength[3], bool axis[3]) {
-  double strongest = -1;
-  for (int a = 0; a < 3; a++)
-    strongest = dmda_can_semicoarsen(da, a) ? fmax(strongest, strength[a]) : strongest;
-  for (int a = 0; a < 3; a++) {
-    axis[a] = dmda_can_semicoarsen(da, a) && !(strength[a] < STRONG_AXIS * strongest);
-    strength[a] /= axis[a] ? 4 : 1;
-  }
-  return strongest >= 0;
 }
 
 PetscErrorCode dmda_coarsen_with_hooks(DM da, DM *coarse) {
@@ -106,9 +127,14 @@ static PetscErrorCode coarsen(DM fine, MultigridPlan *plan, DM *coarse, Mat *int
     PetscCall(dmda_coarsen_with_hooks(fine, coarse));
     return *coarse ? dmda_create_interpolation(*coarse, fine, interpolation, NULL) : PETSC_SUCCESS;
   }
-  bool axis[3];
-  if (!choose_axes(fine, self->strength, axis))
+  unsigned long_enough = 0;
+  for (int a = 0; a < 3; a++)
+    long_enough |= (unsigned)dmda_can_semicoarsen(fine, a) << a;
+  if (!long_enough)
     return PETSC_SUCCESS;
+  const unsigned coarsened = choose_axes(long_enough, self->strength);
+  self->choice[self->choices++] = (AxisChoice){long_enough, coarsened};
+  const bool axis[3] = {coarsened & 1, coarsened & 2, coarsened & 4};
   return dmda_semicoarsen(fine, axis, self->last_cell, coarse, interpolation);
 }
 

@@ -11,7 +11,6 @@
    The levels come from the PC's DM, through its method table alone, or from the transfers that the
    program has set. Source: the manual page PCMG of PETSc. */
 #include "ksp/pc/mg.h"
-#include "dm/multigrid.h"
 #include "ksp/pc/multicolor.h"
 #include "mat/mat.h"
 
@@ -282,16 +281,25 @@ static PetscErrorCode reset(PC pc) {
   return MatDestroy(&mg->fine);
 }
 
+/* Whether the program has given a coarse level an operator or vectors, which fit only its grid. */
+static bool has_own_level_data(const Hierarchy *mg) {
+  for (int l = 0; l < mg->count - 1; l++) {
+    if (mg->level[l].own_operator || mg->level[l].own_vectors || mg->level[l].residual)
+      return true;
+  }
+  return false;
+}
+
 static PetscErrorCode setup(PC pc, bool new_pattern) {
   Multigrid *self = pc->data;
   Hierarchy *mg = &self->hierarchy;
   const bool new_dm = self->from_dm && (!mg->count || mg->level[mg->count - 1].dm != pc->dm);
-  if (new_pattern || new_dm) {
+  if (!new_pattern && !new_dm)
+    PetscCall(analyze(pc, false));
+  if (new_pattern || new_dm || (self->plan.outgrown && !has_own_level_data(mg))) {
     PetscCall(reset(pc));
     self->from_dm = DM_CAN(pc->dm, coarsen) && !has_transfers(mg);
     PetscCall(self->from_dm ? build_from_dm(pc) : hierarchy_resize(pc, PetscMax(mg->count, 1)));
-  } else {
-    PetscCall(analyze(pc, false));
   }
   if (dm_multigrid(pc) && mg->count > 1)
     PetscCall(dm_multigrid(pc)->stabilize(pc->dm, &self->plan, pc->P, &mg->fine));

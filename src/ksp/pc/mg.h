@@ -2,10 +2,8 @@
    begins with a Hierarchy, so the PCMG calls and the -pc_mg_ and -mg_ options serve both. */
 #pragma once
 
-#include "dm/dm.h"
+#include "dm/multigrid.h"
 #include "ksp/ksp.h"
-
-enum { MAX_LEVELS = 64 };
 
 /* A level holds a reference to each of its objects: set them with object_assign(). */
 typedef struct {
