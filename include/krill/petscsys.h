@@ -1,6 +1,7 @@
 /* Starting and ending, printing, and what all objects have in common. */
 #pragma once
 
+#include <petscbinary.h>
 #include <petscerror.h>
 #include <petsclog.h>
 #include <petscmath.h>

@@ -35,6 +35,9 @@
 #ifdef KRILL_HAVE_CUDA
 #define PETSC_HAVE_CUDA 1
 #endif
+#ifdef KRILL_HAVE_HDF5
+#define PETSC_HAVE_HDF5 1
+#endif
 
 /* PetscDefined(USE_LOG) is 1 if PETSC_USE_LOG is defined as 1, and 0 if it is not defined. */
 #define PetscDefined(feature) KRILL_IS_ONE_(PETSC_##feature)
@@ -183,6 +186,7 @@ typedef enum {
   PETSC_CHAR = 6,
   PETSC_ENUM = 8,
   PETSC_BOOL = 9,
+  PETSC_STRING = 13,
   PETSC_INT = 16,
   PETSC_INT64 = 17,
   PETSC_COUNT = 18,

@@ -8,6 +8,8 @@ typedef const char *PetscViewerType;
 #define PETSCVIEWERBINARY "binary"
 #define PETSCVIEWERVTK "vtk"
 #define PETSCVIEWERDRAW "draw"
+#define PETSCVIEWERSTRING "string"
+#define PETSCVIEWERHDF5 "hdf5"
 #define KRILLVIEWERPNG "png"
 
 typedef enum {
@@ -28,7 +30,10 @@ typedef enum {
   PETSC_VIEWER_VTK_VTR,
   PETSC_VIEWER_NATIVE,
   PETSC_VIEWER_NOFORMAT,
-  PETSC_VIEWER_FAILED
+  PETSC_VIEWER_FAILED,
+  PETSC_VIEWER_ASCII_SYMMODU,
+  PETSC_VIEWER_HDF5_PETSC,
+  PETSC_VIEWER_HDF5_XDMF
 } PetscViewerFormat;
 PETSC_EXTERN const char *const PetscViewerFormats[];
 
@@ -72,7 +77,7 @@ PETSC_EXTERN PetscErrorCode PetscViewerDrawOpen(MPI_Comm comm, const char displa
 
 /* Makes a viewer. Set its type, then its mode, then the name of its file. */
 PETSC_EXTERN PetscErrorCode PetscViewerCreate(MPI_Comm comm, PetscViewer *viewer);
-/* Sets the viewer's type: ascii, binary, vtk, png or draw. */
+/* Sets the viewer's type: ascii, binary, hdf5, vtk, png, string or draw. */
 PETSC_EXTERN PetscErrorCode PetscViewerSetType(PetscViewer viewer, PetscViewerType type);
 /* Gives the viewer's type. */
 PETSC_EXTERN PetscErrorCode PetscViewerGetType(PetscViewer viewer, PetscViewerType *type);
@@ -152,6 +157,47 @@ PETSC_EXTERN PetscErrorCode PetscViewerBinaryWrite(PetscViewer viewer, const voi
    file is no error. */
 PETSC_EXTERN PetscErrorCode PetscViewerBinaryRead(PetscViewer viewer, void *data, PetscInt count,
                                                   PetscInt *got, PetscDataType type);
+
+/* Writes each rank's `count` items, in order of rank. `start` and `total` may be PETSC_DETERMINE.
+ */
+PETSC_EXTERN PetscErrorCode PetscViewerBinaryWriteAll(PetscViewer viewer, const void *data,
+                                                      PetscCount count, PetscCount start,
+                                                      PetscCount total, PetscDataType type);
+/* Gives each rank, in order, the next `count` items. `start` and `total` may be PETSC_DETERMINE. */
+PETSC_EXTERN PetscErrorCode PetscViewerBinaryReadAll(PetscViewer viewer, void *data,
+                                                     PetscCount count, PetscCount start,
+                                                     PetscCount total, PetscDataType type);
+/* Gives the first rank the file's descriptor, for PetscBinaryRead() or PetscBinaryWrite(), and the
+   others -1. A file that is to be replaced is emptied now. */
+PETSC_EXTERN PetscErrorCode PetscViewerBinaryGetDescriptor(PetscViewer viewer, int *descriptor);
+/* Says whether vectors and index sets are saved and loaded without their class number and size. */
+PETSC_EXTERN PetscErrorCode PetscViewerBinarySetSkipHeader(PetscViewer viewer, PetscBool skip);
+/* Gives the setting of PetscViewerBinarySetSkipHeader(). */
+PETSC_EXTERN PetscErrorCode PetscViewerBinaryGetSkipHeader(PetscViewer viewer, PetscBool *skip);
+/* Does nothing, since no .info file is ever read or written. */
+PETSC_EXTERN PetscErrorCode PetscViewerBinarySetSkipInfo(PetscViewer viewer, PetscBool skip);
+/* Does nothing, since no .info file is ever read or written. */
+#define PetscViewerBinarySkipInfo(viewer) PetscViewerBinarySetSkipInfo(viewer, PETSC_TRUE)
+#define PetscViewerBinarySetSkipOptions PetscViewerBinarySetSkipInfo
+/* Does nothing, since the first rank takes data from one other at a time. `ranks` is at least 2. */
+PETSC_EXTERN PetscErrorCode PetscViewerBinarySetFlowControl(PetscViewer viewer, PetscInt ranks);
+/* Asks for MPI-IO. The file is the same without it, and still passes through the first rank. */
+PETSC_EXTERN PetscErrorCode PetscViewerBinarySetUseMPIIO(PetscViewer viewer, PetscBool use);
+/* Gives PETSC_FALSE. */
+PETSC_EXTERN PetscErrorCode PetscViewerBinaryGetUseMPIIO(PetscViewer viewer, PetscBool *use);
+
+/* Makes a viewer that prints into `size` bytes of the caller's. Text that does not fit is cut. */
+PETSC_EXTERN PetscErrorCode PetscViewerStringOpen(MPI_Comm comm, char string[], size_t size,
+                                                  PetscViewer *viewer);
+/* Empties `string`, and makes a string viewer print into it. */
+PETSC_EXTERN PetscErrorCode PetscViewerStringSetString(PetscViewer viewer, char string[],
+                                                       size_t size);
+/* Gives a string viewer's text and the size of its array. Either pointer may be NULL. */
+PETSC_EXTERN PetscErrorCode PetscViewerStringGetStringRead(PetscViewer viewer, const char *string[],
+                                                           size_t *size);
+/* Appends to a string viewer's text. On a viewer of another type it does nothing. */
+PETSC_EXTERN PetscErrorCode PetscViewerStringSPrintf(PetscViewer viewer, const char format[], ...)
+    PETSC_ATTRIBUTE_FORMAT(2, 3);
 
 /* The context of the library's monitors. It holds a reference to the viewer. */
 typedef struct {

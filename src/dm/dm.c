@@ -171,7 +171,8 @@ PetscErrorCode DMSetUp(DM dm) {
 }
 
 static PetscErrorCode view_as_text(DM dm, PetscViewer viewer) {
-  if (viewer->kind == VIEWER_DRAW)
+  /* In an HDF5 file, each vector carries its grid. */
+  if (viewer_shows_nothing(viewer) || viewer->kind == VIEWER_HDF5)
     return PETSC_SUCCESS;
   PetscCheck(viewer->kind == VIEWER_ASCII, dm->object.comm, PETSC_ERR_SUP,
              "A DM can only be viewed as text. To save a grid with its values, view a vector");

@@ -106,6 +106,7 @@ static PetscErrorCode view_settings(KSP ksp, PetscViewer viewer) {
 }
 
 static PetscErrorCode view_solver(KSP ksp, PetscViewer viewer) {
+  PetscCall(viewer_print_type(viewer, ksp));
   if (viewer->kind == VIEWER_ASCII) {
     PetscCall(viewer_print_header(viewer, ksp));
     PetscCall(PetscViewerASCIIAddTab(viewer, 2));

@@ -109,7 +109,7 @@ static bool wants_summary(PetscViewer viewer) {
 }
 
 PetscErrorCode mat_view_plain(Mat A, PetscViewer viewer) {
-  if (viewer->kind == VIEWER_DRAW)
+  if (viewer_shows_nothing(viewer))
     return PETSC_SUCCESS;
   if (viewer->kind == VIEWER_BINARY)
     return mat_view_binary(A, viewer);
@@ -136,7 +136,7 @@ PetscErrorCode mat_view_default(Mat A, PetscViewer viewer) {
   CHECK_MAT(A);
   LOG_EVENT("MatView");
   const bool reorders =
-      A->hooks && A->hooks->view && !wants_summary(viewer) && viewer->kind != VIEWER_DRAW;
+      A->hooks && A->hooks->view && !wants_summary(viewer) && !viewer_shows_nothing(viewer);
   return reorders ? A->hooks->view(A, viewer) : mat_view_plain(A, viewer);
 }
 

@@ -149,8 +149,9 @@ static PetscErrorCode view_jacobian(SNES snes, PetscViewer viewer) {
 }
 
 static PetscErrorCode view_solver(SNES snes, PetscViewer viewer) {
+  PetscCall(viewer_print_type(viewer, snes));
   if (viewer->kind != VIEWER_ASCII)
-    return PETSC_SUCCESS;
+    return viewer->kind == VIEWER_STRING && snes->ksp ? KSPView(snes->ksp, viewer) : PETSC_SUCCESS;
   const SNESMethod *method = snes->method ? snes->method : &snes_newtonls;
   const Tolerances *limit = &snes->settings.limit;
   PetscCall(viewer_print_header(viewer, snes));

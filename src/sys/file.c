@@ -154,24 +154,6 @@ PetscErrorCode viewer_check_direction(PetscViewer viewer, bool reads) {
   return PETSC_SUCCESS;
 }
 
-/* Copies items between this machine's byte order and big-endian; `to` may be `from`. */
-static void reorder(char *to, const char *from, size_t bytes, size_t width) {
-  if (width == 1 || __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) {
-    PetscMemcpy(to, from, bytes);
-    return;
-  }
-#define REVERSE(bits)                                                                              \
-  for (size_t at = 0; 8 * width == (bits) && at < bytes; at += (bits) / 8) {                       \
-    uint##bits##_t item;                                                                           \
-    memcpy(&item, from + at, sizeof item);                                                         \
-    item = __builtin_bswap##bits(item);                                                            \
-    memcpy(to + at, &item, sizeof item);                                                           \
-  }
-  REVERSE(16)
-  REVERSE(32)
-  REVERSE(64)
-}
-
 /* Moves the items of the first `ranks` ranks to or from the file. After a failure, whose errno it
    gives, it still passes all messages, so that no rank is left waiting. */
 static PetscErrorCode pass_through_first_rank(PetscViewer viewer, bool reads, int ranks,
@@ -187,7 +169,7 @@ static PetscErrorCode pass_through_first_rank(PetscViewer viewer, bool reads, in
     for (size_t done = 0; done < bytes; done += CHUNK_BYTES) {
       const size_t length = PetscMin(bytes - done, (size_t)CHUNK_BYTES);
       if (rank == me && !reads)
-        reorder(chunk, items + done, length, width);
+        big_endian_copy(chunk, items + done, length, width);
       if (!me && reads && !*number && fread(chunk, 1, length, viewer->file) < length)
         *number = ferror(viewer->file) ? errno : ENODATA;
       if (rank)
@@ -195,7 +177,7 @@ static PetscErrorCode pass_through_first_rank(PetscViewer viewer, bool reads, in
       if (!me && !reads && !*number && fwrite(chunk, 1, length, viewer->file) < length)
         *number = errno;
       if (rank == me && reads)
-        reorder(items + done, chunk, length, width);
+        big_endian_copy(items + done, chunk, length, width);
     }
   }
   return PETSC_SUCCESS;
@@ -247,44 +229,4 @@ PetscErrorCode viewer_bytes_left(PetscViewer viewer, PetscInt64 *bytes) {
   if (viewer->file && !fstat(fileno(viewer->file), &status) && S_ISREG(status.st_mode))
     *bytes = status.st_size - ftell(viewer->file);
   return comm_broadcast(viewer->object.comm, 0, bytes, sizeof *bytes);
-}
-
-static PetscErrorCode width_of(PetscViewer viewer, PetscInt count, PetscDataType type,
-                               size_t *width) {
-  static const size_t widths[] = {[PETSC_DOUBLE] = sizeof(double),
-                                  [PETSC_LONG] = sizeof(long),
-                                  [PETSC_SHORT] = sizeof(short),
-                                  [PETSC_FLOAT] = sizeof(float),
-                                  [PETSC_CHAR] = 1,
-                                  [PETSC_ENUM] = sizeof(int),
-                                  [PETSC_BOOL] = sizeof(bool),
-                                  [PETSC_INT] = sizeof(PetscInt),
-                                  [PETSC_INT64] = sizeof(int64_t),
-                                  [PETSC_COUNT] = sizeof(PetscCount),
-                                  [PETSC_INT32] = sizeof(int32_t)};
-  CHECK_OBJECT(viewer, viewer_class);
-  *width = (size_t)type < PETSC_STATIC_ARRAY_LENGTH(widths) ? widths[type] : 0;
-  PetscCheck(*width && count >= 0 && viewer->kind == VIEWER_BINARY, viewer->object.comm,
-             PETSC_ERR_ARG_WRONG,
-             "This needs a binary viewer, a known data type and a count that is not negative");
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode PetscViewerBinaryWrite(PetscViewer viewer, const void *data, PetscInt count,
-                                      PetscDataType type) {
-  size_t width;
-  PetscCall(width_of(viewer, count, type, &width));
-  return viewer_write(viewer, data, count, width);
-}
-
-PetscErrorCode PetscViewerBinaryRead(PetscViewer viewer, void *data, PetscInt count, PetscInt *got,
-                                     PetscDataType type) {
-  size_t width;
-  PetscCall(width_of(viewer, count, type, &width));
-  if (got) {
-    PetscInt64 left;
-    PetscCall(viewer_bytes_left(viewer, &left));
-    *got = count = (PetscInt)PetscMin(count, left / (PetscInt64)width);
-  }
-  return viewer_read(viewer, data, count, width);
 }

@@ -71,7 +71,7 @@ static void fail(Output *output, int number) {
   output->failure = output->failure ? output->failure : number;
 }
 
-static int write_fully(int descriptor, const char *bytes, size_t count, off_t *total) {
+int write_fully(int descriptor, const char *bytes, size_t count, off_t *total) {
   while (count) {
     const ssize_t done = TEMP_FAILURE_RETRY(write(descriptor, bytes, count));
     if (done < 0)
@@ -298,6 +298,15 @@ void **output_state(Output *output, PetscErrorCode (*destroy)(void *state)) {
 
 FILE *output_stream(const Output *output) {
   return output->stream;
+}
+
+int output_descriptor(Output *output, int *descriptor) {
+  (void)fflush(output->stream);
+  if (output->holds_old && ftruncate(output->target, 0))
+    return errno;
+  output->holds_old = false;
+  *descriptor = output->target;
+  return 0;
 }
 
 int output_failure(const Output *output) {

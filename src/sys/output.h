@@ -19,11 +19,16 @@ typedef enum {
 /* A name that ends in .gz gets each object as one gzip member. */
 bool names_gzip(const char *path);
 
+/* write() until all is written. Adds to *total what was. */
+int write_fully(int descriptor, const char *bytes, size_t count, off_t *total);
+
 int output_open(const char *path, OutputMode mode, bool is_text, Output **output);
 /* If nothing was written, and nothing went wrong, a text file is emptied. */
 int output_close(Output *output, bool went_wrong);
 /* What is flushed to this stream outside an object counts as one. It has no descriptor. */
 FILE *output_stream(const Output *output);
+/* For a program that writes to the file by itself. Its older contents go now. */
+int output_descriptor(Output *output, int *descriptor);
 /* The first failure to write. Nothing more is written after it, so that no file has a gap. */
 int output_failure(const Output *output);
 /* Says that the program has been told of the failure. */

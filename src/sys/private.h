@@ -49,6 +49,11 @@ PetscErrorCode check_file(MPI_Comm comm, int number, PetscErrorCode code, const 
 FILE *standard_stream(const char *name);
 void print_finalize(void);
 
+/* Copies items between this machine's byte order and big-endian; `to` may be `from`. */
+void big_endian_copy(char *to, const char *from, size_t bytes, size_t width);
+/* The bytes of one item of a type. Refuses an unknown type or a negative count. */
+PetscErrorCode item_width(MPI_Comm comm, PetscCount count, PetscDataType type, size_t *width);
+
 /* Open or close the file of a viewer. Collective. */
 PetscErrorCode viewer_open(PetscViewer viewer);
 PetscErrorCode viewer_close(PetscViewer viewer);

@@ -11,14 +11,16 @@ const char *const PetscViewerFormats[] = {
     "DEFAULT", "ASCII_MATLAB", "ASCII_IMPL", "ASCII_INFO", "ASCII_INFO_DETAIL", "ASCII_COMMON",
     "ASCII_INDEX", "ASCII_DENSE", "ASCII_MATRIXMARKET", "ASCII_FLAMEGRAPH", "DRAW_BASIC", "DRAW_LG",
     "DRAW_CONTOUR", "VTK_VTS", "VTK_VTR", "NATIVE", "NOFORMAT", "FAILED",
+    "ASCII_SYMMODU", "HDF5_PETSC", "HDF5_XDMF",
     "PetscViewerFormat", "PETSC_VIEWER_", NULL};
 /* clang-format on */
 const char *const PetscFileModes[] = {"READ",          "WRITE",         "APPEND",     "UPDATE",
                                       "APPEND_UPDATE", "PetscFileMode", "FILE_MODE_", NULL};
 
 /* In the order of ViewerKind. */
-static const char *const types[] = {PETSCVIEWERASCII, PETSCVIEWERBINARY, PETSCVIEWERVTK,
-                                    KRILLVIEWERPNG,   PETSCVIEWERDRAW,   NULL};
+static const char *const types[] = {
+    PETSCVIEWERASCII, PETSCVIEWERBINARY, PETSCVIEWERVTK,  KRILLVIEWERPNG,
+    PETSCVIEWERDRAW,  PETSCVIEWERSTRING, PETSCVIEWERHDF5, NULL};
 
 static const char default_binary[] = "binaryoutput";
 
@@ -83,17 +85,28 @@ PetscErrorCode PetscViewerFileSetName(PetscViewer viewer, const char name[]) {
   return viewer->mode == FILE_MODE_UNDEFINED ? PETSC_SUCCESS : viewer_open(viewer);
 }
 
+static PetscErrorCode read_options(PetscViewer viewer) {
+  if (viewer->kind != VIEWER_BINARY)
+    return PETSC_SUCCESS;
+  PetscCall(option_bool(viewer, "-viewer_binary_skip_info", "Write no .info file, as is always so",
+                        &(bool){true}, NULL));
+  return option_bool(viewer, "-viewer_binary_skip_header",
+                     "Save and load vectors and index sets without their class number and size",
+                     &viewer->skips_header, NULL);
+}
+
 PetscErrorCode PetscViewerSetFromOptions(PetscViewer viewer) {
   CHECK_OBJECT(viewer, viewer_class);
   const char *type = viewer->object.type;
   PetscCall(option_string(viewer, "-viewer_type",
                           "The type of a viewer made by PetscViewerCreate()", &type, NULL));
-  return PetscViewerSetType(viewer, type);
+  PetscCall(PetscViewerSetType(viewer, type));
+  return read_options(viewer);
 }
 
 PetscErrorCode PetscViewerSetUp(PetscViewer viewer) {
   CHECK_OBJECT(viewer, viewer_class);
-  const bool needs_file = viewer->kind != VIEWER_ASCII && viewer->kind != VIEWER_DRAW;
+  const bool needs_file = viewer->kind != VIEWER_ASCII && !viewer_shows_nothing(viewer);
   return needs_file && !viewer->is_open ? viewer_open(viewer) : PETSC_SUCCESS;
 }
 
@@ -106,8 +119,9 @@ static PetscErrorCode open_viewer(MPI_Comm comm, const char *type, const char *n
   PetscCall(PetscViewerCreate(comm, &made));
   PetscCall(PetscViewerSetType(made, type));
   PetscCall(PetscViewerFileSetMode(made, mode));
+  PetscCall(read_options(made));
   made->continues_file = continues;
-  if (made->kind != VIEWER_DRAW && (made->kind != VIEWER_ASCII || (name && *name)))
+  if (!viewer_shows_nothing(made) && (made->kind != VIEWER_ASCII || (name && *name)))
     PetscCall(PetscViewerFileSetName(made, name));
   made->continues_file = false;
   return object_assign(viewer, made);

@@ -5,7 +5,15 @@
 #include "sys/object.h"
 #include "sys/output.h"
 
-typedef enum { VIEWER_ASCII, VIEWER_BINARY, VIEWER_VTK, VIEWER_PNG, VIEWER_DRAW } ViewerKind;
+typedef enum {
+  VIEWER_ASCII,
+  VIEWER_BINARY,
+  VIEWER_VTK,
+  VIEWER_PNG,
+  VIEWER_DRAW,
+  VIEWER_STRING,
+  VIEWER_HDF5
+} ViewerKind;
 
 enum { MAX_PUSHED_FORMATS = 32 };
 
@@ -15,8 +23,9 @@ struct _p_PetscViewer {
   PetscViewerFormat format;
   PetscFileMode mode;
   char *path;
-  FILE *file;     /* on the first rank only */
-  Output *output; /* likewise, if it writes a file; a sub-viewer borrows it */
+  FILE *file;        /* on the first rank only */
+  Output *output;    /* likewise, if it writes a file; a sub-viewer borrows it */
+  bool skips_header; /* of binary vectors and index sets */
   /* The rest is private to sys/. */
   PetscViewerFormat pushed[MAX_PUSHED_FORMATS];
   int pushed_count;
@@ -29,6 +38,9 @@ struct _p_PetscViewer {
   Text queued;         /* this rank's synchronized text */
   bool holds_back;     /* a sub-viewer, which prints to `held` until it is restored */
   Text held;
+  char *string; /* the program's array, of a string viewer */
+  size_t string_size;
+  struct Hdf5File *hdf5;
 };
 
 extern const ObjectClass viewer_class;
@@ -36,6 +48,12 @@ extern const ObjectClass viewer_class;
 /* The first call of every XView(): checks *viewer, and replaces NULL by the object's standard
    output. For a draw viewer it prints the one notice; the caller then has nothing to do. */
 PetscErrorCode viewer_prepare(const void *object, PetscViewer *viewer);
+/* Whether the viewer takes no object's contents: a draw or a string viewer. */
+static inline bool viewer_shows_nothing(PetscViewer viewer) {
+  return viewer->kind == VIEWER_DRAW || viewer->kind == VIEWER_STRING;
+}
+/* What a solver shows on a string viewer: " KSPType: gmres   ". On others it does nothing. */
+PetscErrorCode viewer_print_type(PetscViewer viewer, const void *object);
 /* Prints "Vec Object: name (prefix) 2 MPI processes" and "  type: mpi". */
 PetscErrorCode viewer_print_header(PetscViewer viewer, const void *object);
 

@@ -223,6 +223,32 @@ PetscErrorCode binary_check_contents(BinaryObject *object) {
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode binary_write_header(PetscViewer viewer, int kind, PetscInt length) {
+  return viewer_write(viewer, (PetscInt[]){kind, length}, viewer->skips_header ? 0 : 2,
+                      sizeof length);
+}
+
+PetscErrorCode binary_read_header(PetscViewer viewer, int kind, PetscInt length,
+                                  BinaryObject *object) {
+  if (!viewer->skips_header) {
+    PetscCall(binary_open(viewer, kind, object));
+    return binary_check_contents(object);
+  }
+  *object =
+      (BinaryObject){.viewer = viewer, .kind = kind, .width = sizeof length, .size = {length}};
+  BINARY_CHECK(object, length >= 0, "without a header, %s must have its size before it is loaded",
+               class_name(kind));
+  double integer_bytes;
+  double values;
+  PetscInt64 left;
+  measure(object, &integer_bytes, &values);
+  PetscCall(viewer_bytes_left(viewer, &left));
+  BINARY_CHECK(object, integer_bytes + values * sizeof(double) <= (double)left,
+               "the file is too short for %s of %" PetscInt_FMT " entries", class_name(kind),
+               length);
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode binary_find(PetscViewer viewer, int kind, bool *found) {
   Lookahead file;
   *found = false;

@@ -21,6 +21,11 @@ typedef struct {
 PetscErrorCode binary_open(PetscViewer viewer, int kind, BinaryObject *object);
 /* Called next: refuses an object that is cut short, or whose values are not real doubles. */
 PetscErrorCode binary_check_contents(BinaryObject *object);
+/* Begin a vector or an index set. If the viewer skips headers, the reader must know the `length`;
+   -1 says that it does not. */
+PetscErrorCode binary_write_header(PetscViewer viewer, int kind, PetscInt length);
+PetscErrorCode binary_read_header(PetscViewer viewer, int kind, PetscInt length,
+                                  BinaryObject *object);
 /* Moves on to the next object of this kind. If there is none, the viewer stays where it was. */
 PetscErrorCode binary_find(PetscViewer viewer, int kind, bool *found);
 /* Gives each rank, in order, the next `count` integers. */

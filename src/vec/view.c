@@ -6,9 +6,10 @@
 static PetscErrorCode print_entries(Vec x, PetscViewer viewer) {
   const double *entry = vec_read(x, ON_HOST);
   const PetscViewerFormat format = viewer->format;
-  const char *style =
-      format == PETSC_VIEWER_ASCII_MATLAB || format == PETSC_VIEWER_ASCII_MATRIXMARKET ? "%.16e\n"
-                                                                                       : "%g\n";
+  const bool is_exact = format == PETSC_VIEWER_ASCII_MATLAB ||
+                        format == PETSC_VIEWER_ASCII_MATRIXMARKET ||
+                        format == PETSC_VIEWER_ASCII_SYMMODU;
+  const char *style = is_exact ? "%.16e\n" : "%g\n";
   for (int k = 0; k < x->layout.local; k++) {
     if (format == PETSC_VIEWER_ASCII_INDEX)
       PetscCall(PetscViewerASCIISynchronizedPrintf(viewer, "%" PetscInt_FMT ": %g\n",
@@ -40,6 +41,9 @@ static PetscErrorCode print_vector(Vec x, PetscViewer viewer) {
     PetscCall(PetscViewerASCIIPrintf(viewer, "%s = [\n", name));
     PetscCall(print_entries(x, viewer));
     return PetscViewerASCIIPrintf(viewer, "];\n");
+  case PETSC_VIEWER_ASCII_SYMMODU:
+    PetscCall(viewer_print_header(viewer, x));
+    return print_entries(x, viewer);
   default:
     PetscCall(viewer_print_header(viewer, x));
     if (x->object.type[0] == VECMPI[0] && viewer->format != PETSC_VIEWER_ASCII_COMMON)
@@ -51,12 +55,12 @@ static PetscErrorCode print_vector(Vec x, PetscViewer viewer) {
 PetscErrorCode vec_view_plain(Vec x, PetscViewer viewer) {
   if (viewer->kind == VIEWER_ASCII)
     return print_vector(x, viewer);
-  if (viewer->kind == VIEWER_DRAW)
+  if (viewer_shows_nothing(viewer))
     return PETSC_SUCCESS;
   PetscCheck(viewer->kind == VIEWER_BINARY, x->object.comm, PETSC_ERR_SUP,
              "Only a vector made by a DMDA can be written as VTK or drawn. Use a binary or an "
              "ASCII viewer");
-  PetscCall(viewer_write(viewer, (PetscInt[]){BINARY_VEC, x->layout.global}, 2, sizeof(PetscInt)));
+  PetscCall(binary_write_header(viewer, BINARY_VEC, x->layout.global));
   return viewer_write_all(viewer, vec_read(x, ON_HOST), x->layout.local, sizeof(double));
 }
 
@@ -64,7 +68,7 @@ PetscErrorCode VecView(Vec x, PetscViewer viewer) {
   CHECK_VEC(x);
   PetscCall(viewer_prepare(x, &viewer));
   LOG_EVENT("VecView");
-  if (viewer->kind == VIEWER_DRAW)
+  if (viewer_shows_nothing(viewer))
     return PETSC_SUCCESS;
   if (viewer->format != PETSC_VIEWER_ASCII_INFO)
     PetscCall(vec_prepare(x, ON_HOST, true));
@@ -91,8 +95,10 @@ PetscErrorCode vec_adopt_size(Vec x, PetscInt size, const char *path) {
 
 PetscErrorCode vec_load_plain(Vec x, PetscViewer viewer) {
   BinaryObject object;
-  PetscCall(binary_open(viewer, BINARY_VEC, &object));
-  PetscCall(binary_check_contents(&object));
+  if (viewer->skips_header && (x->asked_global != PETSC_DECIDE || x->asked_local != PETSC_DECIDE))
+    PetscCall(VecSetUp(x));
+  PetscCall(
+      binary_read_header(viewer, BINARY_VEC, x->layout.range ? x->layout.global : -1, &object));
   PetscCall(vec_adopt_size(x, (PetscInt)object.size[0], viewer->path));
   PetscCall(vec_prepare(x, ON_HOST, false));
   return viewer_read_all(viewer, vec_write(x, ON_HOST), x->layout.local, sizeof(double));
@@ -138,10 +144,10 @@ static PetscErrorCode view_set(IS is, PetscViewer viewer) {
   if (viewer->kind == VIEWER_BINARY) {
     const PetscInt *index;
     PetscCall(ISGetIndices(is, &index));
-    PetscCall(viewer_write(viewer, (PetscInt[]){BINARY_IS, is->layout.global}, 2, sizeof *index));
+    PetscCall(binary_write_header(viewer, BINARY_IS, is->layout.global));
     return viewer_write_all(viewer, index, is->layout.local, sizeof *index);
   }
-  if (viewer->kind == VIEWER_DRAW)
+  if (viewer_shows_nothing(viewer))
     return PETSC_SUCCESS;
   PetscCall(viewer_print_header(viewer, is));
   PetscCall(is->blocks ? print_blocks(is, viewer) : print_indices(is, viewer));
@@ -164,8 +170,8 @@ PetscErrorCode ISLoad(IS is, PetscViewer viewer) {
   CHECK_OBJECT(viewer, viewer_class);
   CHECK_SAME_COMM(is, viewer);
   BinaryObject object;
-  PetscCall(binary_open(viewer, BINARY_IS, &object));
-  PetscCall(binary_check_contents(&object));
+  PetscCall(
+      binary_read_header(viewer, BINARY_IS, is->layout.range ? is->layout.global : -1, &object));
   PetscInt global = (PetscInt)object.size[0];
   PetscInt local =
       is->layout.range && is->layout.global == global ? is->layout.local : PETSC_DECIDE;

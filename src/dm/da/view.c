@@ -74,7 +74,7 @@ PetscErrorCode dmda_load_vec(Vec x, PetscViewer viewer) {
 
 PetscErrorCode dmda_view_mat(Mat A, PetscViewer viewer) {
   DM da = (DM)A->grid;
-  if (keeps_order(da, viewer) || viewer->kind == VIEWER_DRAW || !mat_has_entries(A))
+  if (keeps_order(da, viewer) || viewer_shows_nothing(viewer) || !mat_has_entries(A))
     return mat_view_plain(A, viewer);
   SCRATCH(PetscInt, row, A->rows.local);
   for (int n = 0; n < A->rows.local; n++)

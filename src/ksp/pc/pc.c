@@ -348,8 +348,8 @@ static PetscErrorCode view_contents(PC pc, PetscViewer viewer) {
 PetscErrorCode PCView(PC pc, PetscViewer viewer) {
   CHECK_OBJECT(pc, pc_class);
   PetscCall(viewer_prepare(pc, &viewer));
-  if (viewer->kind == VIEWER_DRAW)
-    return PETSC_SUCCESS;
+  if (viewer_shows_nothing(viewer))
+    return viewer_print_type(viewer, pc);
   PetscCheck(viewer->kind == VIEWER_ASCII, pc->object.comm, PETSC_ERR_SUP,
              "A solver can be viewed only as text");
   PetscCall(viewer_print_header(viewer, pc));
