@@ -31,6 +31,7 @@ typedef const char *MatType;
 #define MATMPIDENSECUDA "mpidensecuda"
 #define MATSHELL "shell"
 #define MATNEST "nest"
+#define MATLOCALREF "localref"
 #define MATMFFD "mffd"
 #define MATSCHURCOMPLEMENT "schurcomplement"
 /* Not provided: the name is here for programs that compare types. */
@@ -498,8 +499,14 @@ PETSC_EXTERN PetscErrorCode MatDestroyMatrices(PetscInt count, Mat *B[]);
 PETSC_EXTERN PetscErrorCode MatIncreaseOverlap(Mat A, PetscInt count, IS sets[], PetscInt overlap);
 /* Makes B(i, j) = A(rows[i], columns[j]). */
 PETSC_EXTERN PetscErrorCode MatPermute(Mat A, IS rows, IS columns, Mat *B);
-/* Lends the sequential matrix of this rank's rows and columns. Ask again after changing A. */
+/* Lends the sequential matrix of this rank's rows and columns. A change to it is a change to A. Ask
+   again after changing A. */
 PETSC_EXTERN PetscErrorCode MatGetDiagonalBlock(Mat A, Mat *block);
+/* Lends a matrix whose local indices stand for these local indices of A, for MatSetValuesLocal. Of
+   a nest it lends the block itself, which may be NULL. Not collective. */
+PETSC_EXTERN PetscErrorCode MatGetLocalSubMatrix(Mat A, IS rows, IS columns, Mat *sub);
+/* Gives back the matrix of MatGetLocalSubMatrix. Assemble A afterwards. */
+PETSC_EXTERN PetscErrorCode MatRestoreLocalSubMatrix(Mat A, IS rows, IS columns, Mat *sub);
 /* Finds the entries of any operator, by one product for each column. A NULL type means dense. */
 PETSC_EXTERN PetscErrorCode MatComputeOperator(Mat A, MatType type, Mat *B);
 
@@ -530,8 +537,19 @@ PETSC_EXTERN PetscErrorCode MatCreateSeqDense(MPI_Comm comm, PetscInt m, PetscIn
 PETSC_EXTERN PetscErrorCode MatSeqDenseSetPreallocation(Mat A, PetscScalar data[]);
 /* Gives a dense matrix its storage: `data`, or its own if that is NULL. */
 PETSC_EXTERN PetscErrorCode MatMPIDenseSetPreallocation(Mat A, PetscScalar data[]);
-/* Gives the distance between the columns of the local array, which is the number of local rows. */
+/* Makes a dense matrix that lives where vectors of this type do. `leading` may be PETSC_DECIDE. */
+PETSC_EXTERN PetscErrorCode MatCreateDenseFromVecType(MPI_Comm comm, VecType type, PetscInt m,
+                                                      PetscInt n, PetscInt M, PetscInt N,
+                                                      PetscInt leading, PetscScalar *data, Mat *A);
+/* Sets the distance between the columns of the local array, which is at first its number of rows.
+ */
+PETSC_EXTERN PetscErrorCode MatDenseSetLDA(Mat A, PetscInt leading);
+/* Gives the distance between the columns of the local array. */
 PETSC_EXTERN PetscErrorCode MatDenseGetLDA(Mat A, PetscInt *leading);
+/* Has the matrix use the program's array on the host in place of its own. */
+PETSC_EXTERN PetscErrorCode MatDensePlaceArray(Mat A, const PetscScalar array[]);
+/* Goes back to the array that the matrix had before MatDensePlaceArray. */
+PETSC_EXTERN PetscErrorCode MatDenseResetArray(Mat A);
 /* Lends the local rows, column by column, for reading and writing on the host. */
 PETSC_EXTERN PetscErrorCode MatDenseGetArray(Mat A, PetscScalar *array[]);
 /* Gives back the array of MatDenseGetArray, and records that the values have changed. */
@@ -540,6 +558,29 @@ PETSC_EXTERN PetscErrorCode MatDenseRestoreArray(Mat A, PetscScalar *array[]);
 PETSC_EXTERN PetscErrorCode MatDenseGetArrayRead(Mat A, const PetscScalar *array[]);
 /* Gives back the array of MatDenseGetArrayRead. */
 PETSC_EXTERN PetscErrorCode MatDenseRestoreArrayRead(Mat A, const PetscScalar *array[]);
+/* Lends this rank's part of a column, for reading and writing on the host. */
+PETSC_EXTERN PetscErrorCode MatDenseGetColumn(Mat A, PetscInt column, PetscScalar *values[]);
+/* Gives back the array of MatDenseGetColumn. */
+PETSC_EXTERN PetscErrorCode MatDenseRestoreColumn(Mat A, PetscScalar *values[]);
+/* Lends a column as a vector, to read and write. One column of a matrix can be out at a time. */
+PETSC_EXTERN PetscErrorCode MatDenseGetColumnVec(Mat A, PetscInt column, Vec *v);
+/* Gives back the vector of MatDenseGetColumnVec. */
+PETSC_EXTERN PetscErrorCode MatDenseRestoreColumnVec(Mat A, PetscInt column, Vec *v);
+/* Lends a column as a vector, to read. */
+PETSC_EXTERN PetscErrorCode MatDenseGetColumnVecRead(Mat A, PetscInt column, Vec *v);
+/* Gives back the vector of MatDenseGetColumnVecRead. */
+PETSC_EXTERN PetscErrorCode MatDenseRestoreColumnVecRead(Mat A, PetscInt column, Vec *v);
+/* Lends a column as a vector, to overwrite. */
+PETSC_EXTERN PetscErrorCode MatDenseGetColumnVecWrite(Mat A, PetscInt column, Vec *v);
+/* Gives back the vector of MatDenseGetColumnVecWrite. */
+PETSC_EXTERN PetscErrorCode MatDenseRestoreColumnVecWrite(Mat A, PetscInt column, Vec *v);
+/* Lends a matrix that shares some rows and columns, up to but without the ends. PETSC_DECIDE stands
+   for the matrix's own bound. */
+PETSC_EXTERN PetscErrorCode MatDenseGetSubMatrix(Mat A, PetscInt first_row, PetscInt end_row,
+                                                 PetscInt first_column, PetscInt end_column,
+                                                 Mat *sub);
+/* Gives back the matrix of MatDenseGetSubMatrix. */
+PETSC_EXTERN PetscErrorCode MatDenseRestoreSubMatrix(Mat A, Mat *sub);
 /* This notes the line that takes the array. */
 #if !defined(KRILL_BUILT_IN) || !KRILL_BUILT_IN
 #define MatDenseGetArray(A, ...) MatDenseGetArray(KRILL_NOTED_(A), __VA_ARGS__)

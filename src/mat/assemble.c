@@ -10,6 +10,10 @@ static PetscErrorCode place_refused(Mat A, bool add) {
   PetscCall(comm_any(A->object.comm, &refused));
   if (!refused)
     return PETSC_SUCCESS;
+  if (A->whole) {
+    PetscCall(entries_destroy(&A->stash));
+    return mat_check_not_part(A);
+  }
   if (A->kind->assemble)
     PetscCall(A->kind->assemble(A));
   A->object.state++;
@@ -75,6 +79,8 @@ static PetscErrorCode exchange_entries(Mat A) {
 PetscErrorCode MatAssemblyBegin(Mat A, MatAssemblyType type) {
   CHECK_MAT_SET_UP(A);
   PetscCall(mat_check_complete(A));
+  if (A->block && !A->block->assembled)
+    PetscCall(MatAssemblyEnd(A->block, MAT_FINAL_ASSEMBLY));
   LOG_EVENT("MatAssemblyBegin");
   if (A->assembled && A->kind->take_in_arrays)
     A->kind->take_in_arrays(A);

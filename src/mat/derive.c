@@ -195,6 +195,7 @@ PetscErrorCode MatTranspose(Mat A, MatReuse reuse, Mat *B) {
   CHECK_MAT(A);
   PetscCall(mat_check_reuse(reuse, A, B));
   LOG_EVENT("MatTranspose");
+  PetscCall(mat_agree_on_parts(A));
   if (A->place == ON_DEVICE && A->family != MAT_DENSE)
     return *B == A ? transpose_in_place_on_device(A) : mat_product_on_device(DEVICE_AT, A, NULL, B);
   SCOPED_BY(split_csr_destroy) SplitCsr transposed = {0};

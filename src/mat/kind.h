@@ -22,6 +22,8 @@ typedef struct {
   double *dot;
 } MatProductArgs;
 
+struct Spmm;
+
 /* The entries of one call of MatSetValues: m rows, and n runs of `width` consecutive columns. */
 typedef struct {
   int m;
@@ -45,6 +47,8 @@ typedef struct {
   bool plain_products;
   PetscErrorCode (*multiply)(Mat A, MatProductArgs *product);
   PetscErrorCode (*multiply_transpose)(Mat A, MatProductArgs *product);
+  /* Y = A X for several columns, on A's side. NULL means one column at a time. */
+  PetscErrorCode (*multiply_dense)(Mat A, const struct Spmm *product);
   PetscErrorCode (*get_diagonal)(Mat A, Vec diagonal);
   /* The 1-norm of each row, without messages. If it is NULL, callers estimate it from products. */
   PetscErrorCode (*row_norms)(Mat A, Vec norms);
@@ -71,8 +75,6 @@ typedef struct {
   /* Makes a sequential *block that shares A's storage or, if *block is not NULL, brings it up to
      date. A keeps the block, and asks only on several ranks. */
   PetscErrorCode (*diagonal_block)(Mat A, Mat *block);
-  /* A dense matrix's local rows, column by column. */
-  Buffer *(*dense_values)(Mat A);
 
   /* Setting entries, for a kind whose pattern is fixed. */
 
@@ -147,6 +149,8 @@ typedef struct {
   uint64_t (*sum_over_inner)(Mat A, uint64_t (*term)(Mat));
   /* Gives a reference to the block that the index sets name, if any; else leaves *block alone. */
   PetscErrorCode (*find_block)(Mat A, IS rows, IS columns, Mat *block);
+  /* The same for sets of local indices, without messages. A zero block is NULL. */
+  PetscErrorCode (*find_local_block)(Mat A, IS rows, IS columns, Mat *block);
   /* The user's function for an operation, or NULL. */
   void *(*user_operation)(Mat A, MatOperation operation);
 

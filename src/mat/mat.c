@@ -34,19 +34,6 @@ MatType mat_type_for(Place place) {
   return place == ON_DEVICE ? MATAIJCUSPARSE : MATAIJ;
 }
 
-PetscErrorCode mat_drop_part(Mat *part) {
-  if (*part)
-    (*part)->whole = NULL;
-  return MatDestroy(part);
-}
-
-PetscErrorCode mat_check_not_part(Mat A) {
-  PetscCheck(!A->whole, PETSC_COMM_SELF, PETSC_ERR_SUP,
-             "A block from MatMPIAIJGetSeqAIJ cannot get a new sparsity pattern: change the whole "
-             "matrix, or a duplicate of the block");
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode mat_drop_kind(Mat A) {
   PetscCall(mat_check_not_part(A));
   if (A->kind && A->data && A->kind->destroy)
@@ -162,7 +149,7 @@ PetscErrorCode mat_check_same_shape(Mat A, Mat B) {
   return PETSC_SUCCESS;
 }
 
-static void record_change(Mat A) {
+void mat_record_change(Mat A) {
   A->object.state++;
   A->part_has_changed = false;
   if (A->kind && A->kind->changed)
@@ -177,54 +164,18 @@ static void record_change(Mat A) {
 }
 
 PetscErrorCode mat_changed(Mat A) {
-  record_change(A);
-  /* The whole matrix's state must be the same on all its ranks, so they first have to agree. */
-  if (A->whole && A->whole->object.ranks == 1)
-    record_change(A->whole);
-  else if (A->whole)
-    A->whole->part_has_changed = true;
-  return PETSC_SUCCESS;
-}
-
-static uint64_t sum_over_inner(Mat A, uint64_t (*term)(Mat)) {
-  return A->kind && A->kind->sum_over_inner ? A->kind->sum_over_inner(A, term) : 0;
+  mat_record_change(A);
+  return A->whole ? mat_part_changed(A) : PETSC_SUCCESS;
 }
 
 uint64_t mat_state(Mat A) {
-  const uint64_t inner = sum_over_inner(A, mat_state);
+  const uint64_t inner = mat_sum_over_inner(A, mat_state);
   if (inner != A->inner_state) {
     A->inner_state = inner;
     A->object.state++;
     PetscCallAbort(PETSC_COMM_SELF, mat_new_pattern(A));
   }
   return A->object.state;
-}
-
-/* These three also take in the matrices that A is made of. */
-
-static uint64_t count_lenders(Mat A) {
-  return (A->kind && A->kind->view_csr) + sum_over_inner(A, count_lenders);
-}
-
-static uint64_t count_changed_parts(Mat A) {
-  return A->part_has_changed + sum_over_inner(A, count_changed_parts);
-}
-
-static uint64_t record_changed_parts(Mat A) {
-  A->part_has_changed = false;
-  if (A->kind && A->kind->view_csr)
-    record_change(A);
-  return sum_over_inner(A, record_changed_parts);
-}
-
-PetscErrorCode mat_agree_on_parts(Mat A) {
-  if (A->object.ranks == 1 || !count_lenders(A))
-    return PETSC_SUCCESS;
-  bool changed = count_changed_parts(A);
-  PetscCall(comm_any(A->object.comm, &changed));
-  if (changed)
-    record_changed_parts(A);
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode mat_look_for_changes(Mat A) {

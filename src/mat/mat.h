@@ -90,9 +90,10 @@ struct _p_Mat {
   MatStamp exported_from;
   Mat block; /* the diagonal block */
   MatStamp block_from;
-  /* MatMPIAIJGetSeqAIJ gives the program two parts, whose changes are changes of the whole. */
+  /* The blocks that the program is given are parts, whose changes are changes of the whole. */
   Mat whole;             /* of a part; not a reference */
   bool part_has_changed; /* on this rank, and the other ranks may not know */
+  bool part_has_grown;   /* the same for new entries */
   Vec work[2];           /* fit the rows and the columns */
   RowLoan row_copy;      /* for MatGetValues */
   RowLoan row_loan;
@@ -121,7 +122,8 @@ MatType mat_type_for(Place place);
 PetscErrorCode mat_changed(Mat A);
 /* Collective. Raises the state if the program has written through an array that it still holds. */
 PetscErrorCode mat_look_for_changes(Mat A);
-/* Collective; one reduction. The same if any rank has written to a block of MatMPIAIJGetSeqAIJ. */
+/* Collective; one reduction. The same if any rank has written to one of A's parts. If that has
+   added entries, A also gets a new pattern id, so this comes before any use of a kept plan. */
 PetscErrorCode mat_agree_on_parts(Mat A);
 /* Collective. Prints what -mat_view and its kin ask for, as after an assembly. */
 PetscErrorCode mat_show_assembled(Mat A);

@@ -341,6 +341,44 @@ static PetscErrorCode find_block(Mat A, IS rows, IS columns, Mat *block) {
                         block);
 }
 
+/* How many local indices a band has: as many as the map of one of its blocks, or else its own. */
+static PetscErrorCode count_local_indices(const Nest *nest, int side, int band, PetscInt *count) {
+  ISLocalToGlobalMapping map[2] = {NULL};
+  for (int other = 0; other < nest->count[!side] && !map[side]; other++) {
+    Mat block = side == ROWS ? block_at(nest, band, other) : block_at(nest, other, band);
+    if (block)
+      PetscCall(MatGetLocalToGlobalMapping(block, &map[ROWS], &map[COLUMNS]));
+  }
+  *count = nest->band[side][band].set->layout.local;
+  return map[side] ? ISLocalToGlobalMappingGetSize(map[side], count) : PETSC_SUCCESS;
+}
+
+/* The nest's local numbering is that of its bands, one after another. */
+static PetscErrorCode find_local_band(const Nest *nest, int side, IS set, int *found) {
+  *found = -1;
+  for (PetscInt band = 0, first = 0, count; band < nest->count[side]; band++, first += count) {
+    PetscCall(count_local_indices(nest, side, (int)band, &count));
+    bool same = set->layout.local == count;
+    for (int k = 0; same && k < count; k++)
+      same = is_at(set, k) == first + k;
+    /* Empty bands differ only in where they start. */
+    if (same && (*found < 0 || (!count && set->first == first)))
+      *found = (int)band;
+  }
+  PetscCheck(*found >= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
+             "The set of %s must hold the local indices of one of the nest's blocks, which are "
+             "numbered one block after another",
+             side == ROWS ? "rows" : "columns");
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode find_local_block(Mat A, IS rows, IS columns, Mat *block) {
+  int i, j;
+  PetscCall(find_local_band(A->data, ROWS, rows, &i));
+  PetscCall(find_local_band(A->data, COLUMNS, columns, &j));
+  return object_assign(block, block_at(A->data, i, j));
+}
+
 static PetscErrorCode view(Mat A, PetscViewer viewer) {
   const Nest *nest = A->data;
   PRINT("    MatNest, rows=%d, cols=%d, structure:\n", nest->count[ROWS], nest->count[COLUMNS]);
@@ -380,6 +418,7 @@ static const MatKind nest_kind = {
     .is_composite = true,
     .sum_over_inner = sum_over_inner,
     .find_block = find_block,
+    .find_local_block = find_local_block,
     .view = view,
     .destroy = destroy,
 };

@@ -20,6 +20,7 @@ PetscErrorCode mat_get_pattern(Mat A, MatPattern **pattern) {
 PetscErrorCode mat_new_pattern(Mat A) {
   MatPattern *old = A->pattern;
   A->pattern = NULL;
+  A->part_has_grown = false;
   A->pattern_id = new_pattern_id();
   if (!old || --old->references > 0)
     return PETSC_SUCCESS;
@@ -32,6 +33,7 @@ PetscErrorCode mat_share_pattern(Mat from, Mat to) {
   /* Until a final assembly, one rank may have entries that the others have not heard of. */
   if (!from->assembled)
     return PETSC_SUCCESS;
+  to->part_has_grown = from->part_has_grown;
   PetscCall(mat_get_pattern(from, &to->pattern));
   to->pattern->references++;
   to->pattern_id = from->pattern_id;

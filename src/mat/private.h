@@ -61,14 +61,18 @@ PetscErrorCode mat_forget_entries(Mat A);
 PetscErrorCode mat_drop_part(Mat *part);
 /* Refuses to change the pattern of such a matrix. */
 PetscErrorCode mat_check_not_part(Mat A);
+/* Passes a change of such a matrix's values on to the whole. */
+PetscErrorCode mat_part_changed(Mat part);
+/* Counts a change of A's values, on this rank. */
+void mat_record_change(Mat A);
 PetscErrorCode mat_free_further_rows(Mat A);
+/* The sum of a function over the matrices that A is made of, if any. */
+static inline uint64_t mat_sum_over_inner(Mat A, uint64_t (*term)(Mat)) {
+  return A->kind && A->kind->sum_over_inner ? A->kind->sum_over_inner(A, term) : 0;
+}
 /* The user's function for an operation, or NULL. */
 static inline void *mat_user_operation(Mat A, MatOperation operation) {
   return A->kind && A->kind->user_operation ? A->kind->user_operation(A, operation) : NULL;
-}
-/* A dense matrix's local rows, column by column. */
-static inline Buffer *dense_values(Mat A) {
-  return A->kind->dense_values(A);
 }
 
 /* What hangs on the sparsity pattern of a distributed matrix, which its duplicates share. What
@@ -219,3 +223,9 @@ PetscErrorCode general_share_values(Mat A, const PetscInt *start, const PetscInt
                                     double *values);
 /* The matrix that MatCreateTranspose made A from, or NULL. */
 Mat transpose_source(Mat A);
+/* Whether A is a view that MatGetLocalSubMatrix has made. */
+bool is_local_submatrix(Mat A);
+/* MatSetValuesLocal or MatSetValuesBlockedLocal for such a view. */
+PetscErrorCode local_submatrix_set(Mat A, bool blocked, PetscInt m, const PetscInt *rows,
+                                   PetscInt n, const PetscInt *columns, const double *values,
+                                   InsertMode mode);

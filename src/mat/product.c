@@ -1,41 +1,31 @@
-/* The public products of matrices. They check their arguments, form the transposes, and multiply by
-   dense factors. Sparse factors go to product_sparse.c, or to product_device.c. */
-#include "base/blas.h"
+/* The public products of matrices. They check their arguments and form the transposes. Sparse
+   factors go to product_sparse.c or product_device.c, and dense ones to dense/multiply.c. */
 #include "base/sort.h"
+#include "mat/dense.h"
 #include "mat/product_private.h"
 
 static bool is_dense(Mat A) {
   return A->family == MAT_DENSE;
 }
 
-/* op(A) B for a dense B, into a dense C. A may be any operator. */
-static PetscErrorCode times_dense(Mat A, bool transpose, Mat B, Mat C) {
-  const int height = C->rows.local;
-  const int width = (int)B->columns.global;
-  if (is_dense(A) && !transpose) {
-    GlobalCsr whole;
-    const int inner = (int)B->rows.global;
-    PetscCall(mat_fetch_run(B, 0, inner, &whole));
-    if (height && width)
-      cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, height, width, inner, 1,
-                  buffer_read(dense_values(A), ON_HOST), height, whole.value, width, 0,
-                  buffer_write(dense_values(C), ON_HOST), height);
-    log_work(ON_HOST, 2.0 * height * width * inner, 0);
-    return global_csr_destroy(&whole);
+/* op(A) B for a dense B, into a dense *C. A may be any operator. */
+static PetscErrorCode times_dense(Mat A, bool transpose, Mat B, Mat *C) {
+  const Layout *rows = transpose ? &A->columns : &A->rows;
+  if (!*C) {
+    PetscCall(mat_create_dense(B->object.comm, rows, &B->columns, B->place, C));
+    (*C)->vec_place = B->vec_place;
   }
-  TEMPORARY(Vec, x);
-  TEMPORARY(Vec, y);
-  PetscCall(transpose ? MatCreateVecs(A, &y, &x) : MatCreateVecs(A, &x, &y));
-  const double *b = buffer_read(dense_values(B), ON_HOST);
-  double *c = buffer_write(dense_values(C), ON_HOST);
-  for (size_t j = 0; j < (size_t)width; j++) {
-    PetscCall(PetscArraycpy(vec_write(x, ON_HOST), PetscSafePointerPlusOffset(b, j * B->rows.local),
-                            B->rows.local));
-    PetscCall(mat_multiply(A, transpose, x, y));
-    PetscCall(
-        PetscArraycpy(PetscSafePointerPlusOffset(c, j * height), vec_read(y, ON_HOST), height));
-  }
-  return PETSC_SUCCESS;
+  CHECK_MAT_SET_UP(*C);
+  CHECK_MAT(*C);
+  CHECK_SAME_COMM(B, *C);
+  /* A dense matrix has all its columns on each rank, however they are said to be shared. */
+  PetscCheck(layout_equal(&(*C)->rows, rows) && (*C)->columns.global == B->columns.global,
+             B->object.comm, PETSC_ERR_ARG_SIZ,
+             "The matrix to reuse is %" PetscInt_FMT " by %" PetscInt_FMT
+             ", but the result is %" PetscInt_FMT " by %" PetscInt_FMT
+             ", or is shared differently among the ranks",
+             (*C)->rows.global, (*C)->columns.global, rows->global, B->columns.global);
+  return mat_multiply_dense(A, transpose, B, *C);
 }
 
 /* Leaves in *C the matrix to refill, or NULL. */
@@ -54,7 +44,11 @@ static PetscErrorCode check_factors(Mat A, int side, Mat B, int other_side, MatR
   PetscCall(mat_check_reuse(reuse, NULL, C));
   PetscCheck(*C != A && *C != B, A->object.comm, PETSC_ERR_ARG_IDN,
              "The result of a product must be a different matrix from its factors");
-  return PETSC_SUCCESS;
+  if (is_dense(B) && (!*C || is_dense(*C)))
+    return PETSC_SUCCESS;
+  PetscCall(mat_agree_on_parts(A));
+  PetscCall(mat_agree_on_parts(B));
+  return *C ? mat_agree_on_parts(*C) : PETSC_SUCCESS;
 }
 
 /* The transpose of a factor. A result keeps it, so that its sparsity pattern stays the
@@ -128,12 +122,8 @@ static PetscErrorCode keep_transpose(Mat A, Mat T, Mat C) {
 
 /* op(A) B, into *C, which is refilled unless it is NULL. */
 static PetscErrorCode multiply(Mat A, bool transpose, Mat B, Mat *C) {
-  if (is_dense(B) && (!*C || is_dense(*C))) {
-    const Layout *rows = transpose ? &A->columns : &A->rows;
-    PetscCall(mat_result(B, B->object.comm, rows, &B->columns, &(SplitCsr){0}, C));
-    PetscCall(times_dense(A, transpose, B, *C));
-    return mat_changed(*C);
-  }
+  if (is_dense(B) && (!*C || is_dense(*C)))
+    return times_dense(A, transpose, B, C);
   if (A->place == ON_DEVICE && !is_dense(A) && !is_dense(B))
     return mat_product_on_device(transpose ? DEVICE_ATB : DEVICE_AB, A, B, C);
   if (!transpose)

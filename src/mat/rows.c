@@ -254,30 +254,3 @@ PetscErrorCode mat_block_from_csr(Mat A, Csr *csr, Mat *block) {
   *csr = (Csr){0};
   return mat_from_split(PETSC_COMM_SELF, &rows, &columns, A->place, &taken, block);
 }
-
-PetscErrorCode MatGetDiagonalBlock(Mat A, Mat *block) {
-  CHECK_MAT(A);
-  CHECK_POINTER(block);
-  if (A->object.ranks == 1) {
-    *block = A;
-    return PETSC_SUCCESS;
-  }
-  const bool may_have_changed = A->kind->refresh_export && A->kind->refresh_export(A, 0, 0, NULL);
-  if (!A->block || !mat_has_stamp(A, A->block_from) || may_have_changed) {
-    if (A->kind->diagonal_block) {
-      PetscCall(A->kind->diagonal_block(A, &A->block));
-      A->block->object.state++;
-    } else {
-      const SplitCsr *csr;
-      SCOPED_BY(csr_destroy) Csr copy = {0};
-      PetscCall(mat_get_csr(A, &csr));
-      PetscCall(csr_copy(&csr->diagonal, &copy));
-      PetscCall(mat_block_from_csr(A, &copy, &A->block));
-    }
-    A->block_from = mat_stamp(A);
-    A->block->vec_place = A->vec_place;
-    mat_inherit_symmetry(A, A->block);
-  }
-  *block = A->block;
-  return PETSC_SUCCESS;
-}

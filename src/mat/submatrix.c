@@ -269,6 +269,7 @@ PetscErrorCode MatCreateSubMatrix(Mat A, IS rows, IS columns, MatReuse reuse, Ma
   SCOPED_BY(selection_destroy) Selection selection = {0};
   Place on;
   bool done = false;
+  PetscCall(mat_agree_on_parts(A));
   PetscCall(mat_agree_on_side(A, &on));
   if (*B || on == ON_DEVICE)
     PetscCall(list_sets(1, &row_set, &column_set, &selection));
@@ -325,6 +326,7 @@ PetscErrorCode MatCreateSubMatrices(Mat A, PetscInt count, const IS rows[], cons
     PetscCall(mat_check_set(A, COLUMNS, columns[s]));
   }
   LOG_EVENT("MatCreateSubMats");
+  PetscCall(mat_agree_on_parts(A));
   if (reuse != MAT_REUSE_MATRIX)
     PetscCall(PetscCalloc1(count, B));
   TEMPORARY(Mat, source);

@@ -288,6 +288,11 @@ KRILL_INLINE PetscErrorCode translate(Mat A, int side, bool local, int block, in
 static PetscErrorCode set_translated(Mat A, bool local, bool blocked, PetscInt m,
                                      const PetscInt *rows, PetscInt n, const PetscInt *columns,
                                      const double *values, InsertMode mode) {
+  if (PetscUnlikely(local && !is_setting(A, mode))) {
+    CHECK_ANY_MAT(A);
+    if (is_local_submatrix(A))
+      return local_submatrix_set(A, blocked, m, rows, n, columns, values, mode);
+  }
   PetscCall(check_call(A, m, rows, n, columns, mode));
   if (m == 0 || n == 0)
     return PETSC_SUCCESS;

@@ -63,7 +63,7 @@ static PetscErrorCode zero_columns(Mat A, int count, const int *row, bool has_x,
 /* As in PETSc, the zeroed entries of an aij matrix leave its pattern, unless an option keeps them.
  */
 static bool drops_zeros(Mat A) {
-  return A->family == MAT_AIJ && !A->option[MAT_KEEP_NONZERO_PATTERN] &&
+  return A->family == MAT_AIJ && !A->whole && !A->option[MAT_KEEP_NONZERO_PATTERN] &&
          !A->option[MAT_NEW_NONZERO_LOCATION_ERR] && A->option[MAT_NEW_NONZERO_LOCATIONS] &&
          !A->grid;
 }

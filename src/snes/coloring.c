@@ -317,6 +317,7 @@ static PetscErrorCode difference_colors(Mat J, const SplitCsr *csr, bool is_lent
 static PetscErrorCode difference_pattern(Mat J, MatFDColoring fd, Vec x, void *snes) {
   const SplitCsr *csr;
   const SplitCsr *lent;
+  PetscCall(mat_agree_on_parts(J));
   PetscCall(mat_get_csr(J, &csr));
   if (fd->pattern != mat_pattern_id(J))
     PetscCall(sort_entries(fd, J, csr, x));

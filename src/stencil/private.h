@@ -96,6 +96,7 @@ PetscErrorCode stencil_diagonal_scale(Mat A, Vec left, Vec right);
 PetscErrorCode stencil_zero_rows(Mat A, int count, const int *row, double diagonal);
 PetscErrorCode stencil_multiply(Mat A, MatProductArgs *args);
 PetscErrorCode stencil_multiply_transpose(Mat A, MatProductArgs *args);
+PetscErrorCode stencil_multiply_dense(Mat A, const struct Spmm *product);
 PetscErrorCode stencil_export_csr(Mat A, SplitCsr *csr);
 PetscErrorCode stencil_get_row(Mat A, int row, int *count, PetscInt *column, double *value);
 int stencil_longest_row(Mat A);

@@ -9,7 +9,7 @@
    - An entry that is constant along a grid line is held as one number (spmv_host.c).
    - If A is symmetric, the entry at offset -d is read from the array of the entry at +d, a part of
      which has just been used and is still in the cache. Symmetry is checked, not assumed. */
-#include "mat/kind.h"
+#include "mat/dense.h"
 #include "stencil/spmv_private.h"
 
 /* A smaller matrix stays in the cache anyway. Measured with CG and Jacobi on one AMD EPYC core, a
@@ -112,6 +112,27 @@ PetscErrorCode stencil_multiply(Mat A, MatProductArgs *args) {
   double dot;
   PetscCall(launch_reduction(on, &off_process_spmv_dot, off->count, &rest, &dot));
   *product.dot += dot;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode stencil_multiply_dense(Mat A, const Spmm *product) {
+  Stencil *stencil = A->data;
+  OffProcess *off = stencil->off_process;
+  const Place on = A->place;
+  DenseHalo halo;
+  Spmm outer = *product;
+  PetscCall(update_plan(stencil, false, on));
+  PetscCall(
+      dense_halo_begin(A, off->ghosts, off->ghost_node, stencil->shape.fields, product, &halo));
+  if (stencil->nodes)
+    PetscCall((on == ON_HOST ? spmm_host : spmm_device)(stencil, stencil->values->spmv[on][false],
+                                                        product));
+  PetscCall(dense_halo_end(halo, on, &outer));
+  for (int c = 0; c < product->columns && off->count; c++) {
+    OffProcessArgs rest = {.alpha = 1, .x = outer.x[c], .y = outer.y[c]};
+    PetscCall(off_process_args(stencil, on, &rest));
+    PetscCall(launch(on, &off_process_spmv, off->count, &rest));
+  }
   return PETSC_SUCCESS;
 }
 

@@ -169,3 +169,39 @@ PetscErrorCode spmv_device(const Stencil *stencil, SpmvPlan *plan, const Product
                          suits_unrolled_fields(fields, product->y);
   return (by_blocks ? multiply_point_blocks : multiply_arrays)(stencil, plan, product);
 }
+
+/* The rows of one field. It takes as many entries at a launch as the kernel's arguments hold. */
+static PetscErrorCode multiply_field(const Stencil *stencil, const SpmvPlan *plan, int field,
+                                     const Spmm *product) {
+  const int *size = stencil->shape.size;
+  DiagonalSpmmArgs args = {.to = *product,
+                           .size = {size[0], size[1], size[2]},
+                           .fields = stencil->shape.fields,
+                           .field = field};
+  for (int e = 0; e < plan->entries || !args.adds; args.adds = true) {
+    for (args.terms = 0; e < plan->entries && args.terms < MAX_DIAGONAL_TERMS; e++) {
+      if (plan->entry[e].row_field == field)
+        args.term[args.terms++] = kernel_entry(&plan->entry[e], args.fields);
+    }
+    PetscCall(launch_grid(ON_DEVICE, &spmm_by_diagonals, size, &args));
+  }
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode spmm_device(const Stencil *stencil, SpmvPlan *plan, const Spmm *product) {
+  /* A row table is one byte for each node, so nothing is gained by reading it only once. */
+  if (plan->uses_row_table || product->columns == 1) {
+    for (int c = 0; c < product->columns; c++) {
+      const Product column = spmm_column(product, c);
+      PetscCall(spmv_device(stencil, plan, &column));
+    }
+    return PETSC_SUCCESS;
+  }
+  const double nodes = stencil->nodes;
+  log_work(ON_DEVICE, 2 * plan->entries * nodes * product->columns,
+           8 * plan->arrays_read * nodes +
+               product->columns * spmv_vector_bytes(stencil, &(Product){0}));
+  for (int field = 0; field < stencil->shape.fields; field++)
+    PetscCall(multiply_field(stencil, plan, field, product));
+  return PETSC_SUCCESS;
+}

@@ -8,6 +8,7 @@
 
    Vectors interleave the fields, and SIMD loops want them apart. So with several fields the product
    goes strip by strip: it separates the fields of x, multiplies, and interleaves the sums. */
+#include "base/sort.h"
 #include "stencil/spmv_private.h"
 
 #include <string.h>
@@ -15,6 +16,19 @@
 /* Both are choices. A strip's sums should stay in the first-level cache, and a short segment limits
    how much one varying coefficient can cost a long line of constants. */
 enum { STRIP_NODES = 1024, LONGEST_SEGMENT = 2048 };
+
+static size_t window_length(const Stencil *stencil, const SpmvPlan *plan) {
+  return (plan->step + 2 * (size_t)plan->reach) * stencil->shape.fields;
+}
+
+static PetscErrorCode reserve_windows(const Stencil *stencil, int count, SpmvPlan *plan) {
+  if (count <= plan->windows)
+    return PETSC_SUCCESS;
+  SCRATCH_ZEROS(double, larger, count *window_length(stencil, plan));
+  SWAP(plan->window, larger);
+  plan->windows = count;
+  return PETSC_SUCCESS;
+}
 
 /* The window moves by about six times its reach, so that only a third of x is copied twice. */
 static PetscErrorCode create_window(const Stencil *stencil, SpmvPlan *plan) {
@@ -26,7 +40,7 @@ static PetscErrorCode create_window(const Stencil *stencil, SpmvPlan *plan) {
   plan->stride = (PetscMin(stencil->nodes, STRIP_NODES) + 8) & -4;
   if (!plan->sums)
     PetscCall(PetscCalloc1(plan->stride * (2 * fields + 4), &plan->sums));
-  return PetscCalloc1((plan->step + 2 * (size_t)plan->reach) * fields, &plan->window);
+  return reserve_windows(stencil, 1, plan);
 }
 
 /* Adds one segment for each field, of `nodes` nodes from position `at` on. */
@@ -99,22 +113,25 @@ PetscErrorCode spmv_host_plan(const Stencil *stencil, bool transpose, SpmvPlan *
   return PETSC_SUCCESS;
 }
 
-static void multiply_strips(const Stencil *stencil, const SpmvPlan *plan, const Product *product) {
+/* Does several products, each with a window of its own, while a strip's values are in the cache. */
+static void multiply_strips(const Stencil *stencil, const SpmvPlan *plan, int count,
+                            const Product *product) {
   const int fields = stencil->shape.fields;
-  const Product by_field = {.x = plan->window, .alpha = 1, .y = plan->sums};
   for (int node = 0, nodes, next = 0; node < stencil->nodes; node += nodes) {
     nodes = PetscMin(STRIP_NODES, stencil->nodes - node);
-    if (node % plan->step == 0) {
-      const int before = PetscMin(plan->reach, node);
-      fields_separate(before + PetscMin(plan->step + plan->reach, stencil->nodes - node), fields,
-                      product->x + (size_t)(node - before) * fields, plan->step + 2 * plan->reach,
-                      plan->window + plan->reach - before);
-    }
-    const int first = next;
+    const int first = next, before = PetscMin(plan->reach, node);
     while (next < plan->segments.count && plan->segments.segment[next].position < node + nodes)
       next++;
-    dia_segments_spmv(&plan->segments, first, next - first, &by_field);
-    fields_merge(nodes, fields, plan->sums, plan->stride, node * fields, product);
+    for (int c = 0; c < count; c++) {
+      double *window = plan->window + c * window_length(stencil, plan);
+      if (node % plan->step == 0)
+        fields_separate(before + PetscMin(plan->step + plan->reach, stencil->nodes - node), fields,
+                        product[c].x + (size_t)(node - before) * fields,
+                        plan->step + 2 * plan->reach, window + plan->reach - before);
+      dia_segments_spmv(&plan->segments, first, next - first,
+                        &(Product){.x = window, .alpha = 1, .y = plan->sums});
+      fields_merge(nodes, fields, plan->sums, plan->stride, node * fields, &product[c]);
+    }
   }
 }
 
@@ -122,7 +139,23 @@ void spmv_host(const Stencil *stencil, const SpmvPlan *plan, const Product *prod
   log_work(ON_HOST, 2 * plan->segments.entries,
            8 * plan->segments.values + spmv_vector_bytes(stencil, product));
   if (stencil->shape.fields > 1)
-    multiply_strips(stencil, plan, product);
+    multiply_strips(stencil, plan, 1, product);
   else
     dia_segments_spmv(&plan->segments, 0, plan->segments.count, product);
+}
+
+PetscErrorCode spmm_host(const Stencil *stencil, SpmvPlan *plan, const Spmm *product) {
+  log_work(ON_HOST, 2 * plan->segments.entries * product->columns,
+           8 * plan->segments.values +
+               product->columns * spmv_vector_bytes(stencil, &(Product){0}));
+  if (stencil->shape.fields == 1) {
+    dia_segments_spmm(&plan->segments, product);
+    return PETSC_SUCCESS;
+  }
+  Product column[MOST_SPMM_COLUMNS];
+  for (int c = 0; c < product->columns; c++)
+    column[c] = spmm_column(product, c);
+  PetscCall(reserve_windows(stencil, product->columns, plan));
+  multiply_strips(stencil, plan, product->columns, column);
+  return PETSC_SUCCESS;
 }

@@ -1,7 +1,7 @@
 /* The SpMV within a rank's box: what its host and device forms share. spmv.c has the overview. */
 #pragma once
 
-#include "sparse/format/dia_segments.h"
+#include "sparse/spmm.h"
 #include "stencil/private.h"
 
 /* A stencil entry that has an array, as A or its transpose uses it. Row (node, row_field) adds
@@ -39,6 +39,7 @@ typedef struct SpmvPlan {
   int reach;
   int step;
   double *window;
+  int windows;  /* one for each column of the widest product so far */
   double *sums; /* A x for one strip, with the fields apart */
   int stride;   /* between those fields */
 } SpmvPlan;
@@ -49,6 +50,8 @@ void spmv_list_entries(const Stencil *stencil, bool transpose, Place on, SpmvPla
 /* spmv_host.c and spmv_device.c */
 PetscErrorCode spmv_host_plan(const Stencil *stencil, bool transpose, SpmvPlan *plan);
 void spmv_host(const Stencil *stencil, const SpmvPlan *plan, const Product *product);
+PetscErrorCode spmm_host(const Stencil *stencil, SpmvPlan *plan, const Spmm *product);
+PetscErrorCode spmm_device(const Stencil *stencil, SpmvPlan *plan, const Spmm *product);
 PetscErrorCode spmv_device_plan(const Stencil *stencil, bool transpose, SpmvPlan *plan);
 PetscErrorCode spmv_device(const Stencil *stencil, SpmvPlan *plan, const Product *product);
 

@@ -248,6 +248,7 @@ static const MatKind stencil_kind = {
     .name = "stencil",
     .multiply = stencil_multiply,
     .multiply_transpose = stencil_multiply_transpose,
+    .multiply_dense = stencil_multiply_dense,
     .get_diagonal = stencil_get_diagonal,
     .row_norms = stencil_row_norms,
     .export_csr = stencil_export_csr,

@@ -227,7 +227,6 @@ TEST(arrays_are_refused_where_they_would_mislead) {
   TEMPORARY(Mat, dense);
   Mat block;
   double *value;
-  PetscInt rows;
   for (int i = 0; i < 18; i++)
     table.at[i][i] = 0;
   PetscCall(table_to_matrix(&table, MATDENSE, &dense));
@@ -237,8 +236,10 @@ TEST(arrays_are_refused_where_they_would_mislead) {
   PetscCall(table_from_coordinates(&table, true, &A));
   EXPECT_ERROR(MatSeqAIJGetArray(A, &value), "MatMPIAIJGetSeqAIJ");
   PetscCall(MatMPIAIJGetSeqAIJ(A, &block, NULL, NULL));
-  PetscCall(MatGetSize(block, &rows, NULL));
-  if (rows)
-    EXPECT_ERROR(MatShift(block, 1), "change the whole matrix");
+  EXPECT_ERROR(MatTranspose(block, MAT_INPLACE_MATRIX, &block), "change the whole matrix");
+  /* New entries of the diagonal block are no such change. */
+  PetscCall(MatShift(block, 1));
+  for (int i = 0; i < 18; i++)
+    table.at[i][i] = 1;
   return expect_entries(A, &table);
 }

@@ -185,8 +185,8 @@ PetscErrorCode MatMPIAIJGetSeqAIJ(Mat A, Mat *diagonal, Mat *off_diagonal,
     part[which]->vec_place = A->vec_place;
     part[which]->wants_device = A->wants_device;
     mat_name_type(part[which]);
-    PetscCall(MatSetOption(part[which], MAT_NEW_NONZERO_LOCATION_ERR, PETSC_TRUE));
   }
+  PetscCall(MatSetOption(part[OFF_DIAGONAL], MAT_NEW_NONZERO_LOCATION_ERR, PETSC_TRUE));
   GIVE(diagonal, part[DIAGONAL]);
   GIVE(off_diagonal, part[OFF_DIAGONAL]);
   GIVE(ghost_columns, general_of(A)->rows.ghost_column);

@@ -204,7 +204,7 @@ PetscErrorCode general_assemble(Mat A) {
   if ((A->family == MAT_BAIJ || A->family == MAT_SBAIJ) && block > 1 &&
       general->completed_blocks != block)
     PetscCall(complete_blocks(A));
-  bool is_new = general->new_pattern;
+  bool is_new = general->new_pattern || A->part_has_grown;
   PetscCall(comm_any(A->object.comm, &is_new));
   general->new_pattern = false;
   return is_new ? mat_new_pattern(A) : PETSC_SUCCESS;

@@ -110,7 +110,7 @@ static PetscErrorCode refill_from_host(MPI_Comm comm, const Layout *rows, const 
 }
 
 static bool takes_blocks(Mat A, const Layout *rows, const Layout *columns) {
-  return general_blocks(A) && A->assembled && !general_shares_values(A) &&
+  return general_blocks(A) && A->assembled && !general_shares_values(A) && !A->whole &&
          (A->family == MAT_AIJ || A->family == MAT_SELL) && layout_equal(&A->rows, rows) &&
          layout_equal(&A->columns, columns);
 }

@@ -367,7 +367,7 @@ PetscErrorCode MatSetValuesCOO(Mat A, const PetscScalar values[], InsertMode mod
   CHECK_MAT_SET_UP(A);
   PetscCall(mat_check_mode(mode));
   /* Values that were set before, on any rank, count first. */
-  bool is_pending = map_of(A) && (!A->assembled || A->assembling);
+  bool is_pending = map_of(A) && (!A->assembled || A->assembling || A->part_has_grown);
   PetscCall(comm_any(A->object.comm, &is_pending));
   if (is_pending)
     PetscCall(assemble(A));

@@ -1,5 +1,7 @@
 /* The general sparse kind: its storage, its products with vectors, and its method table. */
+#include "mat/dense.h"
 #include "mat/general/private.h"
+#include "sparse/spmm.h"
 
 static const MatKind general_kind;
 
@@ -26,21 +28,41 @@ static PetscErrorCode view_csr(Mat A, int first, int count, const SplitCsr **csr
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode general_exchange_block(Mat A, int which, LocalMatrix *block) {
+static PetscErrorCode swap_block(Mat A, int which, LocalMatrix *block) {
   General *general = A->data;
-  if (general->block[which] == *block)
-    return PETSC_SUCCESS;
-  PetscCall(mat_check_not_part(A));
   SWAP(general->block[which], *block);
   *(which == DIAGONAL ? &general->rows.diagonal : &general->rows.off_diagonal) = (Csr){0};
   if (general->block[which]->pattern != (*block)->pattern) {
     general->new_pattern = true;
     general->completed_blocks = 0;
   }
-  if (which == DIAGONAL) {
-    general->tile = 0;
-    PetscCall(mirror_destroy(&general->mirror));
-  }
+  if (which == OFF_DIAGONAL)
+    return PETSC_SUCCESS;
+  general->tile = 0;
+  return mirror_destroy(&general->mirror);
+}
+
+/* The diagonal block that the program was given may gain entries, and the whole matrix then shares
+   the new one. Its ghost columns stay, and so do the diagonal entries that it is known to have. */
+static PetscErrorCode pass_to_whole(Mat part, LocalMatrix block) {
+  Mat whole = part->whole;
+  if (whole->block != part || !general_blocks(whole) ||
+      block->pattern->entries <= general_of(part)->block[DIAGONAL]->pattern->entries)
+    return mat_check_not_part(part);
+  SCOPED_BY(local_matrix_release) LocalMatrix shared = local_matrix_retain(block);
+  PetscCall(swap_block(whole, DIAGONAL, &shared));
+  whole->part_has_grown = true;
+  if (whole->insert_mode != NOT_SET_VALUES)
+    general_view(whole);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode general_exchange_block(Mat A, int which, LocalMatrix *block) {
+  if (general_of(A)->block[which] == *block)
+    return PETSC_SUCCESS;
+  if (A->whole && which == DIAGONAL)
+    PetscCall(pass_to_whole(A, *block));
+  PetscCall(swap_block(A, which, block));
   return mat_drop_part(general_part(A, which));
 }
 
@@ -137,6 +159,7 @@ PetscErrorCode general_replace(Mat A, SplitCsr *csr) {
     PetscCall(split_update(&general->rows, 0, 1, csr));
     return split_csr_destroy(csr);
   }
+  PetscCall(mat_check_not_part(A));
   PetscCall(general_replace_block(A, DIAGONAL, csr));
   return general_replace_block(A, OFF_DIAGONAL, csr);
 }
@@ -144,6 +167,7 @@ PetscErrorCode general_replace(Mat A, SplitCsr *csr) {
 PetscErrorCode mat_make_general(Mat A) {
   if (A->kind == &general_kind)
     return PETSC_SUCCESS;
+  PetscCall(mat_check_not_part(A));
   const SplitCsr *exported;
   PetscCall(mat_get_csr(A, &exported));
   SplitCsr csr = *exported;
@@ -256,6 +280,23 @@ static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
   return format[OFF_DIAGONAL] ? format_product(format[OFF_DIAGONAL], &product) : PETSC_SUCCESS;
 }
 
+static PetscErrorCode multiply_dense(Mat A, const Spmm *product) {
+  General *general = A->data;
+  LocalMatrix off = general->block[OFF_DIAGONAL];
+  Format format;
+  general_take_in(A);
+  PetscCall(local_matrix_format(general->block[DIAGONAL], A->place, &format));
+  if (A->object.ranks == 1)
+    return format_spmm(format, product);
+  DenseHalo halo;
+  Spmm rest = *product;
+  PetscCall(
+      dense_halo_begin(A, off->pattern->columns, general->rows.ghost_column, 1, product, &halo));
+  PetscCall(format_spmm(format, product));
+  PetscCall(dense_halo_end(halo, A->place, &rest));
+  return off->pattern->entries ? local_matrix_spmm_add(off, A->place, &rest) : PETSC_SUCCESS;
+}
+
 /* y = D' x, plus the parts of O' x that the other ranks send. */
 static PetscErrorCode multiply_transpose(Mat A, MatProductArgs *args) {
   General *general = A->data;
@@ -279,6 +320,7 @@ static const MatKind general_kind = {
     .name = "general",
     .multiply = multiply,
     .multiply_transpose = multiply_transpose,
+    .multiply_dense = multiply_dense,
     .get_diagonal = general_get_diagonal,
     .row_norms = general_row_norms,
     .view_csr = view_csr,

@@ -15,6 +15,7 @@ PetscErrorCode format_close(Format *handle) {
   PetscCall(local_matrix_release(&format->transposed));
   PetscCall(dia_segments_destroy(&format->segments));
   buffer_destroy(&format->values);
+  buffer_destroy(&format->x_by_rows);
   return PetscFree(*handle);
 }
 
@@ -60,7 +61,7 @@ static PetscErrorCode refresh_host(Format format) {
 
 /* The one place where a format is rebuilt: when the matrix's state is not the one it was made from.
  */
-static PetscErrorCode refresh(Format format) {
+PetscErrorCode format_refresh(Format format) {
   if (format->state == format->matrix->state)
     return PETSC_SUCCESS;
   PetscCall(format->place == ON_HOST ? refresh_host(format) : format_refresh_device(format));
@@ -108,7 +109,7 @@ PetscErrorCode format_product(Format format, const Product *given) {
     start_from_b(format->place, pattern->rows, &product);
     return PETSC_SUCCESS;
   }
-  PetscCall(refresh(format));
+  PetscCall(format_refresh(format));
   log_product(format, pattern->columns, pattern->rows, product.b);
   const SpmvFormat chosen = format->plan->format;
   if (chosen == SPMV_CSR_ROWS)
@@ -149,7 +150,7 @@ PetscErrorCode format_product_transpose(Format format, const Product *given) {
   start_from_b(format->place, pattern->columns, &product);
   if (!pattern->entries)
     return PETSC_SUCCESS;
-  PetscCall(refresh(format));
+  PetscCall(format_refresh(format));
   /* y is written once before the sums, and then read and written again. */
   log_product(format, (double)pattern->rows + pattern->columns, pattern->columns, true);
   SpmvPlan *plan = format->plan;

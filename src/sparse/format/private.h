@@ -90,11 +90,15 @@ struct Format {
   Buffer values;  /* in the format's order, on its side alone */
   DiaSegments segments;
   bool values_vary; /* a row table has failed once, and is not tried again */
+  Buffer x_by_rows; /* work space of the host's SpMM */
 
   /* The device's transposed products use an explicit transpose. */
   LocalMatrix transposed;
   uint64_t transposed_state;
 };
+
+/* Brings the format of a matrix that has entries up to date. */
+PetscErrorCode format_refresh(Format format);
 
 /* Finds, or makes, the pattern's plan for a case. For VALUES_CONSTANT, a format other than
    SPMV_ROW_TABLE means that the pattern does not suit one. */

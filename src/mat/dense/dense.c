@@ -1,60 +1,108 @@
 /* Dense matrices: each rank's rows, with all their columns, stored column by column. */
 #include "device/vendor.h"
-#include "mat/private.h"
+#include "mat/dense/private.h"
 #include "sys/report.h"
 
-typedef struct {
-  Buffer values;
-  Halo halo; /* gathers a whole vector; NULL on one rank */
-  Buffer whole;
-  bool was_lent;        /* so the program may still be looking at the host's copy */
-  int writers;          /* arrays that it holds for writing */
-  const char *site;     /* where the oldest of those was taken */
-  uint64_t fingerprint; /* of the values at the last look for changes */
-} Dense;
-
 static const MatKind dense_kind;
-
-static Buffer *values_of(Mat A) {
-  return &((Dense *)A->data)->values;
-}
 
 static size_t entry_count(Mat A) {
   return (size_t)A->rows.local * A->columns.global;
 }
 
-/* Whether the program may write to the values at any time: the array is its own, or it holds it. */
-static bool is_shared(Mat A) {
-  const Dense *dense = A->data;
-  return dense->values.borrowed[ON_HOST] || dense->writers;
+size_t dense_bytes(Mat A, size_t leading) {
+  return entry_count(A) ? ((A->columns.global - 1) * leading + A->rows.local) * sizeof(double) : 0;
 }
 
-/* Nothing else changes the values on the device, so the program's pointer always shows them. */
-static PetscErrorCode zero(Mat A) {
+DenseArray dense_read(Mat A, Place on) {
   Dense *dense = A->data;
-  const Place on = dense->was_lent || is_shared(A) ? ON_HOST : A->place;
-  memory_zero(on, buffer_write(&dense->values, on), dense->values.bytes);
+  if (dense->writers)
+    buffer_update(&dense->values, ON_HOST);
+  return (DenseArray){(double *)buffer_read(&dense->values, on), dense->leading};
+}
+
+DenseArray dense_update(Mat A, Place on) {
+  Dense *dense = A->data;
+  /* The gaps between the columns of the program's array may hold newer values than the device's. */
+  if (dense_is_shared(A))
+    buffer_update(&dense->values, ON_HOST);
+  return (DenseArray){buffer_update(&dense->values, on), dense->leading};
+}
+
+DenseArray dense_write(Mat A, Place on) {
+  Dense *dense = A->data;
+  if (dense->leading != (size_t)A->rows.local)
+    return dense_update(A, on);
+  return (DenseArray){buffer_write(&dense->values, on), dense->leading};
+}
+
+PetscErrorCode dense_end_write(Mat A) {
+  PetscCall(mat_changed(A));
+  return deferred_error();
+}
+
+/* The program's pointer always shows the values. */
+static void changed(Mat A) {
+  Dense *dense = A->data;
+  if (dense_is_shared(A) || dense->readers)
+    buffer_read(&dense->values, ON_HOST);
+}
+
+static double *entry_at(DenseArray array, size_t row, size_t column) {
+  return array.at + column * array.leading + row;
+}
+
+/* Where A's values can be changed without moving them. */
+static Place side_of(Mat A) {
+  return dense_of(A)->values.valid[ON_HOST] ? ON_HOST : A->place;
+}
+
+static PetscErrorCode zero(Mat A) {
+  const Dense *dense = A->data;
+  const Place on = dense->was_lent || dense_is_shared(A) ? ON_HOST : A->place;
+  const DenseArray array = dense_write(A, on);
+  if (array.leading == (size_t)A->rows.local) {
+    memory_zero(on, array.at, dense->values.bytes);
+    return PETSC_SUCCESS;
+  }
+  for (PetscInt j = 0; j < A->columns.global && A->rows.local; j++)
+    memory_zero(on, entry_at(array, 0, j), A->rows.local * sizeof(double));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode dense_create_on(Mat A, Place side, double *values, size_t leading) {
+  PetscCheck(A->columns.global == (int)A->columns.global, A->object.comm, PETSC_ERR_INT_OVERFLOW,
+             "A dense matrix cannot have %" PetscInt_FMT " columns", A->columns.global);
+  Buffer buffer = {0};
+  if (values) {
+    buffer_borrow(&buffer, side, dense_bytes(A, leading), values);
+  } else {
+    PetscCall(buffer_create(&buffer, A->place, dense_bytes(A, leading)));
+    memory_zero(A->place, buffer_write(&buffer, A->place), buffer.bytes);
+  }
+  PetscCall(PetscCalloc(sizeof(Dense), &A->data));
+  dense_of(A)->values = buffer;
+  dense_of(A)->leading = leading;
+  A->kind = &dense_kind;
+  A->assembled = true;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode dense_create(Mat A, double *values) {
-  PetscCheck(A->columns.global == (int)A->columns.global, A->object.comm, PETSC_ERR_INT_OVERFLOW,
-             "A dense matrix cannot have %" PetscInt_FMT " columns", A->columns.global);
-  Buffer buffer = {0};
-  if (values)
-    buffer_borrow(&buffer, ON_HOST, entry_count(A) * sizeof(double), values);
-  else
-    PetscCall(buffer_create(&buffer, A->place, entry_count(A) * sizeof(double)));
-  PetscCall(PetscCalloc(sizeof(Dense), &A->data));
-  *values_of(A) = buffer;
-  A->kind = &dense_kind;
-  A->assembled = true;
-  return values ? PETSC_SUCCESS : zero(A);
+  return dense_create_on(A, ON_HOST, values, A->rows.local);
+}
+
+PetscErrorCode mat_create_dense(MPI_Comm comm, const Layout *rows, const Layout *columns,
+                                Place place, Mat *A) {
+  PetscCall(mat_create_kind(comm, NULL, NULL, place == ON_DEVICE ? MATDENSECUDA : MATDENSE, rows,
+                            columns, A));
+  return dense_create(*A, NULL);
 }
 
 static PetscErrorCode destroy(Mat A) {
   Dense *dense = A->data;
+  PetscCall(DESTROY_ALL(&dense->column, &dense->submatrix));
   buffer_destroy(&dense->values);
+  buffer_destroy(&dense->own);
   buffer_destroy(&dense->whole);
   PetscCall(halo_destroy(&dense->halo));
   return PetscFree(A->data);
@@ -78,8 +126,7 @@ static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
   const Place on = A->place;
   const int rows = A->rows.local;
   PetscCall(prepare_halo(A));
-  if (dense->writers)
-    buffer_update(&dense->values, ON_HOST);
+  const DenseArray array = dense_read(A, on);
   const double *x = vec_read(args->x, on);
   PetscCall(args->b ? VecCopy(args->b, args->y) : VecZeroEntries(args->y));
   double *y = vec_update(args->y, on);
@@ -93,8 +140,8 @@ static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
   if (scattering)
     memory_zero(on, whole, dense->whole.bytes);
   if (entry_count(A))
-    PetscCall(dense_product(on, transpose, rows, (int)A->columns.global, args->alpha,
-                            buffer_read(&dense->values, on), rows, x, 1, scattering ? whole : y));
+    PetscCall(dense_product(on, transpose, rows, (int)A->columns.global, args->alpha, array.at,
+                            (int)array.leading, x, 1, scattering ? whole : y));
   log_work(on, 2.0 * entry_count(A), 8.0 * entry_count(A));
   if (!scattering)
     return PETSC_SUCCESS;
@@ -103,23 +150,23 @@ static PetscErrorCode multiply(Mat A, MatProductArgs *args) {
 }
 
 static PetscErrorCode get_diagonal(Mat A, Vec diagonal) {
-  const double *entry = buffer_read(values_of(A), ON_HOST);
+  const DenseArray array = dense_read(A, ON_HOST);
   double *value = vec_write(diagonal, ON_HOST);
   for (int i = 0; i < A->rows.local; i++) {
     const PetscInt column = A->rows.first + i;
-    value[i] = column < A->columns.global ? entry[(size_t)column * A->rows.local + i] : 0;
+    value[i] = column < A->columns.global ? *entry_at(array, i, column) : 0;
   }
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode export_csr(Mat A, SplitCsr *csr) {
-  const double *entry = buffer_read(values_of(A), ON_HOST);
+  const DenseArray array = dense_read(A, ON_HOST);
   GlobalCsr rows;
   PetscCall(global_csr_create(A->rows.local, entry_count(A), &rows));
   for (int i = 0, at = 0; i < rows.rows; i++) {
     for (PetscInt j = 0; j < A->columns.global; j++) {
       rows.column[at] = j;
-      rows.value[at++] = entry[(size_t)j * rows.rows + i];
+      rows.value[at++] = *entry_at(array, i, j);
     }
     rows.start[i + 1] = at;
   }
@@ -128,30 +175,34 @@ static PetscErrorCode export_csr(Mat A, SplitCsr *csr) {
 
 static int set_row(Mat A, int row, int count, const PetscInt *column, const double *value,
                    bool add) {
-  double *entry = (double *)buffer_update(values_of(A), ON_HOST) + row;
+  const DenseArray array = dense_update(A, ON_HOST);
   int k = 0;
   for (; k < count && column[k] >= 0; k++) {
-    double *stored = entry + (size_t)column[k] * A->rows.local;
+    double *stored = entry_at(array, row, column[k]);
     *stored = add ? *stored + value[k] : value[k];
   }
   return k;
 }
 
 static PetscErrorCode zero_rows(Mat A, int count, const int *row, double diagonal) {
-  double *entry = buffer_update(values_of(A), ON_HOST);
+  const DenseArray array = dense_update(A, ON_HOST);
   for (PetscInt j = 0; j < A->columns.global; j++) {
     for (int r = 0; r < count; r++)
-      entry[(size_t)j * A->rows.local + row[r]] = A->rows.first + row[r] == j ? diagonal : 0;
+      *entry_at(array, row[r], j) = A->rows.first + row[r] == j ? diagonal : 0;
   }
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode combine(Mat Y, double beta, double alpha, Mat X, bool *done) {
-  const double *x = buffer_read(values_of(X), ON_HOST);
-  double *y = buffer_update(values_of(Y), ON_HOST);
-  for (size_t at = 0, count = entry_count(Y); at < count; at += 1 << 30)
-    PetscCall(
-        values_update(ON_HOST, (int)PetscMin(count - at, 1 << 30), beta, alpha, x + at, y + at));
+  const Place on = side_of(X) == ON_DEVICE ? Y->place : side_of(Y);
+  const DenseArray x = dense_read(X, on);
+  const DenseArray y = beta == 0 ? dense_write(Y, on) : dense_update(Y, on);
+  const size_t rows = Y->rows.local, columns = rows ? Y->columns.global : 0;
+  /* Columns without gaps are taken together, as far as an int counts. */
+  const size_t step = rows && x.leading == rows && y.leading == rows ? INT_MAX / rows : 1;
+  for (size_t j = 0; j < columns; j += step)
+    PetscCall(values_update(on, (int)(PetscMin(step, columns - j) * rows), beta, alpha,
+                            entry_at(x, 0, j), entry_at(y, 0, j)));
   GIVE(done, true);
   return PETSC_SUCCESS;
 }
@@ -167,14 +218,14 @@ static PetscErrorCode duplicate(Mat A, bool values, Mat B) {
 }
 
 static bool refresh_export(Mat A, int first, int count, const SplitCsr *csr) {
-  if (!is_shared(A))
+  if (!dense_is_shared(A))
     return false;
-  const double *entry = buffer_read(values_of(A), ON_HOST);
+  const DenseArray array = dense_read(A, ON_HOST);
   for (int i = first; i < first + count; i++) {
     int at[2] = {csr->diagonal.start[i], csr->off_diagonal.start[i]};
     for (PetscInt j = 0; j < A->columns.global; j++) {
       const int part = !layout_owns(&A->columns, j);
-      split_part(csr, part)->value[at[part]++] = entry[(size_t)j * A->rows.local + i];
+      split_part(csr, part)->value[at[part]++] = *entry_at(array, i, j);
     }
   }
   return true;
@@ -192,13 +243,15 @@ static void note_use(Mat A) {
 
 /* A copy to compare with would double the memory. */
 static uint64_t fingerprint_of(Mat A) {
-  const double *entry = buffer_read(values_of(A), ON_HOST);
+  const DenseArray array = dense_read(A, ON_HOST);
   uint64_t hash = 1;
-  for (size_t k = 0; k < entry_count(A); k++) {
-    uint64_t bits;
-    memcpy(&bits, entry + k, sizeof bits);
-    hash = ((hash << 23U | hash >> 41U) + bits) * 0x9e3779b97f4a7c15U + 1;
-    hash ^= hash >> 31U;
+  for (PetscInt j = 0; j < A->columns.global; j++) {
+    for (int i = 0; i < A->rows.local; i++) {
+      uint64_t bits;
+      memcpy(&bits, entry_at(array, i, j), sizeof bits);
+      hash = ((hash << 23U | hash >> 41U) + bits) * 0x9e3779b97f4a7c15U + 1;
+      hash ^= hash >> 31U;
+    }
   }
   return hash;
 }
@@ -218,8 +271,8 @@ static const MatKind dense_kind = {
     .get_diagonal = get_diagonal,
     .export_csr = export_csr,
     .count_entries = count_entries,
-    .dense_values = values_of,
     .set_row = set_row,
+    .changed = changed,
     .zero = zero,
     .scale = scale,
     .zero_rows = zero_rows,
@@ -230,63 +283,3 @@ static const MatKind dense_kind = {
     .has_changed_unnoticed = has_changed_unnoticed,
     .destroy = destroy,
 };
-
-PetscErrorCode MatMPIDenseSetPreallocation(Mat A, PetscScalar data[]) {
-  CHECK_OBJECT(A, mat_class);
-  if (A->family != MAT_DENSE)
-    return PETSC_SUCCESS;
-  PetscCall(MatGetOwnershipRange(A, NULL, NULL));
-  if (A->kind && !data)
-    return PETSC_SUCCESS;
-  PetscCall(mat_drop_kind(A));
-  A->object.state++;
-  return dense_create(A, data);
-}
-
-PetscErrorCode MatSeqDenseSetPreallocation(Mat A, PetscScalar data[]) {
-  CHECK_OBJECT(A, mat_class);
-  return A->object.ranks == 1 ? MatMPIDenseSetPreallocation(A, data) : PETSC_SUCCESS;
-}
-
-static PetscErrorCode check_dense(Mat A) {
-  CHECK_MAT_SET_UP(A);
-  PetscCheck(A->kind == &dense_kind, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "The matrix must be dense, not of type %s: use MatConvert", A->object.type);
-  return PETSC_SUCCESS;
-}
-
-#define CHECK_DENSE(A) PetscCall(check_dense(A))
-
-CHECKED_GETTER(MatDenseGetLDA, Mat, A, CHECK_DENSE(A), PetscInt, A->rows.local)
-CHECKED_GETTER(MatDenseRestoreArrayRead, Mat, A, CHECK_DENSE(A), const PetscScalar *, NULL)
-
-PetscErrorCode MatDenseGetArrayRead(Mat A, const PetscScalar *array[]) {
-  CHECK_DENSE(A);
-  CHECK_POINTER(array);
-  Dense *dense = A->data;
-  dense->was_lent = true;
-  *array = buffer_read(&dense->values, ON_HOST);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode MatDenseGetArray(Mat A, PetscScalar *array[]) {
-  const char *site = take_call_site();
-  PetscCall(MatDenseGetArrayRead(A, (const PetscScalar **)array));
-  Dense *dense = A->data;
-  buffer_update(&dense->values, ON_HOST);
-  if (dense->writers++ == 0) {
-    dense->site = site;
-    dense->fingerprint = 0;
-  }
-  return PETSC_SUCCESS;
-}
-
-/* A second Restore says that the program has written through the pointer again. */
-PetscErrorCode MatDenseRestoreArray(Mat A, PetscScalar *array[]) {
-  CHECK_DENSE(A);
-  Dense *dense = A->data;
-  dense->writers -= dense->writers > 0;
-  buffer_update(&dense->values, ON_HOST);
-  GIVE(array, NULL);
-  return mat_changed(A);
-}
