@@ -84,8 +84,14 @@ PETSC_EXTERN PetscErrorCode DMRestoreNamedGlobalVector(DM dm, const char *name, 
 PETSC_EXTERN PetscErrorCode DMGetNamedLocalVector(DM dm, const char *name, Vec *local);
 /* Returns a vector from DMGetNamedLocalVector(). It keeps its values. */
 PETSC_EXTERN PetscErrorCode DMRestoreNamedLocalVector(DM dm, const char *name, Vec *local);
+/* Says whether the DM keeps a global vector under `name`. */
+PETSC_EXTERN PetscErrorCode DMHasNamedGlobalVector(DM dm, const char *name, PetscBool *has);
+/* Says whether the DM keeps a local vector under `name`. */
+PETSC_EXTERN PetscErrorCode DMHasNamedLocalVector(DM dm, const char *name, PetscBool *has);
 /* Makes a matrix for the DM: for a DMDA, an assembled zero matrix with the stencil's pattern. */
 PETSC_EXTERN PetscErrorCode DMCreateMatrix(DM dm, Mat *A);
+/* Does nothing: a DM's matrices take entries outside their pattern anyway. */
+PETSC_EXTERN PetscErrorCode DMSetMatrixPreallocateOnly(DM dm, PetscBool only);
 /* Gives the number of fields at each node of a DMDA, and 1 for a shell. */
 PETSC_EXTERN PetscErrorCode DMGetBlockSize(DM dm, PetscInt *fields);
 /* Gives the global index of each entry of a local vector; negative beyond a ghosted boundary. */

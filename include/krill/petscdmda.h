@@ -96,6 +96,19 @@ PETSC_EXTERN PetscErrorCode DMDAGetGhostCorners(DM da, PetscInt *x, PetscInt *y,
                                                 PetscInt *m, PetscInt *n, PetscInt *p);
 /* Gives the grid's description and this rank's corners in one struct. */
 PETSC_EXTERN PetscErrorCode DMDAGetLocalInfo(DM da, DMDALocalInfo *info);
+/* Gives the 3, 9 or 27 ranks around this one, itself included and x fastest; -1 past a boundary. */
+PETSC_EXTERN PetscErrorCode DMDAGetNeighbors(DM da, const PetscMPIInt *ranks[]);
+/* Makes a communicator of the ranks that own this position of an axis. Others get MPI_COMM_NULL. */
+PETSC_EXTERN PetscErrorCode DMDAGetProcessorSubset(DM da, DMDirection axis, PetscInt position,
+                                                   MPI_Comm *comm);
+/* Makes, for each rank, a communicator of those that own the same positions of an axis. */
+PETSC_EXTERN PetscErrorCode DMDAGetProcessorSubsets(DM da, DMDirection axis, MPI_Comm *comm);
+/* Gives the place of a node among this rank's owned and ghost nodes. */
+PETSC_EXTERN PetscErrorCode DMDAConvertToCell(DM da, MatStencil node, PetscInt *place);
+/* Makes the set of the unknowns of the nodes from `lower` up to, but without, `upper`; equal bounds
+ * mean one layer. With `off_rank` it has other ranks' too, and wraps around the grid. */
+PETSC_EXTERN PetscErrorCode DMDACreatePatchIS(DM da, MatStencil *lower, MatStencil *upper, IS *is,
+                                              PetscBool off_rank);
 
 /* Says whether values belong to cells or to vertices, for coarsening and interpolation. */
 PETSC_EXTERN PetscErrorCode DMDASetInterpolationType(DM da, DMDAInterpolationType type);
@@ -143,6 +156,10 @@ PETSC_EXTERN PetscErrorCode DMDAVecRestoreArrayDOFRead(DM da, Vec x, void *array
 PETSC_EXTERN PetscErrorCode DMDAVecGetArrayDOFWrite(DM da, Vec x, void *array);
 /* Ends the access that DMDAVecGetArrayDOFWrite() began. */
 PETSC_EXTERN PetscErrorCode DMDAVecRestoreArrayDOFWrite(DM da, Vec x, void *array);
+/* Borrows a work array a[k][j][i] of the owned nodes, or with ghost nodes. Pass &a as `array`. */
+PETSC_EXTERN PetscErrorCode DMDAGetArray(DM da, PetscBool ghosted, void *array);
+/* Returns an array from DMDAGetArray(). */
+PETSC_EXTERN PetscErrorCode DMDARestoreArray(DM da, PetscBool ghosted, void *array);
 
 /* Makes a vector for the natural ordering: the whole grid with x fastest, whatever the ranks. */
 PETSC_EXTERN PetscErrorCode DMDACreateNaturalVector(DM da, Vec *natural);
@@ -163,6 +180,10 @@ PETSC_EXTERN PetscErrorCode DMDAGetAO(DM da, AO *ao);
 PETSC_EXTERN PetscErrorCode DMDASetUniformCoordinates(DM da, PetscReal xmin, PetscReal xmax,
                                                       PetscReal ymin, PetscReal ymax,
                                                       PetscReal zmin, PetscReal zmax);
+/* Names an axis: a field of the coordinate DM. */
+PETSC_EXTERN PetscErrorCode DMDASetCoordinateName(DM da, PetscInt axis, const char name[]);
+/* Gives the name of an axis, or NULL. */
+PETSC_EXTERN PetscErrorCode DMDAGetCoordinateName(DM da, PetscInt axis, const char *name[]);
 /* Shows the owned nodes' coordinates as DMDAVecGetArray() shows a vector. */
 PETSC_EXTERN PetscErrorCode DMDAGetCoordinateArray(DM da, void *array);
 /* Ends the access that DMDAGetCoordinateArray() began. */

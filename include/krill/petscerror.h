@@ -5,6 +5,7 @@
 
 enum {
   PETSC_SUCCESS = 0,
+  PETSC_ERR_MIN_VALUE = 54,
   PETSC_ERR_MEM = 55,
   PETSC_ERR_SUP = 56,
   PETSC_ERR_SUP_SYS = 57,
@@ -47,7 +48,8 @@ enum {
   PETSC_ERR_GPU_RESOURCE = 96,
   PETSC_ERR_GPU = 97,
   PETSC_ERR_MPI = 98,
-  PETSC_ERR_RETURN = 99
+  PETSC_ERR_RETURN = 99,
+  PETSC_ERR_MAX_VALUE = 102
 };
 
 /* A handler is called where an error is raised, and again by each caller that passes it up. */
@@ -76,6 +78,14 @@ PETSC_EXTERN PetscErrorHandlerFn PetscReturnErrorHandler;
 #define PetscIgnoreErrorHandler PetscReturnErrorHandler
 /* An error handler that prints the message and calls abort(), for a debugger. */
 PETSC_EXTERN PetscErrorHandlerFn PetscAbortErrorHandler;
+
+typedef PetscErrorCode KrillPrintfFn(const char format[], ...);
+/* Prints errors and tracebacks. A program may call it, or set it to a function of its own. */
+PETSC_EXTERN KrillPrintfFn *PetscErrorPrintf;
+/* The first value of PetscErrorPrintf: prints this rank's number and the text on stderr. */
+PETSC_EXTERN KrillPrintfFn PetscErrorPrintfDefault;
+/* A value for PetscErrorPrintf that prints nothing. */
+PETSC_EXTERN KrillPrintfFn PetscErrorPrintfNone;
 
 /* Adds a line to an error's traceback; PetscCall() calls it. */
 PETSC_EXTERN PetscErrorCode KrillPassError(PetscErrorCode code, int line, const char *function,

@@ -1,7 +1,7 @@
 /* Index sets, local-to-global maps and colourings. */
 #pragma once
 
-#include <petscsys.h>
+#include <petsclayout.h>
 
 typedef struct _n_ISColoring *ISColoring;
 
@@ -46,6 +46,12 @@ PETSC_EXTERN PetscErrorCode ISBlockGetLocalSize(IS is, PetscInt *blocks);
 PETSC_EXTERN PetscErrorCode ISBlockGetSize(IS is, PetscInt *blocks);
 /* Makes a copy of the set, with its indices. */
 PETSC_EXTERN PetscErrorCode ISDuplicate(IS is, IS *copy);
+/* Gives `to` the indices of `from`. The two must have the same sizes. */
+PETSC_EXTERN PetscErrorCode ISCopy(IS from, IS to);
+/* Makes the set a general one, with the same indices. */
+PETSC_EXTERN PetscErrorCode ISToGeneral(IS is);
+/* Makes a set with this rank's indices on another communicator. They are always copied. */
+PETSC_EXTERN PetscErrorCode ISOnComm(IS is, MPI_Comm comm, PetscCopyMode mode, IS *copy);
 /* Releases an index set, and sets the handle to NULL. */
 PETSC_EXTERN PetscErrorCode ISDestroy(IS *is);
 
@@ -61,6 +67,10 @@ PETSC_EXTERN PetscErrorCode ISGetSize(IS is, PetscInt *size);
 PETSC_EXTERN PetscErrorCode ISSetBlockSize(IS is, PetscInt bs);
 /* Gives the set's block size. */
 PETSC_EXTERN PetscErrorCode ISGetBlockSize(IS is, PetscInt *bs);
+/* Gives the layout of the positions in the set, which keeps it. */
+PETSC_EXTERN PetscErrorCode ISGetLayout(IS is, PetscLayout *map);
+/* Gives the first position of an index among this rank's, or -1. */
+PETSC_EXTERN PetscErrorCode ISLocate(IS is, PetscInt index, PetscInt *position);
 /* Gives the smallest and the largest of this rank's indices. Either result may be NULL. */
 PETSC_EXTERN PetscErrorCode ISGetMinMax(IS is, PetscInt *min, PetscInt *max);
 /* Whether each rank holds the same indices in both sets, in any order. */
@@ -68,6 +78,8 @@ PETSC_EXTERN PetscErrorCode ISEqual(IS a, IS b, PetscBool *equal);
 
 /* Sorts each rank's own indices in ascending order. */
 PETSC_EXTERN PetscErrorCode ISSort(IS is);
+/* Sorts each rank's own indices, and drops repeats. Collective. */
+PETSC_EXTERN PetscErrorCode ISSortRemoveDups(IS is);
 /* Says whether this rank's indices are in ascending order. */
 PETSC_EXTERN PetscErrorCode ISSorted(IS is, PetscBool *sorted);
 
@@ -80,6 +92,33 @@ PETSC_EXTERN PetscErrorCode ISInvertPermutation(IS is, PetscInt n, IS *inverse);
 
 /* Makes, on each rank, a sequential set with the indices of all ranks. */
 PETSC_EXTERN PetscErrorCode ISAllGather(IS is, IS *all);
+
+/* These work on each rank's own indices. All but the first and the last give them sorted, without
+ * repeats. */
+
+/* Makes a set of the indices of several, one after another. Any of them may be NULL. */
+PETSC_EXTERN PetscErrorCode ISConcatenate(MPI_Comm comm, PetscInt count, const IS sets[], IS *all);
+/* Makes the set of the indices begin <= i < end that `is` lacks. */
+PETSC_EXTERN PetscErrorCode ISComplement(IS is, PetscInt begin, PetscInt end, IS *rest);
+/* Makes the set of the indices of a that are not in b, and are not negative. */
+PETSC_EXTERN PetscErrorCode ISDifference(IS a, IS b, IS *rest);
+/* Makes the set of the indices that are in a and in b. */
+PETSC_EXTERN PetscErrorCode ISIntersect(IS a, IS b, IS *both);
+/* Makes the set of the indices that are in a or in b. */
+PETSC_EXTERN PetscErrorCode ISSum(IS a, IS b, IS *either);
+/* Makes the set of the indices of a and then b, without repeats or negative ones. One may be NULL.
+ */
+PETSC_EXTERN PetscErrorCode ISExpand(IS a, IS b, IS *either);
+
+/* A partitioning is a set that holds the number of a part for each item. */
+
+/* Counts the items of each part, on all ranks. `parts` may be PETSC_DEFAULT, for all that occur. */
+PETSC_EXTERN PetscErrorCode ISPartitioningCount(IS partitioning, PetscInt parts, PetscInt count[]);
+/* Gives each item a new number, such that the parts follow each other and keep their order. */
+PETSC_EXTERN PetscErrorCode ISPartitioningToNumbering(IS partitioning, IS *numbering);
+/* Sends each item (NULL: its position) to its rank, and makes the sorted set of those that arrive.
+ */
+PETSC_EXTERN PetscErrorCode ISBuildTwoSided(IS ranks, IS items, IS *received);
 
 /* Prints the set, or writes it in the binary format. */
 PETSC_EXTERN PetscErrorCode ISView(IS is, PetscViewer viewer);

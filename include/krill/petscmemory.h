@@ -114,6 +114,8 @@ static inline PetscErrorCode PetscMemcmp(const void *a, const void *b, size_t by
 PETSC_EXTERN PetscErrorCode PetscMemoryGetCurrentUsage(PetscLogDouble *bytes);
 /* Gives the peak of this process's resident memory, in bytes. */
 PETSC_EXTERN PetscErrorCode PetscMemoryGetMaximumUsage(PetscLogDouble *bytes);
+/* Does nothing, since the peak is always known. */
+#define PetscMemorySetGetMaximumUsage() PETSC_SUCCESS
 /* Gives the bytes that this rank holds through PetscMalloc() and its kin. */
 PETSC_EXTERN PetscErrorCode PetscMallocGetCurrentUsage(PetscLogDouble *bytes);
 /* Gives the peak of PetscMallocGetCurrentUsage(). */
@@ -137,3 +139,14 @@ PETSC_EXTERN PetscErrorCode PetscStrncpy(char to[], const char from[], size_t si
 PETSC_EXTERN PetscErrorCode PetscStrlcat(char to[], const char from[], size_t size);
 /* Makes a copy of a string, to be freed with PetscFree(). NULL gives NULL. */
 PETSC_EXTERN PetscErrorCode PetscStrallocpy(const char from[], char *copy[]);
+/* Gives the first place of `part` in a string, or NULL. */
+PETSC_EXTERN PetscErrorCode PetscStrstr(const char text[], const char part[], char *found[]);
+/* Gives the first place of a character in a string, or NULL. */
+PETSC_EXTERN PetscErrorCode PetscStrchr(const char text[], char letter, char *found[]);
+/* Gives what follows the last such character in a string, or the whole string if it has none. */
+PETSC_EXTERN PetscErrorCode PetscStrrchr(const char text[], char letter, char *rest[]);
+/* Says whether a string begins with another. */
+PETSC_EXTERN PetscErrorCode PetscStrbeginswith(const char text[], const char start[],
+                                               PetscBool *does);
+/* Says whether a string ends with another. */
+PETSC_EXTERN PetscErrorCode PetscStrendswith(const char text[], const char end[], PetscBool *does);

@@ -16,6 +16,9 @@ PETSC_EXTERN PetscErrorCode PetscOptionsInsertString(PetscOptions options, const
 /* Adds the options in a file, which only the first rank reads; '#' starts a comment. */
 PETSC_EXTERN PetscErrorCode PetscOptionsInsertFile(MPI_Comm comm, PetscOptions options,
                                                    const char file[], PetscBool required);
+/* Reads options again from where PetscInitialize() does. Any argument may be NULL. Collective. */
+PETSC_EXTERN PetscErrorCode PetscOptionsInsert(PetscOptions options, int *argc, char ***argv,
+                                               const char file[]);
 /* Puts a prefix before the names that are set until the matching Pop. */
 PETSC_EXTERN PetscErrorCode PetscOptionsPrefixPush(PetscOptions options, const char prefix[]);
 /* Ends the last PetscOptionsPrefixPush(). */
@@ -74,6 +77,8 @@ PETSC_EXTERN PetscErrorCode PetscOptionsGetStringArray(PetscOptions options, con
 
 /* Prints all options. */
 PETSC_EXTERN PetscErrorCode PetscOptionsView(PetscOptions options, PetscViewer viewer);
+/* Makes one string of all options and their values, to be freed with PetscFree(). */
+PETSC_EXTERN PetscErrorCode PetscOptionsGetAll(PetscOptions options, char *text[]);
 /* Prints the options that have not been read. */
 PETSC_EXTERN PetscErrorCode PetscOptionsLeft(PetscOptions options);
 /* Counts the options that have not been read. */

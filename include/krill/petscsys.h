@@ -15,6 +15,9 @@
 /* The ranks that use the library: all, unless the program sets this before PetscInitialize(). */
 PETSC_EXTERN MPI_Comm PETSC_COMM_WORLD;
 #define PETSC_COMM_SELF MPI_COMM_SELF
+/* This rank's number in PETSC_COMM_WORLD, and the number of ranks. */
+PETSC_EXTERN PetscMPIInt PetscGlobalRank;
+PETSC_EXTERN PetscMPIInt PetscGlobalSize;
 
 /* Starts the library, and MPI unless the program has. Options come from `file` (may be NULL), then
    PETSC_OPTIONS, then the command line. -help prints `help`. */
@@ -32,6 +35,28 @@ PETSC_EXTERN PetscErrorCode PetscFinalized(PetscBool *finalized);
 PETSC_EXTERN PetscErrorCode PetscRegisterFinalize(PetscErrorCode (*function)(void));
 /* Writes Krill's version, and that of the PETSc API, into a buffer of `size` bytes. */
 PETSC_EXTERN PetscErrorCode PetscGetVersion(char version[], size_t size);
+/* Gives the version of the PETSc API. Any result may be NULL. */
+PETSC_EXTERN PetscErrorCode PetscGetVersionNumber(PetscInt *major, PetscInt *minor,
+                                                  PetscInt *subminor, PetscInt *release);
+/* Gives the command line that PetscInitialize() was given. */
+PETSC_EXTERN PetscErrorCode PetscGetArgs(int *argc, char ***argv);
+/* Writes the name by which the program was started. */
+PETSC_EXTERN PetscErrorCode PetscGetProgramName(char name[], size_t size);
+/* Writes the name of this rank's machine. */
+PETSC_EXTERN PetscErrorCode PetscGetHostName(char name[], size_t size);
+/* Writes the local date and time, as in "Mon Jan  4 09:30:00 2027". */
+PETSC_EXTERN PetscErrorCode PetscGetDate(char date[], size_t size);
+/* Writes the path of the current folder. */
+PETSC_EXTERN PetscErrorCode PetscGetWorkingDirectory(char path[], size_t size);
+/* Says whether this rank finds a file that it may read ('r'), write ('w'), run ('x') or at all (0).
+ */
+PETSC_EXTERN PetscErrorCode PetscTestFile(const char path[], char mode, PetscBool *found);
+/* PetscTestFile() for a folder. */
+PETSC_EXTERN PetscErrorCode PetscTestDirectory(const char path[], char mode, PetscBool *found);
+/* Makes a folder, unless it exists. */
+PETSC_EXTERN PetscErrorCode PetscMkdir(const char path[]);
+/* Does nothing, since Krill handles no signals unless it is asked to. */
+#define PetscPopSignalHandler() PETSC_SUCCESS
 /* Pauses this rank. */
 PETSC_EXTERN PetscErrorCode PetscSleep(PetscReal seconds);
 
@@ -42,6 +67,10 @@ PETSC_EXTERN PetscErrorCode PetscSplitOwnershipBlock(MPI_Comm comm, PetscInt blo
                                                      PetscInt *global);
 /* Waits for all ranks of an object, or of PETSC_COMM_WORLD for NULL. */
 PETSC_EXTERN PetscErrorCode PetscBarrier(PetscObject object);
+/* Lets the ranks pass in their order, `group` at a time, up to PetscSequentialPhaseEnd(). */
+PETSC_EXTERN PetscErrorCode PetscSequentialPhaseBegin(MPI_Comm comm, PetscMPIInt group);
+/* Lets the next ranks pass PetscSequentialPhaseBegin(). */
+PETSC_EXTERN PetscErrorCode PetscSequentialPhaseEnd(MPI_Comm comm, PetscMPIInt group);
 /* Gives the duplicate of a communicator that its objects share, and a fresh tag unless that is
    NULL. Messages on it match neither Krill's nor those on the original. */
 PETSC_EXTERN PetscErrorCode PetscCommDuplicate(MPI_Comm comm, MPI_Comm *duplicate,
@@ -56,6 +85,9 @@ PETSC_EXTERN PetscErrorCode PetscObjectGetNewTag(PetscObject object, PetscMPIInt
 PETSC_EXTERN int KrillAllreduce(const void *mine, void *result, PetscCount count, MPI_Datatype type,
                                 MPI_Op op, MPI_Comm comm);
 #define MPIU_Allreduce KrillAllreduce
+/* The MPI type of two PetscInts. With 64-bit indices it does not serve for MPI_MAXLOC. */
+PETSC_EXTERN MPI_Datatype KrillIntPairType(void);
+#define MPIU_2INT KrillIntPairType()
 
 /* Converts to a PetscInt, and refuses a value that does not fit. */
 PETSC_EXTERN PetscErrorCode PetscIntCast(PetscInt64 value, PetscInt *result);
@@ -73,6 +105,12 @@ PETSC_EXTERN PetscErrorCode PetscSortIntWithArray(PetscCount count, PetscInt key
 /* Sorts integer keys in ascending order, and moves an array of scalars along with them. */
 PETSC_EXTERN PetscErrorCode PetscSortIntWithScalarArray(PetscCount count, PetscInt keys[],
                                                         PetscScalar values[]);
+/* Sorts `order`, which starts as 0, 1, ..., so that values[order[k]] ascends. */
+PETSC_EXTERN PetscErrorCode PetscSortIntWithPermutation(PetscInt count, const PetscInt values[],
+                                                        PetscInt order[]);
+/* PetscSortIntWithPermutation() for real numbers. */
+PETSC_EXTERN PetscErrorCode PetscSortRealWithPermutation(PetscInt count, const PetscReal values[],
+                                                         PetscInt order[]);
 /* Sorts integers in ascending order, drops repeats, and updates the count. */
 PETSC_EXTERN PetscErrorCode PetscSortRemoveDupsInt(PetscInt *count, PetscInt values[]);
 /* The position of a key in a sorted array, or -(p + 1) if it is missing and belongs at p. */
@@ -121,6 +159,15 @@ PETSC_EXTERN PetscErrorCode PetscObjectSetName(PetscObject object, const char na
 PETSC_EXTERN PetscErrorCode PetscObjectGetName(PetscObject object, const char *name[]);
 /* Gives the name of an object's type, or NULL if that is not set. */
 PETSC_EXTERN PetscErrorCode PetscObjectGetType(PetscObject object, const char *type[]);
+/* Gives the name of an object's class, such as "Vec". */
+PETSC_EXTERN PetscErrorCode PetscObjectGetClassName(PetscObject object, const char *name[]);
+/* Gives a number that no other object of this rank ever has. */
+PETSC_EXTERN PetscErrorCode PetscObjectGetId(PetscObject object, PetscObjectId *id);
+/* Gives the number of references to an object. */
+PETSC_EXTERN PetscErrorCode PetscObjectGetReference(PetscObject object, PetscInt *count);
+/* Prints the two lines with which the view of an object starts, if the viewer is for text. */
+PETSC_EXTERN PetscErrorCode PetscObjectPrintClassNamePrefixType(PetscObject object,
+                                                                PetscViewer viewer);
 /* Says whether an object has this type. A NULL object has none. */
 PETSC_EXTERN PetscErrorCode PetscObjectTypeCompare(PetscObject object, const char type[],
                                                    PetscBool *same);
@@ -192,3 +239,5 @@ PETSC_EXTERN const char *const PetscBools[];
 PETSC_EXTERN const char *const PetscFileModes[];
 
 #include <petscviewer.h>
+
+#include <petscdraw.h>

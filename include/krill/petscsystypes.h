@@ -65,6 +65,10 @@
 #define PETSC_ATTRIBUTE_FORMAT(text, first) __attribute__((format(printf, text, first)))
 /* The number of items in an array whose size the compiler knows. */
 #define PETSC_STATIC_ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+/* A macro's value, as a string. */
+#define PetscStringize(value) PetscStringize_(value)
+/* The argument as it is written, as a string. */
+#define PetscStringize_(text) #text
 /* A condition, with the hint that it usually holds. */
 #define PetscLikely(condition) __builtin_expect(!!(condition), 1)
 /* A condition, with the hint that it seldom holds. */

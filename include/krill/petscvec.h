@@ -101,6 +101,10 @@ PETSC_EXTERN PetscErrorCode VecGetBlockSize(Vec x, PetscInt *bs);
 PETSC_EXTERN PetscErrorCode VecGetOwnershipRange(Vec x, PetscInt *begin, PetscInt *end);
 /* Gives the ranges of all ranks: rank r owns ranges[r] <= i < ranges[r + 1]. */
 PETSC_EXTERN PetscErrorCode VecGetOwnershipRanges(Vec x, const PetscInt *ranges[]);
+/* Gives the vector's layout, which it keeps. */
+PETSC_EXTERN PetscErrorCode VecGetLayout(Vec x, PetscLayout *map);
+/* Gives a new vector the sizes and the block size of a layout. */
+PETSC_EXTERN PetscErrorCode VecSetLayout(Vec x, PetscLayout map);
 
 /* Makes work on a device vector run on the host, or lets it go back to the device. */
 PETSC_EXTERN PetscErrorCode VecBindToCPU(Vec x, PetscBool bind);
@@ -124,6 +128,10 @@ PETSC_EXTERN PetscErrorCode VecRestoreArrayRead(Vec x, const PetscScalar *array[
 PETSC_EXTERN PetscErrorCode VecGetArrayWrite(Vec x, PetscScalar *array[]);
 /* Returns the array from VecGetArrayWrite(). */
 PETSC_EXTERN PetscErrorCode VecRestoreArrayWrite(Vec x, PetscScalar *array[]);
+/* VecGetArray() for several vectors; it makes the list of their arrays. */
+PETSC_EXTERN PetscErrorCode VecGetArrays(const Vec x[], PetscInt count, PetscScalar **arrays[]);
+/* Returns the arrays from VecGetArrays(), and frees their list. */
+PETSC_EXTERN PetscErrorCode VecRestoreArrays(const Vec x[], PetscInt count, PetscScalar **arrays[]);
 /* Gives this rank's entries in device memory, for reading and writing. */
 PETSC_EXTERN PetscErrorCode VecCUDAGetArray(Vec x, PetscScalar *array[]);
 /* Returns the array from VecCUDAGetArray(). */
@@ -154,6 +162,8 @@ PETSC_EXTERN PetscErrorCode VecRestoreArrayWriteAndMemType(Vec x, PetscScalar *a
 PETSC_EXTERN PetscErrorCode VecPlaceArray(Vec x, const PetscScalar array[]);
 /* Leaves the latest values in the placed array, and goes back to the vector's own entries. */
 PETSC_EXTERN PetscErrorCode VecResetArray(Vec x);
+/* Frees the entries, and takes over an array from PetscMalloc() instead. NULL leaves zeros. */
+PETSC_EXTERN PetscErrorCode VecReplaceArray(Vec x, const PetscScalar array[]);
 /* Uses the caller's device array for the entries, until VecCUDAResetArray(). */
 PETSC_EXTERN PetscErrorCode VecCUDAPlaceArray(Vec x, const PetscScalar array[]);
 /* Ends VecCUDAPlaceArray(), as VecResetArray() does. */
@@ -340,6 +350,13 @@ PETSC_EXTERN PetscErrorCode VecStrideScatterAll(Vec parts[], Vec x, InsertMode m
 PETSC_EXTERN PetscErrorCode VecGetSubVector(Vec x, IS is, Vec *part);
 /* Returns a vector from VecGetSubVector(). Its changes have then reached x. */
 PETSC_EXTERN PetscErrorCode VecRestoreSubVector(Vec x, IS is, Vec *part);
+/* Sets those entries that `is` lists and that this rank owns. */
+PETSC_EXTERN PetscErrorCode VecISSet(Vec x, IS is, PetscScalar value);
+/* full[is[k]] += alpha part[k], for a set of this rank's own entries. Negative indices are skipped.
+ */
+PETSC_EXTERN PetscErrorCode VecISAXPY(Vec full, IS is, PetscScalar alpha, Vec part);
+/* full[is[k]] = part[k] for such a set or, in reverse, part[k] = full[is[k]]. */
+PETSC_EXTERN PetscErrorCode VecISCopy(Vec full, IS is, ScatterMode direction, Vec part);
 /* One vector that holds the parts one after another, and the sets that find them in it. */
 PETSC_EXTERN PetscErrorCode VecConcatenate(PetscInt count, const Vec parts[], Vec *x, IS *sets[]);
 /* x[i] becomes x[is[i]]; if `inverse`, x[is[i]] becomes x[i]. */
@@ -387,6 +404,8 @@ PETSC_EXTERN PetscErrorCode VecScatterEnd(VecScatter scatter, Vec source, Vec ta
                                           InsertMode mode, ScatterMode direction);
 /* Does nothing, since a scatter is ready when it has been made. */
 PETSC_EXTERN PetscErrorCode VecScatterSetUp(VecScatter scatter);
+/* Does nothing, since a scatter has no options. */
+#define VecScatterSetFromOptions(scatter) VecScatterSetUp(scatter)
 /* Releases a scatter, and sets the handle to NULL. */
 PETSC_EXTERN PetscErrorCode VecScatterDestroy(VecScatter *scatter);
 

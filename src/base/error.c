@@ -102,18 +102,34 @@ PetscErrorCode PetscSleep(PetscReal seconds) {
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode PetscErrorPrintfDefault(const char format[], ...) {
+  char text[sizeof last_message + 256]; /* one write, so that ranks do not mix their lines */
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  (void)fprintf(stderr, "[%d] %s", rank_in(MPI_COMM_WORLD), text);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscErrorPrintfNone(PETSC_UNUSED const char format[], ...) {
+  return PETSC_SUCCESS;
+}
+
+KrillPrintfFn *PetscErrorPrintf = PetscErrorPrintfDefault;
+
 static void print_message(PetscErrorCode code, const char *message) {
   const int rank = rank_in(MPI_COMM_WORLD);
   const char *meaning;
   PetscErrorMessage(code, &meaning, NULL);
   printing = PRINTED;
   (void)fflush(stdout);
-  (void)fprintf(stderr, "[%d] Krill error %d: %s\n[%d] %s\n", rank, code,
-                meaning ? meaning : "raised by the program", rank, message);
+  (void)PetscErrorPrintf("Krill error %d: %s\n[%d] %s\n", code,
+                         meaning ? meaning : "raised by the program", rank, message);
 }
 
 static void print_frame(int line, const char *function, const char *file) {
-  (void)fprintf(stderr, "[%d]   in %s() at %s:%d\n", rank_in(MPI_COMM_WORLD), function, file, line);
+  (void)PetscErrorPrintf("  in %s() at %s:%d\n", function, file, line);
 }
 
 /* Counts a visit to a line of source, and gives the number of its visits, which stops rising past
@@ -138,8 +154,8 @@ static int count_visit(const char *file, int line) {
 static bool may_print(int line, const char *function, const char *file, int most) {
   const int visits = count_visit(file, line);
   if (visits == most + 1)
-    (void)fprintf(stderr, "[%d] Krill: further errors in %s() at %s:%d are not shown.\n",
-                  rank_in(MPI_COMM_WORLD), function, file, line);
+    (void)PetscErrorPrintf("Krill: further errors in %s() at %s:%d are not shown.\n", function,
+                           file, line);
   return visits <= most;
 }
 

@@ -167,6 +167,33 @@ PetscErrorCode PetscSortReal(PetscCount count, PetscReal values[]) {
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode PetscSortIntWithPermutation(PetscInt count, const PetscInt values[],
+                                           PetscInt order[]) {
+  PetscCall(check_list(count, values));
+  PetscCall(check_list(count, order));
+  SCRATCH(PetscInt, keys, count);
+  for (PetscInt k = 0; k < count; k++)
+    keys[k] = values[order[k]];
+  return PetscSortIntWithArray(count, keys, order);
+}
+
+/* Equal values keep the order of their positions. */
+static int compare_positions(const void *a, const void *b, void *values) {
+  const PetscInt i = *(const PetscInt *)a;
+  const PetscInt j = *(const PetscInt *)b;
+  const int by_value = compare_reals((double *)values + i, (double *)values + j);
+  return by_value ? by_value : (i > j) - (i < j);
+}
+
+PetscErrorCode PetscSortRealWithPermutation(PetscInt count, const PetscReal values[],
+                                            PetscInt order[]) {
+  PetscCall(check_list(count, values));
+  PetscCall(check_list(count, order));
+  if (count)
+    qsort_r(order, (size_t)count, sizeof *order, compare_positions, (void *)values);
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode PetscFindInt(PetscInt key, PetscCount count, const PetscInt values[],
                             PetscInt *position) {
   PetscCount low = 0;

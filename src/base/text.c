@@ -156,3 +156,37 @@ PetscErrorCode PetscStrallocpy(const char from[], char *copy[]) {
   PetscCall(PetscMalloc1(strlen(from) + 1, copy));
   return PetscStrcpy(*copy, from);
 }
+
+PetscErrorCode PetscStrstr(const char text[], const char part[], char *found[]) {
+  CHECK_POINTER(text);
+  CHECK_POINTER(part);
+  GIVE(found, strstr(text, part));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscStrchr(const char text[], char letter, char *found[]) {
+  CHECK_POINTER(text);
+  GIVE(found, strchr(text, letter));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscStrrchr(const char text[], char letter, char *rest[]) {
+  CHECK_POINTER(text);
+  char *last = strrchr(text, letter);
+  GIVE(rest, last ? last + 1 : (char *)text);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscStrbeginswith(const char text[], const char start[], PetscBool *does) {
+  CHECK_POINTER(text);
+  CHECK_POINTER(start);
+  GIVE(does, !strncmp(text, start, strlen(start)));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscStrendswith(const char text[], const char end[], PetscBool *does) {
+  CHECK_POINTER(text);
+  CHECK_POINTER(end);
+  GIVE(does, strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end));
+  return PETSC_SUCCESS;
+}

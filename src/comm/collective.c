@@ -149,6 +149,17 @@ PetscErrorCode comm_barrier(MPI_Comm comm) {
   return reduce_in_fixed_order(context, &(Reduction){&(char){0}, 1, 1, MPI_BYTE, MPI_BOR});
 }
 
+PetscErrorCode comm_sum_before(MPI_Comm comm, int count, const PetscInt *values, PetscInt *sums) {
+  MPI_Comm channel;
+  PetscCall(find_channel(comm, &channel));
+  if (channel != MPI_COMM_NULL) {
+    MPI_Request request;
+    PetscCallMPI(MPI_Iexscan(values, sums, count, MPIU_INT, MPI_SUM, channel, &request));
+    PetscCall(comm_wait(comm, &request, count * sizeof *sums));
+  }
+  return PetscArrayzero(sums, comm_rank(comm) ? 0 : count);
+}
+
 PetscErrorCode comm_split(MPI_Comm comm, int color, MPI_Comm *part) {
   /* MPI spins while it waits, so the ranks first meet in a way that yields. */
   PetscCall(comm_barrier(comm));

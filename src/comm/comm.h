@@ -30,6 +30,8 @@ PetscErrorCode comm_sum(MPI_Comm comm, int count, double *values);
 PetscErrorCode comm_max(MPI_Comm comm, int count, double *values); /* NaN, if any rank has it */
 PetscErrorCode comm_any(MPI_Comm comm, bool *flag);
 PetscErrorCode comm_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op);
+/* The sums of the values of all lower ranks. */
+PetscErrorCode comm_sum_before(MPI_Comm comm, int count, const PetscInt *values, PetscInt *sums);
 
 /* Starts a reduction, for comm_wait() to finish. Its order of summation is MPI's. */
 PetscErrorCode comm_allreduce_begin(MPI_Comm comm, void *values, int count, MPI_Datatype type,

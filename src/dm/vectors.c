@@ -74,6 +74,11 @@ PetscErrorCode DMCreateMatrix(DM dm, Mat *A) {
   return dm->method->create_matrix(dm, A);
 }
 
+PetscErrorCode DMSetMatrixPreallocateOnly(DM dm, PETSC_UNUSED PetscBool only) {
+  CHECK_DM(dm);
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode DMCreateColoring(DM dm, ISColoringType type, ISColoring *coloring) {
   CHECK_DM_CAN(dm, create_coloring, "");
   CHECK_POINTER(coloring);
@@ -192,6 +197,24 @@ PetscErrorCode DMGetNamedLocalVector(DM dm, const char *name, Vec *local) {
 
 PetscErrorCode DMRestoreNamedLocalVector(DM dm, PETSC_UNUSED const char *name, Vec *local) {
   return take_back(dm, local);
+}
+
+static PetscErrorCode has_named(DM dm, bool is_local, const char *name, PetscBool *has) {
+  CHECK_DM(dm);
+  CHECK_POINTER(name);
+  const WorkVector *work = dm->work_vectors;
+  while (work && !serves(work, is_local, name))
+    work = work->next;
+  GIVE(has, work != NULL);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode DMHasNamedGlobalVector(DM dm, const char *name, PetscBool *has) {
+  return has_named(dm, false, name, has);
+}
+
+PetscErrorCode DMHasNamedLocalVector(DM dm, const char *name, PetscBool *has) {
+  return has_named(dm, true, name, has);
 }
 
 PetscErrorCode DMGlobalToLocalBegin(DM dm, Vec global, InsertMode mode, Vec local) {

@@ -113,6 +113,12 @@ PetscErrorCode viewer_print_header(PetscViewer viewer, const void *object) {
                                 header->type ? header->type : "");
 }
 
+PetscErrorCode PetscObjectPrintClassNamePrefixType(PetscObject object, PetscViewer viewer) {
+  PetscCall(object_check(object, NULL, "object"));
+  CHECK_OBJECT(viewer, viewer_class);
+  return viewer->kind == VIEWER_ASCII ? viewer_print_header(viewer, object) : PETSC_SUCCESS;
+}
+
 enum { INTEGERS_ON_A_LINE = 20 };
 
 static PetscErrorCode print_numbers(PetscInt count, const PetscInt *integers, const double *reals,

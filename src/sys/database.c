@@ -299,6 +299,26 @@ PetscErrorCode options_initialize(int argc, char **argv, const char *file) {
   return PetscOptionsHasHelp(NULL, &options_want_help);
 }
 
+PetscErrorCode PetscOptionsInsert(PetscOptions options, int *argc, char ***argv,
+                                  const char file[]) {
+  (void)options;
+  return options_initialize(argc && argv ? *argc : 0, argv ? *argv : NULL, file);
+}
+
+PetscErrorCode PetscOptionsGetAll(PetscOptions options, char *text[]) {
+  (void)options;
+  CHECK_POINTER(text);
+  SCOPED Option **all = NULL;
+  SCOPED Text line = {0};
+  PetscCall(options_list(&all));
+  for (Option **o = all; *o; o++) {
+    if ((*o)->is_set)
+      PetscCall(text_append(&line, "%s %s%s", (*o)->name, (*o)->value ? (*o)->value : "",
+                            (*o)->value ? " " : ""));
+  }
+  return PetscStrallocpy(line.length ? line.data : "", text);
+}
+
 PetscErrorCode options_finalize(void) {
   for (int b = 0; b < BUCKETS; b++) {
     for (Option *option = database.bucket[b], *next; option; option = next) {

@@ -188,6 +188,13 @@ PetscErrorCode PetscObjectGetNewTag(PetscObject object, PetscMPIInt *tag) {
   return PetscCommGetNewTag(object->comm, tag);
 }
 
+CHECKED_GETTER(PetscObjectGetClassName, PetscObject, object, CHECK_ANY(object), const char *,
+               object->class_of->name)
+CHECKED_GETTER(PetscObjectGetId, PetscObject, object, CHECK_ANY(object), PetscObjectId,
+               (PetscObjectId)object->id)
+CHECKED_GETTER(PetscObjectGetReference, PetscObject, object, CHECK_ANY(object), PetscInt,
+               object->references)
+
 PetscErrorCode PetscObjectSetName(PetscObject object, const char name[]) {
   CHECK_ANY(object);
   return string_join(&object->name, name, NULL);

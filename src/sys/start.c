@@ -13,9 +13,14 @@ static struct {
   bool running;
   bool ended;
   bool owns_mpi;
+  int argc;
+  char **argv;
   PetscErrorCode (**finalizers)(void);
   int finalizer_count;
 } program;
+
+PetscMPIInt PetscGlobalRank = -1;
+PetscMPIInt PetscGlobalSize = -1;
 
 static PetscErrorCode start_mpi(int *argc, char ***argv) {
   int started;
@@ -84,9 +89,13 @@ PetscErrorCode PetscInitialize(int *argc, char ***argv, const char file[], const
   int node_rank;
   const KrillCounters at_start = counters;
   PetscCall(comm_initialize(&node_rank));
+  PetscGlobalRank = comm_rank(PETSC_COMM_WORLD);
+  PetscGlobalSize = comm_size(PETSC_COMM_WORLD);
   program.running = true;
   program.ended = false;
-  PetscCall(options_initialize(argc && argv ? *argc : 0, argv ? *argv : NULL, file));
+  program.argc = argc && argv ? *argc : 0;
+  program.argv = argv ? *argv : NULL;
+  PetscCall(options_initialize(program.argc, program.argv, file));
   PetscCall(read_global_options(help));
   memory_initialize();
   PetscCall(report_initialize());
@@ -97,6 +106,12 @@ PetscErrorCode PetscInitialize(int *argc, char ***argv, const char file[], const
 
 PetscErrorCode PetscInitializeNoArguments(void) {
   return PetscInitialize(NULL, NULL, NULL, NULL);
+}
+
+PetscErrorCode PetscGetArgs(int *argc, char ***argv) {
+  GIVE(argc, program.argc);
+  GIVE(argv, program.argv);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PetscRegisterFinalize(PetscErrorCode (*function)(void)) {

@@ -153,6 +153,25 @@ PetscErrorCode VecResetArray(Vec x) {
 
 ALIAS(VecCUDAResetArray, VecResetArray);
 
+PetscErrorCode VecReplaceArray(Vec x, const PetscScalar array[]) {
+  CHECK_VEC_SIZED(x);
+  PetscCall(vec_check_unlocked(x, "x"));
+  PetscCheck(!x->owner, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "Vector x stands for part of another vector: replace the array of that one");
+  PetscCall(vec_end_loans(x));
+  Buffer *own = x->placed ? &x->own : &x->buffer;
+  const size_t bytes = own->bytes;
+  if (own->data[ON_HOST] == array)
+    own->data[ON_HOST] = NULL;
+  buffer_destroy(&x->buffer);
+  buffer_destroy(&x->own);
+  x->placed = false;
+  x->buffer = (Buffer){.data[ON_HOST] = (void *)array, .valid[ON_HOST] = array, .bytes = bytes};
+  end_set_values(x);
+  x->object.state++;
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode VecGetOffloadMask(Vec x, PetscOffloadMask *mask) {
   CHECK_VEC_SIZED(x);
   CHECK_POINTER(mask);

@@ -160,3 +160,20 @@ DEFINE_HOME_LOAN(VecGetArrayAndMemType, VecRestoreArrayAndMemType, PetscScalar *
 DEFINE_HOME_LOAN(VecGetArrayWriteAndMemType, VecRestoreArrayWriteAndMemType, PetscScalar **, true)
 DEFINE_HOME_LOAN(VecGetArrayReadAndMemType, VecRestoreArrayReadAndMemType, const PetscScalar **,
                  false)
+
+PetscErrorCode VecGetArrays(const Vec x[], PetscInt count, PetscScalar **arrays[]) {
+  CHECK_ARRAY(x, count);
+  CHECK_POINTER(arrays);
+  PetscCall(PetscCalloc1(count, arrays));
+  for (PetscInt k = 0; k < count; k++)
+    PetscCall(VecGetArray(x[k], &(*arrays)[k]));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecRestoreArrays(const Vec x[], PetscInt count, PetscScalar **arrays[]) {
+  CHECK_ARRAY(x, count);
+  CHECK_POINTER(arrays);
+  for (PetscInt k = 0; k < count; k++)
+    PetscCall(VecRestoreArray(x[k], NULL));
+  return PetscFree(*arrays);
+}

@@ -186,6 +186,43 @@ PetscErrorCode ISDuplicate(IS is, IS *copy) {
                    PETSC_COPY_VALUES, &(*copy)->blocks);
 }
 
+PetscErrorCode ISCopy(IS from, IS to) {
+  CHECK_IS(from);
+  CHECK_IS(to);
+  PetscCheck(from->layout.local == to->layout.local && from->layout.global == to->layout.global,
+             PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
+             "The index sets differ in size: %d and %d on this rank", from->layout.local,
+             to->layout.local);
+  if (from == to)
+    return PETSC_SUCCESS;
+  to->object.state++;
+  to->declared_permutation = from->declared_permutation;
+  /* A list that exists is filled in place, since the program may hold it or own it. */
+  if (to->blocks && from->blocks && from->layout.block == to->layout.block) {
+    PetscCall(PetscArraymove(to->blocks, from->blocks, to->layout.local / to->layout.block));
+  } else if (is_of_type(to, ISSTRIDE) && is_of_type(from, ISSTRIDE)) {
+    to->first = from->first;
+    to->step = from->step;
+  } else {
+    PetscCall(is_make_general(to));
+  }
+  for (int k = 0; to->index && k < to->layout.local; k++)
+    to->index[k] = is_at(from, k);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISToGeneral(IS is) {
+  CHECK_IS(is);
+  return is_make_general(is);
+}
+
+PetscErrorCode ISOnComm(IS is, MPI_Comm comm, PETSC_UNUSED PetscCopyMode mode, IS *copy) {
+  const PetscInt *index;
+  PetscCall(ISGetIndices(is, &index));
+  PetscCall(ISCreateGeneral(comm, is->layout.local, index, PETSC_COPY_VALUES, copy));
+  return ISSetBlockSize(*copy, is->layout.block);
+}
+
 PetscErrorCode ISStrideGetInfo(IS is, PetscInt *first, PetscInt *step) {
   PetscCall(check_type(is, ISSTRIDE));
   GIVE(first, is->first);

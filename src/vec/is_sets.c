@@ -1,4 +1,4 @@
-/* Index sets in order, and as permutations. */
+/* Index sets in order, as sets, and as permutations. */
 #include "vec/private.h"
 
 /* A sorted copy of this rank's indices. */
@@ -36,6 +36,126 @@ PetscErrorCode ISEqual(IS a, IS b, PetscBool *equal) {
                 memcmp(left, right, a->layout.local * sizeof *left) != 0;
   PetscCall(comm_any(a->object.comm, &differ));
   *equal = !differ;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ISSortRemoveDups(IS is) {
+  CHECK_IS(is);
+  if (is_of_type(is, ISSTRIDE) && is->step)
+    return ISSort(is);
+  const int bs = is->blocks ? is->layout.block : 1;
+  PetscInt count = is->layout.local / bs;
+  SCRATCH(PetscInt, list, count);
+  for (int k = 0; k < count; k++)
+    list[k] = is_at(is, k * bs) / bs;
+  PetscCall(PetscSortRemoveDupsInt(&count, list));
+  return is_of_type(is, ISBLOCK) ? ISBlockSetIndices(is, bs, count, list, PETSC_COPY_VALUES)
+                                 : ISGeneralSetIndices(is, count, list, PETSC_COPY_VALUES);
+}
+
+PetscErrorCode ISConcatenate(MPI_Comm comm, PetscInt count, const IS sets[], IS *all) {
+  CHECK_ARRAY(sets, count);
+  SCOPED PetscInt *list = NULL;
+  PetscInt length = 0;
+  for (PetscInt s = 0; s < count; s++) {
+    if (!sets[s])
+      continue;
+    CHECK_IS(sets[s]);
+    PetscCall(GROW(list, (size_t)length + sets[s]->layout.local));
+    for (int k = 0; k < sets[s]->layout.local; k++)
+      list[length++] = is_at(sets[s], k);
+  }
+  return ISCreateGeneral(comm, length, list, PETSC_COPY_VALUES, all);
+}
+
+enum { ONLY_A = 1, ONLY_B = 2, IN_BOTH = 4 };
+
+/* Merges two sorted lists, and keeps the indices from `least` on that are of the `wanted` kinds. */
+static PetscErrorCode merge(IS a, IS b, unsigned wanted, PetscInt least, IS *result) {
+  CHECK_IS(a);
+  CHECK_IS(b);
+  SCOPED PetscInt *left = NULL;
+  SCOPED PetscInt *right = NULL;
+  PetscInt m = a->layout.local;
+  PetscInt n = b->layout.local;
+  PetscCall(sorted_copy(a, &left));
+  PetscCall(sorted_copy(b, &right));
+  PetscCall(PetscSortRemoveDupsInt(&m, left));
+  PetscCall(PetscSortRemoveDupsInt(&n, right));
+  SCRATCH(PetscInt, list, (size_t)m + n);
+  PetscInt count = 0;
+  for (PetscInt i = 0, j = 0; i < m || j < n;) {
+    const bool in_a = j == n || (i < m && left[i] <= right[j]);
+    const bool in_b = i == m || (j < n && right[j] <= left[i]);
+    list[count] = in_a ? left[i] : right[j];
+    count += wanted & (!in_b ? ONLY_A : !in_a ? ONLY_B : IN_BOTH) && list[count] >= least;
+    i += in_a;
+    j += in_b;
+  }
+  return ISCreateGeneral(a->object.comm, count, list, PETSC_COPY_VALUES, result);
+}
+
+PetscErrorCode ISDifference(IS a, IS b, IS *rest) {
+  return merge(a, b, ONLY_A, 0, rest);
+}
+
+PetscErrorCode ISIntersect(IS a, IS b, IS *both) {
+  return merge(a, b, IN_BOTH, PETSC_INT_MIN, both);
+}
+
+PetscErrorCode ISSum(IS a, IS b, IS *either) {
+  return merge(a, b, ONLY_A | ONLY_B | IN_BOTH, PETSC_INT_MIN, either);
+}
+
+PetscErrorCode ISExpand(IS a, IS b, IS *either) {
+  TEMPORARY(IS, all);
+  CHECK_IS(a ? a : b);
+  PetscCall(ISConcatenate((a ? a : b)->object.comm, 2, (IS[]){a, b}, &all));
+  SCRATCH(PetscInt, list, all->layout.local);
+  PetscInt count = 0;
+  for (int k = 0; k < all->layout.local; k++) {
+    PetscInt first;
+    PetscCall(ISLocate(all, is_at(all, k), &first));
+    list[count] = is_at(all, k);
+    count += first == k && list[count] >= 0;
+  }
+  return ISCreateGeneral(all->object.comm, count, list, PETSC_COPY_VALUES, either);
+}
+
+PetscErrorCode ISComplement(IS is, PetscInt begin, PetscInt end, IS *rest) {
+  CHECK_IS(is);
+  TEMPORARY(IS, all);
+  PetscCall(ISCreateStride(is->object.comm, end - begin, begin, 1, &all));
+  return merge(all, is, ONLY_A, begin, rest);
+}
+
+/* The indices in ascending order, each with its position, kept on a set that is searched. */
+typedef struct {
+  uint64_t state;
+  PetscInt lists[];
+} Directory;
+
+static PetscErrorCode directory_destroy(void *directory) {
+  return PetscFree(directory);
+}
+
+PetscErrorCode ISLocate(IS is, PetscInt index, PetscInt *position) {
+  CHECK_IS(is);
+  CHECK_POINTER(position);
+  const int n = is->layout.local;
+  Directory *directory = object_attached(is, "directory");
+  if (!directory || directory->state != is->object.state) {
+    PetscCall(PetscMalloc(sizeof *directory + 2 * sizeof(PetscInt) * n, &directory));
+    PetscCall(object_attach(is, "directory", directory, directory_destroy));
+    for (int k = 0; k < n; k++) {
+      directory->lists[k] = is_at(is, k);
+      directory->lists[(size_t)n + k] = k;
+    }
+    PetscCall(PetscSortIntWithArray(n, directory->lists, directory->lists + n));
+    directory->state = is->object.state;
+  }
+  PetscCall(PetscFindInt(index, n, directory->lists, position));
+  *position = *position < 0 ? -1 : directory->lists[(size_t)n + *position];
   return PETSC_SUCCESS;
 }
 

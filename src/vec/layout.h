@@ -3,6 +3,7 @@
 
 #include "comm/comm.h"
 #include "comm/halo.h"
+#include <petsclayout.h>
 
 /* Held by value, but copied only by layout_copy(). A zeroed Layout is unset and may be destroyed.
  */
@@ -57,3 +58,7 @@ PetscErrorCode parcels_by_owner(MPI_Comm comm, const Layout *layout, size_t coun
 /* Collective. Also delivers them. */
 PetscErrorCode layout_route(MPI_Comm comm, const Layout *layout, size_t count, size_t item_bytes,
                             const void *items, Parcels *in);
+
+/* Gives a PetscLayout that shows one of an object's layouts, and that it keeps under `key`. */
+PetscErrorCode layout_publish(void *object, const char *key, const Layout *layout,
+                              PetscLayout *map);

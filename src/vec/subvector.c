@@ -166,3 +166,52 @@ PetscErrorCode VecPermute(Vec x, IS is, PetscBool inverse) {
   CHECK_IS(is);
   return scatter_once(x, inverse ? NULL : is, x, inverse ? is : NULL);
 }
+
+PetscErrorCode VecISSet(Vec x, IS is, PetscScalar value) {
+  CHECK_VEC_IN_PLACE(x);
+  CHECK_IS(is);
+  PetscCall(vec_prepare(x, ON_HOST, true));
+  double *entries = vec_update(x, ON_HOST);
+  for (int k = 0; k < is->layout.local; k++) {
+    if (layout_owns(&x->layout, is_at(is, k)))
+      entries[is_at(is, k) - x->layout.first] = value;
+  }
+  return vec_refresh_held_arrays(x);
+}
+
+/* to = alpha from, or to += alpha from, between `part` and the listed entries of `full`. */
+static PetscErrorCode move_listed(Vec full, IS is, Vec part, bool forward, bool adds,
+                                  double alpha) {
+  CHECK_IS(is);
+  Vec from = forward ? part : full;
+  Vec to = forward ? full : part;
+  CHECK_VEC(from);
+  CHECK_VEC_IN_PLACE(to);
+  PetscCheck(is->layout.local == part->layout.local, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The index set has %d indices on this rank, but the part has %d entries",
+             is->layout.local, part->layout.local);
+  for (int k = 0; k < is->layout.local; k++)
+    PetscCheck(is_at(is, k) < 0 || layout_owns(&full->layout, is_at(is, k)), PETSC_COMM_SELF,
+               PETSC_ERR_ARG_OUTOFRANGE,
+               "This rank does not own entry %" PetscInt_FMT ": use a VecScatter", is_at(is, k));
+  PetscCall(vec_prepare(from, ON_HOST, true));
+  PetscCall(vec_prepare(to, ON_HOST, true));
+  const double *source = vec_read(from, ON_HOST);
+  double *target = vec_update(to, ON_HOST);
+  for (int k = 0; k < is->layout.local; k++) {
+    const PetscInt i = is_at(is, k) - full->layout.first;
+    if (is_at(is, k) >= 0)
+      target[forward ? i : k] =
+          (adds ? target[forward ? i : k] : 0) + alpha * source[forward ? k : i];
+  }
+  return vec_refresh_held_arrays(to);
+}
+
+PetscErrorCode VecISAXPY(Vec full, IS is, PetscScalar alpha, Vec part) {
+  return move_listed(full, is, part, true, true, alpha);
+}
+
+PetscErrorCode VecISCopy(Vec full, IS is, ScatterMode direction, Vec part) {
+  CHECK_ENUM(direction, SCATTER_FORWARD, SCATTER_REVERSE);
+  return move_listed(full, is, part, direction == SCATTER_FORWARD, false, 1);
+}

@@ -359,3 +359,32 @@ TEST(coo_values_may_change_as_soon_as_the_call_returns) {
   }
   return PETSC_SUCCESS;
 }
+
+TEST(arrays_are_replaced_and_lent_together) {
+  TEMPORARY(Vec, x);
+  TEMPORARY(Vec, y);
+  PetscScalar *array, **arrays;
+  PetscInt n;
+  PetscCall(random_vector(1, 1, 7, &x));
+  PetscCall(random_vector(2, 1, 7, &y));
+  PetscCall(VecGetLocalSize(x, &n));
+  PetscCall(VecScale(x, 2));
+  PetscCall(PetscMalloc1(n, &array));
+  PetscCall(VecGetArrays((Vec[]){x, y}, 2, &arrays));
+  for (PetscInt i = 0; i < n; i++)
+    array[i] = arrays[1][i] += arrays[0][i];
+  PetscCall(VecRestoreArrays((Vec[]){x, y}, 2, &arrays));
+  PetscCall(VecReplaceArray(x, array));
+  PetscCall(VecAXPY(x, 1, y));
+  EXPECT_ENTRIES(x, 4 * R(1, i) + 2 * R(2, i));
+  /* A vector without entries of its own, for placed ones. */
+  PetscCall(VecReplaceArray(x, NULL));
+  PetscCall(VecGetArray(y, &array));
+  PetscCall(VecPlaceArray(x, array));
+  PetscCall(VecSet(x, 3));
+  PetscCall(VecResetArray(x));
+  PetscCall(VecRestoreArray(y, &array));
+  EXPECT_ENTRIES(y, 3);
+  EXPECT_ENTRIES(x, 0);
+  return PETSC_SUCCESS;
+}

@@ -265,3 +265,13 @@ PetscErrorCode coordinates_inherit(DM from, DM to) {
   PetscCall(interpolate(from, to, vec_read(given, ON_HOST), vec_update(made.global, ON_HOST)));
   return replace(to, made);
 }
+
+PetscErrorCode DMDASetCoordinateName(DM da, PetscInt axis, const char name[]) {
+  PetscCall(DMGetCoordinateDM(da, &da));
+  return DMDASetFieldName(da, axis, name);
+}
+
+PetscErrorCode DMDAGetCoordinateName(DM da, PetscInt axis, const char *name[]) {
+  PetscCall(DMGetCoordinateDM(da, &da));
+  return DMDAGetFieldName(da, axis, name);
+}

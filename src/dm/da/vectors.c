@@ -9,6 +9,7 @@ typedef struct ArrayView {
   const double *data;
   void *handle; /* what the user gets */
   int loans;
+  double *work; /* the entries of DMDAGetArray(), if the view has its own */
   void *pointers[];
 } ArrayView;
 
@@ -52,6 +53,7 @@ PetscErrorCode dmda_destroy_views(DM da) {
   while (da->grid->views) {
     SCOPED ArrayView *view = da->grid->views;
     da->grid->views = view->next;
+    PetscCall(PetscFree(view->work));
   }
   return PETSC_SUCCESS;
 }
@@ -88,7 +90,7 @@ static PetscErrorCode find_view(DM da, const Box *box, bool by_field, const doub
                                 ArrayView **found) {
   ArrayView *idle = NULL;
   for (ArrayView *view = da->grid->views; view; view = view->next) {
-    if (view->box != box || view->by_field != by_field)
+    if (view->box != box || view->by_field != by_field || view->work)
       continue;
     if (view->data == data) {
       *found = view;
@@ -129,13 +131,12 @@ static PetscErrorCode get_array(DM da, Vec x, bool by_field, bool read_only, voi
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode restore_array(DM da, Vec x, bool read_only, void *array) {
+static PetscErrorCode return_view(DM da, void *array) {
   CHECK_GRID(da);
   CHECK_POINTER(array);
   ArrayView *view = da->grid->views;
   while (view && !(view->loans && view->handle == *(void **)array))
     view = view->next;
-  PetscCall(read_only ? VecRestoreArrayRead(x, NULL) : VecRestoreArray(x, NULL));
   if (view) /* else it is restored twice, or through another DM */
     view->loans--;
   *(void **)array = NULL;
@@ -159,11 +160,13 @@ PetscErrorCode DMDAVecGetArrayDOFRead(DM da, Vec x, void *array) {
 }
 
 PetscErrorCode DMDAVecRestoreArray(DM da, Vec x, void *array) {
-  return restore_array(da, x, false, array);
+  PetscCall(return_view(da, array));
+  return VecRestoreArray(x, NULL);
 }
 
 PetscErrorCode DMDAVecRestoreArrayRead(DM da, Vec x, void *array) {
-  return restore_array(da, x, true, array);
+  PetscCall(return_view(da, array));
+  return VecRestoreArrayRead(x, NULL);
 }
 
 ALIAS(DMDAVecGetArrayWrite, DMDAVecGetArray);
@@ -172,3 +175,25 @@ ALIAS(DMDAVecRestoreArrayWrite, DMDAVecRestoreArray);
 ALIAS(DMDAVecRestoreArrayDOF, DMDAVecRestoreArray);
 ALIAS(DMDAVecRestoreArrayDOFWrite, DMDAVecRestoreArray);
 ALIAS(DMDAVecRestoreArrayDOFRead, DMDAVecRestoreArrayRead);
+
+PetscErrorCode DMDAGetArray(DM da, PetscBool ghosted, void *array) {
+  CHECK_GRID(da);
+  CHECK_POINTER(array);
+  const Box *box = ghosted ? &da->grid->ghosted : &da->grid->owned;
+  ArrayView *view = da->grid->views;
+  while (view && !(view->work && !view->loans && view->box == box))
+    view = view->next;
+  if (!view) {
+    SCRATCH_ZEROS(double, work, (size_t)box_nodes(box) * da->grid->fields);
+    PetscCall(find_view(da, box, false, work, &view));
+    view->work = work;
+    work = NULL;
+  }
+  view->loans++;
+  *(void **)array = view->handle;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode DMDARestoreArray(DM da, PETSC_UNUSED PetscBool ghosted, void *array) {
+  return return_view(da, array);
+}
