@@ -39,6 +39,7 @@ TOPICS = {
     "ksp": "Linear solvers",
     "pc": "Preconditioners",
     "snes": "Nonlinear solvers",
+    "ts": "Time steppers",
     "ts": "Time stepping",
     "sparse": "Matrices",
     "stencil": "Grids",

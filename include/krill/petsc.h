@@ -4,3 +4,4 @@
 #include <petscdmda.h>
 #include <petscdt.h>
 #include <petscsnes.h>
+#include <petscts.h>

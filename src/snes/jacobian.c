@@ -142,25 +142,32 @@ PetscErrorCode SNESComputeJacobianDefaultColor(SNES snes, Vec x, Mat A, Mat P, v
   return MatFDColoringApply(P, snes->setup.coloring, x, snes);
 }
 
+static PetscErrorCode copy_differences(Mat A, Mat P) {
+  return A != P && mat_has_entries(A) ? MatCopy(P, A, DIFFERENT_NONZERO_PATTERN) : PETSC_SUCCESS;
+}
+
+PetscErrorCode snes_difference_jacobian(SNES snes, Vec x, Mat A, Mat P) {
+  if (mat_is_matrix_free(P))
+    return PETSC_SUCCESS;
+  /* A pattern that differences have found may lack entries that happened to be zero. */
+  snes->setup.has_no_pattern |= !dm_is_grid(snes->dm) && (!P->assembled || P->family == MAT_DENSE);
+  PetscCall(snes->setup.has_no_pattern ? SNESComputeJacobianDefault(snes, x, A, P, NULL)
+                                       : SNESComputeJacobianDefaultColor(snes, x, A, P, NULL));
+  return copy_differences(A, P);
+}
+
 static PetscErrorCode fill(SNES snes, Vec x, Mat A, Mat P) {
   void *context = snes->settings.differences ? NULL : snes_problem(snes)->jacobian.context;
   SNESJacobianFn *source = snes_jacobian_source(snes);
-  /* A pattern that differences have found may lack entries that happened to be zero. */
-  snes->setup.has_no_pattern |=
-      !source && !dm_is_grid(snes->dm) && (!P->assembled || P->family == MAT_DENSE);
-  if (!source)
-    source =
-        snes->setup.has_no_pattern ? SNESComputeJacobianDefault : SNESComputeJacobianDefaultColor;
   LOG_EVENT("SNESJacobianEval");
   PetscCall(VecLockReadPush(x));
-  const PetscErrorCode code = source(snes, x, A, P, context);
+  const PetscErrorCode code =
+      source ? source(snes, x, A, P, context) : snes_difference_jacobian(snes, x, A, P);
   PetscCall(VecLockReadPop(x));
   PetscCall(code);
   const bool differenced =
       source == SNESComputeJacobianDefault || source == SNESComputeJacobianDefaultColor;
-  if (differenced && A != P && mat_has_entries(A))
-    PetscCall(MatCopy(P, A, DIFFERENT_NONZERO_PATTERN));
-  return PETSC_SUCCESS;
+  return differenced ? copy_differences(A, P) : PETSC_SUCCESS;
 }
 
 PetscErrorCode SNESComputeJacobian(SNES snes, Vec x, Mat A, Mat P) {
@@ -235,6 +242,8 @@ static bool is_due(Lag *lag, bool first_step) {
 PetscErrorCode snes_linearize(SNES snes) {
   PC pc = snes->ksp->pc;
   const bool first_step = snes->run.iteration == 0;
+  if (snes->keeps_jacobian && snes->settings.jacobian_lag.age > 0)
+    return PETSC_SUCCESS;
   const bool rebuild = is_due(&snes->settings.preconditioner_lag, first_step);
   pc->reuse = !rebuild;
   pc->rediscretize.state = snes->x;

@@ -6,7 +6,8 @@ static const DMSlotKey nonlinear_problem = {sizeof(Problem)};
 
 const Problem *snes_problem(SNES snes) {
   static const Problem none;
-  const Problem *problem = dm_slot(snes->dm, &nonlinear_problem);
+  const Problem *problem =
+      dm_slot(snes->stage_callbacks ? snes->stage_callbacks : snes->dm, &nonlinear_problem);
   return problem ? problem : &none;
 }
 
@@ -18,13 +19,8 @@ PetscErrorCode problem_edit(DM dm, Problem **problem) {
 static PetscErrorCode edit(SNES snes, Problem **problem) {
   DM dm;
   PetscCall(SNESGetDM(snes, &dm));
-  return problem_edit(dm, problem);
+  return problem_edit(snes->stage_callbacks ? snes->stage_callbacks : dm, problem);
 }
-
-/* Replaces those parts of a callback that a program gives. */
-#define KEEP(callback, function, ctx)                                                              \
-  ((callback).call = (function) ? (function) : (callback).call,                                    \
-   (callback).context = (ctx) ? (ctx) : (callback).context)
 
 PetscErrorCode SNESSetFunction(SNES snes, Vec f, SNESFunctionFn *function, void *ctx) {
   Problem *problem;

@@ -65,7 +65,7 @@ PetscErrorCode SNESReset(SNES snes) {
 static PetscErrorCode release(PetscObject object) {
   SNES snes = (SNES)object;
   PetscCall(SNESReset(snes));
-  PetscCall(DESTROY_ALL(&snes->npc, &snes->ksp, &snes->dm, &snes->search));
+  PetscCall(DESTROY_ALL(&snes->npc, &snes->ksp, &snes->dm, &snes->stage_callbacks, &snes->search));
   PetscCall(callbacks_clear(&snes->test));
   PetscCall(callbacks_clear(&snes->monitors));
   PetscCall(callbacks_clear(&snes->reason_views));
@@ -116,6 +116,7 @@ PetscErrorCode snes_inner_create(SNES snes, DM dm, const char *suffix, SNES *inn
   PetscCall(SNESCreate(snes->object.comm, inner));
   PetscCall(object_adopt(snes, *inner, suffix));
   (*inner)->inner = true;
+  PetscCall(object_assign(&(*inner)->stage_callbacks, snes->stage_callbacks));
   (*inner)->user_context = snes->user_context;
   (*inner)->settings.differencing = snes->settings.differencing;
   return dm ? SNESSetDM(*inner, dm) : PETSC_SUCCESS;

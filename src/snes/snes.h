@@ -13,6 +13,10 @@
   }
 
 #define SET_CALLBACK(callback, function, ctx) ((callback) = (__typeof__(callback)){function, ctx})
+/* Replaces those parts of a callback that a program gives. */
+#define KEEP(callback, function, ctx)                                                              \
+  ((callback).call = (function) ? (function) : (callback).call,                                    \
+   (callback).context = (ctx) ? (ctx) : (callback).context)
 /* Gives a program those parts of a callback that it asks for. */
 #define TELL(callback, function, ctx)                                                              \
   (GIVE(function, (callback).call), GIVE((void **)(ctx), (callback).context))
@@ -164,7 +168,11 @@ struct _p_SNES {
   bool inner;    /* part of another solver, which answers for its failures */
   bool is_guide; /* it works on a coarser grid, to give -snes_type auto a guess */
   bool from_options;
-  DM dm; /* a shell if the user gave none */
+  /* If not NULL, it solves the stages of a TS, which answers for its failures. The callbacks then
+     hang on this DM of its own, so that a steady problem on the same grid keeps its own. */
+  DM stage_callbacks;
+  bool keeps_jacobian; /* the TS knows that the last one serves */
+  DM dm;               /* a shell if the user gave none */
   KSP ksp;
   SNESLineSearch search;
   SNES npc;
@@ -308,6 +316,8 @@ PetscErrorCode snes_create_matrix(SNES snes, Vec x, Mat *A);
 PetscErrorCode snes_setup_matrices(SNES snes);
 /* What an option or the program has chosen to fill the Jacobian, or NULL. */
 SNESJacobianFn *snes_jacobian_source(SNES snes);
+/* Fills P by finite differences: by colours if its pattern is known, or else by columns. */
+PetscErrorCode snes_difference_jacobian(SNES snes, Vec x, Mat A, Mat P);
 /* Makes the Jacobian at snes->x, as the lags allow, and gives it to the KSP. */
 PetscErrorCode snes_linearize(SNES snes);
 

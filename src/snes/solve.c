@@ -3,8 +3,14 @@
 #include "snes/snes.h"
 #include "sys/report.h"
 
+static bool is_outermost(SNES snes) {
+  return !snes->inner && !snes->stage_callbacks;
+}
+
 static PetscErrorCode setup_npc(SNES snes) {
   SNES npc = snes->npc;
+  if (!snes_problem(npc)->function.call)
+    PetscCall(object_assign(&npc->stage_callbacks, snes->stage_callbacks));
   if (npc->dm != snes->dm && !snes_problem(npc)->function.call)
     PetscCall(SNESSetDM(npc, snes->dm));
   snes_share_problem(snes, npc);
@@ -124,7 +130,7 @@ PetscErrorCode snes_accept(SNES snes, double fnorm) {
 PetscErrorCode snes_observe(SNES snes) {
   PetscCall(history_record(&snes->history, snes->run.fnorm, snes->run.step_linear_iterations));
   snes->run.step_linear_iterations = 0;
-  if (!snes->inner)
+  if (is_outermost(snes))
     progress_update(snes, snes->run.iteration, snes->run.fnorm);
   return SNESMonitor(snes, snes->run.iteration, snes->run.fnorm);
 }
@@ -238,9 +244,9 @@ static PetscErrorCode solve(SNES snes, Vec f) {
     PetscCall(iterate_and_verify(snes));
   else
     PetscCall(iterate(snes));
-  if (!snes->inner)
+  if (is_outermost(snes))
     progress_end(snes);
-  if (!snes->inner || snes->settings.error_if_not_converged)
+  if (is_outermost(snes) || snes->settings.error_if_not_converged)
     PetscCall(snes_report_failure(snes));
   return snes_view_outcome(snes);
 }
