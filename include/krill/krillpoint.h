@@ -80,8 +80,16 @@ typedef struct {
    are copied, and may not point to host memory; call it again when they change. */
 PETSC_EXTERN PetscErrorCode KrillDMDASetPointFunction(DM da, const KrillPointFunction *function,
                                                       const void *parameters);
-/* Gives the point function data for each node: a global vector of this grid or of a compatible one,
-   or NULL. Later changes to the vector are seen. Other levels take the nearest node's values. */
+/* These two give a TS on this grid the G or the F of F(t, u, u') = G(t, u), in the same way. Krill
+   forms their Jacobians. Calling one again with new parameters only copies those. */
+PETSC_EXTERN PetscErrorCode KrillDMDATSSetRHSPointFunction(DM da,
+                                                           const KrillPointFunction *function,
+                                                           const void *parameters);
+PETSC_EXTERN PetscErrorCode KrillDMDATSSetIPointFunction(DM da, const KrillPointFunction *function,
+                                                         const void *parameters);
+/* Gives the point functions data for each node: a global vector of this grid or of a compatible
+   one, or NULL. Later changes to the vector are seen. Other levels take the nearest node's values.
+ */
 PETSC_EXTERN PetscErrorCode KrillDMDASetAuxiliaryVec(DM da, Vec auxiliary);
 /* Evaluates the point function at every node. */
 PETSC_EXTERN PetscErrorCode KrillDMDAComputePointFunction(DM da, Vec x, Vec f);
@@ -319,7 +327,7 @@ KRILL_INLINE void KrillPointResult_(double *to, const double *f, int fields) {
 }
 
 #define KRILL_POINT_BODY_(name, Parameters)                                                        \
-  KRILL_INLINE void name##_at(const KrillPoint *point,                                             \
+  KRILL_INLINE void name##_at(__attribute__((unused)) const KrillPoint *point,                     \
                               __attribute__((unused)) const Parameters *parameters, double *f)
 
 #define KRILL_POINT_BEGIN_(fields)                                                                 \

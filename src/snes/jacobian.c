@@ -119,6 +119,12 @@ static PetscErrorCode make_coloring(SNES snes, Vec x, Mat P) {
   return MatFDColoringSetParameters(snes->setup.coloring, how->error, how->least);
 }
 
+Vec snes_known_function(SNES snes, Vec x) {
+  const bool known = x == snes->x && snes->run.f_is_current && !snes->run.reason && !snes->b &&
+                     !snes_is_left_preconditioned(snes);
+  return known ? snes->f : NULL;
+}
+
 PetscErrorCode SNESComputeJacobianDefaultColor(SNES snes, Vec x, Mat A, Mat P, void *ctx) {
   (void)A;
   CHECK_SNES(snes);
@@ -129,9 +135,7 @@ PetscErrorCode SNESComputeJacobianDefaultColor(SNES snes, Vec x, Mat A, Mat P, v
   if (snes_has_point_function(snes))
     return dmda_point_jacobian(snes->dm, &(PointState){POINT_STEADY, .x = x},
                                &snes->settings.differencing, P);
-  const bool known = x == snes->x && snes->run.f_is_current && !snes->run.reason && !snes->b &&
-                     !snes_is_left_preconditioned(snes);
-  Vec f = known ? snes->f : NULL;
+  Vec f = snes_known_function(snes, x);
   if (dm_is_grid(snes->dm)) {
     const GridFunction function = snes_grid_function(snes);
     return dmda_difference_jacobian(snes->dm, &function, &snes->settings.differencing, x, f, P);
@@ -142,7 +146,7 @@ PetscErrorCode SNESComputeJacobianDefaultColor(SNES snes, Vec x, Mat A, Mat P, v
   return MatFDColoringApply(P, snes->setup.coloring, x, snes);
 }
 
-static PetscErrorCode copy_differences(Mat A, Mat P) {
+PetscErrorCode snes_copy_differences(Mat A, Mat P) {
   return A != P && mat_has_entries(A) ? MatCopy(P, A, DIFFERENT_NONZERO_PATTERN) : PETSC_SUCCESS;
 }
 
@@ -153,7 +157,7 @@ PetscErrorCode snes_difference_jacobian(SNES snes, Vec x, Mat A, Mat P) {
   snes->setup.has_no_pattern |= !dm_is_grid(snes->dm) && (!P->assembled || P->family == MAT_DENSE);
   PetscCall(snes->setup.has_no_pattern ? SNESComputeJacobianDefault(snes, x, A, P, NULL)
                                        : SNESComputeJacobianDefaultColor(snes, x, A, P, NULL));
-  return copy_differences(A, P);
+  return snes_copy_differences(A, P);
 }
 
 static PetscErrorCode fill(SNES snes, Vec x, Mat A, Mat P) {
@@ -167,7 +171,7 @@ static PetscErrorCode fill(SNES snes, Vec x, Mat A, Mat P) {
   PetscCall(code);
   const bool differenced =
       source == SNESComputeJacobianDefault || source == SNESComputeJacobianDefaultColor;
-  return differenced ? copy_differences(A, P) : PETSC_SUCCESS;
+  return differenced ? snes_copy_differences(A, P) : PETSC_SUCCESS;
 }
 
 PetscErrorCode SNESComputeJacobian(SNES snes, Vec x, Mat A, Mat P) {

@@ -318,6 +318,10 @@ PetscErrorCode snes_setup_matrices(SNES snes);
 SNESJacobianFn *snes_jacobian_source(SNES snes);
 /* Fills P by finite differences: by colours if its pattern is known, or else by columns. */
 PetscErrorCode snes_difference_jacobian(SNES snes, Vec x, Mat A, Mat P);
+/* Gives A those differences too, if it is another matrix with entries. */
+PetscErrorCode snes_copy_differences(Mat A, Mat P);
+/* The program's function at x, if the solver holds it; else NULL. */
+Vec snes_known_function(SNES snes, Vec x);
 /* Makes the Jacobian at snes->x, as the lags allow, and gives it to the KSP. */
 PetscErrorCode snes_linearize(SNES snes);
 

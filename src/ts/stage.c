@@ -48,9 +48,10 @@ static PetscErrorCode check_in_stage(TS ts) {
 }
 
 PetscErrorCode SNESTSFormFunction(SNES snes, Vec u, Vec f, void *stepper) {
-  (void)snes;
   TS ts = stepper;
   PetscCall(check_in_stage(ts));
+  SCOPED_BY(ts_leave_grid) GridVisit visit = {0};
+  PetscCall(ts_enter_grid(ts, snes, u, &visit));
   const Stage *stage = &ts->attempt.stage;
   PetscCall(stage_rate(stage, u, ts->setup.udot));
   return ts_residual(ts, stage->time, u, ts->setup.udot, f, stage->imex);
@@ -59,16 +60,21 @@ PetscErrorCode SNESTSFormFunction(SNES snes, Vec u, Vec f, void *stepper) {
 PetscErrorCode SNESTSFormJacobian(SNES snes, Vec u, Mat A, Mat P, void *stepper) {
   TS ts = stepper;
   PetscCall(check_in_stage(ts));
+  SCOPED_BY(ts_leave_grid) GridVisit visit = {0};
+  PetscCall(ts_enter_grid(ts, snes, u, &visit));
   const Stage *stage = &ts->attempt.stage;
-  if (!ts_has_jacobian(ts))
+  if (!ts_has_jacobian(ts) && !ts_grid_has_jacobian(ts))
     return snes_difference_jacobian(snes, u, A, P);
   PetscCall(stage_rate(stage, u, ts->setup.udot));
+  if (ts_grid_has_jacobian(ts))
+    return ts_grid_jacobian(ts, snes, u, ts->setup.udot, A, P);
   return TSComputeIJacobian(ts, stage->time, u, ts->setup.udot, stage->shift, A, P, stage->imex);
 }
 
 PetscErrorCode ts_solve_stage(TS ts, const Stage *stage, Vec u) {
   SNES snes = ts->snes;
   ts->attempt.stage = *stage;
+  ts->setup.stages++;
   PetscCall(PROVIDE_ALL(u, &ts->setup.udot));
   PetscCall(ts_prepare_jacobian(ts, u));
   snes->keeps_jacobian = stage->keeps_jacobian;

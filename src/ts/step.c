@@ -88,13 +88,22 @@ static void count_failure(TS ts) {
         solve_failed && given < 0 ? TS_DIVERGED_NONLINEAR_SOLVE : TS_DIVERGED_STEP_REJECTED;
 }
 
+/* A state that the program has changed voids all history, and new equations the slopes. */
+static void notice_changes(TS ts) {
+  TSRun *run = &ts->run;
+  const PetscInt edition = ts_equations(ts)->edition;
+  run->restart |= ts->u->object.state != run->known_state ||
+                  (edition != run->known_edition && !ts->method->carries_only_states);
+  run->known_edition = edition;
+}
+
 PetscErrorCode TSStep(TS ts) {
   PetscCall(TSSetUp(ts));
   CHECK_VEC_WRITABLE(ts->u);
   LOG_EVENT("TSStep");
   TSRun *run = &ts->run;
   run->reason = TS_CONVERGED_ITERATING;
-  run->restart |= ts->u->object.state != run->known_state;
+  notice_changes(ts);
   run->can_roll_back = false;
   for (int retries = 0; run->reason >= 0; retries++) {
     ts->attempt = (Attempt){.wants_error = ts_is_adaptive(ts), .error = -1, .retries = retries};
@@ -178,7 +187,7 @@ PetscErrorCode TSInterpolate(TS ts, PetscReal t, Vec u) {
 
 void ts_list_carried(TS ts, CarriedList *list) {
   TSRun *run = &ts->run;
-  run->restart |= ts->u->object.state != run->known_state;
+  notice_changes(ts);
   list->count = 0;
   CARRY(list, "solution", &ts->u, 1);
 #define CARRY_FIELD(field) CARRY(list, #field, &run->field, 1)
@@ -200,5 +209,6 @@ void ts_list_carried(TS ts, CarriedList *list) {
 
 void ts_adopt_carried(TS ts) {
   ts->run.known_state = ts->u->object.state;
+  ts->run.known_edition = ts_equations(ts)->edition;
   ts->run.can_roll_back = false;
 }

@@ -14,6 +14,7 @@ typedef struct {
   CALLBACK_OF(TSIFunctionFn) implicit;
   CALLBACK_OF(TSIJacobianFn) implicit_jacobian;
   CALLBACK_OF(TSSolutionFn) solution;
+  PetscInt edition; /* rises when the program gives the DM new functions or parameters */
 } Equations;
 
 /* One of the things that a march carries from step to step. */
@@ -43,11 +44,12 @@ typedef struct {
 
 /* Any function but `step` may be NULL. */
 typedef struct {
-  size_t data_bytes;    /* of ts->data */
-  const void *defaults; /* its first contents; NULL for zeros */
-  bool is_implicit;     /* and so uses the SNES */
-  bool solves_once;     /* a stage is one linear solve, so the SNES is ksponly unless set */
-  bool adapts;          /* by default, if it has an estimate of the error */
+  size_t data_bytes;        /* of ts->data */
+  const void *defaults;     /* its first contents; NULL for zeros */
+  bool is_implicit;         /* and so uses the SNES */
+  bool solves_once;         /* a stage is one linear solve, so the SNES is ksponly unless set */
+  bool adapts;              /* by default, if it has an estimate of the error */
+  bool carries_only_states; /* and no slope, which new parameters would make stale */
   /* Whether, with the present settings, `step` can estimate its error. NULL means no. */
   bool (*has_estimate)(TS ts);
   PetscErrorCode (*options)(TS ts);
@@ -109,13 +111,15 @@ typedef struct {
 /* What is built for a problem of one size, and lasts until TSReset. */
 typedef struct {
   bool is_set_up;
-  Vec next;        /* the result of an attempt; see ts_previous() */
-  VecList work;    /* the method's */
-  Vec udot;        /* of a stage */
-  Vec g;           /* G, on its way into F - G */
-  Vec unknown;     /* of ts_linear_stage() */
-  Vec slopes[2];   /* of ts_interpolate_hermite() */
-  bool has_slopes; /* they are those of the last step */
+  Vec next;            /* the result of an attempt; see ts_previous() */
+  VecList work;        /* the method's */
+  Vec udot;            /* of a stage */
+  Vec g;               /* G, on its way into F - G */
+  Vec unknown;         /* of ts_linear_stage() */
+  Vec slopes[2];       /* of ts_interpolate_hermite() */
+  bool has_slopes;     /* they are those of the last step */
+  Mat rhs_differences; /* dG/du on a grid, on its way into the stage's matrix */
+  uint64_t stages;     /* how many solves have begun */
 } TSSetup;
 
 typedef enum {
@@ -146,9 +150,10 @@ typedef struct {
   double wanted_dt;     /* the same before it was shortened to meet a given time */
   double previous_time;
   double previous_dt;
-  bool restart;         /* the next step may use nothing of earlier ones */
-  bool can_roll_back;   /* ts_previous() is valid */
-  uint64_t known_state; /* of ts->u, when the stepper last wrote it */
+  bool restart;           /* the next step may use nothing of earlier ones */
+  bool can_roll_back;     /* ts_previous() is valid */
+  uint64_t known_state;   /* of ts->u, when the stepper last wrote it */
+  PetscInt known_edition; /* of the equations, at the last step */
   double solve_time;
   PetscInt first_step; /* of this TSSolve */
   PetscInt rejections;
@@ -239,6 +244,24 @@ PetscErrorCode ts_residual(TS ts, double t, Vec u, Vec udot, Vec f, bool imex);
 bool ts_has_jacobian(TS ts);
 /* Before a stage is solved: gives the SNES its matrices, and a way to fill them. */
 PetscErrorCode ts_prepare_jacobian(TS ts, Vec u);
+
+/* grid.c */
+/* Whether the stage's matrix, or dG/du in it, is to come from differences on a DMDA. */
+bool ts_grid_has_jacobian(TS ts);
+PetscErrorCode ts_grid_jacobian(TS ts, SNES snes, Vec u, Vec udot, Mat A, Mat P);
+
+/* levels.c */
+/* What the stepper has set aside for a coarser grid. Declare it SCOPED_BY(ts_leave_grid), as zeros.
+ */
+typedef struct {
+  TS ts;
+  DM dm;
+  Vec z, udot, rate;
+  Mat rhs_differences;
+} GridVisit;
+/* Moves the stage to the solver's grid, if u is a state on another than the stepper's. */
+PetscErrorCode ts_enter_grid(TS ts, SNES snes, Vec u, GridVisit *visit);
+PetscErrorCode ts_leave_grid(GridVisit *visit);
 
 /* stage.c */
 /* Call these around each stage, explicit or implicit. They run the program's hooks, which may

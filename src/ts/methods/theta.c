@@ -148,8 +148,8 @@ static PetscErrorCode view(TS ts, PetscViewer viewer) {
 #define THETA_METHOD(...)                                                                          \
   {                                                                                                \
     .data_bytes = sizeof(Theta), .defaults = &(const Theta){__VA_ARGS__}, .is_implicit = true,     \
-    .has_estimate = has_estimate, .options = options, .setup = setup, .step = step,                \
-    .accept = accept, .carry = carry, .view = view, .reset = reset                                 \
+    .carries_only_states = true, .has_estimate = has_estimate, .options = options, .setup = setup, \
+    .step = step, .accept = accept, .carry = carry, .view = view, .reset = reset                   \
   }
 
 const TSMethod ts_theta = THETA_METHOD(.theta = 0.5);
