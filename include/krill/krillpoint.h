@@ -80,11 +80,12 @@ typedef struct {
    are copied, and may not point to host memory; call it again when they change. */
 PETSC_EXTERN PetscErrorCode KrillDMDASetPointFunction(DM da, const KrillPointFunction *function,
                                                       const void *parameters);
-/* These two give a TS on this grid the G or the F of F(t, u, u') = G(t, u), in the same way. Krill
-   forms their Jacobians. Calling one again with new parameters only copies those. */
+/* Makes `function` the right-hand side G of a TS on this grid, which solves F(t, u, u') = G(t, u).
+   Krill forms its Jacobian. Calling this again with new parameters only copies those. */
 PETSC_EXTERN PetscErrorCode KrillDMDATSSetRHSPointFunction(DM da,
                                                            const KrillPointFunction *function,
                                                            const void *parameters);
+/* Makes `function` the implicit residual F of a TS on this grid, in the same way. */
 PETSC_EXTERN PetscErrorCode KrillDMDATSSetIPointFunction(DM da, const KrillPointFunction *function,
                                                          const void *parameters);
 /* Gives the point functions data for each node: a global vector of this grid or of a compatible
