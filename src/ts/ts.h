@@ -75,7 +75,7 @@ typedef struct {
 
 /* clang-format off */
 #define TS_METHODS(X) \
-  X(euler) \
+  X(euler) X(rk) X(ssp) X(arkimex) X(rosw) \
   X(beuler) X(cn) X(theta)
 /* clang-format on */
 #define DECLARE_TS(name) extern const TSMethod ts_##name;
