@@ -22,7 +22,8 @@ LINK_FLAGS = $(LDFLAGS) $(EXTRA_FLAGS)
 PROGRAM_LIBS := -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lkrill $(MPI_LIBS) -lm
 CONFIG := $(BUILD)/include/krillconf.h
 
-SOURCES := $(shell find src -name '*.c' -not -path 'src/device/cuda/*' | sort)
+HDF5_SOURCE := src/sys/hdf5/library.c
+SOURCES := $(shell find src -name '*.c' -not -path 'src/device/cuda/*' -not -path $(HDF5_SOURCE) | sort)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 LIBRARY := $(BUILD)/lib/libkrill.so
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))

@@ -34,7 +34,7 @@ install: library $(BUILD)/lib/libkrill.a $(TOOLS)
 
 uninstall:
 	rm -rf $(addprefix $(ROOT)/,include/krill lib/krill lib/cmake/Krill share/krill share/doc/krill)
-	rm -f $(ROOT)/lib/libkrill.* $(ROOT)/lib/libkrillcuda.* $(ROOT)/lib/pkgconfig/krill.pc \
+	rm -f $(ROOT)/lib/libkrill.* $(ROOT)/lib/libkrillcuda.* $(ROOT)/lib/libkrillhdf5.* $(ROOT)/lib/pkgconfig/krill.pc \
 	  $(TOOLS:$(BUILD)/%=$(ROOT)/%)
 
 dist:

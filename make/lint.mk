@@ -11,7 +11,7 @@ docs:
 format:
 	clang-format -i $(FORMATTED)
 
-lint: lint-layers $(TIDIED:%=tidy/%)
+lint: lint-layers $(addprefix tidy/,$(filter-out $(if $(HDF5_LIBS),,$(HDF5_SOURCE)),$(TIDIED)))
 	@clang-format --dry-run --Werror $(FORMATTED)
 	shellcheck --shell=bash --external-sources --source-path=SCRIPTDIR $(sort $(SHELL_SCRIPTS))
 	$(if $(PYTHON_FILES),ruff check $(PYTHON_FILES))

@@ -1,5 +1,7 @@
-/* The files of viewers. Only the first rank touches them, so no shared file system is needed. */
+/* The files of viewers. Only the first rank touches them, so no shared file system is needed. HDF5
+ * files are the exception. */
 #include "comm/comm.h"
+#include "sys/hdf5/hdf5.h"
 #include "sys/private.h"
 #include "sys/viewer.h"
 
@@ -92,6 +94,8 @@ PetscErrorCode viewer_open(PetscViewer viewer) {
   MPI_Comm comm = viewer->object.comm;
   PetscCheck(viewer->path && viewer->mode != FILE_MODE_UNDEFINED, comm, PETSC_ERR_ORDER,
              "The viewer has no file: call PetscViewerFileSetMode() and PetscViewerFileSetName()");
+  if (viewer->kind == VIEWER_HDF5)
+    return hdf5_open(viewer);
   /* Through the program's own stream, so that the text keeps its place among what else it prints.
    */
   FILE *stream = standard_stream(viewer->path + (strncmp(viewer->path, "/dev/", 5) == 0 ? 5 : 0));
@@ -108,6 +112,8 @@ PetscErrorCode viewer_open(PetscViewer viewer) {
 PetscErrorCode viewer_close(PetscViewer viewer) {
   if (!viewer->is_open)
     return PETSC_SUCCESS;
+  if (viewer->kind == VIEWER_HDF5)
+    return hdf5_close(viewer);
   /* Synchronized text that was never flushed is not lost. */
   const bool has_text = viewer->kind == VIEWER_ASCII && !viewer->has_failed;
   const PetscErrorCode code = has_text ? PetscViewerFlush(viewer) : PETSC_SUCCESS;

@@ -28,7 +28,7 @@ static const struct {
                    {" kokkos hip viennacl ", {"cuda"}},
                    {" aijkokkos aijhipsparse aijviennacl sellcuda ", {"aijcusparse"}},
                    {" aijmkl aijperm aijsell aijcrl is hypre ", {"aij"}},
-                   {" hdf5 adios matlab ", {"binary"}}};
+                   {" adios matlab ", {"hdf5", "binary"}}};
 
 int count_words(const char *const words[]) {
   int count = 0;

@@ -1,9 +1,11 @@
 /* Making viewers, and their types and formats. */
 #include "sys/viewer.h"
 #include "comm/comm.h"
+#include "sys/hdf5/hdf5.h"
 #include "sys/options.h"
 #include "sys/private.h"
 
+#include <petscviewerhdf5.h>
 #include <strings.h>
 
 /* clang-format off */
@@ -27,6 +29,7 @@ static const char default_binary[] = "binaryoutput";
 static PetscErrorCode release(PetscObject object) {
   PetscViewer viewer = (PetscViewer)object;
   const PetscErrorCode code = viewer_close(viewer);
+  PetscCall(hdf5_destroy(viewer));
   PetscCall(PetscFree3(viewer->path, viewer->queued.data, viewer->held.data));
   return code;
 }
@@ -50,10 +53,13 @@ PetscErrorCode PetscViewerSetType(PetscViewer viewer, PetscViewerType type) {
   if (viewer->object.type == types[kind])
     return PETSC_SUCCESS;
   PetscCall(viewer_close(viewer));
+  PetscCall(hdf5_destroy(viewer));
+  if (kind == VIEWER_HDF5)
+    PetscCall(hdf5_create(viewer));
   viewer->kind = (ViewerKind)kind;
   viewer->object.type = types[kind];
   /* A binary file is as likely to be read as written, so a guess could destroy it. */
-  if (kind == VIEWER_BINARY && !viewer->mode_given)
+  if ((kind == VIEWER_BINARY || kind == VIEWER_HDF5) && !viewer->mode_given)
     viewer->mode = FILE_MODE_UNDEFINED;
   viewer->file = kind == VIEWER_ASCII && !viewer->object.rank ? PETSC_STDOUT : NULL;
   return PETSC_SUCCESS;
@@ -67,7 +73,8 @@ SETTER(PetscViewerSetFormat, PetscViewer, viewer_class, PetscViewerFormat, forma
 
 PetscErrorCode PetscViewerFileSetMode(PetscViewer viewer, PetscFileMode mode) {
   CHECK_OBJECT(viewer, viewer_class);
-  PetscCheck(mode >= FILE_MODE_READ && mode <= FILE_MODE_APPEND, viewer->object.comm, PETSC_ERR_SUP,
+  const PetscFileMode last = viewer->kind == VIEWER_HDF5 ? FILE_MODE_UPDATE : FILE_MODE_APPEND;
+  PetscCheck(mode >= FILE_MODE_READ && mode <= last, viewer->object.comm, PETSC_ERR_SUP,
              "A viewer's mode must be FILE_MODE_READ, FILE_MODE_WRITE or FILE_MODE_APPEND");
   if (mode != viewer->mode && viewer->kind != VIEWER_ASCII)
     PetscCall(viewer_close(viewer));
@@ -86,6 +93,8 @@ PetscErrorCode PetscViewerFileSetName(PetscViewer viewer, const char name[]) {
 }
 
 static PetscErrorCode read_options(PetscViewer viewer) {
+  if (viewer->kind == VIEWER_HDF5)
+    return hdf5_read_options(viewer);
   if (viewer->kind != VIEWER_BINARY)
     return PETSC_SUCCESS;
   PetscCall(option_bool(viewer, "-viewer_binary_skip_info", "Write no .info file, as is always so",
@@ -134,6 +143,11 @@ PetscErrorCode PetscViewerASCIIOpen(MPI_Comm comm, const char name[], PetscViewe
 PetscErrorCode PetscViewerBinaryOpen(MPI_Comm comm, const char name[], PetscFileMode mode,
                                      PetscViewer *viewer) {
   return open_viewer(comm, PETSCVIEWERBINARY, name, mode, false, viewer);
+}
+
+PetscErrorCode PetscViewerHDF5Open(MPI_Comm comm, const char name[], PetscFileMode mode,
+                                   PetscViewer *viewer) {
+  return open_viewer(comm, PETSCVIEWERHDF5, name, mode, false, viewer);
 }
 
 PetscErrorCode PetscViewerVTKOpen(MPI_Comm comm, const char name[], PetscFileMode mode,

@@ -103,3 +103,9 @@ PetscErrorCode vec_local_dots(Vec y, int count, const Vec x[], double *dots);
 static inline void log_passes(Vec x, Place on, double flops, double passes) {
   log_work(on, flops * x->layout.local, passes * (double)sizeof(double) * x->layout.local);
 }
+
+/* hdf5.c */
+PetscErrorCode vec_view_hdf5(Vec x, PetscViewer viewer);
+PetscErrorCode vec_load_hdf5(Vec x, PetscViewer viewer);
+PetscErrorCode is_view_hdf5(IS is, PetscViewer viewer);
+PetscErrorCode is_load_hdf5(IS is, PetscViewer viewer);

@@ -57,6 +57,8 @@ PetscErrorCode vec_view_plain(Vec x, PetscViewer viewer) {
     return print_vector(x, viewer);
   if (viewer_shows_nothing(viewer))
     return PETSC_SUCCESS;
+  if (viewer->kind == VIEWER_HDF5)
+    return vec_view_hdf5(x, viewer);
   PetscCheck(viewer->kind == VIEWER_BINARY, x->object.comm, PETSC_ERR_SUP,
              "Only a vector made by a DMDA can be written as VTK or drawn. Use a binary or an "
              "ASCII viewer");
@@ -94,6 +96,8 @@ PetscErrorCode vec_adopt_size(Vec x, PetscInt size, const char *path) {
 }
 
 PetscErrorCode vec_load_plain(Vec x, PetscViewer viewer) {
+  if (viewer->kind == VIEWER_HDF5)
+    return vec_load_hdf5(x, viewer);
   BinaryObject object;
   if (viewer->skips_header && (x->asked_global != PETSC_DECIDE || x->asked_local != PETSC_DECIDE))
     PetscCall(VecSetUp(x));
@@ -141,6 +145,8 @@ static PetscErrorCode print_indices(IS is, PetscViewer viewer) {
 }
 
 static PetscErrorCode view_set(IS is, PetscViewer viewer) {
+  if (viewer->kind == VIEWER_HDF5)
+    return is_view_hdf5(is, viewer);
   if (viewer->kind == VIEWER_BINARY) {
     const PetscInt *index;
     PetscCall(ISGetIndices(is, &index));
@@ -169,6 +175,8 @@ PetscErrorCode ISLoad(IS is, PetscViewer viewer) {
   CHECK_OBJECT(is, is_class);
   CHECK_OBJECT(viewer, viewer_class);
   CHECK_SAME_COMM(is, viewer);
+  if (viewer->kind == VIEWER_HDF5)
+    return is_load_hdf5(is, viewer);
   BinaryObject object;
   PetscCall(
       binary_read_header(viewer, BINARY_IS, is->layout.range ? is->layout.global : -1, &object));

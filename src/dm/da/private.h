@@ -154,13 +154,15 @@ bool coordinates_uniform_here(DM da, double origin[3], double spacing[3]);
 /* Collective. The same for the nodes of all ranks. */
 bool coordinates_uniform(DM da, double origin[3], double spacing[3]);
 
-/* view.c, vtk.c and picture.c */
+/* view.c, vtk.c, hdf5.c and picture.c */
 PetscErrorCode dmda_view_vec(Vec x, PetscViewer viewer);
 PetscErrorCode dmda_load_vec(Vec x, PetscViewer viewer);
 PetscErrorCode dmda_view_mat(Mat A, PetscViewer viewer);
 /* The name of a field, after that of the vector if it has one. */
 void dmda_field_label(DM da, Vec x, int field, char *label, size_t size);
 PetscErrorCode dmda_write_vtk(DM da, Vec x, PetscViewer viewer);
+PetscErrorCode dmda_write_hdf5(DM da, Vec x, PetscViewer viewer);
+PetscErrorCode dmda_read_hdf5(DM da, Vec x, PetscViewer viewer);
 PetscErrorCode dmda_write_picture(DM da, Vec x, PetscViewer viewer);
 
 /* coloring.c: makes sure of da->coloring, with no messages. */

@@ -51,6 +51,8 @@ PetscErrorCode dmda_view_vec(Vec x, PetscViewer viewer) {
   DM da = (DM)x->grid;
   if (viewer->kind == VIEWER_VTK)
     return dmda_write_vtk(da, x, viewer);
+  if (viewer->kind == VIEWER_HDF5)
+    return dmda_write_hdf5(da, x, viewer);
   if (viewer->kind == VIEWER_PNG)
     return dmda_write_picture(da, x, viewer);
   if (keeps_order(da, viewer))
@@ -63,6 +65,8 @@ PetscErrorCode dmda_view_vec(Vec x, PetscViewer viewer) {
 
 PetscErrorCode dmda_load_vec(Vec x, PetscViewer viewer) {
   DM da = (DM)x->grid;
+  if (viewer->kind == VIEWER_HDF5)
+    return dmda_read_hdf5(da, x, viewer);
   if (keeps_order(da, viewer))
     return vec_load_plain(x, viewer);
   TEMPORARY(Vec, natural);
