@@ -204,7 +204,7 @@ static PetscErrorCode arkimex_view(TS ts, PetscViewer viewer) {
       "Fully implicit: %s\nStiffly accurate: %s\nExplicit first stage: %s\nFSAL property: %s\n",
       answer[((const Additive *)ts->data)->is_fully_implicit],
       answer[is_stiffly_accurate(&tableau)], answer[has_explicit_first_stage(&tableau)],
-      answer[is_stiffly_accurate(&tableau)]));
+      answer[first_same_as_last(&tableau)]));
   return view_abscissae(viewer, "Nonstiff abscissa     c", tableau.explicit_part.c, tableau.stages);
 }
 

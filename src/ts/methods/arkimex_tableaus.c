@@ -115,11 +115,10 @@ const Tableau arkimex_tableaus[] = {
   {"ars122", .order = 2, .stages = 2,
    .explicit_part = {.a = {{0}, {0.5}}},
    .implicit_part = {.a = {{0}, {0, 0.5}}, .b = {0, 1}, .embedded = {0.5, 0.5}}},
-  /* Their (4,4,3) */
+  /* Their (4,4,3), but as in PETSc with the implicit part's weights for both parts */
   {"ars443", .order = 3, .stages = 5,
    .explicit_part = {
-     .a = {{0}, {0.5}, {11.0 / 18, 1.0 / 18}, {5.0 / 6, -5.0 / 6, 0.5}, {0.25, 1.75, 0.75, -1.75}},
-     .b = {0.25, 1.75, 0.75, -1.75}},
+     .a = {{0}, {0.5}, {11.0 / 18, 1.0 / 18}, {5.0 / 6, -5.0 / 6, 0.5}, {0.25, 1.75, 0.75, -1.75}}},
    .implicit_part = {
      .a = {{0}, {0, 0.5}, {0, 1.0 / 6, 0.5}, {0, -0.5, 0.5, 0.5}, {0, 1.5, -1.5, 0.5, 0.5}}}},
   /* Boscarino, Pareschi and Russo's (3,5,3) */
