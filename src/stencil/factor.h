@@ -9,9 +9,9 @@
 typedef struct StencilFactor *StencilFactor;
 
 /* These make *factor, or reuse its memory if it is not NULL. They decline, leaving NULL, if A is
-   no grid matrix, if a periodic axis wraps around onto this rank, or at a zero or tiny
-   pivot: the CSR code then does the work, or reports the pivot. `may_round` lets the host store
-   fp32 where that is safe. */
+   no grid matrix, if a periodic axis wraps around onto this rank (but for a star on the host), or
+   at a zero or tiny pivot: the CSR code then does the work, or reports the pivot. `may_round` lets
+   the host store fp32 where that is safe. */
 
 /* ILU(0) of the whole stencil with full blocks, in the natural ordering. A pivot is tiny if
    cancellation may have left under `zero_pivot` of it. */

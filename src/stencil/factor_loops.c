@@ -54,6 +54,8 @@ typedef struct {
      by field. */
   int kept;
   double *history;
+  int next_lower_wrap;
+  int next_upper_wrap;
   RoundingEstimate estimate;
 } Elimination;
 
@@ -169,8 +171,15 @@ KRILL_INLINE bool factor_node(const int n, const int side, const bool single, El
   for (int entry = 0; entry < block; entry++)
     original[entry] = pivot[entry];
   eliminate_row(n, side, e, node, row);
+  Wraps *lower_wraps = &factor->forward.wraps, *upper_wraps = &factor->backward.wraps;
+  for (int w = e->next_lower_wrap; is_wrap_of(lower_wraps, w, node) && e->pattern.updates; w++)
+    wraps_update_pivot(e->stencil, factor, w, (int)column_room(n), pivot);
   if (!invert_pivot(n, e, original, pivot, inverse, estimate))
     return false;
+  while (is_wrap_of(lower_wraps, e->next_lower_wrap, node))
+    wraps_store(e->stencil, lower_wraps, e->next_lower_wrap++, (int)column_room(n), inverse);
+  while (is_wrap_of(upper_wraps, e->next_upper_wrap, node))
+    wraps_store(e->stencil, upper_wraps, e->next_upper_wrap++, (int)column_room(n), inverse);
   for (int f = 0; f < n; f++) {
     const double diagonal = fabs(inverse[f * column_room(n) + f]);
     size = PetscMax(size, diagonal);
@@ -305,6 +314,7 @@ static PetscErrorCode eliminate(Elimination *e, bool may_round, StencilFactor fa
                    fast_path("stencil_factor_fp32", fp32_pays(values));
   PetscCall(lay_out(e, factor));
   PetscCall(prepare_work(e, factor, &arrays));
+  e->next_lower_wrap = e->next_upper_wrap = 0;
   *done = factor_all(e, factor);
   log_work(ON_HOST, 3.0 * n * values, 8.0 * arrays * factor->nodes + (double)factor->blocks.bytes);
   if (!*done || !factor->single || rounding_is_safe(&e->estimate, factor))
@@ -324,11 +334,13 @@ static PetscErrorCode factorise(Mat A, bool is_ilu, double omega, double zero_pi
   e.stencil = stencil;
   e.omega = omega;
   e.worst_condition = 1 / fmax(zero_pivot, 1e-12);
-  if (!stencil || stencil->off_process->wraps || stencil->shape.fields > most_fields ||
+  if (!stencil || stencil->shape.fields > most_fields ||
+      (stencil->off_process->wraps && (A->place == ON_DEVICE || !wraps_are_supported(stencil))) ||
       !factor_pattern_find(stencil, is_ilu, &e.pattern) || !fast_path("stencil_factor", true))
     return stencil_factor_destroy(factor);
   if (!*factor)
     PetscCall(PetscNew(factor));
+  PetscCall(wraps_list(A, *factor));
   bool done = false;
   const PetscErrorCode code =
       A->place == ON_DEVICE
@@ -366,6 +378,7 @@ PetscErrorCode stencil_factor_destroy(StencilFactor *factor) {
   if (!*factor)
     return PETSC_SUCCESS;
   PetscCall(grid_factors_destroy(&(*factor)->device));
+  PetscCall(wraps_destroy(*factor));
   buffer_destroy(&(*factor)->work);
   buffer_destroy(&(*factor)->blocks);
   return PetscFree(*factor);

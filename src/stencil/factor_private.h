@@ -35,12 +35,26 @@ static inline BoxNeighbor neighbor_rule(const StencilShape *shape, int point) {
 
 typedef struct DeviceGridFactors *DeviceGridFactors;
 
+/* A coupling across a periodic boundary, from a node to another of the same box. */
+typedef struct {
+  int node;
+  int other;
+  int point;
+} Wrap;
+
+typedef struct {
+  int count;
+  Wrap *at;       /* ascending by node */
+  double *blocks; /* one for each, in the form of a Sweep's */
+} Wraps;
+
 /* One triangle on the host. Each node has a block for each point, column by column, already
    multiplied by D^-1. The points come ever nearer, and the last is the adjacent node. */
 typedef struct {
   int points;
   int distance[MAX_SWEEP_POINTS]; /* in nodes; positive */
   void *blocks;
+  Wraps wraps;
 } Sweep;
 
 struct StencilFactor {
@@ -59,6 +73,20 @@ struct StencilFactor {
 /* x = M^-1 b and x = M^-T b on the host. */
 void stencil_sweeps(StencilFactor factor, const double *b, double *x);
 void stencil_sweeps_transposed(StencilFactor factor, const double *b, double *x);
+
+/* factor_wraps.c. The columns of `pivot` and `inverse` are `room` apart. */
+bool wraps_are_supported(const Stencil *stencil);
+PetscErrorCode wraps_list(Mat A, StencilFactor factor);
+PetscErrorCode wraps_destroy(StencilFactor factor);
+/* Eliminates the forward sweep's coupling number `index` from its node's pivot. */
+void wraps_update_pivot(const Stencil *stencil, StencilFactor factor, int index, int room,
+                        double *pivot);
+/* Stores a coupling's block, times the inverse of its node's pivot. */
+void wraps_store(const Stencil *stencil, Wraps *wraps, int index, int room, const double *inverse);
+
+static inline bool is_wrap_of(const Wraps *wraps, int index, ptrdiff_t node) {
+  return index >= 0 && index < wraps->count && wraps->at[index].node == node;
+}
 
 /* factor_device.c */
 /* `factor` is zeroed, or comes from a call with the same pattern. *done is false if a pivot's

@@ -56,6 +56,59 @@ KRILL_INLINE void sweep_scalars(const bool forward, const bool single, const int
   }
 }
 
+/* With two fields a node fills half a Quad, within which values move much faster than across it. */
+typedef struct {
+  Pair column[2];
+} PairBlock;
+
+KRILL_INLINE PairBlock pair_block(const void *values, const bool single, ptrdiff_t block) {
+  const Quad all = QUAD_STORED(values, single, 4 * block);
+  return (PairBlock){{{all[0], all[1]}, {all[2], all[3]}}};
+}
+
+KRILL_INLINE Pair pair_product(PairBlock A, Pair x) {
+  return A.column[0] * x[0] + A.column[1] * x[1];
+}
+
+/* sum - A x */
+KRILL_INLINE Pair less_product(Pair sum, PairBlock A, Pair x) {
+  return sum - A.column[0] * x[0] - A.column[1] * x[1];
+}
+
+/* As sum_far(), with one far point. */
+KRILL_INLINE Pair sum_far_pairs(const bool forward, const bool single, const SweepRange *s,
+                                ptrdiff_t n, PairBlock *adjacent) {
+  const void *values = s->sweep->blocks;
+  const ptrdiff_t own = n * (2 + forward), far = n + (forward ? -1L : 1L) * s->sweep->distance[0];
+  Pair sum = PAIR_AT((forward ? s->b : s->x) + 2 * n);
+  if (forward)
+    sum = pair_product(pair_block(values, single, own), sum) * s->scale;
+  *adjacent = pair_block(values, single, own + forward + 1);
+  return less_product(sum, pair_block(values, single, own + forward), PAIR_AT(s->x + 2 * far));
+}
+
+/* As sweep_scalars(), for the bulk of a five-point star. */
+KRILL_INLINE void sweep_pairs(const bool forward, const bool single, SweepRange s) {
+  const Sweep sweep = {.distance = {s.sweep->distance[0]}, .blocks = s.sweep->blocks};
+  s.sweep = &sweep; /* which no store can change */
+  const ptrdiff_t step = forward ? 1 : -1;
+  ptrdiff_t n = forward ? s.begin : s.nodes - 1 - s.begin, count = s.end - s.begin;
+  Pair *x = (Pair *)s.x, last = x[n - step];
+  PairBlock a, next_a;
+  for (; count > 1; count -= 2, n += 2 * step) {
+    const Pair sum = sum_far_pairs(forward, single, &s, n, &a);
+    const Pair next_sum = sum_far_pairs(forward, single, &s, n + step, &next_a);
+    const PairBlock both = {{pair_product(next_a, a.column[0]), pair_product(next_a, a.column[1])}};
+    x[n] = less_product(sum, a, last);
+    x[n + step] = last =
+        less_product(next_sum, next_a, sum) + both.column[0] * last[0] + both.column[1] * last[1];
+  }
+  if (count) {
+    const Pair sum = sum_far_pairs(forward, single, &s, n, &a);
+    x[n] = less_product(sum, a, last);
+  }
+}
+
 KRILL_INLINE double field_or_zero(const int fields, const double *x, int f) {
   return f < fields ? x[f] : 0;
 }
@@ -111,7 +164,9 @@ KRILL_INLINE void sweep_blocks(const int fields, const bool forward, const bool 
 
 KRILL_INLINE void sweep_range(const bool forward, const bool single, int fields, SweepRange s) {
   const int far = s.sweep->points - 1 - s.first;
-  if (fields > 1)
+  if (fields == 2 && s.first == 0 && far == 1)
+    sweep_pairs(forward, single, s);
+  else if (fields > 1)
     UNROLL_BLOCK(sweep_blocks, fields, forward, single, s);
   else if (s.first == 0 && far == 1)
     sweep_scalars(forward, single, 0, 1, s);
@@ -123,17 +178,36 @@ KRILL_INLINE void sweep_range(const bool forward, const bool single, int fields,
     sweep_scalars(forward, single, s.first, far, s);
 }
 
-/* A point comes into play once the sweep has gone as far as its distance. */
+KRILL_INLINE void subtract_wrap(const Wraps *wraps, ptrdiff_t index, ptrdiff_t fields, double *x) {
+  const double *block = wraps->blocks + index * fields * fields;
+  const Wrap wrap = wraps->at[index];
+  for (int g = 0; g < fields; g++) {
+#pragma GCC unroll 1
+    for (int f = 0; f < fields; f++)
+      x[wrap.node * fields + f] -= block[g * fields + f] * x[wrap.other * fields + g];
+  }
+}
+
+/* A point comes into play once the sweep has gone as far as its distance. The sweep also pauses
+   after each node that has couplings across a periodic boundary. */
 KRILL_INLINE void run_sweep(StencilFactor factor, const bool forward, const double *b, double *x) {
   const Sweep *sweep = forward ? &factor->forward : &factor->backward;
+  const Wraps *wraps = &sweep->wraps;
   SweepRange s = {.sweep = sweep, .nodes = factor->nodes, .scale = factor->scale, .b = b, .x = x};
-  for (s.first = sweep->points - 1; s.first >= 0; s.first--) {
+  int w = forward ? 0 : wraps->count - 1;
+  for (s.first = sweep->points - 1; s.first >= 0;) {
+    const ptrdiff_t last = s.first ? sweep->distance[s.first - 1] : s.nodes;
     s.begin = s.end;
-    s.end = s.first ? sweep->distance[s.first - 1] : s.nodes;
+    s.end = last;
+    if (w >= 0 && w < wraps->count)
+      s.end = PetscMin(last, forward ? wraps->at[w].node + 1 : s.nodes - wraps->at[w].node);
     if (factor->single)
       sweep_range(forward, true, factor->fields, s);
     else
       sweep_range(forward, false, factor->fields, s);
+    for (; is_wrap_of(wraps, w, forward ? s.end - 1 : s.nodes - s.end); w += forward ? 1 : -1)
+      subtract_wrap(wraps, w, factor->fields, x);
+    s.first -= s.end == last;
   }
 }
 

@@ -13,6 +13,8 @@ KRILL_INLINE void sweep_transposed(const int fields, const bool single, const bo
   const ptrdiff_t nodes = factor->nodes, area = (ptrdiff_t)fields * fields;
   const int points = sweep->points, leading = !upper; /* D^-1 comes before the blocks of L */
   const double scale = factor->scale;
+  const Wraps *wraps = &sweep->wraps;
+  int w = upper ? 0 : wraps->count - 1;
   for (ptrdiff_t step = 0; step < nodes; step++) {
     const ptrdiff_t node = upper ? step : nodes - 1 - step, at = node * (points + leading) * area;
     double finished[LARGEST_UNROLLED_BLOCK];
@@ -22,6 +24,9 @@ KRILL_INLINE void sweep_transposed(const int fields, const bool single, const bo
       apply_transposed_block(fields, true, sweep->blocks, single, at + (leading + p) * area,
                              finished,
                              x + (node + (upper ? 1L : -1L) * sweep->distance[p]) * fields);
+    for (; is_wrap_of(wraps, w, node); w += upper ? 1 : -1)
+      apply_transposed_block(fields, true, wraps->blocks, false, w * area, finished,
+                             x + (ptrdiff_t)wraps->at[w].other * fields);
     if (upper)
       continue;
     for (int f = 0; f < fields; f++)

@@ -10,6 +10,18 @@ static PetscErrorCode precondition(Mat A, const char *options, Vec b, Vec x) {
   PetscCall(PCSetOperators(pc, A, A));
   PetscCall(PCSetFromOptions(pc));
   PetscCall(PCApply(pc, b, x));
+  if (strstr(options, "ilu")) {
+    TEMPORARY(Vec, other);
+    TEMPORARY(Vec, y);
+    double forward, transposed;
+    PetscCall(VecDuplicate(x, &other));
+    PetscCall(VecDuplicate(x, &y));
+    PetscCall(VecPointwiseMult(other, b, b));
+    PetscCall(PCApplyTranspose(pc, other, y));
+    PetscCall(VecDot(other, x, &forward));
+    PetscCall(VecDot(y, b, &transposed));
+    EXPECT_CLOSE(transposed / forward, 1, 1e-10);
+  }
   return PCDestroy(&pc);
 }
 
@@ -56,6 +68,13 @@ static const Grid small_grids[] = {
     {3, {6, 1, 5}, 1, 1, false, false, VALUES_RANDOM},
     {3, {6, 5, 4}, 1, 1, false, false, VALUES_MIXED},
     {3, {6, 4, 4}, 1, 1, true, false, VALUES_RANDOM},
+    {2, {9, 7, 1}, 2, 1, false, false, VALUES_RANDOM},
+    {2, {9, 8, 1}, 2, 1, false, true, VALUES_RANDOM},
+    {2, {4, 9, 1}, 1, 1, false, true, VALUES_RANDOM},
+    {2, {3, 9, 1}, 1, 1, false, true, VALUES_RANDOM},
+    {1, {12, 1, 1}, 2, 1, false, true, VALUES_RANDOM},
+    {3, {5, 4, 6}, 1, 1, false, true, VALUES_MIXED},
+    {3, {4, 5, 4}, 2, 1, false, true, VALUES_RANDOM},
 };
 
 TEST(stencil_ilu_is_ilu_of_the_declared_pattern) {
@@ -73,7 +92,7 @@ TEST(stencil_sor_is_sor_of_the_rows) {
 }
 
 static PetscErrorCode check_small_factors(void) {
-  static const int chosen[] = {1, 2, 3, 13};
+  static const int chosen[] = {1, 2, 3, 13, 16};
   for (size_t n = 0; n < PETSC_STATIC_ARRAY_LENGTH(chosen); n++) {
     const Grid *grid = &small_grids[chosen[n]];
     PetscCall(expect_as_general(grid, 1, "-pc_type bjacobi -sub_pc_type ilu", 1e-6));
