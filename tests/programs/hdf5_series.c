@@ -43,6 +43,7 @@ int main(int argc, char **argv) {
   PetscCall(DMSetDimension(da, dimension));
   PetscCall(DMDASetSizes(da, 13, dimension > 1 ? 7 : 1, dimension > 2 ? 5 : 1));
   PetscCall(DMDASetDof(da, 2));
+  PetscCall(DMDASetStencilWidth(da, 1));
   PetscCall(DMSetFromOptions(da));
   PetscCall(DMSetUp(da));
   PetscCall(DMDASetUniformCoordinates(da, 1, 4, 0, 1.5, 0, 4));
