@@ -42,7 +42,7 @@ def check_index() -> None:
         assert (evaluate(second[0]) == expected[..., 1]).all()
         geometry = [evaluate(item) for item in grid.find("Geometry")]
         if power == 1:
-            indices = numpy.stack(numpy.indices(points.shape[:3]), axis=-1)
+            indices = numpy.moveaxis(numpy.indices(points.shape[:3]), 0, -1)
             geometry = [(geometry[0] + geometry[1] * indices)[..., ::-1]]
         assert (geometry[0] == points).all()
 
