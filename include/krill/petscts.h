@@ -317,5 +317,7 @@ PETSC_EXTERN PetscErrorCode TSThetaGetEndpoint(TS ts, PetscBool *endpoint);
 
 /* The methods rk, ssp, arkimex and rosw. */
 #include "petsctsmethods.h"
+/* Output and checkpoints. */
+#include "petsctsio.h"
 /* Callbacks on a rank's part of a grid. */
 #include "petscdmdats.h"

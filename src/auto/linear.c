@@ -2,6 +2,7 @@
    one that worked is kept for later solves. The PC hands its work to the chosen one. */
 #include "auto/linear.h"
 #include "auto/verify.h"
+#include "base/choices.h"
 #include <float.h>
 
 typedef struct {
@@ -87,6 +88,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   if (new_pattern || state->exhausted) {
     state->at = 0;
     state->exhausted = false;
+    lasting_choices++;
     PetscCall(auto_plan(pc, &state->plan));
   }
   return build_first_that_works(pc, state);

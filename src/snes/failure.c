@@ -2,9 +2,7 @@
 #include "snes/snes.h"
 #include "sys/report.h"
 
-typedef char Text[2 * CAUSE_LENGTH];
-
-static PetscErrorCode explain_non_finite(SNES snes, Text cause) {
+static PetscErrorCode explain_non_finite(SNES snes, Text *cause) {
   const char *const names[] = {"right-hand side", snes->run.iteration ? "iterate" : "initial guess",
                                "residual"};
   const Vec vectors[] = {snes->b, snes->x, snes->f};
@@ -13,10 +11,10 @@ static PetscErrorCode explain_non_finite(SNES snes, Text cause) {
     if (vectors[k])
       PetscCall(name_non_finite(vectors[k], snes->dm, place));
     if (*place)
-      return PetscSNPrintf(cause, sizeof(Text), "The %s has NaN or Inf in %s.%s", names[k], place,
-                           k < 2 ? "" : " Check the function there, or start from another guess.");
+      return text_append(cause, "The %s has NaN or Inf in %s.%s", names[k], place,
+                         k < 2 ? "" : " Check the function there, or start from another guess.");
   }
-  return PetscSNPrintf(cause, sizeof(Text), "The residual's norm overflows. Scale the problem.");
+  return text_append(cause, "The residual's norm overflows. Scale the problem.");
 }
 
 static const char *usual_cause(SNESConvergedReason reason) {
@@ -42,6 +40,15 @@ static const char *usual_cause(SNESConvergedReason reason) {
   }
 }
 
+PetscErrorCode snes_explain_failure(SNES snes, Text *text) {
+  if (snes->run.reason == SNES_DIVERGED_FUNCTION_NANORINF)
+    return explain_non_finite(snes, text);
+  const char *cause = usual_cause(snes->run.reason);
+  if (snes->run.reason == SNES_DIVERGED_LINEAR_SOLVE)
+    PetscCall(ksp_explain_failure(snes->ksp, &cause));
+  return text_append(text, "%s", cause);
+}
+
 PetscErrorCode snes_report_failure(SNES snes) {
   const SNESConvergedReason reason = snes->run.reason;
   const bool own_limit =
@@ -49,20 +56,14 @@ PetscErrorCode snes_report_failure(SNES snes) {
       (reason == SNES_DIVERGED_FUNCTION_COUNT && snes->settings.asked.max_funcs >= 0);
   if (reason >= 0 || (own_limit && !snes->settings.error_if_not_converged))
     return PETSC_SUCCESS;
-  Text found;
-  const char *cause = usual_cause(reason);
-  if (reason == SNES_DIVERGED_LINEAR_SOLVE)
-    PetscCall(ksp_explain_failure(snes->ksp, &cause));
-  if (reason == SNES_DIVERGED_FUNCTION_NANORINF) {
-    PetscCall(explain_non_finite(snes, found));
-    cause = found;
-  }
+  SCOPED Text cause = {0};
+  PetscCall(snes_explain_failure(snes, &cause));
   const bool may_be_hard = reason == SNES_DIVERGED_LINEAR_SOLVE || reason <= SNES_DIVERGED_MAX_IT;
-  char message[2 * sizeof(Text)];
+  char message[4 * CAUSE_LENGTH];
   PetscCall(PetscSNPrintf(
       message, sizeof message,
       "SNESSolve() did not converge: %s after %" PetscInt_FMT " steps, with residual norm %g. %s%s",
-      SNESConvergedReasons[reason], snes->run.iteration, snes->run.fnorm, cause,
+      SNESConvergedReasons[reason], snes->run.iteration, snes->run.fnorm, cause.data,
       may_be_hard && snes->method != &snes_auto ? " -snes_type auto tries harder." : ""));
   PetscCheck(!snes->settings.error_if_not_converged, snes->object.comm, PETSC_ERR_NOT_CONVERGED,
              "%s", message);

@@ -260,6 +260,8 @@ PetscErrorCode snes_linearize(SNES snes) {
     snes->run.reason = SNES_DIVERGED_JACOBIAN_DOMAIN;
     return PETSC_SUCCESS;
   }
+  if (snes->after_jacobian.call)
+    PetscCall(snes->after_jacobian.call(snes, snes->after_jacobian.context));
   const bool other_grids = snes_works_on_any_grid(snes) && !snes->lower;
   pc->rediscretize = (Rediscretization){other_grids ? rediscretize : NULL, snes, snes->x};
   if (snes->settings.test_jacobian && mat_has_entries(snes->P))

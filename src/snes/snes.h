@@ -2,6 +2,7 @@
    Most give only a step; the loop, the monitors and the tests are in solve.c. */
 #pragma once
 
+#include "base/text.h"
 #include "dm/da/dmda.h"
 #include "ksp/ksp.h"
 #include <petscsnes.h>
@@ -161,6 +162,8 @@ typedef struct {
   } last_step;          /* for the next forcing term */
 } SNESRun;
 
+typedef PetscErrorCode JacobianHook(SNES snes, void *context);
+
 struct _p_SNES {
   struct _p_PetscObject object;
   const SNESMethod *method; /* NULL until set */
@@ -171,8 +174,9 @@ struct _p_SNES {
   /* If not NULL, it solves the stages of a TS, which answers for its failures. The callbacks then
      hang on this DM of its own, so that a steady problem on the same grid keeps its own. */
   DM stage_callbacks;
-  bool keeps_jacobian; /* the TS knows that the last one serves */
-  DM dm;               /* a shell if the user gave none */
+  CALLBACK_OF(JacobianHook) after_jacobian; /* called when one has been made at x */
+  bool keeps_jacobian;                      /* the TS knows that the last one serves */
+  DM dm;                                    /* a shell if the user gave none */
   KSP ksp;
   SNESLineSearch search;
   SNES npc;
@@ -307,6 +311,8 @@ PetscErrorCode snes_verify(SNES snes);
 PetscErrorCode snes_try_equilibrated(SNES snes, bool *turned);
 
 /* failure.c */
+/* Collective. Appends the cause of the last solve's failure, and what to try. */
+PetscErrorCode snes_explain_failure(SNES snes, Text *text);
 /* If the solve failed, raises an error or records why, for a program that never asks. */
 PetscErrorCode snes_report_failure(SNES snes);
 

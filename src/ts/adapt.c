@@ -1,5 +1,5 @@
 /* The adaptor, which judges each attempt and chooses the next step. */
-#include "ts/ts.h"
+#include "ts/io/io.h"
 
 const ObjectClass adapt_class = {"TSAdapt", NULL, NULL};
 
@@ -54,7 +54,7 @@ bool ts_is_adaptive(TS ts) {
 
 PetscErrorCode adapt_choose(TS ts, double *dt) {
   Attempt *attempt = &ts->attempt;
-  if (!ts_has_failed(ts) && isnan(attempt->error))
+  if (!ts_has_failed(ts) && isnan(attempt->error) && !watch_allows_non_finite(ts))
     attempt->outcome = ATTEMPT_NOT_FINITE;
   if (ts_has_failed(ts)) {
     *dt = 0.25 * ts->run.dt;

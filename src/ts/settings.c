@@ -1,5 +1,5 @@
 /* A stepper's settings, by call and by option, and what it tells of its state. */
-#include "ts/ts.h"
+#include "ts/io/io.h"
 
 PetscErrorCode TSSetTime(TS ts, PetscReal t) {
   CHECK_TS(ts);
@@ -179,6 +179,9 @@ PetscErrorCode TSSetFromOptions(TS ts) {
   PetscCall(TSSetTolerances(ts, atol, NULL, rtol, NULL));
   PetscCall(adapt_options(ts->adapt));
   PetscCall(ts_monitor_options(ts));
+  PetscCall(solution_monitor_options(ts));
+  PetscCall(checkpoint_options(ts));
+  PetscCall(watch_options(ts));
   if (ts->method->options)
     PetscCall(ts->method->options(ts));
   if (!ts->method->is_implicit)

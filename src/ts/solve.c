@@ -1,5 +1,6 @@
 /* The loop over steps, with the program's hooks, and the tests that end it. */
-#include "ts/ts.h"
+#include "sys/report.h"
+#include "ts/io/io.h"
 
 static PetscErrorCode call_hook(TS ts, PetscErrorCode (*hook)(TS)) {
   CHECK_TS(ts);
@@ -34,11 +35,14 @@ static PetscErrorCode start(TS ts) {
     run->nonlinear_iterations = run->linear_iterations = 0;
   }
   run->restart = true; /* the program may have changed its equations' data */
-  /* A saved march is read here. */
+  SolveStart start;
+  PetscCall(checkpoint_enter(ts, &start));
   run->first_step = run->steps;
+  PetscCall(watch_begin(ts));
+  watch_show_progress(ts);
   ts_fit_step(ts);
   test_for_end(ts);
-  return TSMonitor(ts, run->steps, run->time, ts->u);
+  return start == SOLVE_BEGINS ? TSMonitor(ts, run->steps, run->time, ts->u) : PETSC_SUCCESS;
 }
 
 /* A step, and all that follows it. A hook may take it back, which leaves nothing to show. */
@@ -57,17 +61,25 @@ static PetscErrorCode take_step(TS ts) {
     return PETSC_SUCCESS;
   test_for_end(ts);
   PetscCall(TSMonitor(ts, run->steps, run->time, ts->u));
-  /* The step stands here, and all that is carried to the next is final. */
-  return PETSC_SUCCESS;
+  watch_show_progress(ts);
+  return checkpoint_after_step(ts); /* all that is carried to the next step is final */
+}
+
+static PetscErrorCode march(TS ts) {
+  PetscCall(start(ts));
+  while (!ts->run.reason)
+    PetscCall(take_step(ts));
+  return watch_end(ts);
 }
 
 PetscErrorCode TSSolve(TS ts, Vec u) {
   CHECK_TS(ts);
   if (u)
     PetscCall(TSSetSolution(ts, u));
-  PetscCall(start(ts));
-  while (!ts->run.reason)
-    PetscCall(take_step(ts));
+  const PetscErrorCode code = march(ts);
+  progress_end(ts);
+  checkpoint_leave(ts);
+  PetscCall(code);
   ts->run.solve_time = ts->run.time;
   return ts_view_outcome(ts);
 }

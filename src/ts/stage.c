@@ -71,13 +71,18 @@ PetscErrorCode SNESTSFormJacobian(SNES snes, Vec u, Mat A, Mat P, void *stepper)
   return TSComputeIJacobian(ts, stage->time, u, ts->setup.udot, stage->shift, A, P, stage->imex);
 }
 
-PetscErrorCode ts_solve_stage(TS ts, const Stage *stage, Vec u) {
-  SNES snes = ts->snes;
+PetscErrorCode ts_prepare_stage(TS ts, const Stage *stage, Vec u) {
   ts->attempt.stage = *stage;
   ts->setup.stages++;
   PetscCall(PROVIDE_ALL(u, &ts->setup.udot));
   PetscCall(ts_prepare_jacobian(ts, u));
-  snes->keeps_jacobian = stage->keeps_jacobian;
+  ts->snes->keeps_jacobian = stage->keeps_jacobian;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ts_solve_stage(TS ts, const Stage *stage, Vec u) {
+  SNES snes = ts->snes;
+  PetscCall(ts_prepare_stage(ts, stage, u));
   PetscCall(SNESSolve(snes, stage->b, u));
   ts->run.nonlinear_iterations += snes->run.iteration;
   ts->run.linear_iterations += snes->run.linear_iterations;

@@ -1,6 +1,6 @@
 /* One step: the attempts at it, taking it back, and the states within it. */
 #include "base/sort.h"
-#include "ts/ts.h"
+#include "ts/io/io.h"
 
 /* Whether nothing but the vector knows where its entries are. */
 static bool owns_its_storage(Vec x) {
@@ -103,6 +103,10 @@ PetscErrorCode TSStep(TS ts) {
   LOG_EVENT("TSStep");
   TSRun *run = &ts->run;
   run->reason = TS_CONVERGED_ITERATING;
+  PetscCall(checkpoint_refuse(ts));
+  PetscCall(watch_last_step(ts));
+  if (run->reason < 0)
+    return PETSC_SUCCESS;
   notice_changes(ts);
   run->can_roll_back = false;
   for (int retries = 0; run->reason >= 0; retries++) {

@@ -1,5 +1,5 @@
 /* A stepper's life cycle, its type and its parts. */
-#include "ts/ts.h"
+#include "ts/io/io.h"
 
 #define NAME(name) #name,
 #define METHOD(name) &ts_##name,
@@ -93,6 +93,7 @@ TS_GETTER(TSGetSolution, Vec, u)
 PetscErrorCode TSReset(TS ts) {
   CHECK_TS(ts);
   PetscCall(free_work_space(ts));
+  PetscCall(linearizations_destroy(ts));
   if (ts->snes)
     PetscCall(SNESReset(ts->snes));
   ErrorWeights *tolerances = &ts->settings.tolerances;
@@ -104,7 +105,8 @@ static PetscErrorCode release(PetscObject object) {
   PetscCall(TSReset(ts));
   PetscCall(DESTROY_ALL(&ts->snes, &ts->adapt, &ts->dm));
   PetscCall(callbacks_clear(&ts->monitors));
-  return PetscFree(ts->data);
+  PetscCall(checkpoint_destroy(ts));
+  return PetscFree2(ts->watch, ts->data);
 }
 
 static PetscErrorCode view(PetscObject object, PetscViewer viewer) {

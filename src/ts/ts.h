@@ -188,6 +188,12 @@ struct _p_TS {
   PetscErrorCode (*post_step)(TS);
   PetscErrorCode (*domain_check)(TS, PetscReal, Vec, PetscBool *);
   Callback *monitors;
+  bool has_own_monitor; /* of the program's, which may end the march */
+
+  /* Private to io/, and NULL until needed. */
+  struct Checkpoints *checkpoints;
+  struct Linearizations *linearizations;
+  struct Watch *watch;
 };
 
 struct _p_TSAdapt {
@@ -270,6 +276,8 @@ PetscErrorCode ts_stage_begin(TS ts, double t);
 PetscErrorCode ts_stage_end(TS ts, double t, int index, Vec stages[]);
 /* Fails the attempt if the program does not allow this state. */
 PetscErrorCode ts_check_domain(TS ts, double t, Vec u);
+/* Gives the SNES the stage's equation, for an unknown like u. */
+PetscErrorCode ts_prepare_stage(TS ts, const Stage *stage, Vec u);
 /* Solves the stage's equation from the guess in u, or fails the attempt. */
 PetscErrorCode ts_solve_stage(TS ts, const Stage *stage, Vec u);
 /* For a Rosenbrock method: one Newton step y from U = z, so that with the shifted Jacobian J,
@@ -295,11 +303,6 @@ void ts_list_carried(TS ts, CarriedList *list);
 void ts_adopt_carried(TS ts);
 /* A cubic through the last step's ends and their slopes or, for an implicit function, a line. */
 PetscErrorCode ts_interpolate_hermite(TS ts, double t, Vec u);
-
-/* failure.c */
-/* After a step has failed for good, with ts->attempt as its last try left it: raises an error, or
-   records why for a program that never asks. */
-PetscErrorCode ts_report_failure(TS ts);
 
 /* view.c */
 PetscErrorCode ts_monitor_options(TS ts);

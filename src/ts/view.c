@@ -12,8 +12,13 @@ static const char *const reason_names[] = {
 const char *const *TSConvergedReasons = reason_names - TS_DIVERGED_STEP_REJECTED;
 
 REASON_GETTERS(TS, ts_class)
-CALLBACK_ADDER(TSMonitorSet, TS, ts_class, TSMonitorFn, monitors)
 CALLBACK_CANCELLER(TSMonitorCancel, TS, ts_class, monitors)
+
+PetscErrorCode TSMonitorSet(TS ts, TSMonitorFn *monitor, void *ctx, PetscCtxDestroyFn *destroy) {
+  CHECK_TS(ts);
+  ts->has_own_monitor = true;
+  return callback_add(&ts->monitors, (PetscVoidFn *)monitor, ctx, destroy);
+}
 
 PetscErrorCode TSMonitor(TS ts, PetscInt step, PetscReal t, Vec u) {
   CHECK_TS(ts);

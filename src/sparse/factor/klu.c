@@ -3,6 +3,7 @@
    methods but succeeds where they do not. KLU takes a matrix by columns, which are the rows of A'.
 
    Source: Davis and Palamadai Natarajan, User Guide for KLU and BTF. */
+#include "base/choices.h"
 #include "base/fast_path.h"
 #include "sparse/factor/direct_private.h"
 
@@ -60,6 +61,7 @@ static PetscErrorCode factor_with_old_pivots(void *state, const DirectInput *inp
 static bool factor_anew(Klu *klu, const Csr *T, double threshold) {
   klu_free_numeric(&klu->numeric, &klu->common);
   klu->has_old_pivots = false;
+  lasting_choices++;
   klu->common.tol = threshold;
   if (klu->symbolic)
     klu->numeric = klu_factor(T->start, T->column, T->value, klu->symbolic, &klu->common);

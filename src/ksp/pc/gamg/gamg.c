@@ -16,6 +16,7 @@
    Source: P. Vanek, J. Mandel and M. Brezina, "Algebraic multigrid by smoothed aggregation for
    second and fourth order elliptic problems", Computing, 1996, as PETSc's manual pages PCGAMGAGG
    and PCGAMGSetUseSAEstEig cite and describe it. */
+#include "base/choices.h"
 #include "base/sort.h"
 #include "comm/comm.h"
 #include "ksp/ksp.h"
@@ -318,6 +319,7 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   Mat finest = needs_copy ? gamg->copy.matrix : pc->P;
   if (new_pattern || !gamg->hierarchy.count || !keeps_prolongators(gamg, contrast)) {
     gamg->contrast = contrast;
+    lasting_choices++;
     PetscCall(build_levels(pc, finest));
   } else {
     PetscCall(refresh_operators(pc, finest));

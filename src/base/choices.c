@@ -1,0 +1,3 @@
+#include "base/choices.h"
+
+uint64_t lasting_choices;
