@@ -5,7 +5,16 @@ PETSC_ROOT = $(ROOT)/lib/krill/petsc
 PETSC_VERSION := 3.26.0
 CUDA_CFLAGS := $(if $(NVCC),-I$(CUDA_DIR)/include)
 CUDA_LIBS := $(if $(NVCC),$(CUDA_LINK) -lcudart -lstdc++)
-FILLED := PREFIX VERSION SONAME CC MPIEXEC MPI_CFLAGS MPI_LIBS DEPENDENCY_LIBS NVCC CUDA_CFLAGS CUDA_LIBS
+# The MPI's compilers lie beside its launcher, and are named alike: mpiexec.mpich, mpicc.mpich.
+mpi_tool = $(dir $(MPIEXEC))$(subst mpiexec,$(1),$(notdir $(MPIEXEC)))
+MPICC := $(call mpi_tool,mpicc)
+MPICXX := $(call mpi_tool,mpicxx)
+PETSC_HOME = $(PREFIX)/lib/krill/petsc
+INDEX_BITS := $(if $(filter PETSC_USE_64BIT_INDICES,$(FEATURES)),64,32)
+# Prints the macros that match a pattern, as a program sees them.
+macros = $(CC) $(INCLUDES) -E -dM include/krill/petscsystypes.h -w | grep -E '^.define ($(1))' | sort
+FILLED := PETSC_HOME PETSC_VERSION INDEX_BITS MPICC MPICXX PREFIX VERSION SONAME CC MPIEXEC \
+          MPI_CFLAGS MPI_LIBS DEPENDENCY_LIBS NVCC CUDA_CFLAGS CUDA_LIBS
 fill = sed $(foreach name,$(FILLED),-e 's|@$(name)@|$($(name))|g') make/install/$(1).in
 DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore *.md LICENSE configure makefile \
                  bench docs examples include make src tests tools)
@@ -13,7 +22,7 @@ DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore *.md LICENSE 
 .PHONY: install uninstall dist deb
 install: library $(BUILD)/lib/libkrill.a $(TOOLS)
 	install -d $(addprefix $(ROOT)/,bin include/krill lib/pkgconfig lib/cmake/Krill share/krill/examples \
-	  share/doc/krill/docs) $(PETSC_ROOT)/lib/petsc/conf $(PETSC_ROOT)/lib/pkgconfig
+	  share/doc/krill/docs)
 	install -m 644 include/krill/*.h $(CONFIG) $(ROOT)/include/krill
 	cp -P --remove-destination $(BUILD)/lib/libkrill* $(ROOT)/lib
 	$(if $(TOOLS),install $(TOOLS) $(ROOT)/bin)
@@ -23,14 +32,27 @@ install: library $(BUILD)/lib/libkrill.a $(TOOLS)
 	$(call fill,krill.pc) >$(ROOT)/lib/pkgconfig/krill.pc
 	$(call fill,KrillConfig.cmake) >$(ROOT)/lib/cmake/Krill/KrillConfig.cmake
 	$(call fill,KrillConfigVersion.cmake) >$(ROOT)/lib/cmake/Krill/KrillConfigVersion.cmake
-	$(call fill,variables) >$(PETSC_ROOT)/lib/petsc/conf/variables
-	$(call fill,rules) >$(PETSC_ROOT)/lib/petsc/conf/rules
-	$(call fill,krill.pc) | sed 's/^Version:.*/Version: $(PETSC_VERSION)/' >$(PETSC_ROOT)/lib/pkgconfig/PETSc.pc
-	ln -sfn PETSc.pc $(PETSC_ROOT)/lib/pkgconfig/petsc.pc
-	ln -sfn variables $(PETSC_ROOT)/lib/petsc/conf/petscvariables
-	ln -sfn ../../../include/krill $(PETSC_ROOT)/include
-	ln -sfn ../../../$(SONAME) $(PETSC_ROOT)/lib/libpetsc.so
-	ln -sfn ../../../$(SONAME) $(PETSC_ROOT)/lib/$(SONAME)
+	echo "#define KRILL_BUILT_ON_OPEN_MPI $$($(call macros,OPEN_MPI ) | wc -l)" >>$(ROOT)/include/krill/krillconf.h
+	$(install_petsc_dir)
+
+# Build systems search the text of PETSc's two headers, so these repeat what they include. A library that is
+# reached through a link looks for Krill's optional libraries beside that link.
+define install_petsc_dir
+install -d $(addprefix $(PETSC_ROOT)/,bin lib/petsc/conf lib/petsc/bin lib/pkgconfig)
+$(call macros,PETSC_VERSION_(MAJOR|MINOR|SUBMINOR|RELEASE) ) >>$(ROOT)/include/krill/petscversion.h
+$(call macros,PETSC_(HAVE|USE)_) >>$(ROOT)/include/krill/petscconf.h
+ln -sfn ../../../include/krill $(PETSC_ROOT)/include
+$(foreach name,mpicc mpicxx mpiexec,$(call fill,$(name)) >$(PETSC_ROOT)/bin/$(name) &&) chmod 755 $(PETSC_ROOT)/bin/*
+ln -sfn mpiexec $(PETSC_ROOT)/bin/mpirun
+ln -sfn ../../../bin/mpiexec $(PETSC_ROOT)/lib/petsc/bin/petscmpiexec
+$(foreach name,variables rules,$(call fill,$(name)) >$(PETSC_ROOT)/lib/petsc/conf/$(name) &&) true
+ln -sfn variables $(PETSC_ROOT)/lib/petsc/conf/petscvariables
+$(foreach name,petscrules rules_doc.mk rules_util.mk test,ln -sfn rules $(PETSC_ROOT)/lib/petsc/conf/$(name) &&) true
+ln -sfn lib/petsc/conf/rules $(PETSC_ROOT)/makefile
+$(call fill,PETSc.pc) >$(PETSC_ROOT)/lib/pkgconfig/PETSc.pc
+ln -sfn PETSc.pc $(PETSC_ROOT)/lib/pkgconfig/petsc.pc
+cd $(PETSC_ROOT)/lib && ln -sfn ../../../libkrill*.so.* . && ln -sfn $(SONAME) libpetsc.so
+endef
 
 uninstall:
 	rm -rf $(addprefix $(ROOT)/,include/krill lib/krill lib/cmake/Krill share/krill share/doc/krill)

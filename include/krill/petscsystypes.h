@@ -227,3 +227,8 @@ typedef struct _p_DM *DM;
 typedef struct _p_PC *PC;
 typedef struct _p_KSP *KSP;
 typedef struct _p_SNES *SNES;
+
+/* Two MPIs have different handles, so such a program would crash. `make install` sets the macro. */
+#if defined(KRILL_BUILT_ON_OPEN_MPI) && KRILL_BUILT_ON_OPEN_MPI != defined(OPEN_MPI)
+#error "This mpi.h is not of the MPI that Krill was built on: compile with $PETSC_DIR/bin/mpicc"
+#endif

@@ -56,6 +56,70 @@ solves_the_cavity ./cavity
 pkg-config --atleast-version=3.26 "$PETSC_DIR/lib/pkgconfig/PETSc.pc" || fail PETSc.pc
 pass a makefile written for PETSc works
 
+# A project with its own rules, which uses MPI in a file that is compiled with nothing but CC.
+echo '#include <mpi.h>
+int ranks(void) { int n; MPI_Comm_size(MPI_COMM_WORLD, &n); return n; }' >ranks.c
+cat >hello.c <<'END'
+#include <petsc.h>
+#include <petscconf.h>
+#include <petscversion.h>
+int ranks(void);
+int main(int argc, char **argv) {
+  PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "hello from %d\n", ranks()));
+  return PetscFinalize();
+}
+END
+cp hello.c hello.cpp
+cat >own.mk <<'END'
+include ${PETSC_DIR}/lib/petsc/conf/petscvariables
+include ${PETSC_DIR}/lib/petsc/conf/variables
+include ${PETSC_DIR}/lib/petsc/conf/rules
+include ${PETSC_DIR}/lib/petsc/conf/test
+all:
+	${CC} ${CC_FLAGS} -c ranks.c
+	${AR} ${AR_FLAGS} libranks.${AR_LIB_SUFFIX} ranks.o && ${RANLIB} libranks.a
+	${OMAKE} -f own.mk hello.o
+	${CLINKER} -o hello hello.o libranks.a ${PETSC_TS_LIB}
+	${MPIEXEC} -n 2 ./hello
+hello.o: hello.c
+	${PETSC_COMPILE_SINGLE} -Werror $<
+cxx:
+	${CXX} -show
+	${CXX} ${CXX_FLAGS} ${CCPPFLAGS} -Wall -Wextra -Wconversion -Wundef -Werror -fsyntax-only hello.cpp
+END
+petsc_make() {
+  MAKEFLAGS='' timeout 60 make -s PETSC_DIR="$PETSC_DIR" PETSC_ARCH=any "$@" >out 2>err || fail "make $*"
+  [[ ! -s err ]] || fail "make $* warns"
+}
+petsc_make -f own.mk
+printed 'hello from 2'
+! has c++ || petsc_make -f own.mk cxx
+pass its compilers, launcher and tools are those of the MPI
+
+petsc_make -C "$PETSC_DIR" getincludedirs getlinklibs
+read -ra flags < <(xargs <out)
+cc hello.c ranks.c "${flags[@]}" -o asked
+"$PETSC_DIR/bin/mpicc" hello.c ranks.c -I"$PETSC_DIR/include" -L"$PETSC_DIR/lib" -Wl,-rpath,"$PETSC_DIR/lib" -lpetsc -o plain
+read -ra flags < <(PKG_CONFIG_PATH=$PETSC_DIR/lib/pkgconfig pkg-config --cflags --libs petsc)
+cc hello.c ranks.c "${flags[@]}" -o configured
+for program in asked plain configured; do
+  run 2 ./$program
+  printed 'hello from 2'
+done
+grep -q '^#define PETSC_VERSION_MINOR 26' "$PETSC_DIR/include/petscversion.h" || fail petscversion.h
+grep -q '^#define PETSC_USE_REAL_DOUBLE 1' "$PETSC_DIR/include/petscconf.h" || fail petscconf.h
+for library in "$prefix"/lib/libkrill*.so.*; do
+  [[ $library -ef $PETSC_DIR/lib/${library##*/} ]] || fail "$library is not beside libpetsc.so"
+done
+pass configure scripts find what they ask for
+
+if grep -q 'KRILL_BUILT_ON_OPEN_MPI 0' "$prefix/include/krill/krillconf.h"; then
+  ! cc -DOPEN_MPI -fsyntax-only hello.c "${flags[@]}" 2>err || fail "the header of another MPI is accepted"
+  grep -q 'not of the MPI that Krill was built on' err || fail "no word of the other MPI"
+  pass the header of another MPI is refused
+fi
+
 if [[ $(pkg-config --variable=cudacompiler krill) ]]; then
   cat >own.cu <<'END'
 #include <krill.h>
