@@ -6,6 +6,8 @@
 typedef const char *DMType;
 #define DMDA "da"
 #define DMSHELL "shell" /* made of your own functions: see petscdmshell.h */
+#define DMCOMPOSITE "composite"
+#define DMREDUNDANT "redundant"
 
 /* What lies beyond the end of an axis: nothing, ghost nodes that the user fills, the reflection of
    the grid about its last node, or its other end. DM_BOUNDARY_TWIST is refused. */
@@ -21,7 +23,7 @@ typedef enum { DM_X, DM_Y, DM_Z } DMDirection;
 
 /* Makes a DM without a type. */
 PETSC_EXTERN PetscErrorCode DMCreate(MPI_Comm comm, DM *dm);
-/* Makes the DM a DMDA or a DMSHELL, before DMSetUp(). */
+/* Sets the type, before DMSetUp(). */
 PETSC_EXTERN PetscErrorCode DMSetType(DM dm, DMType type);
 /* Gives the type, or NULL if none is set. */
 PETSC_EXTERN PetscErrorCode DMGetType(DM dm, DMType *type);
@@ -92,7 +94,7 @@ PETSC_EXTERN PetscErrorCode DMHasNamedLocalVector(DM dm, const char *name, Petsc
 PETSC_EXTERN PetscErrorCode DMCreateMatrix(DM dm, Mat *A);
 /* Does nothing: a DM's matrices take entries outside their pattern anyway. */
 PETSC_EXTERN PetscErrorCode DMSetMatrixPreallocateOnly(DM dm, PetscBool only);
-/* Gives the number of fields at each node of a DMDA, and 1 for a shell. */
+/* Gives the number of fields at each node of a DMDA, and 1 for other DMs. */
 PETSC_EXTERN PetscErrorCode DMGetBlockSize(DM dm, PetscInt *fields);
 /* Gives the global index of each entry of a local vector; negative beyond a ghosted boundary. */
 PETSC_EXTERN PetscErrorCode DMGetLocalToGlobalMapping(DM dm, ISLocalToGlobalMapping *map);
@@ -135,7 +137,7 @@ PETSC_EXTERN PetscErrorCode DMCoarsenHierarchy(DM dm, PetscInt count, DM coarse[
 PETSC_EXTERN PetscErrorCode DMRefineHierarchy(DM dm, PetscInt count, DM fine[]);
 /* Gives the number of refinements that led to this DM. */
 PETSC_EXTERN PetscErrorCode DMGetRefineLevel(DM dm, PetscInt *level);
-/* Sets that number. By default fas, and mg on a shell, take one level more. */
+/* Sets that number. By default fas, and mg without a DMDA, take one level more. */
 PETSC_EXTERN PetscErrorCode DMSetRefineLevel(DM dm, PetscInt level);
 /* Gives the number of coarsenings that led to this DM. */
 PETSC_EXTERN PetscErrorCode DMGetCoarsenLevel(DM dm, PetscInt *level);

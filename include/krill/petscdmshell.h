@@ -70,3 +70,25 @@ PETSC_EXTERN PetscErrorCode DMShellSetCreateFieldDecomposition(
 /* Sets the function behind DMCreateSubDM(), which gives a split of several fields its DM. */
 PETSC_EXTERN PetscErrorCode DMShellSetCreateSubDM(
     DM dm, PetscErrorCode (*function)(DM, PetscInt, const PetscInt[], IS *, DM *));
+
+/* Gives the shell's own duplicate of the vector of DMShellSetGlobalVector(), or NULL. */
+PETSC_EXTERN PetscErrorCode DMShellGetGlobalVector(DM dm, Vec *model);
+/* Gives the function of DMShellSetCoarsen(), or NULL. */
+PETSC_EXTERN PetscErrorCode DMShellGetCoarsen(DM dm,
+                                              PetscErrorCode (**function)(DM, MPI_Comm, DM *));
+/* Gives the function of DMShellSetRefine(), or NULL. */
+PETSC_EXTERN PetscErrorCode DMShellGetRefine(DM dm,
+                                             PetscErrorCode (**function)(DM, MPI_Comm, DM *));
+/* Gives the function of DMShellSetCreateInterpolation(), or NULL. */
+PETSC_EXTERN PetscErrorCode DMShellGetCreateInterpolation(DM dm,
+                                                          PetscErrorCode (**function)(DM, DM, Mat *,
+                                                                                      Vec *));
+/* Gives the function of DMShellSetCreateRestriction(), or NULL. */
+PETSC_EXTERN PetscErrorCode DMShellGetCreateRestriction(DM dm,
+                                                        PetscErrorCode (**function)(DM, DM, Mat *));
+/* Gives the function of DMShellSetCreateInjection(), or NULL. */
+PETSC_EXTERN PetscErrorCode DMShellGetCreateInjection(DM dm,
+                                                      PetscErrorCode (**function)(DM, DM, Mat *));
+/* Gives the function of DMShellSetCreateSubDM(), or NULL. */
+PETSC_EXTERN PetscErrorCode DMShellGetCreateSubDM(
+    DM dm, PetscErrorCode (**function)(DM, PetscInt, const PetscInt[], IS *, DM *));

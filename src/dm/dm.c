@@ -109,7 +109,8 @@ static PetscErrorCode derive_placement(DM dm) {
   dm->place = dm->wants_device || names_device_matrix(asked) ? ON_DEVICE : ON_HOST;
   dm->vec_type = dm->place == ON_DEVICE ? VECCUDA : VECSTANDARD;
   dm->mat_type = asked;
-  if (dm->place == ON_DEVICE && !names_device_matrix(asked) && strcasecmp(asked, MATSHELL) != 0)
+  if (dm->place == ON_DEVICE && !names_device_matrix(asked) && strcasecmp(asked, MATSHELL) != 0 &&
+      strcasecmp(asked, MATNEST) != 0)
     dm->mat_type = strcasestr(asked, "dense") ? MATDENSECUDA : MATAIJCUSPARSE;
   return dm->place == before ? PETSC_SUCCESS : dm_drop_work_vectors(dm, false);
 }
@@ -128,7 +129,8 @@ PetscErrorCode DMSetMatType(DM dm, MatType type) {
   CHECK_POINTER(type);
   TEMPORARY(Mat, trial); /* so that a wrong name, or a missing GPU, is reported before any work */
   PetscCall(MatCreate(dm->object.comm, &trial));
-  PetscCall(MatSetType(trial, type));
+  if (strcasecmp(type, MATNEST) != 0) /* which only a DMComposite makes */
+    PetscCall(MatSetType(trial, type));
   PetscCall(string_join(&dm->asked_mat_type, type, NULL));
   /* A later host matrix type must not strand the device vectors made in between. */
   dm->wants_device |= names_device_matrix(dm->asked_mat_type);

@@ -29,6 +29,8 @@ typedef struct {
   PetscErrorCode (*create_local_vector)(DM dm, Vec *local);
   PetscErrorCode (*create_matrix)(DM dm, Mat *A);
   PetscErrorCode (*create_coloring)(DM dm, ISColoringType type, ISColoring *coloring);
+  /* Splits colours where the DM has couplings that its matrix's pattern may lack. */
+  PetscErrorCode (*refine_coloring)(DM dm, ISColoring coloring);
   PetscErrorCode (*get_mapping)(DM dm, ISLocalToGlobalMapping *local_to_global);
   PetscErrorCode (*get_layout)(DM dm, const Layout **layout); /* of global vectors */
   const VecHooks *vector_hooks; /* how global vectors are viewed and loaded, if not plainly */
@@ -60,7 +62,7 @@ typedef struct {
   PetscErrorCode (*describe_row)(DM dm, PetscInt row, char *text, size_t size);
 } DMMethod;
 
-#define DM_METHODS(X) X(shell) X(da)
+#define DM_METHODS(X) X(shell) X(da) X(composite) X(redundant)
 #define DECLARE_DM(name) extern const DMMethod dm_##name;
 DM_METHODS(DECLARE_DM)
 
@@ -112,6 +114,9 @@ PetscErrorCode dm_create_like(DM from, DM *like);
 
 /* Whether `dm`, which may be NULL, is known to have this many unknowns. */
 bool dm_has_rows(DM dm, PetscInt rows);
+
+/* The `number` hook of a DM's global vectors: it gives them the DM's local numbering. */
+PetscErrorCode dm_number_vector(Vec x);
 
 /* A callback slot. Each solver keeps the user's callbacks on the DM, as a plain struct that needs
    no clean-up, under the address of a DMSlotKey of its own. Coarser and finer DMs share that

@@ -1,6 +1,6 @@
 /* DMShell: a DM made of the program's functions. Each shell has a method table of its own, which
    the DMShellSet calls fill in, so a solver sees exactly what the program has provided. */
-#include "dm/dm.h"
+#include "dm/private.h"
 #include "mat/mat.h"
 #include <petscdmshell.h>
 
@@ -60,29 +60,35 @@ PetscErrorCode DMShellSetContext(DM dm, void *context) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode DMShellGetContext(DM dm, void *context) {
+static PetscErrorCode check_shell(DM dm) {
   CHECK_DM(dm);
-  CHECK_POINTER(context);
-  const Shell *shell = shell_of(dm);
-  PetscCheck(shell, dm->object.comm, PETSC_ERR_ARG_WRONG,
+  PetscCheck(shell_of(dm), dm->object.comm, PETSC_ERR_ARG_WRONG,
              "Argument dm is not a DMShell: see DMGetApplicationContext()");
-  *(void **)context = shell->context;
   return PETSC_SUCCESS;
 }
+
+PetscErrorCode DMShellGetContext(DM dm, void *context) {
+  PetscCall(check_shell(dm));
+  CHECK_POINTER(context);
+  *(void **)context = shell_of(dm)->context;
+  return PETSC_SUCCESS;
+}
+
+#define SHELL_GETTER(Name, field)                                                                  \
+  CHECKED_GETTER(DMShellGet##Name, DM, dm, PetscCall(check_shell(dm)),                             \
+                 __typeof__(shell_of(dm)->field), shell_of(dm)->field)
+SHELL_GETTER(GlobalVector, global)
+SHELL_GETTER(Coarsen, method.coarsen)
+SHELL_GETTER(Refine, method.refine)
+SHELL_GETTER(CreateInterpolation, create_interpolation)
+SHELL_GETTER(CreateRestriction, method.create_restriction)
+SHELL_GETTER(CreateInjection, method.create_injection)
+SHELL_GETTER(CreateSubDM, method.create_sub_dm)
 
 PetscErrorCode DMShellSetDestroyContext(DM dm, PetscCtxDestroyFn *destroy_context) {
   SHELL_TO_SET(shell, dm);
   shell->destroy_context = destroy_context;
   return PETSC_SUCCESS;
-}
-
-static PetscErrorCode create_empty_matrix(DM dm, const Layout *rows, const Layout *columns,
-                                          MatType type, Mat *A) {
-  PetscCall(MatCreate(dm->object.comm, A));
-  PetscCall(MatSetSizes(*A, rows->local, columns->local, rows->global, columns->global));
-  PetscCall(MatSetBlockSizes(*A, rows->block, columns->block));
-  PetscCall(MatSetType(*A, type));
-  return MatSetUp(*A);
 }
 
 /* From the program's function, or like its model matrix, or else to fit the global vectors. */
@@ -95,11 +101,11 @@ static PetscErrorCode create_matrix(DM dm, Mat *A) {
   } else if (model && model->assembled) {
     PetscCall(MatDuplicate(model, MAT_DO_NOT_COPY_VALUES, A));
   } else if (model) {
-    PetscCall(create_empty_matrix(dm, &model->rows, &model->columns, model->object.type, A));
+    PetscCall(dm_create_empty_matrix(dm, &model->rows, &model->columns, model->object.type, A));
   } else {
     PetscCall(DMCreateGlobalVector(dm, &x));
     MatType type = dm->asked_mat_type ? dm->mat_type : mat_type_for(x->place);
-    PetscCall(create_empty_matrix(dm, &x->layout, &x->layout, type, A));
+    PetscCall(dm_create_empty_matrix(dm, &x->layout, &x->layout, type, A));
   }
   /* A matrix from an inner DMDA keeps that DM, and with it MatSetValuesStencil(). */
   return (*A)->grid ? PETSC_SUCCESS : MatSetDM(*A, dm);

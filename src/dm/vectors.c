@@ -10,7 +10,7 @@ bool dm_has_rows(DM dm, PetscInt rows) {
          dm->method->get_layout(dm, &layout) == PETSC_SUCCESS && layout->global == rows;
 }
 
-static PetscErrorCode attach_dm(Vec x, DM dm, bool is_global) {
+PetscErrorCode dm_attach(Vec x, DM dm, bool is_global) {
   static const VecHooks plain = {NULL, NULL, NULL};
   return vec_set_grid(x, dm,
                       is_global && dm->method->vector_hooks ? dm->method->vector_hooks : &plain);
@@ -20,13 +20,40 @@ PetscErrorCode VecSetDM(Vec x, DM dm) {
   CHECK_OBJECT(x, vec_class);
   if (dm)
     CHECK_DM(dm);
-  return attach_dm(x, dm, dm_has_rows(dm, x->layout.global) && x->object.ranks == dm->object.ranks);
+  return dm_attach(x, dm, dm_has_rows(dm, x->layout.global) && x->object.ranks == dm->object.ranks);
 }
 
 PetscErrorCode VecGetDM(Vec x, DM *dm) {
   CHECK_OBJECT(x, vec_class);
   GIVE(dm, (DM)x->grid);
   return PETSC_SUCCESS;
+}
+
+PetscErrorCode dm_number_vector(Vec x) {
+  ISLocalToGlobalMapping mapping;
+  PetscCall(DMGetLocalToGlobalMapping((DM)x->grid, &mapping));
+  return VecSetLocalToGlobalMapping(x, mapping);
+}
+
+static PetscErrorCode number_matrix(Mat A) {
+  ISLocalToGlobalMapping mapping;
+  PetscCall(DMGetLocalToGlobalMapping((DM)A->grid, &mapping));
+  return MatSetLocalToGlobalMapping(A, mapping, mapping);
+}
+
+PetscErrorCode dm_adopt_matrix(DM dm, Mat A) {
+  static const MatHooks hooks = {.number = number_matrix};
+  A->vec_place = dm->place;
+  return mat_set_grid(A, dm, &hooks);
+}
+
+PetscErrorCode dm_create_empty_matrix(DM dm, const Layout *rows, const Layout *columns,
+                                      MatType type, Mat *A) {
+  PetscCall(MatCreate(dm->object.comm, A));
+  PetscCall(MatSetSizes(*A, rows->local, columns->local, rows->global, columns->global));
+  PetscCall(MatSetBlockSizes(*A, rows->block, columns->block));
+  PetscCall(MatSetType(*A, type));
+  return MatSetUp(*A);
 }
 
 PetscErrorCode MatSetDM(Mat A, DM dm) {
@@ -57,7 +84,7 @@ static PetscErrorCode create_vector(DM dm, bool is_local, Vec *vector) {
     CHECK_DM_CAN(dm, create_global_vector, "DMShellSetCreateGlobalVector");
     PetscCall(dm->method->create_global_vector(dm, vector));
   }
-  return attach_dm(*vector, dm, !is_local);
+  return dm_attach(*vector, dm, !is_local);
 }
 
 PetscErrorCode DMCreateGlobalVector(DM dm, Vec *global) {
@@ -131,7 +158,7 @@ static PetscErrorCode lend(DM dm, bool is_local, const char *name, Vec *vector) 
              "The vector named %s is already in use: restore it first", name);
   work->is_lent = true;
   *vector = work->vector;
-  return attach_dm(*vector, dm, !is_local);
+  return dm_attach(*vector, dm, !is_local);
 }
 
 /* As in PETSc, any Restore takes any kind of vector, and one that was not lent is left alone. */
@@ -147,7 +174,7 @@ static PetscErrorCode take_back(DM dm, Vec *vector) {
   work->is_lent = false;
   if (work->vector->loans.count)
     PetscCall(vec_end_loans(work->vector));
-  return attach_dm(work->vector, NULL, false);
+  return dm_attach(work->vector, NULL, false);
 }
 
 PetscErrorCode dm_drop_work_vectors(DM dm, bool all) {
@@ -215,6 +242,11 @@ PetscErrorCode DMHasNamedGlobalVector(DM dm, const char *name, PetscBool *has) {
 
 PetscErrorCode DMHasNamedLocalVector(DM dm, const char *name, PetscBool *has) {
   return has_named(dm, true, name, has);
+}
+
+PetscErrorCode dm_update_is_done(PETSC_UNUSED DM dm, PETSC_UNUSED Vec from,
+                                 PETSC_UNUSED InsertMode mode, PETSC_UNUSED Vec to) {
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode DMGlobalToLocalBegin(DM dm, Vec global, InsertMode mode, Vec local) {

@@ -116,7 +116,7 @@ bool snes_has_local_function(SNES snes) {
    other levels only if the program has asked for that, has made those levels itself, or has given a
    matrix without entries, for which multigrid can mean nothing else. */
 static bool allows_global_callbacks(SNES snes) {
-  return mg_asks_to_rediscretize(snes->ksp->pc) || !snes->dm->method->multigrid ||
+  return mg_asks_to_rediscretize(snes->ksp->pc) || snes->dm->object.type == dm_shell.name ||
          !mat_has_entries(snes->P);
 }
 

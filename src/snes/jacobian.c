@@ -112,6 +112,8 @@ static PetscErrorCode make_coloring(SNES snes, Vec x, Mat P) {
              "DMDA, or use -snes_fd or -snes_mf");
   TEMPORARY(ISColoring, colors);
   PetscCall(color_columns(P, &colors));
+  if (DM_CAN(snes->dm, refine_coloring) && dm_has_rows(snes->dm, P->columns.global))
+    PetscCall(snes->dm->method->refine_coloring(snes->dm, colors));
   PetscCall(MatFDColoringCreate(P, colors, &snes->setup.coloring));
   PetscCall(MatFDColoringSetFunction(snes->setup.coloring, snes_function, NULL));
   const Differencing *how = &snes->settings.differencing;

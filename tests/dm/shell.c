@@ -276,6 +276,28 @@ TEST(mg_colours_each_level_of_a_shell) {
       "-snes_fd_color -pc_type mg -pc_mg_levels 4 -pc_mg_galerkin none -ksp_max_it 8", 6);
 }
 
+TEST(a_shell_gives_back_what_it_was_given) {
+  TEMPORARY(DM, dm);
+  TEMPORARY(Vec, x);
+  Vec model;
+  line.injects = line.restricts = true;
+  PetscCall(create_line(7, &dm));
+  line.injects = line.restricts = false;
+  EXPECT_GIVES(DMShellGetCoarsen, dm, __typeof__(&coarsen), coarsen);
+  EXPECT_GIVES(DMShellGetRefine, dm, __typeof__(&refine), refine);
+  EXPECT_GIVES(DMShellGetCreateInterpolation, dm, __typeof__(&create_interpolation),
+               create_interpolation);
+  EXPECT_GIVES(DMShellGetCreateRestriction, dm, __typeof__(&create_restriction),
+               create_restriction);
+  EXPECT_GIVES(DMShellGetCreateInjection, dm, __typeof__(&create_injection), create_injection);
+  EXPECT_GIVES(DMShellGetCreateSubDM, dm, __typeof__(&DMCreateSubDM), NULL);
+  PetscCall(create_vector(7, &x));
+  PetscCall(DMShellSetGlobalVector(dm, x));
+  PetscCall(DMShellGetGlobalVector(dm, &model));
+  EXPECT_GIVES(VecGetSize, model, PetscInt, 7);
+  return PETSC_SUCCESS;
+}
+
 TEST(fas_runs_on_a_shell) {
   /* The smoother is damped nonlinear Jacobi, so only the coarse grids can make this converge. */
   return solve_nonlinear("-snes_type fas -snes_fas_levels 4 -fas_levels_snes_type newtonls "

@@ -56,12 +56,6 @@ static PetscErrorCode create_local_vector(DM dm, Vec *local) {
   return dmda_create_unbound(dm, true, local);
 }
 
-static PetscErrorCode give_mapping(Vec x) {
-  ISLocalToGlobalMapping mapping;
-  PetscCall(dmda_get_mapping((DM)x->grid, &mapping));
-  return VecSetLocalToGlobalMapping(x, mapping);
-}
-
 static int block_size(DM da) {
   return da->grid->fields;
 }
@@ -96,7 +90,7 @@ const DMMethod dm_da = {
     .create_coloring = dmda_create_coloring,
     .get_mapping = dmda_get_mapping,
     .get_layout = dmda_get_layout,
-    .vector_hooks = &(const VecHooks){dmda_view_vec, dmda_load_vec, give_mapping},
+    .vector_hooks = &(const VecHooks){dmda_view_vec, dmda_load_vec, dm_number_vector},
     .global_to_local = {dmda_global_to_local_begin, dmda_global_to_local_end},
     .local_to_global = {dmda_local_to_global_begin, dmda_local_to_global_end},
     .local_to_local = {dmda_local_to_local_begin, dmda_local_to_local_end},
