@@ -248,6 +248,8 @@ static bool is_due(Lag *lag, bool first_step) {
 PetscErrorCode snes_linearize(SNES snes) {
   PC pc = snes->ksp->pc;
   const bool first_step = snes->run.iteration == 0;
+  snes->run.keeps_preconditioner = false;
+  snes->run.enough_rtol = 0;
   if (snes->keeps_jacobian && snes->settings.jacobian_lag.age > 0)
     return PETSC_SUCCESS;
   const bool rebuild = is_due(&snes->settings.preconditioner_lag, first_step);
@@ -256,7 +258,8 @@ PetscErrorCode snes_linearize(SNES snes) {
   if (!is_due(&snes->settings.jacobian_lag, first_step))
     return matrix_free_follow(snes->A, snes->x);
   PetscCall(SNESComputeJacobian(snes, snes->x, snes->A, snes->P));
-  pc->reuse = !rebuild; /* as in PETSc, the lag overrides KSPSetReusePreconditioner */
+  /* As in PETSc, the lag overrides KSPSetReusePreconditioner. */
+  pc->reuse = !rebuild || snes->run.keeps_preconditioner;
   PetscCall(comm_any(snes->object.comm, &snes->run.outside_domain));
   if (snes->run.outside_domain) {
     snes->run.reason = SNES_DIVERGED_JACOBIAN_DOMAIN;

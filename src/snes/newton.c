@@ -46,7 +46,11 @@ PetscErrorCode snes_linear_solve(SNES snes) {
   const KSPRequest request = {.owner_reports = true,
                               .owner_judges = snes->method != &snes_ksponly,
                               .equilibrated = snes->run.weights};
-  PetscCall(ksp_solve_for_owner(ksp, request, rhs, snes->setup.y));
+  const double rtol = ksp->settings.rtol;
+  ksp->settings.rtol = fmax(rtol, snes->run.enough_rtol);
+  const PetscErrorCode code = ksp_solve_for_owner(ksp, request, rhs, snes->setup.y);
+  ksp->settings.rtol = snes->run.enough_rtol > rtol ? rtol : ksp->settings.rtol;
+  PetscCall(code);
   snes->run.linear_iterations += ksp->run.iterations;
   snes->run.step_linear_iterations += ksp->run.iterations;
   if (ksp->run.reason < 0 && ++snes->run.linear_failures >= snes->settings.max_linear_failures)

@@ -147,6 +147,9 @@ typedef struct {
   double ynorm;
   double first_fnorm;
   double last_fnorm;
+  /* What a TS advises for this iteration, while it makes the Jacobian: see ts/reuse.c. */
+  bool keeps_preconditioner;
+  double enough_rtol;  /* for the linear solve, if that is above its own */
   Vec weights;         /* if not NULL, the norms above are those of the weighted residual */
   bool met_plain_test; /* before the weights came in */
   PetscInt evaluations;

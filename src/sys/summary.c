@@ -248,8 +248,10 @@ static PetscErrorCode print_summary(Text *text, const Table *table, int ranks) {
   if (used_device)
     PetscCall(text_append(
         text,
+        "Allocations on the host: %.0f  on the device: %.0f\n"
         "Kernel launches: %.0f  waits for the device: %.0f  operations on mixed placements: %.0f\n",
-        sum->launches, sum->device_waits, sum->mixed_placements));
+        sum->host_allocations, sum->device_allocations, sum->launches, sum->device_waits,
+        sum->mixed_placements));
   return text_append(text, "Copies to device: %.0f (%.0f bytes)  to host: %.0f (%.0f bytes)\n",
                      sum->uploads, sum->upload_bytes, sum->downloads, sum->download_bytes);
 }

@@ -63,6 +63,8 @@ PetscErrorCode SNESTSFormJacobian(SNES snes, Vec u, Mat A, Mat P, void *stepper)
   SCOPED_BY(ts_leave_grid) GridVisit visit = {0};
   PetscCall(ts_enter_grid(ts, snes, u, &visit));
   const Stage *stage = &ts->attempt.stage;
+  if (ts_keeps_jacobian(ts, snes, u, P))
+    return PETSC_SUCCESS;
   if (!ts_has_jacobian(ts) && !ts_grid_has_jacobian(ts))
     return snes_difference_jacobian(snes, u, A, P);
   PetscCall(stage_rate(stage, u, ts->setup.udot));
@@ -83,9 +85,15 @@ PetscErrorCode ts_prepare_stage(TS ts, const Stage *stage, Vec u) {
 PetscErrorCode ts_solve_stage(TS ts, const Stage *stage, Vec u) {
   SNES snes = ts->snes;
   PetscCall(ts_prepare_stage(ts, stage, u));
+  ts_reuse_begin(ts);
   PetscCall(SNESSolve(snes, stage->b, u));
   ts->run.nonlinear_iterations += snes->run.iteration;
   ts->run.linear_iterations += snes->run.linear_iterations;
+  if (snes->run.reason < 0 && ts->attempt.kept.was_used) {
+    ts->attempt.refuses_reuse = true;
+    PetscCall(VecCopy(ts->u, u));
+    return ts_solve_stage(ts, stage, u);
+  }
   if (snes->run.reason < 0)
     ts->attempt.outcome = ATTEMPT_SOLVE_FAILED;
   return PETSC_SUCCESS;

@@ -130,6 +130,15 @@ typedef enum {
   ATTEMPT_INACCURATE
 } AttemptOutcome;
 
+/* What reuse.c knows of the matrix of the last stage. */
+typedef struct {
+  double shift;
+  bool imex;
+  double fnorm;  /* at the last iteration */
+  bool serves;   /* no iteration but the first has needed a new one */
+  bool was_used; /* an iteration of this stage has gone on with what it had */
+} KeptJacobian;
+
 /* The try at a step that is in progress, or the last one. */
 typedef struct {
   bool wants_error;
@@ -138,6 +147,8 @@ typedef struct {
   AttemptOutcome outcome;
   int retries; /* earlier attempts from the same point */
   Stage stage; /* that is being solved */
+  KeptJacobian kept;
+  bool refuses_reuse; /* since a solve has failed with it */
 } Attempt;
 
 /* The march. It outlasts a TSSolve, since the next one goes on from there. */
@@ -268,6 +279,12 @@ typedef struct {
 /* Moves the stage to the solver's grid, if u is a state on another than the stepper's. */
 PetscErrorCode ts_enter_grid(TS ts, SNES snes, Vec u, GridVisit *visit);
 PetscErrorCode ts_leave_grid(GridVisit *visit);
+
+/* reuse.c */
+/* Call it when attempt.stage is new, before its solve. */
+void ts_reuse_begin(TS ts);
+/* Whether P may stay as it is. If not, it tells the solver whether the preconditioner may. */
+bool ts_keeps_jacobian(TS ts, SNES snes, Vec u, Mat P);
 
 /* stage.c */
 /* Call these around each stage, explicit or implicit. They run the program's hooks, which may

@@ -323,9 +323,13 @@ static PetscErrorCode choose_smoother(PC pc, KSP smoother) {
       PetscCall(option_string(smoother->pc, "-pc_type", "The preconditioner", &type, NULL));
     PetscCall(PCSetType(smoother->pc, type));
   }
-  if (smoother->pc->method == &pc_multicolor && !smoother->settings.type_given)
-    PetscCall(KSPSetType(smoother, KSPRICHARDSON));
-  return PETSC_SUCCESS;
+  if (smoother->pc->method != &pc_multicolor || smoother->settings.type_given)
+    return PETSC_SUCCESS;
+  /* In time steps a second sweep does not pay. On the cavity, with steps from 1e-5 to 0.1, it saved
+     at most 12% of the cycles; on Gray-Scott it saved 28%, which is what it costs. */
+  if (pc->serves_time_steps && !smoother->settings.max_it_given)
+    PetscCall(KSPSetTolerances(smoother, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, 1));
+  return KSPSetType(smoother, KSPRICHARDSON);
 }
 
 static PetscErrorCode create(PC pc) {

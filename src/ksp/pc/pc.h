@@ -57,6 +57,7 @@ struct _p_PC {
   Mat P;
   DM dm;
   Rediscretization rediscretize;
+  bool serves_time_steps; /* so its matrices are shifted */
   struct {
     int dimension;
     PetscInt nodes;
