@@ -234,6 +234,7 @@ static PetscErrorCode march_and_count(const char *options, Way right, const char
   PetscCall(TSSolve(ts, *u));
   PetscCall(PetscLogEventGetPerfInfo(PETSC_DETERMINE, id, &after));
   counts[2] = after.count - before.count;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &counts[2], 1, MPIU_INT, MPI_MAX, PETSC_COMM_WORLD));
   PetscCall(TSGetSNESIterations(ts, &counts[0]));
   return TSGetKSPIterations(ts, &counts[1]);
 }
