@@ -32,6 +32,10 @@ PetscErrorCode callbacks_clear(Callback **list) {
   return PETSC_SUCCESS;
 }
 
+PetscViewer callback_viewer(const Callback *callback) {
+  return callback->destroy == destroy_viewer ? callback->context : NULL;
+}
+
 PetscErrorCode callback_from_option(const void *object, const char *name, const char *help,
                                     Callback **list, PetscVoidFn *function) {
   PetscViewer viewer;

@@ -44,6 +44,8 @@ static inline const Callback *callback_at(const Callback *list, int position) {
   callback_from_option(object, name, help, list, (PetscVoidFn *)(function))
 PetscErrorCode callback_from_option(const void *object, const char *name, const char *help,
                                     Callback **list, PetscVoidFn *function);
+/* The viewer of a callback that was added so, or NULL. */
+PetscViewer callback_viewer(const Callback *callback);
 
 /* Residual norms, each with a count of linear iterations. */
 typedef struct {

@@ -54,8 +54,10 @@ bool ts_is_adaptive(TS ts) {
 
 PetscErrorCode adapt_choose(TS ts, double *dt) {
   Attempt *attempt = &ts->attempt;
-  if (!ts_has_failed(ts) && isnan(attempt->error) && !watch_allows_non_finite(ts))
+  if (!ts_has_failed(ts) && isnan(attempt->error))
     attempt->outcome = ATTEMPT_NOT_FINITE;
+  if (attempt->outcome == ATTEMPT_NOT_FINITE && watch_allows_non_finite(ts))
+    attempt->outcome = ATTEMPT_OK;
   if (ts_has_failed(ts)) {
     *dt = 0.25 * ts->run.dt;
     return PETSC_SUCCESS;

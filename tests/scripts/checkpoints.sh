@@ -94,7 +94,7 @@ pass a restart finds its solve, and its step size unless another is asked for
 outputs() {
   mkdir -p "$1"
   output=(-ts_monitor_solution_vtk "$1/u-%03d.vts" -ts_monitor_solution_vtk_interval 2
-    -ts_monitor_solution "${2/:/:$1/}" -ts_max_steps 9)
+    -ts_monitor_solution "${2/:/:$1/}" -ts_monitor ":$1/steps.log" -ts_max_steps 9)
 }
 for kind in binary:u.bin png:u.png; do
   outputs one $kind
@@ -112,3 +112,12 @@ if "$python" -c 'import vtkmodules' 2>/dev/null; then
   "$python" "$here/read_series.py" two/u.pvd 0 0.125 0.25 0.375 0.5 0.5625 || fail "the index is wrong"
 fi
 pass a killed and restarted run leaves the files of a whole one
+
+if grep -q KRILL_HAVE_HDF5 "$BUILD/include/krillconf.h" && "$python" -c 'import h5py' 2>/dev/null; then
+  output=(-ts_monitor_solution hdf5:run.h5 -ts_monitor_solution_interval 2)
+  "$MPIEXEC" -n 2 "$program" "${output[@]}" -ts_checkpoint saved -ts_checkpoint_interval 5 \
+    -at 9 -signal "$(kill -l KILL)" >out 2>err && fail "no kill"
+  run 1 "$program" "${output[@]}" -ts_restart saved -ts_time_step 0.03125 -ts_max_steps 6
+  "$python" "$here/read_series.py" run.h5 0 0.125 0.25 0.34375 || fail "the HDF5 series is wrong"
+  pass a restart goes on with an HDF5 series, from its checkpoint
+fi

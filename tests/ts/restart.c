@@ -84,7 +84,7 @@ TEST(restart_keeps_the_bits_of_solvers_that_remember) {
       "-snes_lag_jacobian -2",
       "-pc_type lu",
       "-pc_type gamg -pc_gamg_coarse_eq_limit 10",
-      "-pc_type mg -da_refine 1",
+      "-pc_type mg -da_refine 1 -fast_path_ts_reuse 1",
       "-pc_type auto",
       "-snes_type auto",
       "-snes_mf_operator -snes_ksp_ew",

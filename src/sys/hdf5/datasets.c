@@ -166,6 +166,19 @@ PetscErrorCode hdf5_write(PetscViewer viewer, void *object, const Hdf5Shape *sha
   return write_dataset(viewer, path.data, shape, viewer->hdf5->is_stepping, range);
 }
 
+PetscErrorCode hdf5_cut_series(PetscViewer viewer, void *object, PetscInt steps) {
+  SCOPED Text path = {0};
+  Hdf5Dataset dataset;
+  PetscCall(hdf5_object_path(viewer, object, &path));
+  if (viewer->hdf5->id < 0 || hdf5_kind(viewer, path.data) == HDF5_ABSENT)
+    return PETSC_SUCCESS;
+  PetscCall(examine(viewer, path.data, PETSC_DOUBLE, true, &dataset));
+  dataset.shape.size[0] = PetscMin(dataset.shape.size[0], steps);
+  PetscCall(hdf5_begin_change(viewer));
+  return hdf5_end_change(viewer, hdf5->resize(viewer->hdf5->id, path.data, &dataset.shape),
+                         path.data);
+}
+
 PetscErrorCode hdf5_find(PetscViewer viewer, void *object, PetscDataType type, Hdf5Shape *shape) {
   const Hdf5File *file = viewer->hdf5;
   SCOPED Text path = {0};

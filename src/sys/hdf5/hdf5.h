@@ -33,6 +33,14 @@ PetscErrorCode hdf5_read(PetscViewer viewer, void *object, Hdf5Range range);
 void hdf5_begin_frame(PetscViewer viewer, PetscInt step, double time);
 void hdf5_end_frame(PetscViewer viewer);
 
+/* For a run that goes on from a checkpoint. The first gives the place that the index has reached.
+   The second keeps the file that was to be replaced, and cuts its index back to that place. */
+enum { XDMF_MARK_NUMBERS = 4 };
+PetscErrorCode hdf5_mark_index(PetscViewer viewer, double mark[XDMF_MARK_NUMBERS]);
+PetscErrorCode hdf5_resume(PetscViewer viewer, const double mark[XDMF_MARK_NUMBERS]);
+/* Leaves the object's series, if it has one, at most this many steps. */
+PetscErrorCode hdf5_cut_series(PetscViewer viewer, void *object, PetscInt steps);
+
 /* A vector on a structured grid, for the XDMF index. Axes are in the order x, y, z. */
 typedef struct {
   PetscInt nodes[3];

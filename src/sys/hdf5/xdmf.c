@@ -51,6 +51,47 @@ static PetscErrorCode open_index(PetscViewer viewer, int flags, Text *name, Inde
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode write_with_ending(const Index *index, Text *text, int *number) {
+  SCOPED Text time = {0};
+  PetscCall(text_append_exact(&time, index->time));
+  PetscCall(
+      text_append(text, CLOSING " %20lld %20lld %25s -->\n", index->frame, index->grid, time.data));
+  *number = lseek(index->descriptor, index->end, SEEK_SET) < 0
+                ? errno
+                : write_fully(index->descriptor, text->data, text->length, &(off_t){0});
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode hdf5_mark_index(PetscViewer viewer, double mark[XDMF_MARK_NUMBERS]) {
+  SCOPED Text name = {0};
+  SCOPED_BY(close_index) Index index = {.descriptor = -1};
+  if (!viewer->object.rank)
+    PetscCall(open_index(viewer, O_RDONLY, &name, &index));
+  const double place[] = {(double)index.end, (double)index.frame, (double)index.grid, index.time};
+  return PetscArraycpy(mark, place, XDMF_MARK_NUMBERS);
+}
+
+PetscErrorCode hdf5_resume(PetscViewer viewer, const double mark[XDMF_MARK_NUMBERS]) {
+  if (viewer->hdf5->id < 0) {
+    viewer->mode = FILE_MODE_APPEND;
+    PetscCall(hdf5_open(viewer));
+  }
+  SCOPED Text name = {0};
+  SCOPED Text ending = {0};
+  SCOPED_BY(close_index) Index index = {.descriptor = -1};
+  int number = 0;
+  if (!viewer->object.rank)
+    PetscCall(open_index(viewer, O_RDWR, &name, &index));
+  if (mark[0] > 0 && (double)index.end > mark[0]) {
+    index = (Index){index.descriptor, (off_t)mark[0], llround(mark[1]), llround(mark[2]), mark[3]};
+    PetscCall(write_with_ending(&index, &ending, &number));
+    if (!number && ftruncate(index.descriptor, index.end + ENDING_BYTES))
+      number = errno;
+  }
+  return check_file(viewer->object.comm, number, PETSC_ERR_FILE_WRITE,
+                    name.data ? name.data : "the XDMF index");
+}
+
 PetscErrorCode xdmf_remove(PetscViewer viewer) {
   SCOPED Text name = {0};
   SCOPED_BY(close_index) Index index = {.descriptor = -1};
@@ -160,12 +201,9 @@ static PetscErrorCode add_fields(PetscViewer viewer, Index *index, const Text *g
     PetscCall(text_append(&added, "<Grid GridType=\"Uniform\">\n<Time Value=\"%s\"/>\n%s",
                           spelled.data, grid->data));
   }
-  PetscCall(text_append(&added, "%s" CLOSING " %20lld %20lld %25s -->\n", fields->data,
-                        index->frame, index->grid, spelled.data));
-  *number = lseek(index->descriptor, index->end, SEEK_SET) < 0
-                ? errno
-                : write_fully(index->descriptor, added.data, added.length, &(off_t){0});
-  return PETSC_SUCCESS;
+  PetscCall(text_append(&added, "%s", fields->data));
+  index->time = time;
+  return write_with_ending(index, &added, number);
 }
 
 static PetscErrorCode enter(PetscViewer viewer, const char *dataset, const Hdf5Shape *shape,

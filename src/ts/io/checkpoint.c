@@ -51,7 +51,7 @@ typedef struct Checkpoints {
   bool is_catching_up;
   PetscInt solve;
   double first_dt;
-  double saved_at; /* on the clock */
+  double saved_at; /* on the clock; 0 before the first solve */
   double polled_at;
   int poll_stride;
   int steps_to_poll;
@@ -111,6 +111,10 @@ PetscErrorCode checkpoint_options(TS ts) {
     PetscCall(provide(ts));
     PetscCall(path ? take_path(ts, path, &ts->checkpoints->path) : PETSC_SUCCESS);
     PetscCall(saving_options(ts, ts->checkpoints));
+  }
+  if (path && !ts->checkpoints->holds_signals) {
+    signals_hold();
+    ts->checkpoints->holds_signals = true;
   }
   path = NULL;
   PetscCall(option_string(ts, "-ts_restart", "Go on from this checkpoint", &path, NULL));
@@ -271,7 +275,7 @@ static PetscErrorCode save(TS ts, bool is_last, bool tells) {
     PetscCall(archive_march(ts, &archive));
     PetscCall(archive_save(&archive, &failure));
   } else {
-    PetscCall(text_append(&failure, "The solution has NaN or Inf"));
+    PetscCall(text_append(&failure, "The solution is blowing up"));
   }
   checkpoints->saved_at = seconds_now();
   if (failure.length && is_last)
@@ -324,10 +328,8 @@ static PetscErrorCode try_restart(TS ts, Count *count, SolveStart *start) {
 
 static PetscErrorCode begin_saving(TS ts) {
   Checkpoints *checkpoints = ts->checkpoints;
-  if (!checkpoints->holds_signals) {
+  if (!checkpoints->saved_at) {
     PetscCall(archive_check_writable(ts->object.comm, checkpoints->path));
-    signals_hold();
-    checkpoints->holds_signals = true;
     checkpoints->saved_at = seconds_now();
   }
   signals_listen();

@@ -10,7 +10,7 @@ enum { SETTLING_PRODUCTS = 8, MEASURED_PRODUCTS = 4 };
 static const double relative_change = 1e-7;
 
 static PetscErrorCode name_row(TS ts, Vec x, int row, RowName name) {
-  return name_first_row(x->object.comm, &x->layout, ts->dm, row, name);
+  return name_first_row(x->object.comm, &x->layout, ts_solution_dm(ts), row, name);
 }
 
 PetscErrorCode name_largest(TS ts, Vec x, RowName name) {
@@ -33,6 +33,10 @@ PetscErrorCode name_fastest_change(TS ts, Vec other, RowName name) {
   TEMPORARY(Vec, change);
   PetscCall(VecDuplicate(ts->u, &change));
   PetscCall(VecWAXPY(change, -1, other, ts->u));
+  double largest;
+  PetscCall(VecNorm(change, NORM_INFINITY, &largest));
+  if (largest == 0) /* so only the estimate of the error has met a jump, at the step's end */
+    PetscCall(ts_slope(ts, ts->run.time + ts->run.dt, ts->u, change));
   const double *u = vec_read(ts->u, ON_HOST);
   const double *atols = weights->atols ? vec_read(weights->atols, ON_HOST) : NULL;
   const double *rtols = weights->rtols ? vec_read(weights->rtols, ON_HOST) : NULL;
@@ -63,11 +67,19 @@ PetscErrorCode find_non_finite(TS ts, Vec x, double *count, RowName name) {
   return name ? name_row(ts, x, row, name) : PETSC_SUCCESS;
 }
 
+bool has_explicit_part(TS ts) {
+  return !ts->method->is_implicit || (ts->attempt.stage.imex && ts_equations(ts)->rhs.call);
+}
+
+static PetscErrorCode explicit_slope(TS ts, Vec u, Vec slope) {
+  return (ts->method->is_implicit ? TSComputeRHSFunction : ts_slope)(ts, ts->run.time, u, slope);
+}
+
 /* v = D^-1 J D v, where `slope` is that of ts->u. */
 static PetscErrorCode multiply(TS ts, Vec slope, Vec v, Vec moved) {
   PetscCall(VecPointwiseMult(moved, v, ts->u));
   PetscCall(VecAYPX(moved, relative_change, ts->u));
-  PetscCall(ts_slope(ts, ts->run.time, moved, v));
+  PetscCall(explicit_slope(ts, moved, v));
   const double *u = vec_read(ts->u, ON_HOST);
   const double *unmoved = vec_read(slope, ON_HOST);
   double *entry = vec_update(v, ON_HOST);
@@ -85,7 +97,7 @@ PetscErrorCode find_fastest_rate(TS ts, double *rate, RowName name) {
   PetscCall(VecDuplicate(ts->u, &slope));
   PetscCall(VecDuplicate(ts->u, &v));
   PetscCall(VecDuplicate(ts->u, &moved));
-  PetscCall(ts_slope(ts, ts->run.time, ts->u, slope));
+  PetscCall(explicit_slope(ts, ts->u, slope));
   double *entry = vec_write(v, ON_HOST);
   for (int row = 0; row < v->layout.local; row++)
     entry[row] = sin(pow((double)((v->layout.first + row) % 100003) + 1, 2)); /* every wavelength */

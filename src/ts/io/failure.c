@@ -104,6 +104,20 @@ static PetscErrorCode explain_failed_solve(TS ts, Text *text) {
                                  "-ts_max_snes_failures unlimited.");
 }
 
+/* Says nothing unless even the last attempt was far too long for an explicit method. */
+static PetscErrorCode explain_stiffness(TS ts, Text *text) {
+  RowName place;
+  double rate = 0;
+  if (has_explicit_part(ts) && ts->attempt.outcome != ATTEMPT_SOLVE_FAILED)
+    PetscCall(find_fastest_rate(ts, &rate, place));
+  if (!(rate * fabs(ts->run.dt) > 2))
+    return PETSC_SUCCESS;
+  return text_append(text,
+                     " The problem is stiff: it has a time scale of %.1e in %s. Lower "
+                     "-ts_time_step to that, or %s.",
+                     1 / rate, place, implicit_cure);
+}
+
 static PetscErrorCode explain_attempt(TS ts, Text *text) {
   switch (ts->attempt.outcome) {
   case ATTEMPT_SOLVE_FAILED:
@@ -121,6 +135,8 @@ static PetscErrorCode explain_attempt(TS ts, Text *text) {
 PetscErrorCode ts_report_failure(TS ts) {
   SCOPED Text cause = {0};
   PetscCall(explain_singularity(ts, &cause));
+  if (!cause.length)
+    PetscCall(explain_stiffness(ts, &cause));
   if (!cause.length)
     PetscCall(explain_attempt(ts, &cause));
   if (!ts->attempt.retries)

@@ -23,6 +23,8 @@ PetscErrorCode checkpoint_destroy(TS ts);
 bool ts_is_catching_up(TS ts);
 
 /* state.c */
+/* The DM of the stepper or, if that has been given none, of its solution. May be NULL. */
+DM ts_solution_dm(TS ts);
 /* What the program has added to its checkpoints. */
 typedef struct ProgramState {
   struct ProgramState *next;
@@ -63,7 +65,8 @@ void watch_show_progress(TS ts);
 bool watch_has_exploded(TS ts, double largest);
 /* After the last step. */
 PetscErrorCode watch_end(TS ts);
-/* Collective. Whether the solution has no more NaN or Inf than the program gave it. */
+/* Collective. Whether the solution is worth saving: it has no new NaN or Inf, and is not blowing
+ * up. */
 PetscErrorCode watch_is_sound(TS ts, bool *is_sound);
 
 /* diagnosis.c. All are collective. */
@@ -73,7 +76,10 @@ PetscErrorCode name_largest(TS ts, Vec x, RowName name);
 PetscErrorCode name_fastest_change(TS ts, Vec other, RowName name);
 /* Counts the entries that are NaN or Inf and, unless `name` is NULL, names the middle one. */
 PetscErrorCode find_non_finite(TS ts, Vec x, double *count, RowName name);
-/* Estimates the spectral radius of du'/du at ts->u, and names where that mode is largest. */
+/* Whether the last attempt took all of the equations explicitly, or their right-hand side. */
+bool has_explicit_part(TS ts);
+/* Estimates the spectral radius of that part's Jacobian at ts->u, and names where that mode is
+ * largest. */
 PetscErrorCode find_fastest_rate(TS ts, double *rate, RowName name);
 
 /* failure.c */

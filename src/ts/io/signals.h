@@ -4,7 +4,7 @@
 
 #include <petscsys.h>
 
-/* Enclose the life of a TS that writes checkpoints, so that a SIGUSR1 between two of its solves
+/* Enclose the life of a TS that writes checkpoints, so that a SIGUSR1 outside its solves
    waits for the next. The pairs may nest, and a further `listen` takes over from a handler that the
    program has set since. */
 void signals_hold(void);

@@ -1,5 +1,6 @@
 /* Monitors that show the solution: on a viewer, or as a series of files. */
 #include "sys/viewer.h"
+#include "ts/io/hdf5_frames.h"
 #include "ts/io/io.h"
 #include "ts/io/series.h"
 
@@ -7,6 +8,7 @@
 typedef struct {
   PetscViewer viewer;
   Series *series;
+  Hdf5Frames frames; /* if the viewer is one of HDF5 */
   PetscInt interval;
   bool skips_initial;
 } SolutionMonitor;
@@ -55,7 +57,11 @@ static PetscErrorCode show_solution(TS ts, PetscInt step, PetscReal t, Vec u, vo
   if (!is_shown(ts, step, monitor->interval) ||
       (monitor->skips_initial && step == ts->run.first_step))
     return PETSC_SUCCESS;
-  return monitor->series ? series_add(monitor->series, step, t, u) : VecView(u, monitor->viewer);
+  if (monitor->series)
+    return series_add(monitor->series, step, t, u);
+  if (monitor->viewer->kind == VIEWER_HDF5)
+    return hdf5_frames_add(&monitor->frames, monitor->viewer, step, t, u);
+  return VecView(u, monitor->viewer);
 }
 
 /* A function of its own, so that the list of monitors tells the two options apart. */
@@ -144,7 +150,7 @@ PetscErrorCode solution_monitor_options(TS ts) {
 
 /* What the first run wrote after its checkpoint is cut off, for it will be written again. */
 static PetscErrorCode archive_viewer(PetscViewer viewer, Archive *archive) {
-  if (!viewer->is_open)
+  if (!viewer || !viewer->is_open || !viewer->path)
     return PETSC_SUCCESS;
   char name[PETSC_MAX_PATH_LEN];
   PetscCall(PetscSNPrintf(name, sizeof name, "bytes of %s", viewer->path));
@@ -162,20 +168,24 @@ static PetscErrorCode archive_viewer(PetscViewer viewer, Archive *archive) {
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode archive_monitor(TS ts, const Callback *entry, Archive *archive) {
+  PetscVoidFn *function = entry->function;
+  if (function == (PetscVoidFn *)TSMonitorSolutionVTK)
+    return series_archive(entry->context, archive);
+  if (function == (PetscVoidFn *)TSMonitorSolution)
+    return archive_viewer(((PetscViewerAndFormat *)entry->context)->viewer, archive);
+  if (function != (PetscVoidFn *)show_solution && function != (PetscVoidFn *)show_vtk)
+    return archive_viewer(callback_viewer(entry), archive);
+  SolutionMonitor *monitor = entry->context;
+  if (monitor->series)
+    return series_archive(monitor->series, archive);
+  if (monitor->viewer->kind == VIEWER_HDF5)
+    return hdf5_frames_archive(&monitor->frames, monitor->viewer, ts->u, archive);
+  return archive_viewer(monitor->viewer, archive);
+}
+
 PetscErrorCode monitors_archive(TS ts, Archive *archive) {
-  for (const Callback *entry = ts->monitors; entry; entry = entry->next) {
-    PetscVoidFn *function = entry->function;
-    SolutionMonitor monitor = {0};
-    if (function == (PetscVoidFn *)show_solution || function == (PetscVoidFn *)show_vtk)
-      monitor = *(SolutionMonitor *)entry->context;
-    else if (function == (PetscVoidFn *)TSMonitorSolutionVTK)
-      monitor.series = entry->context;
-    else if (function == (PetscVoidFn *)TSMonitorSolution)
-      monitor.viewer = ((PetscViewerAndFormat *)entry->context)->viewer;
-    if (monitor.series)
-      PetscCall(series_archive(monitor.series, archive));
-    if (monitor.viewer)
-      PetscCall(archive_viewer(monitor.viewer, archive));
-  }
+  for (const Callback *entry = ts->monitors; entry; entry = entry->next)
+    PetscCall(archive_monitor(ts, entry, archive));
   return PETSC_SUCCESS;
 }

@@ -1,15 +1,20 @@
 /* What a checkpoint says of its problem, and what it holds of the march and of the program. */
 #include "ts/io/io.h"
 
+DM ts_solution_dm(TS ts) {
+  return (!ts->dm || ts->dm->method == &dm_shell) && ts->u->grid ? (DM)ts->u->grid : ts->dm;
+}
+
 static PetscErrorCode describe_grid(TS ts, Text *text) {
-  if (!dm_is_grid(ts->dm))
+  DM dm = ts_solution_dm(ts);
+  if (!dm_is_grid(dm))
     return text_append(text, "no DMDA");
   PetscInt dimension;
   PetscInt nodes[3];
   PetscInt fields;
   DMBoundaryType ends[3];
-  PetscCall(DMDAGetInfo(ts->dm, &dimension, &nodes[0], &nodes[1], &nodes[2], NULL, NULL, NULL,
-                        &fields, NULL, &ends[0], &ends[1], &ends[2], NULL));
+  PetscCall(DMDAGetInfo(dm, &dimension, &nodes[0], &nodes[1], &nodes[2], NULL, NULL, NULL, &fields,
+                        NULL, &ends[0], &ends[1], &ends[2], NULL));
   for (int axis = 0; axis < dimension; axis++)
     PetscCall(text_append(text, "%s%" PetscInt_FMT "%s", axis ? " x " : "", nodes[axis],
                           ends[axis] == DM_BOUNDARY_PERIODIC ? " periodic" : ""));
@@ -17,6 +22,7 @@ static PetscErrorCode describe_grid(TS ts, Text *text) {
 }
 
 static PetscErrorCode archive_problem(TS ts, Archive *archive) {
+  DM dm = ts_solution_dm(ts);
   SCOPED Text grid = {0};
   char size[32];
   PetscCall(describe_grid(ts, &grid));
@@ -25,14 +31,14 @@ static PetscErrorCode archive_problem(TS ts, Archive *archive) {
   PetscCall(archive_fact(archive, "size", size));
   PetscInt ranks = ts->object.ranks;
   PetscCall(archive_int(archive, "ranks", &ranks));
-  if (ranks == ts->object.ranks || dm_is_grid(ts->dm))
+  if (ranks == ts->object.ranks || dm_is_grid(dm))
     return PETSC_SUCCESS;
-  PetscCheck(!ts->dm || !ts->dm->object.type || ts->dm->method == &dm_shell ||
+  PetscCheck(!dm || !dm->object.type || dm->method == &dm_shell ||
                  (ts->u->hooks && ts->u->hooks->load),
              archive->comm, PETSC_ERR_FILE_UNEXPECTED,
              "Cannot restart from %s: the numbering of a %s DM depends on the ranks. Run on the "
              "%" PetscInt_FMT " that wrote it",
-             archive->path, ts->dm->object.type, ranks);
+             archive->path, dm->object.type, ranks);
   return PetscFPrintf(archive->comm, stderr,
                       "Krill: %s was written on %" PetscInt_FMT
                       " ranks, and is read on %d. That is "
@@ -41,10 +47,11 @@ static PetscErrorCode archive_problem(TS ts, Archive *archive) {
 }
 
 PetscErrorCode state_archive_vector(TS ts, Archive *archive, const char *name, Vec x) {
-  if (x->hooks || !dm_is_grid(ts->dm) || !dm_has_rows(ts->dm, x->layout.global))
+  DM dm = ts_solution_dm(ts);
+  if (x->hooks || !dm_is_grid(dm) || !dm_has_rows(dm, x->layout.global))
     return archive_vector(archive, name, x);
   TEMPORARY(Vec, on_grid);
-  PetscCall(DMCreateGlobalVector(ts->dm, &on_grid));
+  PetscCall(DMCreateGlobalVector(dm, &on_grid));
   if (!layout_equal(&x->layout, &on_grid->layout))
     return archive_vector(archive, name, x);
   if (!archive->reads)

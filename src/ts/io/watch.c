@@ -8,6 +8,7 @@
    With an estimate, an explicit method survives a stiff problem, with steps of about 2 / (fastest
    rate) however slowly the solution changes. That is worth a notice, and is a failure only if the
    march can never end. */
+#include "comm/comm.h"
 #include "sys/report.h"
 #include "ts/io/io.h"
 
@@ -19,30 +20,32 @@ enum {
   STEPS_BEFORE_GIVING_UP = 100000
 };
 static const double suspicious_growth = 1e3;
-static const double least_growth_per_step = 1.02;
-/* A singularity shows as this growth, with steps that have fallen to this share of the time gone.
+static const double least_growth_per_step = 1.0001;
+/* A singularity shows as such growth, with steps that have fallen to this share of the time gone.
  */
-static const double explosive_growth = 1e3;
 static const double explosive_share = 1e-5;
 static const double beyond_all_units = 1e60;
 static const double many_steps = 1e5;
 static const double hopeless_steps = 1e9;
 
-/* What is known of the present solve. */
+/* The norm's past. It outlasts a solve if the next one goes on from the same state. */
 typedef struct {
-  bool has_begun;
-  double first_time;
-  PetscInt first_step;
   double first_norm;
   double given_non_finite; /* entries of the initial state, as under a mask */
-
   double checked_time;
   double least_norm;  /* since growth was last explained; never 0 */
   bool is_suspicious; /* so each step is looked at */
   int unstable_steps;
   double unstable_growth;
   double last_growth;
+  uint64_t final_state; /* of ts->u, after the last solve */
+} Growth;
 
+/* What is known of the present solve. */
+typedef struct {
+  bool has_begun;
+  double first_time;
+  PetscInt first_step;
   int idle_steps;
   double next_look; /* the count of steps at which to look for stiffness */
   double looked_time;
@@ -51,6 +54,7 @@ typedef struct {
 
 typedef struct Watch {
   PetscInt interval;
+  Growth growth;
   Observations seen;
 } Watch;
 
@@ -75,54 +79,51 @@ static bool checks_norm(TS ts) {
 
 PetscErrorCode watch_begin(TS ts) {
   PetscCall(provide(ts));
-  Observations *seen = &ts->watch->seen;
-  *seen = (Observations){.has_begun = true,
-                         .first_time = ts->run.time,
-                         .first_step = ts->run.steps,
-                         .checked_time = ts->run.time,
-                         .least_norm = INFINITY,
-                         .next_look = FIRST_LOOK_FOR_STIFFNESS,
-                         .looked_time = ts->run.time};
-  if (ts->watch->interval <= 0)
+  ts->watch->seen = (Observations){.has_begun = true,
+                                   .first_time = ts->run.time,
+                                   .first_step = ts->run.steps,
+                                   .next_look = FIRST_LOOK_FOR_STIFFNESS,
+                                   .looked_time = ts->run.time};
+  Growth *past = &ts->watch->growth;
+  bool is_new = past->final_state != ts->u->object.state || past->checked_time != ts->run.time ||
+                !past->least_norm;
+  PetscCall(comm_any(ts->object.comm, &is_new));
+  if (ts->watch->interval <= 0 || !is_new)
     return PETSC_SUCCESS;
   double norm;
   PetscCall(VecNorm(ts->u, NORM_2, &norm));
-  seen->first_norm = norm;
-  seen->least_norm = norm > 0 ? norm : INFINITY;
+  *past = (Growth){
+      .first_norm = norm, .checked_time = ts->run.time, .least_norm = norm > 0 ? norm : INFINITY};
   if (!isfinite(norm))
-    PetscCall(find_non_finite(ts, ts->u, &seen->given_non_finite, NULL));
-  if (seen->given_non_finite == (double)ts->u->layout.global)
-    seen->given_non_finite = 0;
+    PetscCall(find_non_finite(ts, ts->u, &past->given_non_finite, NULL));
+  if (past->given_non_finite == (double)ts->u->layout.global)
+    past->given_non_finite = 0;
   return PETSC_SUCCESS;
 }
 
 bool watch_allows_non_finite(TS ts) {
-  return !ts_is_adaptive(ts) && (ts->watch->interval <= 0 || ts->watch->seen.given_non_finite > 0);
+  return !ts_is_adaptive(ts) &&
+         (ts->watch->interval <= 0 || ts->watch->growth.given_non_finite > 0);
 }
 
 bool watch_has_exploded(TS ts, double largest) {
-  const double first = ts->watch->seen.first_norm;
+  const double first = ts->watch->growth.first_norm;
+  const double growth = first > 0 ? largest / first : 0;
   const double gone = fabs(ts->run.time - ts->watch->seen.first_time);
-  return largest > beyond_all_units || (first > 0 && largest > explosive_growth * first &&
-                                        fabs(ts->run.previous_dt) < explosive_share * gone);
+  return largest > beyond_all_units || growth > 1 / DBL_EPSILON ||
+         (growth > suspicious_growth && fabs(ts->run.previous_dt) < explosive_share * gone);
 }
 
-static PetscErrorCode measure(TS ts, double *norm, bool *is_sound) {
+static PetscErrorCode measure(TS ts, double *norm, bool *is_finite) {
   double count = 0;
   PetscCall(VecNorm(ts->u, NORM_2, norm));
   if (!isfinite(*norm))
     PetscCall(find_non_finite(ts, ts->u, &count, NULL));
-  *is_sound = count <= ts->watch->seen.given_non_finite;
+  *is_finite = count <= ts->watch->growth.given_non_finite;
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode watch_is_sound(TS ts, bool *is_sound) {
-  *is_sound = true;
-  return checks_norm(ts) ? measure(ts, &(double){0}, is_sound) : PETSC_SUCCESS;
-}
-
 static PetscErrorCode fail_as_not_finite(TS ts) {
-  const Observations *seen = &ts->watch->seen;
   RowName place;
   double count;
   SCOPED Text text = {0};
@@ -130,7 +131,7 @@ static PetscErrorCode fail_as_not_finite(TS ts) {
   PetscCall(text_append(&text,
                         "the solution blew up after time %g. At time %g, step %" PetscInt_FMT
                         ", it has NaN or Inf in %.0f of its entries, around %s.",
-                        seen->checked_time, ts->run.time, ts->run.steps, count, place));
+                        ts->watch->growth.checked_time, ts->run.time, ts->run.steps, count, place));
   if (ts->watch->interval > 1)
     PetscCall(text_append(&text, " -ts_check_interval 1 finds the first such step."));
   PetscCall(text_append(&text, " Check the function there, and lower -ts_time_step from %g",
@@ -161,14 +162,23 @@ static PetscErrorCode fail_as_unstable(TS ts, bool is_steady) {
       ts->run.previous_dt, ts->run.time, ts->run.steps, largest, place, limit, implicit_cure);
 }
 
-/* Gives the factor by which the last step has raised the norm, or 0 if the equations explain it. */
-static PetscErrorCode find_unexplained_growth(TS ts, double norm, double *growth) {
-  double before;
-  *growth = 0;
-  if (ts->method->is_implicit || ts->post_stage || ts->u->object.state != ts->run.known_state)
+typedef struct {
+  double factor;   /* by which it has raised the norm, or 0 if the equations explain that */
+  bool overshoots; /* the equations would undo all of the solution in half a step */
+} LastStep;
+
+/* Looks at the last step only if the norm has grown a lot. */
+static PetscErrorCode judge_last_step(TS ts, double norm, LastStep *step) {
+  const Growth *past = &ts->watch->growth;
+  *step = (LastStep){0};
+  if (ts->method->is_implicit || ts->post_stage || !ts->run.can_roll_back || !can_divide_by(norm) ||
+      !(past->is_suspicious || norm >= suspicious_growth * past->least_norm))
     return PETSC_SUCCESS;
+  bool is_programs = ts->u->object.state != ts->run.known_state;
+  double before;
+  PetscCall(comm_any(ts->object.comm, &is_programs));
   PetscCall(VecNorm(ts_previous(ts), NORM_2, &before));
-  if (!(before > 0 && norm > least_growth_per_step * before))
+  if (is_programs || !(before > 0 && norm > least_growth_per_step * before))
     return PETSC_SUCCESS;
   TEMPORARY(Vec, slope);
   double along;
@@ -176,35 +186,47 @@ static PetscErrorCode find_unexplained_growth(TS ts, double norm, double *growth
   PetscCall(ts_slope(ts, ts->run.time, ts->u, slope));
   PetscCall(VecScale(slope, 1 / norm));
   PetscCall(VecDot(ts->u, slope, &along));
-  if (ts->run.previous_dt * along / norm < 0.1 * fmin(log(norm / before), 1))
-    *growth = norm / before;
+  const double wanted = ts->run.previous_dt * along / norm; /* change of ln|u| in a step */
+  step->factor = wanted < 0.1 * fmin(log(norm / before), 1) ? norm / before : 0;
+  step->overshoots = wanted < -2 && ts->run.steps >= LEAST_UNSTABLE_STEPS;
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode check_norm(TS ts, bool follows_step) {
-  Observations *seen = &ts->watch->seen;
+PetscErrorCode watch_is_sound(TS ts, bool *is_sound) {
   double norm;
-  bool is_sound;
-  PetscCall(measure(ts, &norm, &is_sound));
-  if (!is_sound)
-    return fail_as_not_finite(ts);
-  seen->checked_time = ts->run.time;
-  if (!follows_step || !can_divide_by(norm))
+  LastStep step;
+  *is_sound = true;
+  if (!checks_norm(ts))
     return PETSC_SUCCESS;
-  seen->least_norm = fmin(seen->least_norm, norm);
-  if (!seen->is_suspicious && norm < suspicious_growth * seen->least_norm)
-    return PETSC_SUCCESS;
-  double growth;
-  PetscCall(find_unexplained_growth(ts, norm, &growth));
-  /* The first such step may be a jump from next to nothing, so its growth does not count. */
-  seen->unstable_growth = seen->is_suspicious ? seen->unstable_growth * growth : 1;
-  seen->unstable_steps = seen->is_suspicious ? seen->unstable_steps + 1 : 1;
-  seen->is_suspicious = growth > 0;
-  seen->least_norm = norm;
-  if (seen->unstable_steps >= LEAST_UNSTABLE_STEPS && seen->unstable_growth > suspicious_growth)
-    return fail_as_unstable(ts, growth < 1.5 * seen->last_growth);
-  seen->last_growth = growth;
+  PetscCall(measure(ts, &norm, is_sound));
+  PetscCall(judge_last_step(ts, norm, &step));
+  *is_sound &= !step.overshoots;
   return PETSC_SUCCESS;
+}
+
+static PetscErrorCode check_norm(TS ts, bool is_last) {
+  Growth *past = &ts->watch->growth;
+  double norm;
+  bool is_finite;
+  LastStep step;
+  PetscCall(measure(ts, &norm, &is_finite));
+  if (!is_finite)
+    return fail_as_not_finite(ts);
+  past->checked_time = ts->run.time;
+  PetscCall(judge_last_step(ts, norm, &step));
+  if (can_divide_by(norm) && (norm < past->least_norm || past->is_suspicious ||
+                              norm >= suspicious_growth * past->least_norm))
+    past->least_norm = norm;
+  /* The first such step may be a jump from next to nothing, so its growth does not count. */
+  past->unstable_growth = past->is_suspicious ? past->unstable_growth * step.factor : 1;
+  past->unstable_steps = past->is_suspicious ? past->unstable_steps + 1 : 1;
+  past->is_suspicious = step.factor > 0;
+  const bool is_steady = past->unstable_steps > 1 && step.factor < 1.5 * past->last_growth;
+  past->last_growth = step.factor;
+  const bool has_gone_on =
+      past->unstable_steps >= LEAST_UNSTABLE_STEPS && past->unstable_growth > suspicious_growth;
+  return has_gone_on || (is_last && step.overshoots) ? fail_as_unstable(ts, is_steady)
+                                                     : PETSC_SUCCESS;
 }
 
 static PetscErrorCode check_time_moves(TS ts) {
@@ -229,7 +251,7 @@ static bool runs_to_final_time(TS ts) {
 
 /* The looks come at 1000, 2000, 4000, ... steps. */
 static bool is_time_to_look(TS ts, PetscInt steps) {
-  return ts->watch->interval > 0 && !ts->method->is_implicit &&
+  return ts->watch->interval > 0 && has_explicit_part(ts) &&
          (double)steps >= ts->watch->seen.next_look;
 }
 
@@ -252,7 +274,7 @@ static PetscErrorCode look_for_stiffness(TS ts, double steps) {
   SCOPED Text text = {0};
   PetscCall(
       text_append(&text,
-                  "the problem is stiff. At time %g, a time scale of %.1e in %s holds this "
+                  "the problem is stiff. At time %g, a time scale of %.1e in %s holds the "
                   "explicit method to steps of %.1e, so %.1e more would be needed. For longer "
                   "steps, %s.",
                   ts->run.time, 1 / rate, place, dt, steps_left(ts, dt), implicit_cure));
@@ -292,7 +314,7 @@ PetscErrorCode watch_last_step(TS ts) {
     /* A step that is far too long shows at once, so the first ones are looked at more often. */
     const bool is_due =
         steps < watch->interval ? !(steps & (steps - 1)) : steps % watch->interval == 0;
-    return is_due || watch->seen.is_suspicious ? check_norm(ts, true) : PETSC_SUCCESS;
+    return is_due || watch->growth.is_suspicious ? check_norm(ts, false) : PETSC_SUCCESS;
   }
   if (is_time_to_look(ts, steps))
     PetscCall(look_for_stiffness(ts, (double)steps));
@@ -305,8 +327,9 @@ PetscErrorCode watch_end(TS ts) {
   seen->has_begun = false;
   if (ts->run.reason < 0 || !steps)
     return PETSC_SUCCESS;
+  ts->watch->growth.final_state = ts->u->object.state;
   if (checks_norm(ts))
-    return check_norm(ts, false);
+    return check_norm(ts, true);
   return ts->run.reason == TS_CONVERGED_ITS && is_time_to_look(ts, steps)
              ? look_for_stiffness(ts, (double)steps)
              : PETSC_SUCCESS;
