@@ -293,7 +293,7 @@ PETSC_EXTERN PetscErrorCode SNESMonitor(SNES snes, PetscInt step, PetscReal fnor
 /* The monitor of -snes_monitor, which prints the step and its norm. */
 PETSC_EXTERN PetscErrorCode SNESMonitorDefault(SNES snes, PetscInt step, PetscReal fnorm,
                                                PetscViewerAndFormat *output);
-/* The monitor of -snes_monitor_short, which prints fewer digits. */
+/* The same as SNESMonitorDefault, as it now is in PETSc. */
 PETSC_EXTERN PetscErrorCode SNESMonitorDefaultShort(SNES snes, PetscInt step, PetscReal fnorm,
                                                     PetscViewerAndFormat *output);
 /* The older name of SNESConvergedReasonView. */

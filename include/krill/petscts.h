@@ -18,8 +18,9 @@ typedef const char *TSType;
 #define TSARKIMEX "arkimex"
 #define TSROSW "rosw"
 #define TSPSEUDO "pseudo"
-/* Not provided: asking for one is an error that names the nearest of ours. */
+/* Not provided: asking for one is an error that lists ours. */
 #define TSALPHA "alpha"
+#define TSGLEE "glee"
 #define TSGLLE "glle"
 #define TSSUNDIALS "sundials"
 
@@ -27,6 +28,7 @@ typedef const char *TSAdaptType;
 #define TSADAPTNONE "none"
 #define TSADAPTBASIC "basic"
 #define TSADAPTDSP "dsp"
+#define TSADAPTTSPSEUDO "tspseudo"
 
 typedef enum { TS_LINEAR, TS_NONLINEAR } TSProblemType;
 
@@ -74,7 +76,6 @@ typedef PetscErrorCode TSIFunctionFn(TS ts, PetscReal t, Vec u, Vec udot, Vec f,
 typedef PetscErrorCode TSIJacobianFn(TS ts, PetscReal t, Vec u, Vec udot, PetscReal shift, Mat A,
                                      Mat P, void *ctx);
 typedef PetscErrorCode TSSolutionFn(TS ts, PetscReal t, Vec u, void *ctx);
-typedef PetscErrorCode TSForcingFn(TS ts, PetscReal t, Vec f, void *ctx);
 typedef PetscErrorCode TSMonitorFn(TS ts, PetscInt step, PetscReal t, Vec u, void *ctx);
 /* The older names, which are pointers. */
 typedef TSRHSFunctionFn *TSRHSFunction;
@@ -82,7 +83,6 @@ typedef TSRHSJacobianFn *TSRHSJacobian;
 typedef TSIFunctionFn *TSIFunction;
 typedef TSIJacobianFn *TSIJacobian;
 typedef TSSolutionFn *TSSolutionFunction;
-typedef TSForcingFn *TSForcingFunction;
 
 /* Makes a time stepper. */
 PETSC_EXTERN PetscErrorCode TSCreate(MPI_Comm comm, TS *ts);
@@ -110,6 +110,8 @@ PETSC_EXTERN PetscErrorCode TSSolve(TS ts, Vec u);
 PETSC_EXTERN PetscErrorCode TSStep(TS ts);
 /* Takes back the last step. */
 PETSC_EXTERN PetscErrorCode TSRollBack(TS ts);
+/* Tells whether the last step has been taken back. */
+PETSC_EXTERN PetscErrorCode TSGetStepRollBack(TS ts, PetscBool *was_taken_back);
 /* Makes the next step forget earlier ones, as it must after a jump in the equations. */
 PETSC_EXTERN PetscErrorCode TSRestartStep(TS ts);
 /* Gives the solution at a time within the last step. */
@@ -192,6 +194,11 @@ PETSC_EXTERN PetscErrorCode SNESTSFormJacobian(SNES snes, Vec u, Mat A, Mat P, v
 PETSC_EXTERN PetscErrorCode TSSetProblemType(TS ts, TSProblemType type);
 /* Gives what was said. */
 PETSC_EXTERN PetscErrorCode TSGetProblemType(TS ts, TSProblemType *type);
+/* Says that the Jacobians depend neither on t nor on u, so that they are made again only for a new
+   shift, or after TSRestartStep or a new TSSolve. */
+PETSC_EXTERN PetscErrorCode KrillTSSetConstantJacobian(TS ts, PetscBool is_constant);
+/* Keeps the solution of each implicit stage within bounds. */
+PETSC_EXTERN PetscErrorCode TSVISetVariableBounds(TS ts, Vec lower, Vec upper);
 /* Says whether the equations have a mass matrix or algebraic constraints. */
 PETSC_EXTERN PetscErrorCode TSSetEquationType(TS ts, TSEquationType type);
 /* Gives what was said. */
@@ -201,6 +208,10 @@ PETSC_EXTERN PetscErrorCode TSGetEquationType(TS ts, TSEquationType *type);
 PETSC_EXTERN PetscErrorCode TSSetSolution(TS ts, Vec u);
 /* Gives that vector. */
 PETSC_EXTERN PetscErrorCode TSGetSolution(TS ts, Vec *u);
+/* Sets *count to 0, since no method here carries further solutions. u must be NULL. */
+PETSC_EXTERN PetscErrorCode TSGetSolutionComponents(TS ts, PetscInt *count, Vec *u);
+/* Sets *error to zeros, as PETSc does for methods that do not estimate the global error. */
+PETSC_EXTERN PetscErrorCode TSGetTimeError(TS ts, PetscInt which, Vec *error);
 /* Sets the present time. */
 PETSC_EXTERN PetscErrorCode TSSetTime(TS ts, PetscReal t);
 /* Gives the present time. */
@@ -239,6 +250,36 @@ PETSC_EXTERN PetscErrorCode TSSetDuration(TS ts, PetscInt steps, PetscReal t);
 PETSC_EXTERN PetscErrorCode TSSetInitialTimeStep(TS ts, PetscReal t, PetscReal dt);
 /* The old name of TSGetStepNumber. */
 PETSC_EXTERN PetscErrorCode TSGetTimeStepNumber(TS ts, PetscInt *steps);
+
+/* Sets times on which steps end, and at which TSSolve keeps a copy of the solution. */
+PETSC_EXTERN PetscErrorCode TSSetEvaluationTimes(TS ts, PetscInt count, const PetscReal times[]);
+/* Gives those times, in ascending order. */
+PETSC_EXTERN PetscErrorCode TSGetEvaluationTimes(TS ts, PetscInt *count, const PetscReal *times[]);
+/* Gives those that have been reached, with their solutions, which the stepper owns. */
+PETSC_EXTERN PetscErrorCode TSGetEvaluationSolutions(TS ts, PetscInt *count,
+                                                     const PetscReal *times[], Vec *solutions[]);
+/* Sets evaluation times, of which the first is also the initial time and the last the final one. */
+PETSC_EXTERN PetscErrorCode TSSetTimeSpan(TS ts, PetscInt count, const PetscReal times[]);
+/* The old name of TSGetEvaluationTimes. */
+PETSC_EXTERN PetscErrorCode TSGetTimeSpan(TS ts, PetscInt *count, const PetscReal *times[]);
+/* The old way to call TSGetEvaluationSolutions. */
+PETSC_EXTERN PetscErrorCode TSGetTimeSpanSolutions(TS ts, PetscInt *count, Vec *solutions[]);
+
+/* Makes steps end where one of this rank's `count` indicators reaches zero: rising, falling or
+   either, for a direction of 1, -1 or 0. All ranks then call `handler`, if it is not NULL. */
+PETSC_EXTERN PetscErrorCode TSSetEventHandler(
+    TS ts, PetscInt count, PetscInt direction[], PetscBool terminate[],
+    PetscErrorCode (*indicator)(TS, PetscReal, Vec, PetscReal[], void *),
+    PetscErrorCode (*handler)(TS, PetscInt, PetscInt[], PetscReal, Vec, PetscBool, void *),
+    void *ctx);
+/* Sets below what size an indicator is zero: one for all, or one for each if that is not NULL. */
+PETSC_EXTERN PetscErrorCode TSSetEventTolerances(TS ts, PetscReal tolerance, PetscReal each[]);
+/* Sets the first step after an event; PETSC_DECIDE completes the step that was cut short. */
+PETSC_EXTERN PetscErrorCode TSSetPostEventStep(TS ts, PetscReal dt);
+/* Sets the second step after an event; PETSC_DECIDE leaves it to the adaptor. */
+PETSC_EXTERN PetscErrorCode TSSetPostEventSecondStep(TS ts, PetscReal dt);
+/* Gives the count of this rank's indicators. */
+PETSC_EXTERN PetscErrorCode TSGetNumEvents(TS ts, PetscInt *count);
 
 /* Sets the tolerances for a step's error. A vector, if not NULL, has one for each unknown. */
 PETSC_EXTERN PetscErrorCode TSSetTolerances(TS ts, PetscReal atol, Vec vatol, PetscReal rtol,
@@ -305,6 +346,36 @@ PETSC_EXTERN PetscErrorCode TSAdaptGetType(TSAdapt adapt, TSAdaptType *type);
 PETSC_EXTERN PetscErrorCode TSAdaptSetStepLimits(TSAdapt adapt, PetscReal least, PetscReal most);
 /* Gives them. Either may be NULL. */
 PETSC_EXTERN PetscErrorCode TSAdaptGetStepLimits(TSAdapt adapt, PetscReal *least, PetscReal *most);
+/* Sets the share of the predicted step that is taken, and a further factor after two rejections. */
+PETSC_EXTERN PetscErrorCode TSAdaptSetSafety(TSAdapt adapt, PetscReal safety,
+                                             PetscReal after_rejection);
+/* Gives them. Either may be NULL. */
+PETSC_EXTERN PetscErrorCode TSAdaptGetSafety(TSAdapt adapt, PetscReal *safety,
+                                             PetscReal *after_rejection);
+/* Sets the least and the greatest factor from one step to the next. */
+PETSC_EXTERN PetscErrorCode TSAdaptSetClip(TSAdapt adapt, PetscReal least, PetscReal most);
+/* Gives them. Either may be NULL. */
+PETSC_EXTERN PetscErrorCode TSAdaptGetClip(TSAdapt adapt, PetscReal *least, PetscReal *most);
+/* Sets the factor of a step whose solve failed, or that left the domain. */
+PETSC_EXTERN PetscErrorCode TSAdaptSetScaleSolveFailed(TSAdapt adapt, PetscReal factor);
+/* Sets how many steps after a failed solve may not grow. */
+PETSC_EXTERN PetscErrorCode TSAdaptSetTimeStepIncreaseDelay(TSAdapt adapt, PetscInt steps);
+/* Says that no step is to be rejected for its error. */
+PETSC_EXTERN PetscErrorCode TSAdaptSetAlwaysAccept(TSAdapt adapt, PetscBool always);
+/* Leaves entries of the solution that are smaller than this out of the error. */
+PETSC_EXTERN PetscErrorCode TSAdaptSetMaxIgnore(TSAdapt adapt, PetscReal size);
+/* Sets a second callback like that of TSSetFunctionDomainError. */
+PETSC_EXTERN PetscErrorCode TSAdaptSetCheckStage(TSAdapt adapt,
+                                                 PetscErrorCode (*check)(TSAdapt, TS, PetscReal,
+                                                                         Vec, PetscBool *));
+/* Turns the monitor of -ts_adapt_monitor on or off. */
+PETSC_EXTERN PetscErrorCode TSAdaptSetMonitor(TSAdapt adapt, PetscBool on);
+/* Chooses the filter of the type dsp by its name, such as PI42 or H211b. */
+PETSC_EXTERN PetscErrorCode TSAdaptDSPSetFilter(TSAdapt adapt, const char name[]);
+/* Makes that filter a controller with these integral, proportional and derivative gains. */
+PETSC_EXTERN PetscErrorCode TSAdaptDSPSetPID(TSAdapt adapt, PetscReal i, PetscReal p, PetscReal d);
+/* Prints the adaptor's settings. A NULL viewer is standard output. */
+PETSC_EXTERN PetscErrorCode TSAdaptView(TSAdapt adapt, PetscViewer viewer);
 
 /* Sets the theta of the theta method, in (0, 1]. */
 PETSC_EXTERN PetscErrorCode TSThetaSetTheta(TS ts, PetscReal theta);
@@ -314,6 +385,27 @@ PETSC_EXTERN PetscErrorCode TSThetaGetTheta(TS ts, PetscReal *theta);
 PETSC_EXTERN PetscErrorCode TSThetaSetEndpoint(TS ts, PetscBool endpoint);
 /* Tells which form is used. */
 PETSC_EXTERN PetscErrorCode TSThetaGetEndpoint(TS ts, PetscBool *endpoint);
+
+/* Sets the order of bdf, from 1 to 6. */
+PETSC_EXTERN PetscErrorCode TSBDFSetOrder(TS ts, PetscInt order);
+/* Gives it. */
+PETSC_EXTERN PetscErrorCode TSBDFGetOrder(TS ts, PetscInt *order);
+
+/* Sets the callback that gives the next step of pseudo, once the last has been taken. */
+PETSC_EXTERN PetscErrorCode TSPseudoSetTimeStep(TS ts,
+                                                PetscErrorCode (*choose)(TS, PetscReal *, void *),
+                                                void *ctx);
+/* The usual such callback, by which the step grows as the steady residual falls. */
+PETSC_EXTERN PetscErrorCode TSPseudoTimeStepDefault(TS ts, PetscReal *dt, void *ctx);
+/* Sets a further factor by which it grows. */
+PETSC_EXTERN PetscErrorCode TSPseudoSetTimeStepIncrement(TS ts, PetscReal increment);
+/* Sets the longest step that it gives. */
+PETSC_EXTERN PetscErrorCode TSPseudoSetMaxTimeStep(TS ts, PetscReal dt);
+/* Makes it scale the first step, and not the last. */
+PETSC_EXTERN PetscErrorCode TSPseudoIncrementDtFromInitialDt(TS ts);
+/* Sets a callback that sees each new state, and may refuse it and give a step to try instead. */
+PETSC_EXTERN PetscErrorCode TSPseudoSetVerifyTimeStep(
+    TS ts, PetscErrorCode (*verify)(TS, Vec, void *, PetscReal *, PetscBool *), void *ctx);
 
 /* The methods rk, ssp, arkimex and rosw. */
 #include "petsctsmethods.h"

@@ -1,20 +1,10 @@
 /* -snes_type auto. It starts from the solution on coarser grids (sequence.c), and takes inexact
    Newton steps with multigrid. Where those fail, or are cut short again and again, it turns to
-   pseudo-transient continuation, which takes linearly implicit Euler steps of M x' = -F(x):
-
-       (M / dt + J) y = F(x),    x -= y.
-
-   The mass matrix M is the diagonal of J. The time step follows the defect of the linear model,
-
-       defect = |F(x - y) - M y / dt| / |F(x)|,    dt *= sqrt(target_defect / defect),
-
-   so it grows without bound near a solution, where the steps become Newton's again. If that fails
-   too, plain Newton's method starts again from the program's guess.
-
-   Kelley and Keyes, SIAM J. Numer. Anal. 35 (1998); Coffey, Kelley and Keyes (2003); see PETSc's
-   manual page TSPSEUDO. */
-#include "snes/snes.h"
+   pseudo-transient continuation (ts/methods/pseudo.c) of M x' = -F(x), where the mass matrix M is
+   the Jacobian's diagonal. Its steps follow the defect, and so grow into Newton's again near a
+   solution. If that fails too, plain Newton's method starts again from the program's guess. */
 #include "snes/snes_kernels.h"
+#include "ts/methods/pseudo.h"
 
 /* These are choices, tried on the driven cavity with Grashof numbers up to 1e6. */
 enum {
@@ -25,8 +15,6 @@ enum {
   LAST_STEPS = 50                 /* that are kept for plain Newton's method */
 };
 static const double first_inverse_dt = 0.03;
-static const double target_defect = 0.8;
-static const double worst_defect = 4; /* above which a time step is rejected */
 
 typedef struct {
   PetscBool3 wants_sequence; /* -snes_auto_sequence; unknown if it was not given */
@@ -41,7 +29,9 @@ typedef struct {
   bool plain; /* all else has failed, and Newton's method has started again from `guess` */
   Vec guess;
   Vec nonlinear_rows; /* 1 in the equations that are not linear, else 0 */
-  Vec mass;
+  Vec mass;           /* over dt */
+  TS continuation;
+  double new_fnorm; /* of the residual in work[1] */
 } Auto;
 
 const Sequence *auto_sequence(SNES snes) {
@@ -168,9 +158,24 @@ static PetscErrorCode add_mass(SNES snes, const Auto *state, double sign) {
   return MatDiagonalSet(snes->P, snes->setup.work[2], ADD_VALUES);
 }
 
-/* Tries a linearly implicit Euler step. The defect is the part of the new residual that the linear
-   model missed, beside the old residual. */
-static PetscErrorCode try_pseudo_step(SNES snes, Auto *state, double *fnorm, double *defect) {
+/* The equations of the continuation, in the solver's norm. It leaves F in work[1]. */
+static PetscErrorCode transient_residual(TS ts, double t, Vec x, Vec rate, Vec r, void *solver) {
+  (void)t;
+  SNES snes = solver;
+  Auto *state = snes->data;
+  Vec f = x == snes->x ? snes->f : snes->setup.work[1];
+  if (x != snes->x)
+    PetscCall(snes_evaluate(snes, x, f, &state->new_fnorm));
+  PetscCall(VecPointwiseMult(r, state->mass, rate));
+  PetscCall(VecAYPX(r, ts->run.dt, f));
+  return snes_weigh(snes, r);
+}
+
+/* The Jacobian is at hand, and so only its diagonal changes from one try to the next. */
+static PetscErrorCode solve_shifted(TS ts, Vec next, bool *solved, void *solver) {
+  SNES snes = solver;
+  Auto *state = snes->data;
+  state->inverse_dt = 1 / ts->run.dt;
   if (state->picks_solver)
     PetscCall(KSPSetReusePreconditioner(snes->ksp, PETSC_FALSE));
   PetscCall(find_mass(snes, state));
@@ -178,36 +183,32 @@ static PetscErrorCode try_pseudo_step(SNES snes, Auto *state, double *fnorm, dou
   PetscCall(solve_linear(snes, state));
   PetscCall(add_mass(snes, state, -1));
   snes->run.reason = SNES_CONVERGED_ITERATING;
-  *defect = HUGE_VAL;
-  if (snes->ksp->run.reason < 0)
-    return PETSC_SUCCESS;
-  PetscCall(VecWAXPY(snes->setup.work[0], -1, snes->setup.y, snes->x));
-  PetscCall(snes_evaluate(snes, snes->setup.work[0], snes->setup.work[1], fnorm));
-  PetscCall(VecPointwiseMult(snes->setup.work[2], state->mass, snes->setup.y));
-  PetscCall(VecAYPX(snes->setup.work[2], -1, snes->setup.work[1]));
-  PetscCall(snes_norm(snes, snes->setup.work[2], defect));
-  *defect /= snes->run.fnorm;
-  return PETSC_SUCCESS;
+  *solved = snes->ksp->run.reason > 0;
+  return VecWAXPY(next, -1, snes->setup.y, snes->x);
 }
 
-/* The time step grows or shrinks so as to keep the defect near a target, and so turns into
-   Newton's step near a solution. */
 static PetscErrorCode pseudo_step(SNES snes, Auto *state) {
-  for (int tries = 0; tries < MOST_TRIES; tries++) {
-    double fnorm = 0;
-    double defect;
-    PetscCall(try_pseudo_step(snes, state, &fnorm, &defect));
-    const double factor = sqrt(defect / target_defect);
-    state->inverse_dt *= factor < 4 ? fmax(factor, 0.1) : 4;
-    if (defect < worst_defect) {
-      state->pseudo_steps++;
-      snes->run.xnorm = 0; /* A short step in time says nothing of the error. */
-      return snes_accept(snes, fnorm);
-    }
+  if (!state->continuation)
+    PetscCall(pseudo_create(snes->object.comm, transient_residual, solve_shifted, snes,
+                            &state->continuation));
+  TS ts = state->continuation;
+  TSConvergedReason reason;
+  PetscCall(TSSetSolution(ts, snes->x));
+  PetscCall(TSSetMaxStepRejections(ts, MOST_TRIES - 1));
+  PetscCall(TSSetInitialTimeStep(ts, 0, 1 / state->inverse_dt));
+  PetscCall(TSRestartStep(ts));
+  PetscCall(TSStep(ts));
+  PetscCall(TSGetConvergedReason(ts, &reason));
+  state->inverse_dt = 1 / ts->run.dt;
+  if (reason < 0) {
+    snes->run.reason =
+        snes->ksp->run.reason < 0 ? SNES_DIVERGED_LINEAR_SOLVE : SNES_DIVERGED_LINE_SEARCH;
+    return PETSC_SUCCESS;
   }
-  snes->run.reason =
-      snes->ksp->run.reason < 0 ? SNES_DIVERGED_LINEAR_SOLVE : SNES_DIVERGED_LINE_SEARCH;
-  return PETSC_SUCCESS;
+  state->pseudo_steps++;
+  snes->run.xnorm = 0; /* A short step in time says nothing of the error. */
+  snes->run.fnorm = state->new_fnorm;
+  return VecCopy(snes->setup.work[1], snes->f);
 }
 
 /* Where Newton's step fails or is cut short again and again, continuation takes over. */
@@ -302,7 +303,7 @@ static PetscErrorCode view(SNES snes, PetscViewer viewer) {
 
 static PetscErrorCode reset(SNES snes) {
   Auto *state = snes->data;
-  return DESTROY_ALL(&state->guess, &state->nonlinear_rows, &state->mass);
+  return DESTROY_ALL(&state->guess, &state->nonlinear_rows, &state->mass, &state->continuation);
 }
 
 const SNESMethod snes_auto = {.data_bytes = sizeof(Auto),

@@ -132,7 +132,8 @@ PetscErrorCode SNESComputeJacobianDefaultColor(SNES snes, Vec x, Mat A, Mat P, v
   CHECK_SNES(snes);
   CHECK_VEC(x);
   CHECK_OBJECT(P, mat_class);
-  if (ctx)
+  /* A stage keeps its TS as the context if the program gives none. */
+  if (ctx && !(snes->stage_callbacks && !strcmp(((PetscObject)ctx)->class_of->name, "TS")))
     return MatFDColoringApply(P, ctx, x, snes);
   if (snes_has_point_function(snes))
     return dmda_point_jacobian(snes->dm, &(PointState){POINT_STEADY, .x = x},

@@ -13,6 +13,7 @@
    Eisenstat and Walker, SIAM J. Sci. Comput. 17 (1996); see the KINSOL guide, "Mathematical
    Considerations". */
 #include "snes/snes.h"
+#include "sys/report.h"
 
 static double forcing_term(SNES snes) {
   const Forcing *ew = &snes->settings.forcing;
@@ -30,6 +31,19 @@ static double forcing_term(SNES snes) {
     eta = fmin(ew->first, fmax(eta, ew->gamma * snes->settings.limit.rtol * snes->run.first_fnorm /
                                         snes->run.fnorm));
   return fmin(eta, ew->most);
+}
+
+/* A march goes on where PETSc's would: if the Krylov method met its own test, and only the true
+   residual did not. Newton's method judges such a step itself, and otherwise the user is told. */
+static PetscErrorCode accept_doubtful_step(SNES snes, bool *is_usable) {
+  const TrueResidual *checked = &snes->ksp->run.true_residual;
+  const char *cause;
+  *is_usable = checked->refutes_method && isfinite(checked->verdict.residual);
+  if (!*is_usable || snes->method != &snes_ksponly)
+    return PETSC_SUCCESS;
+  PetscCall(ksp_explain_failure(snes->ksp, &cause));
+  notice(NOTICE_INEXACT_STAGE, "time stepping goes on, but may be inaccurate. %s", cause);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode snes_linear_solve(SNES snes) {
@@ -53,7 +67,10 @@ PetscErrorCode snes_linear_solve(SNES snes) {
   PetscCall(code);
   snes->run.linear_iterations += ksp->run.iterations;
   snes->run.step_linear_iterations += ksp->run.iterations;
-  if (ksp->run.reason < 0 && ++snes->run.linear_failures >= snes->settings.max_linear_failures)
+  bool is_usable = ksp->run.reason > 0;
+  if (!is_usable && snes->stage_callbacks)
+    PetscCall(accept_doubtful_step(snes, &is_usable));
+  if (!is_usable && ++snes->run.linear_failures >= snes->settings.max_linear_failures)
     snes->run.reason = SNES_DIVERGED_LINEAR_SOLVE;
   if (ew->on && ew->version == 1) {
     PetscCall(MatResidual(ksp->pc->A, rhs, snes->setup.y, snes->setup.work[1]));

@@ -84,6 +84,7 @@ PetscErrorCode SNESConvergedDefault(SNES snes, PetscInt step, PetscReal xnorm, P
     bool small;
     PetscCall(snes_residual_is_small(snes, fnorm > 0.5 * snes->run.last_fnorm, &small));
     *reason = small ? SNES_CONVERGED_SNORM_RELATIVE : SNES_CONVERGED_ITERATING;
+    snes->run.met_plain_test |= !small && snes->stage_callbacks;
   } else if (step > 0 && snes->settings.divtol > 0 &&
              fnorm > snes->settings.divtol * snes->run.first_fnorm) {
     *reason = SNES_DIVERGED_DTOL;

@@ -8,7 +8,10 @@
    where W equilibrates the rows of the last Jacobian. If it does not, the solve goes on with the
    norm gain |W F| in place of |F|, in its tests, line searches and monitors; the gain keeps the
    first norm as it was. A solve also turns to that norm when its steps fail and its rows are badly
-   scaled, since the linear solver's small errors in large equations then look like a worse x. */
+   scaled, since the linear solver's small errors in large equations then look like a worse x.
+
+   The stage of a time stepper goes on in the same way while that helps. But once it has met PETSc's
+   test it does not fail, for its guess is often right to within the noise of its function. */
 #include "snes/snes.h"
 
 /* A linear solve to PETSc's default of 1e-5 can raise |F| once the row norms are about this far
@@ -54,6 +57,7 @@ static PetscErrorCode is_rounding_error(SNES snes, bool *small) {
 
 PetscErrorCode snes_residual_is_small(SNES snes, bool may_be_rounding, bool *small) {
   *small = snes->run.fnorm <= sqrt(fmax(snes->settings.limit.rtol, 1e-8)) * snes->run.first_fnorm;
+  *small |= snes->stage_callbacks && may_be_rounding && isfinite(snes->run.fnorm);
   return *small || !may_be_rounding || snes->inner ? PETSC_SUCCESS : is_rounding_error(snes, small);
 }
 
@@ -117,7 +121,7 @@ static PetscErrorCode verify_convergence(SNES snes) {
   const double plain_norm = snes->run.fnorm;
   bool small = false;
   PetscCall(turn_to_weights(snes, rows->weights, ratio, gain));
-  PetscCall(snes->run.reason == SNES_CONVERGED_SNORM_RELATIVE
+  PetscCall(snes->run.reason == SNES_CONVERGED_SNORM_RELATIVE && !snes->stage_callbacks
                 ? snes_residual_is_small(snes, true, &small)
                 : is_rounding_error(snes, &small));
   if (small) {
@@ -141,6 +145,7 @@ PetscErrorCode snes_verify(SNES snes) {
   if (!reason && snes->run.met_plain_test) {
     bool small;
     PetscCall(is_rounding_error(snes, &small));
+    small |= snes->stage_callbacks && snes->run.fnorm > 0.9 * snes->run.last_fnorm;
     snes->run.reason = small ? SNES_CONVERGED_FNORM_RELATIVE : reason;
   }
   /* The steps after the plain test have ended early, but may have come close enough. */

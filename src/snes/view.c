@@ -55,9 +55,7 @@ static PetscErrorCode monitor_short(SNES snes, PetscInt step, PetscReal fnorm, v
 
 PetscErrorCode SNESMonitorDefaultShort(SNES snes, PetscInt step, PetscReal fnorm,
                                        PetscViewerAndFormat *output) {
-  CHECK_SNES(snes);
-  CHECK_POINTER(output);
-  return monitor_short(snes, step, fnorm, output->viewer);
+  return SNESMonitorDefault(snes, step, fnorm, output);
 }
 
 static PetscErrorCode monitor_solution(SNES snes, PetscInt step, PetscReal fnorm, void *viewer) {

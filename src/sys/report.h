@@ -11,7 +11,14 @@ PetscErrorCode failure_record(void *solver, const char *format, ...) PETSC_ATTRI
 void failure_acknowledge(void *solver);
 
 /* Uses of the API that work, but are slow or may be mistakes. */
-typedef enum { NOTICE_HELD_ARRAY, NOTICE_UNASSEMBLED_ARRAY, NOTICE_STIFF, NOTICE_KINDS } NoticeKind;
+typedef enum {
+  NOTICE_HELD_ARRAY,
+  NOTICE_UNASSEMBLED_ARRAY,
+  NOTICE_STIFF,
+  NOTICE_INEXACT_STAGE,
+  NOTICE_FIXED_STEPS,
+  NOTICE_KINDS
+} NoticeKind;
 /* A run prints the first notice of each kind, once for all ranks: rank 0's at once, or else that of
    the lowest rank at the end. Not collective. */
 void notice(NoticeKind kind, const char *format, ...) PETSC_ATTRIBUTE_FORMAT(2, 3);

@@ -17,7 +17,7 @@ PetscErrorCode equations_edit(DM dm, Equations **equations) {
 PetscErrorCode ts_edit_equations(TS ts, Equations **equations) {
   DM dm;
   PetscCall(TSGetDM(ts, &dm));
-  ts->run.restart = true;
+  PetscCall(TSRestartStep(ts));
   return equations_edit(dm, equations);
 }
 
@@ -82,6 +82,7 @@ PetscErrorCode TSComputeRHSFunction(TS ts, PetscReal t, Vec u, Vec g) {
   if (!equations->rhs.call)
     return VecSet(g, 0);
   LOG_EVENT("TSFunctionEval");
+  ts->run.rhs_calls.function++;
   return equations->rhs.call(ts, t, u, g, equations->rhs.context);
 }
 
@@ -107,6 +108,7 @@ PetscErrorCode ts_residual(TS ts, double t, Vec u, Vec udot, Vec f, bool imex) {
   }
   {
     LOG_EVENT("TSFunctionEval");
+    ts->run.implicit_calls.function++;
     PetscCall(equations->implicit.call(ts, t, u, udot, f, equations->implicit.context));
   }
   return imex || !equations->rhs.call ? PETSC_SUCCESS : subtract_rhs(ts, t, u, f);

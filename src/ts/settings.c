@@ -16,7 +16,13 @@ PetscErrorCode TSSetTime(TS ts, PetscReal t) {
 PetscErrorCode TSSetTimeStep(TS ts, PetscReal dt) {
   CHECK_TS(ts);
   PetscCheck(!isnan(dt), ts->object.comm, PETSC_ERR_ARG_OUTOFRANGE, "The time step is NaN");
-  ts->run.dt = ts->run.wanted_dt = dt;
+  ts->run.wanted_dt = dt;
+  /* Only forward Euler can change the step in progress, as a callback may ask for its stability. */
+  if (ts->attempt.is_running && ts->method != &ts_euler)
+    return PETSC_SUCCESS;
+  ts->run.dt = dt;
+  if (ts->attempt.is_running)
+    ts_clip_step(ts);
   return PETSC_SUCCESS;
 }
 
@@ -105,6 +111,7 @@ TS_SETTER(TSSetPostStep, StepHook *, post_step)
 TS_SETTER(TSSetFunctionDomainError, DomainCheck *, domain_check)
 TS_SETTER(TSSetApplicationContext, void *, user_context)
 CONTEXT_GETTER(TSGetApplicationContext, TS, ts_class, self->user_context)
+TS_SETTER(KrillTSSetConstantJacobian, PetscBool, settings.has_constant_jacobian)
 TS_SETTER(TSSetErrorIfStepFails, PetscBool, settings.error_if_step_fails)
 ENUM_SETTER(TSSetEquationType, TS, ts_class, TSEquationType, settings.equation_type,
             TS_EQ_UNSPECIFIED, TS_EQ_DAE_IMPLICIT_INDEXHI)
@@ -166,12 +173,24 @@ static PetscErrorCode failure_options(TS ts) {
                      &ts->settings.error_if_step_fails, NULL);
 }
 
+static PetscErrorCode jacobian_options(TS ts) {
+  bool by_colors = false;
+  PetscCall(option_bool(ts, "-ts_fd_color", "Make the stages' Jacobians by coloured differences",
+                        &by_colors, NULL));
+  if (by_colors)
+    PetscCall(TSSetIJacobian(ts, NULL, NULL, TSComputeIJacobianDefaultColor, NULL));
+  return option_bool(ts, "-ts_constant_jacobian",
+                     "The Jacobians depend neither on the time nor on the state",
+                     &ts->settings.has_constant_jacobian, NULL);
+}
+
 PetscErrorCode TSSetFromOptions(TS ts) {
   CHECK_TS(ts);
   const char *type;
   PetscCall(option_type(ts, "-ts_type", "The time-stepping method", &ts_types, &type));
   PetscCall(type ? TSSetType(ts, type) : ts_choose_type(ts));
   PetscCall(time_options(ts));
+  PetscCall(evaluations_options(ts));
   PetscCall(failure_options(ts));
   double atol = PETSC_CURRENT, rtol = PETSC_CURRENT;
   PetscCall(option_real(ts, "-ts_atol", "Absolute tolerance for a step's error", &atol, NULL));
@@ -187,5 +206,6 @@ PetscErrorCode TSSetFromOptions(TS ts) {
   if (!ts->method->is_implicit)
     return PETSC_SUCCESS;
   PetscCall(ts_choose_solver(ts));
+  PetscCall(jacobian_options(ts));
   return SNESSetFromOptions(ts->snes);
 }

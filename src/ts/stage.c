@@ -1,9 +1,12 @@
 /* The stages of a step: the program's hooks around each, and the solve of an implicit one. */
 #include "comm/comm.h"
-#include "ts/ts.h"
+#include "ts/adapt.h"
 
 PetscErrorCode ts_stage_begin(TS ts, double t) {
-  return ts->pre_stage ? ts->pre_stage(ts, t) : PETSC_SUCCESS;
+  if (!ts->pre_stage)
+    return PETSC_SUCCESS;
+  ts->attempt.rhs_matrix = (RhsMatrix){0};
+  return ts->pre_stage(ts, t);
 }
 
 PetscErrorCode TSFunctionDomainError(TS ts, PetscReal t, Vec u, PetscBool *allowed) {
@@ -23,6 +26,12 @@ PetscErrorCode ts_check_domain(TS ts, double t, Vec u) {
   bool allowed = true;
   if (!ts_has_failed(ts))
     PetscCall(TSFunctionDomainError(ts, t, u, &allowed));
+  if (!ts_has_failed(ts) && allowed && ts->adapt->check_stage) {
+    PetscCall(ts->adapt->check_stage(ts->adapt, ts, t, u, &allowed));
+    bool refused = !allowed;
+    PetscCall(comm_any(ts->object.comm, &refused));
+    allowed = !refused;
+  }
   if (!allowed)
     ts->attempt.outcome = ATTEMPT_OUTSIDE_DOMAIN;
   return PETSC_SUCCESS;
@@ -70,7 +79,9 @@ PetscErrorCode SNESTSFormJacobian(SNES snes, Vec u, Mat A, Mat P, void *stepper)
   PetscCall(stage_rate(stage, u, ts->setup.udot));
   if (ts_grid_has_jacobian(ts))
     return ts_grid_jacobian(ts, snes, u, ts->setup.udot, A, P);
-  return TSComputeIJacobian(ts, stage->time, u, ts->setup.udot, stage->shift, A, P, stage->imex);
+  PetscCall(
+      TSComputeIJacobian(ts, stage->time, u, ts->setup.udot, stage->shift, A, P, stage->imex));
+  return linear_compare_matrix(ts, snes, P);
 }
 
 PetscErrorCode ts_prepare_stage(TS ts, const Stage *stage, Vec u) {
@@ -78,7 +89,8 @@ PetscErrorCode ts_prepare_stage(TS ts, const Stage *stage, Vec u) {
   ts->setup.stages++;
   PetscCall(PROVIDE_ALL(u, &ts->setup.udot));
   PetscCall(ts_prepare_jacobian(ts, u));
-  ts->snes->keeps_jacobian = stage->keeps_jacobian;
+  PetscCall(linear_matrix_serves(ts, &ts->snes->keeps_jacobian));
+  ts->snes->keeps_jacobian |= stage->keeps_jacobian;
   return PETSC_SUCCESS;
 }
 
@@ -96,7 +108,7 @@ PetscErrorCode ts_solve_stage(TS ts, const Stage *stage, Vec u) {
   }
   if (snes->run.reason < 0)
     ts->attempt.outcome = ATTEMPT_SOLVE_FAILED;
-  return PETSC_SUCCESS;
+  return linear_note_solve(ts);
 }
 
 PetscErrorCode ts_linear_stage(TS ts, const Stage *stage, Vec y) {

@@ -1,5 +1,7 @@
 /* One step: the attempts at it, taking it back, and the states within it. */
 #include "base/sort.h"
+#include "comm/comm.h"
+#include "ts/adapt.h"
 #include "ts/io/io.h"
 
 /* Whether nothing but the vector knows where its entries are. */
@@ -25,19 +27,32 @@ static double time_slack(TS ts, double t) {
 /* The next time on which a step must end, or infinity. */
 static double next_stop(TS ts) {
   const TSExactFinalTimeOption option = ts->settings.final_time;
-  const bool matches =
-      option == TS_EXACTFINALTIME_MATCHSTEP || option == TS_EXACTFINALTIME_UNSPECIFIED;
-  return matches ? ts->settings.max_time : HUGE_VAL;
+  const bool matches = option == TS_EXACTFINALTIME_MATCHSTEP ||
+                       (option == TS_EXACTFINALTIME_UNSPECIFIED && ts->run.is_solving);
+  const double end =
+      matches && ts->run.time < ts->settings.max_time ? ts->settings.max_time : HUGE_VAL;
+  return fmin(end, fmin(evaluations_next(ts), events_next_stop(ts)));
+}
+
+void ts_clip_step(TS ts) {
+  const double stop = next_stop(ts), left = stop - ts->run.time;
+  if (ts->run.dt > left + time_slack(ts, stop))
+    ts->run.dt = left;
 }
 
 void ts_fit_step(TS ts) {
   TSRun *run = &ts->run;
-  const double left = next_stop(ts) - run->time, wanted = run->wanted_dt;
+  const double stop = next_stop(ts), left = stop - run->time, wanted = run->wanted_dt;
+  /* As in PETSc, a march of fixed steps that has ended shows its last. */
+  if (run->time == ts->settings.max_time && run->dt == run->previous_dt && !ts->evaluations &&
+      adapt_is(ts->adapt, TSADAPTNONE) && run->is_solving)
+    return;
   run->dt = wanted;
-  if (!(left > 0 && wanted > 0) || fabs(left - wanted * round(left / wanted)) <= time_slack(ts, 0))
+  const double steps = round(left / wanted);
+  if (!(wanted > 0) || (steps >= 1 && fabs(left - wanted * steps) <= time_slack(ts, stop)))
     return;
   /* A sliver of a last step is avoided by a slightly longer one, or by two equal ones. */
-  if (left < 1.01 * wanted)
+  if (left < (ts->attempt.outcome == ATTEMPT_OK ? 1.01 : 1) * wanted)
     run->dt = left;
   else if (left < 2 * wanted)
     run->dt = left / 2;
@@ -46,15 +61,17 @@ void ts_fit_step(TS ts) {
 /* A compensated sum (Kahan), so that a million steps of 0.001 end at 1000. */
 static void advance_time(TS ts) {
   TSRun *run = &ts->run;
-  const double step = run->dt + run->time_rounding;
+  const double step = run->dt + run->time_rounding,
+               stops[] = {next_stop(ts), ts->settings.max_time};
   run->previous_time = run->time;
   run->previous_dt = run->dt;
   run->time += step;
   run->time_rounding = step - (run->time - run->previous_time);
-  const double stop = fmin(next_stop(ts), ts->settings.max_time);
-  if (fabs(run->time - stop) <= 2 * time_slack(ts, run->previous_time)) {
-    run->time = stop;
-    run->time_rounding = 0;
+  for (int k = 0; k < 2; k++) {
+    if (fabs(run->time - stops[k]) <= 2 * time_slack(ts, run->previous_time)) {
+      run->time = stops[k];
+      run->time_rounding = 0;
+    }
   }
 }
 
@@ -67,20 +84,25 @@ static PetscErrorCode accept(TS ts) {
   ts->setup.has_slopes = false;
   if (ts->method->accept)
     PetscCall(ts->method->accept(ts));
+  run->was_restart = run->restart;
   run->restart = false;
   run->known_state = ts->u->object.state;
   return PETSC_SUCCESS;
 }
 
-/* Counts a failed attempt, and sets a reason if there is to be no other. Unless the program has set
-   a limit, a failed solve is tried again only where the steps are not the program's own. */
+PetscInt ts_most_solve_failures(TS ts) {
+  const PetscInt given = ts->settings.max_solve_failures;
+  const bool chooses_steps = ts_is_adaptive(ts) || adapt_is(ts->adapt, TSADAPTTSPSEUDO);
+  return given >= 0 ? given : chooses_steps ? PETSC_INT_MAX : 1;
+}
+
+/* Counts a failed attempt, and sets a reason if there is to be no other. */
 static void count_failure(TS ts) {
   TSRun *run = &ts->run;
   const PetscInt given = ts->settings.max_solve_failures;
-  const PetscInt most_failures = given >= 0 ? given : ts_is_adaptive(ts) ? PETSC_INT_MAX : 1;
   const bool solve_failed = ts->attempt.outcome == ATTEMPT_SOLVE_FAILED;
   run->rejections++;
-  if (solve_failed && ++run->solve_failures >= most_failures)
+  if (solve_failed && ++run->solve_failures >= ts_most_solve_failures(ts))
     run->reason = TS_DIVERGED_NONLINEAR_SOLVE;
   else if (ts->attempt.retries >= ts->settings.max_rejections ||
            run->time + run->wanted_dt == run->time)
@@ -97,6 +119,21 @@ static void notice_changes(TS ts) {
   run->known_edition = edition;
 }
 
+static PetscErrorCode attempt_step(TS ts, int retries) {
+  const TSRun *run = &ts->run;
+  PetscCheck(run->dt > 0 && isfinite(run->dt), ts->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The time step must be positive and finite, but is %g at time %g", run->dt, run->time);
+  ts->attempt = (Attempt){
+      .is_running = true, .wants_error = ts_is_adaptive(ts), .error = -1, .retries = retries};
+  const PetscErrorCode code = ts->method->step(ts);
+  ts->attempt.is_running = false;
+  ts->attempt.dt = run->dt;
+  PetscCall(code);
+  PetscCall(ts_check_domain(ts, run->time + run->dt, ts->setup.next));
+  adapt_choose(ts);
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode TSStep(TS ts) {
   PetscCall(TSSetUp(ts));
   CHECK_VEC_WRITABLE(ts->u);
@@ -108,20 +145,21 @@ PetscErrorCode TSStep(TS ts) {
   if (run->reason < 0)
     return PETSC_SUCCESS;
   notice_changes(ts);
-  run->can_roll_back = false;
+  if (ts->method->carry) /* the program may have written on one rank only */
+    PetscCall(comm_any(ts->object.comm, &run->restart));
+  run->can_roll_back = run->was_rolled_back = false;
+  ts_clip_step(ts);
   for (int retries = 0; run->reason >= 0; retries++) {
-    ts->attempt = (Attempt){.wants_error = ts_is_adaptive(ts), .error = -1, .retries = retries};
-    PetscCall(ts->method->step(ts));
-    PetscCall(ts_check_domain(ts, run->time + run->dt, ts->setup.next));
-    PetscCall(adapt_choose(ts, &run->wanted_dt));
-    if (!ts_has_failed(ts)) {
+    PetscCall(attempt_step(ts, retries));
+    if (ts_has_failed(ts))
+      count_failure(ts);
+    else
       PetscCall(accept(ts));
-      ts_fit_step(ts);
-      return PETSC_SUCCESS;
-    }
-    count_failure(ts);
     if (run->reason >= 0)
       ts_fit_step(ts);
+    PetscCall(adapt_monitor(ts));
+    if (!ts_has_failed(ts))
+      return PETSC_SUCCESS;
   }
   run->wanted_dt = run->dt;
   return ts_report_failure(ts);
@@ -135,8 +173,9 @@ PetscErrorCode TSRollBack(TS ts) {
   PetscCall(vec_exchange(ts->u, ts_previous(ts)));
   if (ts->method->roll_back)
     PetscCall(ts->method->roll_back(ts));
-  else
-    run->restart = true;
+  run->restart |= run->was_restart || !ts->method->roll_back;
+  run->reason = run->reason > TS_CONVERGED_EVENT ? TS_CONVERGED_ITERATING : run->reason;
+  run->was_rolled_back = true;
   run->time = run->previous_time;
   run->time_rounding = 0;
   run->dt = run->wanted_dt = run->previous_dt;
@@ -149,8 +188,11 @@ PetscErrorCode TSRollBack(TS ts) {
 PetscErrorCode TSRestartStep(TS ts) {
   CHECK_TS(ts);
   ts->run.restart = true;
+  ts->setup.matrix.is_constant = false;
   return PETSC_SUCCESS;
 }
+
+TS_GETTER(TSGetStepRollBack, PetscBool, run.was_rolled_back)
 
 PetscErrorCode ts_interpolate_hermite(TS ts, double t, Vec u) {
   const TSRun *run = &ts->run;
@@ -185,6 +227,7 @@ PetscErrorCode TSInterpolate(TS ts, PetscReal t, Vec u) {
              "The time %g is not within the last step, from %g to %g", t, run->previous_time,
              run->time);
   CHECK_SAME_LAYOUT(u, ts->u);
+  CHECK_DISTINCT(u, ts->u);
   PetscCall((ts->method->interpolate ? ts->method->interpolate : ts_interpolate_hermite)(ts, t, u));
   return vec_refresh_held_arrays(u);
 }
@@ -207,6 +250,8 @@ void ts_list_carried(TS ts, CarriedList *list) {
   CARRY_FIELD(solve_failures);
   CARRY_FIELD(nonlinear_iterations);
   CARRY_FIELD(linear_iterations);
+  adapt_carry(ts->adapt, list);
+  events_carry(ts, list);
   if (ts->method->carry)
     ts->method->carry(ts, list);
 }

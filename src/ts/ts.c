@@ -1,4 +1,5 @@
 /* A stepper's life cycle, its type and its parts. */
+#include "ts/adapt.h"
 #include "ts/io/io.h"
 
 #define NAME(name) #name,
@@ -14,6 +15,13 @@ PetscErrorCode ts_unset(TS ts) {
   if (ts->method && ts->method->reset)
     PetscCall(ts->method->reset(ts));
   return vec_list_clear(&ts->setup.work);
+}
+
+PetscErrorCode ts_check_type(TS ts, const TSMethod *method, const char *name) {
+  CHECK_TS(ts);
+  PetscCheck(ts->method == method, ts->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "The TS type must be %s", name);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode ts_work(TS ts, int count) {
@@ -72,6 +80,7 @@ PetscErrorCode TSSetUp(TS ts) {
 static PetscErrorCode free_work_space(TS ts) {
   TSSetup *setup = &ts->setup;
   PetscCall(ts_unset(ts));
+  PetscCall(linear_reset(ts));
   return DESTROY_ALL(&setup->next, &setup->udot, &setup->g, &setup->unknown, &setup->slopes[0],
                      &setup->slopes[1], &setup->rhs_differences);
 }
@@ -90,6 +99,22 @@ PetscErrorCode TSSetSolution(TS ts, Vec u) {
 
 TS_GETTER(TSGetSolution, Vec, u)
 
+PetscErrorCode TSGetSolutionComponents(TS ts, PetscInt *count, Vec *u) {
+  CHECK_TS(ts);
+  CHECK_POINTER(count);
+  PetscCheck(!u, ts->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The method carries no further solutions");
+  *count = 0;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode TSGetTimeError(TS ts, PetscInt which, Vec *error) {
+  (void)which;
+  CHECK_TS(ts);
+  CHECK_POINTER(error);
+  return VecSet(*error, 0);
+}
+
 PetscErrorCode TSReset(TS ts) {
   CHECK_TS(ts);
   PetscCall(free_work_space(ts));
@@ -97,7 +122,8 @@ PetscErrorCode TSReset(TS ts) {
   if (ts->snes)
     PetscCall(SNESReset(ts->snes));
   ErrorWeights *tolerances = &ts->settings.tolerances;
-  return DESTROY_ALL(&ts->u, &ts->rhs_A, &ts->rhs_P, &tolerances->atols, &tolerances->rtols);
+  return DESTROY_ALL(&ts->u, &ts->rhs_A, &ts->rhs_P, &ts->mass, &tolerances->atols,
+                     &tolerances->rtols);
 }
 
 static PetscErrorCode release(PetscObject object) {
@@ -105,6 +131,8 @@ static PetscErrorCode release(PetscObject object) {
   PetscCall(TSReset(ts));
   PetscCall(DESTROY_ALL(&ts->snes, &ts->adapt, &ts->dm));
   PetscCall(callbacks_clear(&ts->monitors));
+  PetscCall(events_destroy(ts));
+  PetscCall(evaluations_destroy(ts));
   PetscCall(checkpoint_destroy(ts));
   return PetscFree2(ts->watch, ts->data);
 }
@@ -118,15 +146,16 @@ const ObjectClass ts_class = {"TS", release, view};
 PetscErrorCode TSCreate(MPI_Comm comm, TS *ts) {
   CHECK_POINTER(ts);
   PetscCall(object_create(comm, &ts_class, sizeof **ts, ts));
-  (*ts)->settings = (TSSettings){.max_time = PETSC_MAX_REAL,
-                                 .max_steps = PETSC_INT_MAX,
-                                 .run_steps = PETSC_INT_MAX,
-                                 .problem_type = TS_NONLINEAR,
-                                 .equation_type = TS_EQ_UNSPECIFIED,
-                                 .tolerances = {.atol = 1e-4, .rtol = 1e-4, .type = NORM_2},
-                                 .max_rejections = 10,
-                                 .max_solve_failures = -1,
-                                 .error_if_step_fails = true};
+  (*ts)->settings =
+      (TSSettings){.max_time = PETSC_MAX_REAL,
+                   .max_steps = PETSC_INT_MAX,
+                   .run_steps = PETSC_INT_MAX,
+                   .problem_type = TS_NONLINEAR,
+                   .equation_type = TS_EQ_UNSPECIFIED,
+                   .tolerances = {.atol = 1e-4, .rtol = 1e-4, .type = NORM_2, .ignored_size = -1},
+                   .max_rejections = 10,
+                   .max_solve_failures = -1,
+                   .error_if_step_fails = true};
   (*ts)->run = (TSRun){.dt = 0.1, .wanted_dt = 0.1, .restart = true};
   return adapt_create(*ts, &(*ts)->adapt);
 }
@@ -190,4 +219,10 @@ PetscErrorCode TSGetKSP(TS ts, KSP *ksp) {
   SNES snes;
   PetscCall(TSGetSNES(ts, &snes));
   return SNESGetKSP(snes, ksp);
+}
+
+PetscErrorCode TSVISetVariableBounds(TS ts, Vec lower, Vec upper) {
+  SNES snes;
+  PetscCall(TSGetSNES(ts, &snes));
+  return SNESVISetVariableBounds(snes, lower, upper);
 }

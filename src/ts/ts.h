@@ -50,6 +50,7 @@ typedef struct {
   bool solves_once;         /* a stage is one linear solve, so the SNES is ksponly unless set */
   bool adapts;              /* by default, if it has an estimate of the error */
   bool carries_only_states; /* and no slope, which new parameters would make stale */
+  double most_growth; /* of the step, if its ratio to earlier ones must be kept small; else 0 */
   /* Whether, with the present settings, `step` can estimate its error. NULL means no. */
   bool (*has_estimate)(TS ts);
   PetscErrorCode (*options)(TS ts);
@@ -76,7 +77,7 @@ typedef struct {
 /* clang-format off */
 #define TS_METHODS(X) \
   X(euler) X(rk) X(ssp) X(arkimex) X(rosw) \
-  X(beuler) X(cn) X(theta)
+  X(beuler) X(cn) X(theta) X(bdf) X(pseudo)
 /* clang-format on */
 #define DECLARE_TS(name) extern const TSMethod ts_##name;
 TS_METHODS(DECLARE_TS)
@@ -106,7 +107,21 @@ typedef struct {
   PetscInt max_rejections;     /* of one step */
   PetscInt max_solve_failures; /* negative if not given */
   bool error_if_step_fails;
+  bool has_constant_jacobian;
 } TSSettings;
+
+/* What linear.c knows of the last stage's matrix. */
+enum { STAMPED_MATRICES = 5 };
+typedef struct {
+  bool is_constant; /* at this shift, while the stamps hold */
+  double shift;
+  bool imex;
+  MatStamp stamps[STAMPED_MATRICES];
+  bool has_product;
+  Vec product[2]; /* with a random vector, and room for the next */
+  double product_shift;
+  int changes;
+} StageMatrix;
 
 /* What is built for a problem of one size, and lasts until TSReset. */
 typedef struct {
@@ -120,6 +135,7 @@ typedef struct {
   bool has_slopes;     /* they are those of the last step */
   Mat rhs_differences; /* dG/du on a grid, on its way into the stage's matrix */
   uint64_t stages;     /* how many solves have begun */
+  StageMatrix matrix;
 } TSSetup;
 
 typedef enum {
@@ -139,8 +155,19 @@ typedef struct {
   bool was_used; /* an iteration of this stage has gone on with what it had */
 } KeptJacobian;
 
+/* When dG/du was last made. */
+typedef struct {
+  double time;
+  MatStamp A, P;
+} RhsMatrix;
+
 /* The try at a step that is in progress, or the last one. */
 typedef struct {
+  bool is_running;
+  double dt;
+  double retry_dt;    /* if the method knows how to go on after a failure; else 0 */
+  const char *scheme; /* for -ts_adapt_monitor; may be NULL */
+  RhsMatrix rhs_matrix;
   bool wants_error;
   double error; /* in the norm of settings.tolerances, so 1 is just allowed; negative if unknown */
   int order;    /* the error is taken to grow as dt^order */
@@ -161,16 +188,23 @@ typedef struct {
   double wanted_dt;     /* the same before it was shortened to meet a given time */
   double previous_time;
   double previous_dt;
-  bool restart;           /* the next step may use nothing of earlier ones */
+  bool restart;     /* the next step may use nothing of earlier ones */
+  bool was_restart; /* the last step */
+  bool was_rolled_back;
+  bool is_solving;        /* within TSSolve */
   bool can_roll_back;     /* ts_previous() is valid */
   uint64_t known_state;   /* of ts->u, when the stepper last wrote it */
   PetscInt known_edition; /* of the equations, at the last step */
   double solve_time;
   PetscInt first_step; /* of this TSSolve */
+  double first_dt;
   PetscInt rejections;
   PetscInt solve_failures;
   PetscInt nonlinear_iterations;
   PetscInt linear_iterations;
+  struct {
+    PetscInt64 function, jacobian;
+  } rhs_calls, implicit_calls;
 } TSRun;
 
 struct _p_TS {
@@ -185,6 +219,7 @@ struct _p_TS {
   Vec u;
   Mat rhs_A; /* dG/du */
   Mat rhs_P;
+  Mat mass; /* for TSComputeIJacobianConstant() and TSComputeIFunctionLinear() */
 
   TSSettings settings;
   TSSetup setup;
@@ -201,17 +236,13 @@ struct _p_TS {
   Callback *monitors;
   bool has_own_monitor; /* of the program's, which may end the march */
 
+  struct Events *events; /* NULL if there are none */
+  struct Evaluations *evaluations;
+
   /* Private to io/, and NULL until needed. */
   struct Checkpoints *checkpoints;
   struct Linearizations *linearizations;
   struct Watch *watch;
-};
-
-struct _p_TSAdapt {
-  struct _p_PetscObject object;
-  TS ts; /* holds the adaptor, and is not held by it */
-  double dt_min;
-  double dt_max;
 };
 
 extern const ObjectClass ts_class;
@@ -236,7 +267,14 @@ static inline bool ts_has_failed(TS ts) {
   return ts->attempt.outcome != ATTEMPT_OK;
 }
 
+/* Whether the last step has neither failed nor been taken back. */
+static inline bool ts_step_stands(TS ts) {
+  return ts->run.reason >= 0 && !ts->run.was_rolled_back;
+}
+
 /* ts.c */
+/* Refuses a stepper of another type than `method`, whose name that is. */
+PetscErrorCode ts_check_type(TS ts, const TSMethod *method, const char *name);
 /* Frees the method's work space, so that the next step sets it up again and restarts. */
 PetscErrorCode ts_unset(TS ts);
 /* Gives the stepper its default type, if it has none. */
@@ -286,6 +324,14 @@ void ts_reuse_begin(TS ts);
 /* Whether P may stay as it is. If not, it tells the solver whether the preconditioner may. */
 bool ts_keeps_jacobian(TS ts, SNES snes, Vec u, Mat P);
 
+/* linear.c */
+/* Before a stage's solve: whether the last matrix and preconditioner are known to be its own. */
+PetscErrorCode linear_matrix_serves(TS ts, bool *serves);
+PetscErrorCode linear_note_solve(TS ts);
+/* After P has been filled: lets the solver keep its preconditioner if P is as it was. */
+PetscErrorCode linear_compare_matrix(TS ts, SNES snes, Mat P);
+PetscErrorCode linear_reset(TS ts);
+
 /* stage.c */
 /* Call these around each stage, explicit or implicit. They run the program's hooks, which may
    change the stage or fail the attempt. stages[index] is the stage's state. */
@@ -301,17 +347,47 @@ PetscErrorCode ts_solve_stage(TS ts, const Stage *stage, Vec u);
    J y = b - (F - G)(time, z, udot). */
 PetscErrorCode ts_linear_stage(TS ts, const Stage *stage, Vec y);
 
-/* adapt.c */
+/* adapt.c and adapt_settings.c */
 PetscErrorCode adapt_create(TS ts, TSAdapt *adapt);
 PetscErrorCode adapt_options(TSAdapt adapt);
 /* Whether steps follow the estimate of the error. */
 bool ts_is_adaptive(TS ts);
-/* Judges the attempt, which may fail it, and gives the size of the next. */
-PetscErrorCode adapt_choose(TS ts, double *dt);
+/* Judges the attempt, which may fail it, and sets run.wanted_dt for the next. */
+void adapt_choose(TS ts);
+/* Shows that verdict, once it has been acted on. */
+PetscErrorCode adapt_monitor(TS ts);
+void adapt_carry(TSAdapt adapt, CarriedList *list);
+
+/* events.c. These do nothing for a stepper without events. */
+void events_begin(TS ts);
+PetscErrorCode events_before_step(TS ts);
+/* Shortens the step just taken if it has passed an event, and handles those that it ends on. */
+PetscErrorCode events_after_step(TS ts);
+/* The next time on which a step is to end, or infinity. */
+double events_next_stop(TS ts);
+void events_carry(TS ts, CarriedList *list);
+PetscErrorCode events_destroy(TS ts);
+
+/* evaluation_times.c */
+PetscErrorCode evaluations_options(TS ts);
+/* The first after the present time, or infinity. */
+double evaluations_next(TS ts);
+/* Keeps the solution if the present time is one of them. */
+PetscErrorCode evaluations_record(TS ts);
+PetscErrorCode evaluations_destroy(TS ts);
+
+/* solve.c */
+/* TSStep(), and then the hook of TSSetPostEvaluate(). */
+PetscErrorCode ts_step_and_evaluate(TS ts);
 
 /* step.c */
 /* Sets run.dt to run.wanted_dt, or to less if the final time or the like is near. */
 void ts_fit_step(TS ts);
+/* Shortens run.dt only if it would pass such a time. */
+void ts_clip_step(TS ts);
+/* Unless the program has set a limit, a failed solve is tried again only where the steps are not
+ * the program's own. */
+PetscInt ts_most_solve_failures(TS ts);
 /* Exchanges the entries of two vectors, without a copy if no program can tell. */
 PetscErrorCode vec_exchange(Vec x, Vec y);
 /* All that the march carries, with the solution, once the stepper is set up. */
@@ -322,6 +398,9 @@ void ts_adopt_carried(TS ts);
 PetscErrorCode ts_interpolate_hermite(TS ts, double t, Vec u);
 
 /* view.c */
+/* For a method's view: prints each line of the text, indented. */
+PetscErrorCode ts_view_lines(PetscViewer viewer, const char *format, ...)
+    PETSC_ATTRIBUTE_FORMAT(2, 3);
 PetscErrorCode ts_monitor_options(TS ts);
 /* Shows the end of a TSSolve, as the options ask. */
 PetscErrorCode ts_view_outcome(TS ts);

@@ -71,6 +71,10 @@ TEST(restart_keeps_the_bits_of_each_method) {
       "-ts_type arkimex -ts_arkimex_type 4 -ts_arkimex_initial_guess_extrapolate",
       "-ts_type arkimex -ts_arkimex_type ars443 -ts_arkimex_fully_implicit",
       "-ts_type rosw",
+      "-ts_type bdf",
+      "-ts_type bdf -ts_bdf_order 5 -ts_adapt_type none",
+      "-ts_type bdf -ts_bdf_order 3 -ts_adapt_type dsp -ts_eval_times 0.01,0.02",
+      "-ts_type pseudo -ts_time_step 0.01",
   };
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(methods); k++)
     PetscCall(expect_same_bits(methods[k], 1 + (PetscInt)(k + (size_t)test_ranks) % 4));

@@ -49,12 +49,12 @@ PetscErrorCode TSMonitorSolutionVTK(TS ts, PetscInt step, PetscReal t, Vec u,
   CHECK_TS(ts);
   CHECK_VEC(u);
   CHECK_POINTER(series);
-  return is_shown(ts, step, 1) ? series_add(series, step, t, u) : PETSC_SUCCESS;
+  return step >= 0 && is_shown(ts, step, 1) ? series_add(series, step, t, u) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode show_solution(TS ts, PetscInt step, PetscReal t, Vec u, void *context) {
   SolutionMonitor *monitor = context;
-  if (!is_shown(ts, step, monitor->interval) ||
+  if (!is_shown(ts, step, monitor->interval) || (step < 0 && monitor->series) ||
       (monitor->skips_initial && step == ts->run.first_step))
     return PETSC_SUCCESS;
   if (monitor->series)

@@ -125,6 +125,7 @@ static PetscErrorCode arkimex_step(TS ts) {
   const Tableau *tableau = &method->scheme.tableau;
   const Butcher *implicit = &tableau->implicit_part;
   const int stages = tableau->stages;
+  ts->attempt.scheme = tableau->name;
   method->is_split = ts_equations(ts)->rhs.call && !method->is_fully_implicit;
   method->starts_consistent = false;
   if (method->is_split)
@@ -199,7 +200,7 @@ static PetscErrorCode arkimex_view(TS ts, PetscViewer viewer) {
   PetscCall(PetscViewerASCIIPrintf(viewer, "  ARK IMEX %s\n", tableau.name));
   PetscCall(
       view_abscissae(viewer, "Stiff abscissa       ct", tableau.implicit_part.c, tableau.stages));
-  PetscCall(PetscViewerASCIIPrintf(
+  PetscCall(ts_view_lines(
       viewer,
       "Fully implicit: %s\nStiffly accurate: %s\nExplicit first stage: %s\nFSAL property: %s\n",
       answer[((const Additive *)ts->data)->is_fully_implicit],

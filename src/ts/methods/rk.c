@@ -26,6 +26,7 @@ static PetscErrorCode rk_step(TS ts) {
   const bool reuses_slope = first_same_as_last(&scheme->tableau);
   const double h = ts->run.dt;
   const Vec *k = ts->setup.work.at;
+  ts->attempt.scheme = scheme->tableau.name;
   PetscCall(family_place_stages(ts));
   const bool shares_stages = scheme->stage[0] == ts->setup.next;
   if (shares_stages)

@@ -114,6 +114,7 @@ static PetscErrorCode solve_stage(TS ts, int i, bool depends_on_time) {
 static PetscErrorCode rosw_step(TS ts) {
   const Tableau *tableau = &((const Scheme *)ts->data)->tableau;
   bool depends_on_time = false;
+  ts->attempt.scheme = tableau->name;
   if (!tableau->is_w_method)
     PetscCall(differentiate_in_time(ts, &depends_on_time));
   for (int i = 0; i < tableau->stages; i++) {

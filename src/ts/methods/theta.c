@@ -141,8 +141,10 @@ static PetscErrorCode options(TS ts) {
 
 static PetscErrorCode view(TS ts, PetscViewer viewer) {
   const Theta *method = ts->data;
-  return PetscViewerASCIIPrintf(viewer, "Theta=%g\nExtrapolation=%s\n", method->theta,
-                                method->extrapolates ? "yes" : "no");
+  if (ts->method != &ts_theta)
+    return PETSC_SUCCESS;
+  return ts_view_lines(viewer, "Theta=%g\nExtrapolation=%s\n", method->theta,
+                       method->extrapolates ? "yes" : "no");
 }
 
 #define THETA_METHOD(...)                                                                          \
