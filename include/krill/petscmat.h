@@ -31,6 +31,8 @@ typedef const char *MatType;
 #define MATMPIDENSECUDA "mpidensecuda"
 #define MATSHELL "shell"
 #define MATNEST "nest"
+#define MATNORMAL "normal"
+#define MATNORMALHERMITIAN MATNORMAL
 #define MATLOCALREF "localref"
 #define MATMFFD "mffd"
 #define MATSCHURCOMPLEMENT "schurcomplement"
@@ -272,6 +274,8 @@ PETSC_EXTERN PetscErrorCode MatGetOwnershipRangeColumn(Mat A, PetscInt *start, P
 PETSC_EXTERN PetscErrorCode MatGetOwnershipRanges(Mat A, const PetscInt *ranges[]);
 /* Gives every rank's first column, followed by the number of columns. */
 PETSC_EXTERN PetscErrorCode MatGetOwnershipRangesColumn(Mat A, const PetscInt *ranges[]);
+/* Lends the layouts of the rows and of the columns. */
+PETSC_EXTERN PetscErrorCode MatGetLayouts(Mat A, PetscLayout *rows, PetscLayout *columns);
 /* Makes vectors that fit left = A right. Either may be NULL. */
 PETSC_EXTERN PetscErrorCode MatCreateVecs(Mat A, Vec *right, Vec *left);
 
@@ -400,6 +404,14 @@ PETSC_EXTERN PetscErrorCode MatGetDiagonal(Mat A, Vec diagonal);
 PETSC_EXTERN PetscErrorCode MatGetRowSum(Mat A, Vec sums);
 /* Gives the largest magnitude in each row and, unless `columns` is NULL, its column. */
 PETSC_EXTERN PetscErrorCode MatGetRowMaxAbs(Mat A, Vec largest, PetscInt columns[]);
+/* Gives every rank NORM_1, NORM_2 or NORM_INFINITY of each of the matrix's columns. */
+PETSC_EXTERN PetscErrorCode MatGetColumnNorms(Mat A, NormType type, PetscReal norms[]);
+/* Gives every rank the sum of each column. */
+PETSC_EXTERN PetscErrorCode MatGetColumnSums(Mat A, PetscScalar sums[]);
+/* Gives every rank the mean of each column, zeros included. */
+PETSC_EXTERN PetscErrorCode MatGetColumnMeans(Mat A, PetscScalar means[]);
+/* Copies a column into a vector. Of a sparse matrix or an operator, that costs a product. */
+PETSC_EXTERN PetscErrorCode MatGetColumnVector(Mat A, Vec v, PetscInt column);
 /* Gives the sum of the diagonal. */
 PETSC_EXTERN PetscErrorCode MatGetTrace(Mat A, PetscScalar *trace);
 /* Gives NORM_1, NORM_INFINITY or NORM_FROBENIUS of the matrix. */
@@ -436,6 +448,9 @@ PETSC_EXTERN PetscErrorCode MatRestrict(Mat A, Vec x, Vec y);
 
 /* Sets all values to zero, and keeps the sparsity pattern. */
 PETSC_EXTERN PetscErrorCode MatZeroEntries(Mat A);
+/* Gives each stored entry a random value. A new sparse matrix first gets entries in random columns,
+   up to as many as are preallocated for its diagonal block. `random` may be NULL. */
+PETSC_EXTERN PetscErrorCode MatSetRandom(Mat A, PetscRandom random);
 /* A = factor A. */
 PETSC_EXTERN PetscErrorCode MatScale(Mat A, PetscScalar factor);
 /* A = A + shift I. */
@@ -520,6 +535,9 @@ PETSC_EXTERN PetscErrorCode MatTransposeMatMult(Mat A, Mat B, MatReuse reuse, Pe
 /* C = A B^T. `fill` is not used. */
 PETSC_EXTERN PetscErrorCode MatMatTransposeMult(Mat A, Mat B, MatReuse reuse, PetscReal fill,
                                                 Mat *C);
+/* D = A B C. D keeps B C, for the next product. `fill` is not used. */
+PETSC_EXTERN PetscErrorCode MatMatMatMult(Mat A, Mat B, Mat C, MatReuse reuse, PetscReal fill,
+                                          Mat *D);
 /* C = P^T A P. `fill` is not used. */
 PETSC_EXTERN PetscErrorCode MatPtAP(Mat A, Mat P, MatReuse reuse, PetscReal fill, Mat *C);
 /* C = R A R^T. `fill` is not used. */
@@ -619,6 +637,12 @@ PETSC_EXTERN PetscErrorCode MatHasOperation(Mat A, MatOperation operation, Petsc
 #define MatShellSetVecType MatSetVecType
 /* Makes an operator that acts as A^T without forming it, and follows changes to A. */
 PETSC_EXTERN PetscErrorCode MatCreateTranspose(Mat A, Mat *B);
+/* Makes an operator that acts as A^T A without forming it, and follows changes to A. */
+PETSC_EXTERN PetscErrorCode MatCreateNormal(Mat A, Mat *N);
+/* Lends the matrix that MatCreateNormal was given. */
+PETSC_EXTERN PetscErrorCode MatNormalGetMat(Mat N, Mat *A);
+#define MatCreateNormalHermitian MatCreateNormal
+#define MatNormalHermitianGetMat MatNormalGetMat
 
 /* Nested matrices. Without index sets, a rank's part of a vector holds its part of each block in
  * turn. */
@@ -681,4 +705,6 @@ PETSC_EXTERN PetscErrorCode MatViewFromOptions(Mat A, PetscObject owner, const c
 PETSC_EXTERN PetscErrorCode MatLoad(Mat A, PetscViewer viewer);
 
 #include "petscmatfd.h"
+#include "petscmatgraph.h"
 #include "petscmatorder.h"
+#include "petscmatproduct.h"

@@ -100,6 +100,10 @@ static PetscErrorCode probe(Mat A, SplitCsr *csr) {
 }
 
 static PetscErrorCode copy_entries(Mat A, SplitCsr *copy) {
+  TEMPORARY(Mat, formed);
+  if (A->kind->form)
+    PetscCall(A->kind->form(A, &formed));
+  A = formed ? formed : A;
   if (!mat_has_entries(A))
     return probe(A, copy);
   const SplitCsr *csr;

@@ -63,6 +63,9 @@ typedef struct {
   bool collective_export; /* so single rows cannot be read */
   /* Whether export_csr can succeed now. NULL means that it always can. */
   bool (*has_entries)(Mat A);
+  /* Collective. For an operator whose entries cost too much to be exported unasked: makes a matrix
+     with them, for MatConvert. It may decline, by leaving *formed NULL. */
+  PetscErrorCode (*form)(Mat A, Mat *formed);
   /* Copies the local row `row` as export_csr would give it, with global columns in ascending order,
      into arrays that hold longest_row() entries. It must cost one row, and send no message. */
   PetscErrorCode (*get_row)(Mat A, int row, int *count, PetscInt *column, double *value);

@@ -8,15 +8,23 @@ const char *const MatStructures[] = {"DIFFERENT",    "SUBSET",         "SAME", "
 
 /* Each type has three names: plain, sequential and parallel. */
 #define NAMES(name) name, "seq" name, "mpi" name
-static const char *const type_names[] = {
-    NAMES("aij"),      NAMES("aijcusparse"), NAMES("baij"),      NAMES("sbaij"), NAMES("sell"),
-    NAMES("sellcuda"), NAMES("dense"),       NAMES("densecuda"), MATSHELL,       NULL};
+static const char *const type_names[] = {NAMES("aij"),
+                                         NAMES("aijcusparse"),
+                                         NAMES("baij"),
+                                         NAMES("sbaij"),
+                                         NAMES("sell"),
+                                         NAMES("sellcuda"),
+                                         NAMES("dense"),
+                                         NAMES("densecuda"),
+                                         NAMES("adj"),
+                                         MATSHELL,
+                                         NULL};
 static const struct {
   MatFamily family;
   bool on_device;
-} types[] = {{MAT_AIJ, false},   {MAT_AIJ, true},   {MAT_BAIJ, false},
-             {MAT_SBAIJ, false}, {MAT_SELL, false}, {MAT_SELL, true},
-             {MAT_DENSE, false}, {MAT_DENSE, true}, {MAT_OTHER, false}};
+} types[] = {{MAT_AIJ, false},  {MAT_AIJ, true},   {MAT_BAIJ, false},  {MAT_SBAIJ, false},
+             {MAT_SELL, false}, {MAT_SELL, true},  {MAT_DENSE, false}, {MAT_DENSE, true},
+             {MAT_AIJ, false},  {MAT_OTHER, false}};
 
 void mat_name_type(Mat A) {
   if (A->family == MAT_OTHER) {
@@ -440,6 +448,13 @@ PetscErrorCode MatGetOwnershipRangeColumn(Mat A, PetscInt *start, PetscInt *end)
 CHECKED_GETTER(MatGetOwnershipRanges, Mat, A, CHECK_LAYOUTS(A), const PetscInt *, A->rows.range)
 CHECKED_GETTER(MatGetOwnershipRangesColumn, Mat, A, CHECK_LAYOUTS(A), const PetscInt *,
                A->columns.range)
+
+PetscErrorCode MatGetLayouts(Mat A, PetscLayout *rows, PetscLayout *columns) {
+  CHECK_LAYOUTS(A);
+  if (rows)
+    PetscCall(layout_publish(A, "rows", &A->rows, rows));
+  return columns ? layout_publish(A, "columns", &A->columns, columns) : PETSC_SUCCESS;
+}
 
 PetscErrorCode MatCreateVecs(Mat A, Vec *right, Vec *left) {
   PetscCall(set_up_layouts(A));

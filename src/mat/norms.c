@@ -8,7 +8,7 @@ PetscErrorCode mat_measure_rows(Mat A, Place on, bool largest, double *size) {
   PetscCall(mat_get_arrays(A, on, &arrays));
   for (int which = 0; which < (arrays.entries[1] ? 2 : 1); which++)
     PetscCall(launch(on, &size_rows, A->rows.local,
-                     &(RowSizeArgs){arrays.part[which], NULL, size, largest, which}));
+                     &(RowSizeArgs){arrays.part[which], size, largest, which}));
   return PETSC_SUCCESS;
 }
 
@@ -85,49 +85,11 @@ static PetscErrorCode frobenius_norm(Mat A, Place on, double *norm) {
   double sum;
   PetscCall(mat_get_arrays(A, on, &arrays));
   PetscCall(reduce_entries(A->object.comm, on, &vec_sum_squares, 1, &arrays, NULL, &sum));
-  /* A power of two brings squares that overflowed, or underflowed, into range. */
-  const double scale = sum > 1e280 ? 0x1p-600 : sum < 1e-280 ? 0x1p600 : 1;
+  const double scale = scale_for_squares(sum);
   if (scale != 1)
     PetscCall(reduce_entries(A->object.comm, on, &vec_sum_squares, scale, &arrays, NULL, &sum));
   *norm = sqrt(sum) / scale;
   return PETSC_SUCCESS;
-}
-
-/* The sums of the magnitudes in the columns of one part. The device sums the rows of the transposed
-   pattern, since sums that are scattered by many threads would not repeat bit for bit. */
-static PetscErrorCode sum_columns(Mat A, Place on, int which, int columns, double *sum) {
-  MatArrays arrays;
-  PetscCall(mat_get_arrays(A, on, &arrays));
-  const CsrArrays part = arrays.part[which];
-  if (on == ON_HOST || !arrays.entries[which]) {
-    memory_zero(on, sum, columns * sizeof *sum);
-#pragma GCC unroll 4
-    for (int k = 0, entries = arrays.entries[which]; k < entries; k++)
-      sum[part.column[k]] += fabs(part.value[k]);
-    return PETSC_SUCCESS;
-  }
-  SCOPED_BY(mat_blocks_destroy) MatBlocks blocks = {0};
-  Sparsity transposed;
-  RowSizeArgs args = {.A.value = part.value, .size = sum};
-  PetscCall(mat_get_blocks(A, &blocks));
-  PetscCall(
-      sparsity_transpose_on_device(blocks.block[which]->pattern, &transposed, &args.position));
-  args.A.start = buffer_read(&transposed->start, ON_DEVICE);
-  return launch(ON_DEVICE, &size_rows, columns, &args);
-}
-
-/* Collective. */
-static PetscErrorCode measure_columns(Mat A, Place on, double *sum) {
-  SCOPED_BY(buffer_destroy) Buffer ghost_sum = {0};
-  int ghosts;
-  Halo halo;
-  PetscCall(sum_columns(A, on, 0, A->columns.local, sum));
-  PetscCall(mat_get_ghost_columns(A, &ghosts, &(const PetscInt *){NULL}));
-  PetscCall(buffer_create(&ghost_sum, on, ghosts * sizeof(double)));
-  PetscCall(sum_columns(A, on, 1, ghosts, buffer_write(&ghost_sum, on)));
-  PetscCall(mat_get_halo(A, &halo));
-  PetscCall(halo_begin(halo, HALO_TO_OWNERS, on, buffer_read(&ghost_sum, on)));
-  return halo_end(halo, ADD_VALUES, sum);
 }
 
 /* Collective. The largest sum of magnitudes in a row, or a column. */
@@ -136,7 +98,8 @@ static PetscErrorCode largest_sum(Mat A, Place on, int side, double *largest) {
   SCOPED_BY(buffer_destroy) Buffer sums = {0};
   PetscCall(buffer_create(&sums, on, count * sizeof(double)));
   double *sum = buffer_write(&sums, on);
-  PetscCall(side == ROWS ? measure(A, on, false, sum) : measure_columns(A, on, sum));
+  PetscCall(side == ROWS ? measure(A, on, false, sum)
+                         : mat_fold_columns(A, on, (ColumnFold){FOLD_MAGNITUDES, 1}, sum));
   PetscCall(launch_reduction(on, &vec_largest_size, count, &(VecArgs){.x = sum}, largest));
   *largest = KrillLarger(*largest, 0);
   return comm_max(A->object.comm, 1, largest);

@@ -114,6 +114,15 @@ PetscErrorCode mat_get_global_rows(Mat A, Place on, Buffer *ghosts, GlobalRows *
 PetscErrorCode mat_read_diagonal(Mat A, Vec diagonal);
 /* The sum of the magnitudes in each row, or their largest. */
 PetscErrorCode mat_measure_rows(Mat A, Place on, bool largest, double *size);
+/* Collective. Folds each column that this rank owns into one number, on side `on`. */
+PetscErrorCode mat_fold_columns(Mat A, Place on, ColumnFold fold, double *result);
+/* Collective. The diagonal of A' A. */
+PetscErrorCode mat_square_columns(Mat A, Vec squares);
+/* A power of two for the terms, which brings a sum of squares that has overflowed, or underflowed,
+   into range. */
+static inline double scale_for_squares(double sum) {
+  return sum > 1e280 ? 0x1p-600 : sum < 1e-280 ? 0x1p600 : 1;
+}
 /* The global columns of the off-diagonal part, which A keeps. A general matrix moves nothing. */
 PetscErrorCode mat_get_ghost_columns(Mat A, int *count, const PetscInt **column);
 /* How many entries this rank has. It sends no messages. */
@@ -181,6 +190,8 @@ PetscErrorCode mat_set_diagonal_entries(Mat A, const double *value, size_t strid
 /* Collective. Ends a final assembly, once the stash holds only this rank's rows. */
 PetscErrorCode mat_finish(Mat A, bool add);
 
+/* What has been preallocated for each row of a general matrix that has no entry yet, or NULL. */
+const int *general_reserved(Mat A);
 /* Whether this rank's rows of two general matrices have the same entries. */
 PetscErrorCode general_compare_patterns(Mat A, Mat B, bool *equal);
 

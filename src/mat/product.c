@@ -28,9 +28,7 @@ static PetscErrorCode times_dense(Mat A, bool transpose, Mat B, Mat *C) {
   return mat_multiply_dense(A, transpose, B, *C);
 }
 
-/* Leaves in *C the matrix to refill, or NULL. */
-static PetscErrorCode check_factors(Mat A, int side, Mat B, int other_side, MatReuse reuse,
-                                    Mat *C) {
+PetscErrorCode product_check_fit(Mat A, int side, Mat B, int other_side) {
   CHECK_MAT(A);
   CHECK_MAT(B);
   CHECK_SAME_COMM(A, B);
@@ -41,6 +39,13 @@ static PetscErrorCode check_factors(Mat A, int side, Mat B, int other_side, MatR
              " %s (locally %d), and the other %" PetscInt_FMT " %s (locally %d)",
              left->global, side == ROWS ? "rows" : "columns", left->local, right->global,
              other_side == ROWS ? "rows" : "columns", right->local);
+  return PETSC_SUCCESS;
+}
+
+/* Leaves in *C the matrix to refill, or NULL. */
+static PetscErrorCode check_factors(Mat A, int side, Mat B, int other_side, MatReuse reuse,
+                                    Mat *C) {
+  PetscCall(product_check_fit(A, side, B, other_side));
   PetscCall(mat_check_reuse(reuse, NULL, C));
   PetscCheck(*C != A && *C != B, A->object.comm, PETSC_ERR_ARG_IDN,
              "The result of a product must be a different matrix from its factors");
@@ -178,4 +183,22 @@ PetscErrorCode MatRARt(Mat A, Mat R, MatReuse reuse, PetscReal fill, Mat *C) {
   PetscCall(transpose_factor(R, *C, &transposed));
   PetscCall(MatPtAP(A, transposed, reuse, fill, C));
   return keep_transpose(R, transposed, *C);
+}
+
+/* The result keeps B C, so that both products repeat only their numeric phases. */
+PetscErrorCode MatMatMatMult(Mat A, Mat B, Mat C, MatReuse reuse, PetscReal fill, Mat *D) {
+  static const char KEY[] = "Krill's product of the last two factors";
+  CHECK_MAT(C);
+  PetscCall(check_factors(A, COLUMNS, B, ROWS, reuse, D));
+  PetscCheck(*D != C, A->object.comm, PETSC_ERR_ARG_IDN,
+             "The result of a product must be a different matrix from its factors");
+  TEMPORARY(Mat, inner);
+  Mat kept = NULL;
+  if (*D)
+    PetscCall(PetscObjectQuery(&(*D)->object, KEY, (PetscObject *)&kept));
+  if (kept && layout_equal(&kept->rows, &B->rows) && is_dense(kept) == (is_dense(B) || is_dense(C)))
+    PetscCall(object_assign(&inner, kept));
+  PetscCall(MatMatMult(B, C, inner ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, fill, &inner));
+  PetscCall(MatMatMult(A, inner, reuse, fill, D));
+  return PetscObjectCompose(&(*D)->object, KEY, &inner->object);
 }

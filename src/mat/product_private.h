@@ -4,6 +4,9 @@
 #include "mat/private.h"
 #include "mat/product.h"
 
+/* Refuses all but assembled matrices that are shared alike on the sides where they meet. */
+PetscErrorCode product_check_fit(Mat A, int side, Mat B, int other_side);
+
 /* Collective. A B and P' A P on the host, for factors that have been checked. *C is made if it is
    NULL, and else refilled. */
 PetscErrorCode mat_spgemm(Mat A, Mat B, Mat *C);

@@ -33,3 +33,10 @@ KRILL_KERNEL(flag_filled_rows, FilledRowsArgs) {
 KRILL_KERNEL(widen_indices, WidenArgs) {
   args->wide[i] = args->narrow[i];
 }
+
+KRILL_KERNEL(fold_columns, FoldColumnsArgs) {
+  double result = 0;
+  for (int at = args->start[i], end = args->start[i + 1]; at < end; at++)
+    result = fold_entry(args->fold, result, args->value[args->position[at]]);
+  args->result[i] = result;
+}

@@ -45,3 +45,30 @@ typedef struct {
 } WidenArgs;
 
 extern const KrillKernel widen_indices;
+
+/* What a column's entries are folded into: a sum of some kind, or the largest magnitude. */
+typedef enum { FOLD_VALUES, FOLD_MAGNITUDES, FOLD_SQUARES, FOLD_LARGEST } FoldKind;
+
+typedef struct {
+  FoldKind what;
+  double scale; /* of each entry, before it is squared */
+} ColumnFold;
+
+KRILL_INLINE double fold_entry(ColumnFold fold, double so_far, double value) {
+  if (fold.what == FOLD_LARGEST)
+    return KrillLarger(so_far, fabs(value));
+  if (fold.what == FOLD_SQUARES)
+    return so_far + (fold.scale * value) * (fold.scale * value);
+  return so_far + (fold.what == FOLD_MAGNITUDES ? fabs(value) : value);
+}
+
+typedef struct {
+  const int *start;    /* of the rows of the transposed pattern */
+  const int *position; /* its entry k has the value value[position[k]] */
+  const double *value;
+  ColumnFold fold;
+  double *result;
+} FoldColumnsArgs;
+
+/* Over the columns. */
+extern const KrillKernel fold_columns;

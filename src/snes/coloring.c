@@ -73,73 +73,12 @@ PetscErrorCode colors_to_vec(ISColoring colors, Vec x, Vec *color) {
   return PETSC_SUCCESS;
 }
 
-/* Gives each uncoloured vertex (-1) the first colour that no neighbour is known to have. */
-static void color_greedily(const SplitCsr *graph, const int *ghost_color, int *color, int *taken,
-                           int limit) {
-  const Csr *near = &graph->diagonal;
-  const Csr *far = &graph->off_diagonal;
-  for (int c = 0; c <= limit; c++)
-    taken[c] = -1;
-  for (int v = 0; v < near->rows; v++) {
-    if (color[v] >= 0)
-      continue;
-    for (int e = near->start[v]; e < near->start[v + 1]; e++)
-      taken[PetscMin(color[near->column[e]], limit - 1) + 1] = v;
-    for (int e = far->start[v]; e < far->start[v + 1]; e++)
-      taken[PetscMin(ghost_color[far->column[e]], limit - 1) + 1] = v;
-    color[v] = 0;
-    while (taken[color[v] + 1] == v)
-      color[v]++;
-  }
-}
-
-/* Takes back the colours that a lower rank gave to a neighbour as well. */
-static bool undo_conflicts(const SplitCsr *graph, PetscInt first, const int *ghost_color,
-                           int *color) {
-  const Csr *far = &graph->off_diagonal;
-  bool found = false;
-  for (int v = 0; v < far->rows; v++) {
-    for (int e = far->start[v]; e < far->start[v + 1]; e++) {
-      if (ghost_color[far->column[e]] == color[v] && graph->ghost_column[far->column[e]] < first) {
-        color[v] = -1;
-        found = true;
-      }
-    }
-  }
-  return found;
-}
-
-/* Columns that share a row are neighbours in A'A. Ranks colour that graph at once, and try again
-   where they clash (Gebremedhin and Manne, 2000). */
 PetscErrorCode color_columns(Mat A, ISColoring *colors) {
-  MPI_Comm comm = A->object.comm;
-  TEMPORARY(Mat, product);
-  const SplitCsr *graph;
-  Halo halo;
-  PetscCall(MatTransposeMatMult(A, A, MAT_INITIAL_MATRIX, PETSC_DETERMINE, &product));
-  PetscCall(mat_get_csr(product, &graph));
-  PetscCall(mat_get_halo(product, &halo));
-  const int count = graph->diagonal.rows;
-  const int ghosts = graph->off_diagonal.columns;
-  const int limit = count + ghosts + 2;
-  SCRATCH(int, color, count + ghosts);
-  SCRATCH(int, taken, limit + 1);
-  SCRATCH(ISColoringValue, narrow, count);
-  for (int v = 0; v < count + ghosts; v++)
-    color[v] = -1;
-  for (bool again = true; again;) {
-    color_greedily(graph, color + count, color, taken, limit);
-    PetscCall(halo_move(halo, HALO_TO_COPIES, sizeof *color, color, color + count));
-    again = undo_conflicts(graph, product->rows.first, color + count, color);
-    PetscCall(comm_any(comm, &again));
-  }
-  double most = 0;
-  for (int v = 0; v < count; v++) {
-    narrow[v] = (ISColoringValue)color[v];
-    most = fmax(most, color[v]);
-  }
-  PetscCall(comm_max(comm, 1, &most));
-  return ISColoringCreate(comm, (PetscInt)most + 1, count, narrow, PETSC_COPY_VALUES, colors);
+  TEMPORARY(MatColoring, coloring);
+  PetscCall(MatColoringCreate(A, &coloring));
+  PetscCall(MatColoringSetType(coloring, MATCOLORINGGREEDY));
+  PetscCall(MatColoringSetFromOptions(coloring));
+  return MatColoringApply(coloring, colors);
 }
 
 static PetscErrorCode release(PetscObject object) {

@@ -44,7 +44,7 @@ KRILL_KERNEL(starts_of_diagonal, DiagonalStartArgs) {
 KRILL_KERNEL(size_rows, RowSizeArgs) {
   double size = args->continues ? args->size[i] : 0;
   for (int at = args->A.start[i], end = args->A.start[i + 1]; at < end; at++) {
-    const double magnitude = fabs(args->A.value[args->position ? args->position[at] : at]);
+    const double magnitude = fabs(args->A.value[at]);
     size = args->largest ? KrillLarger(size, magnitude) : size + magnitude;
   }
   args->size[i] = size;

@@ -103,10 +103,9 @@ extern const KrillKernel starts_of_diagonal;
 
 typedef struct {
   CsrArrays A;
-  const int *position; /* if not NULL, entry k has the value value[position[k]] */
-  double *size;        /* one for each row */
-  int largest;         /* the largest magnitude, not their sum */
-  int continues;       /* from what `size` holds */
+  double *size;  /* one for each row */
+  int largest;   /* the largest magnitude, not their sum */
+  int continues; /* from what `size` holds */
 } RowSizeArgs;
 
 /* Over the rows: the sum of the magnitudes in each, or their largest. A NaN prevails. */

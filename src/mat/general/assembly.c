@@ -11,6 +11,10 @@ PetscErrorCode general_reserve(Mat A, int block, PetscInt each_row, const PetscI
                       per_row);
 }
 
+const int *general_reserved(Mat A) {
+  return general_of(A)->pool.reserved;
+}
+
 PetscErrorCode general_begin_setting(Mat A) {
   const SplitCsr *csr;
   PetscCall(mat_get_csr(A, &csr));

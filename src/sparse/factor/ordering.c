@@ -101,34 +101,43 @@ static PetscErrorCode reverse_cuthill_mckee(const Csr *graph, int *order) {
   return PETSC_SUCCESS;
 }
 
-/* METIS seeds and draws from rand(), and replaces the handlers of SIGABRT and SIGTERM, which it
-   puts back without their flags. The program gets all of that back as it was. */
-static int call_metis(const Csr *graph, int *order, int *inverse) {
+void shield_from_metis(void (*call)(void *), void *context) {
   struct sigaction on_abort;
   struct sigaction on_termination;
   sigaction(SIGABRT, NULL, &on_abort);
   sigaction(SIGTERM, NULL, &on_termination);
   int32_t own_state[32]; /* the size of the usual one, so METIS draws its usual numbers */
   char *programs_state = initstate(1, (char *)own_state, sizeof own_state);
-  const int status =
-      METIS_NodeND(&(idx_t){graph->rows}, graph->start, graph->column, NULL, NULL, order, inverse);
+  call(context);
   setstate(programs_state);
   sigaction(SIGABRT, &on_abort, NULL);
   sigaction(SIGTERM, &on_termination, NULL);
-  return status;
+}
+
+typedef struct {
+  const Csr *graph;
+  int *order;
+  int *inverse;
+  int status;
+} Dissection;
+
+static void call_metis(void *context) {
+  Dissection *job = context;
+  job->status = METIS_NodeND(&(idx_t){job->graph->rows}, job->graph->start, job->graph->column,
+                             NULL, NULL, job->order, job->inverse);
 }
 
 /* METIS swallows a SIGTERM that arrives meanwhile, and returns METIS_ERROR. The
    signal is then passed on and, if the program survives it, the ordering starts again. */
 static bool nested_dissection(const Csr *graph, int *order, int *inverse) {
   enum { MOST_TRIES = 3 };
-  int status = METIS_ERROR;
-  for (int tries = 0; status == METIS_ERROR && tries < MOST_TRIES; tries++) {
-    status = call_metis(graph, order, inverse);
-    if (status == METIS_ERROR)
+  Dissection job = {graph, order, inverse, METIS_ERROR};
+  for (int tries = 0; job.status == METIS_ERROR && tries < MOST_TRIES; tries++) {
+    shield_from_metis(call_metis, &job);
+    if (job.status == METIS_ERROR)
       (void)raise(SIGTERM);
   }
-  return status == METIS_OK;
+  return job.status == METIS_OK;
 }
 
 PetscErrorCode ordering_of_graph(const Csr *graph, OrderingType type, int *order) {

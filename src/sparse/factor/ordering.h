@@ -18,3 +18,7 @@ PetscErrorCode ordering_of_graph(const Csr *graph, OrderingType type, int *order
 PetscErrorCode ordering_of_matrix(const Csr *A, OrderingType type, int *order);
 /* Makes B, with B(i, j) = A(order[i], order[j]). */
 PetscErrorCode permute_symmetrically(const Csr *A, const int *order, Csr *B);
+
+/* METIS seeds and draws from rand(), and replaces the handlers of SIGABRT and SIGTERM, which it
+   puts back without their flags. This makes a call, and gives the program all that back. */
+void shield_from_metis(void (*call)(void *), void *context);
