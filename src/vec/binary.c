@@ -3,6 +3,7 @@
 #include "vec/binary.h"
 #include "comm/comm.h"
 #include "sys/options.h"
+#include "vec/float_pairs.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -129,7 +130,13 @@ static bool finds_similar(const Lookahead *file, off_t first, off_t last,
   return false;
 }
 
-typedef enum { VALUES_DOUBLE, VALUES_SINGLE, VALUES_INTERRUPTED, VALUES_LONGER } ScalarType;
+typedef enum {
+  VALUES_DOUBLE,
+  VALUES_SINGLE,
+  VALUES_INTERRUPTED,
+  VALUES_LONGER,
+  VALUES_FLOAT_PAIRS
+} ScalarType;
 
 /* The format does not name its scalar type, so this tries each size of a scalar. For the right one,
    the values end where the file does or the next object begins, perhaps after a few bytes that the
@@ -155,6 +162,22 @@ static ScalarType detect_scalar_type(const Lookahead *file, const BinaryObject *
   return is_boundary(file, first + 16 * count) || is_boundary(file, first + 32 * count)
              ? VALUES_LONGER
              : VALUES_DOUBLE;
+}
+
+/* Judges by runs of values from all over the object. */
+static bool holds_float_pairs(const Lookahead *file, off_t first, off_t count) {
+  enum { RUNS = 16, RUN = 128 };
+  uint64_t word[RUNS * RUN];
+  unsigned char bytes[RUN * sizeof *word];
+  const off_t stride = PetscMax(count / RUNS, RUN);
+  int sampled = 0;
+  for (off_t at = 0; at < count && at < RUNS * stride; at += stride) {
+    const ssize_t got = pread(file->descriptor, bytes, PetscMin(count - at, RUN) * sizeof *word,
+                              first + at * (off_t)sizeof *word);
+    for (ssize_t k = 0; k + (ssize_t)sizeof *word <= got; k += sizeof *word)
+      word[sampled++] = (uint64_t)decode(bytes + k, sizeof *word);
+  }
+  return are_float_pairs(sampled, word);
 }
 
 /* A build with 32-bit indices writes a larger count of entries as the largest that it can hold. */
@@ -197,9 +220,12 @@ PetscErrorCode binary_check_contents(BinaryObject *object) {
     found.entries = object->size[2];
     found.needed = integer_bytes + count * sizeof(double);
     found.left = (double)(file.end - file.here);
-    if (!trusts && count > 0 && integer_bytes + count * sizeof(float) <= found.left)
-      found.values =
-          detect_scalar_type(&file, object, file.here + (off_t)integer_bytes, (off_t)count);
+    if (!trusts && count > 0 && integer_bytes + count * sizeof(float) <= found.left) {
+      const off_t first = file.here + (off_t)integer_bytes;
+      found.values = detect_scalar_type(&file, object, first, (off_t)count);
+      if (found.values == VALUES_DOUBLE && holds_float_pairs(&file, first, (off_t)count))
+        found.values = VALUES_FLOAT_PAIRS;
+    }
   }
   PetscCall(comm_broadcast(viewer->object.comm, 0, &found, sizeof found));
   object->size[2] = found.entries;
@@ -214,6 +240,10 @@ PetscErrorCode binary_check_contents(BinaryObject *object) {
   BINARY_CHECK(object, found.values != VALUES_INTERRUPTED,
                "another object begins inside %s. Its writing was cut short before more was "
                "appended, or it is not in double precision",
+               class_name(object->kind));
+  BINARY_CHECK(object, found.values != VALUES_FLOAT_PAIRS,
+               "the values of %s have the bits of complex numbers in single precision, and cannot "
+               "be read. If they are real doubles, give -viewer_binary_assume_double",
                class_name(object->kind));
   BINARY_CHECK(object, found.values != VALUES_LONGER,
                "the values of %s take more room than doubles, so they are complex or in quadruple "

@@ -140,3 +140,53 @@ TEST(the_first_vector_is_found_among_other_objects) {
   EXPECT(has);
   return PETSC_SUCCESS;
 }
+
+enum { MANY = 200 };
+
+static PetscErrorCode load_words(const uint64_t *word, bool as_matrix) {
+  Image image = {.integer_bytes = 4};
+  TEMPORARY(Mat, A);
+  TEMPORARY(Vec, x);
+  const int header[][4] = {{1211214, MANY}, {1211216, 10, MANY / 10, -1}};
+  for (int k = 0; k < (as_matrix ? 4 : 2); k++)
+    put_integer(&image, header[as_matrix][k]);
+  for (int k = 0; k < MANY; k++)
+    put(&image, word[k], 8);
+  PetscCall(write_file(test_path("image"), image.bytes, image.length));
+  if (as_matrix)
+    return read_matrix(test_path("image"), &A);
+  PetscCall(VecCreate(WORLD, &x));
+  return KrillVecReadFile(x, test_path("image"));
+}
+
+TEST(single_precision_complex_values_are_told_by_their_bits) {
+  for (int variant = 0; variant < 2 * 4; variant++) {
+    const double real = (double[]){1, 1e9, 1e-12, 0}[variant / 2];
+    const double imaginary = (double[]){1, 0, 1e-13, 1}[variant / 2];
+    uint64_t word[MANY];
+    for (int k = 0; k < MANY; k++) {
+      const float part[] = {(float)(real * test_random(1, k)), (float)(imaginary * sin(k))};
+      uint32_t bits[2];
+      memcpy(bits, part, sizeof bits);
+      word[k] = (uint64_t)bits[0] << 32U | (imaginary != 0 ? bits[1] : 0);
+    }
+    EXPECT_ERROR(load_words(word, variant % 2), "complex numbers in single precision");
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(regular_doubles_are_not_taken_for_complex_values) {
+  for (int variant = 0; variant < 10; variant++) {
+    uint64_t word[MANY];
+    for (int k = 0; k < MANY; k++) {
+      const double noise = test_random(1, k);
+      const double value[] = {
+          noise,        (float)noise, floor(noise * 0x1p21),     floor(noise * 0x1p22),
+          k / 3.0,      0.1 * k,      1024.1 + k + 1e-6 * noise, 1 + 0x1p-22 + 1e-8 * noise,
+          ldexp(1, -k), 1e-320 * k};
+      memcpy(&word[k], &value[variant], sizeof *word);
+    }
+    PetscCall(load_words(word, false));
+  }
+  return PETSC_SUCCESS;
+}
