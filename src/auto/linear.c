@@ -58,7 +58,7 @@ static PetscErrorCode build_chosen(PC pc, Auto *state) {
   chosen->frozen = false;
   PetscCall(PCSetDM(chosen, pc->dm ? pc->dm : (DM)pc->P->grid));
   PetscCall(PCSetOperators(chosen, pc->A, pc->P));
-  PetscCall(pc_setup(chosen));
+  PetscCall(pc->renewing ? pc_renew(chosen) : pc_setup(chosen));
   if (is_new && chosen->method == &pc_asm) {
     PetscInt count;
     KSP *solvers;
@@ -78,6 +78,7 @@ static PetscErrorCode build_first_that_works(PC pc, Auto *state) {
   }
   pc->failure = PC_NOERROR;
   pc->built.failed = state->chosen->built.failed;
+  pc->built.keeps_old_parts = state->chosen->built.keeps_old_parts;
   if (pc->built.failed)
     pc_fail(pc, state->chosen->failure, "%s", state->chosen->cause);
   return PETSC_SUCCESS;

@@ -8,9 +8,11 @@
         give those rows more weight and go through 2 and 3 once more.
 
    A pass that tests the plain residual |r| of badly scaled rows may stall or diverge instead of
-   stopping. It is then judged and restarted in the same way. */
+   stopping. It is then judged and restarted in the same way. So is one whose preconditioner has
+   worn out (wear.h), after a new set-up. */
 #include "auto/verify.h"
 #include "auto/judge.h"
+#include "auto/wear.h"
 #include <float.h>
 
 /* Row norms further apart than this may keep a method that tests |r| from converging. It is a
@@ -31,6 +33,7 @@ typedef struct {
   double growth;            /* of |W b|, through the weights of step 4 */
   bool must_finish;         /* x is refused unless step 4 succeeds */
   double guess_norm;        /* |r| of the guess, if the tolerance is relative to that */
+  KSPWatchFn *watch;        /* over the progress of the pass; may be NULL */
   Progress progress;
   bool stalled;     /* the last pass was ended by watch_for_stall */
   double reduction; /* of the residual, that was asked for */
@@ -141,6 +144,21 @@ static PetscErrorCode watch_for_stall(KSP ksp, void *verifier) {
   return PETSC_SUCCESS;
 }
 
+/* Going on with a new preconditioner takes a restart from the true residual. */
+static bool can_renew(KSP ksp) {
+  return wear_is_possible(ksp) && is_checked(ksp) && !ksp->test &&
+         ksp->setup.norm_type != KSP_NORM_NONE;
+}
+
+static PetscErrorCode watch_pass(KSP ksp, void *verifier) {
+  Verifier *v = verifier;
+  if (can_renew(ksp) && wear_stops_pass(ksp))
+    ksp->run.reason = KSP_DIVERGED_ITS;
+  else if (v->watch)
+    PetscCall(v->watch(ksp, v->policy->watch ? v->policy->watch_context : v));
+  return PETSC_SUCCESS;
+}
+
 /* A restart that is `patient` goes on however slowly it converges. */
 static PetscErrorCode run_pass(Verifier *v, bool patient) {
   KSP ksp = v->ksp;
@@ -149,10 +167,13 @@ static PetscErrorCode run_pass(Verifier *v, bool patient) {
   const bool may_stall = !ksp->method->symmetric && !ksp->method->least_squares && !ksp->test &&
                          (tests_plain_residual(v) || (v->claim && !patient));
   v->pass.ignores_dtol = v->policy->watch;
-  v->pass.watch = v->policy->watch ? v->policy->watch : may_stall ? watch_for_stall : NULL;
-  v->pass.watch_context = v->policy->watch ? v->policy->watch_context : v;
+  v->watch = v->policy->watch ? v->policy->watch : may_stall ? watch_for_stall : NULL;
+  v->pass.watch = watch_pass;
+  v->pass.watch_context = v;
   v->stalled = ksp->run.true_residual.is_known = false;
-  return ksp_run_pass(ksp, &v->pass);
+  PetscCall(ksp_run_pass(ksp, &v->pass));
+  wear_record(ksp);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode check_finite(KSP ksp) {
@@ -166,6 +187,7 @@ static PetscErrorCode check_finite(KSP ksp) {
 typedef enum {
   STANDS,  /* the method's own reason does, with no verdict */
   CLAIMED, /* the method says that x solves the system */
+  WORN,    /* it failed with a preconditioner that a new set-up may improve */
   MISLED,  /* it failed, and the units of the equations may be to blame */
   GIVEN_UP /* it failed otherwise, but x may be good: the tolerance may be below the floor */
 } PassOutcome;
@@ -180,6 +202,10 @@ static PetscErrorCode classify_pass(Verifier *v, PassOutcome *outcome) {
     if (ksp->run.scale != 1 || !claims)
       PetscCall(check_finite(ksp));
     *outcome = claims && ksp->run.reason > 0 ? CLAIMED : STANDS;
+    return PETSC_SUCCESS;
+  }
+  if (can_renew(ksp) && has_iterations_left(ksp)) {
+    *outcome = WORN;
     return PETSC_SUCCESS;
   }
   const bool stopped_early =
@@ -254,6 +280,11 @@ static PetscErrorCode run_until_accepted(Verifier *v) {
     if (verdict->accepted)
       return PETSC_SUCCESS;
 
+    if (outcome == WORN && (began_at_zero || isfinite(verdict->residual))) {
+      PetscCall(pc_renew(ksp->pc));
+      prepare_restart(v, v->reduction, began_at_zero && !(verdict->residual < 1));
+      continue;
+    }
     /* A pass that saw only the rows with large units may have ruined the others. */
     const bool was_blind = tests_plain_residual(v) && ksp->setup.rows.spread > badly_scaled;
     const bool from_zero =
@@ -341,6 +372,8 @@ static PetscErrorCode resolve_light_rows(Verifier *v) {
 PetscErrorCode solve_and_verify(KSP ksp, VerifyPolicy *policy) {
   Verifier v = {.ksp = ksp, .policy = policy};
   ksp->run.true_residual = (TrueResidual){0};
+  if (wear_is_due(ksp))
+    PetscCall(pc_renew(ksp->pc));
   if (!ksp->run.zero_guess && is_checked(ksp))
     PetscCall(measure_guess(&v));
   if (policy->equilibrated)

@@ -117,6 +117,59 @@ TEST(gamg_keeps_its_interpolation_when_values_change) {
   return MatDestroy(&A);
 }
 
+/* Solves `first`, then `next` several times in the same matrix. Gives the iterations of each. */
+static PetscErrorCode solve_changed(Diffusion first, Diffusion next, const char *options, int count,
+                                    PetscInt iterations[]) {
+  TEMPORARY(Mat, A);
+  TEMPORARY(Mat, values);
+  TEMPORARY(KSP, ksp);
+  PetscCall(diffusion_matrix(PETSC_COMM_WORLD, first, &A));
+  PetscCall(diffusion_matrix(PETSC_COMM_WORLD, next, &values));
+  PetscCall(solver_with(A, options, &ksp));
+  PetscCall(expect_solved(ksp, false, 1e-6, NULL));
+  for (int k = 0; k < count; k++) {
+    PetscCall(MatCopy(values, A, SAME_NONZERO_PATTERN));
+    PetscCall(expect_solved(ksp, false, 1e-6, &iterations[k]));
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(gamg_is_rebuilt_when_its_levels_stop_serving) {
+  const struct {
+    Diffusion first, next;
+    const char *options;
+  } cases[] = {{{.reaction = 1e3}, {.reaction = 1e-4}, GAMG},
+               {{.weakness = 1e3}, {.weakness = -0.999}, GAMG},
+               {{.reaction = 0}, {.wind = 100}, GAMG "-ksp_type gmres"},
+               {{.reaction = 0}, {.wind = 100}, GAMG "-ksp_type bcgs"},
+               {{.weakness = 1e3}, {.weakness = -0.999}, "-pc_type auto"},
+               {{.reaction = 1e3},
+                {.reaction = 1e-4},
+                "-pc_type ksp -ksp_ksp_type preonly -ksp_pc_type gamg"}};
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(cases); k++) {
+    Diffusion first = cases[k].first, next = cases[k].next;
+    PetscInt fresh, reused[2];
+    first.size[0] = first.size[1] = next.size[0] = next.size[1] = 48;
+    PetscCall(count_iterations(PETSC_COMM_WORLD, next, cases[k].options, &fresh));
+    PetscCall(solve_changed(first, next, cases[k].options, 2, reused));
+    PetscCheck(reused[0] <= fresh + 35 && reused[1] <= fresh + 1, PETSC_COMM_SELF, PETSC_ERR_PLIB,
+               "Case %zu took %" PetscInt_FMT " and %" PetscInt_FMT
+               " iterations, not %" PetscInt_FMT,
+               k, reused[0], reused[1], fresh);
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(small_losses_of_old_levels_add_up) {
+  const Diffusion first = {.size = {48, 48}}, next = {.size = {48, 48}, .weakness = 30};
+  PetscInt fresh, kept[4], renewed[4];
+  PetscCall(count_iterations(PETSC_COMM_WORLD, next, GAMG, &fresh));
+  PetscCall(solve_changed(first, next, GAMG "-pc_gamg_reuse_interpolation", 4, kept));
+  PetscCall(solve_changed(first, next, GAMG, 4, renewed));
+  EXPECT(kept[3] > 3 * fresh / 2 && renewed[0] == kept[0] && renewed[3] <= fresh + 1);
+  return PETSC_SUCCESS;
+}
+
 TEST(gamg_starts_afresh_for_another_block_size) {
   TEMPORARY(Mat, A);
   TEMPORARY(KSP, ksp);

@@ -179,6 +179,29 @@ TEST(coarse_grids_stay_until_the_matrix_calls_for_others) {
   return PETSC_SUCCESS;
 }
 
+TEST(levels_follow_a_flow_that_starts_in_a_symmetric_matrix) {
+  static const double flows[] = {0, 100, 3000, 0, -3000};
+  Problem problem = {2, {65, 65}, WALL_ELIMINATED};
+  TEMPORARY(KSP, ksp);
+  PetscCall(problem_create_solver(&problem, "", &ksp));
+  for (size_t n = 0; n < PETSC_STATIC_ARRAY_LENGTH(flows); n++) {
+    TEMPORARY(KSP, fresh);
+    PetscInt iterations;
+    DM da;
+    Mat A;
+    problem.flow = flows[n];
+    PetscCall(problem_create_solver(&problem, "", &fresh));
+    PetscCall(expect_solves(fresh, 20));
+    PetscCall(KSPGetIterationNumber(fresh, &iterations));
+    PetscCall(KSPSetUp(ksp));
+    PetscCall(KSPGetDM(ksp, &da));
+    PetscCall(KSPGetOperators(ksp, &A, NULL));
+    PetscCall(problem_fill(&problem, da, A));
+    PetscCall(expect_solves(ksp, iterations + 2));
+  }
+  return PETSC_SUCCESS;
+}
+
 TEST(a_matrix_may_outgrow_its_stencil) {
   Problem problem = {2, {33, 33}, WALL_ELIMINATED};
   KSP ksp;

@@ -30,8 +30,11 @@ static void inherit_failure(PC pc, KSP inner) {
 
 PetscErrorCode pc_inner_setup(PC pc, KSP inner) {
   inner->pc->frozen = false;
+  if (pc->renewing && inner->pc->built.keeps_old_parts && !inner->pc->reuse)
+    PetscCall(pc_renew(inner->pc));
   PetscCall(KSPSetUp(inner));
   PetscCall(KSPSetUpOnBlocks(inner));
+  pc->built.keeps_old_parts |= inner->pc->built.keeps_old_parts && !inner->pc->reuse;
   if (inner->pc->built.failed)
     inherit_failure(pc, inner);
   return PETSC_SUCCESS;

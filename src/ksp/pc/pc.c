@@ -172,8 +172,10 @@ void pc_fail(PC pc, PCFailedReason reason, const char *format, ...) {
 
 PetscErrorCode pc_agree_on_failure(PC pc) {
   MPI_Comm comm = pc->object.comm;
-  int first = pc->failure ? pc->object.rank : pc->object.ranks;
-  PetscCall(comm_allreduce(comm, &first, 1, MPI_INT, MPI_MIN));
+  int least[] = {pc->failure ? pc->object.rank : pc->object.ranks, !pc->built.keeps_old_parts};
+  PetscCall(comm_allreduce(comm, least, 2, MPI_INT, MPI_MIN));
+  const int first = least[0];
+  pc->built.keeps_old_parts = !least[1];
   if (first == pc->object.ranks)
     return PETSC_SUCCESS;
   PetscCall(comm_broadcast(comm, first, &pc->failure, sizeof pc->failure));
@@ -223,7 +225,7 @@ static PetscErrorCode build(PC pc) {
                            pc->built.pattern != mat_pattern_id(P) ||
                            pc->built.block != P->rows.block;
   pc->failure = PC_NOERROR;
-  pc->built.done = pc->built.failed = false;
+  pc->built.done = pc->built.failed = pc->built.keeps_old_parts = false;
   if (pc->method->setup) {
     const PetscErrorCode status = pc->method->setup(pc, new_pattern);
     if (status)
@@ -261,6 +263,15 @@ PetscErrorCode pc_setup(PC pc) {
              ": they must be as many, and split alike",
              pc->P->columns.global, pc->A->columns.global);
   return build(pc);
+}
+
+PetscErrorCode pc_renew(PC pc) {
+  pc->renewing = true;
+  PetscErrorCode status = build(pc);
+  if (!status)
+    status = PCSetUpOnBlocks(pc);
+  pc->renewing = false;
+  return status;
 }
 
 PetscErrorCode PCSetUp(PC pc) {

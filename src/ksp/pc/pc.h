@@ -47,6 +47,13 @@ typedef struct {
   Vec state; /* on the fine grid; not owned */
 } Rediscretization;
 
+/* How the solves have fared since every part was last made anew (auto/wear.h). */
+typedef struct {
+  uint64_t setup;              /* which one that was, as built.count */
+  double iterations_per_digit; /* of the first solve */
+  double extra_iterations;     /* that later ones took */
+} Wear;
+
 enum { CAUSE_LENGTH = 400 };
 
 struct _p_PC {
@@ -67,6 +74,7 @@ struct _p_PC {
   PetscBool reuse;
   bool only_double;  /* -pc_precision double; inner solvers inherit it */
   bool frozen;       /* it lies inside a preconditioner that is being reused */
+  bool renewing;     /* this set-up may keep nothing from earlier matrices */
   bool in_use;       /* a solve is under way, so it must stay as it is */
   bool from_options; /* PCSetFromOptions was called, so inner solvers read their options too */
   bool options_due;  /* it was called before the type was known */
@@ -76,6 +84,7 @@ struct _p_PC {
     bool done;
     bool inner_done;
     bool failed;
+    bool keeps_old_parts; /* it, or a solver inside it, has parts made for an earlier matrix */
     uint64_t id;
     uint64_t state;
     uint64_t pattern;
@@ -84,6 +93,7 @@ struct _p_PC {
     int place;
     uint64_t count; /* rises with every set-up */
   } built;
+  Wear wear;
 
   PCFailedReason failure;
   char cause[CAUSE_LENGTH];
@@ -138,6 +148,8 @@ PetscErrorCode pc_invalidate(PC pc);
 
 /* PCSetUp without the reduction that looks for writes to a matrix's blocks, for inner solvers. */
 PetscErrorCode pc_setup(PC pc);
+/* Sets it up again from the same matrix, without the parts that it kept from earlier ones. */
+PetscErrorCode pc_renew(PC pc);
 /* PCApply without checks or set-up. */
 PetscErrorCode pc_apply(PC pc, bool transpose, Vec r, Vec z);
 
@@ -160,7 +172,8 @@ PetscErrorCode pc_inner_view(PC pc, KSP inner, PetscViewer viewer);
 bool pc_is_current(PC pc);
 /* Whether it is a direct solver, built from A as that is now. */
 bool pc_is_exact_inverse(PC pc);
-/* Collective. Gives all ranks the failure of the first that has one. */
+/* Collective. Gives all ranks the failure of the first that has one, and keeps_old_parts if any
+ * has. */
 PetscErrorCode pc_agree_on_failure(PC pc);
 
 /* clang-format off */

@@ -181,6 +181,17 @@ static PetscErrorCode replay(TS ts, const PetscInt ages[2]) {
   return PETSC_SUCCESS;
 }
 
+/* It decides when the lasting choices are made anew. */
+static PetscErrorCode archive_wear(Archive *archive, PC pc) {
+  double wear[] = {pc->wear.setup == pc->built.count, pc->wear.iterations_per_digit,
+                   pc->wear.extra_iterations};
+  if (!archive->reads || archive_has(archive, "wear"))
+    PetscCall(archive_reals(archive, "wear", 3, wear));
+  if (archive->reads)
+    pc->wear = (Wear){wear[0] != 0 ? pc->built.count : 0, wear[1], wear[2]};
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode linearizations_archive(TS ts, Archive *archive) {
   SNES snes = ts->snes;
   Linearizations *kept = ts->linearizations;
@@ -203,12 +214,13 @@ PetscErrorCode linearizations_archive(TS ts, Archive *archive) {
       PetscCall(archive_point(ts, archive, number, &kept->points[number]));
   }
   if (!archive->reads)
-    return PETSC_SUCCESS;
+    return snes->ksp ? archive_wear(archive, snes->ksp->pc) : PETSC_SUCCESS;
   for (int use = 0; use < USES; use++)
     kept->point_of[use] = point_of[use] >= 0 && point_of[use] < USES ? point_of[use] : NO_POINT;
   kept->has_begun = kept->point_of[CHOICES] != NO_POINT || kept->point_of[JACOBIAN] != NO_POINT;
   PetscCall(replay(ts, ages));
-  if (kept->has_begun && snes->ksp)
-    mark_as_seen(ts);
-  return PETSC_SUCCESS;
+  if (!kept->has_begun || !snes->ksp)
+    return PETSC_SUCCESS;
+  mark_as_seen(ts);
+  return archive_wear(archive, snes->ksp->pc);
 }

@@ -55,7 +55,7 @@ typedef struct {
   PetscInt most_levels;
   PetscInt coarse_rows; /* coarsening stops at this many rows */
   PetscInt rank_rows;   /* the fewest rows, on average, for each rank that has a part of a level */
-  PetscBool3 reuse;     /* of the prolongators; unknown: while the contrast stays much the same */
+  PetscBool3 reuse;     /* of the prolongators; unknown: while they serve */
   bool steps_given;
   /* The matrix, as it was when the prolongators were made. */
   double contrast; /* max |a_ii| / min |a_ii| */
@@ -184,15 +184,34 @@ static PetscErrorCode find_symmetry(Mat A, bool *symmetric) {
 
 /* A nonsymmetric matrix gets SOR in place of Chebyshev, whose polynomials amplify the complex
    eigenvalues that convection brings. */
-static PetscErrorCode choose_smoother(PC pc, KSP smoother) {
-  const Gamg *gamg = pc->data;
+static PetscErrorCode prefer_sor(PC pc, KSP smoother) {
   const char *type = NULL;
   if (pc->from_options)
     PetscCall(option_string(smoother->pc, "-pc_type", "The preconditioner", &type, NULL));
-  if (gamg->symmetric || smoother->pc->method || (type && strcasecmp(type, PCSOR) != 0))
+  if (type && strcasecmp(type, PCSOR) != 0)
     return PETSC_SUCCESS;
   PetscCall(PCSetType(smoother->pc, PCSOR));
   return smoother->settings.type_given ? PETSC_SUCCESS : KSPSetType(smoother, KSPRICHARDSON);
+}
+
+static PetscErrorCode choose_smoother(PC pc, KSP smoother) {
+  const Gamg *gamg = pc->data;
+  return gamg->symmetric || smoother->pc->method ? PETSC_SUCCESS : prefer_sor(pc, smoother);
+}
+
+/* For a matrix that is no longer symmetric. The smoothers then read their options again. */
+static PetscErrorCode replace_default_smoothers(PC pc) {
+  Hierarchy *hierarchy = pc->data;
+  for (Level *level = hierarchy->level + 1; level < hierarchy->level + hierarchy->count; level++) {
+    for (int up = 0; up < 2; up++) {
+      KSP smoother = level->smoother[up];
+      if (!smoother || smoother->method != &ksp_chebyshev || smoother->pc->method != &pc_jacobi)
+        continue;
+      level->configured[up] = smoother->settings.type_given = false;
+      PetscCall(prefer_sor(pc, smoother));
+    }
+  }
+  return PETSC_SUCCESS;
 }
 
 /* The levels under construction, from the finest on. P[d] prolongs from A[d + 1] to A[d]. */
@@ -209,7 +228,10 @@ static PetscErrorCode new_levels_destroy(NewLevels *levels) {
 
 static PetscErrorCode build_levels(PC pc, Mat finest) {
   Gamg *gamg = pc->data;
+  const bool was_symmetric = gamg->symmetric;
   PetscCall(find_symmetry(pc->P, &gamg->symmetric));
+  if (was_symmetric && !gamg->symmetric)
+    PetscCall(replace_default_smoothers(pc));
   SCOPED_BY(new_levels_destroy) NewLevels levels = {0};
   SCOPED_BY(near_null_space_destroy) NearNullSpace near_null = {0};
   Mat *A = levels.A;
@@ -317,12 +339,14 @@ static PetscErrorCode setup(PC pc, bool new_pattern) {
   const bool needs_copy = pc->P->place == ON_DEVICE && mat_stencil(pc->P);
   PetscCall(needs_copy ? general_copy_update(pc->P, &gamg->copy) : MatDestroy(&gamg->copy.matrix));
   Mat finest = needs_copy ? gamg->copy.matrix : pc->P;
-  if (new_pattern || !gamg->hierarchy.count || !keeps_prolongators(gamg, contrast)) {
+  if (new_pattern || pc->renewing || !gamg->hierarchy.count ||
+      !keeps_prolongators(gamg, contrast)) {
     gamg->contrast = contrast;
     lasting_choices++;
     PetscCall(build_levels(pc, finest));
   } else {
     PetscCall(refresh_operators(pc, finest));
+    pc->built.keeps_old_parts = gamg->reuse == PETSC_BOOL3_UNKNOWN;
   }
   if (needs_copy && mat_has_stamp(finest, finest->jacobi_radius_from)) {
     pc->P->jacobi_radius = finest->jacobi_radius;
