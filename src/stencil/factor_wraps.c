@@ -36,8 +36,9 @@ PetscErrorCode wraps_list(Mat A, StencilFactor factor) {
     list->at[list->count++] = (Wrap){coupling[c].node, (int)other, coupling[c].point};
   }
   for (Wraps *list = lower; list; list = list == lower ? upper : NULL) {
-    if (list->count)
-      qsort(list->at, list->count, sizeof(Wrap), compare_wraps);
+    if (!list->count)
+      continue;
+    qsort(list->at, list->count, sizeof(Wrap), compare_wraps);
     PetscCall(PetscMalloc1((size_t)list->count * n * n, &list->blocks));
   }
   return PETSC_SUCCESS;

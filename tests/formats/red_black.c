@@ -90,3 +90,34 @@ TEST(split_colors_move_fewer_bytes_and_differ_only_by_the_rounding_of_the_coupli
   EXPECT(test_ranks > 1 || ratio < 0.85);
   return PETSC_SUCCESS;
 }
+
+TEST(an_inverse_made_on_the_device_gives_the_same_cycle_as_coarse_factors) {
+  static const Grid grids[] = {{2, {11, 9, 1}, 3, 1, false, false, VALUES_RANDOM},
+                               {2, {16, 12, 1}, 2, 1, true, true, VALUES_MIXED}};
+  for (size_t g = 0; g < PETSC_STATIC_ARRAY_LENGTH(grids) && test_on_device && test_ranks == 1;
+       g++) {
+    TEMPORARY(DM, da);
+    TEMPORARY(Mat, A);
+    TEMPORARY(Vec, x);
+    TEMPORARY(Vec, factored);
+    TEMPORARY(Vec, inverted);
+    const CycleChoice choice = {PC_MG_MULTIPLICATIVE, PC_MG_CYCLE_V, 1};
+    double bytes;
+    PetscInt64 before, after;
+    PetscCall(grid_create(&grids[g], &da));
+    PetscCall(DMCreateMatrix(da, &A));
+    PetscCall(grid_fill(&grids[g], da, A));
+    PetscCall(grid_vector(&grids[g], da, 7, &x));
+    PetscCall(VecDuplicate(x, &factored));
+    PetscCall(VecDuplicate(x, &inverted));
+    PetscCall(PetscOptionsSetValue(NULL, "-fast_path_mg_device_inverse", "0"));
+    PetscCall(apply_cycle(da, A, choice, true, x, factored, &bytes));
+    PetscCall(PetscOptionsSetValue(NULL, "-fast_path_mg_device_inverse", "1"));
+    PetscCall(KrillFastPathCount("mg_device_inverse", &before));
+    PetscCall(apply_cycle(da, A, choice, true, x, inverted, &bytes));
+    PetscCall(KrillFastPathCount("mg_device_inverse", &after));
+    EXPECT(after > before);
+    PetscCall(expect_same_vectors(inverted, factored, 1e-12));
+  }
+  return PETSC_SUCCESS;
+}

@@ -194,7 +194,7 @@ TEST(multigrid_serves_each_implicit_method_without_hooks) {
     double tolerance;
   } methods[] = {{"-ts_type beuler", 3e-3},
                  {"-ts_type theta", 3e-4},
-                 {"-ts_type cn", 1e-3},
+                 {"-ts_type bdf", 1e-3},
                  {"-ts_type arkimex", 1e-4},
                  {"-ts_type rosw", 1e-4}};
   PetscCall(PetscOptionsInsertString(NULL, "-da_refine 1 -pc_type mg -ksp_max_it 8"));
@@ -284,6 +284,28 @@ TEST(a_stage_that_fails_with_a_kept_jacobian_is_solved_with_a_new_one) {
   PetscCall(TSSolve(ts, u));
   PetscCall(VecMax(u, NULL, &value));
   EXPECT_CLOSE(value, exp(-0.06), 1e-5);
+  return PETSC_SUCCESS;
+}
+
+/* A constraint, -lap p = a wave, that leaves a constant in p free. */
+KRILL_POINT_FUNCTION(pressure, Side, 1) {
+  f[0] = 4 * KrillValue(point, 0, 0, 0, 0) - KrillValue(point, 0, -1, 0, 0) -
+         KrillValue(point, 0, 1, 0, 0) - KrillValue(point, 0, 0, -1, 0) -
+         KrillValue(point, 0, 0, 1, 0) - wave(point->index[0], point->index[1], point->size[0]);
+}
+
+TEST(multigrid_in_a_march_takes_a_singular_matrix) {
+  TEMPORARY(DM, da);
+  TEMPORARY(Vec, u);
+  TEMPORARY(TS, ts);
+  const Side unused = {0, 0, 0};
+  PetscReal least, most;
+  PetscCall(create_march("-ts_type beuler -ts_max_steps 1 -da_refine 1 -pc_type mg", &da, &u, &ts));
+  PetscCall(KrillDMDATSSetIPointFunction(da, &pressure, &unused));
+  PetscCall(TSSolve(ts, u));
+  PetscCall(VecMin(u, NULL, &least));
+  PetscCall(VecMax(u, NULL, &most));
+  EXPECT_CLOSE(most - least, 2 / (4 - 4 * cos(PETSC_PI / (double)NODES)), 1e-6);
   return PETSC_SUCCESS;
 }
 

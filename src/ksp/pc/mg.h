@@ -4,6 +4,7 @@
 
 #include "dm/multigrid.h"
 #include "ksp/ksp.h"
+#include "stencil/inverse.h"
 
 /* A level holds a reference to each of its objects: set them with object_assign(). */
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
   int asked;               /* the program's count, or 0; the DM may allow fewer */
   Level level[MAX_LEVELS]; /* level 0 is the coarsest */
   Mat fine;                /* if not NULL, the smoothers' copy of the PC's matrix */
+  StencilInverse inverse;  /* if it has rows, it stands in for the coarse solver's lu */
   PCMGType type;
   PCMGCycleType cycle;
   PetscInt repeats; /* cycles in one application */

@@ -67,6 +67,10 @@ static KSP smoother_of(const Cycle *cycle, int l, bool up) {
 }
 
 static PetscErrorCode solve_level(const Cycle *cycle, int l, bool up, bool zero_guess) {
+  StencilInverse *inverse = &((Hierarchy *)cycle->pc->data)->inverse;
+  if (l == 0 && inverse->rows)
+    return stencil_inverse_apply(inverse, cycle->transpose, rhs_of(cycle, l),
+                                 solution_of(cycle, l));
   KSP solver = smoother_of(cycle, l, up);
   solver->settings.nonzero_guess = !zero_guess;
   return pc_inner_solve(cycle->pc, solver, cycle->transpose, rhs_of(cycle, l),

@@ -48,6 +48,7 @@ PetscErrorCode hierarchy_resize(PC pc, int count) {
 }
 
 PetscErrorCode hierarchy_destroy(PC pc) {
+  stencil_inverse_destroy(&((Hierarchy *)pc->data)->inverse);
   return hierarchy_resize(pc, 0);
 }
 
@@ -194,10 +195,24 @@ PetscErrorCode hierarchy_connect(PC pc) {
   return PETSC_SUCCESS;
 }
 
+/* A march on one device must not visit the host for the factors of each new coarse operator. */
+static PetscErrorCode invert_on_device(PC pc) {
+  Hierarchy *mg = pc->data;
+  KSP solver = mg->level[0].smoother[0];
+  Mat A = solver->pc->P;
+  mg->inverse.rows = 0;
+  const bool suits = mg->count > 1 && !has_null_space(pc) && solver->method == &ksp_preonly &&
+                     solver->pc->method == &pc_lu && stencil_inverse_takes(A);
+  return suits && fast_path("mg_device_inverse", pc->serves_time_steps)
+             ? stencil_inverse_compute(A, &mg->inverse)
+             : PETSC_SUCCESS;
+}
+
 PetscErrorCode hierarchy_setup(PC pc) {
   Hierarchy *mg = pc->data;
   PetscCall(hierarchy_connect(pc));
-  for (int l = mg->count - 1; l >= 0; l--) {
+  PetscCall(invert_on_device(pc));
+  for (int l = mg->count - 1; l >= (mg->inverse.rows > 0); l--) {
     for (int up = 0; up < 2 && mg->level[l].smoother[up]; up++)
       PetscCall(pc_inner_setup(pc, mg->level[l].smoother[up]));
     mg->level[l].one_way_sweeps = mg->level[l].smoother[0]->pc->method == &pc_multicolor &&
@@ -218,7 +233,11 @@ PetscErrorCode hierarchy_view(PC pc, PetscViewer viewer) {
     PetscCall(PetscViewerASCIIPrintf(viewer, "%s level %d -------------------------------\n",
                                      l ? "Down solver (pre-smoother) on" : "Coarse grid solver --",
                                      l));
-    PetscCall(pc_inner_view(pc, level->smoother[0], viewer));
+    PetscCall(l == 0 && mg->inverse.rows
+                  ? PetscViewerASCIIPrintf(viewer,
+                                           "  A dense inverse of %d rows, made on the device\n",
+                                           mg->inverse.rows)
+                  : pc_inner_view(pc, level->smoother[0], viewer));
     if (level->smoother[1]) {
       PetscCall(PetscViewerASCIIPrintf(
           viewer, "Up solver (post-smoother) on level %d -------------------------------\n", l));

@@ -80,7 +80,6 @@ typedef struct {
   int pairs;          /* of fields; that of the rows varies fastest */
   int slice;          /* the coarse offset along the last axis */
   Stage stage[4];     /* that beyond the last axis holds the fine arrays of one offset */
-  Buffer memory;      /* of all stages, since the device is slow to allocate */
   Batch batch;        /* each function that uses it flushes it */
 } Coarsening;
 
@@ -378,7 +377,8 @@ static PetscErrorCode make_stages(Coarsening *job) {
   const PartitionedGrid *grid = &job->transfer->fine;
   const int last = grid->dimension;
   const int first_with_memory = job->transfer->in_place;
-  size_t end[5] = {0};
+  size_t end[5] = {0}, first[5] = {0};
+  ProductWork *work = &job->transfer->product_work;
   job->stage[last] = (Stage){.count = 1, .nodes = job->is_derived ? job->fine->nodes : 0};
   for (int a = last - 1, count = 1; a >= 0; a--) {
     count *= a == last - 1 ? 1 : 2 * job->width[a] + 1;
@@ -387,19 +387,17 @@ static PetscErrorCode make_stages(Coarsening *job) {
   }
   for (int a = 0; a <= last; a++) {
     const size_t arrays = (size_t)job->stage[a].count * job->pairs;
-    PetscCall(PetscMalloc1(arrays, &job->stage[a].array));
+    first[a + 1] = first[a] + arrays;
     end[a + 1] = a < first_with_memory ? 0 : end[a] + arrays * job->stage[a].nodes;
   }
-  PetscCall(buffer_create(&job->memory, grid->place, end[last + 1] * sizeof(double)));
-  for (int a = first_with_memory; a <= last && job->memory.bytes; a++)
-    job->stage[a].memory = (double *)buffer_write(&job->memory, grid->place) + end[a];
+  PetscCall(buffer_resize(&work->arrays, ON_HOST, first[last + 1] * sizeof(StageArray)));
+  PetscCall(buffer_resize(&work->values, grid->place, end[last + 1] * sizeof(double)));
+  for (int a = 0; a <= last; a++) {
+    job->stage[a].array = (StageArray *)buffer_write(&work->arrays, ON_HOST) + first[a];
+    if (a >= first_with_memory && work->values.bytes)
+      job->stage[a].memory = (double *)buffer_write(&work->values, grid->place) + end[a];
+  }
   return PETSC_SUCCESS;
-}
-
-static void release(Coarsening *job) {
-  buffer_destroy(&job->memory);
-  for (int a = 0; a < 4; a++)
-    (void)PetscFree(job->stage[a].array);
 }
 
 /* Whether all entries that any rank has are on the 5- or 7-point star. */
@@ -428,11 +426,12 @@ PetscErrorCode stencil_coarse_operator(Mat P, CoarseOperatorForm form, Mat A, Ma
                                        Mat *coarse) {
   GridTransfer *transfer = P->data;
   MPI_Comm comm = P->object.comm;
-  SCOPED_BY(release)
+  const bool is_first = !*coarse;
   Coarsening job = {transfer, mat_stencil(A), .place = A->place, .is_derived = form == RAP_DERIVED};
   const StencilShape *shape = &job.fine->shape;
   const int entries = stencil_entries(shape);
-  SCRATCH(int, present, entries);
+  PetscCall(buffer_resize(&transfer->product_work.present, ON_HOST, entries * sizeof(int)));
+  int *present = buffer_write(&transfer->product_work.present, ON_HOST);
   for (int entry = 0; entry < entries; entry++)
     present[entry] = stencil_has_array(job.fine, entry);
   PetscCall(comm_allreduce(comm, present, entries, MPI_INT, MPI_MAX));
@@ -457,5 +456,7 @@ PetscErrorCode stencil_coarse_operator(Mat P, CoarseOperatorForm form, Mat A, Ma
   PetscCall(make_stages(&job));
   for (; job.first_column < shape->fields; job.first_column += columns)
     PetscCall(coarsen_columns(&job));
+  if (is_first) /* which may be the only one */
+    buffer_destroy(&transfer->product_work.values);
   return mat_stencil_changed(*coarse);
 }

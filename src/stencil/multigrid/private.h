@@ -66,6 +66,13 @@ typedef struct {
   Buffer boundary_factor; /* arrays over the two faces, by boundary_index() */
 } TransferAxis;
 
+/* The work space of coarse_operator.c, which a march or Newton's method needs again and again. */
+typedef struct {
+  Buffer present;
+  Buffer arrays;
+  Buffer values;
+} ProductWork;
+
 /* The data of a prolongation, which its restriction and injection use too. */
 typedef struct {
   PartitionedGrid fine;
@@ -82,6 +89,7 @@ typedef struct {
   /* By axis and boundary_index(): whether that factor is nonzero anywhere, on any rank. */
   int *has_factor;
   Buffer has_factor_memory;
+  ProductWork product_work;
 } GridTransfer;
 
 /* Declares a batch for a transfer's launches. */

@@ -12,9 +12,10 @@
                  next node's coupling back. For central differences |q| = Pe / 2, up to Pe = 2.
    high_peclet   Whether anywhere |c- - c+| > 1.02 (c- + c+) >= 0. For central differences that is
                  Pe > 2.04. The 2% is a choice, which keeps rounding errors from counting. */
-#include "base/scratch.h"
 #include "comm/comm.h"
 #include "stencil/multigrid/private.h"
+
+#include <alloca.h>
 
 /* About how many nodes each rank samples: a choice, which makes the cost negligible. */
 enum { SAMPLED_NODES = 1000 };
@@ -27,7 +28,7 @@ PetscErrorCode stencil_statistics(Mat A, StencilStatistics *statistics) {
   while (step > 1 && size[0] % step == 0)
     step++;
   const int results = stencil->shape.fields * STATISTICS_SUMS;
-  SCRATCH(double, sums, results);
+  double *sums = alloca(results * sizeof *sums);
   double total[STATISTICS_SUMS] = {0}, *gathered;
   PetscCall(results_open(A->place, results, sums, &gathered));
   for (int f = 0; f < stencil->shape.fields; f++) {
