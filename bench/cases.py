@@ -73,6 +73,10 @@ def nonlinear_steps(method: str, options: str = "") -> Case:
     return Case(f"snes/{method}", f"-task nonlinear {settings}", MEDIUM)
 
 
+def march(name: str, options: str, largest: int = MEDIUM) -> Case:
+    return Case(f"solve/ts/{name}", f"-task march {options}", largest)
+
+
 CG_GAMG = "-ksp_type cg -pc_type gamg"
 GALERKIN = "-pc_mg_galerkin"
 TRIAD = Case("triad", "-task triad")
@@ -166,4 +170,13 @@ CASES = [
     newton("matrix-free-mg", "-snes_mf_operator -pc_type mg"),
     newton("vinewtonrsls", "-snes_type vinewtonrsls -bounded", SMALL),
     newton("auto", "-snes_type auto", peer="-snes_type newtonls -pc_type mg"),
+    march("euler", "-ts_type euler", LARGE),
+    march("rk-3bs", "-ts_type rk -ts_rk_type 3bs", LARGE),
+    march("rk-5dp", "-ts_type rk -ts_rk_type 5dp"),
+    march("ssp", "-ts_type ssp"),
+    march("arkimex", "-ts_type arkimex -implicit diffusion"),
+    march("rosw", "-ts_type rosw -implicit both"),
+    march("cn", "-ts_type cn -implicit both"),
+    march("bdf", "-ts_type bdf -ts_adapt_type none -implicit both"),
+    march("beuler-mg", "-ts_type beuler -implicit both -pc_type mg"),
 ]

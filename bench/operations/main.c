@@ -111,6 +111,7 @@ static PetscErrorCode run_task(void) {
       {"algebra", time_algebra},    {"files", time_files},
       {"pc", time_preconditioner},  {"iterations", time_iterations},
       {"solve", time_linear_solve}, {"nonlinear", time_nonlinear_solve},
+      {"march", time_march},
   };
   const char *name = option_word("-task");
   for (size_t t = 0; t < PETSC_STATIC_ARRAY_LENGTH(tasks); t++) {

@@ -86,3 +86,4 @@ PetscErrorCode time_preconditioner(void);
 PetscErrorCode time_iterations(void);
 PetscErrorCode time_linear_solve(void);
 PetscErrorCode time_nonlinear_solve(void);
+PetscErrorCode time_march(void);

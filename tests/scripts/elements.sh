@@ -27,7 +27,7 @@ pass their energy is exact for a linear function
 mkdir built
 ln -s "$BUILD/examples" built/examples
 cp "$BUILD/bench-gpu" built
-SMALL=1 PETSC_OPTIONS="-device_backend $DEVICE" built/bench-gpu cavity ilu poisson elements elasticity >out 2>err ||
+SMALL=1 PETSC_OPTIONS="-device_backend $DEVICE" built/bench-gpu cavity ilu start patterns poisson elements elasticity >out 2>err ||
   fail "bench-gpu"
 printed '^Elasticity'
 pass the benchmark for a GPU runs, and its answers are right

@@ -19,7 +19,7 @@ mv "staged$prefix" "$prefix"
 ! grep -rlI -e "$BUILD" -e "$SOURCE/include" -e "$PWD/staged" "$prefix" || fail "installed files name the build tree"
 [[ -z $(find "$prefix"/{lib,lib/pkgconfig,include} -maxdepth 1 -iname '*petsc*') ]] || fail "PETSc is shadowed"
 readelf -d "$prefix/lib/libkrill.so" | grep -q 'SONAME.*libkrill\.so\.[0-9]' || fail "no versioned soname"
-cp "$prefix/share/krill/examples/cavity.c" .
+cp "$prefix"/share/krill/examples/cavity.[ch] .
 pass make install stages under DESTDIR
 
 read -ra flags < <(pkg-config --cflags --libs krill)
