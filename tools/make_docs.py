@@ -41,6 +41,7 @@ TOPICS = {
     "snes": "Nonlinear solvers",
     "ts": "Time steppers",
     "ts": "Time stepping",
+    "tao": "Optimisation",
     "sparse": "Matrices",
     "stencil": "Grids",
     "solver": "Linear solvers",

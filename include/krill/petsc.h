@@ -7,4 +7,5 @@
 #include <petscdmshell.h>
 #include <petscdt.h>
 #include <petscsnes.h>
+#include <petsctao.h>
 #include <petscts.h>

@@ -10,6 +10,9 @@ typedef const char *KSPType;
 #define KSPCG "cg"
 #define KSPPIPECG "pipecg"
 #define KSPBCGS "bcgs"
+#define KSPBCGSL "bcgsl"
+#define KSPFCG "fcg"
+#define KSPLGMRES "lgmres"
 #define KSPMINRES "minres"
 #define KSPGCR "gcr"
 #define KSPTFQMR "tfqmr"
@@ -20,12 +23,9 @@ typedef const char *KSPType;
 #define KSPNONE "none"
 /* Not provided: asking for one is an error that names the nearest of ours. */
 #define KSPBICG "bicg"
-#define KSPBCGSL "bcgsl"
 #define KSPCGS "cgs"
 #define KSPCGNE "cgne"
 #define KSPCR "cr"
-#define KSPFCG "fcg"
-#define KSPLGMRES "lgmres"
 #define KSPSYMMLQ "symmlq"
 
 /* The norm that is monitored and tested: of B r, of r, or sqrt(r' B r). */
@@ -198,6 +198,15 @@ PETSC_EXTERN PetscErrorCode KSPSetUpOnBlocks(KSP ksp);
 PETSC_EXTERN PetscErrorCode KSPSolve(KSP ksp, Vec b, Vec x);
 /* Solves A' x = b. */
 PETSC_EXTERN PetscErrorCode KSPSolveTranspose(KSP ksp, Vec b, Vec x);
+/* Solves A X = B for dense B and X. Each column is judged as in KSPSolve. The reason and the
+   iterations are those of the first column that failed, or else of the slowest. */
+PETSC_EXTERN PetscErrorCode KSPMatSolve(KSP ksp, Mat B, Mat X);
+/* Solves A' X = B. */
+PETSC_EXTERN PetscErrorCode KSPMatSolveTranspose(KSP ksp, Mat B, Mat X);
+/* Sets the most columns that KSPMatSolve works on at once, or PETSC_DECIDE. */
+PETSC_EXTERN PetscErrorCode KSPSetMatSolveBatchSize(KSP ksp, PetscInt columns);
+/* Gives what KSPSetMatSolveBatchSize set. */
+PETSC_EXTERN PetscErrorCode KSPGetMatSolveBatchSize(KSP ksp, PetscInt *columns);
 
 /* Gives how the last solve ended. A program that reads this takes charge of a failure. */
 PETSC_EXTERN PetscErrorCode KSPGetConvergedReason(KSP ksp, KSPConvergedReason *reason);
@@ -215,6 +224,8 @@ PETSC_EXTERN PetscErrorCode KrillKSPExplainFailure(KSP ksp, char text[], size_t 
 PETSC_EXTERN PetscErrorCode KrillKSPDescribe(KSP ksp, char text[], size_t size);
 /* Gives the iterations of the present or the last solve. */
 PETSC_EXTERN PetscErrorCode KSPGetIterationNumber(KSP ksp, PetscInt *iterations);
+/* Gives the iterations of all solves so far. */
+PETSC_EXTERN PetscErrorCode KSPGetTotalIterations(KSP ksp, PetscInt *iterations);
 /* Gives the last norm that the method tested. */
 PETSC_EXTERN PetscErrorCode KSPGetResidualNorm(KSP ksp, PetscReal *norm);
 /* Gives the b of the present or the last solve. */
@@ -255,6 +266,8 @@ PETSC_EXTERN PetscErrorCode KSPView(KSP ksp, PetscViewer viewer);
 PETSC_EXTERN PetscErrorCode KSPViewFromOptions(KSP ksp, PetscObject prefixed, const char name[]);
 /* Prints how the last solve ended. */
 PETSC_EXTERN PetscErrorCode KSPConvergedReasonView(KSP ksp, PetscViewer viewer);
+/* The older name of KSPConvergedReasonView. */
+#define KSPReasonView KSPConvergedReasonView
 
 /* Sets whether cg, gmres and fgmres keep what estimates of the spectrum need. Call it before the
    solve. */
@@ -282,9 +295,9 @@ typedef enum {
 } KSPGMRESCGSRefinementType,
     KSPOrthogonalizationCGSRefinementType;
 PETSC_EXTERN const char *const KSPGMRESCGSRefinementTypes[];
-/* Sets the iterations between restarts of gmres and fgmres (30). */
+/* Sets the iterations between restarts of gmres, fgmres and lgmres (30). */
 PETSC_EXTERN PetscErrorCode KSPGMRESSetRestart(KSP ksp, PetscInt restart);
-/* Gives the iterations between restarts of gmres or fgmres. */
+/* Gives the iterations between restarts of gmres, fgmres or lgmres. */
 PETSC_EXTERN PetscErrorCode KSPGMRESGetRestart(KSP ksp, PetscInt *restart);
 /* Sets when classical Gram-Schmidt is done twice. */
 PETSC_EXTERN PetscErrorCode KSPGMRESSetCGSRefinementType(KSP ksp, KSPGMRESCGSRefinementType type);
@@ -292,6 +305,36 @@ PETSC_EXTERN PetscErrorCode KSPGMRESSetCGSRefinementType(KSP ksp, KSPGMRESCGSRef
 #define KSPOrthogonalizationSetCGSRefinementType KSPGMRESSetCGSRefinementType
 /* Sets the iterations between restarts of gcr (30). */
 PETSC_EXTERN PetscErrorCode KSPGCRSetRestart(KSP ksp, PetscInt restart);
+
+/* Sets how many of a cycle's iterations lgmres spends on earlier corrections (2). */
+PETSC_EXTERN PetscErrorCode KSPLGMRESSetAugDim(KSP ksp, PetscInt count);
+/* Makes the first cycles of lgmres, which lack earlier corrections, as long as the others. */
+PETSC_EXTERN PetscErrorCode KSPLGMRESSetConstant(KSP ksp);
+
+/* Sets the degree of the stabilising polynomial of bcgsl (2), from 1 to 16. */
+PETSC_EXTERN PetscErrorCode KSPBCGSLSetEll(KSP ksp, PetscInt degree);
+/* Sets whether bcgsl blends the minimal residual polynomial with the orthogonal one. */
+PETSC_EXTERN PetscErrorCode KSPBCGSLSetPol(KSP ksp, PetscBool convex);
+/* Makes bcgsl compute its residual anew whenever that has fallen by this factor; 0 for never. */
+PETSC_EXTERN PetscErrorCode KSPBCGSLSetXRes(KSP ksp, PetscReal factor);
+/* Sets whether bcgsl goes on, as by default, when its residuals are linearly dependent. */
+PETSC_EXTERN PetscErrorCode KSPBCGSLSetUsePseudoinverse(KSP ksp, PetscBool use);
+
+/* Which earlier directions fcg uses: the last mmax, or the last 1, 2, ..., mmax, 1, 2, ... */
+typedef enum { KSP_FCD_TRUNC_TYPE_STANDARD, KSP_FCD_TRUNC_TYPE_NOTAY } KSPFCDTruncationType;
+PETSC_EXTERN const char *const KSPFCDTruncationTypes[];
+/* Sets the most earlier directions that fcg keeps (30). */
+PETSC_EXTERN PetscErrorCode KSPFCGSetMmax(KSP ksp, PetscInt count);
+/* Gives the most earlier directions that fcg keeps. */
+PETSC_EXTERN PetscErrorCode KSPFCGGetMmax(KSP ksp, PetscInt *count);
+/* Sets how many directions fcg allocates before it needs them (0). */
+PETSC_EXTERN PetscErrorCode KSPFCGSetNprealloc(KSP ksp, PetscInt count);
+/* Gives how many directions fcg allocates before it needs them. */
+PETSC_EXTERN PetscErrorCode KSPFCGGetNprealloc(KSP ksp, PetscInt *count);
+/* Sets which earlier directions fcg uses; Notay's choice is the default. */
+PETSC_EXTERN PetscErrorCode KSPFCGSetTruncationType(KSP ksp, KSPFCDTruncationType type);
+/* Gives which earlier directions fcg uses. */
+PETSC_EXTERN PetscErrorCode KSPFCGGetTruncationType(KSP ksp, KSPFCDTruncationType *type);
 
 /* Sets the damping factor of richardson. */
 PETSC_EXTERN PetscErrorCode KSPRichardsonSetScale(KSP ksp, PetscReal scale);
@@ -303,3 +346,45 @@ PETSC_EXTERN PetscErrorCode KSPChebyshevSetEigenvalues(KSP ksp, PetscReal larges
    max. */
 PETSC_EXTERN PetscErrorCode KSPChebyshevEstEigSet(KSP ksp, PetscReal a, PetscReal b, PetscReal c,
                                                   PetscReal d);
+
+/* What stands for A00 in an assembled Schur complement: its diagonal, its row sums, its point
+   blocks, or A00 itself. */
+typedef enum {
+  MAT_SCHUR_COMPLEMENT_AINV_DIAG,
+  MAT_SCHUR_COMPLEMENT_AINV_LUMP,
+  MAT_SCHUR_COMPLEMENT_AINV_BLOCK_DIAG,
+  MAT_SCHUR_COMPLEMENT_AINV_FULL
+} MatSchurComplementAinvType;
+PETSC_EXTERN const char *const MatSchurComplementAinvTypes[];
+/* Makes the operator S = A11 - A10 inv(A00) A01, whose products solve with A00, preconditioned
+   from P00. A11 may be NULL. MatSetFromOptions(S) reads that solver's options. */
+PETSC_EXTERN PetscErrorCode MatCreateSchurComplement(Mat A00, Mat P00, Mat A01, Mat A10, Mat A11,
+                                                     Mat *S);
+/* Gives a Schur complement other blocks of the same sizes. */
+PETSC_EXTERN PetscErrorCode MatSchurComplementUpdateSubMatrices(Mat S, Mat A00, Mat P00, Mat A01,
+                                                                Mat A10, Mat A11);
+/* Gives the blocks of a Schur complement. Any may be NULL. */
+PETSC_EXTERN PetscErrorCode MatSchurComplementGetSubMatrices(Mat S, Mat *A00, Mat *P00, Mat *A01,
+                                                             Mat *A10, Mat *A11);
+/* Gives a Schur complement's solver for A00. */
+PETSC_EXTERN PetscErrorCode MatSchurComplementGetKSP(Mat S, KSP *ksp);
+/* Replaces that solver, and gives the new one A00 and P00. */
+PETSC_EXTERN PetscErrorCode MatSchurComplementSetKSP(Mat S, KSP ksp);
+/* Sets what stands for A00 in MatSchurComplementGetPmat. It ignores other matrices. */
+PETSC_EXTERN PetscErrorCode MatSchurComplementSetAinvType(Mat S, MatSchurComplementAinvType type);
+/* Gives what stands for A00 in MatSchurComplementGetPmat. */
+PETSC_EXTERN PetscErrorCode MatSchurComplementGetAinvType(Mat S, MatSchurComplementAinvType *type);
+/* Assembles an approximation of a Schur complement, to precondition it with. */
+PETSC_EXTERN PetscErrorCode MatSchurComplementGetPmat(Mat S, MatReuse reuse, Mat *P);
+/* The same from the blocks. A11 may be NULL. */
+PETSC_EXTERN PetscErrorCode MatCreateSchurComplementPmat(Mat A00, Mat A01, Mat A10, Mat A11,
+                                                         MatSchurComplementAinvType type,
+                                                         MatReuse reuse, Mat *P);
+/* Forms a Schur complement as a dense matrix, with one solve for each column. */
+PETSC_EXTERN PetscErrorCode MatSchurComplementComputeExplicitOperator(Mat S, Mat *dense);
+/* Extracts the blocks of A, and gives the Schur complement of the first, its assembled
+   approximation, or both. MAT_IGNORE_MATRIX declines one. */
+PETSC_EXTERN PetscErrorCode MatGetSchurComplement(Mat A, IS rows0, IS columns0, IS rows1,
+                                                  IS columns1, MatReuse reuse, Mat *S,
+                                                  MatSchurComplementAinvType type, MatReuse reuse_P,
+                                                  Mat *P);

@@ -22,6 +22,9 @@ typedef const char *PCType;
 #define PCREDUNDANT "redundant"
 #define PCKSP "ksp"
 #define PCSHELL "shell"
+#define PCMAT "mat"
+#define PCCOMPOSITE "composite"
+#define PCLSC "lsc"
 #define PCMG "mg"
 #define PCMULTICOLOR "multicolor"
 #define PCGAMG "gamg"
@@ -103,6 +106,10 @@ PETSC_EXTERN PetscErrorCode PCSetUpOnBlocks(PC pc);
 PETSC_EXTERN PetscErrorCode PCApply(PC pc, Vec x, Vec y);
 /* Computes y = B^T x, where B approximates the inverse of P. */
 PETSC_EXTERN PetscErrorCode PCApplyTranspose(PC pc, Vec x, Vec y);
+/* Computes Y = B X for dense X and Y. */
+PETSC_EXTERN PetscErrorCode PCMatApply(PC pc, Mat X, Mat Y);
+/* Computes Y = B^T X for dense X and Y. */
+PETSC_EXTERN PetscErrorCode PCMatApplyTranspose(PC pc, Mat X, Mat Y);
 /* Gives why the last set-up or application failed, or PC_NOERROR. */
 PETSC_EXTERN PetscErrorCode PCGetFailedReason(PC pc, PCFailedReason *reason);
 /* Records a failure, as from a shell's function, or clears it with PC_NOERROR. */
@@ -110,10 +117,32 @@ PETSC_EXTERN PetscErrorCode PCSetFailedReason(PC pc, PCFailedReason reason);
 /* Prints the type, its settings and its inner solvers. */
 PETSC_EXTERN PetscErrorCode PCView(PC pc, PetscViewer viewer);
 
+/* What jacobi divides each row by: its diagonal entry, its 1-norm with the diagonal's sign, its
+   largest magnitude, or its sum. */
+typedef enum {
+  PC_JACOBI_DIAGONAL,
+  PC_JACOBI_ROWL1,
+  PC_JACOBI_ROWMAX,
+  PC_JACOBI_ROWSUM
+} PCJacobiType;
+PETSC_EXTERN const char *const PCJacobiTypes[];
+/* Sets what jacobi divides each row by. */
+PETSC_EXTERN PetscErrorCode PCJacobiSetType(PC pc, PCJacobiType type);
+/* Gives what jacobi divides each row by. */
+PETSC_EXTERN PetscErrorCode PCJacobiGetType(PC pc, PCJacobiType *type);
+/* Sets the weight, from 0 to 1, of the entries off the diagonal in PC_JACOBI_ROWL1. */
+PETSC_EXTERN PetscErrorCode PCJacobiSetRowl1Scale(PC pc, PetscReal scale);
+/* Gives the weight of the entries off the diagonal in PC_JACOBI_ROWL1. */
+PETSC_EXTERN PetscErrorCode PCJacobiGetRowl1Scale(PC pc, PetscReal *scale);
 /* Sets whether jacobi takes the diagonal's absolute values, which makes it definite. */
 PETSC_EXTERN PetscErrorCode PCJacobiSetUseAbs(PC pc, PetscBool use);
 /* Gives whether jacobi takes the diagonal's absolute values. */
 PETSC_EXTERN PetscErrorCode PCJacobiGetUseAbs(PC pc, PetscBool *use);
+
+/* Sets what the type mat does with P: MATOP_MULT or MATOP_MULT_TRANSPOSE. */
+PETSC_EXTERN PetscErrorCode PCMatSetApplyOperation(PC pc, MatOperation operation);
+/* Gives what the type mat does with P. */
+PETSC_EXTERN PetscErrorCode PCMatGetApplyOperation(PC pc, MatOperation *operation);
 
 /* Sets the number of blocks on all ranks together, and their lengths (NULL for equal ones). */
 PETSC_EXTERN PetscErrorCode PCBJacobiSetTotalBlocks(PC pc, PetscInt blocks,
@@ -135,6 +164,11 @@ PETSC_EXTERN PetscErrorCode PCKSPSetKSP(PC pc, KSP ksp);
 PETSC_EXTERN PetscErrorCode PCShellSetApply(PC pc, PetscErrorCode (*apply)(PC, Vec, Vec));
 /* Sets the function with which a shell computes y = B^T x. */
 PETSC_EXTERN PetscErrorCode PCShellSetApplyTranspose(PC pc, PetscErrorCode (*apply)(PC, Vec, Vec));
+/* Sets the function with which a shell computes Y = B X for all columns at once. */
+PETSC_EXTERN PetscErrorCode PCShellSetMatApply(PC pc, PetscErrorCode (*apply)(PC, Mat, Mat));
+/* Sets the function with which a shell computes Y = B^T X for all columns at once. */
+PETSC_EXTERN PetscErrorCode PCShellSetMatApplyTranspose(PC pc,
+                                                        PetscErrorCode (*apply)(PC, Mat, Mat));
 /* Sets the function that a shell runs in each set-up. */
 PETSC_EXTERN PetscErrorCode PCShellSetSetUp(PC pc, PetscErrorCode (*setup)(PC));
 /* Sets the function that PCView() runs for a shell. */
@@ -306,6 +340,20 @@ PETSC_EXTERN PetscErrorCode PCFieldSplitSetSchurScale(PC pc, PetscScalar scale);
 PETSC_EXTERN PetscErrorCode PCFieldSplitSchurGetS(PC pc, Mat *S);
 /* Gives the splits' solvers, in an array to PetscFree(). With schur, the second solves S. */
 PETSC_EXTERN PetscErrorCode PCFieldSplitGetSubKSP(PC pc, PetscInt *count, KSP *ksp[]);
+
+/* composite: several preconditioners, with the prefixes -sub_0_, -sub_1_ and so on. */
+/* Sets whether the parts are added (the default), applied in turn, or in turn and back again. */
+PETSC_EXTERN PetscErrorCode PCCompositeSetType(PC pc, PCCompositeType type);
+/* Gives how the parts are combined. */
+PETSC_EXTERN PetscErrorCode PCCompositeGetType(PC pc, PCCompositeType *type);
+/* Adds a part of this type. */
+PETSC_EXTERN PetscErrorCode PCCompositeAddPCType(PC pc, PCType type);
+/* Adds a part, which keeps its operators if it has some. */
+PETSC_EXTERN PetscErrorCode PCCompositeAddPC(PC pc, PC part);
+/* Gives the number of parts. */
+PETSC_EXTERN PetscErrorCode PCCompositeGetNumberPC(PC pc, PetscInt *count);
+/* Gives a part, counted from 0. */
+PETSC_EXTERN PetscErrorCode PCCompositeGetPC(PC pc, PetscInt index, PC *part);
 
 /* mg. Level 0 is the coarsest. */
 typedef enum { PC_MG_MULTIPLICATIVE, PC_MG_ADDITIVE, PC_MG_FULL, PC_MG_KASKADE } PCMGType;

@@ -13,16 +13,16 @@ typedef const char *SNESType;
 #define SNESVINEWTONRSLS "vinewtonrsls"
 #define SNESNRICHARDSON "nrichardson"
 #define SNESNGMRES "ngmres"
+#define SNESQN "qn"
+#define SNESANDERSON "anderson"
+#define SNESVINEWTONSSLS "vinewtonssls"
 #define SNESNGS "ngs"
 #define SNESFAS "fas"
 #define SNESSHELL "shell"
 #define SNESAUTO "auto"
 /* Not provided: asking for one is an error that names the nearest of ours. */
-#define SNESQN "qn"
 #define SNESNCG "ncg"
-#define SNESANDERSON "anderson"
 #define SNESNASM "nasm"
-#define SNESVINEWTONSSLS "vinewtonssls"
 
 typedef enum {
   SNES_CONVERGED_ITERATING = 0,
@@ -449,3 +449,40 @@ PETSC_EXTERN PetscErrorCode SNESLineSearchGetReason(SNESLineSearch search,
 /* Lets a pre-check or post-check make the search fail. */
 PETSC_EXTERN PetscErrorCode SNESLineSearchSetReason(SNESLineSearch search,
                                                     SNESLineSearchReason reason);
+
+/* The update of qn: L-BFGS, which needs a nearly symmetric Jacobian, or one of Broyden's two. */
+typedef enum { SNES_QN_LBFGS, SNES_QN_BROYDEN, SNES_QN_BADBROYDEN } SNESQNType;
+/* The inverse Jacobian that qn's updates start from. */
+typedef enum {
+  SNES_QN_SCALE_DEFAULT,
+  SNES_QN_SCALE_NONE,
+  SNES_QN_SCALE_SCALAR,
+  SNES_QN_SCALE_DIAGONAL,
+  SNES_QN_SCALE_JACOBIAN
+} SNESQNScaleType;
+/* When qn forgets its updates. */
+typedef enum {
+  SNES_QN_RESTART_DEFAULT,
+  SNES_QN_RESTART_NONE,
+  SNES_QN_RESTART_POWELL,
+  SNES_QN_RESTART_PERIODIC
+} SNESQNRestartType;
+PETSC_EXTERN const char *const SNESQNTypes[];
+PETSC_EXTERN const char *const SNESQNScaleTypes[];
+PETSC_EXTERN const char *const SNESQNRestartTypes[];
+/* Chooses the update of qn. */
+PETSC_EXTERN PetscErrorCode SNESQNSetType(SNES snes, SNESQNType type);
+/* Chooses the inverse Jacobian that qn's updates start from. */
+PETSC_EXTERN PetscErrorCode SNESQNSetScaleType(SNES snes, SNESQNScaleType type);
+/* Chooses when qn forgets its updates. */
+PETSC_EXTERN PetscErrorCode SNESQNSetRestartType(SNES snes, SNESQNRestartType type);
+
+/* When anderson and ngmres forget their iterates: never, regularly, or after poor steps. */
+typedef enum {
+  SNES_NGMRES_RESTART_NONE,
+  SNES_NGMRES_RESTART_PERIODIC,
+  SNES_NGMRES_RESTART_DIFFERENCE
+} SNESNGMRESRestartType;
+PETSC_EXTERN const char *const SNESNGMRESRestartTypes[];
+/* Chooses when anderson or ngmres forgets its iterates. */
+PETSC_EXTERN PetscErrorCode SNESNGMRESSetRestartType(SNES snes, SNESNGMRESRestartType type);

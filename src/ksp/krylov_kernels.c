@@ -78,3 +78,9 @@ KRILL_MAX_KERNEL(invert_diagonal, InvertArgs, 2) {
   KRILL_RESULT(0) = KrillLarger(KRILL_RESULT(0), inverse);
   KRILL_RESULT(1) = KrillLarger(KRILL_RESULT(1), -inverse);
 }
+
+KRILL_KERNEL(widen_diagonal, RowL1Args) {
+  const double entry = args->diagonal[i];
+  const double rest = args->weight * (args->row_norm[i] - fabs(entry));
+  args->diagonal[i] = entry + (entry < 0 ? -rest : rest);
+}

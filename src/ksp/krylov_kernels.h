@@ -94,3 +94,11 @@ typedef struct {
   int absolute;
 } InvertArgs;
 extern const KrillKernel invert_diagonal;
+
+/* Adds to the magnitude of each diagonal entry `weight` times the rest of its row's norm. */
+typedef struct {
+  double *diagonal;
+  const double *row_norm;
+  double weight;
+} RowL1Args;
+extern const KrillKernel widen_diagonal;

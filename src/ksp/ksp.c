@@ -60,6 +60,7 @@ PetscErrorCode KSPCreate(MPI_Comm comm, KSP *ksp) {
   (*ksp)->settings.asked_norm = KSP_NORM_DEFAULT;
   (*ksp)->settings.asked_side = PC_SIDE_DEFAULT;
   (*ksp)->run.scale = 1;
+  (*ksp)->settings.batch_size = PETSC_DECIDE;
   PetscCall(
       KSPSetTolerances(*ksp, PETSC_DETERMINE, PETSC_DETERMINE, PETSC_DETERMINE, PETSC_DETERMINE));
   PetscCall(PCCreate(comm, &(*ksp)->pc));
@@ -119,6 +120,10 @@ PetscErrorCode KSPSetFromOptions(KSP ksp) {
                         &ksp->settings.nonzero_guess, NULL));
   PetscCall(option_bool(ksp, "-ksp_error_if_not_converged", "Raise an error when a solve fails",
                         &ksp->settings.raise_on_failure, NULL));
+  PetscInt batch = ksp->settings.batch_size;
+  PetscCall(option_int(ksp, "-ksp_matsolve_batch_size",
+                       "The most columns that KSPMatSolve works on at once", &batch, NULL));
+  PetscCall(KSPSetMatSolveBatchSize(ksp, batch));
   PetscCall(ksp_output_from_options(ksp));
   if (ksp->method->options)
     PetscCall(ksp->method->options(ksp));
@@ -224,6 +229,14 @@ PetscErrorCode KSPConvergedDefaultSetUIRNorm(KSP ksp) {
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode KSPSetMatSolveBatchSize(KSP ksp, PetscInt columns) {
+  CHECK_OBJECT(ksp, ksp_class);
+  PetscCheck(columns > 0 || columns == PETSC_DECIDE, ksp->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The batch size must be positive or PETSC_DECIDE, not %" PetscInt_FMT, columns);
+  ksp->settings.batch_size = columns;
+  return PETSC_SUCCESS;
+}
+
 REASON_GETTERS(KSP, ksp_class)
 KSP_GETTER(KSPGetType, KSPType, object.type)
 KSP_GETTER(KSPGetOptionsPrefix, const char *, object.prefix)
@@ -238,6 +251,8 @@ KSP_GETTER(KSPGetInitialGuessNonzero, PetscBool, settings.nonzero_guess)
 KSP_SETTER(KSPSetErrorIfNotConverged, PetscBool, settings.raise_on_failure)
 KSP_GETTER(KSPGetErrorIfNotConverged, PetscBool, settings.raise_on_failure)
 KSP_GETTER(KSPGetIterationNumber, PetscInt, run.iterations)
+KSP_GETTER(KSPGetTotalIterations, PetscInt, total_iterations)
+KSP_GETTER(KSPGetMatSolveBatchSize, PetscInt, settings.batch_size)
 KSP_GETTER(KSPGetResidualNorm, PetscReal, run.norm)
 KSP_GETTER(KSPGetRhs, Vec, setup.given_b)
 KSP_GETTER(KSPGetSolution, Vec, setup.given_x)

@@ -35,6 +35,10 @@ typedef struct {
   /* Improves ksp->run.x: ksp_begin, then ksp_step for each iteration, until ksp->run.reason is set.
    */
   PetscErrorCode (*solve)(KSP ksp);
+  /* `solve` in pieces, so that several solves can share their products with A (mat_solve.c). Each
+     call runs until the pass ends or needs the product in ksp->run.wanted, which the caller forms.
+   */
+  PetscErrorCode (*resume)(KSP ksp);
   /* During a solve, adds to x the part of the iterate that is not yet in ksp->run.x. */
   PetscErrorCode (*add_pending)(KSP ksp, Vec x);
   /* Eigenvalues or singular values of the projected operator, at most one an iteration. */
@@ -46,9 +50,10 @@ typedef struct {
 
 /* What the caller of a solve wants beyond the settings. A program's KSPSolve wants none of it. */
 typedef struct {
-  bool owner_reports; /* a nonlinear solver answers for a failure */
-  bool owner_judges;  /* it also tests the outcome itself, so an inexact x will do */
-  bool equilibrated;  /* its own norm is the row-equilibrated one */
+  bool owner_reports;  /* a nonlinear solver answers for a failure */
+  bool owner_judges;   /* it also tests the outcome itself, so an inexact x will do */
+  bool equilibrated;   /* its own norm is the row-equilibrated one */
+  PetscInt head_start; /* iterations that x has had, in KSPMatSolve, from the true guess */
 } KSPRequest;
 
 /* Is called after each iteration, and may end the pass by setting a reason for failure. */
@@ -93,6 +98,7 @@ typedef struct {
   PetscBool nonzero_guess;
   PetscBool raise_on_failure;
   PetscBool keeps_spectrum;
+  PetscInt batch_size; /* of KSPMatSolve */
 } KSPSettings;
 
 /* What is derived from the settings and the operators, and lasts from one solve to the next. */
@@ -143,6 +149,9 @@ typedef struct {
   bool pass_begun;     /* its first norm has been tested */
   double pass_target;  /* the norm at which it ends, if it has a reduction */
   double strictness;   /* the product of the reductions so far */
+  struct {
+    Vec x, y;
+  } wanted; /* y = A x, by a method's `resume`; NULL before its first call */
 
   TrueResidual true_residual;
   KSPConvergedReason reason;
@@ -161,6 +170,7 @@ struct _p_KSP {
   KSPSettings settings;
   KSPSetup setup;
   KSPRun run;
+  PetscInt total_iterations;
   char cause[3 * CAUSE_LENGTH]; /* of the last solve's failure, once it has been sought */
 
   void *user_context;
@@ -190,6 +200,13 @@ extern Registry ksp_types, pc_types;
 
 #define KSP_GETTER(name, Type, field) GETTER(name, KSP, ksp_class, Type, field)
 #define KSP_SETTER(name, Type, field) SETTER(name, KSP, ksp_class, Type, field)
+
+/* Opens a setter, and declares `name`, the type's data. It does nothing for another type. */
+#define KSP_TO_SET(Type, name, ksp, method)                                                        \
+  CHECK_OBJECT(ksp, ksp_class);                                                                    \
+  Type *name = ksp_data(ksp, &(method));                                                           \
+  if (!name)                                                                                       \
+  return PETSC_SUCCESS
 
 /* ksp->data if the KSP has this type, else NULL. */
 static inline void *ksp_data(KSP ksp, const KSPMethod *method) {
@@ -291,7 +308,7 @@ PetscErrorCode ksp_spectrum_bounds(KSP ksp, bool singular, double *least, double
 /* clang-format off */
 #define KSP_METHODS(X) \
   X(gmres) X(fgmres) X(cg) X(pipecg) X(bcgs) X(minres) X(gcr) X(tfqmr) X(lsqr) X(richardson) \
-  X(chebyshev) X(preonly)
+  X(chebyshev) X(preonly) X(lgmres) X(bcgsl) X(fcg)
 /* clang-format on */
 #define DECLARE_KSP(name) extern const KSPMethod ksp_##name;
 KSP_METHODS(DECLARE_KSP)
@@ -311,8 +328,12 @@ PetscErrorCode ksp_operators_from_dm(KSP ksp);
 PetscErrorCode ksp_vectors_from_dm(KSP ksp, Vec *b, Vec *x);
 /* KSPSolve or KSPSolveTranspose without the checks. */
 PetscErrorCode ksp_solve(KSP ksp, bool transpose, Vec b, Vec x);
+/* KSPSolve or KSPSolveTranspose with a request. */
+PetscErrorCode ksp_check_and_solve(KSP ksp, KSPRequest request, bool transpose, Vec b, Vec x);
 /* KSPSolve for a step of a nonlinear solver. */
 PetscErrorCode ksp_solve_for_owner(KSP ksp, KSPRequest request, Vec b, Vec x);
+/* Prepares a first pass that the caller drives through the method's `resume`. */
+PetscErrorCode ksp_start_resumable(KSP ksp, Vec b, Vec x);
 /* Sets up the method, and runs one pass of it. */
 PetscErrorCode ksp_run_pass(KSP ksp, const KSPPass *pass);
 /* An inner solve is one pass. Any other is handed to a driver, which lies above this layer and asks

@@ -164,7 +164,8 @@ static PetscErrorCode start(KSP ksp, KSPRequest request, bool transpose, Vec b, 
                       .null_space = transpose ? A->transpose_null_space : A->null_space,
                       .left_null_space = transpose ? A->null_space : A->transpose_null_space,
                       .transpose = transpose,
-                      .zero_guess = !ksp->settings.nonzero_guess,
+                      .zero_guess = !ksp->settings.nonzero_guess && request.head_start == 0,
+                      .iterations = request.head_start,
                       .outermost = !ksp->inner && !request.owner_reports && solves_running == 0,
                       .scale = 1,
                       .strictness = 1};
@@ -175,6 +176,12 @@ static PetscErrorCode start(KSP ksp, KSPRequest request, bool transpose, Vec b, 
   if (b == x || outside_range)
     PetscCall(copy_rhs(ksp));
   return outside_range ? MatNullSpaceRemove(outside_range, ksp->run.b) : PETSC_SUCCESS;
+}
+
+PetscErrorCode ksp_start_resumable(KSP ksp, Vec b, Vec x) {
+  PetscCall(ksp_choose_norm_and_side(ksp, false));
+  PetscCall(start(ksp, (KSPRequest){.owner_reports = true}, false, b, x));
+  return ksp->run.zero_guess ? VecZeroEntries(x) : measure_rhs(ksp);
 }
 
 static PetscErrorCode drive(KSP ksp) {
@@ -228,6 +235,7 @@ static PetscErrorCode solve(KSP ksp, KSPRequest request, bool transpose, Vec b, 
   if (ksp->run.outermost)
     progress_end(ksp);
   PetscCall(status);
+  ksp->total_iterations += PetscMin(ksp->run.iterations, PETSC_INT_MAX - ksp->total_iterations);
   PetscCall(finish(ksp));
   PetscCall(vec_refresh_held_arrays(x));
   return report(ksp);
@@ -237,7 +245,7 @@ PetscErrorCode ksp_solve(KSP ksp, bool transpose, Vec b, Vec x) {
   return solve(ksp, (KSPRequest){0}, transpose, b, x);
 }
 
-static PetscErrorCode check_and_solve(KSP ksp, KSPRequest request, bool transpose, Vec b, Vec x) {
+PetscErrorCode ksp_check_and_solve(KSP ksp, KSPRequest request, bool transpose, Vec b, Vec x) {
   CHECK_OBJECT(ksp, ksp_class);
   PetscCheck(!ksp->run.solving, ksp->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "The KSP is in the middle of a solve: a callback needs a KSP of its own");
@@ -252,15 +260,15 @@ static PetscErrorCode check_and_solve(KSP ksp, KSPRequest request, bool transpos
 }
 
 PetscErrorCode KSPSolve(KSP ksp, Vec b, Vec x) {
-  return check_and_solve(ksp, (KSPRequest){0}, false, b, x);
+  return ksp_check_and_solve(ksp, (KSPRequest){0}, false, b, x);
 }
 
 PetscErrorCode ksp_solve_for_owner(KSP ksp, KSPRequest request, Vec b, Vec x) {
-  return check_and_solve(ksp, request, false, b, x);
+  return ksp_check_and_solve(ksp, request, false, b, x);
 }
 
 PetscErrorCode KSPSolveTranspose(KSP ksp, Vec b, Vec x) {
-  return check_and_solve(ksp, (KSPRequest){0}, true, b, x);
+  return ksp_check_and_solve(ksp, (KSPRequest){0}, true, b, x);
 }
 
 static PetscErrorCode check_can_build(KSP ksp, Vec into, const Vec *result) {

@@ -18,6 +18,9 @@ DenseArray dense_read(Mat A, Place on);
 DenseArray dense_write(Mat A, Place on);
 DenseArray dense_update(Mat A, Place on);
 PetscErrorCode dense_end_write(Mat A);
+/* Copy column j to or from a vector that fits A's rows. The second is an update. */
+void dense_get_column(Mat A, PetscInt j, Vec v);
+void dense_set_column(Mat A, PetscInt j, Vec v);
 
 /* Collective. Y = op(A) X for any operator A, and dense X and Y that have been checked. */
 PetscErrorCode mat_multiply_dense(Mat A, bool transpose, Mat X, Mat Y);

@@ -4,6 +4,14 @@
    norm of F leaves out the active rows. Those stay in the matrix as rows of the identity, so that
    it remains a grid's matrix, and remains on the device.
 
+   vinewtonssls instead applies Newton's method to a semismooth equation with the same solutions,
+
+       Phi_i = psi(c_i (x_i - lower_i), -psi(c_i (upper_i - x_i), -F_i)) = 0,
+
+   where Fischer and Burmeister's psi(a, b) = a + b - sqrt(a^2 + b^2) is zero if and only if a >= 0,
+   b >= 0 and a b = 0. Its Jacobian is diag(free) J + diag(held). c is 1 until the solve turns to
+   the equilibrated norm, and then holds the row norms of J, which give x the units of F.
+
    Benson and Munson (2006). */
 #include "comm/comm.h"
 #include "snes/snes.h"
@@ -42,6 +50,16 @@ PetscErrorCode SNESVIGetVariableBounds(SNES snes, Vec *lower, Vec *upper) {
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode bounds_check_order(Vec lower, Vec upper, Vec work) {
+  PetscInt row;
+  double excess;
+  PetscCall(VecWAXPY(work, -1, upper, lower));
+  PetscCall(VecMax(work, &row, &excess));
+  PetscCheck(!(excess > 0), work->object.comm, PETSC_ERR_ARG_INCOMP,
+             "The lower bound of unknown %" PetscInt_FMT " is above its upper bound", row);
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode bounds_setup(SNES snes) {
   if (snes->compute_bounds && !snes->lower) {
     PetscCall(PROVIDE_ALL(snes->setup.y, &snes->lower, &snes->upper));
@@ -51,12 +69,7 @@ PetscErrorCode bounds_setup(SNES snes) {
     return PETSC_SUCCESS;
   PetscCheck(snes->method->takes_bounds, snes->object.comm, PETSC_ERR_SUP,
              "SNES type %s would ignore the bounds: use vinewtonrsls", snes->object.type);
-  PetscInt row;
-  double excess;
-  PetscCall(VecWAXPY(snes->setup.work[0], -1, snes->upper, snes->lower));
-  PetscCall(VecMax(snes->setup.work[0], &row, &excess));
-  PetscCheck(!(excess > 0), snes->object.comm, PETSC_ERR_ARG_INCOMP,
-             "The lower bound of unknown %" PetscInt_FMT " is above its upper bound", row);
+  PetscCall(bounds_check_order(snes->lower, snes->upper, snes->setup.work[0]));
   Reduced *reduced = &snes->setup.reduced;
   return PROVIDE_ALL(snes->setup.y, &reduced->free, &reduced->held, &reduced->rhs, &reduced->work);
 }
@@ -68,7 +81,7 @@ PetscErrorCode bounds_reset(SNES snes) {
 }
 
 PetscErrorCode bounds_project(SNES snes, Vec x) {
-  if (!snes->lower)
+  if (!snes->lower || (bounds_are_soft(snes) && snes->run.evaluations > 0))
     return PETSC_SUCCESS;
   PetscCall(VecPointwiseMax(x, x, snes->lower));
   return VecPointwiseMin(x, x, snes->upper);
@@ -85,9 +98,27 @@ static PetscErrorCode keep_free(SNES snes, Vec x, Vec f, Vec free, Vec out) {
   return VecPointwiseMult(out, free, f);
 }
 
+/* Sets `out` to Phi and, unless they are NULL, `free` and `held` to its derivatives. */
+static PetscErrorCode semismooth_residual(SNES snes, Vec x, Vec f, Vec free, Vec held, Vec out) {
+  Place on;
+  PLACE_OF_VECS(&on, x, f, snes->lower, snes->upper);
+  Vec weights = snes->run.weights;
+  SemismoothArgs args = {vec_read(x, on),
+                         vec_read(f, on),
+                         vec_read(snes->lower, on),
+                         vec_read(snes->upper, on),
+                         weights ? vec_read(weights, on) : NULL,
+                         .gain = snes->run.gain};
+  args.out = vec_write(out, on);
+  args.by_f = free ? vec_write(free, on) : NULL;
+  args.by_x = held ? vec_write(held, on) : NULL;
+  return launch(on, &snes_semismooth, x->layout.local, &args);
+}
+
 PetscErrorCode bounds_norm(SNES snes, Vec x, Vec f, double *norm) {
   Vec work = snes->setup.reduced.work;
-  PetscCall(keep_free(snes, x, f, work, work));
+  PetscCall(bounds_are_soft(snes) ? semismooth_residual(snes, x, f, NULL, NULL, work)
+                                  : keep_free(snes, x, f, work, work));
   return snes_norm(snes, work, norm);
 }
 
@@ -95,8 +126,9 @@ static PetscErrorCode multiply_reduced(Mat shell, Vec x, Vec y) {
   SNES snes;
   PetscCall(MatShellGetContext(shell, &snes));
   const Reduced *reduced = &snes->setup.reduced;
-  PetscCall(VecPointwiseMult(reduced->work, reduced->free, x));
-  PetscCall(MatMult(snes->A, reduced->work, y));
+  if (!bounds_are_soft(snes))
+    PetscCall(VecPointwiseMult(reduced->work, reduced->free, x));
+  PetscCall(MatMult(snes->A, bounds_are_soft(snes) ? x : reduced->work, y));
   PetscCall(VecPointwiseMult(y, reduced->free, y));
   PetscCall(VecPointwiseMult(reduced->work, reduced->held, x));
   return VecAXPY(y, 1, reduced->work);
@@ -105,14 +137,20 @@ static PetscErrorCode multiply_reduced(Mat shell, Vec x, Vec y) {
 PetscErrorCode bounds_reduce(SNES snes) {
   Reduced *reduced = &snes->setup.reduced;
   const Layout *layout = &snes->x->layout;
-  PetscCall(keep_free(snes, snes->x, snes->f, reduced->free, reduced->rhs));
-  PetscCall(VecSet(reduced->held, 1));
-  PetscCall(VecAXPY(reduced->held, -1, reduced->free));
+  const bool is_soft = bounds_are_soft(snes);
+  if (is_soft) {
+    PetscCall(
+        semismooth_residual(snes, snes->x, snes->f, reduced->free, reduced->held, reduced->rhs));
+  } else {
+    PetscCall(keep_free(snes, snes->x, snes->f, reduced->free, reduced->rhs));
+    PetscCall(VecSet(reduced->held, 1));
+    PetscCall(VecAXPY(reduced->held, -1, reduced->free));
+  }
   const bool has_entries = mat_has_entries(snes->P);
   if (has_entries) {
     PetscCall(reduced->P ? MatCopy(snes->P, reduced->P, DIFFERENT_NONZERO_PATTERN)
                          : MatDuplicate(snes->P, MAT_COPY_VALUES, &reduced->P));
-    PetscCall(MatDiagonalScale(reduced->P, reduced->free, reduced->free));
+    PetscCall(MatDiagonalScale(reduced->P, reduced->free, is_soft ? NULL : reduced->free));
     PetscCall(MatDiagonalSet(reduced->P, reduced->held, ADD_VALUES));
   }
   if (!reduced->A && (!has_entries || snes->A != snes->P)) {

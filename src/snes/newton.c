@@ -46,12 +46,9 @@ static PetscErrorCode accept_doubtful_step(SNES snes, bool *is_usable) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode snes_linear_solve(SNES snes) {
+PetscErrorCode snes_solve_jacobian(SNES snes, Vec r, Vec z) {
   KSP ksp = snes->ksp;
   const Forcing *ew = &snes->settings.forcing;
-  Vec rhs = snes->lower ? snes->setup.reduced.rhs : snes->f;
-  if (snes->lower)
-    PetscCall(bounds_reduce(snes));
   if (ew->on) {
     snes->run.last_step.eta = forcing_term(snes);
     snes->run.last_step.fnorm = snes->run.fnorm;
@@ -62,7 +59,7 @@ PetscErrorCode snes_linear_solve(SNES snes) {
                               .equilibrated = snes->run.weights};
   const double rtol = ksp->settings.rtol;
   ksp->settings.rtol = fmax(rtol, snes->run.enough_rtol);
-  const PetscErrorCode code = ksp_solve_for_owner(ksp, request, rhs, snes->setup.y);
+  const PetscErrorCode code = ksp_solve_for_owner(ksp, request, r, z);
   ksp->settings.rtol = snes->run.enough_rtol > rtol ? rtol : ksp->settings.rtol;
   PetscCall(code);
   snes->run.linear_iterations += ksp->run.iterations;
@@ -73,10 +70,16 @@ PetscErrorCode snes_linear_solve(SNES snes) {
   if (!is_usable && ++snes->run.linear_failures >= snes->settings.max_linear_failures)
     snes->run.reason = SNES_DIVERGED_LINEAR_SOLVE;
   if (ew->on && ew->version == 1) {
-    PetscCall(MatResidual(ksp->pc->A, rhs, snes->setup.y, snes->setup.work[1]));
+    PetscCall(MatResidual(ksp->pc->A, r, z, snes->setup.work[1]));
     PetscCall(snes_norm(snes, snes->setup.work[1], &snes->run.last_step.linear_norm));
   }
   return PETSC_SUCCESS;
+}
+
+PetscErrorCode snes_linear_solve(SNES snes) {
+  if (snes->lower)
+    PetscCall(bounds_reduce(snes));
+  return snes_solve_jacobian(snes, snes->lower ? snes->setup.reduced.rhs : snes->f, snes->setup.y);
 }
 
 PetscErrorCode snes_newton_direction(SNES snes) {
@@ -112,11 +115,9 @@ static PetscErrorCode newton_step(SNES snes) {
   return snes->run.reason ? PETSC_SUCCESS : snes_search(snes);
 }
 
-const SNESMethod snes_newtonls = {
-    .uses_jacobian = true, .takes_bounds = true, .search = SNESLINESEARCHBT, .step = newton_step};
-
-const SNESMethod snes_vinewtonrsls = {
-    .uses_jacobian = true, .takes_bounds = true, .search = SNESLINESEARCHBT, .step = newton_step};
+#define NEWTON                                                                                     \
+  { .uses_jacobian = true, .takes_bounds = true, .search = SNESLINESEARCHBT, .step = newton_step }
+const SNESMethod snes_newtonls = NEWTON, snes_vinewtonrsls = NEWTON, snes_vinewtonssls = NEWTON;
 
 /* The new residual is computed only for those who watch. */
 static PetscErrorCode solve_once(SNES snes) {

@@ -6,33 +6,60 @@
    The mix is taken unless it is poor, and two poor ones in a row restart the method.
 
    Washio and Oosterlee, Krylov subspace acceleration for nonlinear multigrid schemes (1997). */
-#include "base/lapack.h"
-#include "snes/snes.h"
+#include "snes/mixing.h"
+#include "solver/least_squares.h"
 
-enum { MOST_KEPT = 64, POOR_STEPS_TO_RESTART = 2 };
-/* A mix is poor if its residual is `worst` times the least so far. So is one that lies near an
-   earlier iterate, unless its residual has fallen to `excuse` times that. */
-static const double worst = 2;
+const char *const SNESNGMRESRestartTypes[] = {
+    "NONE", "PERIODIC", "DIFFERENCE", "SNESNGMRESRestartType", "SNES_NGMRES_RESTART_", NULL};
+
+/* A mix is also poor if it lies near an earlier iterate, unless its residual has fallen to `excuse`
+   times the least so far. */
 static const double nearest = 0.1;
 static const double excuse = 0.9;
 
 typedef struct {
+  MixingRestart restart;
   PetscInt capacity;
   int kept;
   int next;
-  int poor_steps;
-  double least_fnorm;
   VecList x;
   VecList f;
-  double (*gram)[MOST_KEPT]; /* f[i] . f[j] */
+  double (*gram)[MOST_COLUMNS]; /* f[i] . f[j] */
 } Mixer;
+
+bool mixing_restart_is_due(SNES snes, MixingRestart *restart) {
+  const bool first = snes->run.iteration == 0;
+  const bool due =
+      first || (restart->type == SNES_NGMRES_RESTART_PERIODIC && restart->age >= restart->period) ||
+      (restart->type == SNES_NGMRES_RESTART_DIFFERENCE &&
+       restart->poor_steps >= restart->most_poor_steps);
+  restart->least_fnorm = first ? snes->run.fnorm : fmin(restart->least_fnorm, snes->run.fnorm);
+  if (due)
+    restart->age = restart->poor_steps = 0;
+  restart->age++;
+  return due;
+}
+
+PetscErrorCode SNESNGMRESSetRestartType(SNES snes, SNESNGMRESRestartType type) {
+  CHECK_SNES(snes);
+  CHECK_ENUM(type, SNES_NGMRES_RESTART_NONE, SNES_NGMRES_RESTART_DIFFERENCE);
+  if (snes->method == &snes_ngmres || snes->method == &snes_anderson)
+    ((MixingRestart *)snes->data)->type = type;
+  return PETSC_SUCCESS;
+}
 
 static PetscErrorCode options(SNES snes) {
   Mixer *mixer = snes->data;
   PetscCall(option_int(snes, "-snes_ngmres_m", "Iterates to keep", &mixer->capacity, NULL));
-  PetscCheck(mixer->capacity >= 1 && mixer->capacity <= MOST_KEPT, snes->object.comm,
-             PETSC_ERR_ARG_OUTOFRANGE, "-snes_ngmres_m must be from 1 to %d", MOST_KEPT);
-  return PETSC_SUCCESS;
+  PetscCheck(mixer->capacity >= 1 && mixer->capacity <= MOST_COLUMNS, snes->object.comm,
+             PETSC_ERR_ARG_OUTOFRANGE, "-snes_ngmres_m must be from 1 to %d", MOST_COLUMNS);
+  PetscCall(option_int(snes, "-snes_ngmres_restart", "Steps between periodic restarts",
+                       &mixer->restart.period, NULL));
+  PetscCall(option_int(snes, "-snes_ngmres_restart_it", "Poor steps in a row that cause a restart",
+                       &mixer->restart.most_poor_steps, NULL));
+  return option_enum(snes, "-snes_ngmres_restart_type",
+                     "When to restart: none, periodic, or after poor steps (difference)",
+                     SNESNGMRESRestartTypes, &mixer->restart.type, NULL);
 }
 
 static PetscErrorCode keep_iterate(SNES snes, Mixer *mixer) {
@@ -44,34 +71,25 @@ static PetscErrorCode keep_iterate(SNES snes, Mixer *mixer) {
   PetscCall(VecCopy(snes->f, mixer->f.at[k]));
   mixer->next = k + 1;
   mixer->kept = PetscMax(mixer->kept, k + 1);
-  mixer->least_fnorm = fmin(mixer->least_fnorm, snes->run.fnorm);
   PetscCall(VecMDot(snes->f, mixer->kept, mixer->f.at, mixer->gram[k]));
   for (int i = 0; i < mixer->kept; i++)
     mixer->gram[i][k] = mixer->gram[k][i];
   return PETSC_SUCCESS;
 }
 
-/* The weights that minimise |f + sum of weight[i] (f[i] - f)|, by scaled normal equations.
-   A shift at the level of their rounding keeps them definite. */
+/* The weights that minimise |f + sum of weight[i] (f[i] - f)|. */
 static PetscErrorCode find_weights(SNES snes, const Mixer *mixer, double *weight) {
   const int n = mixer->kept;
   const double square = snes->run.fnorm * snes->run.fnorm;
-  double dot[MOST_KEPT];
-  double scale[MOST_KEPT];
-  double normal[MOST_KEPT * MOST_KEPT];
+  double dot[MOST_COLUMNS];
+  double gram[MOST_COLUMNS * MOST_COLUMNS];
   PetscCall(VecMDot(snes->f, n, mixer->f.at, dot));
   for (int i = 0; i < n; i++) {
-    const double length = mixer->gram[i][i] - 2 * dot[i] + square;
-    scale[i] = length > 0 && isfinite(length) ? 1 / sqrt(length) : 0;
-    weight[i] = scale[i] * (square - dot[i]);
-    for (int j = 0; j < i; j++)
-      normal[i * n + j] = scale[i] * scale[j] * (mixer->gram[i][j] - dot[i] - dot[j] + square);
-    normal[i * n + i] = 1 + 1e-12;
+    weight[i] = square - dot[i];
+    for (int j = 0; j <= i; j++)
+      gram[i * n + j] = mixer->gram[i][j] - dot[i] - dot[j] + square;
   }
-  int info;
-  dposv_("U", &n, &(int){1}, normal, &n, weight, &n, &info, 1);
-  for (int i = 0; i < n; i++)
-    weight[i] = info == 0 ? weight[i] * scale[i] : 0;
+  solve_normal_equations(n, gram, n, true, weight);
   return PETSC_SUCCESS;
 }
 
@@ -101,11 +119,10 @@ static PetscErrorCode make_candidate(SNES snes) {
 
 static PetscErrorCode step(SNES snes) {
   Mixer *mixer = snes->data;
+  MixingRestart *restart = &mixer->restart;
   PetscCall(snes_refresh(snes));
-  if (snes->run.iteration == 0)
-    mixer->least_fnorm = HUGE_VAL;
-  if (snes->run.iteration == 0 || mixer->poor_steps >= POOR_STEPS_TO_RESTART)
-    mixer->kept = mixer->next = mixer->poor_steps = 0;
+  if (mixing_restart_is_due(snes, restart))
+    mixer->kept = mixer->next = 0;
   PetscCall(keep_iterate(snes, mixer));
   if (!snes->run.reason)
     PetscCall(make_candidate(snes));
@@ -113,7 +130,7 @@ static PetscErrorCode step(SNES snes) {
     return PETSC_SUCCESS;
 
   Vec mix = snes->setup.work[0];
-  double weight[MOST_KEPT];
+  double weight[MOST_COLUMNS];
   double rest = 1;
   double norm;
   PetscCall(find_weights(snes, mixer, weight));
@@ -123,12 +140,12 @@ static PetscErrorCode step(SNES snes) {
   PetscCall(VecMAXPY(mix, mixer->kept, weight, mixer->x.at));
   PetscCall(snes_evaluate(snes, mix, snes->setup.work[1], &norm));
 
-  const double least = mixer->least_fnorm = fmin(mixer->least_fnorm, snes->run.fnorm);
+  const double least = restart->least_fnorm = fmin(restart->least_fnorm, snes->run.fnorm);
   bool stagnant = false;
   if (!(norm < excuse * least))
     PetscCall(is_stagnant(snes, mixer, mix, &stagnant));
-  const bool good = !stagnant && norm < worst * least;
-  mixer->poor_steps = good ? 0 : mixer->poor_steps + 1;
+  const bool good = !stagnant && norm < poor_residual * least;
+  restart->poor_steps = good ? 0 : restart->poor_steps + 1;
   return good ? snes_accept(snes, norm) : PETSC_SUCCESS;
 }
 
@@ -144,13 +161,14 @@ static PetscErrorCode reset(SNES snes) {
   return PetscFree(mixer->gram);
 }
 
-const SNESMethod snes_ngmres = {.data_bytes = sizeof(Mixer),
-                                .applies_right_npc = true,
-                                .search = SNESLINESEARCHBASIC,
-                                .max_it = 10000,
-                                .max_funcs = 30000,
-                                .defaults = &(const Mixer){.capacity = 30},
-                                .options = options,
-                                .step = step,
-                                .view = view,
-                                .reset = reset};
+const SNESMethod snes_ngmres = {
+    .data_bytes = sizeof(Mixer),
+    .applies_right_npc = true,
+    .search = SNESLINESEARCHBASIC,
+    .max_it = 10000,
+    .max_funcs = 30000,
+    .defaults = &(const Mixer){MIXING_RESTART(SNES_NGMRES_RESTART_DIFFERENCE), .capacity = 30},
+    .options = options,
+    .step = step,
+    .view = view,
+    .reset = reset};

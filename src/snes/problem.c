@@ -263,7 +263,8 @@ bool snes_is_left_preconditioned(SNES snes) {
 }
 
 bool snes_has_objective(SNES snes) {
-  return snes_problem(snes)->objective.call && !snes_is_left_preconditioned(snes);
+  return snes_problem(snes)->objective.call && !snes_is_left_preconditioned(snes) &&
+         !bounds_are_soft(snes);
 }
 
 PetscErrorCode snes_residual(SNES snes, Vec x, Vec f) {

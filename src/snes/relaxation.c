@@ -7,8 +7,7 @@
 #include "snes/snes.h"
 #include "snes/snes_kernels.h"
 
-/* Searches along F(x) or, with a preconditioner on either side, along x - N(x). */
-static PetscErrorCode richardson_step(SNES snes) {
+PetscErrorCode snes_fixed_point_direction(SNES snes) {
   PetscCall(snes_refresh(snes));
   if (snes->run.reason)
     return PETSC_SUCCESS;
@@ -18,6 +17,11 @@ static PetscErrorCode richardson_step(SNES snes) {
                                snes_share_problem(snes, snes->npc) ? snes->f : NULL));
     PetscCall(VecAYPX(snes->setup.y, -1, snes->x));
   }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode richardson_step(SNES snes) {
+  PetscCall(snes_fixed_point_direction(snes));
   return snes->run.reason ? PETSC_SUCCESS : snes_search(snes);
 }
 

@@ -53,7 +53,7 @@ static PetscErrorCode slope_at_start(Line *line, double *slope) {
   *slope = 1;
   if (line->by_objective) {
     PetscCall(VecDot(line->f, line->y, slope));
-  } else if (snes->method->uses_jacobian) {
+  } else if (snes->method->uses_jacobian && !bounds_are_soft(snes)) {
     PetscCall(MatMult(snes->ksp->pc->A, line->y, snes->setup.work[2]));
     PetscCall(snes_weigh(snes, snes->setup.work[2]));
     PetscCall(VecScale(snes->setup.work[2], 1 / line->fnorm));

@@ -58,7 +58,10 @@ typedef struct {
 
 #define SNES_METHODS(X)                                                                            \
   X(newtonls)                                                                                      \
-  X(newtontr) X(ksponly) X(vinewtonrsls) X(nrichardson) X(ngmres) X(ngs) X(fas) X(shell) X(auto)
+  X(newtontr)                                                                                      \
+  X(ksponly)                                                                                       \
+  X(vinewtonrsls)                                                                                  \
+  X(nrichardson) X(ngmres) X(ngs) X(fas) X(shell) X(auto) X(qn) X(anderson) X(vinewtonssls)
 #define DECLARE_SNES(name) extern const SNESMethod snes_##name;
 SNES_METHODS(DECLARE_SNES)
 
@@ -88,7 +91,7 @@ typedef struct {
   double threshold;
 } Forcing;
 
-/* The system with the unknowns at a bound held fixed. */
+/* The system with the unknowns at a bound held fixed. In vinewtonssls they are held by degrees. */
 typedef struct {
   Vec free; /* 1 where the unknown may move, else 0 */
   Vec held; /* the reverse */
@@ -151,6 +154,7 @@ typedef struct {
   bool keeps_preconditioner;
   double enough_rtol;  /* for the linear solve, if that is above its own */
   Vec weights;         /* if not NULL, the norms above are those of the weighted residual */
+  double gain;         /* the weights are this times those that equilibrate the Jacobian */
   bool met_plain_test; /* before the weights came in */
   PetscInt evaluations;
   PetscInt linear_iterations;
@@ -335,12 +339,19 @@ Vec snes_known_function(SNES snes, Vec x);
 PetscErrorCode snes_linearize(SNES snes);
 
 /* newton.c */
-/* Solves J y = f. Too many failures set a reason. */
+/* Solves J z = r with the KSP as it is. Too many failures set a reason. */
+PetscErrorCode snes_solve_jacobian(SNES snes, Vec r, Vec z);
+/* The same for J y = f, within the bounds. */
 PetscErrorCode snes_linear_solve(SNES snes);
 /* The same, after bringing f and J up to date. */
 PetscErrorCode snes_newton_direction(SNES snes);
 /* Moves x along -y with the line search. Too many failures set a reason. */
 PetscErrorCode snes_search(SNES snes);
+
+/* relaxation.c */
+/* Makes y the residual F(x) or, with a preconditioner on either side, x - N(x). It may set a
+ * reason. */
+PetscErrorCode snes_fixed_point_direction(SNES snes);
 
 /* sequence.c and auto.c */
 typedef struct {
@@ -356,8 +367,13 @@ const Sequence *auto_sequence(SNES snes);
 void auto_ask_for_sequence(SNES snes);
 
 /* bounds.c */
+PetscErrorCode bounds_check_order(Vec lower, Vec upper, Vec work);
 PetscErrorCode bounds_setup(SNES snes);
 PetscErrorCode bounds_reset(SNES snes);
+/* Whether the bounds are part of a semismooth equation, so that x may leave them on its way. */
+static inline bool bounds_are_soft(SNES snes) {
+  return snes->lower && snes->method == &snes_vinewtonssls;
+}
 PetscErrorCode bounds_project(SNES snes, Vec x);
 /* The norm of f without the unknowns that are pressed against a bound. */
 PetscErrorCode bounds_norm(SNES snes, Vec x, Vec f, double *norm);

@@ -12,6 +12,21 @@ typedef struct {
 } FreeArgs;
 extern const KrillKernel snes_find_free;
 
+/* out = Phi of bounds.c, with c = gain / weight, and its derivatives. `weight` is NULL for c = 1,
+   and `by_f` and `by_x` are if they are not wanted. */
+typedef struct {
+  const double *x;
+  const double *f;
+  const double *lower;
+  const double *upper;
+  const double *weight;
+  double gain;
+  double *out;
+  double *by_f;
+  double *by_x;
+} SemismoothArgs;
+extern const KrillKernel snes_semismooth;
+
 /* out = x, plus a step in the entries of one colour. */
 typedef struct {
   double *out;

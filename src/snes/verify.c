@@ -79,6 +79,7 @@ static PetscErrorCode measure(SNES snes, Vec weights, double *ratio, double *gai
   double first, now;
   PetscCall(weighted_norm(weights, snes->setup.first_f, &first));
   snes->run.weights = weights;
+  snes->run.gain = 1;
   const PetscErrorCode status = snes->lower ? bounds_norm(snes, snes->x, snes->f, &now)
                                             : weighted_norm(weights, snes->f, &now);
   snes->run.weights = NULL;
@@ -91,6 +92,7 @@ static PetscErrorCode measure(SNES snes, Vec weights, double *ratio, double *gai
 static PetscErrorCode turn_to_weights(SNES snes, Vec weights, double ratio, double gain) {
   PetscCall(VecDuplicate(weights, &snes->run.weights));
   PetscCall(VecAXPBY(snes->run.weights, gain, 0, weights));
+  snes->run.gain = gain;
   snes->run.fnorm = ratio * snes->run.first_fnorm;
   snes->run.last_fnorm = INFINITY;
   return PETSC_SUCCESS;

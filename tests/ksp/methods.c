@@ -2,26 +2,40 @@
 #include "systems.h"
 #include <krill.h>
 
-static const char *const general[] = {"gmres",
-                                      "gmres -ksp_pc_side right",
-                                      "gmres -ksp_gmres_restart 5 -ksp_gmres_modifiedgramschmidt",
-                                      "gmres -ksp_gmres_cgs_refinement_type refine_always",
-                                      "fgmres -ksp_gmres_restart 6",
-                                      "bcgs",
-                                      "bcgs -ksp_pc_side right",
-                                      "tfqmr",
-                                      "tfqmr -ksp_pc_side right",
-                                      "gcr -ksp_gcr_restart 6",
-                                      "richardson",
-                                      "chebyshev",
-                                      "lsqr",
-                                      NULL};
-static const char *const symmetric[] = {
-    "cg",     "cg -ksp_norm_type natural",     "cg -ksp_norm_type unpreconditioned",
-    "pipecg", "pipecg -ksp_norm_type natural", "minres",
+static const char *const general[] = {
+    "gmres",
+    "gmres -ksp_pc_side right",
+    "gmres -ksp_gmres_restart 5 -ksp_gmres_modifiedgramschmidt",
+    "gmres -ksp_gmres_cgs_refinement_type refine_always",
+    "fgmres -ksp_gmres_restart 6",
+    "bcgs",
+    "bcgs -ksp_pc_side right",
+    "bcgsl",
+    "bcgsl -ksp_bcgsl_ell 4 -ksp_pc_side right -ksp_bcgsl_xres 0.01",
+    "bcgsl -ksp_bcgsl_ell 3 -ksp_bcgsl_cxpoly -ksp_bcgsl_xres 0.01",
+    "lgmres -ksp_gmres_restart 4",
+    "lgmres -ksp_gmres_restart 4 -ksp_pc_side right -ksp_lgmres_constant",
+    "tfqmr",
+    "tfqmr -ksp_pc_side right",
+    "gcr -ksp_gcr_restart 6",
+    "richardson",
+    "chebyshev",
+    "lsqr",
     NULL};
-static const char *const one_of_each[] = {"gmres", "fgmres", "bcgs",   "tfqmr",     "gcr", "lsqr",
-                                          "cg",    "pipecg", "minres", "chebyshev", NULL};
+static const char *const symmetric[] = {
+    "cg",
+    "cg -ksp_norm_type natural",
+    "cg -ksp_norm_type unpreconditioned",
+    "pipecg",
+    "pipecg -ksp_norm_type natural",
+    "minres",
+    "fcg",
+    "fcg -ksp_fcg_mmax 2 -ksp_norm_type unpreconditioned",
+    "fcg -ksp_fcg_mmax 3 -ksp_fcg_truncation_type standard -ksp_norm_type natural",
+    NULL};
+static const char *const one_of_each[] = {"gmres",  "fgmres", "bcgs",      "tfqmr",  "gcr",
+                                          "lsqr",   "cg",     "pipecg",    "minres", "bcgsl",
+                                          "lgmres", "fcg",    "chebyshev", NULL};
 
 TEST(methods_solve_nonsymmetric_systems_from_any_guess) {
   System s;
@@ -86,7 +100,7 @@ TEST(systems_of_extreme_scale_are_solved) {
     PetscCall(VecScale(s.exact, scales[k][1]));
     PetscCall(VecScale(s.b, scales[k][1]));
     /* One rank tries every pair of scale and method; several try a share of them. */
-    for (int m = k % (2 * test_ranks - 1); m < 10; m += 2 * test_ranks - 1) {
+    for (int m = k % (2 * test_ranks - 1); m < 13; m += 2 * test_ranks - 1) {
       for (int pc = 0; pc < 2 - (strcmp(one_of_each[m], "lsqr") == 0); pc++) {
         PetscCall(system_configure(&s, "-ksp_type %s -ksp_rtol 1e-6 -pc_type %s -case %d",
                                    one_of_each[m], pc ? "jacobi" : "none", k));
@@ -235,5 +249,69 @@ TEST(cg_with_jacobi_waits_for_the_device_once_an_iteration) {
   EXPECT(counts[2].device_waits - 2 * counts[1].device_waits + counts[0].device_waits == 10);
   EXPECT(counts[2].launches - 2 * counts[1].launches + counts[0].launches <= 40);
   EXPECT(counts[2].uploads == counts[0].uploads);
+  return system_destroy(&s);
+}
+
+static PetscErrorCode count_iterations(System *s, const char *options, PetscInt *iterations) {
+  PetscCall(
+      system_configure(s, "-pc_type none -ksp_rtol 1e-9 -ksp_max_it 400 -ksp_type %s", options));
+  PetscCall(system_solve(s));
+  *iterations = s->reason > 0 && s->error < 1e-6 ? s->iterations : PETSC_INT_MAX;
+  return PETSC_SUCCESS;
+}
+
+TEST(lgmres_recovers_what_restarts_lose) {
+  System s;
+  PetscInt plain, none, augmented;
+  PetscCall(system_create((Problem){.side = 12}, &s));
+  PetscCall(count_iterations(&s, "gmres -ksp_gmres_restart 6", &plain));
+  PetscCall(count_iterations(&s, "lgmres -ksp_gmres_restart 6 -ksp_lgmres_augment 0", &none));
+  PetscCall(count_iterations(&s, "lgmres -ksp_gmres_restart 6 -ksp_lgmres_augment 1", &augmented));
+  EXPECT(none == plain && augmented < 0.7 * (double)plain);
+  PetscCall(KSPLGMRESSetConstant(s.ksp));
+  EXPECT_ERROR(KSPLGMRESSetAugDim(s.ksp, -1), "must not be negative");
+  return system_destroy(&s);
+}
+
+/* Central differences of pure convection, with eigenvalues near the imaginary axis. */
+TEST(bcgsl_converges_where_bcgs_does_not) {
+  enum { SIZE = 30 };
+  System s;
+  Mat A;
+  PetscInt first_degree, second_degree;
+  PetscCall(
+      MatCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, PETSC_DECIDE, PETSC_DECIDE, SIZE, SIZE, &A));
+  for (PetscInt i = 0; i < SIZE && test_rank == 0; i++)
+    PetscCall(MatSetValues(A, 1, &i, 3, (PetscInt[]){i - 1, i, i + 1 < SIZE ? i + 1 : -1},
+                           (double[]){-1, 0.01, 1}, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(system_from_matrix(A, &s));
+  PetscCall(count_iterations(&s, "bcgs -ksp_max_it 100", &first_degree));
+  PetscCall(count_iterations(&s, "bcgsl", &second_degree));
+  EXPECT(first_degree > 100 && second_degree <= 2 * SIZE);
+  PetscCall(KSPBCGSLSetPol(s.ksp, PETSC_TRUE));
+  PetscCall(KSPBCGSLSetUsePseudoinverse(s.ksp, PETSC_FALSE));
+  PetscCall(system_solve(&s));
+  EXPECT_SOLVED(s, 1e-6);
+  EXPECT_GIVES(KSPGetTotalIterations, s.ksp, PetscInt, second_degree + s.iterations);
+  EXPECT_ERROR(KSPBCGSLSetEll(s.ksp, 0), "from 1 to 16");
+  return system_destroy(&s);
+}
+
+TEST(fcg_is_cg_until_the_preconditioner_varies) {
+  System s;
+  PetscInt plain, flexible;
+  PetscCall(system_create((Problem){.side = 6, .contrast = 3}, &s));
+  PetscCall(count_iterations(&s, "cg", &plain));
+  PetscCall(count_iterations(&s, "fcg -ksp_fcg_mmax 1 -ksp_fcg_nprealloc 1", &flexible));
+  EXPECT(PetscAbsInt(plain - flexible) <= 1 && plain < 40);
+  EXPECT_GIVES(KSPFCGGetMmax, s.ksp, PetscInt, 1);
+  EXPECT_GIVES(KSPFCGGetNprealloc, s.ksp, PetscInt, 1);
+  PetscCall(KSPFCGSetTruncationType(s.ksp, KSP_FCD_TRUNC_TYPE_STANDARD));
+  EXPECT_GIVES(KSPFCGGetTruncationType, s.ksp, KSPFCDTruncationType, KSP_FCD_TRUNC_TYPE_STANDARD);
+  PetscCall(count_iterations(
+      &s, "fcg -pc_type ksp -ksp_ksp_type cg -ksp_ksp_max_it 3 -ksp_pc_type jacobi", &flexible));
+  EXPECT(flexible < plain);
   return system_destroy(&s);
 }

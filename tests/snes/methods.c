@@ -40,6 +40,16 @@ TEST(methods_solve_without_a_grid) {
       "-snes_type ngmres -npc_snes_type ngs",
       "-snes_type ngmres -npc_snes_type ngs -snes_npc_side left",
       "-snes_type ngs",
+      "-snes_type ngmres -snes_ngmres_restart_type periodic -snes_ngmres_restart 5",
+      "-snes_type qn",
+      "-snes_type qn -snes_qn_m 2 -snes_qn_scale_type diagonal -snes_linesearch_type bt",
+      "-snes_type qn -snes_qn_scale_type jacobian -snes_qn_restart_type periodic -snes_qn_m 3",
+      "-snes_type qn -snes_qn_type broyden -snes_qn_scale_type scalar",
+      "-snes_type qn -snes_qn_type badbroyden",
+      "-snes_type qn -npc_snes_type ngs -snes_npc_side left",
+      "-snes_type anderson -snes_anderson_beta 0.3 -snes_anderson_m 5",
+      "-snes_type anderson -snes_anderson_restart_type difference -npc_snes_type ngs",
+      "-snes_type vinewtonssls",
       "-npc_snes_type nrichardson",
       "-npc_snes_type nrichardson -npc_snes_linesearch_type basic -snes_npc_side left",
       "-snes_type auto",
@@ -232,7 +242,9 @@ static PetscErrorCode solve_in_box(void) {
 }
 
 TEST(bounds_give_the_complementary_solution) {
-  return for_each_options((const char *[]){"", "-snes_mf_operator", "-snes_type auto", NULL},
+  return for_each_options((const char *[]){"", "-snes_mf_operator", "-snes_type auto",
+                                           "-snes_type vinewtonssls",
+                                           "-snes_type vinewtonssls -snes_mf_operator", NULL},
                           solve_in_box);
 }
 

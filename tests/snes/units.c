@@ -19,23 +19,29 @@ static PetscErrorCode scaled_jacobian(SNES snes, Vec x, Mat A, Mat P, void *cont
   return MatDiagonalScale(P, scaled->factors, NULL);
 }
 
+static PetscErrorCode scale_at_random(Scaled *scaled, unsigned seed) {
+  Cubic *cubic = &scaled->cubic;
+  PetscInt first, end;
+  PetscScalar *factor;
+  PetscCall(VecDuplicate(cubic->b, &scaled->factors));
+  PetscCall(VecGetOwnershipRange(scaled->factors, &first, &end));
+  PetscCall(VecGetArray(scaled->factors, &factor));
+  for (PetscInt row = first; row < end; row++)
+    factor[row - first] = pow(10, round(12 * test_random(seed, seed % 2 ? row : row / 10)));
+  PetscCall(VecRestoreArray(scaled->factors, &factor));
+  PetscCall(VecPointwiseMult(cubic->b, cubic->b, scaled->factors));
+  PetscCall(SNESSetFunction(cubic->snes, NULL, scaled_function, scaled));
+  PetscCall(SNESSetJacobian(cubic->snes, NULL, NULL, scaled_jacobian, scaled));
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode solve_in_random_units(void) {
   enum { SIZE = 40 };
   for (unsigned seed = 0; seed < (test_on_device ? 2U : 6U); seed++) {
     Scaled scaled;
     Cubic *cubic = &scaled.cubic;
-    PetscInt first, end;
-    PetscScalar *factor;
     PetscCall(cubic_create(SIZE, "", cubic));
-    PetscCall(VecDuplicate(cubic->b, &scaled.factors));
-    PetscCall(VecGetOwnershipRange(scaled.factors, &first, &end));
-    PetscCall(VecGetArray(scaled.factors, &factor));
-    for (PetscInt row = first; row < end; row++)
-      factor[row - first] = pow(10, round(12 * test_random(seed, seed % 2 ? row : row / 10)));
-    PetscCall(VecRestoreArray(scaled.factors, &factor));
-    PetscCall(VecPointwiseMult(cubic->b, cubic->b, scaled.factors));
-    PetscCall(SNESSetFunction(cubic->snes, NULL, scaled_function, &scaled));
-    PetscCall(SNESSetJacobian(cubic->snes, NULL, NULL, scaled_jacobian, &scaled));
+    PetscCall(scale_at_random(&scaled, seed));
     PetscCall(cubic_solve(cubic));
     PetscCall(VecDestroy(&scaled.factors));
     PetscCall(cubic_destroy(cubic));
@@ -44,15 +50,41 @@ static PetscErrorCode solve_in_random_units(void) {
 }
 
 TEST(newton_is_as_accurate_in_any_units) {
-  static const char *const options[] = {"",
-                                        "-snes_type auto",
-                                        "-snes_type newtontr -snes_tr_delta0 10",
-                                        "-snes_linesearch_type basic",
-                                        "-ksp_type fgmres -snes_ksp_ew",
-                                        "-ksp_type preonly -pc_type lu",
-                                        "-snes_mf_operator",
-                                        NULL};
+  static const char *const options[] = {
+      "",
+      "-snes_type auto",
+      "-snes_type newtontr -snes_tr_delta0 10",
+      "-snes_linesearch_type basic",
+      "-ksp_type fgmres -snes_ksp_ew",
+      "-ksp_type preonly -pc_type lu",
+      "-snes_mf_operator",
+      "-snes_type qn -snes_qn_type broyden -snes_qn_scale_type jacobian",
+      NULL};
   return for_each_options(options, solve_in_random_units);
+}
+
+/* Scaling the equations leaves the solution within bounds as it is. */
+TEST(bounded_solves_are_as_accurate_in_any_units) {
+  for (unsigned seed = 0; seed < 4; seed++) {
+    Scaled scaled;
+    Cubic *cubic = &scaled.cubic;
+    TEMPORARY(Vec, lower);
+    TEMPORARY(Vec, upper);
+    PetscCall(cubic_create(20, "", cubic));
+    PetscCall(VecDuplicate(cubic->b, &lower));
+    PetscCall(VecDuplicate(cubic->b, &upper));
+    PetscCall(VecSet(lower, -0.2));
+    PetscCall(VecSet(upper, seed % 2 ? 0.3 : INFINITY));
+    PetscCall(SNESVISetVariableBounds(cubic->snes, lower, upper));
+    PetscCall(SNESSolve(cubic->snes, cubic->b, cubic->x));
+    PetscCall(VecCopy(cubic->x, cubic->exact));
+    PetscCall(SNESSetType(cubic->snes, SNESVINEWTONSSLS));
+    PetscCall(scale_at_random(&scaled, seed));
+    PetscCall(cubic_solve(cubic));
+    PetscCall(VecDestroy(&scaled.factors));
+    PetscCall(cubic_destroy(cubic));
+  }
+  return PETSC_SUCCESS;
 }
 
 /* Once the large rows are solved, the others may hold nothing but rounding errors. */

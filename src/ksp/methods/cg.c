@@ -28,6 +28,8 @@ typedef struct {
   double scale;
   double pending; /* the step along p that x has yet to take */
   Buffer sums;    /* on the device */
+  Sums now, before;
+  double beta;
   int steps;
   struct {
     double alpha, beta;
@@ -114,10 +116,9 @@ static PetscErrorCode descend_on_device(KSP ksp, Cg *cg, bool preconditions, Sum
   return comm_sum(ksp->object.comm, 3, &sums->rz);
 }
 
-/* w = A p, and r -= alpha w. Without a fused preconditioner only r . r and p . w are right. */
+/* r -= alpha w, given w = A p and p . w. Without a fused preconditioner only r . r is right. */
 static PetscErrorCode descend(KSP ksp, Cg *cg, Sums *sums) {
   const Vec *work = ksp->setup.work.at;
-  PetscCall(ksp_multiply_dot(ksp, work[P], work[W], &sums->curvature));
   const double alpha = sums->rz / sums->curvature;
   if (!cg->fused && ksp->setup.norm_type != KSP_NORM_UNPRECONDITIONED)
     return VecAXPY(work[R], -alpha, work[W]);
@@ -165,55 +166,89 @@ static bool same_sign(double value, double before) {
   return can_divide_by(value) && (before == 0 || (value > 0) == (before > 0));
 }
 
-static PetscErrorCode solve(KSP ksp) {
-  Cg *cg = ksp->data;
+/* If the tested norm does not need B r, that can wait, and the last one is saved. */
+static bool tests_first(KSP ksp) {
+  return ksp->setup.norm_type == KSP_NORM_UNPRECONDITIONED;
+}
+
+static PetscErrorCode begin_pass(KSP ksp, Cg *cg) {
   PetscCall(ksp_work(ksp, VECTORS));
   const Vec *work = ksp->setup.work.at;
+  double norm;
   cg->fused = ksp_is_diagonal(ksp, &cg->diagonal, &cg->scale);
   cg->pending = cg->steps = 0;
-  /* If the tested norm does not need B r, that can wait, and the last one is saved. */
-  const bool test_first = ksp->setup.norm_type == KSP_NORM_UNPRECONDITIONED;
-  Sums now = {0};
-  Sums before = {0};
-  double norm;
-  double earlier_norm = 0;
-
+  cg->now = cg->before = (Sums){0};
   PetscCall(VecZeroEntries(work[P]));
   PetscCall(ksp_first_residual(ksp, work[R]));
-  PetscCall(precondition(ksp, &now));
-  PetscCall(test_first || ksp->setup.norm_type == KSP_NORM_NONE
+  PetscCall(precondition(ksp, &cg->now));
+  PetscCall(tests_first(ksp) || ksp->setup.norm_type == KSP_NORM_NONE
                 ? ksp_measure(ksp, work[R], NULL, &norm)
-                : measure(ksp, cg, &now, &norm));
-  PetscCall(ksp_begin(ksp, norm));
-  while (!ksp->run.reason) {
-    if (!same_sign(now.rz, before.rz)) {
-      PetscCall(ksp_break_down(ksp, now.rz, KSP_DIVERGED_INDEFINITE_PC));
-      break;
-    }
-    const double beta = before.rz == 0 ? 0 : now.rz / before.rz;
-    before = now;
-    PetscCall(turn(ksp, cg, beta));
-    const bool runs_ahead = !cg->fused && keeps_sums_on_device(ksp) &&
-                            (!test_first || is_far_from_end(ksp, earlier_norm));
-    const bool lacks_z = !cg->fused && !runs_ahead;
-    earlier_norm = ksp->run.norm;
-    PetscCall(keeps_sums_on_device(ksp) ? descend_on_device(ksp, cg, runs_ahead, &now)
-                                        : descend(ksp, cg, &now));
-    if (!same_sign(now.curvature, before.curvature)) {
-      ksp->run.iterations++;
-      return ksp_break_down(ksp, now.curvature, KSP_DIVERGED_INDEFINITE_MAT);
-    }
-    cg->pending = before.rz / now.curvature;
-    if (ksp->settings.keeps_spectrum)
-      PetscCall(remember(cg, cg->pending, beta));
-    if (lacks_z && !test_first)
-      PetscCall(precondition(ksp, &now));
-    PetscCall(measure(ksp, cg, &now, &norm));
-    PetscCall(ksp_step(ksp, norm));
-    if (lacks_z && test_first && !ksp->run.reason)
-      PetscCall(precondition(ksp, &now));
+                : measure(ksp, cg, &cg->now, &norm));
+  return ksp_begin(ksp, norm);
+}
+
+/* Makes the next direction or, if the pass is over, brings x up to date. */
+static PetscErrorCode open_iteration(KSP ksp, Cg *cg) {
+  if (!ksp->run.reason && !same_sign(cg->now.rz, cg->before.rz))
+    PetscCall(ksp_break_down(ksp, cg->now.rz, KSP_DIVERGED_INDEFINITE_PC));
+  if (ksp->run.reason)
+    return add_pending(ksp, ksp->run.x);
+  cg->beta = cg->before.rz == 0 ? 0 : cg->now.rz / cg->before.rz;
+  cg->before = cg->now;
+  return turn(ksp, cg, cg->beta);
+}
+
+/* Follows the update of r. `has_z` says whether B r is known already. */
+static PetscErrorCode close_iteration(KSP ksp, Cg *cg, bool has_z) {
+  double norm;
+  if (!same_sign(cg->now.curvature, cg->before.curvature)) {
+    ksp->run.iterations++;
+    return ksp_break_down(ksp, cg->now.curvature, KSP_DIVERGED_INDEFINITE_MAT);
   }
-  return add_pending(ksp, ksp->run.x);
+  cg->pending = cg->before.rz / cg->now.curvature;
+  if (ksp->settings.keeps_spectrum)
+    PetscCall(remember(cg, cg->pending, cg->beta));
+  if (!has_z && !tests_first(ksp))
+    PetscCall(precondition(ksp, &cg->now));
+  PetscCall(measure(ksp, cg, &cg->now, &norm));
+  PetscCall(ksp_step(ksp, norm));
+  return !has_z && tests_first(ksp) && !ksp->run.reason ? precondition(ksp, &cg->now)
+                                                        : PETSC_SUCCESS;
+}
+
+static PetscErrorCode solve(KSP ksp) {
+  Cg *cg = ksp->data;
+  PetscCall(begin_pass(ksp, cg));
+  PetscCall(open_iteration(ksp, cg));
+  const Vec *work = ksp->setup.work.at;
+  for (double earlier_norm = 0; !ksp->run.reason;) {
+    const bool runs_ahead = !cg->fused && keeps_sums_on_device(ksp) &&
+                            (!tests_first(ksp) || is_far_from_end(ksp, earlier_norm));
+    earlier_norm = ksp->run.norm;
+    if (keeps_sums_on_device(ksp)) {
+      PetscCall(descend_on_device(ksp, cg, runs_ahead, &cg->now));
+    } else {
+      PetscCall(ksp_multiply_dot(ksp, work[P], work[W], &cg->now.curvature));
+      PetscCall(descend(ksp, cg, &cg->now));
+    }
+    PetscCall(close_iteration(ksp, cg, cg->fused || runs_ahead));
+    PetscCall(open_iteration(ksp, cg));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode resume(KSP ksp) {
+  Cg *cg = ksp->data;
+  if (!ksp->run.wanted.x) {
+    PetscCall(begin_pass(ksp, cg));
+    ksp->run.wanted.x = ksp->setup.work.at[P];
+    ksp->run.wanted.y = ksp->setup.work.at[W];
+  } else {
+    PetscCall(VecDot(ksp->run.wanted.x, ksp->run.wanted.y, &cg->now.curvature));
+    PetscCall(descend(ksp, cg, &cg->now));
+    PetscCall(close_iteration(ksp, cg, cg->fused));
+  }
+  return open_iteration(ksp, cg);
 }
 
 /* The eigenvalues of the Lanczos matrix, which the step lengths define. */
@@ -254,6 +289,7 @@ const KSPMethod ksp_cg = {
     .norms = {[PC_LEFT] = ANY_NORM},
     .symmetric = true,
     .solve = solve,
+    .resume = resume,
     .add_pending = add_pending,
     .spectrum = spectrum,
     .reset = reset,

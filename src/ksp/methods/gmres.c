@@ -7,9 +7,13 @@
    FGMRES keeps Z = B V, and x gains Z y, so B may change between iterations. GCR also does; it
    makes z_j = B r, orthonormalises A z_j against the earlier products, and projects that out of r.
 
-   Saad and Schultz (1986), Saad (1993), and Eisenstat, Elman and Schultz (1983); see Ginkgo's
-   manual, gko::solver::Gmres and Gcr. */
+   LGMRES ends each cycle with M z_i in place of M v_j, where the z_i are the corrections of the
+   last few cycles. That keeps restarts from undoing each other.
+
+   Saad and Schultz (1986), Saad (1993), Eisenstat, Elman and Schultz (1983), and Baker, Jessup and
+   Manteuffel (2005); see Ginkgo's manual, gko::solver::Gmres and Gcr. */
 #include "base/lapack.h"
+#include "base/sort.h"
 #include "ksp/ksp.h"
 #include <float.h>
 
@@ -17,8 +21,15 @@ typedef struct {
   PetscInt restart;
   KSPGMRESCGSRefinementType refinement;
   PetscBool modified;
-  VecList basis; /* orthonormal */
+  PetscInt augment; /* the most corrections that LGMRES keeps */
+  bool constant;    /* its cycles have the full length even while it has fewer */
+  VecList basis;    /* orthonormal */
   VecList preconditioned;
+  VecList corrections; /* of unit length, the latest first, and then a spare */
+  int kept;            /* corrections */
+  int krylov;          /* columns of this cycle that come before those of the corrections */
+  double length;       /* of the latest basis vector */
+  bool cycle_is_over;
   int room;           /* columns that the arrays below can hold */
   int columns;        /* of the latest cycle */
   int pending;        /* how many of them are not yet in x */
@@ -96,6 +107,40 @@ static double rotate(Gmres *gmres, int j, const double *h) {
   return r[j];
 }
 
+static bool is_flexible(KSP ksp) {
+  return ksp->method == &ksp_fgmres || ksp->method == &ksp_gcr;
+}
+
+/* Makes the cycle's correction the first of those that are kept, and adds it to x. */
+static PetscErrorCode keep_correction(KSP ksp, Gmres *gmres, Vec z, Vec x) {
+  double length;
+  PetscCall(VecNorm(z, NORM_2, &length));
+  if (can_divide_by(length) && can_divide_by(1 / length)) {
+    for (int k = gmres->kept; k > 0; k--)
+      SWAP(gmres->corrections.at[k], gmres->corrections.at[k - 1]);
+    gmres->kept = (int)PetscMin(gmres->kept + 1, PetscMin(gmres->augment, gmres->room - 1));
+    PetscCall(VecScale(z, 1 / length));
+  } else {
+    length = 1;
+  }
+  if (ksp->setup.side == PC_LEFT)
+    return VecAXPY(x, length, z);
+  PetscCall(ksp_precondition(ksp, z, ksp->setup.work.at[0]));
+  return VecAXPY(x, length, ksp->setup.work.at[0]);
+}
+
+static PetscErrorCode add_augmented(KSP ksp, Gmres *gmres, Vec x) {
+  const int krylov = PetscMin(gmres->pending, gmres->krylov);
+  PetscCall(vec_list_grow(&gmres->corrections, ksp->run.x, ksp->setup.place, gmres->kept + 1));
+  Vec z = gmres->corrections.at[gmres->kept];
+  PetscCall(VecMAXPBY(z, krylov, gmres->y, 0, gmres->basis.at));
+  PetscCall(VecMAXPY(z, gmres->pending - krylov, gmres->y + krylov, gmres->corrections.at));
+  if (x == ksp->run.x && !ksp->run.reason)
+    return keep_correction(ksp, gmres, z, x);
+  return ksp->setup.side == PC_LEFT ? VecAXPY(x, 1, z)
+                                    : ksp_add_preconditioned(ksp, z, x, ksp->setup.work.at[0]);
+}
+
 static PetscErrorCode add_pending(KSP ksp, Vec x) {
   Gmres *gmres = ksp->data;
   const int count = gmres->pending;
@@ -109,7 +154,9 @@ static PetscErrorCode add_pending(KSP ksp, Vec x) {
     for (int i = 0; i < j; i++)
       y[i] -= r[i] * y[j];
   }
-  if (ksp->method != &ksp_gmres)
+  if (gmres->augment > 0)
+    return add_augmented(ksp, gmres, x);
+  if (is_flexible(ksp))
     return VecMAXPY(x, count, y, gmres->preconditioned.at);
   if (ksp->setup.side == PC_LEFT)
     return VecMAXPY(x, count, y, gmres->basis.at);
@@ -121,38 +168,61 @@ static PetscErrorCode add_pending(KSP ksp, Vec x) {
 /* The vector between the two operators: kept by the flexible methods, else work space. */
 static PetscErrorCode between(KSP ksp, int j, Vec *z) {
   Gmres *gmres = ksp->data;
-  if (ksp->method == &ksp_gmres)
+  if (!is_flexible(ksp))
     return ksp_spare_residual(ksp, z);
   PetscCall(vec_list_grow(&gmres->preconditioned, ksp->run.x, ksp->setup.place, j + 1));
   *z = gmres->preconditioned.at[j];
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode gmres_cycle(KSP ksp, Gmres *gmres) {
+static PetscErrorCode begin_cycle(KSP ksp, Gmres *gmres) {
   Vec z;
-  double length;
   PetscCall(between(ksp, 0, &z));
   PetscCall(vec_list_grow(&gmres->basis, ksp->run.x, ksp->setup.place, 1));
-  PetscCall(ksp_begin_sided(ksp, gmres->basis.at[0], z, &length));
-  gmres->rhs[0] = length;
+  PetscCall(ksp_begin_sided(ksp, gmres->basis.at[0], z, &gmres->length));
+  gmres->rhs[0] = gmres->length;
+  gmres->krylov = gmres->room -
+                  (int)(gmres->constant ? gmres->kept : PetscMin(gmres->augment, gmres->room - 1));
+  gmres->cycle_is_over = ksp->run.reason != KSP_CONVERGED_ITERATING;
+  return PETSC_SUCCESS;
+}
 
-  for (int j = 0; j < gmres->room && !ksp->run.reason; j++) {
-    double *h = column(gmres, gmres->hessenberg, j);
-    PetscCall(between(ksp, j, &z));
-    PetscCall(vec_list_grow(&gmres->basis, ksp->run.x, ksp->setup.place, j + 2));
-    const Vec *v = gmres->basis.at;
-    PetscCall(VecScale(v[j], 1 / length));
-    PetscCall(ksp_apply_both(ksp, v[j], v[j + 1], z));
-    PetscCall(orthogonalize(gmres, v, j, h));
-    length = h[j + 1];
-    const double pivot = rotate(gmres, j, h);
-    if (!can_divide_by(pivot))
-      return ksp_break_down(ksp, pivot, KSP_DIVERGED_BREAKDOWN);
-    gmres->columns = gmres->pending = j + 1;
-    PetscCall(ksp_step(ksp, fabs(gmres->rhs[j + 1])));
-    /* The space is invariant, and what is left of the new vector is rounding error. */
-    if (length <= DBL_EPSILON * pivot)
-      break;
+/* Gives the vector that M is to take to the next basis vector, and the one between. */
+static PetscErrorCode open_column(KSP ksp, Gmres *gmres, Vec *from, Vec *z) {
+  const int j = gmres->pending;
+  PetscCall(between(ksp, j, z));
+  PetscCall(vec_list_grow(&gmres->basis, ksp->run.x, ksp->setup.place, j + 2));
+  *from = j < gmres->krylov ? gmres->basis.at[j] : gmres->corrections.at[j - gmres->krylov];
+  return VecScale(gmres->basis.at[j], 1 / gmres->length);
+}
+
+static PetscErrorCode close_column(KSP ksp, Gmres *gmres) {
+  const int j = gmres->pending;
+  double *h = column(gmres, gmres->hessenberg, j);
+  PetscCall(orthogonalize(gmres, gmres->basis.at, j, h));
+  gmres->length = h[j + 1];
+  const double pivot = rotate(gmres, j, h);
+  gmres->cycle_is_over = true;
+  if (j >= gmres->krylov && pivot <= sqrt(DBL_EPSILON) * cblas_dnrm2(j + 2, h, 1))
+    return PETSC_SUCCESS; /* the space holds this correction already */
+  if (!can_divide_by(pivot))
+    return ksp_break_down(ksp, pivot, KSP_DIVERGED_BREAKDOWN);
+  gmres->pending = j + 1;
+  gmres->columns = PetscMin(j + 1, gmres->krylov);
+  PetscCall(ksp_step(ksp, fabs(gmres->rhs[j + 1])));
+  /* If the space is invariant, what is left of the new vector is rounding error. */
+  gmres->cycle_is_over = ksp->run.reason || j + 1 == gmres->krylov + gmres->kept ||
+                         gmres->length <= DBL_EPSILON * pivot;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode gmres_cycle(KSP ksp, Gmres *gmres) {
+  PetscCall(begin_cycle(ksp, gmres));
+  while (!gmres->cycle_is_over) {
+    Vec from, z;
+    PetscCall(open_column(ksp, gmres, &from, &z));
+    PetscCall(ksp_apply_both(ksp, from, gmres->basis.at[gmres->pending + 1], z));
+    PetscCall(close_column(ksp, gmres));
   }
   return PETSC_SUCCESS;
 }
@@ -180,17 +250,50 @@ static PetscErrorCode gcr_cycle(KSP ksp, Gmres *gmres) {
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode begin_pass(KSP ksp, Gmres *gmres) {
+  gmres->columns = gmres->pending = gmres->kept = 0;
+  gmres->cycle_is_over = true;
+  return make_room(ksp, gmres);
+}
+
+static PetscErrorCode end_cycle(KSP ksp, Gmres *gmres) {
+  PetscCall(add_pending(ksp, ksp->run.x));
+  ksp->run.zero_guess = ksp->run.zero_guess && gmres->pending == 0;
+  gmres->pending = 0;
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode solve(KSP ksp) {
   Gmres *gmres = ksp->data;
-  PetscCall(make_room(ksp, gmres));
-  gmres->columns = gmres->pending = 0;
+  PetscCall(begin_pass(ksp, gmres));
   while (!ksp->run.reason) {
     PetscCall(ksp->method == &ksp_gcr ? gcr_cycle(ksp, gmres) : gmres_cycle(ksp, gmres));
-    PetscCall(add_pending(ksp, ksp->run.x));
-    ksp->run.zero_guess = ksp->run.zero_guess && gmres->pending == 0;
-    gmres->pending = 0;
+    PetscCall(end_cycle(ksp, gmres));
   }
   return PETSC_SUCCESS;
+}
+
+static PetscErrorCode resume(KSP ksp) {
+  Gmres *gmres = ksp->data;
+  const bool is_left = ksp->setup.side == PC_LEFT;
+  if (!ksp->run.wanted.x) {
+    PetscCall(begin_pass(ksp, gmres));
+  } else {
+    if (is_left)
+      PetscCall(ksp_precondition(ksp, ksp->run.wanted.y, gmres->basis.at[gmres->pending + 1]));
+    PetscCall(close_column(ksp, gmres));
+  }
+  if (gmres->cycle_is_over)
+    PetscCall(end_cycle(ksp, gmres));
+  if (gmres->cycle_is_over && !ksp->run.reason)
+    PetscCall(begin_cycle(ksp, gmres));
+  if (ksp->run.reason)
+    return PETSC_SUCCESS;
+  Vec from, z;
+  PetscCall(open_column(ksp, gmres, &from, &z));
+  ksp->run.wanted.x = is_left ? from : z;
+  ksp->run.wanted.y = is_left ? z : gmres->basis.at[gmres->pending + 1];
+  return is_left ? PETSC_SUCCESS : ksp_precondition(ksp, from, z);
 }
 
 static PetscErrorCode spectrum(KSP ksp, bool singular, int *count, double *real,
@@ -260,6 +363,7 @@ static PetscErrorCode reset(KSP ksp) {
   gmres->room = gmres->columns = 0;
   PetscCall(vec_list_clear(&gmres->basis));
   PetscCall(vec_list_clear(&gmres->preconditioned));
+  PetscCall(vec_list_clear(&gmres->corrections));
   return PetscFree(gmres->hessenberg);
 }
 
@@ -274,20 +378,42 @@ static PetscErrorCode gcr_view(KSP ksp, PetscViewer viewer) {
                                 ((Gmres *)ksp->data)->restart);
 }
 
-#define RESTARTED                                                                                  \
-  .data_bytes = sizeof(Gmres), .defaults = &(const Gmres){.restart = 30}, .solve = solve,          \
-  .keeps_basis = true, .add_pending = add_pending, .reset = reset
-#define FLEXIBLE .norms = {[PC_RIGHT] = UNPRECONDITIONED}, .side = PC_RIGHT
-#define ARNOLDI .options = options, .spectrum = spectrum, .view = view
+static PetscErrorCode lgmres_options(KSP ksp) {
+  Gmres *gmres = ksp->data;
+  PetscInt augment = gmres->augment;
+  PetscCall(options(ksp));
+  PetscCall(option_bool(ksp, "-ksp_lgmres_constant", "Make the first cycles as long as the others",
+                        &gmres->constant, NULL));
+  PetscCall(option_int(ksp, "-ksp_lgmres_augment", "Earlier corrections that each cycle uses",
+                       &augment, NULL));
+  return KSPLGMRESSetAugDim(ksp, augment);
+}
 
-const KSPMethod ksp_gmres = {KSPGMRES,
-                             .norms = {[PC_LEFT] = PRECONDITIONED, [PC_RIGHT] = UNPRECONDITIONED},
-                             RESTARTED, ARNOLDI};
-const KSPMethod ksp_fgmres = {KSPFGMRES, FLEXIBLE, RESTARTED, ARNOLDI};
+static PetscErrorCode lgmres_view(KSP ksp, PetscViewer viewer) {
+  PetscCall(view(ksp, viewer));
+  return PetscViewerASCIIPrintf(viewer, "aug. dimension=%" PetscInt_FMT "\n",
+                                ((Gmres *)ksp->data)->augment);
+}
+
+static const Gmres plain = {.restart = 30}, augmented = {.restart = 30, .augment = 2};
+
+#define RESTARTED                                                                                  \
+  .data_bytes = sizeof(Gmres), .solve = solve, .keeps_basis = true, .add_pending = add_pending,    \
+  .reset = reset
+#define FLEXIBLE .defaults = &plain, .norms = {[PC_RIGHT] = UNPRECONDITIONED}, .side = PC_RIGHT
+#define EITHER_SIDE .norms = {[PC_LEFT] = PRECONDITIONED, [PC_RIGHT] = UNPRECONDITIONED}
+#define ARNOLDI .resume = resume, .spectrum = spectrum
+
+const KSPMethod ksp_gmres = {KSPGMRES, .defaults = &plain, EITHER_SIDE, RESTARTED,
+                             ARNOLDI,  .options = options, .view = view};
+const KSPMethod ksp_lgmres = {KSPLGMRES, .defaults = &augmented,    EITHER_SIDE,        RESTARTED,
+                              ARNOLDI,   .options = lgmres_options, .view = lgmres_view};
+const KSPMethod ksp_fgmres = {KSPFGMRES, FLEXIBLE,           RESTARTED,
+                              ARNOLDI,   .options = options, .view = view};
 const KSPMethod ksp_gcr = {KSPGCR, FLEXIBLE, RESTARTED, .options = gcr_options, .view = gcr_view};
 
 static Gmres *settings(KSP ksp) {
-  return ksp->method->options == options ? ksp->data : NULL;
+  return ksp->method->spectrum == spectrum ? ksp->data : NULL;
 }
 
 static PetscErrorCode set_restart(Gmres *gmres, PetscInt restart) {
@@ -312,7 +438,7 @@ PetscErrorCode KSPGMRESGetRestart(KSP ksp, PetscInt *restart) {
   CHECK_OBJECT(ksp, ksp_class);
   CHECK_POINTER(restart);
   PetscCheck(settings(ksp), ksp->object.comm, PETSC_ERR_ARG_WRONG,
-             "The KSP has type %s, not gmres or fgmres", ksp->object.type);
+             "The KSP has type %s, not gmres, fgmres or lgmres", ksp->object.type);
   *restart = settings(ksp)->restart;
   return PETSC_SUCCESS;
 }
@@ -322,5 +448,19 @@ PetscErrorCode KSPGMRESSetCGSRefinementType(KSP ksp, KSPGMRESCGSRefinementType t
   CHECK_ENUM(type, KSP_GMRES_CGS_REFINE_NEVER, KSP_GMRES_CGS_REFINE_ALWAYS);
   if (settings(ksp))
     settings(ksp)->refinement = type;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode KSPLGMRESSetAugDim(KSP ksp, PetscInt count) {
+  KSP_TO_SET(Gmres, gmres, ksp, ksp_lgmres);
+  PetscCheck(count >= 0, ksp->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The number of corrections must not be negative, but is %" PetscInt_FMT, count);
+  gmres->augment = count;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode KSPLGMRESSetConstant(KSP ksp) {
+  KSP_TO_SET(Gmres, gmres, ksp, ksp_lgmres);
+  gmres->constant = true;
   return PETSC_SUCCESS;
 }

@@ -9,6 +9,10 @@ static PetscErrorCode monitor(KSP ksp) {
 }
 
 static PetscErrorCode solve(KSP ksp) {
+  if (ksp->run.request.head_start > 0 && ksp->run.pass.reduction == 0) {
+    ksp->run.reason = KSP_CONVERGED_ITS; /* KSPMatSolve has applied it */
+    return PETSC_SUCCESS;
+  }
   const bool monitored = ksp->monitors || ksp->history.norms;
   if (monitored && ksp->run.iterations == 0) {
     if (ksp->run.zero_guess)

@@ -22,6 +22,8 @@ typedef struct {
   PetscErrorCode (*setup_inner)(PC pc);
   /* z = B r or z = B' r. The old contents of z mean nothing. */
   PetscErrorCode (*apply)(PC pc, bool transpose, Vec r, Vec z);
+  /* The same for all columns of the dense R and Z at once. */
+  PetscErrorCode (*apply_many)(PC pc, bool transpose, Mat R, Mat Z);
   /* Does x += B (b - P x), `steps` times. With `zero_guess`, the old contents of x mean nothing. */
   PetscErrorCode (*relax)(PC pc, Vec b, Vec x, int steps, bool zero_guess);
   /* Whether, as set up, it multiplies by a vector or, if *diagonal is NULL, by *scale. */
@@ -152,6 +154,10 @@ PetscErrorCode pc_setup(PC pc);
 PetscErrorCode pc_renew(PC pc);
 /* PCApply without checks or set-up. */
 PetscErrorCode pc_apply(PC pc, bool transpose, Vec r, Vec z);
+/* Refuses dense matrices that do not fit Out = inv(op(A)) In. */
+PetscErrorCode pc_check_columns(Mat A, bool transpose, Mat In, Mat Out);
+/* An `apply_many` that goes column by column. */
+PetscErrorCode pc_apply_columns(PC pc, bool transpose, Mat R, Mat Z);
 
 /* Makes a solver for use inside `pc`, of type preonly, with the prefix of `pc` followed by
    `suffix`. It is indented, skips the checks on the true residual, and is silent about failure.
@@ -179,7 +185,8 @@ PetscErrorCode pc_agree_on_failure(PC pc);
 /* clang-format off */
 #define PC_METHODS(X) \
   X(none) X(jacobi) X(pbjacobi) X(bjacobi) X(sor) X(ilu) X(icc) X(lu) X(cholesky) X(svd) X(asm) \
-  X(fieldsplit) X(redundant) X(ksp) X(shell) X(mg) X(gamg) X(multicolor) X(auto)
+  X(fieldsplit) X(redundant) X(ksp) X(shell) X(mg) X(gamg) X(multicolor) X(auto) X(mat) \
+  X(composite) X(lsc)
 /* clang-format on */
 #define DECLARE_PC(name) extern const PCMethod pc_##name;
 PC_METHODS(DECLARE_PC)

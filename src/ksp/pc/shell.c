@@ -3,12 +3,15 @@
 
 typedef PetscErrorCode StageFn(PC);
 typedef PetscErrorCode ApplyFn(PC, Vec, Vec);
+typedef PetscErrorCode ApplyManyFn(PC, Mat, Mat);
 typedef PetscErrorCode ViewFn(PC, PetscViewer);
 
 typedef struct {
   StageFn *setup;
   ApplyFn *apply;
   ApplyFn *apply_transpose;
+  ApplyManyFn *apply_many;
+  ApplyManyFn *apply_many_transpose;
   ViewFn *view;
   StageFn *destroy;
   void *context;
@@ -29,6 +32,12 @@ static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   return (transpose ? shell->apply_transpose : shell->apply)(pc, r, z);
 }
 
+static PetscErrorCode apply_many(PC pc, bool transpose, Mat R, Mat Z) {
+  const Shell *shell = pc->data;
+  ApplyManyFn *function = transpose ? shell->apply_many_transpose : shell->apply_many;
+  return function ? function(pc, R, Z) : pc_apply_columns(pc, transpose, R, Z);
+}
+
 static PetscErrorCode view(PC pc, PetscViewer viewer) {
   const Shell *shell = pc->data;
   PetscCall(PetscViewerASCIIPrintf(viewer, "%s\n", shell->name ? shell->name : "no name"));
@@ -47,12 +56,15 @@ const PCMethod pc_shell = {
     .data_bytes = sizeof(Shell),
     .setup = setup,
     .apply = apply,
+    .apply_many = apply_many,
     .view = view,
     .destroy = destroy,
 };
 
 PC_SETTER(PCShellSetApply, pc_shell, Shell, ApplyFn *, apply)
 PC_SETTER(PCShellSetApplyTranspose, pc_shell, Shell, ApplyFn *, apply_transpose)
+PC_SETTER(PCShellSetMatApply, pc_shell, Shell, ApplyManyFn *, apply_many)
+PC_SETTER(PCShellSetMatApplyTranspose, pc_shell, Shell, ApplyManyFn *, apply_many_transpose)
 PC_SETTER(PCShellSetSetUp, pc_shell, Shell, StageFn *, setup)
 PC_SETTER(PCShellSetView, pc_shell, Shell, ViewFn *, view)
 PC_SETTER(PCShellSetDestroy, pc_shell, Shell, StageFn *, destroy)

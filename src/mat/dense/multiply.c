@@ -45,17 +45,27 @@ static PetscErrorCode dense_times_dense(Mat A, bool transpose, Mat X, Mat Y) {
   return PETSC_SUCCESS;
 }
 
+void dense_get_column(Mat A, PetscInt j, Vec v) {
+  const Place on = v->place;
+  memory_copy(on, vec_write(v, on), on, column_of(dense_read(A, on), j),
+              A->rows.local * sizeof(double));
+}
+
+void dense_set_column(Mat A, PetscInt j, Vec v) {
+  const Place on = v->place;
+  memory_copy(on, column_of(dense_update(A, on), j), on, vec_read(v, on),
+              A->rows.local * sizeof(double));
+}
+
 static PetscErrorCode by_columns(Mat A, bool transpose, Mat X, Mat Y) {
   TEMPORARY(Vec, in);
   TEMPORARY(Vec, out);
   PetscCall(transpose ? MatCreateVecs(A, &out, &in) : MatCreateVecs(A, &in, &out));
-  const Place on = A->vec_place;
+  (void)dense_write(Y, out->place); /* its old entries need not travel */
   for (PetscInt j = 0; j < X->columns.global; j++) {
-    memory_copy(on, vec_write(in, on), on, column_of(dense_read(X, on), j),
-                X->rows.local * sizeof(double));
+    dense_get_column(X, j, in);
     PetscCall(mat_multiply(A, transpose, in, out));
-    memory_copy(on, column_of(dense_write(Y, on), j), on, vec_read(out, on),
-                Y->rows.local * sizeof(double));
+    dense_set_column(Y, j, out);
   }
   return PETSC_SUCCESS;
 }

@@ -14,6 +14,7 @@
    S is not formed: each product with it solves with A00. Source: the manual page
    PCFieldSplitSetSchurFactType of PETSc, which cites Murphy, Golub and Wathen (2000). */
 #include "ksp/pc/fieldsplit/private.h"
+#include "ksp/schur_complement.h"
 
 const char *const PCFieldSplitSchurPreTypes[] = {
     "SELF", "SELFP", "A11", "USER", "FULL", "PCFieldSplitSchurPreType", "PC_FIELDSPLIT_SCHUR_PRE_",
@@ -21,53 +22,6 @@ const char *const PCFieldSplitSchurPreTypes[] = {
 const char *const PCFieldSplitSchurFactTypes[] = {
     "DIAG", "LOWER", "UPPER", "FULL", "PCFieldSplitSchurFactType", "PC_FIELDSPLIT_SCHUR_FACT_",
     NULL};
-
-typedef struct {
-  PC pc; /* not owned; NULL once it has let go of S */
-  Vec coupled;
-  Vec solved;
-} Complement;
-
-static PetscErrorCode complement_product(Mat S, bool transpose, const MatProductArgs *args) {
-  const Complement *complement = S->data;
-  PetscCheck(complement->pc, S->object.comm, PETSC_ERR_ARG_WRONGSTATE,
-             "A Schur complement cannot be used after its preconditioner is reset or destroyed");
-  const FieldSplit *fs = complement->pc->data;
-  PetscCall(splits_couple(fs, transpose, 0, 1, 1, args->x, NULL, complement->coupled));
-  PetscCall(pc_inner_solve(complement->pc, fs->inner, transpose, complement->coupled,
-                           complement->solved));
-  PetscCall(splits_couple(fs, transpose, 1, 1, args->alpha, args->x, args->b, args->y));
-  return splits_couple(fs, transpose, 1, 0, -args->alpha, complement->solved, args->y, args->y);
-}
-
-static PetscErrorCode complement_multiply(Mat S, MatProductArgs *args) {
-  return complement_product(S, false, args);
-}
-
-static PetscErrorCode complement_multiply_transpose(Mat S, MatProductArgs *args) {
-  return complement_product(S, true, args);
-}
-
-static PetscErrorCode complement_destroy(Mat S) {
-  Complement *complement = S->data;
-  PetscCall(DESTROY_ALL(&complement->coupled, &complement->solved));
-  return PetscFree(S->data);
-}
-
-static PetscErrorCode create_complement(PC pc, FieldSplit *fs) {
-  static const MatKind kind = {.name = MATSCHURCOMPLEMENT,
-                               .multiply = complement_multiply,
-                               .multiply_transpose = complement_multiply_transpose,
-                               .destroy = complement_destroy};
-  Complement *complement;
-  PetscCall(PetscNew(&complement));
-  complement->pc = pc;
-  PetscCall(PROVIDE_ALL(fs->splits[0].r, &complement->coupled, &complement->solved));
-  const Layout *rows = &fs->splits[1].P->rows;
-  PetscCall(mat_create_kind(pc->object.comm, &kind, complement, NULL, rows, rows, &fs->S));
-  fs->S->place = fs->S->vec_place = pc->P->vec_place;
-  return PETSC_SUCCESS;
-}
 
 /* A solver of its own for A00 if options such as -fieldsplit_1_inner_ksp_type ask for one. */
 static PetscErrorCode choose_solver(PC pc, FieldSplit *fs, const char *role, KSP *solver) {
@@ -87,27 +41,9 @@ static PetscErrorCode choose_solver(PC pc, FieldSplit *fs, const char *role, KSP
   return KSPSetType(*solver, KSPGMRES);
 }
 
-/* The matrix of selfp: A11 - A10 inv(diag(A00)) A01. */
-static PetscErrorCode approximate(const FieldSplit *fs, Mat *S) {
-  const Split *first = &fs->splits[0];
-  TEMPORARY(Mat, scaled);
-  TEMPORARY(Mat, product);
-  PetscCall(MatGetDiagonal(first->P, first->work));
-  PetscCall(VecReciprocal(first->work));
-  PetscCall(VecScale(first->work, -1));
-  PetscCall(MatConvert(
-      fs->coupling[1],
-      mat_entries_side(fs->coupling[1]) == ON_DEVICE ? MATSAME : mat_type_for(first->P->place),
-      MAT_INITIAL_MATRIX, &scaled));
-  PetscCall(MatDiagonalScale(scaled, first->work, NULL));
-  PetscCall(MatMatMult(fs->coupling[2], scaled, MAT_INITIAL_MATRIX, PETSC_DETERMINE, &product));
-  PetscCall(MatAXPY(product, 1, fs->splits[1].P, DIFFERENT_NONZERO_PATTERN));
-  return *S ? MatCopy(product, *S, UNKNOWN_NONZERO_PATTERN) : object_assign(S, product);
-}
-
 static PetscErrorCode preconditioning_matrix(FieldSplit *fs, Mat *P) {
   if (fs->preconditioner == PC_FIELDSPLIT_SCHUR_PRE_SELFP)
-    PetscCall(approximate(fs, &fs->S_approximation));
+    PetscCall(schur_complement_approximate(fs->S, fs->splits[1].P, &fs->S_approximation));
   if (fs->preconditioner == PC_FIELDSPLIT_SCHUR_PRE_FULL)
     PetscCall(MatConvert(fs->S, mat_type_for(fs->S->place),
                          fs->S_approximation ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX,
@@ -125,7 +61,6 @@ PetscErrorCode schur_setup(PC pc, bool is_new) {
   const Split *first = &fs->splits[0];
   const Split *second = &fs->splits[1];
   if (is_new) {
-    PetscCall(create_complement(pc, fs));
     PetscCall(choose_solver(pc, fs, "inner", &fs->inner));
     PetscCall(choose_solver(pc, fs, "upper", &fs->upper));
     /* S is only as exact as the solver inside it. */
@@ -141,7 +76,10 @@ PetscErrorCode schur_setup(PC pc, bool is_new) {
   for (int k = 0; k < 3; k++)
     PetscCall(pc_inner_connect(pc, solvers[k], split_operator(first), first->P,
                                is_new && (k == 0 || solvers[k] != first->solver)));
-  PetscCall(mat_changed(fs->S));
+  const SchurBlocks blocks = {split_operator(first), first->P, fs->coupling[1], fs->coupling[2],
+                              split_operator(second)};
+  PetscCall(schur_complement_for_pc(pc, &blocks, fs->inner, &fs->S));
+  PetscCall(MatSetOptionsPrefix(fs->S, second->solver->object.prefix));
   PetscCall(MatSetNullSpace(fs->S, split_operator(second)->null_space));
   Mat P;
   PetscCall(preconditioning_matrix(fs, &P));
@@ -201,7 +139,7 @@ PetscErrorCode schur_view(PC pc, PetscViewer viewer) {
 
 PetscErrorCode schur_reset(FieldSplit *fs) {
   if (fs->S)
-    ((Complement *)fs->S->data)->pc = NULL;
+    schur_complement_disown(fs->S);
   return DESTROY_ALL(&fs->S, &fs->S_approximation, &fs->inner, &fs->upper);
 }
 

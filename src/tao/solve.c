@@ -1,0 +1,164 @@
+/* Set-up, the loop over steps, and the tests that end it.
+
+   The default tolerances, |g| <= 1e-8 and |g| <= 1e-8 |f|, depend on the units of f and x: a misfit
+   of 1e-20, or unknowns in pascals, meet them at the guess. So they end a solve only if |g| has
+   also fallen to `least_fall` of its first value. If not, the solve goes on until |g| has fallen by
+   the tolerance itself, or no step lowers f. A tolerance that the program has set stands as it is.
+ */
+#include "sys/report.h"
+#include "tao/tao.h"
+
+/* Steps in a row that lower neither f beyond its rounding nor the least |g|. It is a choice. */
+enum { MOST_IDLE_STEPS = 30 };
+
+static PetscErrorCode fit_vectors(Tao tao) {
+  TaoSetup *setup = &tao->setup;
+  Vec x = tao->x, old = setup->direction;
+  if (old && (!layout_equal(&old->layout, &x->layout) || old->place != x->place)) {
+    PetscCall(tao_release_setup(tao));
+    if (tao->g->object.references == 1)
+      PetscCall(VecDestroy(&tao->g));
+  }
+  PetscCall(PROVIDE_ALL(x, &tao->g, &setup->direction, &setup->last_x, &setup->last_g));
+  CHECK_VEC_FITS(tao->g, x, &x->layout, "the solution");
+  PetscCheck(tao->g != x, tao->object.comm, PETSC_ERR_ARG_IDN,
+             "The gradient's vector must not be the solution");
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode tao_release_setup(Tao tao) {
+  TaoSetup *setup = &tao->setup;
+  PetscCall(quasi_newton_reset(&tao->H));
+  return DESTROY_ALL(&setup->last_x, &setup->last_g, &setup->direction, &setup->free_g,
+                     &setup->lower, &setup->upper);
+}
+
+static PetscErrorCode take_bound(Tao tao, Vec bound, double none, Vec *kept) {
+  if (!bound) {
+    PetscCall(VecDuplicate(tao->x, kept));
+    return VecSet(*kept, none);
+  }
+  CHECK_VEC_FITS(bound, tao->x, &tao->x->layout, "the solution");
+  return object_assign(kept, bound);
+}
+
+static PetscErrorCode set_up_bounds(Tao tao) {
+  TaoSetup *setup = &tao->setup;
+  PetscCall(DESTROY_ALL(&setup->lower, &setup->upper));
+  if (!tao->lower && !tao->upper && !tao->bounds.call)
+    return PETSC_SUCCESS;
+  PetscCall(take_bound(tao, tao->lower, PETSC_NINFINITY, &setup->lower));
+  PetscCall(take_bound(tao, tao->upper, PETSC_INFINITY, &setup->upper));
+  if (tao->bounds.call)
+    PetscCall(tao->bounds.call(tao, setup->lower, setup->upper, tao->bounds.context));
+  PetscCall(PROVIDE_ALL(tao->x, &setup->free_g));
+  return bounds_check_order(setup->lower, setup->upper, setup->free_g);
+}
+
+PetscErrorCode TaoSetUp(Tao tao) {
+  CHECK_TAO(tao);
+  PetscCheck(tao->x, tao->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "The Tao has no guess: call TaoSetSolution first");
+  CHECK_VEC_WRITABLE(tao->x);
+  PetscCall(fit_vectors(tao));
+  return set_up_bounds(tao);
+}
+
+bool tao_gradient_has_fallen(Tao tao) {
+  const double least_fall = 1e-4; /* as for a nonlinear solve that stalls */
+  return tao->run.gnorm <= least_fall * tao->run.first_gnorm;
+}
+
+static TaoConvergedReason judge_gradient(Tao tao) {
+  const TaoSettings *limit = &tao->settings;
+  TaoRun *run = &tao->run;
+  const bool absolute = run->gnorm <= limit->gatol;
+  const bool relative = run->gnorm <= limit->grtol * fabs(run->f);
+  if (absolute && limit->gatol_given)
+    return TAO_CONVERGED_GATOL;
+  if (relative && limit->grtol_given)
+    return TAO_CONVERGED_GRTOL;
+  if (absolute || relative) {
+    const TaoConvergedReason reason = absolute ? TAO_CONVERGED_GATOL : TAO_CONVERGED_GRTOL;
+    if (run->withheld ? run->gnorm <= USUAL_TOLERANCE * run->first_gnorm
+                      : tao_gradient_has_fallen(tao))
+      return reason;
+    run->withheld = reason;
+  }
+  return run->gnorm <= limit->gttol * run->first_gnorm ? TAO_CONVERGED_GTTOL
+                                                       : TAO_CONTINUE_ITERATING;
+}
+
+PetscErrorCode TaoDefaultConvergenceTest(Tao tao, __attribute__((unused)) void *unused) {
+  CHECK_TAO(tao);
+  TaoRun *run = &tao->run;
+  if (!run->reason)
+    run->reason = run->f <= tao->settings.fmin ? TAO_CONVERGED_MINF : judge_gradient(tao);
+  return PETSC_SUCCESS;
+}
+
+/* Monitors and tests the present iterate. */
+static PetscErrorCode judge(Tao tao) {
+  TaoRun *run = &tao->run;
+  if (!isfinite(run->f) || !isfinite(run->gnorm))
+    run->reason = TAO_DIVERGED_NAN;
+  progress_update(tao, run->iteration, run->gnorm);
+  CALL_EACH(TaoWatchFn, tao->monitors, tao);
+  if (!run->reason && run->is_unbounded && run->f > tao->settings.fmin)
+    run->reason = TAO_DIVERGED_LS_FAILURE;
+  if (!run->reason)
+    PetscCall(tao->test.call ? tao->test.call(tao, tao->test.context)
+                             : TaoDefaultConvergenceTest(tao, NULL));
+  if (run->reason)
+    return PETSC_SUCCESS;
+  if (run->gnorm == 0)
+    run->reason = TAO_CONVERGED_GATOL;
+  else if (run->evaluations >= tao->settings.max_funcs)
+    run->reason = TAO_DIVERGED_MAXFCN;
+  else if (run->iteration >= tao->settings.max_it)
+    run->reason = TAO_DIVERGED_MAXITS;
+  else if (run->idle_steps >= MOST_IDLE_STEPS)
+    run->reason = TAO_DIVERGED_LS_FAILURE;
+  return PETSC_SUCCESS;
+}
+
+/* A solve that went on past a default tolerance has converged if it could do no better. */
+static void grant_withheld(Tao tao) {
+  TaoRun *run = &tao->run;
+  const bool at_limit = run->reason == TAO_DIVERGED_MAXITS || run->reason == TAO_DIVERGED_MAXFCN;
+  if (run->withheld && ((run->reason == TAO_DIVERGED_LS_FAILURE && !run->is_unbounded) ||
+                        (at_limit && tao_gradient_has_fallen(tao))))
+    run->reason = run->withheld;
+}
+
+static PetscErrorCode iterate(Tao tao) {
+  LOG_EVENT("TaoSolve");
+  TaoRun *run = &tao->run;
+  *run = (TaoRun){.reason = TAO_CONTINUE_ITERATING};
+  PetscCall(tao_evaluate(tao));
+  PetscCall(tao_measure(tao));
+  run->first_gnorm = run->least_gnorm = run->gnorm;
+  PetscCall(judge(tao));
+  while (!run->reason) {
+    const double clearly_lower = run->f - objective_noise * fabs(run->f);
+    PetscCall(tao_step(tao));
+    if (run->reason)
+      break;
+    run->iteration++;
+    run->idle_steps =
+        run->f < clearly_lower || run->gnorm < run->least_gnorm ? 0 : run->idle_steps + 1;
+    run->least_gnorm = fmin(run->least_gnorm, run->gnorm);
+    PetscCall(judge(tao));
+  }
+  grant_withheld(tao);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode TaoSolve(Tao tao) {
+  PetscCall(TaoSetUp(tao));
+  const PetscErrorCode status = iterate(tao);
+  progress_end(tao);
+  PetscCall(status);
+  PetscCall(vec_refresh_held_arrays(tao->x));
+  return tao_report(tao);
+}
