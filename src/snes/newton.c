@@ -55,7 +55,7 @@ PetscErrorCode snes_solve_jacobian(SNES snes, Vec r, Vec z) {
     ksp->settings.rtol = snes->run.last_step.eta;
   }
   const KSPRequest request = {.owner_reports = true,
-                              .owner_judges = snes->method != &snes_ksponly,
+                              .owner_judges = snes->method != &snes_ksponly || snes->step_is_judged,
                               .equilibrated = snes->run.weights};
   const double rtol = ksp->settings.rtol;
   ksp->settings.rtol = fmax(rtol, snes->run.enough_rtol);

@@ -91,6 +91,7 @@ PetscErrorCode ts_prepare_stage(TS ts, const Stage *stage, Vec u) {
   PetscCall(ts_prepare_jacobian(ts, u));
   PetscCall(linear_matrix_serves(ts, &ts->snes->keeps_jacobian));
   ts->snes->keeps_jacobian |= stage->keeps_jacobian;
+  ts->snes->step_is_judged = ts->method->solves_once && ts->attempt.wants_error;
   return PETSC_SUCCESS;
 }
 

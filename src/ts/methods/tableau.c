@@ -20,6 +20,9 @@ static void complete_butcher(Butcher *table, int stages) {
 
 void tableau_complete(TableauKind kind, Tableau *tableau) {
   if (kind == ADDITIVE_TABLEAU) {
+    Butcher *explicit = &tableau->explicit_part;
+    if (all_zero(explicit->b) && all_zero(explicit->dense[0]))
+      memcpy(explicit->dense, tableau->implicit_part.dense, sizeof explicit->dense);
     complete_butcher(&tableau->implicit_part, tableau->stages);
     default_row(tableau->explicit_part.b, tableau->implicit_part.b);
     default_row(tableau->explicit_part.embedded, tableau->implicit_part.embedded);
