@@ -46,23 +46,50 @@ static PetscErrorCode arkimex_setup(TS ts) {
   return ts_work(ts, ((const Scheme *)ts->data)->tableau.stages);
 }
 
-/* The program may have changed its equations since the last TSSolve(). */
+static bool needs_explicit_slope(const Tableau *tableau, int stage) {
+  const Butcher *implicit = &tableau->implicit_part;
+  return implicit->a[stage][stage] == 0 && butcher_uses_stage(implicit, stage);
+}
+
+/* With a mass matrix M, PETSc's manual has G stand for M^-1 g, although for all other methods it is
+   g. A program that says nothing may mean either. PETSc then solves neither problem if the first
+   stage is explicit, and otherwise the manual's. */
+static PetscErrorCode check_general_mass(TS ts) {
+  const Additive *method = ts->data;
+  const Tableau *tableau = &method->scheme.tableau;
+  static const char *const doubt =
+      "dF/du' is a mass matrix M other than the identity, and arkimex adds the right-hand side G "
+      "to "
+      "u', not to M u'. To solve F = G, use -ts_arkimex_fully_implicit or move G into F. If G "
+      "includes the inverse of M, say so with TSSetEquationType(ts, TS_EQ_IMPLICIT)";
+  for (int i = 1; i < tableau->stages; i++)
+    PetscCheck(!needs_explicit_slope(tableau, i), ts->object.comm, PETSC_ERR_SUP,
+               "With a mass matrix only the first stage may be explicit, but stage %d of \"%s\" is",
+               i, tableau->name);
+  if (!method->is_split || ts->settings.equation_type >= TS_EQ_IMPLICIT)
+    return PETSC_SUCCESS;
+  PetscCheck(!needs_explicit_slope(tableau, 0), ts->object.comm, PETSC_ERR_ARG_INCOMP, "%s", doubt);
+  return method->mass == MASS_GENERAL
+             ? PETSC_SUCCESS
+             : PetscFPrintf(ts->object.comm, stderr, "Krill: %s.\n", doubt);
+}
+
+/* It is probed once for each TSSolve(), since the program may have changed its equations. */
 static PetscErrorCode know_mass(TS ts) {
   Additive *method = ts->data;
-  if (!ts_equations(ts)->implicit.call) {
-    method->mass = MASS_IDENTITY;
-  } else if (!method->mass || (ts->run.steps == ts->run.first_step && !ts->attempt.retries)) {
-    TEMPORARY(Vec, third);
-    PetscCall(PROVIDE_ALL(ts->u, &ts->setup.udot, &third));
-    PetscCall(classify_mass(ts, (Vec[]){ts->setup.udot, ts->setup.next, third}, &method->mass));
-  }
+  if (method->mass && (ts->run.steps > ts->run.first_step || ts->attempt.retries))
+    return PETSC_SUCCESS;
+  MassKind mass;
+  PetscCall(classify_mass(ts, &mass));
+  if (mass == MASS_GENERAL)
+    PetscCall(check_general_mass(ts));
+  method->mass = mass;
   return PETSC_SUCCESS;
 }
 
 /* Gives an explicit first stage its slope, unless `evaluates` says that the stage can find it. */
 static PetscErrorCode prepare_first_slope(TS ts, bool *evaluates) {
   Additive *method = ts->data;
-  PetscCall(know_mass(ts));
   const bool has_slope = passes_on_slope(method) && !ts->run.restart;
   /* A program that has a G need not announce a change of it, so no old slope is trusted there. */
   const bool trusts_slope =
@@ -130,10 +157,11 @@ static PetscErrorCode arkimex_step(TS ts) {
   method->starts_consistent = false;
   if (method->is_split)
     PetscCall(vec_list_grow(&method->g, ts->u, ts->u->place, stages));
+  PetscCall(know_mass(ts));
   PetscCall(family_place_stages(ts));
 
   for (int i = 0; i < stages; i++) {
-    bool evaluates_slope = implicit->a[i][i] == 0 && butcher_uses_stage(implicit, i);
+    bool evaluates_slope = needs_explicit_slope(tableau, i);
     if (evaluates_slope && i == 0)
       PetscCall(prepare_first_slope(ts, &evaluates_slope));
     if (!ts_has_failed(ts))

@@ -109,6 +109,13 @@ static PetscErrorCode check_weights(const GivenTableau *given, const Butcher *ta
   return PETSC_SUCCESS;
 }
 
+static bool has_two_solutions(const Butcher *table) {
+  bool differ = false;
+  for (int i = 0; i < MAX_STAGES; i++)
+    differ |= table->b[i] != table->embedded[i];
+  return differ;
+}
+
 static PetscErrorCode forget_tableaus(void) {
   while (registered) {
     Registered *first = registered;
@@ -138,6 +145,10 @@ PetscErrorCode family_register(const Family *family, const GivenTableau *given) 
   PetscCall(check_weights(given, &tableau.explicit_part));
   if (family->kind == ADDITIVE_TABLEAU)
     PetscCall(check_weights(given, &tableau.implicit_part));
+  CHECK_TABLEAU(!tableau_has_estimate(&tableau) || has_two_solutions(&tableau.explicit_part) ||
+                    has_two_solutions(&tableau.implicit_part),
+                "the embedded weights are the weights, so the estimate of the error would always "
+                "be 0. Give NULL for fixed steps");
 
   if (!registered)
     PetscCall(PetscRegisterFinalize(forget_tableaus));

@@ -12,9 +12,14 @@ static PetscErrorCode make_probe(TS ts, Vec at_rest, Vec probe) {
   return VecScale(probe, scale > 0 ? scale : 1);
 }
 
-PetscErrorCode classify_mass(TS ts, Vec work[3], MassKind *kind) {
+PetscErrorCode classify_mass(TS ts, MassKind *kind) {
   const double tolerance = 1e-7;
-  Vec probe = work[0], at_rest = work[1], ratio = work[2];
+  *kind = MASS_IDENTITY;
+  if (!ts_equations(ts)->implicit.call)
+    return PETSC_SUCCESS;
+  TEMPORARY(Vec, ratio);
+  PetscCall(PROVIDE_ALL(ts->u, &ts->setup.udot, &ratio));
+  Vec probe = ts->setup.udot, at_rest = ts->setup.next;
   PetscCall(VecSet(probe, 0));
   PetscCall(ts_residual(ts, ts->run.time, ts->u, probe, at_rest, true));
   PetscCall(make_probe(ts, at_rest, probe));

@@ -12,8 +12,8 @@ typedef enum {
   MASS_GENERAL
 } MassKind;
 
-/* Finds out from two values of F. */
-PetscErrorCode classify_mass(TS ts, Vec work[3], MassKind *kind);
+/* Finds out from two values of F at ts->u. It overwrites setup.next. */
+PetscErrorCode classify_mass(TS ts, MassKind *kind);
 /* The slope if the mass matrix is the identity. */
 PetscErrorCode evaluate_slope(TS ts, double t, Vec u, bool imex, Vec slope);
 /* The slope at ts->u for any mass matrix. `start` becomes ts->u, but with algebraic unknowns that
