@@ -113,14 +113,22 @@ KRILL_INLINE bool invert_pivot(const int n, const Elimination *e, const double *
 }
 
 /* Writes over the BLOCK_PADDING values that follow. */
-KRILL_INLINE void store_block(const int n, const double *block, double scale, const bool single,
+KRILL_INLINE void store_block(const int n, const double *block, double scale, StencilFactor factor,
                               void *blocks, size_t position, RoundingEstimate *estimate) {
-  if (n == 1 && single)
-    ((float *)blocks)[position] = (float)(*block * scale);
-  else if (n == 1)
-    ((double *)blocks)[position] = *block * scale;
+  const bool single = factor->single;
+  if (n == 1 || factor->uncoupled) {
+    UNROLLED for (int f = 0; f < n; f++) {
+      const double value = block[f * column_room(n) + f] * scale;
+      if (single)
+        ((float *)blocks)[position * n + f] = (float)value;
+      else
+        ((double *)blocks)[position * n + f] = value;
+      estimate->squares += value * value;
+    }
+    return;
+  }
   Quad squares = {0};
-  UNROLLED for (int j = 0; j < n && n > 1; j++) {
+  UNROLLED for (int j = 0; j < n; j++) {
     UNROLLED for (int i = 0; i < n; i += 4) {
       const Quad value = QUAD_AT(block + j * column_room(n) + i) * scale;
       squares += value * value;
@@ -128,7 +136,7 @@ KRILL_INLINE void store_block(const int n, const double *block, double scale, co
     }
   }
   if (single)
-    estimate->squares += n == 1 ? (*block * scale) * (*block * scale) : QUAD_SUM(squares);
+    estimate->squares += QUAD_SUM(squares);
 }
 
 /* Takes in the block `lower` of D^-1 L, at point p. A sweep magnifies an error by at most
@@ -191,13 +199,13 @@ KRILL_INLINE bool factor_node(const int n, const int side, const bool single, El
     e->gain = (2 - e->omega) / factor->scale;
   }
   const size_t forward = (size_t)node * (side + 1), backward = (size_t)node * side;
-  store_block(n, inverse, e->gain, single, factor->forward.blocks, forward, estimate);
+  store_block(n, inverse, e->gain, factor, factor->forward.blocks, forward, estimate);
   for (int p = 0; p < side; p++) {
     double *upper = mine + (side - 1 - p) * block;
     multiply_blocks(n, false, inverse, pivot + (side - p) * block, upper);
-    store_block(n, upper, 1, single, factor->backward.blocks, backward + p, estimate);
+    store_block(n, upper, 1, factor, factor->backward.blocks, backward + p, estimate);
     multiply_blocks(n, false, inverse, row + p * block, lower);
-    store_block(n, lower, 1, single, factor->forward.blocks, forward + 1 + p, estimate);
+    store_block(n, lower, 1, factor, factor->forward.blocks, forward + 1 + p, estimate);
     if (single)
       estimate_growth_and_fill(n, side, e, node, p, lower, growth, estimate);
   }
@@ -279,10 +287,12 @@ static PetscErrorCode prepare_work(Elimination *e, StencilFactor factor, int *ar
   e->history = memset(e->rows + rows, 0, history * sizeof(double));
   e->array = (const double **)(e->history + history);
   *arrays = 0;
+  factor->uncoupled = n > 1;
   for (int t = 0; t < entries; t++) {
     e->array[t] = stencil_array_read(e->stencil,
                                      e->pattern.point[t / (n * n)] * n * n + t % (n * n), ON_HOST);
     *arrays += e->array[t] != NULL;
+    factor->uncoupled &= !e->array[t] || t / n % n == t % n;
   }
   return PETSC_SUCCESS;
 }
@@ -290,7 +300,7 @@ static PetscErrorCode prepare_work(Elimination *e, StencilFactor factor, int *ar
 /* Both sweeps lie in one allocation. */
 static PetscErrorCode lay_out(const Elimination *e, StencilFactor factor) {
   const size_t point_bytes =
-      (size_t)factor->nodes * factor->fields * factor->fields * (factor->single ? 4 : 8);
+      (size_t)factor->nodes * stored_block_size(factor) * (factor->single ? 4 : 8);
   const size_t padding = BLOCK_PADDING * sizeof(double);
   PetscCall(buffer_resize(&factor->blocks, ON_HOST, point_bytes * e->pattern.points + 2 * padding));
   factor->forward.blocks = buffer_write(&factor->blocks, ON_HOST);
@@ -312,8 +322,8 @@ static PetscErrorCode eliminate(Elimination *e, bool may_round, StencilFactor fa
   factor->single = may_round && !factor->needs_double &&
                    e->stencil->shape.size[0] < factor->nodes &&
                    fast_path("stencil_factor_fp32", fp32_pays(values));
-  PetscCall(lay_out(e, factor));
   PetscCall(prepare_work(e, factor, &arrays));
+  PetscCall(lay_out(e, factor));
   e->next_lower_wrap = e->next_upper_wrap = 0;
   *done = factor_all(e, factor);
   log_work(ON_HOST, 3.0 * n * values, 8.0 * arrays * factor->nodes + (double)factor->blocks.bytes);

@@ -60,6 +60,7 @@ typedef struct {
 struct StencilFactor {
   int nodes;
   int fields;
+  bool uncoupled;    /* no field is coupled to another, so only the blocks' diagonals are stored */
   bool single;       /* the blocks are fp32 */
   bool needs_double; /* fp32 was unsafe for an earlier matrix, so it is not tried again */
   double scale;      /* a power of two that brings D^-1 into the range of fp32 */
@@ -69,6 +70,11 @@ struct StencilFactor {
   Buffer work;
   DeviceGridFactors device; /* if not NULL, `blocks` and `work` are laid out for the device */
 };
+
+/* How many numbers are stored of a block. */
+static inline int stored_block_size(StencilFactor factor) {
+  return factor->uncoupled ? factor->fields : factor->fields * factor->fields;
+}
 
 /* x = M^-1 b and x = M^-T b on the host. */
 void stencil_sweeps(StencilFactor factor, const double *b, double *x);

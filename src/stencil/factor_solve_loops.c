@@ -109,6 +109,32 @@ KRILL_INLINE void sweep_pairs(const bool forward, const bool single, SweepRange 
   }
 }
 
+/* Uncoupled fields are independent scalar sweeps, side by side, as for the diffusion of species. */
+KRILL_INLINE void sweep_uncoupled(const int fields, const bool forward, const bool single,
+                                  const int far, SweepRange s) {
+  const void *values = s.sweep->blocks;
+  const ptrdiff_t step = forward ? fields : -fields, stride = s.sweep->points + forward;
+  ptrdiff_t n = (forward ? s.begin : s.nodes - 1 - s.begin) * fields;
+  double last[LARGEST_UNROLLED_BLOCK], sum[LARGEST_UNROLLED_BLOCK];
+  UNROLLED for (int f = 0; f < fields; f++) last[f] = s.begin ? s.x[n - step + f] : 0;
+  for (ptrdiff_t count = s.end - s.begin; count > 0; count--, n += step) {
+    ptrdiff_t at = n * stride;
+    UNROLLED for (int f = 0; f < fields; f++) {
+      sum[f] = forward ? stored_value(values, single, at + f) * s.scale * s.b[n + f] : s.x[n + f];
+    }
+    at += (ptrdiff_t)(forward + s.first) * fields;
+    for (int p = 0; p < far; p++, at += fields) {
+      const double *other = s.x + n - step * s.sweep->distance[s.first + p];
+      UNROLLED for (int f = 0; f < fields; f++) {
+        sum[f] -= stored_value(values, single, at + f) * other[f];
+      }
+    }
+    UNROLLED for (int f = 0; f < fields; f++) {
+      s.x[n + f] = last[f] = sum[f] - stored_value(values, single, at + f) * last[f];
+    }
+  }
+}
+
 KRILL_INLINE double field_or_zero(const int fields, const double *x, int f) {
   return f < fields ? x[f] : 0;
 }
@@ -162,9 +188,15 @@ KRILL_INLINE void sweep_blocks(const int fields, const bool forward, const bool 
   }
 }
 
-KRILL_INLINE void sweep_range(const bool forward, const bool single, int fields, SweepRange s) {
+KRILL_INLINE void sweep_range(const bool forward, const bool single, StencilFactor factor,
+                              SweepRange s) {
+  const int fields = factor->fields;
   const int far = s.sweep->points - 1 - s.first;
-  if (fields == 2 && s.first == 0 && far == 1)
+  if (factor->uncoupled && fields == 2 && far == 1)
+    sweep_uncoupled(2, forward, single, 1, s);
+  else if (factor->uncoupled)
+    UNROLL_BLOCK(sweep_uncoupled, fields, forward, single, far, s);
+  else if (fields == 2 && s.first == 0 && far == 1)
     sweep_pairs(forward, single, s);
   else if (fields > 1)
     UNROLL_BLOCK(sweep_blocks, fields, forward, single, s);
@@ -202,9 +234,9 @@ KRILL_INLINE void run_sweep(StencilFactor factor, const bool forward, const doub
     if (w >= 0 && w < wraps->count)
       s.end = PetscMin(last, forward ? wraps->at[w].node + 1 : s.nodes - wraps->at[w].node);
     if (factor->single)
-      sweep_range(forward, true, factor->fields, s);
+      sweep_range(forward, true, factor, s);
     else
-      sweep_range(forward, false, factor->fields, s);
+      sweep_range(forward, false, factor, s);
     for (; is_wrap_of(wraps, w, forward ? s.end - 1 : s.nodes - s.end); w += forward ? 1 : -1)
       subtract_wrap(wraps, w, factor->fields, x);
     s.first -= s.end == last;

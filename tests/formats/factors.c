@@ -75,6 +75,9 @@ static const Grid small_grids[] = {
     {1, {12, 1, 1}, 2, 1, false, true, VALUES_RANDOM},
     {3, {5, 4, 6}, 1, 1, false, true, VALUES_MIXED},
     {3, {4, 5, 4}, 2, 1, false, true, VALUES_RANDOM},
+    {2, {9, 8, 1}, 2, 1, false, true, VALUES_UNCOUPLED},
+    {2, {7, 8, 1}, 3, 1, true, false, VALUES_UNCOUPLED},
+    {3, {5, 4, 4}, 2, 1, false, false, VALUES_UNCOUPLED},
 };
 
 TEST(stencil_ilu_is_ilu_of_the_declared_pattern) {
@@ -92,7 +95,7 @@ TEST(stencil_sor_is_sor_of_the_rows) {
 }
 
 static PetscErrorCode check_small_factors(void) {
-  static const int chosen[] = {1, 2, 3, 13, 16};
+  static const int chosen[] = {1, 2, 3, 13, 16, 22, 23};
   for (size_t n = 0; n < PETSC_STATIC_ARRAY_LENGTH(chosen); n++) {
     const Grid *grid = &small_grids[chosen[n]];
     PetscCall(expect_as_general(grid, 1, "-pc_type bjacobi -sub_pc_type ilu", 1e-6));

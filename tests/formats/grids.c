@@ -49,6 +49,8 @@ static double coefficient(const Grid *grid, MatStencil row, MatStencil to, unsig
     return test_random(2, grid_number(grid, row) + grid_number(grid, to));
   const double constant = test_random(1, entry);
   const double varying = test_random(entry, grid_number(grid, row));
+  if (grid->values == VALUES_UNCOUPLED)
+    return row.c == to.c ? varying : 0;
   if (grid->values != VALUES_MIXED)
     return grid->values == VALUES_RANDOM ? varying : constant;
   const double choices[] = {0, constant, varying, row.i == 0 ? varying : 0,

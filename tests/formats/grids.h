@@ -7,6 +7,7 @@
 typedef enum {
   VALUES_RANDOM,    /* every coefficient differs, and the diagonal dominates */
   VALUES_SYMMETRIC, /* the same, but symmetric; with no wrapping */
+  VALUES_UNCOUPLED, /* random, but zero between different fields */
   VALUES_CONSTANT,  /* the same at every node */
   VALUES_MIXED      /* some entries are zero, some constant, some vary, some are on one face */
 } Values;

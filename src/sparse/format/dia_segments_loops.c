@@ -118,6 +118,11 @@ KRILL_INLINE void transpose_quads(const double *rows, ptrdiff_t stride, Quad col
 KRILL_VECTORIZED static void separate_fields(ptrdiff_t nodes, ptrdiff_t fields, const double *x,
                                              ptrdiff_t stride, double *separate) {
   ptrdiff_t n = 0;
+  for (; fields == 2 && n + 4 <= nodes; n += 4) {
+    const Quad low = QUAD_AT(x + 2 * n), high = QUAD_AT(x + 2 * n + 4);
+    QUAD_AT(separate + n) = (Quad){low[0], low[2], high[0], high[2]};
+    QUAD_AT(separate + stride + n) = (Quad){low[1], low[3], high[1], high[3]};
+  }
   /* Groups of four fields may reach into the next node, so the last nodes go one by one. */
   for (; n + 5 <= nodes; n += 4) {
     for (ptrdiff_t f = 0; f < fields; f += 4) {
@@ -145,8 +150,14 @@ KRILL_VECTORIZED static void merge_fields(ptrdiff_t nodes, ptrdiff_t fields, dou
   const Product p = *product;
   const ptrdiff_t padded = (fields + 3) / 4 * 4;
   double *merged = separate + padded * stride;
+  ptrdiff_t n = 0;
+  for (; fields == 2 && n < nodes; n += 2) {
+    const Pair u = PAIR_AT(separate + n), v = PAIR_AT(separate + stride + n);
+    PAIR_AT(merged + 2 * n) = (Pair){u[0], v[0]};
+    PAIR_AT(merged + 2 * n + 2) = (Pair){u[1], v[1]};
+  }
   /* Later stores overwrite the padding that earlier ones spill into the next node. */
-  for (ptrdiff_t n = 0; n < nodes; n += 4) {
+  for (; n < nodes; n += 4) {
     for (ptrdiff_t f = padded - 4; f >= 0; f -= 4) {
       Quad node[4];
       transpose_quads(separate + f * stride + n, stride, node);
