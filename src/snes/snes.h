@@ -182,9 +182,10 @@ struct _p_SNES {
      hang on this DM of its own, so that a steady problem on the same grid keeps its own. */
   DM stage_callbacks;
   CALLBACK_OF(JacobianHook) after_jacobian; /* called when one has been made at x */
-  bool step_is_judged; /* by the TS's estimate of its error, so ksponly may be as inexact as Newton */
-  bool keeps_jacobian;                      /* the TS knows that the last one serves */
-  DM dm;                                    /* a shell if the user gave none */
+  bool step_is_judged; /* by the TS's estimate of its error, so ksponly may be as inexact as Newton
+                        */
+  bool keeps_jacobian; /* the TS knows that the last one serves */
+  DM dm;               /* a shell if the user gave none */
   KSP ksp;
   SNESLineSearch search;
   SNES npc;

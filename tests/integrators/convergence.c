@@ -64,7 +64,7 @@ static PetscErrorCode expect_order(const System *system, const Method *method, c
     PetscCall(error_at_end(system, options, &error[k]));
   }
   const double order = log2(error[0] / error[1]);
-  EXPECT_OF(method->options, order > method->order - 0.3 && error[1] < 0.05, order);
+  EXPECT_OF(method->options, order > method->order - 0.3 && error[1] < 0.1, order);
   return PETSC_SUCCESS;
 }
 

@@ -2,6 +2,8 @@
 #include "methods.h"
 #include "system.h"
 
+#include <krillcounters.h>
+
 static void decay(double t, const double u[], double rate[]) {
   rate[0] = t - u[0] * u[0];
 }
@@ -198,7 +200,7 @@ TEST(an_explicit_step_allocates_nothing_and_makes_one_pass_a_stage) {
     PetscCall(TSSetRHSFunction(ts, NULL, minus_u, &calls));
     PetscCall(TSSetSolution(ts, u));
     PetscCall(configure(ts, cases[k].options));
-    for (int step = 0; step < 3; step++) {
+    for (int step = 0; step < 4; step++) {
       calls = 0;
       PetscCall(KrillGetCounters(&before));
       PetscCall(TSStep(ts));

@@ -68,6 +68,6 @@ TEST(van_der_pol_reaches_its_published_state) {
 
 TEST(the_oregonator_reaches_its_published_state) {
   static const System system = {3, oregonator, NULL, NULL, {1, 2, 3}, 360};
-  return expect_solution(&system, "-ts_rtol 1e-4 -ts_atol 1e-6",
-                         (double[]){1.000814870318523, 1228.178521549917, 132.0554942846706}, 1e-2);
+  return expect_solution(&system, "-ts_rtol 1e-5 -ts_atol 1e-7",
+                         (double[]){1.000814870318523, 1228.178521549917, 132.0554942846706}, 3e-3);
 }

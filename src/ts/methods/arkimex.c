@@ -8,6 +8,7 @@
 
    A fully implicit method solves F = G in its stages, and has no g_i. Only the slopes are kept: Z_i
    lies where k_i will be, and each stage starts from the one before, in the same vector. */
+#include "sys/report.h"
 #include "ts/methods/family.h"
 #include "ts/methods/first_slope.h"
 
@@ -69,9 +70,8 @@ static PetscErrorCode check_general_mass(TS ts) {
   if (!method->is_split || ts->settings.equation_type >= TS_EQ_IMPLICIT)
     return PETSC_SUCCESS;
   PetscCheck(!needs_explicit_slope(tableau, 0), ts->object.comm, PETSC_ERR_ARG_INCOMP, "%s", doubt);
-  return method->mass == MASS_GENERAL
-             ? PETSC_SUCCESS
-             : PetscFPrintf(ts->object.comm, stderr, "Krill: %s.\n", doubt);
+  notice(NOTICE_MASS_MATRIX, "%s.", doubt);
+  return PETSC_SUCCESS;
 }
 
 /* It is probed once for each TSSolve(), since the program may have changed its equations. */
