@@ -33,8 +33,9 @@ static PetscErrorCode expect_solution(const System *system, const char *toleranc
   static const char *const chosen[] = {
       "-ts_type arkimex -ts_arkimex_type 3", "-ts_type rosw -ts_rosw_type ra34pw2",
       "-ts_type arkimex -ts_arkimex_type 4", "-ts_type rosw -ts_rosw_type rodas3",
-      "-ts_type arkimex -ts_arkimex_type 5"};
-  EACH_OF_MY(k, chosen) {
+      "-ts_type arkimex -ts_arkimex_type 5", "-ts_type bdf -ts_bdf_order 5"};
+  /* More ranks would only repeat these runs, which are long on the checked back end. */
+  for (size_t k = 0; test_ranks == 1 && k < PETSC_STATIC_ARRAY_LENGTH(chosen); k++) {
     char options[256];
     double y[MOST_UNKNOWNS];
     PetscCall(PetscSNPrintf(options, sizeof options, "%s %s -ts_dt 1e-6", chosen[k], tolerances));
