@@ -42,9 +42,6 @@ PetscErrorCode grid_transfer_add_table(GridTransfer *transfer, size_t bytes, siz
   *table = transfer->tables.bytes / sizeof(double);
   PetscCall(GROW(transfer->host_tables, *table + length));
   buffer_destroy(&transfer->tables);
-  buffer_destroy(&transfer->product_work.present);
-  buffer_destroy(&transfer->product_work.arrays);
-  buffer_destroy(&transfer->product_work.values);
   buffer_borrow(&transfer->tables, ON_HOST, (*table + length) * sizeof(double),
                 transfer->host_tables);
   return PetscArrayzero(transfer->host_tables + *table, length);
@@ -134,5 +131,8 @@ PetscErrorCode grid_transfer_destroy(GridTransfer *transfer) {
   PetscCall(partitioned_grid_destroy(&transfer->coarse));
   buffer_destroy(&transfer->has_factor_memory);
   buffer_destroy(&transfer->tables);
+  buffer_destroy(&transfer->product_work.present);
+  buffer_destroy(&transfer->product_work.arrays);
+  buffer_destroy(&transfer->product_work.values);
   return PetscFree2(transfer->host_tables, transfer);
 }
