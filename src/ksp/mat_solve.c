@@ -86,11 +86,23 @@ static bool applies_to_all(KSP ksp) {
          !ksp->settings.nonzero_guess && !A->null_space && !A->transpose_null_space;
 }
 
-static bool shares_products(const Columns *c) {
+/* The work vectors of several columns leave the cache, so sharing pays only if the matrix is the
+   larger part of the traffic. With CG and Jacobi on one core, it lost on 7 entries a row and on
+   280,000 entries, and gained on 27 a row and 2.4 million. */
+static PetscErrorCode shares_products(const Columns *c, bool *shares) {
+  const double least_per_row = 20, least_per_rank = 1e6;
   KSP ksp = c->ksp;
-  return !c->transpose && ksp->method->resume && ksp->pc->A->kind->multiply_dense &&
-         may_start_ahead(ksp) && c->B->columns.global > 1 && ksp->settings.batch_size != 1 &&
-         fast_path("shared_products", true);
+  Mat A = ksp->pc->A;
+  MatInfo info;
+  *shares = !c->transpose && ksp->method->resume && A->kind->multiply_dense &&
+            may_start_ahead(ksp) && c->B->columns.global > 1 && ksp->settings.batch_size != 1;
+  if (!*shares)
+    return PETSC_SUCCESS;
+  PetscCall(MatGetInfo(A, MAT_GLOBAL_SUM, &info));
+  const bool pays = info.nz_used >=
+                    fmax(least_per_row * (double)A->rows.global, least_per_rank * A->object.ranks);
+  *shares = fast_path("shared_products", pays || ksp->settings.batch_size > 1);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode create_lanes(Columns *c) {
@@ -173,7 +185,9 @@ static PetscErrorCode solve_columns(KSP ksp, bool transpose, Mat B, Mat X) {
     PetscCall(transpose ? PCMatApplyTranspose(ksp->pc, B, X) : PCMatApply(ksp->pc, B, X));
     PetscCall(solve_in_turn(&c, ksp->pc->failure ? 0 : 1));
   } else {
-    PetscCall(shares_products(&c) ? solve_side_by_side(&c) : solve_in_turn(&c, 0));
+    bool shares;
+    PetscCall(shares_products(&c, &shares));
+    PetscCall(shares ? solve_side_by_side(&c) : solve_in_turn(&c, 0));
   }
   ksp->run.reason = c.reason;
   ksp->run.iterations = c.iterations;

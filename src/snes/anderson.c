@@ -104,6 +104,7 @@ const SNESMethod snes_anderson = {
         &(const Anderson){MIXING_RESTART(SNES_NGMRES_RESTART_NONE), .capacity = 30, .beta = 1},
     .applies_left_npc = true,
     .applies_right_npc = true,
+    .stops_at_rounding = true,
     .max_it = 10000,
     .max_funcs = 30000,
     .options = options,

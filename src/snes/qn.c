@@ -146,8 +146,8 @@ static const Qn defaults = {.memory = 10, .powell_gamma = 0.9999};
 #define QN(line_search, jacobian)                                                                  \
   {                                                                                                \
     .data_bytes = sizeof(Qn), .defaults = &defaults, .uses_jacobian = (jacobian),                  \
-    .search = (line_search), .max_it = 10000, .max_funcs = 30000, .options = options,              \
-    .step = step, .view = view, .reset = reset                                                     \
+    .search = (line_search), .stops_at_rounding = !(jacobian), .max_it = 10000,                    \
+    .max_funcs = 30000, .options = options, .step = step, .view = view, .reset = reset             \
   }
 
 const SNESMethod snes_qn = QN(SNESLINESEARCHCP, false);

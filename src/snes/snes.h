@@ -37,12 +37,13 @@ typedef struct {
 
 /* Any function may be NULL, but a type has either `step` or `solve`. */
 typedef struct {
-  size_t data_bytes;         /* of snes->data */
-  const void *defaults;      /* its first contents; NULL for zeros */
-  bool uses_jacobian;        /* and so a KSP */
-  bool takes_bounds;         /* others refuse them */
-  bool applies_left_npc;     /* by itself; otherwise the residual becomes x - N(x) */
-  bool applies_right_npc;    /* by itself; otherwise N runs before each step */
+  size_t data_bytes;      /* of snes->data */
+  const void *defaults;   /* its first contents; NULL for zeros */
+  bool uses_jacobian;     /* and so a KSP */
+  bool takes_bounds;      /* others refuse them */
+  bool applies_left_npc;  /* by itself; otherwise the residual becomes x - N(x) */
+  bool applies_right_npc; /* by itself; otherwise N runs before each step */
+  bool stops_at_rounding; /* it has no test on the step, so a residual that stalls is looked at */
   SNESLineSearchType search; /* the default; NULL if it uses none */
   PetscInt max_it;           /* defaults; 0 stands for Newton's */
   PetscInt max_funcs;
@@ -152,7 +153,9 @@ typedef struct {
   double last_fnorm;
   /* What a TS advises for this iteration, while it makes the Jacobian: see ts/reuse.c. */
   bool keeps_preconditioner;
-  double enough_rtol;  /* for the linear solve, if that is above its own */
+  double enough_rtol; /* for the linear solve, if that is above its own */
+  double least_fnorm;
+  PetscInt idle_steps; /* since that was reached */
   Vec weights;         /* if not NULL, the norms above are those of the weighted residual */
   double gain;         /* the weights are this times those that equilibrate the Jacobian */
   bool met_plain_test; /* before the weights came in */
@@ -313,6 +316,8 @@ PetscErrorCode snes_norm(SNES snes, Vec f, double *norm);
 PetscErrorCode snes_weigh(SNES snes, Vec v);
 /* Whether a residual that has stopped falling is small all the same. */
 PetscErrorCode snes_residual_is_small(SNES snes, bool may_be_rounding, bool *small);
+/* Once for each step: whether the residual has stalled at the level of rounding. */
+PetscErrorCode snes_has_reached_rounding(SNES snes, bool *reached);
 /* After the default test has set a reason: withdraws it, or changes it, if it is owed to the units
    of the equations. */
 PetscErrorCode snes_verify(SNES snes);

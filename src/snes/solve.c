@@ -89,6 +89,11 @@ PetscErrorCode SNESConvergedDefault(SNES snes, PetscInt step, PetscReal xnorm, P
              fnorm > snes->settings.divtol * snes->run.first_fnorm) {
     *reason = SNES_DIVERGED_DTOL;
   }
+  bool reached = false;
+  if (!*reason && snes->method && snes->method->stops_at_rounding && limit->stol > 0 &&
+      !snes->inner)
+    PetscCall(snes_has_reached_rounding(snes, &reached));
+  *reason = reached ? SNES_CONVERGED_SNORM_RELATIVE : *reason;
   return PETSC_SUCCESS;
 }
 

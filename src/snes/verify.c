@@ -61,6 +61,17 @@ PetscErrorCode snes_residual_is_small(SNES snes, bool may_be_rounding, bool *sma
   return *small || !may_be_rounding || snes->inner ? PETSC_SUCCESS : is_rounding_error(snes, small);
 }
 
+PetscErrorCode snes_has_reached_rounding(SNES snes, bool *reached) {
+  enum { IDLE_STEPS = 5 }; /* a choice: each look costs an evaluation */
+  SNESRun *run = &snes->run;
+  const bool is_least = run->iteration == 0 || run->fnorm < run->least_fnorm;
+  run->least_fnorm = is_least ? run->fnorm : run->least_fnorm;
+  run->idle_steps = is_least ? 0 : run->idle_steps + 1;
+  *reached = false;
+  return is_least || run->idle_steps % IDLE_STEPS ? PETSC_SUCCESS
+                                                  : is_rounding_error(snes, reached);
+}
+
 /* Whether there is a Jacobian to take weights from, and they are not yet in use. */
 static bool can_equilibrate(SNES snes) {
   return snes->setup.first_f && !snes->run.weights && snes->settings.jacobian_lag.age > 0 &&

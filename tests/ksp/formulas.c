@@ -281,3 +281,52 @@ TEST(lsc_follows_its_formula) {
   }
   return blocks_destroy(&b);
 }
+
+/* Given the identity for L and twice the identity for Q, lsc is A10 A00 A01 / 4. */
+TEST(lsc_takes_the_matrices_that_a_program_attaches) {
+  Blocks b;
+  TEMPORARY(Mat, L);
+  TEMPORARY(Mat, Q);
+  TEMPORARY(PC, pc);
+  double B[M * M];
+  PetscCall(blocks_create(&b));
+  PetscCall(from_array(M, M, (double[M * M]){1, 0, 0, 1}, &L));
+  PetscCall(from_array(N, N, (double[N * N]){[0] = 2, [5] = 2, [10] = 2, [15] = 2}, &Q));
+  PetscCall(PetscObjectCompose((PetscObject)b.S, "LSC_L", (PetscObject)L));
+  PetscCall(PetscObjectCompose((PetscObject)b.S, "LSC_Qscale", (PetscObject)Q));
+  PetscCall(PetscOptionsInsertString(NULL, "-pc_type lsc -pc_lsc_scale_diag"));
+  PetscCall(PCCreate(PETSC_COMM_WORLD, &pc));
+  PetscCall(PCSetOperators(pc, b.S, b.S));
+  PetscCall(PCSetFromOptions(pc));
+  project(a00[0], B);
+  for (int k = 0; k < M * M; k++)
+    B[k] /= 4;
+  PetscCall(expect_operator(pc, b.S, M, B));
+  return blocks_destroy(&b);
+}
+
+TEST(solvers_built_of_others_are_viewed_with_their_settings) {
+  static const char *const cases[][3] = {
+      {"-ksp_type bcgsl -pc_type composite -pc_composite_pcs mat,jacobi", "Ell = 2",
+       "PCApply() == MatMult()"},
+      {"-ksp_type fcg -pc_type jacobi -pc_jacobi_type rowl1", "m_max=30", "type ROWL1"},
+      {"-ksp_type lgmres -pc_type fieldsplit -pc_fieldsplit_type schur "
+       "-pc_fieldsplit_schur_precondition self "
+       "-fieldsplit_1_pc_type lsc -fieldsplit_1_lsc_pc_type jacobi",
+       "aug. dimension=2", "(fieldsplit_1_lsc_)"}};
+  System s;
+  PetscCall(system_create((Problem){.side = 2, .shift = 4, .block = 2}, &s));
+  for (int k = 0; k < 3; k++) {
+    const char *path = test_path("view");
+    PetscViewer viewer;
+    PetscCall(system_configure(&s, "%s", cases[k][0]));
+    PetscCall(system_solve(&s));
+    EXPECT_SOLVED(s, 1e-7);
+    PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, path, &viewer));
+    PetscCall(KSPView(s.ksp, viewer));
+    PetscCall(KSPReasonView(s.ksp, viewer));
+    PetscCall(PetscViewerDestroy(&viewer));
+    EXPECT_PRINTED(path, cases[k][1], cases[k][2], "Linear solve converged");
+  }
+  return system_destroy(&s);
+}

@@ -84,3 +84,28 @@ TEST(anderson_mixing_follows_gmres) {
   }
   return cubic_destroy(&cubic);
 }
+
+/* As in a march that has reached a steady state: no step can lower the residual by 1e-8. */
+static PetscErrorCode solve_from_solution(void) {
+  Cubic cubic;
+  PetscInt steps;
+  double error;
+  PetscCall(cubic_create(30, "", &cubic));
+  PetscCall(VecScale(cubic.b, 1 + 1e-13));
+  PetscCall(VecCopy(cubic.exact, cubic.x));
+  PetscCall(SNESSolve(cubic.snes, cubic.b, cubic.x));
+  SNESConvergedReason reason;
+  PetscCall(SNESGetConvergedReason(cubic.snes, &reason));
+  EXPECT(reason > 0);
+  PetscCall(SNESGetIterationNumber(cubic.snes, &steps));
+  PetscCall(VecAXPY(cubic.x, -1, cubic.exact));
+  PetscCall(VecNorm(cubic.x, NORM_INFINITY, &error));
+  EXPECT(steps < 60 && error < 1e-11);
+  return cubic_destroy(&cubic);
+}
+
+TEST(secant_methods_stop_at_the_level_of_rounding) {
+  return for_each_options((const char *[]){"-snes_type qn", "-snes_type qn -snes_qn_type broyden",
+                                           "-snes_type anderson", NULL},
+                          solve_from_solution);
+}
