@@ -63,8 +63,8 @@ typedef struct {
 } SeedArgs;
 
 KRILL_GRID_KERNEL(seed, SeedArgs) {
-  const double across = (double)((args->first[0] + i) % args->tile - args->tile / 2);
-  const double up = (double)((args->first[1] + j) % args->tile - args->tile / 2);
+  const double across = (double)((args->first[0] + i) % args->tile) - (double)args->tile / 2;
+  const double up = (double)((args->first[1] + j) % args->tile) - (double)args->tile / 2;
   const double v = exp(-across * across / 55 - up * up / 40) / 2;
   double *node = args->x + (j * args->width + i) * FIELDS;
   node[U] = 1 - v;
@@ -154,7 +154,7 @@ int main(int argc, char **argv) {
   PetscCall(PetscPrintf(PETSC_COMM_WORLD,
                         "t = %g after %" PetscInt_FMT " steps and %" PetscInt_FMT
                         " rejections\nmean of v = %.6g\n",
-                        time, steps, rejections, total / (double)(unknowns / FIELDS)));
+                        time, steps, rejections, total * (double)FIELDS / (double)unknowns));
 
   PetscCall(TSDestroy(&ts));
   PetscCall(VecDestroy(&x));
