@@ -78,6 +78,9 @@ PETSC_EXTERN PetscErrorCode DMRestoreGlobalVector(DM dm, Vec *global);
 PETSC_EXTERN PetscErrorCode DMGetLocalVector(DM dm, Vec *local);
 /* Returns a vector from DMGetLocalVector(). */
 PETSC_EXTERN PetscErrorCode DMRestoreLocalVector(DM dm, Vec *local);
+/* Frees the work vectors that are not lent or named, global and local ones alike. */
+PETSC_EXTERN PetscErrorCode DMClearGlobalVectors(DM dm);
+#define DMClearLocalVectors DMClearGlobalVectors
 /* Borrows the global vector that the DM keeps under `name`, and makes it on first use. */
 PETSC_EXTERN PetscErrorCode DMGetNamedGlobalVector(DM dm, const char *name, Vec *global);
 /* Returns a vector from DMGetNamedGlobalVector(). It keeps its values. */
@@ -179,6 +182,8 @@ PETSC_EXTERN PetscErrorCode DMInterpolate(DM coarse, Mat interpolation, DM fine)
 /* Makes each field's name, rows and DM, in arrays that the caller frees. Any output may be NULL. */
 PETSC_EXTERN PetscErrorCode DMCreateFieldDecomposition(DM dm, PetscInt *count, char ***names,
                                                        IS **rows, DM **dms);
+/* DMCreateFieldDecomposition() without the DMs. */
+PETSC_EXTERN PetscErrorCode DMCreateFieldIS(DM dm, PetscInt *count, char ***names, IS **rows);
 /* Makes the rows and the DM of some of the fields. Either output may be NULL. */
 PETSC_EXTERN PetscErrorCode DMCreateSubDM(DM dm, PetscInt count, const PetscInt fields[], IS *rows,
                                           DM *sub);

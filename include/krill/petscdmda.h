@@ -105,6 +105,13 @@ PETSC_EXTERN PetscErrorCode DMDAGetProcessorSubset(DM da, DMDirection axis, Pets
 PETSC_EXTERN PetscErrorCode DMDAGetProcessorSubsets(DM da, DMDirection axis, MPI_Comm *comm);
 /* Gives the place of a node among this rank's owned and ghost nodes. */
 PETSC_EXTERN PetscErrorCode DMDAConvertToCell(DM da, MatStencil node, PetscInt *place);
+/* Gives the global index of each field at a node that is owned or a ghost, and -1 for other nodes.
+ */
+PETSC_EXTERN PetscErrorCode DMDAMapMatStencilToGlobal(DM da, PetscInt count,
+                                                      const MatStencil points[], PetscInt rows[]);
+/* Does nothing: couplings of fields that are zero everywhere take no memory anyway. */
+PETSC_EXTERN PetscErrorCode DMDASetBlockFills(DM da, const PetscInt *same_node,
+                                              const PetscInt *other_nodes);
 /* Makes the set of the unknowns of the nodes from `lower` up to, but without, `upper`; equal bounds
  * mean one layer. With `off_rank` it has other ranks' too, and wraps around the grid. */
 PETSC_EXTERN PetscErrorCode DMDACreatePatchIS(DM da, MatStencil *lower, MatStencil *upper, IS *is,
@@ -173,6 +180,12 @@ PETSC_EXTERN PetscErrorCode DMDANaturalToGlobalBegin(DM da, Vec natural, InsertM
                                                      Vec global);
 /* Completes DMDANaturalToGlobalBegin(), with the same arguments. */
 PETSC_EXTERN PetscErrorCode DMDANaturalToGlobalEnd(DM da, Vec natural, InsertMode mode, Vec global);
+/* Makes the scatter from a global vector to a sequential one, on each rank, in the natural
+ * ordering. */
+PETSC_EXTERN PetscErrorCode DMDAGlobalToNaturalAllCreate(DM da, VecScatter *scatter);
+/* Makes the scatter by which each rank takes its nodes from its own copy of all, in the natural
+ * ordering. */
+PETSC_EXTERN PetscErrorCode DMDANaturalAllToGlobalCreate(DM da, VecScatter *scatter);
 /* Gives the map from natural (application) indices to global ones. The DM keeps it. */
 PETSC_EXTERN PetscErrorCode DMDAGetAO(DM da, AO *ao);
 

@@ -132,6 +132,9 @@ static inline void KrillNoteCallSite(const char *site) {
 #define SETERRQ4 SETERRQ
 #define SETERRQ5 SETERRQ
 #define SETERRQ6 SETERRQ
+#define SETERRQ7 SETERRQ
+#define SETERRQ8 SETERRQ
+#define SETERRQ9 SETERRQ
 /* Ends the job with an error code. */
 #define PETSCABORT(comm, code) KrillAbort(code)
 
@@ -174,6 +177,35 @@ static inline void KrillNoteCallSite(const char *site) {
                           cudaGetErrorName((cudaError_t)krill_code_),                              \
                           cudaGetErrorString((cudaError_t)krill_code_)),                           \
                   __VA_ARGS__)
+/* Calls a function of another library. If it does not return 0, raises PETSC_ERR_LIB and returns.
+ */
+#define PetscCallExternal(function, ...)                                                           \
+  KRILL_ON_ERROR_(SETERRQ(PETSC_COMM_SELF, PETSC_ERR_LIB, "%s() returned the error code %d",       \
+                          #function, krill_code_),                                                 \
+                  (PetscErrorCode)function(__VA_ARGS__))
+#ifdef __cplusplus
+/* Makes a call in C++. If it fails, throws a std::runtime_error with the error's message. */
+#define PetscCallThrow(...)                                                                        \
+  do {                                                                                             \
+    const char *krill_message_ = "";                                                               \
+    const PetscErrorCode krill_thrown_ = __VA_ARGS__;                                              \
+    if (PetscUnlikely(krill_thrown_)) {                                                            \
+      (void)PetscErrorMessage(krill_thrown_, NULL, &krill_message_);                               \
+      throw std::runtime_error(krill_message_);                                                    \
+    }                                                                                              \
+  } while (0)
+/* The older name of PetscCallThrow(). */
+#define CHKERRXX(...) PetscCallThrow(__VA_ARGS__)
+/* Runs C++ code. If it throws a std::exception, raises PETSC_ERR_LIB and returns. */
+#define PetscCallCXX(...)                                                                          \
+  do {                                                                                             \
+    try {                                                                                          \
+      __VA_ARGS__;                                                                                 \
+    } catch (const std::exception &krill_caught_) {                                                \
+      SETERRQ(PETSC_COMM_SELF, PETSC_ERR_LIB, "%s", krill_caught_.what());                         \
+    }                                                                                              \
+  } while (0)
+#endif
 /* PetscCall() for a callback; the name is not used. */
 #define PetscCallBack(name, ...) PetscCall(__VA_ARGS__)
 /* The older name of PetscCall(). */

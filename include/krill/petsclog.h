@@ -8,6 +8,12 @@ typedef int PetscLogStage;
 
 /* Seconds on a clock that never goes back. */
 PETSC_EXTERN PetscErrorCode PetscTime(PetscLogDouble *seconds);
+/* Subtracts PetscTime() from a sum, at the start of what it times. */
+PETSC_EXTERN PetscErrorCode PetscTimeSubtract(PetscLogDouble *seconds);
+/* Adds PetscTime() to a sum, at the end of what it times. */
+PETSC_EXTERN PetscErrorCode PetscTimeAdd(PetscLogDouble *seconds);
+/* Gives the processor time that this process has used. */
+PETSC_EXTERN PetscErrorCode PetscGetCPUTime(PetscLogDouble *seconds);
 
 /* Starts recording, as -log_view does. */
 PETSC_EXTERN PetscErrorCode PetscLogDefaultBegin(void);

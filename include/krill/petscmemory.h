@@ -129,6 +129,12 @@ PETSC_EXTERN PetscErrorCode PetscStrcasecmp(const char a[], const char b[], Pets
 PETSC_EXTERN PetscErrorCode PetscStrncmp(const char a[], const char b[], size_t n, PetscBool *same);
 /* Gives the length of a string; that of NULL is 0. */
 PETSC_EXTERN PetscErrorCode PetscStrlen(const char text[], size_t *length);
+/* Turns a string's ASCII letters into lower case. */
+PETSC_EXTERN PetscErrorCode PetscStrtolower(char text[]);
+/* Turns a string's ASCII letters into upper case. */
+PETSC_EXTERN PetscErrorCode PetscStrtoupper(char text[]);
+/* Appends to a string, which must have room. */
+PETSC_EXTERN PetscErrorCode PetscStrcat(char text[], const char more[]);
 /* Copies a string, with its closing zero byte. */
 PETSC_EXTERN PetscErrorCode PetscStrcpy(char to[], const char from[]);
 /* Copies what fits of a string into a buffer of `size` bytes, and always ends it with a zero

@@ -64,6 +64,13 @@ PETSC_EXTERN PetscErrorCode PetscOptionsGetEnum(PetscOptions options, const char
 PETSC_EXTERN PetscErrorCode PetscOptionsGetIntArray(PetscOptions options, const char prefix[],
                                                     const char name[], PetscInt values[],
                                                     PetscInt *count, PetscBool *given);
+/* PetscOptionsGetIntArray() for a list of Booleans. */
+PETSC_EXTERN PetscErrorCode PetscOptionsGetBoolArray(PetscOptions options, const char prefix[],
+                                                     const char name[], PetscBool values[],
+                                                     PetscInt *count, PetscBool *given);
+/* Raises an error, with the message if there is one, if the option was given. */
+PETSC_EXTERN PetscErrorCode PetscOptionsReject(PetscOptions options, const char prefix[],
+                                               const char name[], const char message[]);
 /* Reads numbers separated by commas. *count is the capacity on entry, and the length on return. */
 PETSC_EXTERN PetscErrorCode PetscOptionsGetRealArray(PetscOptions options, const char prefix[],
                                                      const char name[], PetscReal values[],
@@ -156,6 +163,8 @@ typedef KrillOptionGroup *PetscOptionItems;
   KrillOptionsStringArray(PetscOptionsObject, name, text, __VA_ARGS__)
 #define PetscOptionsScalar PetscOptionsReal
 #define PetscOptionsScalarArray PetscOptionsRealArray
+#define PetscOptionsHead PetscOptionsHeadBegin
+#define PetscOptionsTail PetscOptionsHeadEnd
 
 /* What PetscOptionsHeadBegin() calls. */
 PETSC_EXTERN PetscErrorCode KrillOptionsTitle(PetscOptionItems group, const char title[]);

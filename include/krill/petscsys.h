@@ -44,6 +44,18 @@ PETSC_EXTERN PetscErrorCode PetscGetArgs(int *argc, char ***argv);
 PETSC_EXTERN PetscErrorCode PetscGetProgramName(char name[], size_t size);
 /* Writes the name of this rank's machine. */
 PETSC_EXTERN PetscErrorCode PetscGetHostName(char name[], size_t size);
+/* Gives the name of the user who runs the program, or "Unknown". */
+PETSC_EXTERN PetscErrorCode PetscGetUserName(char name[], size_t size);
+/* Makes a path absolute, without looking for the file. */
+PETSC_EXTERN PetscErrorCode PetscGetFullPath(const char path[], char full[], size_t size);
+/* Flushes a file, unless it is NULL. */
+PETSC_EXTERN PetscErrorCode PetscFFlush(FILE *file);
+/* Gives the least of all ranks' first numbers, and the greatest of their second. Collective. */
+PETSC_EXTERN PetscErrorCode PetscGlobalMinMaxInt(MPI_Comm comm, const PetscInt own[2],
+                                                 PetscInt all[2]);
+/* PetscGlobalMinMaxInt() for real numbers. */
+PETSC_EXTERN PetscErrorCode PetscGlobalMinMaxReal(MPI_Comm comm, const PetscReal own[2],
+                                                  PetscReal all[2]);
 /* Writes the local date and time, as in "Mon Jan  4 09:30:00 2027". */
 PETSC_EXTERN PetscErrorCode PetscGetDate(char date[], size_t size);
 /* Writes the path of the current folder. */
@@ -105,6 +117,17 @@ PETSC_EXTERN PetscErrorCode PetscSortIntWithArray(PetscCount count, PetscInt key
 /* Sorts integer keys in ascending order, and moves an array of scalars along with them. */
 PETSC_EXTERN PetscErrorCode PetscSortIntWithScalarArray(PetscCount count, PetscInt keys[],
                                                         PetscScalar values[]);
+/* Sorts integers, and moves the items of two other arrays with them. */
+PETSC_EXTERN PetscErrorCode PetscSortIntWithArrayPair(PetscCount count, PetscInt keys[],
+                                                      PetscInt first[], PetscInt second[]);
+/* Sorts real numbers, and moves the items of another array with them. */
+PETSC_EXTERN PetscErrorCode PetscSortRealWithArrayInt(PetscCount count, PetscReal keys[],
+                                                      PetscInt values[]);
+/* PetscSortInt() for ranks and other integers of MPI. */
+PETSC_EXTERN PetscErrorCode PetscSortMPIInt(PetscCount count, PetscMPIInt values[]);
+/* Says whether integers never decrease. */
+PETSC_EXTERN PetscErrorCode PetscSortedInt(PetscCount count, const PetscInt values[],
+                                           PetscBool *sorted);
 /* Sorts `order`, which starts as 0, 1, ..., so that values[order[k]] ascends. */
 PETSC_EXTERN PetscErrorCode PetscSortIntWithPermutation(PetscInt count, const PetscInt values[],
                                                         PetscInt order[]);
@@ -204,6 +227,18 @@ PETSC_EXTERN PetscErrorCode PetscObjectCompose(PetscObject object, const char na
 /* Gives the object that was composed under this name, or NULL. */
 PETSC_EXTERN PetscErrorCode PetscObjectQuery(PetscObject object, const char name[],
                                              PetscObject *other);
+/* Keeps a function on an object under a name. NULL removes it. */
+#define PetscObjectComposeFunction(object, name, function)                                         \
+  KrillObjectComposeFunction(object, name, (PetscVoidFn *)(function))
+/* Gives the function of PetscObjectComposeFunction(), or NULL, through the address of a pointer. */
+#define PetscObjectQueryFunction(object, name, function)                                           \
+  KrillObjectQueryFunction(object, name, (void *)(function))
+/* What PetscObjectComposeFunction() calls. */
+PETSC_EXTERN PetscErrorCode KrillObjectComposeFunction(PetscObject object, const char name[],
+                                                       PetscVoidFn *function);
+/* What PetscObjectQueryFunction() calls. */
+PETSC_EXTERN PetscErrorCode KrillObjectQueryFunction(PetscObject object, const char name[],
+                                                     void *function);
 
 /* Makes an object that holds a user's pointer, so that this can be composed with another object. */
 PETSC_EXTERN PetscErrorCode PetscContainerCreate(MPI_Comm comm, PetscContainer *container);

@@ -232,3 +232,14 @@ typedef struct _p_SNES *SNES;
 #if defined(KRILL_BUILT_ON_OPEN_MPI) && KRILL_BUILT_ON_OPEN_MPI != defined(OPEN_MPI)
 #error "This mpi.h is not of the MPI that Krill was built on: compile with $PETSC_DIR/bin/mpicc"
 #endif
+
+/* C++ programs rely on these, and on what they include in turn, since PETSc's headers bring them.
+ */
+#if defined(__cplusplus) && (!defined(KRILL_BUILT_IN) || !KRILL_BUILT_IN)
+extern "C++" {
+#include <cerrno>
+#include <complex>
+#include <stdexcept>
+#include <type_traits>
+}
+#endif

@@ -195,6 +195,8 @@ PETSC_EXTERN PetscErrorCode VecSetValuesBlockedLocal(Vec x, PetscInt n, const Pe
 PETSC_EXTERN PetscErrorCode VecAssemblyBegin(Vec x);
 /* Finishes the assembly, and views the vector under -vec_view. Collective. */
 PETSC_EXTERN PetscErrorCode VecAssemblyEnd(Vec x);
+/* Does nothing: the room for other ranks' values grows as it is needed. */
+PETSC_EXTERN PetscErrorCode VecStashSetInitialSize(Vec x, PetscInt entries, PetscInt blocks);
 /* Makes VecSetValues() ignore other ranks' entries, or negative indices. */
 PETSC_EXTERN PetscErrorCode VecSetOption(Vec x, VecOption option, PetscBool value);
 /* Sets the map that VecSetValuesLocal() and its kin use. */
@@ -331,6 +333,14 @@ PETSC_EXTERN PetscErrorCode VecStrideScale(Vec x, PetscInt field, PetscScalar al
 PETSC_EXTERN PetscErrorCode VecStrideNorm(Vec x, PetscInt field, NormType type, PetscReal *norm);
 /* Gives the norm of each field. */
 PETSC_EXTERN PetscErrorCode VecStrideNormAll(Vec x, NormType type, PetscReal norms[]);
+/* VecStrideMax() of each field. `indices` may be NULL. */
+PETSC_EXTERN PetscErrorCode VecStrideMaxAll(Vec x, PetscInt indices[], PetscReal values[]);
+/* VecStrideMin() of each field. `indices` may be NULL. */
+PETSC_EXTERN PetscErrorCode VecStrideMinAll(Vec x, PetscInt indices[], PetscReal values[]);
+/* VecStrideSum() of each field. */
+PETSC_EXTERN PetscErrorCode VecStrideSumAll(Vec x, PetscScalar sums[]);
+/* Multiplies each field by its own factor. */
+PETSC_EXTERN PetscErrorCode VecStrideScaleAll(Vec x, const PetscScalar factors[]);
 /* Gives the sum of one field. */
 PETSC_EXTERN PetscErrorCode VecStrideSum(Vec x, PetscInt field, PetscScalar *sum);
 /* Gives the largest entry of one field and, unless `index` is NULL, its index in x. */
@@ -415,6 +425,72 @@ PETSC_EXTERN PetscErrorCode VecView(Vec x, PetscViewer viewer);
 PETSC_EXTERN PetscErrorCode VecViewFromOptions(Vec x, PetscObject prefixed, const char option[]);
 /* Reads the vector from a binary viewer. One without sizes takes those of the file. */
 PETSC_EXTERN PetscErrorCode VecLoad(Vec x, PetscViewer viewer);
+
+/* VecGetArray() as array[i], with these lengths and first indices. */
+PETSC_EXTERN PetscErrorCode VecGetArray1d(Vec x, PetscInt m, PetscInt m_start,
+                                          PetscScalar *array[]);
+/* Returns the array of VecGetArray1d(), with the same arguments. */
+PETSC_EXTERN PetscErrorCode VecRestoreArray1d(Vec x, PetscInt m, PetscInt m_start,
+                                              PetscScalar *array[]);
+/* VecGetArray1d() for an array that is only read. */
+PETSC_EXTERN PetscErrorCode VecGetArray1dRead(Vec x, PetscInt m, PetscInt m_start,
+                                              PetscScalar *array[]);
+/* Returns the array of VecGetArray1dRead(), with the same arguments. */
+PETSC_EXTERN PetscErrorCode VecRestoreArray1dRead(Vec x, PetscInt m, PetscInt m_start,
+                                                  PetscScalar *array[]);
+#define VecGetArray1dWrite VecGetArray1d
+#define VecRestoreArray1dWrite VecRestoreArray1d
+/* VecGetArray() as array[i][j], with these lengths and first indices. */
+PETSC_EXTERN PetscErrorCode VecGetArray2d(Vec x, PetscInt m, PetscInt n, PetscInt m_start,
+                                          PetscInt n_start, PetscScalar **array[]);
+/* Returns the array of VecGetArray2d(), with the same arguments. */
+PETSC_EXTERN PetscErrorCode VecRestoreArray2d(Vec x, PetscInt m, PetscInt n, PetscInt m_start,
+                                              PetscInt n_start, PetscScalar **array[]);
+/* VecGetArray2d() for an array that is only read. */
+PETSC_EXTERN PetscErrorCode VecGetArray2dRead(Vec x, PetscInt m, PetscInt n, PetscInt m_start,
+                                              PetscInt n_start, PetscScalar **array[]);
+/* Returns the array of VecGetArray2dRead(), with the same arguments. */
+PETSC_EXTERN PetscErrorCode VecRestoreArray2dRead(Vec x, PetscInt m, PetscInt n, PetscInt m_start,
+                                                  PetscInt n_start, PetscScalar **array[]);
+#define VecGetArray2dWrite VecGetArray2d
+#define VecRestoreArray2dWrite VecRestoreArray2d
+/* VecGetArray() as array[i][j][k], with these lengths and first indices. */
+PETSC_EXTERN PetscErrorCode VecGetArray3d(Vec x, PetscInt m, PetscInt n, PetscInt p,
+                                          PetscInt m_start, PetscInt n_start, PetscInt p_start,
+                                          PetscScalar ***array[]);
+/* Returns the array of VecGetArray3d(), with the same arguments. */
+PETSC_EXTERN PetscErrorCode VecRestoreArray3d(Vec x, PetscInt m, PetscInt n, PetscInt p,
+                                              PetscInt m_start, PetscInt n_start, PetscInt p_start,
+                                              PetscScalar ***array[]);
+/* VecGetArray3d() for an array that is only read. */
+PETSC_EXTERN PetscErrorCode VecGetArray3dRead(Vec x, PetscInt m, PetscInt n, PetscInt p,
+                                              PetscInt m_start, PetscInt n_start, PetscInt p_start,
+                                              PetscScalar ***array[]);
+/* Returns the array of VecGetArray3dRead(), with the same arguments. */
+PETSC_EXTERN PetscErrorCode VecRestoreArray3dRead(Vec x, PetscInt m, PetscInt n, PetscInt p,
+                                                  PetscInt m_start, PetscInt n_start,
+                                                  PetscInt p_start, PetscScalar ***array[]);
+#define VecGetArray3dWrite VecGetArray3d
+#define VecRestoreArray3dWrite VecRestoreArray3d
+/* VecGetArray() as array[i][j][k][l], with these lengths and first indices. */
+PETSC_EXTERN PetscErrorCode VecGetArray4d(Vec x, PetscInt m, PetscInt n, PetscInt p, PetscInt q,
+                                          PetscInt m_start, PetscInt n_start, PetscInt p_start,
+                                          PetscInt q_start, PetscScalar ****array[]);
+/* Returns the array of VecGetArray4d(), with the same arguments. */
+PETSC_EXTERN PetscErrorCode VecRestoreArray4d(Vec x, PetscInt m, PetscInt n, PetscInt p, PetscInt q,
+                                              PetscInt m_start, PetscInt n_start, PetscInt p_start,
+                                              PetscInt q_start, PetscScalar ****array[]);
+/* VecGetArray4d() for an array that is only read. */
+PETSC_EXTERN PetscErrorCode VecGetArray4dRead(Vec x, PetscInt m, PetscInt n, PetscInt p, PetscInt q,
+                                              PetscInt m_start, PetscInt n_start, PetscInt p_start,
+                                              PetscInt q_start, PetscScalar ****array[]);
+/* Returns the array of VecGetArray4dRead(), with the same arguments. */
+PETSC_EXTERN PetscErrorCode VecRestoreArray4dRead(Vec x, PetscInt m, PetscInt n, PetscInt p,
+                                                  PetscInt q, PetscInt m_start, PetscInt n_start,
+                                                  PetscInt p_start, PetscInt q_start,
+                                                  PetscScalar ****array[]);
+#define VecGetArray4dWrite VecGetArray4d
+#define VecRestoreArray4dWrite VecRestoreArray4d
 
 /* These note the line that takes an array. */
 #if !defined(KRILL_BUILT_IN) || !KRILL_BUILT_IN

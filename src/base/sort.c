@@ -143,6 +143,28 @@ PetscErrorCode PetscSortIntWithScalarArray(PetscCount count, PetscInt keys[],
   return sort_indices_with(count, keys, values, sizeof *values);
 }
 
+/* The sort is stable, so equal lists of keys move both arrays alike. */
+PetscErrorCode PetscSortIntWithArrayPair(PetscCount count, PetscInt keys[], PetscInt first[],
+                                         PetscInt second[]) {
+  PetscCall(check_list(count, keys));
+  SCRATCH(PetscInt, copy, count);
+  PetscCall(PetscArraycpy(copy, keys, count));
+  PetscCall(PetscSortIntWithArray(count, copy, first));
+  return PetscSortIntWithArray(count, keys, second);
+}
+
+PetscErrorCode PetscSortMPIInt(PetscCount count, PetscMPIInt values[]) {
+  PetscCall(check_list(count, values));
+  sort_ints((size_t)count, values);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscSortedInt(PetscCount count, const PetscInt values[], PetscBool *sorted) {
+  PetscCall(check_list(count, values));
+  *sorted = is_sorted((size_t)count, (const char *)values, sizeof *values);
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode PetscSortRemoveDupsInt(PetscInt *count, PetscInt values[]) {
   PetscCall(PetscSortInt(*count, values));
   PetscInt kept = 0;
@@ -192,6 +214,18 @@ PetscErrorCode PetscSortRealWithPermutation(PetscInt count, const PetscReal valu
   if (count)
     qsort_r(order, (size_t)count, sizeof *order, compare_positions, (void *)values);
   return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscSortRealWithArrayInt(PetscCount count, PetscReal keys[], PetscInt values[]) {
+  PetscCall(check_list(count, values));
+  SCRATCH(PetscInt, order, count);
+  for (PetscInt k = 0; k < count; k++)
+    order[k] = k;
+  PetscCall(PetscSortRealWithPermutation((PetscInt)count, keys, order));
+  for (PetscInt k = 0; k < count; k++)
+    order[k] = values[order[k]];
+  PetscCall(PetscArraycpy(values, order, count));
+  return PetscSortReal(count, keys);
 }
 
 PetscErrorCode PetscFindInt(PetscInt key, PetscCount count, const PetscInt values[],

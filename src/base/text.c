@@ -190,3 +190,21 @@ PetscErrorCode PetscStrendswith(const char text[], const char end[], PetscBool *
   GIVE(does, strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end));
   return PETSC_SUCCESS;
 }
+
+static PetscErrorCode change_case(char *text, char from, char to) {
+  for (; text && *text; text++)
+    *text = (char)(*text >= from && *text < from + 26 ? *text - from + to : *text);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscStrtolower(char text[]) {
+  return change_case(text, 'A', 'a');
+}
+
+PetscErrorCode PetscStrtoupper(char text[]) {
+  return change_case(text, 'a', 'A');
+}
+
+PetscErrorCode PetscStrcat(char text[], const char more[]) {
+  return more ? PetscStrcpy(text + strlen(text), more) : PETSC_SUCCESS;
+}

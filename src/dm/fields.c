@@ -32,6 +32,10 @@ PetscErrorCode DMCreateFieldDecomposition(DM dm, PetscInt *count, char ***names,
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode DMCreateFieldIS(DM dm, PetscInt *count, char ***names, IS **rows) {
+  return DMCreateFieldDecomposition(dm, count, names, rows, NULL);
+}
+
 PetscErrorCode DMCreateSubDM(DM dm, PetscInt count, const PetscInt fields[], IS *rows, DM *sub) {
   CHECK_DM_CAN(dm, create_sub_dm, "DMShellSetCreateSubDM");
   PetscCheck(count >= 1 && fields, dm->object.comm, PETSC_ERR_ARG_OUTOFRANGE,

@@ -192,6 +192,11 @@ PetscErrorCode dm_drop_work_vectors(DM dm, bool all) {
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode DMClearGlobalVectors(DM dm) {
+  CHECK_DM(dm);
+  return dm_drop_work_vectors(dm, false);
+}
+
 PetscErrorCode DMGetGlobalVector(DM dm, Vec *global) {
   return lend(dm, false, NULL, global);
 }

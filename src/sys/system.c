@@ -2,6 +2,7 @@
 #include "comm/comm.h"
 
 #include <errno.h>
+#include <pwd.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -27,6 +28,32 @@ PetscErrorCode PetscGetHostName(char name[], size_t size) {
   return PetscStrncpy(name, machine.nodename, size);
 }
 
+PetscErrorCode PetscGetUserName(char name[], size_t size) {
+  const struct passwd *user = getpwuid(getuid());
+  return PetscStrncpy(name, user ? user->pw_name : "Unknown", size);
+}
+
+PetscErrorCode PetscGetCPUTime(PetscLogDouble *seconds) {
+  GIVE(seconds, (double)clock() / CLOCKS_PER_SEC);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode add_time(double sign, PetscLogDouble *seconds) {
+  CHECK_POINTER(seconds);
+  double now;
+  PetscCall(PetscTime(&now));
+  *seconds += sign * now;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscTimeSubtract(PetscLogDouble *seconds) {
+  return add_time(-1, seconds);
+}
+
+PetscErrorCode PetscTimeAdd(PetscLogDouble *seconds) {
+  return add_time(1, seconds);
+}
+
 PetscErrorCode PetscGetDate(char date[], size_t size) {
   char text[64] = "";
   (void)strftime(text, sizeof text, "%a %b %e %T %Y",
@@ -38,6 +65,27 @@ PetscErrorCode PetscGetWorkingDirectory(char path[], size_t size) {
   CHECK_POINTER(path);
   PetscCheck(getcwd(path, size), PETSC_COMM_SELF, PETSC_ERR_SYS,
              "Cannot name the current folder: %s", strerror(errno));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscGetFullPath(const char path[], char full[], size_t size) {
+  CHECK_POINTER(path);
+  CHECK_POINTER(full);
+  char folder[PETSC_MAX_PATH_LEN] = "";
+  const bool at_home = !strncmp(path, "~/", 2) && getenv("HOME");
+  if (*path != '/')
+    PetscCall(at_home ? PetscStrncpy(folder, getenv("HOME"), sizeof folder)
+                      : PetscGetWorkingDirectory(folder, sizeof folder));
+  path += at_home || !strncmp(path, "./", 2) ? 2 : 0;
+  PetscCheck((size_t)snprintf(full, size, "%s%s%s", folder, *folder ? "/" : "", path) < size,
+             PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ, "The full path of %s does not fit in %zu bytes",
+             path, size);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscFFlush(FILE *file) {
+  PetscCheck(!file || !fflush(file), PETSC_COMM_SELF, PETSC_ERR_FILE_WRITE,
+             "Cannot write a file: %s", strerror(errno));
   return PETSC_SUCCESS;
 }
 
@@ -105,4 +153,21 @@ MPI_Datatype KrillIntPairType(void) {
     PetscCallVoid(PetscRegisterFinalize(free_wide_pair));
   }
   return wide_pair;
+}
+
+/* The complement ~n reverses the order of integers, and unlike -n it cannot overflow. */
+PetscErrorCode PetscGlobalMinMaxInt(MPI_Comm comm, const PetscInt own[2], PetscInt all[2]) {
+  PetscInt most[2] = {~own[0], own[1]};
+  PetscCall(comm_allreduce(comm, most, 2, MPIU_INT, MPI_MAX));
+  all[0] = ~most[0];
+  all[1] = most[1];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PetscGlobalMinMaxReal(MPI_Comm comm, const PetscReal own[2], PetscReal all[2]) {
+  double most[2] = {-own[0], own[1]};
+  PetscCall(comm_allreduce(comm, most, 2, MPI_DOUBLE, MPI_MAX));
+  all[0] = -most[0];
+  all[1] = most[1];
+  return PETSC_SUCCESS;
 }

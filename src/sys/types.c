@@ -130,3 +130,25 @@ PetscErrorCode PetscFunctionListDestroy(PetscFunctionList *list) {
   }
   return PETSC_SUCCESS;
 }
+
+static PetscErrorCode drop_functions(void *list) {
+  PetscCall(PetscFunctionListDestroy(list));
+  return PetscFree(list);
+}
+
+PetscErrorCode KrillObjectComposeFunction(PetscObject object, const char name[],
+                                          PetscVoidFn *function) {
+  PetscCall(object_check(object, NULL, "object"));
+  PetscFunctionList *list = object_attached(object, "functions");
+  if (!list) {
+    PetscCall(PetscNew(&list));
+    PetscCall(object_attach(object, "functions", list, drop_functions));
+  }
+  return PetscFunctionListAdd(list, name, function);
+}
+
+PetscErrorCode KrillObjectQueryFunction(PetscObject object, const char name[], void *function) {
+  PetscCall(object_check(object, NULL, "object"));
+  const PetscFunctionList *list = object_attached(object, "functions");
+  return KrillFunctionListFind(list ? *list : NULL, name, function);
+}

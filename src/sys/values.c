@@ -154,6 +154,16 @@ PetscErrorCode PetscOptionsHasHelp(PetscOptions options, PetscBool *given) {
   return PetscOptionsHasName(options, NULL, "-help", given);
 }
 
+PetscErrorCode PetscOptionsReject(PetscOptions options, const char prefix[], const char name[],
+                                  const char message[]) {
+  PetscBool given;
+  PetscCall(PetscOptionsHasName(options, prefix, name, &given));
+  PetscCheck(!given, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "This program does not take the option -%s%s. %s", prefix ? prefix : "", name + 1,
+             message ? message : "");
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode PetscOptionsGetBool(PetscOptions options, const char prefix[], const char name[],
                                    PetscBool *value, PetscBool *given) {
   return get_one(options, prefix, name, &booleans, value, given);
@@ -167,6 +177,12 @@ PetscErrorCode PetscOptionsGetInt(PetscOptions options, const char prefix[], con
 PetscErrorCode PetscOptionsGetIntArray(PetscOptions options, const char prefix[], const char name[],
                                        PetscInt values[], PetscInt *count, PetscBool *given) {
   return get_list(options, prefix, name, &integers, values, count, given);
+}
+
+PetscErrorCode PetscOptionsGetBoolArray(PetscOptions options, const char prefix[],
+                                        const char name[], PetscBool values[], PetscInt *count,
+                                        PetscBool *given) {
+  return get_list(options, prefix, name, &booleans, values, count, given);
 }
 
 PetscErrorCode PetscOptionsGetReal(PetscOptions options, const char prefix[], const char name[],

@@ -258,3 +258,9 @@ PetscErrorCode VecSetValuesCOO(Vec x, const PetscScalar values[], InsertMode mod
     PetscCall(device_synchronize());
   return vec_refresh_held_arrays(x);
 }
+
+PetscErrorCode VecStashSetInitialSize(Vec x, PETSC_UNUSED PetscInt entries,
+                                      PETSC_UNUSED PetscInt blocks) {
+  CHECK_OBJECT(x, vec_class);
+  return PETSC_SUCCESS;
+}

@@ -125,12 +125,38 @@ PetscErrorCode VecStrideMin(Vec x, PetscInt field, PetscInt *index, PetscReal *v
   return measure_field(x, field, FIELD_MIN, NORM_1, index, value);
 }
 
-PetscErrorCode VecStrideNormAll(Vec x, NormType type, PetscReal norms[]) {
+static PetscErrorCode measure_all_fields(Vec x, Measure measure, NormType type, PetscInt indices[],
+                                         double values[]) {
   CHECK_VEC(x);
-  CHECK_POINTER(norms);
+  CHECK_POINTER(values);
+  for (int field = 0; field < x->layout.block; field++)
+    PetscCall(
+        measure_field(x, field, measure, type, indices ? &indices[field] : NULL, &values[field]));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecStrideNormAll(Vec x, NormType type, PetscReal norms[]) {
   PetscCheck(type != NORM_1_AND_2, PETSC_COMM_SELF, PETSC_ERR_SUP,
              "Ask for NORM_1 and NORM_2 in turn");
+  return measure_all_fields(x, FIELD_NORM, type, NULL, norms);
+}
+
+PetscErrorCode VecStrideSumAll(Vec x, PetscScalar sums[]) {
+  return measure_all_fields(x, FIELD_SUM, NORM_1, NULL, sums);
+}
+
+PetscErrorCode VecStrideMaxAll(Vec x, PetscInt indices[], PetscReal values[]) {
+  return measure_all_fields(x, FIELD_MAX, NORM_1, indices, values);
+}
+
+PetscErrorCode VecStrideMinAll(Vec x, PetscInt indices[], PetscReal values[]) {
+  return measure_all_fields(x, FIELD_MIN, NORM_1, indices, values);
+}
+
+PetscErrorCode VecStrideScaleAll(Vec x, const PetscScalar factors[]) {
+  CHECK_VEC(x);
+  CHECK_POINTER(factors);
   for (int field = 0; field < x->layout.block; field++)
-    PetscCall(VecStrideNorm(x, field, type, &norms[field]));
+    PetscCall(VecStrideScale(x, field, factors[field]));
   return PETSC_SUCCESS;
 }

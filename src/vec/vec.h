@@ -184,6 +184,12 @@ PetscErrorCode vec_create_window(MPI_Comm comm, const Layout *layout, Vec *windo
 PetscErrorCode vec_window_open(Vec window, Vec owner, int offset);
 PetscErrorCode vec_window_close(Vec window);
 
+/* The address that index 0 would have if `first` were that of index `start`. It may lie outside any
+   object, so it is not computed on pointers. */
+static inline void *rebased(const void *first, ptrdiff_t start, size_t item_bytes) {
+  return (void *)((uintptr_t)first - (uintptr_t)start * item_bytes); /* NOLINT */
+}
+
 /* VecScatterBegin() and VecScatterEnd() in one call. */
 PetscErrorCode vec_scatter(VecScatter scatter, Vec source, Vec target, InsertMode mode,
                            ScatterMode direction);

@@ -118,3 +118,64 @@ TEST(a_grid_keeps_names_and_takes_any_entry) {
   EXPECT(norm == test_ranks);
   return PETSC_SUCCESS;
 }
+
+TEST(every_rank_gets_a_whole_grid_and_its_rows) {
+  for (unsigned seed = 0; seed < 9; seed++) {
+    TEMPORARY(DM, da);
+    TEMPORARY(Vec, x);
+    TEMPORARY(Vec, back);
+    TEMPORARY(Vec, all);
+    TEMPORARY(VecScatter, there);
+    TEMPORARY(VecScatter, home);
+    DMDALocalInfo grid;
+    PetscInt size, first, at[3], rows[2];
+    const PetscScalar *values;
+    PetscCall(random_grid(seed, 2, &da));
+    PetscCall(DMDASetBlockFills(da, (PetscInt[]){1, 1, 1, 1}, (PetscInt[]){1, 0, 0, 1}));
+    PetscCall(random_vector(da, seed, &x));
+    PetscCall(VecDuplicate(x, &back));
+    PetscCall(VecGetSize(x, &size));
+    PetscCall(VecCreateSeq(PETSC_COMM_SELF, size, &all));
+    PetscCall(DMDAGlobalToNaturalAllCreate(da, &there));
+    PetscCall(DMDANaturalAllToGlobalCreate(da, &home));
+    PetscCall(VecScatterBegin(there, x, all, INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(VecScatterEnd(there, x, all, INSERT_VALUES, SCATTER_FORWARD));
+    PetscCall(VecGetArrayRead(all, &values));
+    for (PetscInt i = 0; i < size; i++)
+      EXPECT(values[i] == test_random(seed, i));
+    PetscCall(VecRestoreArrayRead(all, &values));
+    PetscCall(VecScatterBegin(home, all, back, ADD_VALUES, SCATTER_FORWARD));
+    PetscCall(VecScatterEnd(home, all, back, ADD_VALUES, SCATTER_FORWARD));
+    PetscCall(expect_same(back, x, 0));
+
+    PetscCall(DMDAGetLocalInfo(da, &grid));
+    PetscCall(VecGetOwnershipRange(x, &first, NULL));
+    for (PetscInt entry = 0; entry < 2 * grid.xm * grid.ym * grid.zm; entry++) {
+      const PetscInt field = locate(&grid, false, entry, at);
+      PetscCall(DMDAMapMatStencilToGlobal(
+          da, 2, (MatStencil[]){{at[2], at[1], at[0], field}, {.i = grid.gxs - 1}}, rows));
+      EXPECT(rows[0] == first + entry && rows[1] == -1);
+    }
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(a_grid_lists_its_fields_and_frees_its_work_vectors) {
+  TEMPORARY(DM, da);
+  PetscInt count;
+  IS *rows;
+  Vec work;
+  PetscCall(plain_grid(6, 5, 1, 2, &da));
+  PetscCall(DMCreateFieldIS(da, &count, NULL, &rows));
+  EXPECT(count == 2);
+  for (int field = 0; field < 2; field++) {
+    EXPECT_GIVES(ISGetSize, rows[field], PetscInt, 30);
+    PetscCall(ISDestroy(&rows[field]));
+    PetscCall(DMGetGlobalVector(da, &work));
+    EXPECT_GIVES(VecSum, work, PetscScalar, 0);
+    PetscCall(VecSet(work, 1));
+    PetscCall(DMRestoreGlobalVector(da, &work));
+    PetscCall(field ? DMClearLocalVectors(da) : DMClearGlobalVectors(da));
+  }
+  return PetscFree(rows);
+}

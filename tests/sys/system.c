@@ -1,6 +1,7 @@
 /* The program's surroundings, small utilities, and drawing without windows. */
 #include "harness.h"
 
+#include <pwd.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -183,4 +184,91 @@ TEST(a_program_that_draws_runs_without_windows) {
   PetscCall(PetscViewerDrawClear(viewer));
   EXPECT_ERROR(PetscDrawFlush(own), "draw");
   return PetscDrawLGDestroy(&graph);
+}
+
+TEST(a_program_learns_its_user_paths_and_times) {
+  char text[PETSC_MAX_PATH_LEN], expected[PETSC_MAX_PATH_LEN];
+  PetscLogDouble taken = 0, start, used;
+  PetscCall(PetscTime(&start));
+  PetscCall(PetscTimeSubtract(&taken));
+  EXPECT(taken <= -start);
+  PetscCall(PetscGetUserName(text, sizeof text));
+  EXPECT(!getpwuid(getuid()) || getpwnam(text)->pw_uid == getuid());
+  PetscCall(PetscGetWorkingDirectory(expected, sizeof expected));
+  PetscCall(PetscStrcat(expected, "/a.dat"));
+  PetscCall(PetscGetFullPath("./a.dat", text, sizeof text));
+  EXPECT(!strcmp(text, expected));
+  EXPECT_ERROR(PetscGetFullPath("/a/b", text, 4), "does not fit");
+  PetscCall(PetscGetFullPath("/aZ_z", text, sizeof text));
+  PetscCall(PetscStrtoupper(text));
+  EXPECT(!strcmp(text, "/AZ_Z"));
+  PetscCall(PetscStrtolower(text));
+  EXPECT(!strcmp(text, "/az_z"));
+  FILE *full = fopen("/dev/full", "w");
+  EXPECT(full && fputc('.', full) > 0);
+  EXPECT_ERROR(PetscFFlush(full), "No space");
+  (void)fclose(full);
+  PetscCall(PetscTimeAdd(&taken));
+  PetscCall(PetscGetCPUTime(&used));
+  EXPECT(taken >= 0 && used > 0 && used <= (double)clock() / CLOCKS_PER_SEC);
+  return PETSC_SUCCESS;
+}
+
+TEST(ranks_find_their_extremes) {
+  PetscInt integers[2] = {PETSC_INT_MIN + test_rank, test_rank};
+  PetscReal reals[2] = {-test_rank, 0.5 - test_rank};
+  PetscCall(PetscGlobalMinMaxInt(WORLD, integers, integers));
+  PetscCall(PetscGlobalMinMaxReal(WORLD, reals, reals));
+  EXPECT(integers[0] == PETSC_INT_MIN && integers[1] == test_ranks - 1 &&
+         reals[0] == 1 - test_ranks && reals[1] == 0.5);
+  return PETSC_SUCCESS;
+}
+
+TEST(sorts_move_other_arrays_along) {
+  enum { N = 70 };
+  PetscInt keys[N], first[N], second[N], third[N];
+  PetscMPIInt ranks[N];
+  PetscReal reals[N];
+  PetscBool sorted;
+  for (int k = 0; k < N; k++) {
+    reals[k] = (double)(keys[k] = ranks[k] = (int)(9 * test_random(3, k)));
+    first[k] = second[k] = third[k] = k;
+  }
+  PetscCall(PetscSortedInt(N, keys, &sorted));
+  EXPECT(!sorted);
+  PetscCall(PetscSortIntWithArrayPair(N, keys, first, second));
+  PetscCall(PetscSortRealWithArrayInt(N, reals, third));
+  PetscCall(PetscSortMPIInt(N, ranks));
+  PetscCall(PetscSortedInt(N, keys, &sorted));
+  for (int k = 0; k < N; k++)
+    EXPECT(sorted && keys[k] == (int)(9 * test_random(3, first[k])) && first[k] == second[k] &&
+           first[k] == third[k] && keys[k] == ranks[k] && reals[k] == ranks[k]);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode calls_another_library(int code) {
+  PetscCallExternal(abs, code);
+  return PETSC_SUCCESS;
+}
+
+TEST(objects_keep_functions_and_programs_reject_options) {
+  TEMPORARY(PetscRandom, random);
+  PetscErrorCode (*kept)(int);
+  PetscCall(PetscRandomCreate(WORLD, &random));
+  for (int round = 0; round < 3; round++) {
+    PetscCall(PetscObjectQueryFunction((PetscObject)random, "call_C", &kept));
+    EXPECT(kept == (round == 1 ? calls_another_library : NULL));
+    PetscCall(PetscObjectComposeFunction((PetscObject)random, "call_C",
+                                         round == 1 ? NULL : calls_another_library));
+  }
+  PetscCall(calls_another_library(0));
+  EXPECT_ERROR(calls_another_library(-7), "abs() returned the error code 7");
+  PetscBool flags[3];
+  PetscInt count = 3;
+  PetscCall(PetscOptionsReject(NULL, "my_", "-flags", NULL));
+  PetscCall(PetscOptionsSetValue(NULL, "-my_flags", "no,1"));
+  PetscCall(PetscOptionsGetBoolArray(NULL, "my_", "-flags", flags, &count, NULL));
+  EXPECT(count == 2 && !flags[0] && flags[1]);
+  EXPECT_ERROR(PetscOptionsReject(NULL, "my_", "-flags", "Use -mode"), "-my_flags. Use -mode");
+  return PETSC_SUCCESS;
 }

@@ -344,3 +344,23 @@ TEST(a_vector_whose_factor_is_zero_is_not_read) {
   EXPECT_ENTRIES(bad, 0);
   return PETSC_SUCCESS;
 }
+
+TEST(all_fields_are_scaled_and_measured_at_once) {
+  TEMPORARY(Vec, x);
+  const double factor[2] = {2, -3};
+  double sum[2], most[2], least[2];
+  PetscInt where[2];
+  PetscCall(random_vector(4, 2, 9, &x));
+  PetscCall(VecStrideScaleAll(x, factor));
+  PetscCall(VecStrideSumAll(x, sum));
+  PetscCall(VecStrideMaxAll(x, where, most));
+  PetscCall(VecStrideMinAll(x, NULL, least));
+  for (int i = 0; i < 18; i++) {
+    const double entry = factor[i % 2] * test_random(4, i);
+    EXPECT(entry >= least[i % 2] && entry <= most[i % 2] &&
+           (entry == most[i % 2]) == (i == where[i % 2]));
+    sum[i % 2] -= entry;
+  }
+  EXPECT_CLOSE(fabs(sum[0]) + fabs(sum[1]), 0, 1e-14);
+  return PETSC_SUCCESS;
+}

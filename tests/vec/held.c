@@ -388,3 +388,39 @@ TEST(arrays_are_replaced_and_lent_together) {
   EXPECT_ENTRIES(x, 0);
   return PETSC_SUCCESS;
 }
+
+TEST(shaped_arrays_index_the_entries_in_row_order) {
+  TEMPORARY(Vec, x);
+  PetscScalar *a, **b, ***c, ****d;
+  PetscCall(VecCreate(PETSC_COMM_WORLD, &x));
+  const PetscInt m = test_rank == 1 ? 0 : 2;
+  PetscCall(VecSetSizes(x, 12 * m, PETSC_DETERMINE));
+  PetscCall(VecSetType(x, test_vec_type));
+  PetscCall(VecStashSetInitialSize(x, 10, 0));
+  EXPECT_ERROR(VecGetArray2d(x, 5, 5, 0, 0, &b), "25 entries");
+  PetscCall(VecGetArray4dWrite(x, m, 3, 2, 2, -1, 5, 0, 7, &d));
+  for (int n = 0; n < 12 * m; n++)
+    d[n / 12 - 1][n / 4 % 3 + 5][n / 2 % 2][n % 2 + 7] = n;
+  PetscCall(VecRestoreArray4dWrite(x, m, 3, 2, 2, -1, 5, 0, 7, &d));
+  PetscCall(VecGetArray1dWrite(x, 12 * m, 3, &a));
+  PetscCall(VecGetArray2dWrite(x, 6, 2 * m, 1, -2, &b));
+  PetscCall(VecGetArray3dWrite(x, m, 4, 3, 9, 8, 7, &c));
+  for (int n = 0; n < 12 * m; n++)
+    EXPECT(a[n + 3]++ == n && b[n / 4 + 1][n % 4 - 2]++ == n + 1 &&
+           c[n / 12 + 9][n / 3 % 4 + 8][n % 3 + 7]-- == n + 2);
+  PetscCall(VecRestoreArray3dWrite(x, m, 4, 3, 9, 8, 7, &c));
+  PetscCall(VecRestoreArray2dWrite(x, 6, 2 * m, 1, -2, &b));
+  PetscCall(VecRestoreArray1dWrite(x, 12 * m, 3, &a));
+  PetscCall(VecScale(x, 2));
+  PetscCall(VecLockReadPush(x));
+  PetscCall(VecGetArray1dRead(x, 12 * m, 0, &a));
+  PetscCall(VecGetArray2dRead(x, m, 12, 0, 0, &b));
+  PetscCall(VecGetArray3dRead(x, 1, m, 12, 0, 0, 0, &c));
+  PetscCall(VecGetArray4dRead(x, 1, m, 12, 1, 0, 0, 0, 0, &d));
+  EXPECT(!m || (a[13] == 28 && b[1][1] == 28 && c[0][1][1] == 28 && d[0][1][1][0] == 28));
+  PetscCall(VecRestoreArray1dRead(x, 12 * m, 0, &a));
+  PetscCall(VecRestoreArray2dRead(x, m, 12, 0, 0, &b));
+  PetscCall(VecRestoreArray3dRead(x, 1, m, 12, 0, 0, 0, &c));
+  PetscCall(VecRestoreArray4dRead(x, 1, m, 12, 1, 0, 0, 0, 0, &d));
+  return VecLockReadPop(x);
+}

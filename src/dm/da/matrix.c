@@ -82,6 +82,11 @@ PetscErrorCode dmda_create_matrix(DM dm, Mat *A) {
   return mat_set_grid(*A, dm, &grid_hooks);
 }
 
+PetscErrorCode DMDASetBlockFills(DM da, PETSC_UNUSED const PetscInt *same_node,
+                                 PETSC_UNUSED const PetscInt *other_nodes) {
+  return dm_check_dmda(da, "da");
+}
+
 static bool has_own_stencil(DM da, Mat J) {
   const Stencil *stencil = mat_stencil(J);
   if (!stencil || stencil->shape.fields != da->grid->fields || !J->assembled)

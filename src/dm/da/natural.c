@@ -103,3 +103,29 @@ PetscErrorCode DMDAGetAO(DM da, AO *ao) {
   *ao = da->grid->ao;
   return PETSC_SUCCESS;
 }
+
+static PetscErrorCode create_scatter_with_all(DM da, bool to_all, VecScatter *scatter) {
+  TEMPORARY(Vec, global);
+  TEMPORARY(Vec, all);
+  TEMPORARY(IS, rows);
+  TEMPORARY(IS, numbers);
+  AO ao;
+  PetscCall(DMDAGetAO(da, &ao));
+  PetscCall(DMCreateGlobalVector(da, &global));
+  const Layout *layout = &global->layout;
+  PetscCall(VecCreateSeq(PETSC_COMM_SELF, layout->global, &all));
+  PetscCall(ISCreateStride(PETSC_COMM_SELF, to_all ? layout->global : layout->local,
+                           to_all ? 0 : layout->first, 1, &rows));
+  PetscCall(ISDuplicate(rows, &numbers));
+  PetscCall(AOPetscToApplicationIS(ao, numbers));
+  return to_all ? VecScatterCreate(global, rows, all, numbers, scatter)
+                : VecScatterCreate(all, numbers, global, rows, scatter);
+}
+
+PetscErrorCode DMDAGlobalToNaturalAllCreate(DM da, VecScatter *scatter) {
+  return create_scatter_with_all(da, true, scatter);
+}
+
+PetscErrorCode DMDANaturalAllToGlobalCreate(DM da, VecScatter *scatter) {
+  return create_scatter_with_all(da, false, scatter);
+}

@@ -69,18 +69,26 @@ PetscErrorCode DMDAGetProcessorSubsets(DM da, DMDirection axis, MPI_Comm *comm) 
   return comm_split(da->object.comm, layer, comm);
 }
 
+/* Returns an axis along which the node lies beyond the ghosts, or -1. */
+static int find_position(DM da, MatStencil node, PetscInt at[3]) {
+  const Box *box = &da->grid->ghosted;
+  for (int axis = 0; axis < 3; axis++) {
+    at[axis] = axis < da->dimension ? (PetscInt[]){node.i, node.j, node.k}[axis] : 0;
+    if (at[axis] < box->start[axis] || at[axis] >= box->start[axis] + box->size[axis])
+      return axis;
+  }
+  return -1;
+}
+
 PetscErrorCode DMDAConvertToCell(DM da, MatStencil node, PetscInt *place) {
   CHECK_GRID(da);
   CHECK_POINTER(place);
-  const Box *box = &da->grid->ghosted;
-  const PetscInt at[3] = {node.i, da->dimension > 1 ? node.j : 0, da->dimension > 2 ? node.k : 0};
-  *place = -1;
-  for (int axis = 0; axis < 3; axis++)
-    PetscCheck(at[axis] >= box->start[axis] && at[axis] < box->start[axis] + box->size[axis],
-               PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-               "The position %" PetscInt_FMT " along %c is neither owned by this rank nor a ghost",
-               at[axis], "xyz"[axis]);
-  *place = (PetscInt)box_index(box, at);
+  PetscInt at[3];
+  const int axis = find_position(da, node, at);
+  *place = axis < 0 ? (PetscInt)box_index(&da->grid->ghosted, at) : -1;
+  PetscCheck(axis < 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "The position %" PetscInt_FMT " along %c is neither owned by this rank nor a ghost",
+             at[axis], "xyz"[axis]);
   return PETSC_SUCCESS;
 }
 
@@ -118,4 +126,23 @@ PetscErrorCode DMDACreatePatchIS(DM da, MatStencil *lower, MatStencil *upper, IS
   }
   return ISCreateGeneral(da->object.comm, (PetscInt)box_nodes(&patch) * fields, index,
                          PETSC_COPY_VALUES, is);
+}
+
+PetscErrorCode DMDAMapMatStencilToGlobal(DM da, PetscInt count, const MatStencil points[],
+                                         PetscInt rows[]) {
+  CHECK_GRID(da);
+  const int fields = da->grid->fields;
+  for (PetscInt n = 0; n < count; n++) {
+    PetscInt at[3];
+    const PetscInt field = fields > 1 ? points[n].c : 0;
+    PetscCheck(field >= 0 && field < fields, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+               "A point names field %" PetscInt_FMT ", but the grid has fields 0 to %d", field,
+               fields - 1);
+    rows[n] = find_position(da, points[n], at) < 0
+                  ? (PetscInt)box_index(&da->grid->ghosted, at) * fields + field
+                  : -1;
+  }
+  ISLocalToGlobalMapping mapping;
+  PetscCall(dmda_get_mapping(da, &mapping));
+  return ISLocalToGlobalMappingApply(mapping, count, rows, rows);
 }

@@ -58,12 +58,6 @@ PetscErrorCode dmda_destroy_views(DM da) {
   return PETSC_SUCCESS;
 }
 
-/* The address that index 0 would have if `first` were that of index `start`. It may lie outside any
-   object, so it is not computed on pointers. */
-static void *rebased(const void *first, PetscInt start, size_t item_bytes) {
-  return (void *)((uintptr_t)first - (uintptr_t)start * item_bytes); /* NOLINT */
-}
-
 /* Builds the tiers of pointers from the entries outwards, each one indexing the one before. */
 static void point_view_at(DM da, ArrayView *view, const double *data) {
   const Box *box = view->box;
