@@ -132,7 +132,7 @@ static PetscErrorCode create_stand_in(Mat given, Mat *J) {
     PetscCall(MatShift(*J, 1)); /* so that its pattern has the diagonal */
     return MatSetNearNullSpace(*J, given->near_null_space);
   }
-  PetscBool is_shell;
+  PetscBool is_shell, has_diagonal;
   void *context = NULL; /* a shell preconditioner may ask for it */
   PetscCall(PetscObjectTypeCompare(&given->object, MATSHELL, &is_shell));
   if (is_shell)
@@ -143,7 +143,8 @@ static PetscErrorCode create_stand_in(Mat given, Mat *J) {
   (*J)->vec_place = given->vec_place;
   PetscCall(MatShellSetOperation(*J, MATOP_MULT, zero_product));
   PetscCall(MatShellSetOperation(*J, MATOP_MULT_TRANSPOSE, zero_product));
-  return MatShellSetOperation(*J, MATOP_GET_DIAGONAL, zero_diagonal);
+  PetscCall(MatHasOperation(given, MATOP_GET_DIAGONAL, &has_diagonal));
+  return has_diagonal ? MatShellSetOperation(*J, MATOP_GET_DIAGONAL, zero_diagonal) : PETSC_SUCCESS;
 }
 
 /* The assembly of a shell makes it forget what has been added to it. */

@@ -8,12 +8,14 @@ static PetscErrorCode count_steps(March *march, PetscInt *steps, double *error) 
 }
 
 TEST(each_adaptor_follows_the_tolerance) {
-  static const char *const options[] = {"-ts_type rk", "-ts_type cn -ts_adapt_type basic -ts_dt 1e-3",
-                                        "-ts_type rk -ts_adapt_type dsp",
-                                        "-ts_type bdf -ts_bdf_order 3 -ts_adapt_dsp_filter H211b",
-                                        "-ts_type rk -ts_adapt_dsp_pid 0.3,0.4,0",
-                                        "-ts_type rk -ts_adapt_wnormtype infinity"};
-  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(options); k++) {
+  static const char *const options[] = {
+      "-ts_type rk",
+      "-ts_type cn -ts_adapt_type basic -ts_dt 1e-3",
+      "-ts_type rk -ts_adapt_type dsp",
+      "-ts_type bdf -ts_bdf_order 3 -ts_adapt_type dsp -ts_adapt_dsp_filter H211b",
+      "-ts_type rk -ts_adapt_type dsp -ts_adapt_dsp_pid 0.3,0.4,0",
+      "-ts_type rk -ts_adapt_wnormtype infinity"};
+  EACH_CASE(k, PETSC_STATIC_ARRAY_LENGTH(options)) {
     double errors[2];
     for (int tight = 0; tight < 2; tight++) {
       MARCH(march);
@@ -89,7 +91,7 @@ TEST(the_adaptors_settings_do_what_they_say) {
   PetscCall(TSAdaptSetMaxIgnore(adapt, 2));
   PetscCall(expect_next_step(ts, 0.0075));
   EXPECT_GIVES(TSGetStepRejections, ts, PetscInt, 0);
-  EXPECT_ERROR(TSAdaptSetClip(adapt, 2, 3), "from 0. to 1.");
+  EXPECT_ERROR(TSAdaptSetClip(adapt, 2, 3), "from 0 to 1");
   EXPECT_ERROR(TSAdaptSetStepLimits(adapt, 2, 1), "longest step");
   EXPECT_ERROR(TSAdaptDSPSetFilter(adapt, "PI43"), "PI42");
   return PETSC_SUCCESS;
@@ -104,7 +106,8 @@ static PetscErrorCode refuse_long_steps(TS ts, double t, Vec u, PetscBool *allow
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode refuse_long_stages(TSAdapt adapt, TS ts, double t, Vec u, PetscBool *allowed) {
+static PetscErrorCode refuse_long_stages(TSAdapt adapt, TS ts, double t, Vec u,
+                                         PetscBool *allowed) {
   (void)adapt;
   return refuse_long_steps(ts, t, u, allowed);
 }

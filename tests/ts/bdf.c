@@ -2,7 +2,8 @@
 #include "problems.h"
 
 TEST(bdf_has_its_orders_with_fixed_steps) {
-  for (int expected = 1; expected <= 6; expected++) {
+  EACH_CASE(k, 6) {
+    const int expected = k + 1;
     char options[128];
     double order;
     PetscCall(PetscSNPrintf(options, sizeof options,
@@ -15,7 +16,8 @@ TEST(bdf_has_its_orders_with_fixed_steps) {
 
 TEST(higher_orders_of_bdf_meet_a_tolerance_in_fewer_steps) {
   PetscInt last_steps = PETSC_INT_MAX;
-  for (PetscInt order = 2; order <= 4; order++) {
+  EACH_CASE(k, 3) {
+    const PetscInt order = k + 2;
     MARCH(march);
     PetscInt steps;
     double error;

@@ -1,6 +1,5 @@
 /* Events, on a ball that falls from a height of 1 under a gravity of 2, and so lands at time 1. */
-#include "../harness.h"
-#include <petscts.h>
+#include "problems.h"
 
 enum { MOST_EVENTS = 8 };
 
@@ -92,10 +91,10 @@ TEST(each_method_finds_each_bounce) {
                                         "-ts_type rosw",
                                         "-ts_type arkimex",
                                         "-ts_type bdf -ts_bdf_order 3 -ts_rtol 1e-7 -ts_atol 1e-7",
-                                        "-ts_type cn -ts_dt 0.13",
+                                        "-ts_type cn -ts_adapt_type none -ts_dt 0.13",
                                         "-ts_type ssp",
                                         "-ts_type bdf -ts_adapt_type none"};
-  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(methods); k++) {
+  EACH_CASE(k, PETSC_STATIC_ARRAY_LENGTH(methods)) {
     BALL(ball, .rebound = 0.5, .alarm = 100);
     PetscCall(ball_create(&ball, -1, methods[k]));
     PetscCall(TSSolve(ball.ts, NULL));

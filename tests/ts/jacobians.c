@@ -1,8 +1,7 @@
 /* The forms in which a program gives its Jacobians, on u' = A u with A = tridiag(1, -2, 1). The
    first state is an eigenvector, so backward Euler's result is known exactly. A stage is one linear
    solve, which any fault of its matrix spoils. */
-#include "../harness.h"
-#include <petscts.h>
+#include "problems.h"
 
 enum { N = 9, STEPS = 4 };
 
@@ -20,10 +19,10 @@ typedef enum {
   PATTERN_ONLY,
   OWN_COLORING,
   FORMS
-} Form;
+} Way;
 
 typedef struct {
-  Form form;
+  Way form;
   TS ts;
   Vec u;
   Mat A, neighbours, given, other;
@@ -123,7 +122,8 @@ static PetscErrorCode give_coloring(Heat *heat) {
   PetscCall(MatColoringCreate(heat->given, &method));
   PetscCall(MatColoringApply(method, &colors));
   PetscCall(MatFDColoringCreate(heat->given, colors, &heat->coloring));
-  PetscCall(MatFDColoringSetFunction(heat->coloring, (MatFDColoringFn *)SNESTSFormFunction, heat->ts));
+  PetscCall(
+      MatFDColoringSetFunction(heat->coloring, (MatFDColoringFn *)SNESTSFormFunction, heat->ts));
   PetscCall(TSGetSNES(heat->ts, &snes));
   return SNESSetJacobian(snes, heat->given, heat->given, SNESComputeJacobianDefaultColor,
                          heat->coloring);
@@ -214,7 +214,7 @@ static PetscErrorCode expect_exact_decay(Heat *heat) {
 }
 
 TEST(each_form_of_the_jacobian_gives_the_exact_step) {
-  for (Form form = RHS_CALLBACK; form < FORMS; form++) {
+  for (Way form = RHS_CALLBACK; form < FORMS; form++) {
     HEAT(heat, .form = form);
     PetscCall(heat_create(&heat, ""));
     PetscCall(expect_exact_decay(&heat));
@@ -225,8 +225,8 @@ TEST(each_form_of_the_jacobian_gives_the_exact_step) {
 TEST(options_replace_each_given_jacobian_by_differences) {
   static const char *const options[] = {"-snes_mf", "-snes_mf_operator", "-snes_fd",
                                         "-snes_fd_color", "-ts_fd_color"};
-  static const Form forms[] = {RHS_CALLBACK, RHS_CONSTANT, IMPLICIT_CALLBACK, BOTH_CALLBACKS};
-  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(options); k++) {
+  static const Way forms[] = {RHS_CALLBACK, RHS_CONSTANT, IMPLICIT_CALLBACK, BOTH_CALLBACKS};
+  EACH_CASE(k, PETSC_STATIC_ARRAY_LENGTH(options)) {
     for (size_t f = 0; f < PETSC_STATIC_ARRAY_LENGTH(forms); f++) {
       HEAT(heat, .form = forms[f]);
       PetscCall(heat_create(&heat, options[k]));
@@ -240,7 +240,7 @@ TEST(options_replace_each_given_jacobian_by_differences) {
 static PetscErrorCode count_builds(PetscInt *count) {
   PetscLogEvent event;
   PetscEventPerfInfo info;
-  PetscCall(PetscLogEventGetId("PCSetUp", &event));
+  PetscCall(PetscLogEventRegister("PCSetUp", 0, &event));
   PetscCall(PetscLogEventGetPerfInfo(PETSC_DETERMINE, event, &info));
   *count = info.count;
   return PETSC_SUCCESS;
@@ -248,7 +248,7 @@ static PetscErrorCode count_builds(PetscInt *count) {
 
 TEST(a_linear_problem_is_set_up_again_only_when_its_matrix_changes) {
   static const struct {
-    Form form;
+    Way form;
     double slope;
     bool is_declared;
     int jacobians, builds;

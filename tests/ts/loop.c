@@ -51,7 +51,7 @@ TEST(solutions_are_kept_at_the_given_times) {
   static const char *const options[] = {"-ts_type rk", "-ts_type bdf -ts_bdf_order 3",
                                         "-ts_type cn -ts_dt 0.03 -ts_exact_final_time stepover"};
   const double given[] = {0.7, 0, 0.1 * 3, 0.3, 0.3001, 1 + 2e-16, 5};
-  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(options); k++) {
+  EACH_CASE(k, PETSC_STATIC_ARRAY_LENGTH(options)) {
     MARCH(march);
     PetscInt count;
     const double *times;
@@ -202,7 +202,8 @@ static PetscErrorCode print_to(const char *option, const char *path) {
 }
 
 TEST(monitors_and_the_view_print_petscs_lines) {
-  const char *const names[] = {"-ts_monitor", "-ts_monitor_extreme", "-ts_monitor_error", "-ts_view"};
+  const char *const names[] = {"-ts_monitor", "-ts_monitor_extreme", "-ts_monitor_error",
+                               "-ts_view"};
   const char *paths[4];
   for (int k = 0; k < 4; k++) {
     paths[k] = test_path(names[k] + 1);

@@ -20,6 +20,10 @@ typedef struct {
   int jacobians;
 } March;
 
+/* One rank runs all of `count` long cases; the runs on 2, 3 and 4 ranks share them out. */
+#define EACH_CASE(k, count)                                                                        \
+  for (int k = test_ranks > 1 ? test_ranks - 2 : 0; k<(int)(count); k += test_ranks> 1 ? 3 : 1)
+
 /* Declares a March that is destroyed when its block ends. */
 #define MARCH(name) __attribute__((cleanup(march_destroy))) March name = {.stiffness = 1}
 void march_destroy(March *march);
