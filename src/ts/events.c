@@ -38,6 +38,7 @@ typedef struct Events {
   uint64_t state;
   double resume_time; /* where the step would have ended that an event cut short */
   bool second_is_due;
+  int tries; /* to locate the present event */
 } Events;
 
 typedef enum { NOTHING, AT_ZERO, CROSSED } Finding;
@@ -149,6 +150,12 @@ typedef struct {
   bool high_moved_last;
 } Bracket;
 
+static void open_from_start(TS ts, Bracket *bracket) {
+  for (PetscInt i = 0; i < ts->events->count; i++)
+    ts->events->indicator[i].low = ts->events->indicator[i].before;
+  *bracket = (Bracket){.low_weight = 1};
+}
+
 static void narrow(TS ts, Bracket *bracket, bool has_crossed) {
   const Events *events = ts->events;
   for (PetscInt i = 0; i < events->count; i++)
@@ -175,41 +182,51 @@ static PetscErrorCode earliest_zero(TS ts, const Bracket *bracket, double *share
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode show_bracket(TS ts, const Bracket *bracket, double dt) {
+  const Events *events = ts->events;
+  const double start = ts->run.previous_time;
+  for (PetscInt i = 0; i < events->count; i++) {
+    const Indicator *g = &events->indicator[i];
+    if (finding_of(g, g->before, g->high) == CROSSED)
+      PetscCall(PetscSynchronizedPrintf(
+          ts->object.comm,
+          "[%d] TSEvent: iter %d - Event %" PetscInt_FMT
+          " refining the bracket with sign change [%g - %g], next stepping to %g\n",
+          ts->object.rank, events->tries, i, start + bracket->low, start + bracket->high,
+          start + dt));
+  }
+  return PetscSynchronizedFlush(ts->object.comm, PETSC_STDOUT);
+}
+
 /* After a step that has crossed a zero: makes the step end on it, or just beyond a jump. If the
    adaptor shortens one of the tries, and that ends before the zero, it stands as a plain step. */
 static PetscErrorCode locate(TS ts, Finding *finding) {
-  const Events *events = ts->events;
-  const double start = ts->run.previous_time, whole = ts->run.previous_dt;
+  Events *events = ts->events;
+  const double whole = ts->run.previous_dt;
   const double resolution =
       fmax(events->least_dt, fmax(1e-10 * whole, 8 * DBL_EPSILON * fabs(ts->run.time)));
-  Bracket bracket = {.low_weight = 1};
-  for (PetscInt i = 0; i < events->count; i++)
-    events->indicator[i].low = events->indicator[i].before;
+  Bracket bracket;
+  open_from_start(ts, &bracket);
   double earlier_width = whole;
-  for (int iteration = 0; *finding != AT_ZERO; iteration++) {
+  while (*finding != AT_ZERO) {
     narrow(ts, &bracket, *finding == CROSSED);
     const double width = bracket.high - bracket.low;
     if (width <= resolution)
       return *finding == CROSSED ? PETSC_SUCCESS : retake(ts, bracket.high, finding);
     double share = 0.5;
-    if (iteration % 4 != 3 || width < earlier_width / 4)
+    if (events->tries % 4 != 3 || width < earlier_width / 4)
       PetscCall(earliest_zero(ts, &bracket, &share));
-    earlier_width = iteration % 4 == 3 ? width : earlier_width;
+    earlier_width = events->tries % 4 == 3 ? width : earlier_width;
     const double dt =
         bracket.low + PetscClipInterval(share * width, resolution / 2, width - resolution / 2);
     if (events->monitors)
-      PetscCall(PetscPrintf(ts->object.comm,
-                            "TSEvent: iter %d - refining the bracket with sign change [%g - %g], "
-                            "next stepping to %g\n",
-                            iteration, start + bracket.low, start + bracket.high, start + dt));
+      PetscCall(show_bracket(ts, &bracket, dt));
+    events->tries++;
     PetscCall(retake(ts, dt, finding));
     if (!ts_step_stands(ts) || (ts->attempt.retries > 0 && *finding == NOTHING))
       break;
-    if (ts->run.previous_dt <= bracket.low) { /* and has crossed all the same */
-      bracket.low = 0;
-      for (PetscInt i = 0; i < events->count; i++)
-        events->indicator[i].low = events->indicator[i].before;
-    }
+    if (ts->run.previous_dt <= bracket.low) /* and has crossed all the same */
+      open_from_start(ts, &bracket);
   }
   return PETSC_SUCCESS;
 }
@@ -227,9 +244,10 @@ static PetscErrorCode fire(TS ts) {
     terminates |= g->terminates;
     if (events->monitors)
       PetscCall(PetscSynchronizedPrintf(ts->object.comm,
-                                        "[%d] TSEvent: Event %" PetscInt_FMT
+                                        "[%d] TSEvent: iter %d - Event %" PetscInt_FMT
                                         " zero crossing located at time %g (tol=%g)\n",
-                                        ts->object.rank, i, run->time, g->tolerance));
+                                        ts->object.rank, events->tries, i, run->time,
+                                        g->tolerance));
   }
   if (events->monitors)
     PetscCall(PetscSynchronizedFlush(ts->object.comm, PETSC_STDOUT));
@@ -265,6 +283,7 @@ PetscErrorCode events_after_step(TS ts) {
   if (events->second_is_due)
     run->wanted_dt = events->second_dt;
   events->second_is_due = false;
+  events->tries = 0;
   const double planned_end = run->time, planned_dt = run->wanted_dt;
   Finding finding;
   double dt;

@@ -156,8 +156,6 @@ static PetscErrorCode clear(Mat J) {
 
 /* J = shift I + factor X */
 static PetscErrorCode set_shifted(Mat J, double shift, double factor, Mat X) {
-  PetscCheck(J != X, J->object.comm, PETSC_ERR_ARG_IDN,
-             "The shifted Jacobian needs another matrix than the one that it is made from");
   if (J->assembled && !mat_has_entries(J)) {
     PetscCall(clear(J));
     PetscCall(MatAXPY(J, factor, X, UNKNOWN_NONZERO_PATTERN));
@@ -224,6 +222,20 @@ PetscErrorCode TSComputeIJacobianConstant(TS ts, PetscReal t, Vec u, Vec udot, P
   return PETSC_SUCCESS;
 }
 
+/* The program wants the shifted Jacobian in its matrix for dG/du, so that moves to a copy. */
+static PetscErrorCode move_rhs_matrix(TS ts, double t, Vec u, Mat J) {
+  if ((J != ts->rhs_A && J != ts->rhs_P) || mat_is_matrix_free(J))
+    return PETSC_SUCCESS;
+  TEMPORARY(Mat, copy);
+  PetscCall(provide_pair(ts, u, &ts->rhs_A, &ts->rhs_P));
+  if (!J->assembled)
+    PetscCall(TSComputeRHSJacobian(ts, t, u, ts->rhs_A, ts->rhs_P));
+  PetscCall(MatDuplicate(J, MAT_COPY_VALUES, &copy));
+  if (J == ts->rhs_A)
+    PetscCall(object_assign(&ts->rhs_A, copy));
+  return J == ts->rhs_P ? object_assign(&ts->rhs_P, copy) : PETSC_SUCCESS;
+}
+
 PetscErrorCode TSComputeIJacobian(TS ts, PetscReal t, Vec u, Vec udot, PetscReal shift, Mat A,
                                   Mat P, PetscBool imex) {
   CHECK_TS(ts);
@@ -236,6 +248,8 @@ PetscErrorCode TSComputeIJacobian(TS ts, PetscReal t, Vec u, Vec udot, PetscReal
   PetscCheck(with_rhs || with_implicit || !equations->implicit.call, ts->object.comm,
              PETSC_ERR_ARG_WRONGSTATE,
              "The TS has no Jacobian: call TSSetIJacobian() or TSSetRHSJacobian()");
+  if (with_rhs)
+    EACH_OF_PAIR(A, P, J, G, NULL, NULL, move_rhs_matrix(ts, t, u, J));
   /* The callback will not overwrite those entries that only dG/du has. */
   if (with_implicit && with_rhs)
     EACH_OF_PAIR(A, P, J, G, NULL, NULL, clear(J));

@@ -49,16 +49,22 @@ static PetscErrorCode stage_rate(const Stage *stage, Vec u, Vec udot) {
   return stage->udot ? VecAYPX(udot, stage->shift, stage->udot) : VecScale(udot, stage->shift);
 }
 
-static PetscErrorCode check_in_stage(TS ts) {
+/* Before the first step, a program may ask for differences to learn the Jacobian's pattern. It gets
+   the stage of backward Euler. */
+static PetscErrorCode provide_stage(TS ts) {
   CHECK_TS(ts);
-  PetscCheck(ts->attempt.stage.z, ts->object.comm, PETSC_ERR_ARG_WRONGSTATE,
-             "The SNES of a TS has equations only during an implicit step");
-  return PETSC_SUCCESS;
+  if (ts->attempt.stage.z)
+    return PETSC_SUCCESS;
+  PetscCheck(ts->u, ts->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "The SNES of a TS has no equations before the TS has a state: call TSSetSolution()");
+  ts->attempt.stage =
+      (Stage){.time = ts->run.time + ts->run.dt, .shift = 1 / ts->run.dt, .z = ts->u};
+  return PROVIDE_ALL(ts->u, &ts->setup.udot);
 }
 
 PetscErrorCode SNESTSFormFunction(SNES snes, Vec u, Vec f, void *stepper) {
   TS ts = stepper;
-  PetscCall(check_in_stage(ts));
+  PetscCall(provide_stage(ts));
   SCOPED_BY(ts_leave_grid) GridVisit visit = {0};
   PetscCall(ts_enter_grid(ts, snes, u, &visit));
   const Stage *stage = &ts->attempt.stage;
@@ -68,7 +74,7 @@ PetscErrorCode SNESTSFormFunction(SNES snes, Vec u, Vec f, void *stepper) {
 
 PetscErrorCode SNESTSFormJacobian(SNES snes, Vec u, Mat A, Mat P, void *stepper) {
   TS ts = stepper;
-  PetscCall(check_in_stage(ts));
+  PetscCall(provide_stage(ts));
   SCOPED_BY(ts_leave_grid) GridVisit visit = {0};
   PetscCall(ts_enter_grid(ts, snes, u, &visit));
   const Stage *stage = &ts->attempt.stage;

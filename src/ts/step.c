@@ -3,6 +3,7 @@
 #include "comm/comm.h"
 #include "ts/adapt.h"
 #include "ts/io/io.h"
+#include "ts/methods/first_slope.h"
 
 /* Whether nothing but the vector knows where its entries are. */
 static bool owns_its_storage(Vec x) {
@@ -119,6 +120,23 @@ static void notice_changes(TS ts) {
   run->known_edition = edition;
 }
 
+/* An explicit method takes dF/du' to be the identity, and would solve other equations if not. */
+static PetscErrorCode check_mass(TS ts) {
+  if (ts->method->is_implicit || ts->setup.mass_is_checked || !ts_equations(ts)->implicit.call)
+    return PETSC_SUCCESS;
+  MassKind mass;
+  double remainder = 0;
+  PetscCall(classify_mass(ts, &mass));
+  if (mass != MASS_IDENTITY) /* NaN says nothing of the mass, and is reported as NaN */
+    PetscCall(VecNorm(ts->setup.next, NORM_2, &remainder));
+  PetscCheck(mass == MASS_IDENTITY || isnan(remainder), ts->object.comm, PETSC_ERR_SUP,
+             "The TS type %s is explicit, but the implicit function has %s: %s", ts->object.type,
+             mass == MASS_SELECTION ? "equations without a time derivative" : "a mass matrix",
+             implicit_cure);
+  ts->setup.mass_is_checked = true;
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode attempt_step(TS ts, int retries) {
   const TSRun *run = &ts->run;
   PetscCheck(run->dt > 0 && isfinite(run->dt), ts->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
@@ -148,6 +166,7 @@ PetscErrorCode TSStep(TS ts) {
   if (ts->method->carry) /* the program may have written on one rank only */
     PetscCall(comm_any(ts->object.comm, &run->restart));
   run->can_roll_back = run->was_rolled_back = false;
+  PetscCall(check_mass(ts));
   ts_clip_step(ts);
   for (int retries = 0; run->reason >= 0; retries++) {
     PetscCall(attempt_step(ts, retries));

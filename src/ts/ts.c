@@ -9,9 +9,10 @@ Registry ts_types = {
     .kind = "TS type", .names = {TS_METHODS(NAME)}, .methods = {TS_METHODS(METHOD)}};
 
 PetscErrorCode ts_unset(TS ts) {
-  ts->setup.is_set_up = false;
+  ts->setup.is_set_up = ts->setup.mass_is_checked = false;
   ts->run.restart = true;
   ts->run.can_roll_back = false;
+  ts->attempt.stage = (Stage){0};
   if (ts->method && ts->method->reset)
     PetscCall(ts->method->reset(ts));
   return vec_list_clear(&ts->setup.work);
@@ -94,6 +95,7 @@ PetscErrorCode TSSetSolution(TS ts, Vec u) {
   if (ts->u && (!layout_equal(&u->layout, &ts->u->layout) || u->place != ts->u->place))
     PetscCall(free_work_space(ts));
   ts->run.restart = true;
+  ts->attempt.stage = (Stage){0};
   return object_assign(&ts->u, u);
 }
 

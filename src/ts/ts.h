@@ -126,15 +126,16 @@ typedef struct {
 /* What is built for a problem of one size, and lasts until TSReset. */
 typedef struct {
   bool is_set_up;
-  Vec next;            /* the result of an attempt; see ts_previous() */
-  VecList work;        /* the method's */
-  Vec udot;            /* of a stage */
-  Vec g;               /* G, on its way into F - G */
-  Vec unknown;         /* of ts_linear_stage() */
-  Vec slopes[2];       /* of ts_interpolate_hermite() */
-  bool has_slopes;     /* they are those of the last step */
-  Mat rhs_differences; /* dG/du on a grid, on its way into the stage's matrix */
-  uint64_t stages;     /* how many solves have begun */
+  bool mass_is_checked; /* for an explicit method */
+  Vec next;             /* the result of an attempt; see ts_previous() */
+  VecList work;         /* the method's */
+  Vec udot;             /* of a stage */
+  Vec g;                /* G, on its way into F - G */
+  Vec unknown;          /* of ts_linear_stage() */
+  Vec slopes[2];        /* of ts_interpolate_hermite() */
+  bool has_slopes;      /* they are those of the last step */
+  Mat rhs_differences;  /* dG/du on a grid, on its way into the stage's matrix */
+  uint64_t stages;      /* how many solves have begun */
   StageMatrix matrix;
 } TSSetup;
 

@@ -127,3 +127,9 @@ TEST(implicit_methods_keep_their_orders_on_a_dae_of_index_1) {
   }
   return PETSC_SUCCESS;
 }
+
+TEST(an_explicit_method_refuses_constraints) {
+  double error;
+  EXPECT_ERROR(constrained_error("-ts_type rk", 0.1, &error), "without a time derivative");
+  return PETSC_SUCCESS;
+}

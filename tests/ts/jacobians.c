@@ -285,3 +285,28 @@ TEST(a_constant_matrix_may_be_changed_between_steps) {
   EXPECT_CLOSE(before / after, 1 + 10 * (1 - cos(3 * PETSC_PI / (N + 1))), 1e-6);
   return PETSC_SUCCESS;
 }
+
+TEST(a_program_may_ask_for_the_shifted_jacobian_before_any_step) {
+  HEAT(heat, .form = RHS_CONSTANT);
+  SNES snes;
+  double norm;
+  PetscCall(heat_create(&heat, ""));
+  PetscCall(TSSetSolution(heat.ts, heat.u));
+  PetscCall(TSGetSNES(heat.ts, &snes));
+  PetscCall(SNESComputeJacobianDefault(snes, heat.u, heat.other, heat.other, NULL));
+  PetscCall(MatNorm(heat.other, NORM_INFINITY, &norm));
+  EXPECT_CLOSE(norm, 6, 1e-5);
+  for (int shift = 1; shift <= 2; shift++) {
+    PetscCall(TSComputeIJacobian(heat.ts, 0, heat.u, heat.u, shift, heat.A, heat.A, PETSC_FALSE));
+    PetscCall(MatNorm(heat.A, NORM_INFINITY, &norm));
+    EXPECT(norm == 4 + shift);
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(an_explicit_method_refuses_a_mass_matrix) {
+  HEAT(heat, .form = CONSTANT_MASS);
+  PetscCall(heat_create(&heat, "-ts_type euler"));
+  EXPECT_ERROR(TSSolve(heat.ts, heat.u), "has a mass matrix");
+  return PETSC_SUCCESS;
+}
