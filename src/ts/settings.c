@@ -173,15 +173,18 @@ static PetscErrorCode failure_options(TS ts) {
                      &ts->settings.error_if_step_fails, NULL);
 }
 
-static PetscErrorCode jacobian_options(TS ts) {
+PetscErrorCode ts_solver_options(TS ts) {
   bool by_colors = false;
+  ts->solver_options_are_due = false;
+  PetscCall(ts_choose_solver(ts));
   PetscCall(option_bool(ts, "-ts_fd_color", "Make the stages' Jacobians by coloured differences",
                         &by_colors, NULL));
   if (by_colors)
     PetscCall(TSSetIJacobian(ts, NULL, NULL, TSComputeIJacobianDefaultColor, NULL));
-  return option_bool(ts, "-ts_constant_jacobian",
-                     "The Jacobians depend neither on the time nor on the state",
-                     &ts->settings.has_constant_jacobian, NULL);
+  PetscCall(option_bool(ts, "-ts_constant_jacobian",
+                        "The Jacobians depend neither on the time nor on the state",
+                        &ts->settings.has_constant_jacobian, NULL));
+  return SNESSetFromOptions(ts->snes);
 }
 
 PetscErrorCode TSSetFromOptions(TS ts) {
@@ -203,9 +206,6 @@ PetscErrorCode TSSetFromOptions(TS ts) {
   PetscCall(watch_options(ts));
   if (ts->method->options)
     PetscCall(ts->method->options(ts));
-  if (!ts->method->is_implicit)
-    return PETSC_SUCCESS;
-  PetscCall(ts_choose_solver(ts));
-  PetscCall(jacobian_options(ts));
-  return SNESSetFromOptions(ts->snes);
+  ts->solver_options_are_due = true;
+  return ts->method->is_implicit ? ts_solver_options(ts) : PETSC_SUCCESS;
 }

@@ -97,12 +97,21 @@ PetscInt ts_most_solve_failures(TS ts) {
   return given >= 0 ? given : chooses_steps ? PETSC_INT_MAX : 1;
 }
 
+/* A lagged matrix has the shift of a longer step, and would fail each shorter one all the more. */
+static void end_lags(SNES snes) {
+  Lag *const lags[] = {&snes->settings.jacobian_lag, &snes->settings.preconditioner_lag};
+  for (int k = 0; k < 2; k++)
+    lags[k]->age = lags[k]->every > 1 ? 0 : lags[k]->age;
+}
+
 /* Counts a failed attempt, and sets a reason if there is to be no other. */
 static void count_failure(TS ts) {
   TSRun *run = &ts->run;
   const PetscInt given = ts->settings.max_solve_failures;
   const bool solve_failed = ts->attempt.outcome == ATTEMPT_SOLVE_FAILED;
   run->rejections++;
+  if (ts->snes)
+    end_lags(ts->snes);
   if (solve_failed && ++run->solve_failures >= ts_most_solve_failures(ts))
     run->reason = TS_DIVERGED_NONLINEAR_SOLVE;
   else if (ts->attempt.retries >= ts->settings.max_rejections ||
@@ -137,6 +146,18 @@ static PetscErrorCode check_mass(TS ts) {
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode check_tolerances(TS ts) {
+  const ErrorWeights *weights = &ts->settings.tolerances;
+  PetscCheck(weights->atols || weights->rtols || weights->atol > 0 || weights->rtol > 0,
+             ts->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "No step can meet -ts_atol and -ts_rtol if both are zero");
+  if (weights->atols)
+    CHECK_VEC_FITS(weights->atols, ts->u, &ts->u->layout, "the solution");
+  if (weights->rtols)
+    CHECK_VEC_FITS(weights->rtols, ts->u, &ts->u->layout, "the solution");
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode attempt_step(TS ts, int retries) {
   const TSRun *run = &ts->run;
   PetscCheck(run->dt > 0 && isfinite(run->dt), ts->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
@@ -167,6 +188,8 @@ PetscErrorCode TSStep(TS ts) {
     PetscCall(comm_any(ts->object.comm, &run->restart));
   run->can_roll_back = run->was_rolled_back = false;
   PetscCall(check_mass(ts));
+  if (ts_is_adaptive(ts))
+    PetscCall(check_tolerances(ts));
   ts_clip_step(ts);
   for (int retries = 0; run->reason >= 0; retries++) {
     PetscCall(attempt_step(ts, retries));

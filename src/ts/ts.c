@@ -71,7 +71,7 @@ PetscErrorCode TSSetUp(TS ts) {
   PetscCall(ts_choose_type(ts));
   PetscCall(PROVIDE_ALL(ts->u, &ts->setup.next));
   if (ts->method->is_implicit)
-    PetscCall(ts_choose_solver(ts));
+    PetscCall(ts->solver_options_are_due ? ts_solver_options(ts) : ts_choose_solver(ts));
   if (ts->method->setup)
     PetscCall(ts->method->setup(ts));
   ts->setup.is_set_up = true;

@@ -215,6 +215,7 @@ struct _p_TS {
   DM dm; /* a shell if the user gave none; a coarser grid while the callbacks run on that */
   SNES snes;
   const SNESMethod *default_solver; /* the type that it was last given for want of another */
+  bool solver_options_are_due;      /* since the method was explicit when the options were read */
   TSAdapt adapt;
 
   Vec u;
@@ -284,6 +285,9 @@ PetscErrorCode ts_choose_type(TS ts);
 PetscErrorCode ts_choose_solver(TS ts);
 /* Makes sure of ts->setup.work.at[0] to ts->setup.work.at[count - 1]. */
 PetscErrorCode ts_work(TS ts, int count);
+
+/* settings.c */
+PetscErrorCode ts_solver_options(TS ts);
 
 /* equations.c */
 const Equations *ts_equations(TS ts);

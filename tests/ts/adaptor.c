@@ -257,3 +257,30 @@ TEST(bounds_hold_in_each_stage) {
   EXPECT_CLOSE(largest, 0.5, 1e-12);
   return PETSC_SUCCESS;
 }
+
+TEST(a_rejected_step_gets_a_new_jacobian_although_that_lags) {
+  MARCH(march);
+  PetscInt rejections;
+  double t, error;
+  PetscCall(march_create(&march, AS_IMPLICIT, true,
+                         "-ts_type rosw -ts_dt 1e-3 -snes_lag_jacobian 50 "
+                         "-snes_lag_jacobian_persists -ts_max_steps 3"));
+  PetscCall(TSSolve(march.ts, NULL));
+  PetscCall(TSGetStepRejections(march.ts, &rejections));
+  EXPECT(rejections > 0 && march.jacobians == 1 + rejections);
+  PetscCall(TSGetTime(march.ts, &t));
+  PetscCall(march_error(march.u, t, &error));
+  EXPECT(error < 1e-3);
+  return PETSC_SUCCESS;
+}
+
+TEST(tolerances_that_cannot_serve_are_refused) {
+  MARCH(march);
+  TEMPORARY(Vec, too_short);
+  PetscCall(march_create(&march, AS_RHS, true, "-ts_type rk -ts_atol 0 -ts_rtol 0"));
+  EXPECT_ERROR(TSStep(march.ts), "both are zero");
+  PetscCall(VecCreateMPI(PETSC_COMM_WORLD, PETSC_DECIDE, 1, &too_short));
+  PetscCall(TSSetTolerances(march.ts, 1, too_short, 1, NULL));
+  EXPECT_ERROR(TSStep(march.ts), "the solution");
+  return PETSC_SUCCESS;
+}

@@ -227,3 +227,12 @@ TEST(monitors_and_the_view_print_petscs_lines) {
                  "  TSAdapt Object:", "    type: none\n  SNES Object:");
   return PETSC_SUCCESS;
 }
+
+TEST(the_solvers_options_count_if_the_method_turns_implicit_later) {
+  MARCH(march);
+  PetscCall(march_create(&march, AS_RHS, true, "-snes_type ksponly -ts_max_steps 2"));
+  PetscCall(TSSetType(march.ts, TSBEULER));
+  PetscCall(TSSolve(march.ts, NULL));
+  EXPECT_GIVES(TSGetSNESIterations, march.ts, PetscInt, 2);
+  return PETSC_SUCCESS;
+}

@@ -246,7 +246,7 @@ static double steps_left(TS ts, double dt) {
 static bool runs_to_final_time(TS ts) {
   return (double)ts->settings.max_steps - (double)ts->run.steps > hopeless_steps &&
          (double)ts->settings.run_steps > hopeless_steps && !ts->has_own_monitor && !ts->pre_step &&
-         !ts->post_step && !ts->post_evaluate;
+         !ts->post_step && !ts->post_evaluate && !ts->events;
 }
 
 /* The looks come at 1000, 2000, 4000, ... steps. */
