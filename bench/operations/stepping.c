@@ -1,4 +1,4 @@
-/* Whole marches in time, of a reaction-diffusion equation on a periodic grid:
+/* Whole marches in time, of a reaction-diffusion equation with u = 0 beyond the grid:
 
        du/dt = D lap u + u - u^3,
 
@@ -72,7 +72,7 @@ static PetscErrorCode march(DM da, Vec u) {
 PetscErrorCode time_march(void) {
   DM da = NULL;
   Vec u = NULL;
-  PetscCall(PetscOptionsSetValue(NULL, "-da_bd_all", "periodic"));
+  PetscCall(PetscOptionsSetValue(NULL, "-da_bd_all", "ghosted"));
   TIME {
     PetscCall(VecDestroy(&u));
     PetscCall(DMDestroy(&da));
