@@ -26,7 +26,7 @@ PetscErrorCode wraps_list(Mat A, StencilFactor factor) {
   const OffProcessCoupling *coupling = buffer_read(&off->couplings, ON_HOST);
   const int n = stencil->shape.fields;
   Wraps *lower = &factor->forward.wraps, *upper = &factor->backward.wraps;
-  PetscCall(wraps_destroy(factor));
+  lower->count = upper->count = 0;
   for (int c = 0; off->wraps && c < off->count; c++) {
     const PetscInt other = off->ghost_node[coupling[c].ghost] - A->rows.first / n;
     if (other < 0 || other >= stencil->nodes)
@@ -39,14 +39,13 @@ PetscErrorCode wraps_list(Mat A, StencilFactor factor) {
     if (!list->count)
       continue;
     qsort(list->at, list->count, sizeof(Wrap), compare_wraps);
-    PetscCall(PetscMalloc1((size_t)list->count * n * n, &list->blocks));
+    PetscCall(GROW(list->blocks, (size_t)list->count * n * n));
   }
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode wraps_destroy(StencilFactor factor) {
   Wraps *lower = &factor->forward.wraps, *upper = &factor->backward.wraps;
-  lower->count = upper->count = 0;
   PetscCall(PetscFree(lower->at));
   PetscCall(PetscFree(upper->at));
   PetscCall(PetscFree(lower->blocks));
