@@ -106,10 +106,12 @@ TEST(a_constraint_costs_no_order) {
   return PETSC_SUCCESS;
 }
 
-TEST(arkimex_starts_from_a_state_that_breaks_its_constraint) {
+TEST(a_march_starts_from_a_state_that_breaks_its_constraint) {
   static const System system = {2, constrained, NULL, first_only, {0, 5}, 1};
   double error;
   PetscCall(error_at_end(&system, "-ts_type arkimex -ts_rtol 1e-7 -ts_atol 1e-7", &error));
+  EXPECT_CLOSE(error, 0, 2e-6);
+  PetscCall(error_at_end(&system, "-ts_type rosw -ts_rtol 1e-7 -ts_atol 1e-7", &error));
   EXPECT_CLOSE(error, 0, 2e-6);
   return PETSC_SUCCESS;
 }
@@ -127,6 +129,18 @@ TEST(a_split_problem_with_a_mass_matrix_must_say_what_it_means) {
   PetscCall(read_entries(state, u));
   EXPECT_CLOSE(u[0], sin(1), 2e-6);
   EXPECT_CLOSE(u[1], cos(2), 2e-6);
+  return PETSC_SUCCESS;
+}
+
+TEST(explicit_methods_take_an_implicit_function_only_without_a_mass_matrix) {
+  static const System plain = {2, stiff_part, other_part, NULL, {0, 1}, 1},
+                      with_mass = {2, both_times_mass, NULL, full_mass, {0, 1}, 1},
+                      dae = {2, constrained, NULL, first_only, {0, 1}, 1};
+  double error;
+  PetscCall(error_at_end(&plain, "-ts_type rk -ts_rk_type 4", &error));
+  EXPECT_CLOSE(error, 0, 1e-4);
+  EXPECT_ERROR(error_at_end(&with_mass, "-ts_type rk", &error), "mass matrix");
+  EXPECT_ERROR(error_at_end(&dae, "-ts_type euler", &error), "algebraic equations");
   return PETSC_SUCCESS;
 }
 

@@ -19,10 +19,7 @@ typedef struct {
   bool is_fully_implicit;
   MassKind mass;
   VecList g;
-  Vec consistent; /* ts->u with its constraints satisfied */
-  /* Of the present attempt: */
-  bool is_split;          /* it has g_i */
-  bool starts_consistent; /* from that vector, not from ts->u */
+  bool is_split; /* the present attempt has g_i */
 } Additive;
 
 static bool has_explicit_first_stage(const Tableau *tableau) {
@@ -96,17 +93,12 @@ static PetscErrorCode prepare_first_slope(TS ts, bool *evaluates) {
       !ts_equations(ts)->rhs.call || ts->settings.equation_type >= TS_EQ_IMPLICIT;
   *evaluates = method->mass == MASS_IDENTITY ? !(has_slope && trusts_slope)
                                              : method->mass == MASS_SELECTION && method->is_split;
-  method->starts_consistent = !*evaluates && !has_slope;
-  if (!method->starts_consistent)
+  method->scheme.starts_consistent = !*evaluates && !has_slope;
+  if (!method->scheme.starts_consistent)
     return PETSC_SUCCESS;
-  PetscCall(PROVIDE_ALL(ts->u, &method->consistent));
-  return solve_for_slope(ts, method->is_split, ts->setup.next, method->consistent,
+  PetscCall(PROVIDE_ALL(ts->u, &method->scheme.consistent));
+  return solve_for_slope(ts, method->is_split, ts->setup.next, method->scheme.consistent,
                          ts->setup.work.at[0]);
-}
-
-/* Where the sums of this attempt start, if `u` is the state before it. */
-static Vec start_of(const Additive *method, Vec u) {
-  return method->starts_consistent ? method->consistent : u;
 }
 
 static PetscErrorCode take_stage(TS ts, int i, bool evaluates_slope) {
@@ -114,7 +106,7 @@ static PetscErrorCode take_stage(TS ts, int i, bool evaluates_slope) {
   const Butcher *implicit = &method->scheme.tableau.implicit_part;
   const Butcher *explicit = &method->scheme.tableau.explicit_part;
   const double h = ts->run.dt, t = ts->run.time + implicit->c[i] * h;
-  Vec *k = ts->setup.work.at, *y = method->scheme.stage, start = start_of(method, ts->u);
+  Vec *k = ts->setup.work.at, *y = method->scheme.stage, start = start_of(ts, ts->u);
   Combination z = combination_of(start);
   add_weighted(&z, h, implicit->a[i], k, i);
   if (method->is_split)
@@ -154,7 +146,7 @@ static PetscErrorCode arkimex_step(TS ts) {
   const int stages = tableau->stages;
   ts->attempt.scheme = tableau->name;
   method->is_split = ts_equations(ts)->rhs.call && !method->is_fully_implicit;
-  method->starts_consistent = false;
+  method->scheme.starts_consistent = false;
   if (method->is_split)
     PetscCall(vec_list_grow(&method->g, ts->u, ts->u->place, stages));
   PetscCall(know_mass(ts));
@@ -169,7 +161,7 @@ static PetscErrorCode arkimex_step(TS ts) {
     if (ts_has_failed(ts))
       return PETSC_SUCCESS;
   }
-  Combination solution = combination_of(start_of(method, ts->u)), error = {0};
+  Combination solution = combination_of(start_of(ts, ts->u)), error = {0};
   add_completion(implicit, ts->run.dt, ts->setup.work.at, stages, &solution, &error);
   if (method->is_split)
     add_completion(&tableau->explicit_part, ts->run.dt, method->g.at, stages, &solution, &error);
@@ -191,7 +183,7 @@ static PetscErrorCode arkimex_interpolate(TS ts, double t, Vec u) {
   PetscCall(PetscArraycpy(k, ts->setup.work.at, tableau->stages));
   if (passes_on_slope(method))
     exchange_end_slopes(ts, k);
-  Combination state = combination_of(start_of(method, ts_previous(ts)));
+  Combination state = combination_of(start_of(ts, ts_previous(ts)));
   add_dense_output(ts, t, &tableau->implicit_part, ts->run.previous_dt, k, &state);
   if (method->is_split)
     add_dense_output(ts, t, &tableau->explicit_part, ts->run.previous_dt, method->g.at, &state);
@@ -241,7 +233,6 @@ static PetscErrorCode arkimex_reset(TS ts) {
   Additive *method = ts->data;
   method->mass = MASS_UNKNOWN;
   PetscCall(vec_list_clear(&method->g));
-  PetscCall(VecDestroy(&method->consistent));
   return family_reset(ts);
 }
 

@@ -9,7 +9,9 @@ void family_setup(const Family *family, TS ts) {
 }
 
 PetscErrorCode family_reset(TS ts) {
-  return vec_list_clear(&((Scheme *)ts->data)->stages);
+  Scheme *scheme = ts->data;
+  PetscCall(VecDestroy(&scheme->consistent));
+  return vec_list_clear(&scheme->stages);
 }
 
 PetscErrorCode family_place_stages(TS ts) {

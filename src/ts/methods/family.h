@@ -15,11 +15,19 @@ typedef struct {
 
 /* The first member of a family's ts->data. */
 typedef struct {
-  const Tableau *chosen; /* NULL for the default */
-  Tableau tableau;       /* completed by family_setup() */
-  VecList stages;        /* only if a hook may look at earlier stages */
-  Vec stage[MAX_STAGES]; /* where each stage's state goes in this step */
+  const Tableau *chosen;  /* NULL for the default */
+  Tableau tableau;        /* completed by family_setup() */
+  VecList stages;         /* only if a hook may look at earlier stages */
+  Vec stage[MAX_STAGES];  /* where each stage's state goes in this step */
+  Vec consistent;         /* ts->u with its constraints satisfied */
+  bool starts_consistent; /* the present attempt starts from that */
 } Scheme;
+
+/* Where the sums of an attempt start, if `u` is the state before it. */
+static inline Vec start_of(TS ts, Vec u) {
+  const Scheme *scheme = ts->data;
+  return scheme->starts_consistent ? scheme->consistent : u;
+}
 
 /* catalog.c */
 const Tableau *family_tableau(const Family *family, TS ts);

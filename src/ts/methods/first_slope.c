@@ -2,9 +2,8 @@
 
 /* Sets `probe` to numbers between s and 2 s, where s is large enough to show in F beside its other
    terms. A constant would not tell a matrix whose rows sum to 1 from the identity. */
-static PetscErrorCode make_probe(TS ts, Vec at_rest, Vec probe) {
-  double force, size;
-  PetscCall(VecNorm(at_rest, NORM_INFINITY, &force));
+static PetscErrorCode make_probe(TS ts, double force, Vec probe) {
+  double size;
   PetscCall(VecNorm(ts->u, NORM_INFINITY, &size));
   const double scale = fmax(force, size / fabs(ts->run.dt));
   PetscCall(VecSetRandom(probe, NULL));
@@ -22,7 +21,11 @@ PetscErrorCode classify_mass(TS ts, MassKind *kind) {
   Vec probe = ts->setup.udot, at_rest = ts->setup.next;
   PetscCall(VecSet(probe, 0));
   PetscCall(ts_residual(ts, ts->run.time, ts->u, probe, at_rest, true));
-  PetscCall(make_probe(ts, at_rest, probe));
+  double force;
+  PetscCall(VecNorm(at_rest, NORM_INFINITY, &force));
+  if (!isfinite(force)) /* the step will fail, and name that as the cause */
+    return PETSC_SUCCESS;
+  PetscCall(make_probe(ts, force, probe));
   PetscCall(ts_residual(ts, ts->run.time, ts->u, probe, ratio, true));
   PetscCall(VecAXPY(ratio, -1, at_rest));
   PetscCall(VecPointwiseDivide(ratio, ratio, probe));

@@ -8,6 +8,7 @@
    where the sums within R are over j < i. Then u_new = u + sum of (b Gamma^-1)_i y_i. A W-method
    has its order with any matrix for dR/du, and so without the term in dR/dt. */
 #include "ts/methods/family.h"
+#include "ts/methods/first_slope.h"
 
 static const Family family = {"Rosenbrock type", ROSENBROCK_TABLEAU, &ts_rosw, rosw_tableaus};
 
@@ -57,15 +58,16 @@ static PetscErrorCode differentiate_in_time(TS ts, bool *depends_on_time) {
   const Rosenbrock *method = ts->data;
   const int degree = PetscMax(method->scheme.tableau.order - 1, 1);
   const double spacing = M_SQRT1_2 / degree;
-  Vec at_start = method->forcing, later = ts->setup.next, sum = method->time_derivative;
+  Vec u = start_of(ts, ts->u), at_start = method->forcing, later = ts->setup.next,
+      sum = method->time_derivative;
   PetscCall(VecSet(method->rate, 0));
-  PetscCall(ts_residual(ts, ts->run.time, ts->u, method->rate, at_start, false));
+  PetscCall(ts_residual(ts, ts->run.time, u, method->rate, at_start, false));
   double binomial = -1; /* (-1)^(k + 1) times degree over k */
   *depends_on_time = true;
   for (int k = 1; k <= degree && *depends_on_time; k++) {
     const double t = ts->run.time + k * spacing * ts->run.dt;
     binomial *= (k - 1.0 - degree) / k;
-    PetscCall(ts_residual(ts, t, ts->u, method->rate, later, false));
+    PetscCall(ts_residual(ts, t, u, method->rate, later, false));
     PetscCall(VecAXPY(later, -1, at_start));
     if (k == 1) {
       double change;
@@ -84,10 +86,10 @@ static PetscErrorCode solve_stage(TS ts, int i, bool depends_on_time) {
   Vec *y = ts->setup.work.at;
   Stage stage = {.time = ts->run.time + tableau->explicit_part.c[i] * h,
                  .shift = 1 / (h * gamma[i]),
-                 .z = ts->u,
+                 .z = start_of(ts, ts->u),
                  .keeps_jacobian = i > 0 && !method->recomputes_jacobian};
   PetscCall(ts_stage_begin(ts, stage.time));
-  Combination state = combination_of(ts->u), rate = {0};
+  Combination state = combination_of(stage.z), rate = {0};
   add_weighted(&state, 1, tableau->explicit_part.a[i], y, i);
   add_weighted(&rate, 1 / h, method->gamma_inverse[i], y, i);
   if (state.count > 1) {
@@ -111,9 +113,32 @@ static PetscErrorCode solve_stage(TS ts, int i, bool depends_on_time) {
                                               : PETSC_SUCCESS;
 }
 
+/* A state that breaks an algebraic equation gives an estimate that no shorter step reduces. So if a
+   step is rejected again and again, Newton's method solves a backward Euler step that is too short
+   to move the other unknowns. Both counts are choices. */
+static PetscErrorCode satisfy_constraints(TS ts) {
+  enum { RETRIES_BEFORE = 5, NEWTON_STEPS = 8 };
+  Scheme *scheme = ts->data;
+  MassKind mass = MASS_IDENTITY;
+  if (ts->attempt.retries >= RETRIES_BEFORE)
+    PetscCall(classify_mass(ts, &mass));
+  scheme->starts_consistent = mass != MASS_IDENTITY;
+  if (!scheme->starts_consistent)
+    return PETSC_SUCCESS;
+  const Stage stage = {.time = ts->run.time, .shift = 1e6 / ts->run.dt, .z = ts->u};
+  PetscCall(PROVIDE_ALL(ts->u, &scheme->consistent));
+  PetscCall(VecCopy(ts->u, scheme->consistent));
+  for (int k = 0; k < NEWTON_STEPS && !ts_has_failed(ts); k++)
+    PetscCall(ts_solve_stage(ts, &stage, scheme->consistent));
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode rosw_step(TS ts) {
   const Tableau *tableau = &((const Scheme *)ts->data)->tableau;
   bool depends_on_time = false;
+  PetscCall(satisfy_constraints(ts));
+  if (ts_has_failed(ts))
+    return PETSC_SUCCESS;
   ts->attempt.scheme = tableau->name;
   if (!tableau->is_w_method)
     PetscCall(differentiate_in_time(ts, &depends_on_time));
@@ -122,14 +147,14 @@ static PetscErrorCode rosw_step(TS ts) {
     if (ts_has_failed(ts))
       return PETSC_SUCCESS;
   }
-  Combination solution = combination_of(ts->u), error = {0};
+  Combination solution = combination_of(start_of(ts, ts->u)), error = {0};
   add_completion(&tableau->explicit_part, 1, ts->setup.work.at, tableau->stages, &solution, &error);
   return family_finish(ts, &solution, &error);
 }
 
 static PetscErrorCode rosw_interpolate(TS ts, double t, Vec u) {
   const Tableau *tableau = &((const Scheme *)ts->data)->tableau;
-  Combination state = combination_of(ts_previous(ts));
+  Combination state = combination_of(start_of(ts, ts_previous(ts)));
   add_dense_output(ts, t, &tableau->explicit_part, 1, ts->setup.work.at, &state);
   return combination_evaluate(&state, u, NULL);
 }
@@ -163,6 +188,7 @@ static PetscErrorCode rosw_view(TS ts, PetscViewer viewer) {
 
 static PetscErrorCode rosw_reset(TS ts) {
   Rosenbrock *method = ts->data;
+  PetscCall(family_reset(ts));
   return DESTROY_ALL(&method->rate, &method->time_derivative, &method->forcing);
 }
 
