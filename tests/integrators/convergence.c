@@ -144,6 +144,25 @@ TEST(explicit_methods_take_an_implicit_function_only_without_a_mass_matrix) {
   return PETSC_SUCCESS;
 }
 
+static void rotation(double t, const double u[], double rate[]) {
+  (void)t;
+  rate[0] = u[1];
+  rate[1] = -u[0];
+}
+
+TEST(no_estimate_is_blind_to_a_linear_problem) {
+  static const System system = {2, NULL, rotation, NULL, {0, 1}, 5};
+  EACH_OF_MY(k, methods) {
+    double u[2];
+    if (methods[k].estimate_order < 2)
+      continue;
+    PetscCall(system_solve(&system, methods[k].options, u));
+    const double error = hypot(u[0] - sin(5), u[1] - cos(5));
+    EXPECT_OF(methods[k].options, error < 1e-2, error);
+  }
+  return PETSC_SUCCESS;
+}
+
 static void switched_on(double t, const double u[], double rate[]) {
   rate[0] = (t > 0) - u[0];
 }

@@ -21,10 +21,14 @@ typedef struct {
   Vec forcing;         /* a stage's multiple of that */
 } Rosenbrock;
 
+static int all_stages(const Tableau *tableau) {
+  return tableau->stages + tableau->has_spare_stage;
+}
+
 /* row = row Gamma^-1 */
 static void divide_by_gamma(const Tableau *tableau, double row[MAX_STAGES]) {
-  for (int j = tableau->stages - 1; j >= 0; j--) {
-    for (int i = j + 1; i < tableau->stages; i++)
+  for (int j = all_stages(tableau) - 1; j >= 0; j--) {
+    for (int i = j + 1; i < all_stages(tableau); i++)
       row[j] -= row[i] * tableau->implicit_part.a[i][j];
     row[j] /= tableau->implicit_part.a[j][j];
   }
@@ -35,8 +39,8 @@ static PetscErrorCode rosw_setup(TS ts) {
   Tableau *tableau = &method->scheme.tableau;
   Butcher *table = &tableau->explicit_part;
   family_setup(&family, ts);
-  for (int i = 0; i < tableau->stages; i++) {
-    for (int j = 0; j < tableau->stages; j++)
+  for (int i = 0; i < all_stages(tableau); i++) {
+    for (int j = 0; j < all_stages(tableau); j++)
       method->gamma_inverse[i][j] = i == j;
     divide_by_gamma(tableau, method->gamma_inverse[i]);
     divide_by_gamma(tableau, table->a[i]);
@@ -48,7 +52,7 @@ static PetscErrorCode rosw_setup(TS ts) {
   PetscCall(PROVIDE_ALL(ts->u, &method->rate));
   if (!tableau->is_w_method)
     PetscCall(PROVIDE_ALL(ts->u, &method->time_derivative, &method->forcing));
-  return ts_work(ts, tableau->stages);
+  return ts_work(ts, all_stages(tableau));
 }
 
 /* Finds h dR/dt from the polynomial through as many times as the method's order. They are spread
@@ -88,7 +92,9 @@ static PetscErrorCode solve_stage(TS ts, int i, bool depends_on_time) {
                  .shift = 1 / (h * gamma[i]),
                  .z = start_of(ts, ts->u),
                  .keeps_jacobian = i > 0 && !method->recomputes_jacobian};
-  PetscCall(ts_stage_begin(ts, stage.time));
+  const bool is_spare = i == tableau->stages;
+  if (!is_spare)
+    PetscCall(ts_stage_begin(ts, stage.time));
   Combination state = combination_of(stage.z), rate = {0};
   add_weighted(&state, 1, tableau->explicit_part.a[i], y, i);
   add_weighted(&rate, 1 / h, method->gamma_inverse[i], y, i);
@@ -109,8 +115,8 @@ static PetscErrorCode solve_stage(TS ts, int i, bool depends_on_time) {
   }
   PetscCall(ts_linear_stage(ts, &stage, y[i]));
   /* As in PETSc, the hook sees the y_i. They are not states, so their domain is not checked. */
-  return ts->post_stage && !ts_has_failed(ts) ? ts->post_stage(ts, stage.time, i, y)
-                                              : PETSC_SUCCESS;
+  return ts->post_stage && !is_spare && !ts_has_failed(ts) ? ts->post_stage(ts, stage.time, i, y)
+                                                           : PETSC_SUCCESS;
 }
 
 /* A state that breaks an algebraic equation gives an estimate that no shorter step reduces. So if a
@@ -133,6 +139,26 @@ static PetscErrorCode satisfy_constraints(TS ts) {
   return PETSC_SUCCESS;
 }
 
+/* Where the estimate is very small, the spare stage tells whether it is only blind. The first
+   stands unless the second estimate rejects the step or is a thousand times larger. */
+static PetscErrorCode check_estimate(TS ts, bool depends_on_time) {
+  const Rosenbrock *method = ts->data;
+  const int spare = method->scheme.tableau.stages;
+  PetscCall(solve_stage(ts, spare, depends_on_time));
+  if (ts_has_failed(ts))
+    return PETSC_SUCCESS;
+  Combination error = {0};
+  add_weighted(&error, 1, method->gamma_inverse[spare], ts->setup.work.at, spare + 1);
+  add_weighted(&error, -1, method->gamma_inverse[spare - 1], ts->setup.work.at, spare);
+  Combination solution = combination_of(start_of(ts, ts->u));
+  add_weighted(&solution, 1, method->scheme.tableau.explicit_part.b, ts->setup.work.at, spare);
+  const double first = ts->attempt.error;
+  PetscCall(family_finish(ts, &solution, &error));
+  if (ts->attempt.error < fmin(1000 * first, 1))
+    ts->attempt.error = first;
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode rosw_step(TS ts) {
   const Tableau *tableau = &((const Scheme *)ts->data)->tableau;
   bool depends_on_time = false;
@@ -149,7 +175,10 @@ static PetscErrorCode rosw_step(TS ts) {
   }
   Combination solution = combination_of(start_of(ts, ts->u)), error = {0};
   add_completion(&tableau->explicit_part, 1, ts->setup.work.at, tableau->stages, &solution, &error);
-  return family_finish(ts, &solution, &error);
+  PetscCall(family_finish(ts, &solution, &error));
+  const bool is_doubtful =
+      tableau->has_spare_stage && ts->attempt.wants_error && ts->attempt.error < 0.05;
+  return is_doubtful ? check_estimate(ts, depends_on_time) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode rosw_interpolate(TS ts, double t, Vec u) {

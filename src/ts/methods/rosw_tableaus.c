@@ -31,16 +31,18 @@ const Tableau rosw_tableaus[] = {
            {-2 * L_STABLE, L_STABLE},
            {-0.90338057013044082, 0.054180672388095326, L_STABLE},
            {0.24212380706095346, -1.2232505839045147, 0.54526025533510214, L_STABLE}}}},
-  /* Their ROS3Pw */
-  {"ra3pw", .order = 3, .stages = 3,
+  /* Their ROS3Pw. Its spare stage is the third with 0.1 of Gamma's row moved, which makes the second
+     estimate about as large as that of ROS34PW2. */
+  {"ra3pw", .order = 3, .stages = 3, .has_spare_stage = true,
    .explicit_part = {
-     .a = {{0}, {2 * A_STABLE}, {0.5}},
+     .a = {{0}, {2 * A_STABLE}, {0.5}, {0.5}},
      .b = {0.10566243270259355, 0.049038105676657971, 0.84529946162074843},
      .embedded = {-0.17863279495408180, 1.0 / 3, 0.84529946162074843}},
    .implicit_part = {
      .a = {{A_STABLE},
            {-2 * A_STABLE, A_STABLE},
-           {-0.67075317547305480, -0.17075317547305482, A_STABLE}}}},
+           {-0.67075317547305480, -0.17075317547305482, A_STABLE},
+           {-0.77075317547305480, -0.17075317547305482, 0.1, A_STABLE}}}},
   /* Sandu's RODAS3 */
   {"rodas3", .order = 3, .stages = 4,
    .explicit_part = {

@@ -27,6 +27,9 @@ typedef struct {
   int order;
   int stages;
   bool is_w_method; /* a Rosenbrock method that has its order with any Jacobian */
+  /* A Rosenbrock method whose estimate vanishes on linear problems has one more row in its
+     matrices. That stage's slope differs from the last one's by a second estimate. */
+  bool has_spare_stage;
   Butcher explicit_part;
   Butcher implicit_part;
 } Tableau;
