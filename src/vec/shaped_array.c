@@ -42,8 +42,9 @@ static PetscErrorCode get(Vec x, bool read_only, int axes, const PetscInt length
 static PetscErrorCode restore(Vec x, bool read_only, int axes, const PetscInt start[],
                               void *array) {
   CHECK_POINTER(array);
-  SCOPED void *table = axes > 1 ? rebased(*(void **)array, -start[0], sizeof(void *)) : NULL;
+  void *table = axes > 1 ? rebased(*(void **)array, -start[0], sizeof(void *)) : NULL;
   *(void **)array = NULL;
+  PetscCall(PetscFree(table));
   return read_only ? VecRestoreArrayRead(x, NULL) : VecRestoreArray(x, NULL);
 }
 
