@@ -22,6 +22,21 @@ void quasi_newton_restart(QuasiNewton *H, double scale) {
   H->has_diagonal = false;
 }
 
+static PetscErrorCode use_diagonal(QuasiNewton *H, Vec model) {
+  if (H->has_diagonal)
+    return PETSC_SUCCESS;
+  PetscCall(PROVIDE_ALL(model, &H->diagonal));
+  H->has_diagonal = true;
+  return VecSet(H->diagonal, H->scale);
+}
+
+PetscErrorCode quasi_newton_scale_like(QuasiNewton *H, Vec x, double factor) {
+  H->count = 0;
+  PetscCall(use_diagonal(H, x));
+  const ScaleLikeArgs args = {vec_update(H->diagonal, x->place), vec_read(x, x->place), factor};
+  return launch(x->place, &secant_scale_like, x->layout.local, &args);
+}
+
 PetscErrorCode quasi_newton_next_pair(QuasiNewton *H, Vec model, Vec *s, Vec *y) {
   PetscCall(vec_list_grow(&H->s, model, model->place, H->count + 1));
   PetscCall(vec_list_grow(&H->y, model, model->place, H->count + 1));
@@ -77,10 +92,7 @@ PetscErrorCode quasi_newton_apply(QuasiNewton *H, Vec r, Vec z) {
 
 static PetscErrorCode update_diagonal(QuasiNewton *H, Vec s, Vec y, double sy) {
   const Place on = s->place;
-  PetscCall(PROVIDE_ALL(s, &H->diagonal));
-  if (!H->has_diagonal)
-    PetscCall(VecSet(H->diagonal, H->scale));
-  H->has_diagonal = true;
+  PetscCall(use_diagonal(H, s));
   DiagonalUpdateArgs args = {vec_update(H->diagonal, on), vec_read(s, on), vec_read(y, on),
                              .sy = sy};
   PetscCall(launch_reduction(on, &secant_weighted_squares, s->layout.local, &args, args.squares));

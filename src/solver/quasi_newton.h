@@ -30,6 +30,8 @@ typedef struct {
 
 /* Forgets the pairs, and makes H0 this multiple of the identity. */
 void quasi_newton_restart(QuasiNewton *H, double scale);
+/* Forgets the pairs, and makes H0 the diagonal factor x_i^2, except where that is 0. */
+PetscErrorCode quasi_newton_scale_like(QuasiNewton *H, Vec x, double factor);
 /* Gives two vectors like `model`, for the caller to fill with the next pair. */
 PetscErrorCode quasi_newton_next_pair(QuasiNewton *H, Vec model, Vec *s, Vec *y);
 /* Updates H with them, unless that would make it singular or, for BFGS, indefinite. A full BFGS

@@ -11,3 +11,8 @@ KRILL_KERNEL(secant_update_diagonal, DiagonalUpdateArgs) {
   const double left = KrillLarger(1 - s / d * s / args->squares[1], 1e-8);
   args->diagonal[i] = d * (args->sy / (args->squares[0] * left + y * d * y));
 }
+
+KRILL_KERNEL(secant_scale_like, ScaleLikeArgs) {
+  const double old = args->diagonal[i], wanted = args->factor * args->x[i] * args->x[i];
+  args->diagonal[i] = wanted > 0 ? wanted : old;
+}

@@ -13,3 +13,11 @@ typedef struct {
 } DiagonalUpdateArgs;
 extern const KrillKernel secant_weighted_squares;
 extern const KrillKernel secant_update_diagonal;
+
+/* diagonal = factor x^2, where that is not 0. */
+typedef struct {
+  double *diagonal;
+  const double *x;
+  double factor;
+} ScaleLikeArgs;
+extern const KrillKernel secant_scale_like;

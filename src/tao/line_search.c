@@ -139,7 +139,8 @@ PetscErrorCode tao_search(Tao tao, double slope, bool *found) {
         (fabs(s.other.step - s.best.step) <= search->rtol * step || t.step <= search->min_step))
       break;
   }
-  run->is_unbounded = *found && t.step > 1e10 && t.slope <= slope;
+  run->is_unbounded =
+      *found && t.step > 1e10 && t.slope <= slope / 2 && t.change < -1e6 * fabs(s.f);
   if (!*found && s.best.change < -objective_noise * fabs(s.f)) {
     *found = true;
     if (t.step != s.best.step)

@@ -49,6 +49,21 @@ PetscErrorCode tao_measure(Tao tao) {
   return VecNorm(free_gradient(tao), NORM_2, &tao->run.gnorm);
 }
 
+PetscErrorCode tao_sensitivity(Tao tao, double *norm) {
+  PetscCall(VecPointwiseMult(tao->setup.direction, tao->x, free_gradient(tao)));
+  return VecNorm(tao->setup.direction, NORM_2, norm);
+}
+
+/* Makes the next step change the most sensitive unknowns by a tenth of themselves. */
+static PetscErrorCode rescale(Tao tao) {
+  double sensitivity;
+  tao->run.rescale_is_due = false;
+  tao->run.rescaled_f = tao->run.f;
+  tao->run.idle_steps = 0;
+  PetscCall(tao_sensitivity(tao, &sensitivity));
+  return quasi_newton_scale_like(&tao->H, tao->x, 0.1 / sensitivity);
+}
+
 static PetscErrorCode restart(Tao tao) {
   const double gnorm = tao->run.gnorm;
   double length = 2 * fabs(tao->run.f) / gnorm, xnorm;
@@ -82,11 +97,13 @@ static PetscErrorCode learn_from_step(Tao tao) {
 PetscErrorCode tao_step(Tao tao) {
   bool found;
   PetscCall(tao->run.iteration == 0 ? restart(tao) : learn_from_step(tao));
+  if (tao->run.rescale_is_due)
+    PetscCall(rescale(tao));
   PetscCall(VecCopy(tao->x, tao->setup.last_x));
   PetscCall(VecCopy(tao->g, tao->setup.last_g));
   PetscCall(descend(tao, &found));
   if (!found && tao->H.count > 0) { /* the pairs may be to blame */
-    quasi_newton_restart(&tao->H, tao->H.scale);
+    tao->H.count = 0;
     PetscCall(descend(tao, &found));
   }
   if (found)

@@ -1,15 +1,21 @@
 /* Set-up, the loop over steps, and the tests that end it.
 
    The default tolerances, |g| <= 1e-8 and |g| <= 1e-8 |f|, depend on the units of f and x: a misfit
-   of 1e-20, or unknowns in pascals, meet them at the guess. So they end a solve only if |g| has
-   also fallen to `least_fall` of its first value. If not, the solve goes on until |g| has fallen by
-   the tolerance itself, or no step lowers f. A tolerance that the program has set stands as it is.
- */
+   of 1e-20, or unknowns in pascals, meet them at the guess. And |g| does not see an unknown whose
+   units make its gradient tiny. So they end a solve only if two measures have fallen to
+   `least_fall`:
+
+       |g|, beside its first value,
+       the norm of the x_i g_i, beside the larger of its first value and the fall of f.
+
+   If not, the solve goes on until both have fallen by the tolerance itself, or no step lowers f. A
+   tolerance that the program has set stands as it is. */
 #include "sys/report.h"
 #include "tao/tao.h"
 
 /* Steps in a row that lower neither f beyond its rounding nor the least |g|. It is a choice. */
 enum { MOST_IDLE_STEPS = 30 };
+static const double least_fall = 1e-4; /* as for a nonlinear solve that stalls */
 
 static PetscErrorCode fit_vectors(Tao tao) {
   TaoSetup *setup = &tao->setup;
@@ -64,36 +70,52 @@ PetscErrorCode TaoSetUp(Tao tao) {
   return set_up_bounds(tao);
 }
 
-bool tao_gradient_has_fallen(Tao tao) {
-  const double least_fall = 1e-4; /* as for a nonlinear solve that stalls */
-  return tao->run.gnorm <= least_fall * tao->run.first_gnorm;
+static bool is_clearly_below(double f, double other) {
+  return f + objective_noise * fabs(f) < other;
 }
 
-static TaoConvergedReason judge_gradient(Tao tao) {
-  const TaoSettings *limit = &tao->settings;
+/* Whether each of the two measures has fallen to this share. */
+static PetscErrorCode compare_with_guess(Tao tao, double share, bool *plain, bool *relative) {
+  const TaoRun *run = &tao->run;
+  double sensitivity;
+  PetscCall(tao_sensitivity(tao, &sensitivity));
+  *plain = run->gnorm <= share * run->first_gnorm;
+  *relative = sensitivity <= share * fmax(run->first_sensitivity, run->first_f - run->f);
+  return PETSC_SUCCESS;
+}
+
+/* For a reason that a default tolerance gives. */
+static PetscErrorCode verify(Tao tao, TaoConvergedReason reason) {
   TaoRun *run = &tao->run;
-  const bool absolute = run->gnorm <= limit->gatol;
-  const bool relative = run->gnorm <= limit->grtol * fabs(run->f);
-  if (absolute && limit->gatol_given)
-    return TAO_CONVERGED_GATOL;
-  if (relative && limit->grtol_given)
-    return TAO_CONVERGED_GRTOL;
-  if (absolute || relative) {
-    const TaoConvergedReason reason = absolute ? TAO_CONVERGED_GATOL : TAO_CONVERGED_GRTOL;
-    if (run->withheld ? run->gnorm <= USUAL_TOLERANCE * run->first_gnorm
-                      : tao_gradient_has_fallen(tao))
-      return reason;
+  bool plain, relative;
+  PetscCall(
+      compare_with_guess(tao, run->withheld ? USUAL_TOLERANCE : least_fall, &plain, &relative));
+  if (plain && relative)
+    run->reason = reason;
+  else
     run->withheld = reason;
-  }
-  return run->gnorm <= limit->gttol * run->first_gnorm ? TAO_CONVERGED_GTTOL
-                                                       : TAO_CONTINUE_ITERATING;
+  run->rescale_is_due = plain && !relative && is_clearly_below(run->f, run->rescaled_f);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode TaoDefaultConvergenceTest(Tao tao, __attribute__((unused)) void *unused) {
   CHECK_TAO(tao);
+  const TaoSettings *limit = &tao->settings;
   TaoRun *run = &tao->run;
-  if (!run->reason)
-    run->reason = run->f <= tao->settings.fmin ? TAO_CONVERGED_MINF : judge_gradient(tao);
+  const bool absolute = run->gnorm <= limit->gatol;
+  const bool relative = run->gnorm <= limit->grtol * fabs(run->f);
+  if (run->reason)
+    return PETSC_SUCCESS;
+  if (run->f <= limit->fmin)
+    run->reason = TAO_CONVERGED_MINF;
+  else if (absolute && limit->gatol_given)
+    run->reason = TAO_CONVERGED_GATOL;
+  else if (relative && limit->grtol_given)
+    run->reason = TAO_CONVERGED_GRTOL;
+  else if (absolute || relative)
+    PetscCall(verify(tao, absolute ? TAO_CONVERGED_GATOL : TAO_CONVERGED_GRTOL));
+  if (!run->reason && run->gnorm <= limit->gttol * run->first_gnorm)
+    run->reason = TAO_CONVERGED_GTTOL;
   return PETSC_SUCCESS;
 }
 
@@ -117,41 +139,64 @@ static PetscErrorCode judge(Tao tao) {
     run->reason = TAO_DIVERGED_MAXFCN;
   else if (run->iteration >= tao->settings.max_it)
     run->reason = TAO_DIVERGED_MAXITS;
-  else if (run->idle_steps >= MOST_IDLE_STEPS)
-    run->reason = TAO_DIVERGED_LS_FAILURE;
   return PETSC_SUCCESS;
 }
 
 /* A solve that went on past a default tolerance has converged if it could do no better. */
-static void grant_withheld(Tao tao) {
+static PetscErrorCode review_failure(Tao tao) {
   TaoRun *run = &tao->run;
   const bool at_limit = run->reason == TAO_DIVERGED_MAXITS || run->reason == TAO_DIVERGED_MAXFCN;
-  if (run->withheld && ((run->reason == TAO_DIVERGED_LS_FAILURE && !run->is_unbounded) ||
-                        (at_limit && tao_gradient_has_fallen(tao))))
+  bool plain, relative;
+  PetscCall(compare_with_guess(tao, least_fall, &plain, &relative));
+  run->has_fallen = plain && relative;
+  const bool is_small =
+      plain || run->gnorm <= fmax(tao->settings.gatol, tao->settings.grtol * fabs(run->f));
+  const bool is_stuck = run->reason == TAO_DIVERGED_LS_FAILURE && !run->is_unbounded;
+  if (run->withheld && ((is_stuck && is_small) || (at_limit && run->has_fallen)))
     run->reason = run->withheld;
+  return PETSC_SUCCESS;
+}
+
+/* Before a solve ends for want of a step, tries whether the unknowns' units are to blame. */
+static PetscErrorCode take_step(Tao tao) {
+  TaoRun *run = &tao->run;
+  bool plain, relative;
+  if (run->idle_steps < MOST_IDLE_STEPS)
+    PetscCall(tao_step(tao));
+  else
+    run->reason = TAO_DIVERGED_LS_FAILURE;
+  if (run->reason != TAO_DIVERGED_LS_FAILURE || !is_clearly_below(run->f, run->rescaled_f))
+    return PETSC_SUCCESS;
+  PetscCall(compare_with_guess(tao, least_fall, &plain, &relative));
+  if (relative)
+    return PETSC_SUCCESS;
+  run->reason = TAO_CONTINUE_ITERATING;
+  run->rescale_is_due = true;
+  return tao_step(tao);
 }
 
 static PetscErrorCode iterate(Tao tao) {
   LOG_EVENT("TaoSolve");
   TaoRun *run = &tao->run;
-  *run = (TaoRun){.reason = TAO_CONTINUE_ITERATING};
+  *run = (TaoRun){.reason = TAO_CONTINUE_ITERATING, .rescaled_f = INFINITY};
   PetscCall(tao_evaluate(tao));
   PetscCall(tao_measure(tao));
   run->first_gnorm = run->least_gnorm = run->gnorm;
+  run->first_f = run->f;
+  PetscCall(tao_sensitivity(tao, &run->first_sensitivity));
   PetscCall(judge(tao));
   while (!run->reason) {
-    const double clearly_lower = run->f - objective_noise * fabs(run->f);
-    PetscCall(tao_step(tao));
+    const double last_f = run->f;
+    PetscCall(take_step(tao));
     if (run->reason)
       break;
     run->iteration++;
     run->idle_steps =
-        run->f < clearly_lower || run->gnorm < run->least_gnorm ? 0 : run->idle_steps + 1;
+        is_clearly_below(run->f, last_f) || run->gnorm < run->least_gnorm ? 0 : run->idle_steps + 1;
     run->least_gnorm = fmin(run->least_gnorm, run->gnorm);
     PetscCall(judge(tao));
   }
-  grant_withheld(tao);
-  return PETSC_SUCCESS;
+  return run->reason < 0 ? review_failure(tao) : PETSC_SUCCESS;
 }
 
 PetscErrorCode TaoSolve(Tao tao) {

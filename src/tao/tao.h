@@ -36,7 +36,12 @@ typedef struct {
   double f;
   double gnorm;
   double first_gnorm;
+  double first_f;
+  double first_sensitivity;
+  double rescaled_f; /* when H was last scaled to the unknowns' own sizes */
+  bool rescale_is_due;
   double step;
+  bool has_fallen;   /* at the end: the gradient is small beside that of the guess */
   bool is_unbounded; /* f still fell steeply at the longest step */
   /* Against iterating on rounding errors. */
   double least_gnorm;
@@ -85,8 +90,6 @@ static const double objective_noise = 1e-12;
 
 /* solve.c */
 PetscErrorCode tao_release_setup(Tao tao);
-/* Whether the gradient is small beside that of the guess. */
-bool tao_gradient_has_fallen(Tao tao);
 
 /* lmvm.c */
 /* Moves x inside the bounds, and brings f and g up to date. */
@@ -95,6 +98,8 @@ PetscErrorCode tao_evaluate(Tao tao);
 PetscErrorCode tao_run_kernel(Tao tao, const KrillKernel *kernel, Vec out, double *sums);
 /* Finds the norm of the gradient. */
 PetscErrorCode tao_measure(Tao tao);
+/* The norm of the products x_i g_i, which does not depend on the units of the unknowns. */
+PetscErrorCode tao_sensitivity(Tao tao, double *norm);
 /* Improves x, or leaves it and sets a reason for failure. */
 PetscErrorCode tao_step(Tao tao);
 

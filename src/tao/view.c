@@ -80,7 +80,7 @@ static bool is_expected_failure(Tao tao) {
   const TaoConvergedReason reason = tao->run.reason;
   return (reason == TAO_DIVERGED_MAXITS && tao->settings.max_it_given) ||
          (reason == TAO_DIVERGED_MAXFCN && tao->settings.max_funcs_given) ||
-         (reason == TAO_DIVERGED_LS_FAILURE && tao_gradient_has_fallen(tao));
+         (reason == TAO_DIVERGED_LS_FAILURE && tao->run.has_fallen);
 }
 
 PetscErrorCode tao_report(Tao tao) {

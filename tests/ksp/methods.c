@@ -295,6 +295,7 @@ TEST(bcgsl_converges_where_bcgs_does_not) {
   PetscCall(system_solve(&s));
   EXPECT_SOLVED(s, 1e-6);
   EXPECT_GIVES(KSPGetTotalIterations, s.ksp, PetscInt, second_degree + s.iterations);
+  EXPECT_ERROR(KSPBCGSLSetXRes(s.ksp, -0.5), "must not be negative");
   EXPECT_ERROR(KSPBCGSLSetEll(s.ksp, 0), "from 1 to 16");
   return system_destroy(&s);
 }
@@ -306,8 +307,10 @@ TEST(fcg_is_cg_until_the_preconditioner_varies) {
   PetscCall(count_iterations(&s, "cg", &plain));
   PetscCall(count_iterations(&s, "fcg -ksp_fcg_mmax 1 -ksp_fcg_nprealloc 1", &flexible));
   EXPECT(PetscAbsInt(plain - flexible) <= 1 && plain < 40);
-  EXPECT_GIVES(KSPFCGGetMmax, s.ksp, PetscInt, 1);
-  EXPECT_GIVES(KSPFCGGetNprealloc, s.ksp, PetscInt, 1);
+  PetscCall(KSPFCGSetMmax(s.ksp, 4));
+  PetscCall(KSPFCGSetNprealloc(s.ksp, 2));
+  EXPECT_GIVES(KSPFCGGetMmax, s.ksp, PetscInt, 4);
+  EXPECT_GIVES(KSPFCGGetNprealloc, s.ksp, PetscInt, 2);
   PetscCall(KSPFCGSetTruncationType(s.ksp, KSP_FCD_TRUNC_TYPE_STANDARD));
   EXPECT_GIVES(KSPFCGGetTruncationType, s.ksp, KSPFCDTruncationType, KSP_FCD_TRUNC_TYPE_STANDARD);
   PetscCall(count_iterations(

@@ -29,6 +29,35 @@ TEST(a_pre_check_can_be_read_back) {
   return SNESDestroy(&snes);
 }
 
+static PetscErrorCode halve_step(SNESLineSearch search, Vec x, Vec y, PetscBool *changed,
+                                 void *ctx) {
+  (void)search, (void)x, (void)ctx;
+  *changed = PETSC_TRUE;
+  return VecScale(y, 0.5);
+}
+
+TEST(a_program_may_run_the_pre_check_and_the_short_monitor) {
+  TEMPORARY(SNES, snes);
+  TEMPORARY(Vec, y);
+  SNESLineSearch search;
+  PetscViewerAndFormat output = {0};
+  PetscBool changed;
+  double sum;
+  PetscCall(SNESCreate(PETSC_COMM_WORLD, &snes));
+  PetscCall(SNESGetLineSearch(snes, &search));
+  PetscCall(SNESLineSearchSetPreCheck(search, halve_step, NULL));
+  PetscCall(VecCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, PETSC_DECIDE, 4, &y));
+  PetscCall(VecSet(y, 1));
+  PetscCall(SNESLineSearchPreCheck(search, y, y, &changed));
+  PetscCall(VecSum(y, &sum));
+  EXPECT(changed && sum == 2);
+  PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, test_path("short"), &output.viewer));
+  PetscCall(SNESMonitorDefaultShort(snes, 2, 1.0 / 3, &output));
+  PetscCall(PetscViewerDestroy(&output.viewer));
+  EXPECT_PRINTED(test_path("short"), "  2 SNES Function norm 3.33333");
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode fill_with_sevens(KSP ksp, Vec b, void *context) {
   (void)ksp;
   (void)context;

@@ -106,6 +106,8 @@ TEST(tao_is_as_accurate_in_any_units) {
                     {.height = 1e15, .unit = 1e-9},
                     {.height = 1, .unit = 1, .offset = 1e12},
                     {.height = 1, .unit = 1e3, .second_unit = 1e-1},
+                    {.height = 1, .unit = 1e21, .second_unit = 1e3},
+                    {.height = 1e-10, .unit = 1e-6, .second_unit = 1e9, .offset = 1e-9},
                     {.height = 1, .unit = 1, .edge = 1.001}};
   for (Valley *v = cases; v < cases + PETSC_STATIC_ARRAY_LENGTH(cases); v++) {
     PetscCall(valley_create("", v));
@@ -181,7 +183,7 @@ TEST(tao_meets_the_conditions_of_optimality_in_random_boxes) {
     PetscCall(TaoGetGradient(tao, &g, NULL, NULL));
     PetscCall(VecNorm(g, NORM_INFINITY, &gap));
     EXPECT(gap > 0.01);
-    PetscCall(energy_gradient(tao, cubic.x, cubic.exact, &cubic));
+    PetscCall(TaoComputeObjectiveAndGradient(tao, cubic.x, &gap, cubic.exact));
     PetscCall(VecAYPX(cubic.exact, -1, cubic.x));
     PetscCall(VecPointwiseMax(cubic.exact, cubic.exact, lower));
     PetscCall(VecPointwiseMin(cubic.exact, cubic.exact, upper));
@@ -287,6 +289,8 @@ TEST(tao_prints_as_its_options_ask) {
   PetscCall(TaoAppendOptionsPrefix(v.tao, "own_"));
   PetscCall(TaoSetFromOptions(v.tao));
   PetscCall(TaoGetLineSearch(v.tao, &search));
+  PetscCall(TaoLineSearchSetType(search, TAOLINESEARCHARMIJO));
+  PetscCall(TaoLineSearchSetFromOptions(search));
   PetscCall(TaoLineSearchSetInitialStepLength(search, 0.25));
   PetscCall(TaoSolve(v.tao));
   PetscCall(TaoViewFromOptions(v.tao, NULL, "-show"));
@@ -302,11 +306,74 @@ TEST(tao_prints_as_its_options_ask) {
   PetscCall(TaoGetApplicationContext(v.tao, &context));
   EXPECT(context == &v);
   EXPECT_GIVES(TaoGetSolution, v.tao, Vec, v.x);
+  PetscViewer viewer;
+  PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, test_path("direct"), &viewer));
+  PetscCall(TaoLineSearchView(search, viewer));
+  PetscCall(TaoView(v.tao, viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+  EXPECT_PRINTED(test_path("direct"), "TaoLineSearch Object", "gtol=0.9", "Tao Object");
   EXPECT_GIVES(TaoGetKSP, v.tao, KSP, NULL);
   PetscCall(valley_destroy(&v));
   EXPECT_PRINTED(path, "  0 TAO,  Function value: 48.4,  Residual: 329.3", "  1 TAO,");
   EXPECT_PRINTED(reason, "TAO my_own_ solve did not converge due to DIVERGED_MAXITS iteration 1");
   EXPECT_PRINTED(view, "type: lmvm", "type: unit", "total number of iterations=1",
                  "DIVERGED_MAXITS");
+  return PETSC_SUCCESS;
+}
+
+enum { UNKNOWNS = 6 };
+
+/* f = height (offset + sum of r^2 / 2 + r^4 / 4), where r = Q (x / unit - 1). */
+typedef struct {
+  unsigned seed;
+  double height, offset, unit[UNKNOWNS];
+} Bowl;
+
+static PetscErrorCode bowl(Tao tao, Vec X, PetscReal *f, Vec G, void *context) {
+  (void)tao;
+  const Bowl *b = context;
+  const double *x;
+  double *g;
+  PetscCall(VecZeroEntries(G));
+  PetscCall(VecGetArrayRead(X, &x));
+  PetscCall(VecGetArray(G, &g));
+  *f = b->height * b->offset;
+  for (int k = 0; k < UNKNOWNS; k++) {
+    double row[UNKNOWNS], r = 0;
+    for (int i = 0; i < UNKNOWNS; i++) {
+      row[i] = (i == k) + 0.15 * test_random(b->seed, 10 + k * UNKNOWNS + i);
+      r += row[i] * (x[i] / b->unit[i] - 1);
+    }
+    *f += b->height * r * r * (2 + r * r) / 4;
+    for (int i = 0; i < UNKNOWNS; i++)
+      g[i] += b->height * r * (1 + r * r) * row[i] / b->unit[i];
+  }
+  PetscCall(VecRestoreArray(G, &g));
+  return VecRestoreArrayRead(X, &x);
+}
+
+/* The tolerance may be below the rounding of the gradient, so only the answer is looked at. */
+TEST(tao_finds_unknowns_that_have_random_units) {
+  for (unsigned seed = test_rank; seed < 12; seed += test_ranks) {
+    Bowl b = {seed, pow(10, 12 * test_random(seed, 9)), .offset = seed % 3};
+    TEMPORARY(Tao, tao);
+    TEMPORARY(Vec, x);
+    double *entry;
+    PetscCall(VecCreateFromOptions(PETSC_COMM_SELF, NULL, 1, UNKNOWNS, UNKNOWNS, &x));
+    PetscCall(VecGetArray(x, &entry));
+    for (int i = 0; i < UNKNOWNS; i++) {
+      b.unit[i] = pow(10, 12 * test_random(seed, i));
+      entry[i] = b.unit[i] * (1.3 + test_random(seed, 100 + i));
+    }
+    PetscCall(VecRestoreArray(x, &entry));
+    PetscCall(TaoCreate(PETSC_COMM_SELF, &tao));
+    PetscCall(TaoSetSolution(tao, x));
+    PetscCall(TaoSetObjectiveAndGradient(tao, NULL, bowl, &b));
+    PetscCall(TaoSolve(tao));
+    PetscCall(VecGetArray(x, &entry));
+    for (int i = 0; i < UNKNOWNS; i++)
+      EXPECT_CLOSE(entry[i] / b.unit[i], 1, 1e-3);
+    PetscCall(VecRestoreArray(x, &entry));
+  }
   return PETSC_SUCCESS;
 }
