@@ -191,8 +191,6 @@ PetscErrorCode TSStep(TS ts) {
   if (ts_is_adaptive(ts))
     PetscCall(check_tolerances(ts));
   ts_clip_step(ts);
-  if (!ts->method->is_implicit && run->steps == run->first_step)
-    PetscCall(check_is_explicit_ode(ts));
   for (int retries = 0; run->reason >= 0; retries++) {
     PetscCall(attempt_step(ts, retries));
     if (ts_has_failed(ts))

@@ -140,7 +140,7 @@ TEST(explicit_methods_take_an_implicit_function_only_without_a_mass_matrix) {
   PetscCall(error_at_end(&plain, "-ts_type rk -ts_rk_type 4", &error));
   EXPECT_CLOSE(error, 0, 1e-4);
   EXPECT_ERROR(error_at_end(&with_mass, "-ts_type rk", &error), "mass matrix");
-  EXPECT_ERROR(error_at_end(&dae, "-ts_type euler", &error), "algebraic equations");
+  EXPECT_ERROR(error_at_end(&dae, "-ts_type euler", &error), "without a time derivative");
   return PETSC_SUCCESS;
 }
 

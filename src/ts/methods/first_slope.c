@@ -47,16 +47,6 @@ PetscErrorCode classify_mass(TS ts, MassKind *kind) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode check_is_explicit_ode(TS ts) {
-  MassKind mass;
-  PetscCall(classify_mass(ts, &mass));
-  PetscCheck(mass == MASS_IDENTITY, ts->object.comm, PETSC_ERR_ARG_INCOMP,
-             "The explicit method %s needs F = u' + f(t, u), but this F has a mass matrix or "
-             "algebraic equations. Use an implicit method, such as -ts_type bdf",
-             ts->object.type);
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode evaluate_slope(TS ts, double t, Vec u, bool imex, Vec slope) {
   if (!imex)
     return ts_slope(ts, t, u, slope);

@@ -14,8 +14,6 @@ typedef enum {
 
 /* Finds out from two values of F at ts->u. It overwrites setup.next. */
 PetscErrorCode classify_mass(TS ts, MassKind *kind);
-/* Refuses an F whose mass matrix is not the identity, as an explicit method must. */
-PetscErrorCode check_is_explicit_ode(TS ts);
 /* The slope if the mass matrix is the identity. */
 PetscErrorCode evaluate_slope(TS ts, double t, Vec u, bool imex, Vec slope);
 /* The slope at ts->u for any mass matrix. `start` becomes ts->u, but with algebraic unknowns that
