@@ -198,12 +198,11 @@ PetscErrorCode TSComputeIFunctionLinear(TS ts, PetscReal t, Vec u, Vec udot, Vec
   return MatMult(M, udot, f);
 }
 
-/* Calls `apply` on each different matrix of a pair that is not made by differences. */
-#define EACH_OF_PAIR(A, P, M, X, XA, XP, apply)                                                    \
+/* Calls `apply` with J as each different matrix of a pair that is not made by differences. */
+#define EACH_OF_PAIR(A, P, J, apply)                                                               \
   for (int k_ = 0; k_ < ((A) == (P) ? 1 : 2); k_++) {                                              \
-    Mat M = k_ ? (A) : (P);                                                                        \
-    __attribute__((unused)) Mat X = k_ ? (XA) : (XP);                                              \
-    if (!mat_is_matrix_free(M))                                                                    \
+    Mat J = k_ ? (A) : (P);                                                                        \
+    if (!mat_is_matrix_free(J))                                                                    \
       PetscCall(apply);                                                                            \
   }
 
@@ -218,7 +217,7 @@ PetscErrorCode TSComputeIJacobianConstant(TS ts, PetscReal t, Vec u, Vec udot, P
   (void)t, (void)u, (void)udot, (void)ctx;
   CHECK_TS(ts);
   PetscCall(provide_mass(ts));
-  EACH_OF_PAIR(A, P, J, M, ts->mass, ts->mass, set_shifted(J, 0, shift, M));
+  EACH_OF_PAIR(A, P, J, set_shifted(J, 0, shift, ts->mass));
   return PETSC_SUCCESS;
 }
 
@@ -249,10 +248,10 @@ PetscErrorCode TSComputeIJacobian(TS ts, PetscReal t, Vec u, Vec udot, PetscReal
              PETSC_ERR_ARG_WRONGSTATE,
              "The TS has no Jacobian: call TSSetIJacobian() or TSSetRHSJacobian()");
   if (with_rhs)
-    EACH_OF_PAIR(A, P, J, G, NULL, NULL, move_rhs_matrix(ts, t, u, J));
+    EACH_OF_PAIR(A, P, J, move_rhs_matrix(ts, t, u, J));
   /* The callback will not overwrite those entries that only dG/du has. */
   if (with_implicit && with_rhs)
-    EACH_OF_PAIR(A, P, J, G, NULL, NULL, clear(J));
+    EACH_OF_PAIR(A, P, J, clear(J));
   if (with_implicit) {
     LOG_EVENT("TSJacobianEval");
     ts->run.implicit_calls.jacobian++;
@@ -261,7 +260,7 @@ PetscErrorCode TSComputeIJacobian(TS ts, PetscReal t, Vec u, Vec udot, PetscReal
   }
   if (!with_rhs) {
     if (!with_implicit)
-      EACH_OF_PAIR(A, P, J, G, NULL, NULL, set_to_shift(J, shift));
+      EACH_OF_PAIR(A, P, J, set_to_shift(J, shift));
     return PETSC_SUCCESS;
   }
   TEMPORARY(Mat, coarse);
@@ -271,9 +270,9 @@ PetscErrorCode TSComputeIJacobian(TS ts, PetscReal t, Vec u, Vec udot, PetscReal
   Mat GA = is_coarse ? coarse : ts->rhs_A, GP = is_coarse ? coarse : ts->rhs_P;
   PetscCall(TSComputeRHSJacobian(ts, t, u, GA, GP));
   GA = mat_is_matrix_free(GA) ? GP : GA;
-  EACH_OF_PAIR(A, P, J, G, GA, GP,
-               with_implicit ? MatAXPY(J, -1, G, UNKNOWN_NONZERO_PATTERN)
-                             : set_shifted(J, shift, -1, G));
+  EACH_OF_PAIR(A, P, J,
+               with_implicit ? MatAXPY(J, -1, J == P ? GP : GA, UNKNOWN_NONZERO_PATTERN)
+                             : set_shifted(J, shift, -1, J == P ? GP : GA));
   return PETSC_SUCCESS;
 }
 

@@ -74,6 +74,41 @@ TEST(solutions_are_kept_at_the_given_times) {
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode expect_sound_step(TS ts) {
+  const double *wanted;
+  double before, now;
+  PetscCall(TSGetApplicationContext(ts, &wanted));
+  PetscCall(TSGetPrevTime(ts, &before));
+  PetscCall(TSGetTime(ts, &now));
+  EXPECT(now - before < 1.01 * *wanted && now - before > 0.49 * *wanted);
+  return PETSC_SUCCESS;
+}
+
+TEST(random_times_are_met_exactly_and_without_a_sliver) {
+  for (unsigned seed = test_rank; seed < 40; seed += test_ranks) {
+    TEMPORARY(TS, ts);
+    TEMPORARY(Vec, u);
+    double dt = pow(10, 9 * test_random(seed, 0)), times[6] = {1e4 * dt * test_random(seed, 1)};
+    PetscInt reached;
+    for (int k = 1; k < 6; k++) {
+      const double steps = 5 + 3 * test_random(seed, 1 + k);
+      times[k] = times[k - 1] + dt * (k % 2 ? round(steps) : steps);
+    }
+    PetscCall(VecCreateSeq(PETSC_COMM_SELF, 1, &u));
+    PetscCall(TSCreate(PETSC_COMM_SELF, &ts));
+    PetscCall(TSSetRHSFunction(ts, NULL, at_rest, NULL));
+    PetscCall(TSSetTimeStep(ts, dt));
+    PetscCall(TSSetTimeSpan(ts, 6, times));
+    PetscCall(TSSetApplicationContext(ts, &dt));
+    PetscCall(TSSetPostStep(ts, expect_sound_step));
+    PetscCall(TSSolve(ts, u));
+    PetscCall(TSGetEvaluationSolutions(ts, &reached, NULL, NULL));
+    EXPECT(reached == 6);
+    EXPECT_GIVES(TSGetTime, ts, double, times[5]);
+  }
+  return PETSC_SUCCESS;
+}
+
 TEST(a_time_span_sets_both_ends) {
   MARCH(march);
   PetscInt count;
@@ -220,9 +255,8 @@ TEST(monitors_and_the_view_print_petscs_lines) {
   EXPECT_PRINTED(paths[1], "0 TS dt 0.75 time 0. max 0.909297 min 0.\n");
   EXPECT_PRINTED(paths[2], "2-norm of error 0.\n2-norm of error 0.0");
   EXPECT_PRINTED(paths[3],
-                 "  type: theta\n    Theta=0.5\n    Extrapolation=no\n  initial time step=0.75\n"
-                 "  maximum time=1.\n",
-                 "  total number of I function evaluations=",
+                 "  type: theta\n    Theta=0.5\n    Extrapolation=no\n  initial time step=0.75\n",
+                 "  maximum time=1.\n", "  total number of I function evaluations=",
                  "  using relative error tolerance of 0.0001, using absolute error tolerance",
                  "  TSAdapt Object:", "    type: none\n  SNES Object:");
   return PETSC_SUCCESS;
