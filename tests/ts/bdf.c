@@ -93,14 +93,16 @@ static PetscErrorCode constrained(TS ts, double t, Vec u, Vec udot, Vec f, void 
   return VecRestoreArrayRead(u, &x);
 }
 
-static PetscErrorCode constrained_error(const char *options, double dt, double *error) {
+static PetscErrorCode constrained_error(const char *options, double dt, double z, double *error) {
   TEMPORARY(TS, ts);
   TEMPORARY(Vec, u);
   double end[2];
   PetscCall(VecCreate(PETSC_COMM_SELF, &u));
   PetscCall(VecSetSizes(u, 2, 2));
   PetscCall(VecSetFromOptions(u));
-  PetscCall(VecSet(u, 1));
+  PetscCall(VecSetValues(u, 2, (PetscInt[]){0, 1}, (double[]){1, z}, INSERT_VALUES));
+  PetscCall(VecAssemblyBegin(u));
+  PetscCall(VecAssemblyEnd(u));
   PetscCall(TSCreate(PETSC_COMM_SELF, &ts));
   PetscCall(TSSetIFunction(ts, NULL, constrained, NULL));
   PetscCall(TSSetEquationType(ts, TS_EQ_DAE_IMPLICIT_INDEX1));
@@ -121,8 +123,8 @@ TEST(implicit_methods_keep_their_orders_on_a_dae_of_index_1) {
                                         "-ts_type bdf -ts_bdf_order 4 -ts_adapt_type none"};
   for (int k = test_rank; k < 4; k += test_ranks) {
     double coarse, fine;
-    PetscCall(constrained_error(methods[k], 0.025, &coarse));
-    PetscCall(constrained_error(methods[k], 0.0125, &fine));
+    PetscCall(constrained_error(methods[k], 0.025, 1, &coarse));
+    PetscCall(constrained_error(methods[k], 0.0125, 1, &fine));
     EXPECT_CLOSE(log2(coarse / fine) - (k + 1), 0, 0.3);
   }
   return PETSC_SUCCESS;
@@ -130,6 +132,14 @@ TEST(implicit_methods_keep_their_orders_on_a_dae_of_index_1) {
 
 TEST(an_explicit_method_refuses_constraints) {
   double error;
-  EXPECT_ERROR(constrained_error("-ts_type rk", 0.1, &error), "without a time derivative");
+  EXPECT_ERROR(constrained_error("-ts_type rk", 0.1, 1, &error), "without a time derivative");
+  return PETSC_SUCCESS;
+}
+
+TEST(adaptive_bdf_starts_from_a_state_that_breaks_the_constraint) {
+  double error;
+  PetscCall(constrained_error("-ts_type bdf -ts_bdf_order 3 -ts_rtol 1e-6 -ts_atol 1e-6", 0.01, 5,
+                              &error));
+  EXPECT(error < 1e-4);
   return PETSC_SUCCESS;
 }

@@ -13,10 +13,13 @@
 
        U = sum over j < order of T_j prod over i != j of j / (j - i).
 
-   See PETSc's manual page TSBDF. */
-#include "ts/ts.h"
+   If the first state of a DAE does not meet its constraints, they jump in the first step, and the
+   estimate does not fall with dt. The step then starts from a state that meets them.
 
-enum { MAX_ORDER = 6, MAX_NODES = MAX_ORDER + 2 };
+   See PETSc's manual page TSBDF. */
+#include "ts/methods/first_slope.h"
+
+enum { MAX_ORDER = 6, MAX_NODES = MAX_ORDER + 2, RETRIES_BEFORE_JUMP = 2 };
 
 /* The states before ts->u are ts->setup.work.at[0] to [count - 1]. There is room for order + 1, so
    that a step can be taken back. */
@@ -27,6 +30,10 @@ typedef struct {
   double age[MAX_ORDER + 1]; /* how long before run.time each of them was */
   Vec z;
   Vec substep;
+  double last_error; /* of the attempt before this one */
+  bool has_jump;
+  bool starts_consistent; /* this attempt takes `consistent` for ts->u */
+  Vec consistent;
 } Bdf;
 
 /* States with their times, which are counted from run.time. */
@@ -36,13 +43,18 @@ typedef struct {
   Vec state[MAX_NODES];
 } Nodes;
 
+/* Where the attempt starts, if `u` is the state before it. */
+static Vec start_of(const Bdf *bdf, Vec u) {
+  return bdf->starts_consistent ? bdf->consistent : u;
+}
+
 /* The new state, unless it is NULL, then the present one and the earlier ones. */
 static Nodes nodes_of(TS ts, Vec next) {
   const Bdf *bdf = ts->data;
   Nodes nodes = {.count = next != NULL, .time = {ts->run.dt}, .state = {next}};
   for (int j = -1; j < PetscMin(bdf->count, bdf->order); j++) {
     nodes.time[nodes.count] = j < 0 ? 0 : -bdf->age[j];
-    nodes.state[nodes.count++] = j < 0 ? ts->u : ts->setup.work.at[j];
+    nodes.state[nodes.count++] = j < 0 ? start_of(bdf, ts->u) : ts->setup.work.at[j];
   }
   return nodes;
 }
@@ -108,8 +120,23 @@ static PetscErrorCode half_step(TS ts) {
   const double h = ts->run.dt / 2;
   bdf->count = 1;
   bdf->age[0] = -h;
-  PetscCall(VecCopy(ts->u, ts->setup.work.at[0]));
-  return solve(ts, ts->run.time + h, 1 / h, ts->u, ts->setup.work.at[0]);
+  if (bdf->starts_consistent) {
+    PetscCall(PROVIDE_ALL(ts->u, &bdf->consistent));
+    PetscCall(solve_for_slope(ts, false, ts->setup.next, bdf->consistent, bdf->z));
+  }
+  Vec start = start_of(bdf, ts->u);
+  PetscCall(VecCopy(start, ts->setup.work.at[0]));
+  return ts_has_failed(ts) ? PETSC_SUCCESS
+                           : solve(ts, ts->run.time + h, 1 / h, start, ts->setup.work.at[0]);
+}
+
+/* After a first step's estimate: decides where its next attempt starts, if it has one. */
+static void look_for_jump(TS ts) {
+  Bdf *bdf = ts->data;
+  const double error = ts->attempt.error;
+  bdf->has_jump |= ts_equations(ts)->implicit.call && ts->attempt.retries >= RETRIES_BEFORE_JUMP &&
+                   error > 0.9 * bdf->last_error;
+  bdf->last_error = error;
 }
 
 static PetscErrorCode estimate_error(TS ts, const Nodes *nodes) {
@@ -131,6 +158,8 @@ static PetscErrorCode step(TS ts) {
   Vec next = ts->setup.next;
   if (ts->run.restart)
     bdf->count = 0;
+  bdf->has_jump &= ts->attempt.retries > 0;
+  bdf->starts_consistent = bdf->has_jump;
   if (!ts->attempt.wants_error && bdf->order > 2 && bdf->count + 1 < bdf->order)
     return extrapolated_step(ts);
   if (bdf->count == 0 && bdf->order > 1)
@@ -148,8 +177,12 @@ static PetscErrorCode step(TS ts) {
   PetscCall(combination_evaluate(&z, bdf->z, NULL));
   PetscCall(combination_evaluate(&guess, next, NULL));
   PetscCall(solve(ts, ts->run.time + ts->run.dt, shift, bdf->z, next));
-  return ts->attempt.wants_error && !ts_has_failed(ts) && known.count > 1 ? estimate_error(ts, &all)
-                                                                          : PETSC_SUCCESS;
+  if (!ts->attempt.wants_error || ts_has_failed(ts) || known.count == 1)
+    return PETSC_SUCCESS;
+  PetscCall(estimate_error(ts, &all));
+  if (ts->run.restart)
+    look_for_jump(ts);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode accept(TS ts) {
@@ -162,7 +195,9 @@ static PetscErrorCode accept(TS ts) {
   past[0] = spare;
   bdf->age[0] = ts->run.previous_dt;
   bdf->count = PetscMin(bdf->count, bdf->order) + 1;
-  return VecCopy(ts_previous(ts), spare);
+  PetscCall(VecCopy(start_of(bdf, ts_previous(ts)), spare));
+  bdf->starts_consistent = false;
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode roll_back(TS ts) {
@@ -203,7 +238,7 @@ static void carry(TS ts, CarriedList *list) {
 
 static PetscErrorCode reset(TS ts) {
   Bdf *bdf = ts->data;
-  return DESTROY_ALL(&bdf->z, &bdf->substep);
+  return DESTROY_ALL(&bdf->z, &bdf->substep, &bdf->consistent);
 }
 
 PetscErrorCode TSBDFSetOrder(TS ts, PetscInt order) {
