@@ -704,6 +704,7 @@ PETSC_EXTERN PetscErrorCode MatViewFromOptions(Mat A, PetscObject owner, const c
 /* Reads a matrix from a binary file. */
 PETSC_EXTERN PetscErrorCode MatLoad(Mat A, PetscViewer viewer);
 
+#include "petscmatfactor.h"
 #include "petscmatfd.h"
 #include "petscmatgraph.h"
 #include "petscmatorder.h"

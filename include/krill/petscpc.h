@@ -184,7 +184,14 @@ PETSC_EXTERN PetscErrorCode PCShellSetName(PC pc, const char name[]);
 /* Gives a shell's name. */
 PETSC_EXTERN PetscErrorCode PCShellGetName(PC pc, const char *name[]);
 
-/* Gives the factors of ilu, icc, lu or cholesky, whose MatGetDiagonal() gives the pivots. */
+/* Chooses what stands in for hypre: gamg for boomeramg, ilu for euclid, pilut and ilu, and jacobi
+   for parasails. */
+PETSC_EXTERN PetscErrorCode PCHYPRESetType(PC pc, const char name[]);
+/* Gives the name of the part of hypre that was asked for. */
+PETSC_EXTERN PetscErrorCode PCHYPREGetType(PC pc, const char *name[]);
+
+/* Gives the factors of ilu, icc, lu or cholesky, for MatSolve(), the MatMumps calls and
+   MatGetDiagonal(), which gives the pivots. The PC keeps the matrix. */
 PETSC_EXTERN PetscErrorCode PCFactorGetMatrix(PC pc, Mat *factors);
 /* Sets the level of fill k of ILU(k) and ICC(k). */
 PETSC_EXTERN PetscErrorCode PCFactorSetLevels(PC pc, PetscInt levels);

@@ -10,6 +10,10 @@
 int comm_rank(MPI_Comm comm);
 int comm_size(MPI_Comm comm);
 
+/* Whether this rank shares its processors with more ranks than there are processors. */
+bool comm_is_crowded(void);
+/* If so, has MPICH's own waits sleep, for a library that uses them. Not every MPI can. */
+void comm_throttle_if_crowded(void);
 /* Gives this rank's place among those of its machine. */
 PetscErrorCode comm_initialize(int *node_rank);
 /* Decides whether MPI is given device pointers, once the options can be read. */

@@ -180,6 +180,27 @@ static PetscErrorCode survey_machine(int *node_rank) {
   return comm_any(PETSC_COMM_WORLD, &machine.uses_network);
 }
 
+bool comm_is_crowded(void) {
+  return machine.is_crowded;
+}
+
+static void set_mpi_variable(const char *name, int value) {
+  int index, count;
+  MPI_T_cvar_handle handle;
+  if (MPI_T_cvar_get_index(name, &index) || MPI_T_cvar_handle_alloc(index, NULL, &handle, &count))
+    return;
+  (void)MPI_T_cvar_write(handle, &value);
+  (void)MPI_T_cvar_handle_free(&handle);
+}
+
+void comm_throttle_if_crowded(void) {
+  if (!machine.is_crowded || MPI_T_init_thread(MPI_THREAD_SINGLE, &(int){0}))
+    return;
+  set_mpi_variable("MPIR_CVAR_CH4_PROGRESS_THROTTLE", 1);
+  set_mpi_variable("MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT", 10);
+  (void)MPI_T_finalize();
+}
+
 PetscErrorCode comm_initialize(int *node_rank) {
   int *largest_tag;
   int found;

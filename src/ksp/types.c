@@ -1,6 +1,7 @@
 /* From a type's name to its method, for KSP and PC, with the types that users register. */
 #include "base/text.h"
 #include "ksp/ksp.h"
+#include "ksp/pc/stand_in.h"
 #include "sys/options.h"
 
 #define NAME(name) #name,
@@ -10,8 +11,9 @@
 Registry ksp_types = {.kind = "KSP type",
                       .names = {KSP_METHODS(NAME) KSPNONE},
                       .methods = {KSP_METHODS(KSP_METHOD) & ksp_preonly}};
-Registry pc_types = {
-    .kind = "PC type", .names = {PC_METHODS(NAME)}, .methods = {PC_METHODS(PC_METHOD)}};
+Registry pc_types = {.kind = "PC type",
+                     .names = {PC_METHODS(NAME) PCHYPRE, PCML},
+                     .methods = {PC_METHODS(PC_METHOD) & pc_gamg, &pc_gamg}};
 
 PetscErrorCode KSPRegister(const char name[], PetscErrorCode (*create)(KSP)) {
   return registry_add(&ksp_types, name, (PetscVoidFn *)create);
@@ -69,6 +71,8 @@ PetscErrorCode PCSetType(PC pc, PCType type) {
   CHECK_OBJECT(pc, pc_class);
   CHECK_POINTER(type);
   PetscCall(type_lookup(pc->object.comm, pc_types.kind, type, pc_types.names, &k));
+  if (pc_stands_in(pc) && pc->object.type == pc_types.names[k])
+    return PETSC_SUCCESS; /* PCHYPRESetType may have chosen another method */
   if (!pc_types.create[k]) {
     PetscCall(pc_set_method(pc, pc_types.methods[k]));
   } else if (pc->object.type != pc_types.names[k]) {

@@ -19,6 +19,8 @@ typedef enum {
   NOTICE_INEXACT_STAGE,
   NOTICE_FIXED_STEPS,
   NOTICE_PARTITIONER_STAND_IN,
+  NOTICE_PC_STAND_IN,
+  NOTICE_FACTOR_STAND_IN,
   NOTICE_KINDS
 } NoticeKind;
 /* A run prints the first notice of each kind, once for all ranks: rank 0's at once, or else that of

@@ -7,10 +7,10 @@
 static const struct {
   const char *theirs;
   const char *ours[2];
-} substitutes[] = {{" hypre boomeramg ml amgx hmg bddc hpddm gasm ", {"gamg"}},
+} substitutes[] = {{" boomeramg amgx hmg bddc hpddm gasm ", {"gamg"}},
                    {" pfmg syspfmg smg exotic ", {"mg"}},
                    {" mumps superlu superlu_dist umfpack klu pastix strumpack mkl_pardiso "
-                    "mkl_cpardiso cholmod cusparse cudss qr spqr ",
+                    "mkl_cpardiso cholmod cusparse cudss qr spqr ams ads ",
                     {"petsc", "lu"}},
                    {" spai parms euclid ", {"ilu"}},
                    {" eisenstat kaczmarz ", {"sor"}},

@@ -177,6 +177,86 @@ TEST(fronts_need_no_refinement_on_any_graph) {
   return PETSC_SUCCESS;
 }
 
+TEST(equations_may_be_numbered_unlike_their_unknowns) {
+  const Diffusion problems[] = {{{7, 6, 6}, .moved_rows = 252},
+                                {{7, 6, 6}, .moved_rows = 20, .contrast = 1e3},
+                                {{7, 6, 6}, .moved_rows = 252, .wind = 3, .shuffled = true}};
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(problems); k++) {
+    TEMPORARY(Mat, A);
+    TEMPORARY(KSP, ksp);
+    PetscCall(diffusion_matrix(PETSC_COMM_WORLD, problems[k], &A));
+    PetscCall(solver_with(A, "-ksp_type preonly -pc_type lu", &ksp));
+    PetscCall(expect_accurate(ksp, A, false, NULL));
+    PetscCall(expect_accurate(ksp, A, true, NULL));
+    PetscCall(expect_in_view(ksp, "rows permuted"));
+    PetscCall(expect_in_view(ksp, problems[k].wind ? "multifrontal LU" : "multifrontal Cholesky"));
+    /* The zeros that the diagonal stores get values. */
+    PetscCall(MatShift(A, 0.01));
+    PetscCall(expect_accurate(ksp, A, false, NULL));
+  }
+  TEMPORARY(Mat, A);
+  PetscCall(diffusion_matrix(PETSC_COMM_WORLD,
+                             (Diffusion){{7, 6}, .moved_rows = 42, .neumann = true}, &A));
+  PetscCall(expect_failure(A, "-pc_type lu", PC_FACTOR_NUMERIC_ZEROPIVOT));
+  return expect_solved_with_view(A, "-ksp_type preonly -pc_type lu -pc_factor_shift_type nonzero",
+                                 "1 unknowns pinned");
+}
+
+/* With row i as row 7 i mod N, this is diagonally dominant, but in units that hide it. In any other
+   order, the pattern is not symmetric, so the factors take other work. */
+static double hidden_diagonal(PetscInt i, PetscInt j) {
+  i = seed % 2 ? 7 * i % N : i;
+  const bool present = test_random(seed / 2, PetscMin(i, j) * N + PetscMax(i, j)) > 0.97;
+  return (i == j ? 30 : present) * pow(10, 3 * test_random(8, i) + 3 * test_random(9, j));
+}
+
+TEST(the_matching_does_not_depend_on_units) {
+  PetscLogDouble flops[2];
+  for (seed = 0; seed < 8; seed++) {
+    TEMPORARY(Mat, A);
+    TEMPORARY(KSP, ksp);
+    PetscLogDouble before;
+    PetscCall(small_matrix(N, 1, hidden_diagonal, &A));
+    PetscCall(solver_with(A, "-ksp_type preonly -pc_type lu", &ksp));
+    PetscCall(PetscGetFlops(&before));
+    PetscCall(KSPSetUp(ksp));
+    PetscCall(PetscGetFlops(&flops[seed % 2]));
+    flops[seed % 2] -= before;
+    PetscCall(expect_solved(ksp, false, 1e-12, NULL));
+    EXPECT(test_rank > 0 || flops[0] > 0);
+    EXPECT_CLOSE(flops[seed % 2], flops[0], 1e-6);
+  }
+  return PETSC_SUCCESS;
+}
+
+/* [0 L; L 0] for a chain's L. The pattern is symmetric, so only a failure shows what is wrong. */
+static double crossed_fields(PetscInt i, PetscInt j) {
+  const PetscInt distance = PetscAbs(i % (N / 2) - j % (N / 2));
+  return (i < N / 2) == (j < N / 2) ? 0 : distance == 0 ? 3 : -(distance == 1);
+}
+
+/* A triangular matrix, whose rows an odd seed shuffles. */
+static double triangular(PetscInt i, PetscInt j) {
+  i = seed % 2 ? 7 * i % N : i;
+  return i == j ? 9 : j < i && test_random(3, i * N + j) > 0.95;
+}
+
+TEST(a_matching_spares_klu_where_that_pays) {
+  TEMPORARY(Mat, crossed);
+  PetscCall(small_matrix(N, 1, crossed_fields, &crossed));
+  PetscCall(expect_direct(crossed, "", "multifrontal Cholesky"));
+  PetscCall(PetscOptionsSetValue(NULL, "-fast_path_direct_rematching", "0"));
+  PetscCall(expect_direct(crossed, "", "KLU"));
+  PetscCall(PetscOptionsSetValue(NULL, "-fast_path_direct_matching", "1"));
+  PetscCall(expect_direct(crossed, "", "multifrontal Cholesky"));
+  for (seed = 0; seed < 2; seed++) {
+    TEMPORARY(Mat, A);
+    PetscCall(small_matrix(N, 1, triangular, &A));
+    PetscCall(expect_direct(A, "", "KLU"));
+  }
+  return PETSC_SUCCESS;
+}
+
 TEST(refactoring_notices_that_old_pivots_have_gone_bad) {
   const char *const options[] = {"-ksp_type preonly -pc_type lu",
                                  "-ksp_type preonly -pc_type lu -pc_factor_mat_solver_type klu"};

@@ -452,7 +452,7 @@ TEST(settings_are_checked) {
   PetscCall(PCFactorSetShiftType(pc, MAT_SHIFT_NONZERO));
   PetscCall(PCFactorGetShiftType(pc, &shift));
   EXPECT(strcmp(solver, "klu") == 0 && shift == MAT_SHIFT_NONZERO);
-  EXPECT_ERROR(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS), "klu");
+  EXPECT_ERROR(PCFactorSetMatSolverType(pc, "mumbs"), "mumps");
   EXPECT_ERROR(PCFactorSetMatOrderingType(pc, "spectral"), "rcm");
   EXPECT_ERROR(PCFactorSetLevels(pc, -1), "0 or more");
   PetscCall(PCFactorSetShiftAmount(pc, 0.5));

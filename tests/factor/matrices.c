@@ -34,6 +34,15 @@ static double resistance(const Diffusion *problem, const PetscInt at[3]) {
   return 1 / (1 + problem->contrast);
 }
 
+/* Puts 0 to size - 1 in order, but for the first `count`, which it shuffles. */
+static void shuffle(unsigned seed, PetscInt size, PetscInt count, PetscInt *number) {
+  for (PetscInt i = 0; i < size; i++) {
+    const PetscInt j = i < count ? (PetscInt)((test_random(seed, i) + 1) / 2 * (i + 1)) : i;
+    number[i] = j < i ? number[j] : i;
+    number[j] = i;
+  }
+}
+
 PetscErrorCode diffusion_matrix(MPI_Comm comm, Diffusion problem, Mat *A) {
   PetscInt *size = problem.size;
   size[1] = PetscMax(size[1], 1);
@@ -41,19 +50,19 @@ PetscErrorCode diffusion_matrix(MPI_Comm comm, Diffusion problem, Mat *A) {
   const PetscInt nodes = size[0] * size[1] * size[2];
   const PetscInt stride[3] = {1, size[0], size[0] * size[1]};
   const double scale = problem.scale != 0 ? problem.scale : 1;
-  PetscInt *number;
-  PetscCall(PetscMalloc1(nodes, &number));
-  for (PetscInt i = 0; i < nodes; i++) {
-    const PetscInt j = problem.shuffled ? (PetscInt)((test_random(1, i) + 1) / 2 * (i + 1)) : i;
-    number[i] = j < i ? number[j] : i;
-    number[j] = i;
-  }
+  PetscInt *number, *equation;
+  PetscCall(PetscMalloc2(nodes, &number, nodes, &equation));
+  shuffle(1, nodes, problem.shuffled ? nodes : 0, number);
+  shuffle(2, nodes, problem.moved_rows, equation);
   PetscInt first, end;
   PetscCall(create_square(comm, nodes, 1, A));
   PetscCall(MatGetOwnershipRange(*A, &first, &end));
   for (PetscInt i = 0; i < nodes; i++) {
-    if (number[i] < first || number[i] >= end)
+    const PetscInt row = equation[number[i]];
+    if (row < first || row >= end)
       continue;
+    if (row != number[i])
+      PetscCall(MatSetValue(*A, row, row, 0, INSERT_VALUES));
     PetscInt column[7] = {number[i]};
     double value[7] = {scale * problem.reaction};
     int count = 1;
@@ -72,9 +81,9 @@ PetscErrorCode diffusion_matrix(MPI_Comm comm, Diffusion problem, Mat *A) {
         value[count++] = -coupling;
       }
     }
-    PetscCall(MatSetValues(*A, 1, column, count, column, value, INSERT_VALUES));
+    PetscCall(MatSetValues(*A, 1, &row, count, column, value, INSERT_VALUES));
   }
-  PetscCall(PetscFree(number));
+  PetscCall(PetscFree2(number, equation));
   return assemble(*A);
 }
 

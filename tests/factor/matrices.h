@@ -18,6 +18,9 @@ typedef struct {
   double scale; /* of the whole matrix; 0 for 1 */
   bool neumann;
   bool shuffled; /* the nodes are numbered at random */
+  /* So many of the first equations are numbered at random, unlike their unknowns. Each row then
+   * stores a diagonal entry, if only a zero. */
+  PetscInt moved_rows;
 } Diffusion;
 PetscErrorCode diffusion_matrix(MPI_Comm comm, Diffusion problem, Mat *A);
 

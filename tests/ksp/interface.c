@@ -120,7 +120,7 @@ TEST(mistakes_are_refused) {
   PetscCall(system_create((Problem){.side = 4}, &other));
   PetscCall(system_configure(&s, "-ksp_type cg -pc_type jacobi"));
   EXPECT_ERROR(KSPSetType(s.ksp, "gmers"), "gmres");
-  EXPECT_ERROR(PCSetType(s.pc, "hypre"), "gamg");
+  EXPECT_ERROR(PCSetType(s.pc, "bddc"), "gamg");
   EXPECT_ERROR(KSPSetTolerances(s.ksp, 2, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT), "below 1");
   EXPECT_ERROR(KSPGMRESSetRestart(s.ksp, 0), "at least 1");
   EXPECT_ERROR(KSPSolve(s.ksp, other.b, s.x), "rows of the KSP's matrix");

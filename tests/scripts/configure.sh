@@ -58,4 +58,6 @@ grep -q 'HDF5 was asked for, but there is no hdf5.h.*--with-hdf5-dir' err || fai
 grep -q 'is built on no MPI, and Krill on' err || fail "the message on a serial HDF5"
 configure --with-cuda=0 --with-hdf5=0 || fail "without HDF5"
 ! grep -q KRILL_HAVE_HDF5 config.mk || fail "HDF5 is used though it was left out"
+! configure --with-cuda=0 --with-mumps-dir=nowhere || fail "a missing MUMPS was accepted"
+grep -q 'MUMPS was asked for, but there is no dmumps_c.h.*--with-mumps-dir' err || fail "the message on a missing MUMPS"
 pass an optional package that is missing, or is built on another MPI, is named

@@ -56,7 +56,7 @@ run 1 "$program" late -cells=3
 grep -q 'Put a space, not =' err || fail "an equals sign passes"
 grep -q 'It was set after it had been looked for' err || fail "a late option passes"
 refused 'Option -ksp_rtol needs a value' 2 "$cavity" -ksp_rtol -snes_monitor
-refused 'The nearest that Krill has is gamg' 1 "$cavity" -pc_type hypre
+refused 'The nearest that Krill has is gamg' 1 "$cavity" -pc_type bddc
 pass "misspelt, valueless and foreign options are reported"
 
 refused '[2] The planned failure' 3 "$program" one_fails

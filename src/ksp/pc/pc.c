@@ -3,6 +3,7 @@
 #include "device/replay.h"
 #include "dm/dm.h"
 #include "ksp/ksp.h"
+#include "ksp/pc/stand_in.h"
 #include "sys/viewer.h"
 #include <stdarg.h>
 
@@ -92,6 +93,7 @@ PetscErrorCode PCSetFromOptions(PC pc) {
   PetscCall(option_type(pc, "-pc_type", "The preconditioner", &pc_types, &type));
   if (type)
     PetscCall(PCSetType(pc, type));
+  PetscCall(pc_stand_in_options(pc));
   PetscCall(option_bool(pc, "-pc_use_amat", "Give inner solvers the system's own matrix",
                         &pc->use_A, NULL));
   int precision = pc->only_double;
@@ -213,6 +215,7 @@ static PetscErrorCode build(PC pc) {
   Mat P = pc->P;
   CHECK_MAT(P);
   PetscCall(pc_choose_type(pc));
+  pc_stand_in_notice(pc);
   PetscCheck(layout_equal(&P->rows, &P->columns) || pc->method == &pc_none ||
                  pc->method == &pc_shell || pc->method->drive,
              pc->object.comm, PETSC_ERR_ARG_SIZ,
@@ -351,6 +354,7 @@ static PetscErrorCode view_contents(PC pc, PetscViewer viewer) {
   if (!pc->built.done)
     PetscCall(PetscViewerASCIIPrintf(viewer,
                                      "PC has not been set up so information may be incomplete\n"));
+  PetscCall(indented(pc_stand_in_view, pc, viewer));
   if (pc->method && pc->method->view)
     PetscCall(indented(pc->method->view, pc, viewer));
   return pc->A ? view_operators(pc, viewer) : PETSC_SUCCESS;

@@ -3,6 +3,8 @@
 
 #include "sparse/csr.h"
 
+enum { COLUMNS_AT_ONCE = 8 };
+
 typedef struct {
   const Csr *A;
   const Csr *transpose; /* A', which is A by columns; only for methods that ask for it */
@@ -13,7 +15,8 @@ typedef struct {
 /* What an analysis predicts for LU without pivoting; zeros if it cannot tell. */
 typedef struct {
   double flops;
-  double entries; /* of one triangle */
+  double entries;    /* of one triangle */
+  int largest_block; /* of the block triangular form, which only KLU looks for */
 } DirectCost;
 
 /* The factors as P A Q = L U. The arrays have an item for each pivot, in the order of elimination.
@@ -40,6 +43,9 @@ typedef struct {
   PetscErrorCode (*factor)(void *state, const DirectInput *input, bool *done);
   /* x = A^-1 x, or the same with A'. */
   void (*solve)(void *state, bool transpose, double *x);
+  /* The same for COLUMNS_AT_ONCE vectors, whose entries alternate, with as much work space. It may
+   * be NULL. */
+  void (*solve_many)(void *state, bool transpose, double *x, double *work);
   void (*get_pivots)(void *state, Pivots *pivots);
   PetscErrorCode (*destroy)(void *state);
 } DirectMethod;

@@ -103,9 +103,10 @@ PetscErrorCode ilu_symbolic(FactorInput input, FillRule rule, IluPattern **patte
   made->rule = rule;
   if (rule.symmetric)
     PetscCall(symmetrize(&A, false, &copy));
-  if (rule.ordering != ORDERING_NATURAL) {
+  if (rule.order || rule.ordering != ORDERING_NATURAL) {
     PetscCall(PetscMalloc1(A->rows, &made->order));
-    PetscCall(ordering_of_matrix(A, rule.ordering, made->order));
+    PetscCall(rule.order ? PetscArraycpy(made->order, rule.order, A->rows)
+                         : ordering_of_matrix(A, rule.ordering, made->order));
     PetscCall(reorder(&A, made->order, &copy));
   }
   made->block_size = LARGEST_BLOCK;

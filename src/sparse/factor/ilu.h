@@ -9,7 +9,8 @@
 typedef struct {
   int levels;
   OrderingType ordering;
-  bool symmetric; /* ICC: the lower triangle of A is taken to mirror the upper one */
+  const int *order; /* if not NULL, it replaces `ordering`; only the symbolic phase reads it */
+  bool symmetric;   /* ICC: the lower triangle of A is taken to mirror the upper one */
 } FillRule;
 
 /* The result of the symbolic phase. It serves every matrix with the same sparsity pattern, so it

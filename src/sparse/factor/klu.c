@@ -41,7 +41,7 @@ static PetscErrorCode analyse(const DirectInput *input, void **state, DirectCost
   klu->symbolic = order
                       ? klu_analyze_given(T->rows, T->start, T->column, order, order, &klu->common)
                       : klu_analyze(T->rows, T->start, T->column, &klu->common);
-  *cost = (DirectCost){0};
+  *cost = (DirectCost){.largest_block = klu->symbolic ? klu->symbolic->maxblock : T->rows};
   return PETSC_SUCCESS;
 }
 

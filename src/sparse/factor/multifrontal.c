@@ -153,6 +153,10 @@ static void solve(void *state, bool transpose, double *x) {
   fronts_solve(state, transpose, x);
 }
 
+static void solve_many(void *state, bool transpose, double *x, double *work) {
+  fronts_solve_many(state, transpose, x, work);
+}
+
 static void get_pivots(void *state, Pivots *pivots) {
   const Fronts *F = state;
   int *row = memcpy(pivots->row, F->order, F->rows * sizeof(int));
@@ -175,7 +179,7 @@ static PetscErrorCode destroy(void *state) {
 
 #define SHARED_PARTS                                                                               \
   .may_decline = true, .bytes_per_entry = 8, .analyse = analyse, .solve = solve,                   \
-  .get_pivots = get_pivots, .destroy = destroy
+  .solve_many = solve_many, .get_pivots = get_pivots, .destroy = destroy
 
 const DirectMethod multifrontal_cholesky = {
     .name = "multifrontal Cholesky", .is_stable = true, .factor = factor_cholesky, SHARED_PARTS};

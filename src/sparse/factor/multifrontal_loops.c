@@ -232,13 +232,6 @@ KRILL_INLINE const Quad *solve_backward(int width, const int *rows, const int *e
   return panel;
 }
 
-/* Calls function(width, ...) with a constant from 1 to 4. */
-#define FOR_WIDTH(width, function, ...)                                                            \
-  ((width) >= 4   ? function(4, __VA_ARGS__)                                                       \
-   : (width) == 1 ? function(1, __VA_ARGS__)                                                       \
-   : (width) == 2 ? function(2, __VA_ARGS__)                                                       \
-                  : function(3, __VA_ARGS__))
-
 KRILL_VECTORIZED static void solve(const Fronts *F, bool transpose, double *b) {
   double *x = F->work;
   const int *order = F->order;

@@ -61,8 +61,17 @@ static inline int in_strips(int rows) {
   return (rows + 3) & ~3;
 }
 
+/* Calls function(width, ...) with a constant from 1 to 4. */
+#define FOR_WIDTH(width, function, ...)                                                            \
+  ((width) >= 4   ? function(4, __VA_ARGS__)                                                       \
+   : (width) == 1 ? function(1, __VA_ARGS__)                                                       \
+   : (width) == 2 ? function(2, __VA_ARGS__)                                                       \
+                  : function(3, __VA_ARGS__))
+
 /* LU of A or, if `transpose` is NULL, Cholesky. *done is false if it met a pivot that is zero or,
    for Cholesky, negative. LU lets a zero pivot pass in a root of the tree, where A is singular. */
 PetscErrorCode fronts_factor(Fronts *F, const Csr *A, const Csr *transpose, bool *done);
 /* x = A^-1 x, or the same with A'. */
 void fronts_solve(const Fronts *F, bool transpose, double *x);
+/* DirectMethod.solve_many. */
+void fronts_solve_many(const Fronts *F, bool transpose, double *x, double *work);

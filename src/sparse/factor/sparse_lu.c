@@ -1,6 +1,10 @@
 /* The sparse direct solver: P (R A C) Q = L U, with scalings R and C (equilibrate.c), a
    fill-reducing ordering, and the first method of the list below that gives accurate factors.
 
+   The orderings and the fast methods expect pivots on the diagonal. So the rows first get the order
+   that puts large entries there (matching.c), where the pattern shows that equations and unknowns
+   are numbered differently, or once those methods have failed.
+
    The fast methods restrict their pivoting, so their factors are tested: they must solve a system
    whose solution has entries of about 1 with a backward error |b - A x| / |A| <= 2e-14, in the
    maximum norm, after at most three steps of iterative refinement,
@@ -17,6 +21,7 @@
 #include "base/fast_path.h"
 #include "device/device.h"
 #include "sparse/factor/direct_private.h"
+#include "sparse/factor/matching.h"
 #include "sparse/factor/structure.h"
 
 #include <unistd.h>
@@ -41,11 +46,18 @@ static const double SINGULAR_SHIFT = 1e-8;
    repeated factorisations repay it sooner. */
 static const double FLOPS_FOR_DISSECTION = 2e4;
 
+/* Since KLU takes 3 to 8 times as long for a flop, a matching that spares it may cost that many. */
+static const double MOST_FLOPS_FOR_MATCHING = 8;
+
+/* In place of a zero pivot's position: no method that was tried gave factors. */
+enum { ALL_DECLINED = FACTORS_TOO_LARGE - 1 };
+
 struct SparseLU {
   int rows;
   SparseLUOptions options; /* the analysis fills in the ordering that it chose */
 
-  /* The analysis. */
+  /* The analysis. The members after the first number the rows in its order. */
+  Matching matching;
   int analysed_entries; /* of the matrix, to which pinning may add; -1 if there is no analysis */
   int *order;           /* NULL if KLU is left to choose */
   DirectCost cost;
@@ -111,14 +123,21 @@ static PetscErrorCode try_ordering(SparseLU lu, const Csr *A, const Csr *graph, 
   return status;
 }
 
-/* Whether pivoting will stray far from the pattern of A + A', as when the rows have been shuffled:
-   half of the diagonal is missing, and so are the mirror images of half of the other entries. Both
-   shares are choices. */
-static bool is_far_from_symmetric(const Csr *A, const Csr *graph) {
+/* Whether KLU does better on its own than any ordering of A + A'. Half of the entries then have no
+   mirror image. Besides, half of the diagonal is missing, or A is block triangular with no block of
+   over a tenth of the rows. The shares are choices. */
+static PetscErrorCode suits_only_klu(const Csr *A, const Csr *graph, bool *suits) {
   int diagonal = 0;
   for (int i = 0; i < A->rows; i++)
     diagonal += csr_find(A, i, i) >= 0;
-  return 2.0 * diagonal < A->rows && csr_entries(graph) > 1.5 * (csr_entries(A) - diagonal);
+  *suits = csr_entries(graph) > 1.5 * (csr_entries(A) - diagonal);
+  if (!*suits || 2.0 * diagonal < A->rows)
+    return PETSC_SUCCESS;
+  void *state = NULL;
+  DirectCost cost;
+  PetscCall(methods[FIRST_KLU]->analyse(&(DirectInput){.transpose = A}, &state, &cost));
+  *suits = 10.0 * cost.largest_block <= A->rows;
+  return methods[FIRST_KLU]->destroy(state);
 }
 
 static PetscErrorCode analyse(SparseLU lu, const Csr *A) {
@@ -133,7 +152,10 @@ static PetscErrorCode analyse(SparseLU lu, const Csr *A) {
     lu->options.ordering = ORDERING_AMD;
   SCOPED_BY(csr_destroy) Csr graph = {0};
   PetscCall(adjacency_graph(A, &graph));
-  if (!chooses || !fast_path("direct_colamd", is_far_from_symmetric(A, &graph))) {
+  bool left_to_klu = false;
+  if (chooses)
+    PetscCall(suits_only_klu(A, &graph, &left_to_klu));
+  if (!chooses || !fast_path("direct_colamd", left_to_klu)) {
     PetscCall(try_ordering(lu, A, &graph, lu->options.ordering));
     if (chooses &&
         fast_path("direct_dissection", lu->cost.flops > FLOPS_FOR_DISSECTION * csr_entries(&graph)))
@@ -147,6 +169,45 @@ static PetscErrorCode analyse(SparseLU lu, const Csr *A) {
   return PETSC_SUCCESS;
 }
 
+/* Whether a row has a zero on the diagonal, and mirror images for under half of its other entries.
+   The constraints of a saddle point have them all. */
+static bool has_misplaced_row(const Csr *A) {
+  for (int i = 0; i < A->rows; i++) {
+    const int diagonal = csr_find(A, i, i);
+    if (diagonal >= 0 && A->value[diagonal] != 0)
+      continue;
+    int balance = 0;
+    for (int k = A->start[i]; k < A->start[i + 1]; k++)
+      balance += k == diagonal ? 0 : csr_find(A, A->column[k], i) >= 0 ? 1 : -1;
+    if (balance < 0)
+      return true;
+  }
+  return false;
+}
+
+static PetscErrorCode count_edges(const Csr *A, int *edges) {
+  SCOPED_BY(csr_destroy) Csr graph = {0};
+  PetscCall(adjacency_graph(A, &graph));
+  *edges = csr_entries(&graph);
+  return PETSC_SUCCESS;
+}
+
+/* A matching is kept unless it makes the pattern less symmetric. */
+static PetscErrorCode match_and_analyse(SparseLU lu, const Csr *A) {
+  if (fast_path("direct_matching", has_misplaced_row(A)))
+    PetscCall(matching_find(A, &lu->matching));
+  if (!lu->matching.row)
+    return analyse(lu, A);
+  SCOPED_BY(csr_destroy) Csr matched = {0};
+  int before, after;
+  PetscCall(matching_apply(&lu->matching, A, &matched, &(bool){false}));
+  PetscCall(count_edges(A, &before));
+  PetscCall(count_edges(&matched, &after));
+  if (after > before)
+    PetscCall(matching_destroy(&lu->matching));
+  return analyse(lu, lu->matching.row ? &matched : A);
+}
+
 PetscErrorCode sparse_lu_analyse(const Csr *A, SparseLUOptions options, SparseLU *made) {
   const int rows = A->rows;
   SCOPED_BY(sparse_lu_destroy) SparseLU lu = NULL;
@@ -155,17 +216,10 @@ PetscErrorCode sparse_lu_analyse(const Csr *A, SparseLUOptions options, SparseLU
   lu->options = options;
   PetscCall(PetscMalloc5(rows, &lu->scale[0], rows, &lu->scale[1], rows, &lu->work[0], rows,
                          &lu->work[1], rows, &lu->pivots.row));
-  PetscCall(analyse(lu, A));
+  PetscCall(match_and_analyse(lu, A));
   *made = lu;
   lu = NULL;
   return PETSC_SUCCESS;
-}
-
-/* Entry i of a fixed pseudo-random vector. Its sign is either, and its size from 0.5 to 1. */
-static double probe_entry(uint32_t i) {
-  uint32_t bits = (i + 1) * 2654435761U;
-  bits = (bits ^ bits >> 15) * 2246822519U;
-  return ((int)(bits >> 19 & 2) - 1) * (0.5 + bits / 8589934592.0);
 }
 
 /* r -= op(A) x. */
@@ -250,9 +304,10 @@ static PetscErrorCode factor_by(SparseLU lu, int number, Csr *transpose, bool *d
   return method->factor(lu->state, &input, done);
 }
 
-/* Tries the methods in turn. Once the multifrontal ones have failed on a pattern, later values
-   start with KLU. A zero pivot is believed only if no other row could have done better. */
-static PetscErrorCode factor_by_best(SparseLU lu, double zero, int *zero_pivot) {
+/* Tries the methods before `end` in turn. Once the multifrontal ones have failed on a pattern,
+   later values start with KLU. A zero pivot is believed only if no other row could have done
+   better. */
+static PetscErrorCode factor_by_best(SparseLU lu, int end, double zero, int *zero_pivot) {
   LOG_EVENT("MatLUFactorNum");
   SCOPED_BY(csr_destroy) Csr transpose = {0};
   int number = FIRST_KLU;
@@ -264,6 +319,9 @@ static PetscErrorCode factor_by_best(SparseLU lu, double zero, int *zero_pivot) 
   for (bool done = false; !done && number < METHODS; number++) {
     const DirectMethod *method = methods[number];
     lu->refinements = 0;
+    *zero_pivot = ALL_DECLINED;
+    if (number == end)
+      break;
     *zero_pivot = FACTORS_TOO_LARGE;
     PetscCall(factor_by(lu, number, &transpose, &done));
     if (!done && !method->may_decline)
@@ -288,21 +346,63 @@ static bool fits_in_memory(DirectCost cost) {
   return 3 * sizeof(double) * cost.entries <= 0.8 * memory;
 }
 
-/* Factorises lu->A. Gives the position of a zero pivot, -1 if there is none, or FACTORS_TOO_LARGE.
- */
-static PetscErrorCode factor(SparseLU lu, double zero, int *zero_pivot) {
+SparseLUForecast sparse_lu_forecast(SparseLU lu) {
+  return (SparseLUForecast){lu->cost.flops, fits_in_memory(lu->cost), lu->order, lu->matching.row};
+}
+
+/* Factorises lu->A by a method before `end`. Gives the position of a zero pivot, -1 if there is
+   none, FACTORS_TOO_LARGE or ALL_DECLINED. */
+static PetscErrorCode factor(SparseLU lu, int end, double zero, int *zero_pivot) {
   if (lu->analysed_entries != csr_entries(&lu->A))
     PetscCall(analyse(lu, &lu->A));
   *zero_pivot = FACTORS_TOO_LARGE;
-  return fits_in_memory(lu->cost) ? factor_by_best(lu, zero, zero_pivot) : PETSC_SUCCESS;
+  return fits_in_memory(lu->cost) ? factor_by_best(lu, end, zero, zero_pivot) : PETSC_SUCCESS;
 }
 
-/* lu->A = R A C. */
+/* lu->A = R A C, with the rows in the order of the matching. */
 static PetscErrorCode load(SparseLU lu, const Csr *A) {
+  SCOPED_BY(csr_destroy) Csr matched = {0};
+  bool grew = false;
   lu->pinned = 0;
   PetscCall(csr_destroy(&lu->A));
+  if (lu->matching.row) {
+    PetscCall(matching_apply(&lu->matching, A, &matched, &grew));
+    A = &matched;
+  }
+  if (grew)
+    lu->analysed_entries = -1;
   PetscCall(csr_copy(A, &lu->A));
   return equilibrate(A, lu->scale[0], lu->scale[1], &lu->A);
+}
+
+static PetscErrorCode exchange_matching(SparseLU lu, const Csr *A, Matching *other) {
+  SWAP(lu->matching, *other);
+  PetscCall(load(lu, A));
+  return analyse(lu, &lu->A);
+}
+
+/* After the multifrontal methods have failed, they get another try with a matching for the present
+   values. If that does not help, KLU takes the rows as they were. */
+static PetscErrorCode factor_after_failure(SparseLU lu, const Csr *A, double zero,
+                                           int *zero_pivot) {
+  SCOPED_BY(matching_destroy) Matching other = {0};
+  const double most_flops = MOST_FLOPS_FOR_MATCHING * lu->cost.flops;
+  bool is_new = false;
+  if (fast_path("direct_rematching", true))
+    PetscCall(matching_find(A, &other));
+  for (int j = 0; j < lu->rows && (other.row || lu->matching.row); j++)
+    is_new |= matched_row(&other, j) != matched_row(&lu->matching, j);
+  if (is_new) {
+    PetscCall(exchange_matching(lu, A, &other));
+    if (lu->cost.flops <= most_flops && fits_in_memory(lu->cost))
+      PetscCall(factor(lu, FIRST_KLU, zero, zero_pivot));
+    if (*zero_pivot != ALL_DECLINED)
+      return PETSC_SUCCESS;
+    PetscCall(exchange_matching(lu, A, &other));
+  }
+  PetscCall(destroy_state(lu));
+  lu->method = FIRST_KLU;
+  return factor(lu, METHODS, zero, zero_pivot);
 }
 
 /* Adds `value` to entry (i, column[i]) of lu->A, for each row i whose column is not negative. */
@@ -330,7 +430,7 @@ static PetscErrorCode test_pins(SparseLU lu, const Csr *A, bool *exact) {
   subtract_product(A, false, x, r);
   *exact = true;
   for (int i = 0; i < A->rows; i++)
-    *exact &= fabs(lu->scale[0][i] * r[i]) <= SINGULAR_SHIFT;
+    *exact &= fabs(lu->scale[0][i] * r[matched_row(&lu->matching, i)]) <= SINGULAR_SHIFT;
   return PETSC_SUCCESS;
 }
 
@@ -346,7 +446,7 @@ static PetscErrorCode factor_singular(SparseLU lu, const Csr *A, double zero, in
       lu->pinned += is_zero;
     }
     PetscCall(add_to_entries(lu, column, 1));
-    PetscCall(factor(lu, zero, zero_pivot));
+    PetscCall(factor(lu, METHODS, zero, zero_pivot));
   }
   bool exact = false;
   if (*zero_pivot == -1)
@@ -358,17 +458,19 @@ static PetscErrorCode factor_singular(SparseLU lu, const Csr *A, double zero, in
   PetscCall(load(lu, A));
   PetscCall(add_to_entries(lu, column, SINGULAR_SHIFT));
   PetscCall(analyse(lu, &lu->A));
-  return factor(lu, 0, zero_pivot);
+  return factor(lu, METHODS, 0, zero_pivot);
 }
 
 PetscErrorCode sparse_lu_factor(SparseLU lu, const Csr *A, double zero, bool may_pin,
                                 int *bad_row) {
   int zero_pivot;
   PetscCall(load(lu, A));
-  PetscCall(factor(lu, zero, &zero_pivot));
+  PetscCall(factor(lu, lu->method < FIRST_KLU ? FIRST_KLU : METHODS, zero, &zero_pivot));
+  if (zero_pivot == ALL_DECLINED)
+    PetscCall(factor_after_failure(lu, A, zero, &zero_pivot));
   if (zero_pivot >= 0 && may_pin)
     PetscCall(factor_singular(lu, A, zero, &zero_pivot));
-  *bad_row = zero_pivot < 0 ? zero_pivot : lu->pivots.row[zero_pivot];
+  *bad_row = zero_pivot < 0 ? zero_pivot : matched_row(&lu->matching, lu->pivots.row[zero_pivot]);
   return lu->refinements ? PETSC_SUCCESS : csr_destroy(&lu->A);
 }
 
@@ -380,6 +482,12 @@ KRILL_VECTORIZED static void scale_entries(int count, const double *scale, const
 }
 
 void sparse_lu_solve(SparseLU lu, bool transpose, const double *b, double *x) {
+  const int *row = lu->matching.row;
+  if (row && !transpose) {
+    for (int j = 0; j < lu->rows; j++)
+      lu->work[1][j] = b[row[j]];
+    b = lu->work[1];
+  }
   scale_entries(lu->rows, lu->scale[transpose], b, x);
   if (lu->refinements)
     memcpy(lu->work[0], x, lu->rows * sizeof(double));
@@ -388,18 +496,54 @@ void sparse_lu_solve(SparseLU lu, bool transpose, const double *b, double *x) {
     subtract_product(&lu->A, transpose, x, memcpy(lu->work[1], lu->work[0], lu->rows * sizeof *x));
   for (int step = 0; step < lu->refinements; step++)
     refine(lu, transpose, lu->work[0], lu->work[1], x);
-  scale_entries(lu->rows, lu->scale[!transpose], x, x);
+  scale_entries(lu->rows, lu->scale[!transpose], x, row && transpose ? lu->work[1] : x);
+  for (int j = 0; row && transpose && j < lu->rows; j++)
+    x[row[j]] = lu->work[1][j];
   const double entries = (1 + lu->refinements) * lu->pivots.entries;
   log_work(ON_HOST, 2 * entries, methods[lu->method]->bytes_per_entry * entries);
+}
+
+/* Solves for up to COLUMNS_AT_ONCE columns. `lanes` has room for twice that many. */
+static void solve_in_lanes(SparseLU lu, bool transpose, int count, ptrdiff_t pitch, double *X,
+                           double *lanes) {
+  for (int j = 0; j < lu->rows; j++) {
+    const double *from = X + (transpose ? j : matched_row(&lu->matching, j));
+    for (int c = 0; c < COLUMNS_AT_ONCE; c++)
+      lanes[(size_t)j * COLUMNS_AT_ONCE + c] =
+          c < count ? lu->scale[transpose][j] * from[c * pitch] : 0;
+  }
+  methods[lu->method]->solve_many(lu->state, transpose, lanes,
+                                  lanes + (size_t)lu->rows * COLUMNS_AT_ONCE);
+  for (int j = 0; j < lu->rows; j++) {
+    double *to = X + (transpose ? matched_row(&lu->matching, j) : j);
+    for (int c = 0; c < count; c++)
+      to[c * pitch] = lu->scale[!transpose][j] * lanes[(size_t)j * COLUMNS_AT_ONCE + c];
+  }
+  log_work(ON_HOST, 2 * lu->pivots.entries * count,
+           methods[lu->method]->bytes_per_entry * lu->pivots.entries);
+}
+
+PetscErrorCode sparse_lu_solve_many(SparseLU lu, bool transpose, int count, ptrdiff_t pitch,
+                                    double *X) {
+  enum { FEWEST_COLUMNS = 4 }; /* that repay the idle lanes */
+  int done = 0;
+  if (methods[lu->method]->solve_many && !lu->refinements && count >= FEWEST_COLUMNS) {
+    SCRATCH(double, lanes, 2 * (size_t)lu->rows * COLUMNS_AT_ONCE);
+    for (; count - done >= FEWEST_COLUMNS; done += COLUMNS_AT_ONCE)
+      solve_in_lanes(lu, transpose, PetscMin(count - done, COLUMNS_AT_ONCE), pitch,
+                     X + done * pitch, lanes);
+  }
+  for (; done < count; done++)
+    sparse_lu_solve(lu, transpose, X + done * pitch, X + done * pitch);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode sparse_lu_invert(SparseLU lu, const Csr *A, double *inverse, bool *accurate) {
   const int n = A->rows;
   memset(inverse, 0, sizeof(double) * n * n);
-  for (size_t i = 0; i < (size_t)n; i++) {
+  for (size_t i = 0; i < (size_t)n; i++)
     inverse[i * n + i] = 1;
-    sparse_lu_solve(lu, false, inverse + i * n, inverse + i * n);
-  }
+  PetscCall(sparse_lu_solve_many(lu, false, n, n, inverse));
   SCRATCH(double, x, n);
   SCRATCH(double, b, n);
   make_probe(A, NULL, x, b);
@@ -415,7 +559,8 @@ PetscErrorCode sparse_lu_invert(SparseLU lu, const Csr *A, double *inverse, bool
 void sparse_lu_pivots(SparseLU lu, double *pivot) {
   for (int k = 0; k < lu->rows; k++) {
     const int i = lu->pivots.row[k];
-    pivot[i] = lu->pivots.value[k] / lu->scale[0][i] / lu->scale[1][lu->pivots.column[k]];
+    pivot[matched_row(&lu->matching, i)] =
+        lu->pivots.value[k] / lu->scale[0][i] / lu->scale[1][lu->pivots.column[k]];
   }
 }
 
@@ -424,7 +569,8 @@ SparseLUSummary sparse_lu_summary(SparseLU lu) {
                            .ordering = lu->options.ordering,
                            .entries = lu->pivots.entries,
                            .refinements = lu->refinements,
-                           .pinned = lu->pinned};
+                           .pinned = lu->pinned,
+                           .matched = lu->matching.row};
 }
 
 PetscErrorCode sparse_lu_destroy(SparseLU *made) {
@@ -433,6 +579,7 @@ PetscErrorCode sparse_lu_destroy(SparseLU *made) {
     return PETSC_SUCCESS;
   PetscCall(destroy_state(lu));
   PetscCall(PetscFree(lu->order));
+  PetscCall(matching_destroy(&lu->matching));
   PetscCall(csr_destroy(&lu->A));
   PetscCall(PetscFree5(lu->scale[0], lu->scale[1], lu->work[0], lu->work[1], lu->pivots.row));
   return PetscFree(*made);

@@ -20,6 +20,14 @@ FactorFailure failure_unless_finite(const Csr *A, PetscInt first) {
   return (FactorFailure){0};
 }
 
+PetscErrorCode create_gathering_halo(Mat A, const int *order, Halo *halo) {
+  const int rows = A->object.rank == 0 ? (int)A->rows.global : 0;
+  SCRATCH(PetscInt, all, rows);
+  for (int i = 0; i < rows; i++)
+    all[i] = order ? order[i] : i;
+  return layout_create_halo(A->object.comm, &A->rows, 1, rows, all, halo);
+}
+
 PetscErrorCode direct_analyse(DirectSolver *solver, const DirectPackage *package, Mat A,
                               const DirectSettings *settings) {
   PetscCall(direct_destroy(solver));

@@ -1,7 +1,7 @@
 /* A direct solver for a distributed Mat, behind a table of analyse, factor and solve. It knows no
-   PC: lu, cholesky and svd are thin interfaces to it, as MatGetFactor and MatSolve would be.
+   PC: lu, cholesky and svd are thin interfaces to it.
 
-   To add a package such as MUMPS, write one DirectPackage and list it in factor.c. */
+   To add a package, write one DirectPackage and list it in packages.c. */
 #pragma once
 
 #include "mat/mat.h"
@@ -15,6 +15,8 @@ typedef struct {
     FACTOR_NOT_FINITE,
     FACTOR_EMPTY_ROW,
     FACTOR_ZERO_PIVOT,
+    FACTOR_SINGULAR, /* a zero pivot whose row is not known */
+    FACTOR_INACCURATE,
     FACTOR_OUT_OF_MEMORY,
     FACTOR_SVD_DIVERGED
   } cause;
@@ -33,6 +35,11 @@ typedef struct {
   double zero;        /* the relative size at which a pivot or singular value counts as zero */
   bool may_pin;       /* a singular matrix is no failure: some unknowns are fixed at 0 */
   PetscInt most_rank; /* of the SVD; 0 for no limit */
+  /* For MUMPS. */
+  const int *order;       /* on rank 0: an ordering that has been found already, or NULL */
+  const int *matched_row; /* on rank 0: the order of the rows that it is meant for, or NULL */
+  struct MumpsControls *controls; /* they outlive the solver, and may change between its calls */
+  const char *prefix;             /* of its options */
 } DirectSettings;
 
 /* What the latest factorisation found. Only the ranks that did the work know it; on the others it
@@ -41,6 +48,7 @@ typedef struct {
   FactorFailure failure;
   SparseLUSummary lu; /* its `method` is NULL if there is none */
   SvdSummary svd;
+  double largest_share; /* of distributed factors, that one rank holds */
 } DirectOutcome;
 
 /* `data` starts zeroed. All functions are collective on the matrix. */
@@ -53,6 +61,8 @@ typedef struct {
                            DirectOutcome *outcome);
   /* Solves A x = b or A' x = b, from the factors alone. The vectors are distinct. */
   PetscErrorCode (*solve)(void *data, bool transpose, Vec b, Vec x);
+  /* The same for `count` columns on the host, `pitch` apart, which it overwrites. NULL for svd. */
+  PetscErrorCode (*solve_many)(void *data, bool transpose, int count, ptrdiff_t pitch, double *X);
   /* Gives the pivot of each row. NULL if the package has none. */
   PetscErrorCode (*get_pivots)(void *data, Vec pivots);
   /* Frees what `data` holds, also after an error in any other function. */
@@ -64,12 +74,19 @@ typedef struct {
 extern const DirectPackage gathered_lu;
 extern const DirectPackage gathered_klu;
 extern const DirectPackage gathered_svd;
+/* What the analysis of gathered_lu has found; zeroed on all ranks but 0. */
+SparseLUForecast gathered_forecast(const void *data);
+
+/* Collective. Makes a halo in which rank 0 has a copy of every entry of A's vectors, in the order
+ * that it gives, or in their own for NULL. */
+PetscErrorCode create_gathering_halo(Mat A, const int *order, Halo *halo);
 
 /* Zeroed until it has been analysed. */
 typedef struct {
   const DirectPackage *package;
   void *data;
   DirectOutcome outcome;
+  bool may_gather; /* MUMPS is our own choice, and the factors would fit on rank 0 as well */
 } DirectSolver;
 
 /* Drops what the solver held, and runs this package's symbolic phase. A is square. */

@@ -1,6 +1,7 @@
 /* The PCFactor functions, which ilu, icc, lu and cholesky share, and the messages for failures. */
 #include "ksp/pc/factor/private.h"
 #include "mat/order.h"
+#include "sys/report.h"
 
 #include <float.h>
 
@@ -10,34 +11,33 @@ const char *const MatFactorShiftTypes[] = {
 /* PETSc's default, for both the zero pivot and the shift. */
 static const double DEFAULT_TOLERANCE = 100 * DBL_EPSILON;
 
-/* The values of MatSolverType, and the direct package that each of them selects. */
-static const char *const solver_names[] = {MATSOLVERPETSC, MATSOLVERKLU, MATSOLVERCUSPARSE, NULL};
-static const DirectPackage *const solver_packages[] = {&gathered_lu, &gathered_klu, &gathered_lu};
-
 static double tolerance_or_default(double given, double current) {
   return given == PETSC_CURRENT ? current : given == PETSC_DETERMINE ? DEFAULT_TOLERANCE : given;
 }
 
-static FactorSettings *settings_of(PC pc) {
+FactorSettings *factor_settings(PC pc) {
   const PCMethod *method = pc->method;
   const bool factors =
       method == &pc_ilu || method == &pc_icc || method == &pc_lu || method == &pc_cholesky;
   return factors ? pc->data : NULL;
 }
 
-#define SETTINGS_TO_SET(pc) TO_SET(FactorSettings, settings, pc, settings_of(pc))
-#define CHECK_FACTORS(pc)                                                                          \
-  CHECK_OBJECT(pc, pc_class);                                                                      \
-  PetscCheck(settings_of(pc), (pc)->object.comm, PETSC_ERR_ARG_WRONG,                              \
-             "This needs a PC of type ilu, icc, lu or cholesky")
+#define SETTINGS_TO_SET(pc) TO_SET(FactorSettings, settings, pc, factor_settings(pc))
 #define FACTOR_GETTER(name, Type, field)                                                           \
-  CHECKED_GETTER(name, PC, pc, CHECK_FACTORS(pc), Type, settings_of(pc)->field)
+  CHECKED_GETTER(name, PC, pc, CHECK_FACTORS(pc), Type, factor_settings(pc)->field)
 
 FACTOR_GETTER(PCFactorGetLevels, PetscInt, levels)
-FACTOR_GETTER(PCFactorGetMatSolverType, MatSolverType, solver)
 FACTOR_GETTER(PCFactorGetShiftType, MatFactorShiftType, shift_type)
 FACTOR_GETTER(PCFactorGetShiftAmount, PetscReal, shift_amount)
 FACTOR_GETTER(PCFactorGetZeroPivot, PetscReal, zero_pivot)
+
+static MatSolverType solver_name(PC pc) {
+  const NamedPackage *named = factor_settings(pc)->solver;
+  const bool chose_mumps =
+      named == &default_package && pc->method->direct && lu_solver(pc)->package == &mumps_package;
+  return chose_mumps ? MATSOLVERMUMPS : named->name;
+}
+CHECKED_GETTER(PCFactorGetMatSolverType, PC, pc, CHECK_FACTORS(pc), MatSolverType, solver_name(pc))
 
 PetscErrorCode PCFactorSetLevels(PC pc, PetscInt levels) {
   SETTINGS_TO_SET(pc);
@@ -48,15 +48,16 @@ PetscErrorCode PCFactorSetLevels(PC pc, PetscInt levels) {
 PetscErrorCode PCFactorSetMatSolverType(PC pc, MatSolverType type) {
   SETTINGS_TO_SET(pc);
   CHECK_POINTER(type);
-  int index;
-  PetscCall(type_lookup(pc->object.comm, "solver package", type, solver_names, &index));
-  settings->package = solver_packages[index];
-  return CHANGE(pc, settings->solver, solver_names[index]);
+  const NamedPackage *named;
+  PetscCall(package_from_name(pc->object.comm, type, &named));
+  return CHANGE(pc, settings->solver, named);
 }
 
 PetscErrorCode PCFactorSetMatOrderingType(PC pc, MatOrderingType type) {
   SETTINGS_TO_SET(pc);
   CHECK_POINTER(type);
+  if (!strcmp(type, MATORDERINGEXTERNAL))
+    return CHANGE(pc, settings->ordering_given, false);
   OrderingType ordering;
   PetscCall(ordering_from_name(pc->object.comm, type, &ordering));
   PetscCall(CHANGE(pc, settings->ordering_given, true));
@@ -105,59 +106,23 @@ PetscErrorCode PCFactorSetAllowDiagonalFill(PC pc, PETSC_UNUSED PetscBool allow)
 ALIAS(PCFactorSetReuseOrdering, PCFactorSetAllowDiagonalFill);
 ALIAS(PCFactorSetReuseFill, PCFactorSetAllowDiagonalFill);
 
-static PetscErrorCode get_diagonal(Mat factors, Vec pivots) {
-  PC pc;
-  PetscCall(MatShellGetContext(factors, &pc));
-  PetscCheck(pc && pc->built.done && !pc->failure, factors->object.comm, PETSC_ERR_ARG_WRONGSTATE,
-             "There are no factors: their PC is not set up");
-  return settings_of(pc)->get_pivots(pc, pivots);
-}
-
-/* A shell that gives only its diagonal. It copies P's layout, so it needs no messages, and any one
-   rank may ask for it. */
-static PetscErrorCode create_factor_matrix(PC pc, Mat *factors) {
-  TEMPORARY(Mat, shell);
-  PetscCall(MatCreate(pc->object.comm, &shell));
-  PetscCall(MatSetType(shell, MATSHELL));
-  layout_copy(&pc->P->rows, &shell->rows);
-  layout_copy(&pc->P->rows, &shell->columns);
-  PetscCall(MatSetUp(shell));
-  PetscCall(MatShellSetContext(shell, pc));
-  PetscCall(MatSetOperation(shell, MATOP_GET_DIAGONAL, (void (*)(void))get_diagonal));
-  return object_assign(factors, shell);
-}
-
-PetscErrorCode PCFactorGetMatrix(PC pc, Mat *factors) {
-  CHECK_FACTORS(pc);
-  CHECK_POINTER(factors);
-  FactorSettings *settings = pc->data;
-  PetscCheck(pc->P, pc->object.comm, PETSC_ERR_ARG_WRONGSTATE,
-             "There are no factors yet: call KSPSetOperators and KSPSetUp first");
-  if (!settings->factor_matrix)
-    PetscCall(create_factor_matrix(pc, &settings->factor_matrix));
-  *factors = settings->factor_matrix;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode factor_drop_matrix(PC pc) {
-  FactorSettings *settings = pc->data;
-  if (settings->factor_matrix)
-    PetscCall(MatShellSetContext(settings->factor_matrix, NULL));
-  return MatDestroy(&settings->factor_matrix);
-}
-
 PetscErrorCode factor_create(PC pc) {
   FactorSettings *settings = pc->data;
-  settings->solver = solver_names[0];
-  settings->package = solver_packages[0];
+  settings->solver = &default_package;
   settings->shift_type = pc->method == &pc_icc ? MAT_SHIFT_POSITIVE_DEFINITE : MAT_SHIFT_NONE;
   settings->shift_amount = DEFAULT_TOLERANCE;
   settings->zero_pivot = DEFAULT_TOLERANCE;
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode factor_destroy(PC pc) {
+  PetscCall(factor_drop_matrix(pc));
+  return PetscFree(factor_settings(pc)->order);
+}
+
 PetscErrorCode factor_options(PC pc) {
-  FactorSettings wanted = *settings_of(pc);
+  FactorSettings wanted = *factor_settings(pc);
+  const char *solver = NULL;
   const char *ordering = NULL;
   if (!pc->method->direct) {
     PetscCall(
@@ -169,9 +134,10 @@ PetscErrorCode factor_options(PC pc) {
                         MatFactorShiftTypes, &wanted.shift_type, NULL));
   PetscCall(option_real(pc, "-pc_factor_zeropivot", "Relative size at which a pivot counts as zero",
                         &wanted.zero_pivot, NULL));
-  PetscCall(option_string(pc, "-pc_factor_mat_solver_type", "Package that factorises: petsc, klu",
-                          &wanted.solver, NULL));
-  PetscCall(PCFactorSetMatSolverType(pc, wanted.solver));
+  PetscCall(option_string(pc, "-pc_factor_mat_solver_type",
+                          "Package that factorises: petsc, klu, mumps", &solver, NULL));
+  if (solver)
+    PetscCall(PCFactorSetMatSolverType(pc, solver));
   PetscCall(option_string(pc, "-pc_factor_mat_ordering_type",
                           "Ordering of a factorisation: natural, rcm, nd, amd, rowlength",
                           &ordering, NULL));
@@ -183,13 +149,33 @@ PetscErrorCode factor_options(PC pc) {
   return PCFactorSetZeroPivot(pc, wanted.zero_pivot);
 }
 
-PetscErrorCode factor_view(PC pc, OrderingType ordering, PetscViewer viewer) {
+static bool stands_in(PC pc) {
+  return !package_serves(factor_settings(pc)->solver, pc->method->direct);
+}
+
+PetscErrorCode factor_begin(PC pc) {
+  const NamedPackage *named = factor_settings(pc)->solver;
+  if (stands_in(pc))
+    notice(NOTICE_FACTOR_STAND_IN,
+           "its own %s stands in for %s, %s. Options that tune %s have no effect.",
+           pc->method->name, named->name,
+           !named->package      ? "which it does not have"
+           : pc->method->direct ? "which is not in this build (./configure --with-mumps adds it)"
+                                : "which makes only complete factors",
+           named->name);
+  return factor_check_matrix(pc);
+}
+
+PetscErrorCode factor_view(PC pc, const char *ordering, PetscViewer viewer) {
   const FactorSettings *settings = pc->data;
+  if (stands_in(pc))
+    PetscCall(PetscViewerASCIIPrintf(viewer, "Krill's %s stands in for %s\n", pc->method->name,
+                                     settings->solver->name));
   PetscCall(PetscViewerASCIIPrintf(viewer, "tolerance for zero pivot %g\n", settings->zero_pivot));
   if (settings->shift_type != MAT_SHIFT_NONE)
     PetscCall(PetscViewerASCIIPrintf(viewer, "using shift to prevent zero pivots [%s]\n",
                                      MatFactorShiftTypes[settings->shift_type]));
-  return PetscViewerASCIIPrintf(viewer, "matrix ordering: %s\n", ordering_names[ordering]);
+  return PetscViewerASCIIPrintf(viewer, "matrix ordering: %s\n", ordering);
 }
 
 PetscErrorCode factor_check_matrix(PC pc) {
@@ -216,8 +202,8 @@ void factor_report(PC pc, FactorFailure failure) {
   const char *advice = pc->method->direct
                            ? "the matrix is singular; attach its null space with MatSetNullSpace, "
                              "or try -pc_factor_shift_type nonzero or -pc_type svd"
-                       : settings_of(pc) ? "try -pc_factor_shift_type nonzero, or -pc_type lu"
-                                         : "try -pc_type lu";
+                       : factor_settings(pc) ? "try -pc_factor_shift_type nonzero, or -pc_type lu"
+                                             : "try -pc_type lu";
   switch (failure.cause) {
   case FACTOR_SUCCEEDED:
     break;
@@ -230,6 +216,13 @@ void factor_report(PC pc, FactorFailure failure) {
   case FACTOR_ZERO_PIVOT:
     pc_fail(pc, PC_FACTOR_NUMERIC_ZEROPIVOT, "zero pivot in row %" PetscInt_FMT " of %s (%s)", row,
             pc->method->name, advice);
+    break;
+  case FACTOR_SINGULAR:
+    pc_fail(pc, PC_FACTOR_NUMERIC_ZEROPIVOT, "zero pivot in MUMPS (%s)", advice);
+    break;
+  case FACTOR_INACCURATE:
+    pc_fail(pc, PC_FACTOR_OTHER,
+            "the factors of MUMPS do not solve a test problem (try -mat_mumps_cntl_1 0.5)");
     break;
   case FACTOR_OUT_OF_MEMORY:
     pc_fail(pc, PC_FACTOR_OUTMEMORY,

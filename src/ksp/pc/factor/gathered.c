@@ -33,10 +33,7 @@ static PetscErrorCode plan_messages(Gathered *G, Mat A) {
   G->rows = A->object.rank == 0 ? (int)A->rows.global : 0;
   if (A->object.ranks == 1)
     return PETSC_SUCCESS;
-  SCRATCH(PetscInt, all, G->rows);
-  for (int i = 0; i < G->rows; i++)
-    all[i] = i;
-  PetscCall(layout_create_halo(A->object.comm, &A->rows, 1, G->rows, all, &G->halo));
+  PetscCall(create_gathering_halo(A, NULL, &G->halo));
   PetscCall(buffer_create(&G->b, A->place, G->rows * sizeof(double)));
   return buffer_create(&G->x, A->place, G->rows * sizeof(double));
 }
@@ -91,6 +88,11 @@ static PetscErrorCode analyse_lu(void *data, Mat A, const DirectSettings *settin
 
 static PetscErrorCode analyse_klu(void *data, Mat A, const DirectSettings *settings) {
   return analyse_sparse(data, A, settings, true);
+}
+
+SparseLUForecast gathered_forecast(const void *data) {
+  const Gathered *G = data;
+  return G->factors ? sparse_lu_forecast(G->factors) : (SparseLUForecast){0};
 }
 
 static PetscErrorCode factor_whole(Gathered *G, const Csr *whole, Place place,
@@ -173,6 +175,28 @@ static PetscErrorCode solve(void *data, bool transpose, Vec rhs, Vec solution) {
   return halo_end(G->halo, INSERT_VALUES, vec_write(solution, on));
 }
 
+static PetscErrorCode solve_many(void *data, bool transpose, int count, ptrdiff_t pitch,
+                                 double *X) {
+  enum { MOST_COLUMNS = 8 }; /* that rank 0 holds at once */
+  Gathered *G = data;
+  if (!G->halo)
+    return G->factors ? sparse_lu_solve_many(G->factors, transpose, count, pitch, X)
+                      : PETSC_SUCCESS;
+  SCRATCH(double, whole, (size_t)G->rows *PetscMin(count, MOST_COLUMNS) + 1);
+  for (int first = 0; first < count; first += MOST_COLUMNS) {
+    const int columns = PetscMin(count - first, MOST_COLUMNS);
+    for (ptrdiff_t c = 0; c < columns; c++)
+      PetscCall(halo_move(G->halo, HALO_TO_COPIES, sizeof(double), X + (first + c) * pitch,
+                          whole + c * G->rows));
+    if (G->factors)
+      PetscCall(sparse_lu_solve_many(G->factors, transpose, columns, G->rows, whole));
+    for (ptrdiff_t c = 0; c < columns; c++)
+      PetscCall(halo_move(G->halo, HALO_TO_OWNERS, sizeof(double), whole + c * G->rows,
+                          X + (first + c) * pitch));
+  }
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode get_pivots(void *data, Vec pivots) {
   Gathered *G = data;
   double *pivot = G->halo ? buffer_write(&G->x, ON_HOST) : vec_write(pivots, ON_HOST);
@@ -195,8 +219,14 @@ static PetscErrorCode destroy(void *data) {
 
 #define SHARED_PARTS .data_bytes = sizeof(Gathered), .solve = solve, .destroy = destroy
 
-const DirectPackage gathered_lu = {
-    .analyse = analyse_lu, .factor = factor_sparse, .get_pivots = get_pivots, SHARED_PARTS};
-const DirectPackage gathered_klu = {
-    .analyse = analyse_klu, .factor = factor_sparse, .get_pivots = get_pivots, SHARED_PARTS};
+const DirectPackage gathered_lu = {.analyse = analyse_lu,
+                                   .factor = factor_sparse,
+                                   .solve_many = solve_many,
+                                   .get_pivots = get_pivots,
+                                   SHARED_PARTS};
+const DirectPackage gathered_klu = {.analyse = analyse_klu,
+                                    .factor = factor_sparse,
+                                    .solve_many = solve_many,
+                                    .get_pivots = get_pivots,
+                                    SHARED_PARTS};
 const DirectPackage gathered_svd = {.analyse = analyse_svd, .factor = factor_svd, SHARED_PARTS};

@@ -2,6 +2,7 @@
    block Jacobi with those factors. The method is in sparse/factor/ilu.c. */
 #include "sparse/factor/ilu.h"
 #include "ksp/pc/factor/private.h"
+#include "mat/order.h"
 
 typedef struct {
   FactorSettings settings;
@@ -30,6 +31,8 @@ static PetscErrorCode release_attachment(void *data) {
    stays there: a program that tries several levels of fill does not keep them all. */
 static PetscErrorCode get_pattern(Mat P, FactorInput A, FillRule rule, IluPattern **pattern) {
   static const AttachmentKey key = {.destroy = release_attachment};
+  if (rule.order)
+    return ilu_symbolic(A, rule, pattern);
   Attachments *attachments;
   PetscCall(mat_pattern_attachments(P, &attachments));
   IluPattern *latest = attachment_find(*attachments, &key, 0);
@@ -50,6 +53,7 @@ static PetscErrorCode factor_sparse(PC pc) {
   PetscCall(local_factors_get_input(pc, &blocks, &A));
   const FillRule rule = {.levels = (int)PetscMin(ilu->settings.levels, pc->P->rows.local),
                          .ordering = ilu->settings.ordering,
+                         .order = ilu->settings.order,
                          .symmetric = pc->method == &pc_icc};
   if (!ilu->pattern)
     PetscCall(get_pattern(pc->P, A, rule, &ilu->pattern));
@@ -70,12 +74,12 @@ static PetscErrorCode forget_pattern(Ilu *ilu) {
 static PetscErrorCode setup(PC pc, bool new_pattern) {
   Ilu *ilu = pc->data;
   const FactorSettings *settings = &ilu->settings;
-  PetscCall(factor_check_matrix(pc));
+  PetscCall(factor_begin(pc));
   ilu->shift = 0;
   if (new_pattern)
     PetscCall(forget_pattern(ilu));
   if (pc->method == &pc_ilu && settings->levels == 0 && settings->ordering == ORDERING_NATURAL &&
-      settings->shift_type != MAT_SHIFT_POSITIVE_DEFINITE) {
+      !settings->order && settings->shift_type != MAT_SHIFT_POSITIVE_DEFINITE) {
     LOG_EVENT("MatLUFactorNum");
     PetscCall(
         stencil_factor_ilu(pc->P, settings->zero_pivot, pc_may_round(pc), &ilu->factors.stencil));
@@ -109,21 +113,21 @@ static PetscErrorCode view(PC pc, PetscViewer viewer) {
   const Ilu *ilu = pc->data;
   PetscCall(PetscViewerASCIIPrintf(viewer, "%" PetscInt_FMT " level%s of fill\n",
                                    ilu->settings.levels, ilu->settings.levels == 1 ? "" : "s"));
-  PetscCall(factor_view(pc, ilu->settings.ordering, viewer));
+  PetscCall(factor_view(pc, ilu->settings.order ? "given" : ordering_names[ilu->settings.ordering],
+                        viewer));
   if (ilu->shift != 0)
     PetscCall(PetscViewerASCIIPrintf(viewer, "diagonal shifted by %g\n", ilu->shift));
   return local_factors_view(&ilu->factors, viewer);
 }
 
 static PetscErrorCode reset(PC pc) {
-  PetscCall(factor_drop_matrix(pc));
   return forget_pattern(pc->data);
 }
 
 #define INCOMPLETE_METHOD(type)                                                                    \
   {                                                                                                \
     .name = (type), .data_bytes = sizeof(Ilu), .create = create, .options = factor_options,        \
-    .setup = setup, .apply = apply, .view = view, .reset = reset                                   \
+    .setup = setup, .apply = apply, .view = view, .reset = reset, .destroy = factor_destroy        \
   }
 
 const PCMethod pc_ilu = INCOMPLETE_METHOD(PCILU);

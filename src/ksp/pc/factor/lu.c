@@ -1,6 +1,7 @@
 /* The preconditioners lu and cholesky: z = P^-1 r, by a direct solver (direct_solver.h). They are
    the same, since the solver finds out itself whether the matrix is symmetric and definite. */
 #include "ksp/pc/factor/private.h"
+#include "mat/order.h"
 
 #include <float.h>
 
@@ -9,28 +10,42 @@ typedef struct {
   DirectSolver solver;
 } Lu;
 
+const DirectSolver *lu_solver(PC pc) {
+  return pc->method == &pc_lu || pc->method == &pc_cholesky ? &((const Lu *)pc->data)->solver
+                                                            : NULL;
+}
+
 /* Rounding leaves of a zero pivot up to about eps for each row that has gone into it. So where a
-   singular matrix is allowed, that much counts as zero; a hundred times as much, by choice, if an
-   attached null space says that there is such a pivot to be found. */
-static DirectSettings direct_settings(PC pc) {
-  const FactorSettings *settings = pc->data;
-  const bool known_singular = pc->P->null_space || pc->A->null_space;
+   singular matrix is allowed, that much counts as zero; a hundred times as much, by choice, if it
+   is known that there is such a pivot to be found. The foreign packages stop only at a pivot that
+   is exactly zero, and programs that name one rely on that. */
+static PetscErrorCode get_settings(PC pc, DirectSettings *direct) {
+  FactorSettings *settings = pc->data;
+  const NamedPackage *named = settings->solver;
+  bool known_singular = pc->P->null_space || pc->A->null_space;
+  if (named->package == &mumps_package && !package_serves(named, true))
+    PetscCall(mumps_asks_for_null_pivots(&settings->mumps, pc->object.prefix, &known_singular));
   const bool may_pin = known_singular || settings->shift_type != MAT_SHIFT_NONE;
-  const double rounding =
-      !may_pin ? 0 : (known_singular ? 100 : 1) * DBL_EPSILON * (double)pc->P->rows.global;
-  return (DirectSettings){.ordering_given = settings->ordering_given,
-                          .ordering = settings->ordering,
-                          .zero = fmax(settings->zero_pivot, rounding),
-                          .may_pin = may_pin};
+  const double rounding = (known_singular ? 100 : 1) * DBL_EPSILON * (double)pc->P->rows.global;
+  *direct = (DirectSettings){.ordering_given = settings->ordering_given,
+                             .ordering = settings->ordering,
+                             .zero = may_pin             ? fmax(settings->zero_pivot, rounding)
+                                     : named->is_foreign ? 0
+                                                         : settings->zero_pivot,
+                             .may_pin = may_pin,
+                             .controls = &settings->mumps,
+                             .prefix = pc->object.prefix};
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode setup(PC pc, bool new_pattern) {
   Lu *lu = pc->data;
-  const DirectSettings settings = direct_settings(pc);
-  PetscCall(factor_check_matrix(pc));
+  DirectSettings settings;
+  PetscCall(factor_begin(pc));
+  PetscCall(get_settings(pc, &settings));
   if (new_pattern)
-    PetscCall(direct_analyse(&lu->solver, lu->settings.package, pc->P, &settings));
-  PetscCall(direct_factor(&lu->solver, pc->P, &settings));
+    PetscCall(package_analyse(&lu->solver, lu->settings.solver, pc->P, &settings));
+  PetscCall(package_factor(&lu->solver, pc->P, &settings));
   factor_report(pc, lu->solver.outcome.failure);
   return PETSC_SUCCESS;
 }
@@ -41,10 +56,25 @@ static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
   return direct_solve(&lu->solver, transpose, r, z);
 }
 
+PetscErrorCode lu_apply_many(PC pc, bool transpose, Mat R, Mat Z) {
+  LOG_EVENT("MatMatSolve");
+  const DirectSolver *solver = lu_solver(pc);
+  PetscInt pitch;
+  double *entries;
+  if (Z != R)
+    PetscCall(MatCopy(R, Z, DIFFERENT_NONZERO_PATTERN));
+  PetscCall(MatDenseGetLDA(Z, &pitch));
+  PetscCall(MatDenseGetArray(Z, &entries));
+  const PetscErrorCode status =
+      solver->package->solve_many(solver->data, transpose, (int)Z->columns.global, pitch, entries);
+  PetscCall(MatDenseRestoreArray(Z, &entries));
+  return status;
+}
+
 static PetscErrorCode get_pivots(PC pc, Vec pivots) {
   const Lu *lu = pc->data;
   PetscCheck(lu->solver.package->get_pivots, pc->object.comm, PETSC_ERR_SUP,
-             "The solver package %s does not give its pivots", lu->settings.solver);
+             "MUMPS does not give its pivots: use -pc_factor_mat_solver_type petsc");
   return lu->solver.package->get_pivots(lu->solver.data, pivots);
 }
 
@@ -58,11 +88,23 @@ static PetscErrorCode create(PC pc) {
 static PetscErrorCode view(PC pc, PetscViewer viewer) {
   const Lu *lu = pc->data;
   const SparseLUSummary *summary = &lu->solver.outcome.lu;
-  PetscCall(factor_view(pc, summary->method ? summary->ordering : lu->settings.ordering, viewer));
-  if (pc->object.ranks > 1)
+  const bool by_mumps = lu->solver.package == &mumps_package;
+  const OrderingType ordering =
+      summary->method && !by_mumps ? summary->ordering : lu->settings.ordering;
+  PetscCall(factor_view(
+      pc, by_mumps && !lu->settings.ordering_given ? MATORDERINGEXTERNAL : ordering_names[ordering],
+      viewer));
+  if (pc->object.ranks > 1 && by_mumps)
+    PetscCall(PetscViewerASCIIPrintf(viewer,
+                                     "distributed: no rank holds more than %.0f%% of the factors\n",
+                                     ceil(100 * lu->solver.outcome.largest_share)));
+  else if (pc->object.ranks > 1)
     PetscCall(PetscViewerASCIIPrintf(viewer, "gathered on rank 0\n"));
   if (!summary->method || pc->failure)
     return PETSC_SUCCESS;
+  if (summary->matched)
+    PetscCall(
+        PetscViewerASCIIPrintf(viewer, "rows permuted to put large entries on the diagonal\n"));
   return PetscViewerASCIIPrintf(
       viewer, "%s: %.0f entries in the factors, %d steps of refinement, %d unknowns pinned\n",
       summary->method, summary->entries, summary->refinements, summary->pinned);
@@ -70,14 +112,14 @@ static PetscErrorCode view(PC pc, PetscViewer viewer) {
 
 static PetscErrorCode reset(PC pc) {
   Lu *lu = pc->data;
-  PetscCall(factor_drop_matrix(pc));
   return direct_destroy(&lu->solver);
 }
 
 #define LU_METHOD(type)                                                                            \
   {                                                                                                \
     .name = (type), .data_bytes = sizeof(Lu), .direct = true, .create = create,                    \
-    .options = factor_options, .setup = setup, .apply = apply, .view = view, .reset = reset        \
+    .options = factor_options, .setup = setup, .apply = apply, .apply_many = lu_apply_many,        \
+    .view = view, .reset = reset, .destroy = factor_destroy                                        \
   }
 
 const PCMethod pc_lu = LU_METHOD(PCLU);

@@ -4,6 +4,7 @@
 
 #include "ksp/pc/factor/direct_solver.h"
 #include "ksp/pc/factor/factor.h"
+#include "ksp/pc/factor/packages.h"
 #include "sparse/factor/triangular.h"
 #include "stencil/factor.h"
 
@@ -12,8 +13,9 @@ typedef struct {
   PetscInt levels;
   OrderingType ordering;
   bool ordering_given;
-  MatSolverType solver;
-  const DirectPackage *package; /* that `solver` names */
+  int *order; /* of ilu and icc: the program's own ordering of this rank's rows, or NULL */
+  const NamedPackage *solver;
+  MumpsControls mumps;
   MatFactorShiftType shift_type;
   double shift_amount;
   double zero_pivot;
@@ -22,12 +24,28 @@ typedef struct {
   PetscErrorCode (*get_pivots)(PC pc, Vec pivots);
 } FactorSettings;
 
+/* NULL for a PC of another type. */
+FactorSettings *factor_settings(PC pc);
+#define CHECK_FACTORS(pc)                                                                          \
+  CHECK_OBJECT(pc, pc_class);                                                                      \
+  PetscCheck(factor_settings(pc), (pc)->object.comm, PETSC_ERR_ARG_WRONG,                          \
+             "This needs a PC of type ilu, icc, lu or cholesky")
+
 PetscErrorCode factor_create(PC pc);
 PetscErrorCode factor_options(PC pc);
-/* `ordering` is the one in use. */
-PetscErrorCode factor_view(PC pc, OrderingType ordering, PetscViewer viewer);
+/* Opens a set-up: checks the matrix, and gives notice if the package that was named is missing. */
+PetscErrorCode factor_begin(PC pc);
+/* `ordering` is the name of the one in use. */
+PetscErrorCode factor_view(PC pc, const char *ordering, PetscViewer viewer);
+PetscErrorCode factor_destroy(PC pc);
 /* Drops the matrix of PCFactorGetMatrix. */
 PetscErrorCode factor_drop_matrix(PC pc);
+/* Gives the PC that holds the factors of F, and refuses any other matrix. */
+PetscErrorCode factor_matrix_get_pc(Mat F, PC *pc);
+/* The solver of lu or cholesky; NULL for a PC of another type. */
+const DirectSolver *lu_solver(PC pc);
+/* Z = P^-1 R, or the same with P', by lu or cholesky. Z is dense, and may be R. */
+PetscErrorCode lu_apply_many(PC pc, bool transpose, Mat R, Mat Z);
 /* Fails the PC, unless `failure` is zeroed, and says what to try. */
 void factor_report(PC pc, FactorFailure failure);
 

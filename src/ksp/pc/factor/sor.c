@@ -5,7 +5,7 @@
        `iterations` times:         z += y,   where y approximates B^-1 (r - P z) by
        `local_iterations` times:   y += M^-1 (r - P z - B y).
 
-   Only the outer one exchanges values between the ranks. */
+   Only the outer one exchanges values between the ranks. MatSOR is the same, from any guess. */
 #include "sparse/factor/sor.h"
 #include "ksp/pc/factor/private.h"
 
@@ -213,4 +213,65 @@ PetscErrorCode PCSORGetIterations(PC pc, PetscInt *iterations, PetscInt *local) 
   GIVE(iterations, sor->iterations);
   GIVE(local, sor->local_iterations);
   return PETSC_SUCCESS;
+}
+
+/* MatSOR keeps one PC on the matrix for each sweep, since programs alternate between them. A PC has
+   the matrix only during a call, or neither would ever be freed. */
+static PetscErrorCode get_relaxer(Mat A, MatSORType sweep, PC *pc) {
+  char key[32];
+  (void)snprintf(key, sizeof key, "MatSOR %d", sweep);
+  PetscCall(PetscObjectQuery(&A->object, key, (PetscObject *)pc));
+  if (*pc)
+    return PETSC_SUCCESS;
+  TEMPORARY(PC, made);
+  PetscCall(PCCreate(A->object.comm, &made));
+  PetscCall(PCSetType(made, PCSOR));
+  PetscCall(PCSORSetSymmetric(made, sweep));
+  made->only_double = true;
+  *pc = made;
+  return PetscObjectCompose(&A->object, key, &made->object);
+}
+
+/* From a guess, the sweeps are those from zero for its error. */
+static PetscErrorCode relax_matrix(PC pc, bool zero_guess, Vec b, Vec x) {
+  Sor *sor = pc->data;
+  PetscCall(PCSetUp(pc));
+  PetscCheck(!pc->built.failed, pc->object.comm, PETSC_ERR_MAT_LU_ZRPVT, "MatSOR failed: %s",
+             pc->cause);
+  if (zero_guess)
+    return apply(pc, false, b, x);
+  PetscCall(vec_list_grow(&sor->work, b, pc->P->place, 6));
+  Vec r = sor->work.at[4];
+  Vec change = sor->work.at[5];
+  PetscCall(mat_multiply_add(pc->P, false, -1, x, b, r));
+  if (sor->shift != 0)
+    PetscCall(VecAXPY(r, -sor->shift, x));
+  PetscCall(apply(pc, false, r, change));
+  return VecAXPY(x, 1, change);
+}
+
+PetscErrorCode MatSOR(Mat A, Vec b, PetscReal omega, MatSORType flags, PetscReal shift,
+                      PetscInt iterations, PetscInt local, Vec x) {
+  CHECK_MAT(A);
+  CHECK_VEC(b);
+  CHECK_VEC_WRITABLE(x);
+  CHECK_DISTINCT(b, x);
+  CHECK_VEC_FITS(b, A, &A->rows, "the rows of A");
+  CHECK_VEC_FITS(x, A, &A->columns, "the columns of A");
+  const MatSORType sweep = flags & ~SOR_ZERO_INITIAL_GUESS;
+  PetscCheck(sweep >= SOR_FORWARD_SWEEP && sweep <= SOR_LOCAL_SYMMETRIC_SWEEP, A->object.comm,
+             PETSC_ERR_SUP,
+             "MatSOR takes a forward, backward or symmetric sweep, with or without "
+             "SOR_ZERO_INITIAL_GUESS, not the flags %d",
+             flags);
+  PC pc;
+  PetscCall(get_relaxer(A, sweep, &pc));
+  PetscCall(PCSORSetOmega(pc, omega));
+  PetscCall(PCSORSetIterations(pc, iterations, local));
+  PetscCall(CHANGE(pc, ((Sor *)pc->data)->shift, shift));
+  PetscCall(PCSetOperators(pc, A, A));
+  const PetscErrorCode status = relax_matrix(pc, flags & SOR_ZERO_INITIAL_GUESS, b, x);
+  PetscCall(PCSetOperators(pc, NULL, NULL));
+  PetscCall(status);
+  return vec_refresh_held_arrays(x);
 }
