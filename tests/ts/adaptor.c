@@ -9,12 +9,13 @@ static PetscErrorCode count_steps(March *march, PetscInt *steps, double *error) 
 
 TEST(each_adaptor_follows_the_tolerance) {
   static const char *const options[] = {
-      "-ts_type rk",
-      "-ts_type cn -ts_adapt_type basic -ts_dt 1e-3",
+      "-ts_type rk -ts_adapt_type basic",
+      "-ts_type cn -ts_adapt_type basic",
       "-ts_type rk -ts_adapt_type dsp",
       "-ts_type bdf -ts_bdf_order 3 -ts_adapt_type dsp -ts_adapt_dsp_filter H211b",
       "-ts_type rk -ts_adapt_type dsp -ts_adapt_dsp_pid 0.3,0.4,0",
-      "-ts_type rk -ts_adapt_wnormtype infinity"};
+      "-ts_type rk -ts_adapt_type basic -ts_adapt_wnormtype infinity"};
+  PetscCall(PetscOptionsSetValue(NULL, "-ts_dt", "1e-3"));
   EACH_CASE(k, PETSC_STATIC_ARRAY_LENGTH(options)) {
     double errors[2];
     for (int tight = 0; tight < 2; tight++) {
