@@ -283,11 +283,13 @@ static PetscErrorCode save(TS ts, bool is_last, bool tells) {
   if (failure.length)
     return TELL_USER(ts, "step %" PetscInt_FMT " was not saved. %s. %s is as it was.\n",
                      ts->run.steps, failure.data, checkpoints->path);
+  const char *path = checkpoints->path;
+  const size_t given = checkpoints->first_rank ? (size_t)(strrchr(path, '.') - path) : strlen(path);
   if (tells)
     PetscCall(TELL_USER(ts,
                         "saved step %" PetscInt_FMT ", time %g. Go on from there with "
-                        "-%sts_restart %s\n",
-                        ts->run.steps, ts->run.time, prefix_of(ts), checkpoints->path));
+                        "-%sts_restart %.*s\n",
+                        ts->run.steps, ts->run.time, prefix_of(ts), (int)given, path));
   return PETSC_SUCCESS;
 }
 

@@ -30,7 +30,7 @@ static PetscErrorCode explain_singularity(TS ts, Text *text) {
   if (!ts_is_adaptive(ts) && !ts->method->is_implicit)
     PetscCall(text_append(text,
                           " The steps may be unstable: lower -ts_time_step, let -ts_type rk "
-                          "choose it, or %s.",
+                          "choose it, or, if the problem is stiff, %s.",
                           implicit_cure));
   return text_append(text, " If the equations have no solution beyond this time, stop earlier, or "
                            "check their signs there.");

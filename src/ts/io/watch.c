@@ -158,7 +158,7 @@ static PetscErrorCode fail_as_unstable(TS ts, bool is_steady) {
       "the solution blew up, because a step of %g is unstable for this explicit method. "
       "At time %g, step %" PetscInt_FMT ", it has reached %.1e in %s, and grows although "
       "the equations do not make it. Lower -ts_time_step%s, let -ts_type rk choose it, "
-      "or %s.",
+      "or, if the problem is stiff, %s.",
       ts->run.previous_dt, ts->run.time, ts->run.steps, largest, place, limit, implicit_cure);
 }
 
