@@ -58,6 +58,18 @@ PetscErrorCode evaluations_record(TS ts) {
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode evaluations_reserve(TS ts, PetscInt count, double **times, Vec **solutions) {
+  Evaluations *wanted = ts->evaluations;
+  for (PetscInt k = 0; k < count; k++) {
+    PetscCall(VecDestroy(&wanted->solutions[k]));
+    PetscCall(VecDuplicate(ts->u, &wanted->solutions[k]));
+  }
+  wanted->reached = count;
+  *times = wanted->reached_times;
+  *solutions = wanted->solutions;
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode evaluations_destroy(TS ts) {
   SCOPED Evaluations *wanted = ts->evaluations;
   ts->evaluations = NULL;

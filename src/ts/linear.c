@@ -16,10 +16,6 @@ static bool is_constant(TS ts, bool imex) {
            equations->rhs_jacobian.call == TSComputeRHSJacobianConstant));
 }
 
-static bool has_lags(SNES snes) {
-  return snes->settings.jacobian_lag.every != 1 || snes->settings.preconditioner_lag.every != 1;
-}
-
 /* The stage's matrices, and those that they are made from. */
 static PetscErrorCode take_stamps(TS ts, MatStamp stamps[STAMPED_MATRICES]) {
   const Mat matrices[STAMPED_MATRICES] = {ts->snes->A, ts->snes->P, ts->rhs_A, ts->rhs_P, ts->mass};
@@ -45,15 +41,21 @@ PetscErrorCode linear_matrix_serves(TS ts, bool *serves) {
 
 PetscErrorCode linear_note_solve(TS ts) {
   StageMatrix *last = &ts->setup.matrix;
-  const Stage *stage = &ts->attempt.stage;
   SNES snes = ts->snes;
   if (snes->run.reason < 0)
     last->is_constant = last->has_product = false;
   if (snes->run.reason < 0 || snes->run.iteration == 0 || snes->keeps_jacobian)
     return PETSC_SUCCESS;
+  return linear_note_matrix(ts);
+}
+
+PetscErrorCode linear_note_matrix(TS ts) {
+  StageMatrix *last = &ts->setup.matrix;
+  const Stage *stage = &ts->attempt.stage;
+  SNES snes = ts->snes;
   /* What a shell does may change without a sign. */
   last->is_constant = is_constant(ts, stage->imex) && snes->method->uses_jacobian &&
-                      !has_lags(snes) && !snes->lower && mat_has_entries(snes->A) &&
+                      !snes_has_lags(snes) && !snes->lower && mat_has_entries(snes->A) &&
                       mat_has_entries(snes->P);
   last->shift = stage->shift;
   last->imex = stage->imex;
@@ -65,7 +67,7 @@ PetscErrorCode linear_compare_matrix(TS ts, SNES snes, Mat P) {
   if (snes != ts->snes || P != snes->P || !snes->ksp || last->changes >= MOST_CHANGES)
     return PETSC_SUCCESS;
   const PC pc = snes->ksp->pc;
-  if (snes->A != P || !P->assembled || !mat_has_entries(P) || has_lags(snes) || snes->lower ||
+  if (snes->A != P || !P->assembled || !mat_has_entries(P) || snes_has_lags(snes) || snes->lower ||
       pc->method == &pc_none || pc->method == &pc_shell)
     return PETSC_SUCCESS;
   Vec noise = ts->setup.udot; /* which the Jacobian no longer needs */

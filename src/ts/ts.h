@@ -274,6 +274,10 @@ static inline bool ts_step_stands(TS ts) {
   return ts->run.reason >= 0 && !ts->run.was_rolled_back;
 }
 
+static inline bool snes_has_lags(SNES snes) {
+  return snes->settings.jacobian_lag.every != 1 || snes->settings.preconditioner_lag.every != 1;
+}
+
 /* ts.c */
 /* Refuses a stepper of another type than `method`, whose name that is. */
 PetscErrorCode ts_check_type(TS ts, const TSMethod *method, const char *name);
@@ -333,6 +337,8 @@ bool ts_keeps_jacobian(TS ts, SNES snes, Vec u, Mat P);
 /* Before a stage's solve: whether the last matrix and preconditioner are known to be its own. */
 PetscErrorCode linear_matrix_serves(TS ts, bool *serves);
 PetscErrorCode linear_note_solve(TS ts);
+/* The part of that for a matrix that has just been made. */
+PetscErrorCode linear_note_matrix(TS ts);
 /* After P has been filled: lets the solver keep its preconditioner if P is as it was. */
 PetscErrorCode linear_compare_matrix(TS ts, SNES snes, Mat P);
 PetscErrorCode linear_reset(TS ts);
@@ -379,6 +385,8 @@ PetscErrorCode evaluations_options(TS ts);
 double evaluations_next(TS ts);
 /* Keeps the solution if the present time is one of them. */
 PetscErrorCode evaluations_record(TS ts);
+/* For a restart: makes room for `count` solutions that were reached earlier, and gives it. */
+PetscErrorCode evaluations_reserve(TS ts, PetscInt count, double **times, Vec **solutions);
 PetscErrorCode evaluations_destroy(TS ts);
 
 /* solve.c */

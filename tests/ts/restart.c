@@ -4,6 +4,48 @@
 
 static Brusselator model = {.diffusion = 1};
 
+static PetscErrorCode largest_entry(TS ts, double t, Vec u, double value[], void *context) {
+  (void)ts, (void)context;
+  value[1] = sin(20 * t + 1);
+  PetscCall(VecMax(u, NULL, &value[0]));
+  value[0] -= 2.3;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode damp(TS ts, PetscInt count, PetscInt fired[], double t, Vec u, bool forward,
+                           void *context) {
+  (void)ts, (void)count, (void)fired, (void)t, (void)forward, (void)context;
+  return VecScale(u, 0.99);
+}
+
+static PetscErrorCode leave(TS ts, double t, Vec u, Mat A, Mat P, void *context) {
+  (void)ts, (void)t, (void)u, (void)A, (void)P, (void)context;
+  return PETSC_SUCCESS;
+}
+
+/* u' = A u, for diffusion on a line. */
+static PetscErrorCode make_linear(bool is_declared, TS *ts) {
+  TEMPORARY(Mat, A);
+  TEMPORARY(Vec, u);
+  PetscInt first, end;
+  PetscCall(
+      MatCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, PETSC_DECIDE, PETSC_DECIDE, 60, 60, &A));
+  PetscCall(MatGetOwnershipRange(A, &first, &end));
+  for (PetscInt i = first; i < end; i++)
+    PetscCall(MatSetValues(A, 1, &i, 3, (PetscInt[]){i - 1, i, i < 59 ? i + 1 : -1},
+                           (double[]){300, -601 - test_random(1, i), 300}, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatCreateVecs(A, &u, NULL));
+  PetscCall(VecSet(u, 1));
+  PetscCall(TSCreate(PETSC_COMM_WORLD, ts));
+  PetscCall(TSSetProblemType(*ts, TS_LINEAR));
+  PetscCall(TSSetRHSFunction(*ts, NULL, TSComputeRHSFunctionLinear, NULL));
+  PetscCall(TSSetRHSJacobian(*ts, A, A, is_declared ? TSComputeRHSJacobianConstant : leave, NULL));
+  PetscCall(TSSetSolution(*ts, u));
+  return TSSetFromOptions(*ts);
+}
+
 /* Runs with `options`, and with `option` set to the checkpoint's name, for at most `steps`. */
 static PetscErrorCode march(const char *options, const char *option, PetscInt steps, TS *ts) {
   char *usual;
@@ -11,8 +53,13 @@ static PetscErrorCode march(const char *options, const char *option, PetscInt st
   PetscCall(PetscOptionsInsertString(NULL, options));
   if (option)
     PetscCall(PetscOptionsSetValue(NULL, option, test_path("saved")));
-  const PetscErrorCode code = brusselator_create(&model, ts);
-  PetscCall(code ? code : TSSetMaxSteps(*ts, steps));
+  PetscCall(strstr(options, "-linear") ? make_linear(!strstr(options, "-linear_undeclared"), ts)
+                                       : brusselator_create(&model, ts));
+  if (strstr(options, "-event"))
+    PetscCall(TSSetEventHandler(*ts, 2, (PetscInt[]){0, 0},
+                                (bool[]){false, strstr(options, "-event_ends")}, largest_entry,
+                                damp, NULL));
+  PetscCall(TSSetMaxSteps(*ts, steps));
   PetscCall(TSSolve(*ts, NULL));
   PetscCall(PetscOptionsClear(NULL));
   PetscCall(PetscOptionsInsertString(NULL, usual));
@@ -34,7 +81,14 @@ static PetscErrorCode expect_same_end(TS first, TS second, const char *options) 
     PetscCall(TSGetKSPIterations(both[k], &counts[k][3]));
   }
   bool same;
+  PetscInt kept[2];
+  Vec *solutions[2];
   PetscCall(VecEqual(u[0], u[1], &same));
+  PetscCall(TSGetEvaluationSolutions(first, &kept[0], NULL, &solutions[0]));
+  PetscCall(TSGetEvaluationSolutions(second, &kept[1], NULL, &solutions[1]));
+  EXPECT(kept[0] == kept[1]);
+  for (PetscInt k = 0; k < kept[0] && same; k++)
+    PetscCall(VecEqual(solutions[0][k], solutions[1][k], &same));
   PetscCheck(same && times[0][0] == times[1][0] && times[0][1] == times[1][1] &&
                  !memcmp(counts[0], counts[1], sizeof counts[0]),
              PETSC_COMM_WORLD, PETSC_ERR_PLIB, "A restart changes the result of %s", options);
@@ -74,6 +128,10 @@ TEST(restart_keeps_the_bits_of_each_method) {
       "-ts_type bdf",
       "-ts_type bdf -ts_bdf_order 5 -ts_adapt_type none",
       "-ts_type bdf -ts_bdf_order 3 -ts_adapt_type dsp -ts_eval_times 0.01,0.02",
+      "-ts_type rk -ts_time_span 0,0.01,0.02,0.1,1",
+      "-ts_type rk -event -ts_event_post_event_step 0.01 -ts_event_post_event_second_step 0.02",
+      "-ts_type bdf -event -ts_adapt_type none",
+      "-ts_type euler -event_ends",
       "-ts_type pseudo -ts_time_step 0.01",
   };
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(methods); k++)
@@ -90,6 +148,9 @@ TEST(restart_keeps_the_bits_of_solvers_that_remember) {
       "-pc_type gamg -pc_gamg_coarse_eq_limit 10",
       "-pc_type mg -da_refine 1 -fast_path_ts_reuse 1",
       "-pc_type auto",
+      "-linear -pc_type gamg -pc_gamg_coarse_eq_limit 10",
+      "-linear_undeclared -pc_type gamg -pc_gamg_coarse_eq_limit 10",
+      "-linear -pc_type lu -ts_adapt_type basic",
       "-snes_type auto",
       "-snes_mf_operator -snes_ksp_ew",
       "-ksp_type chebyshev -pc_type jacobi",

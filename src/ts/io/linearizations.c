@@ -53,8 +53,10 @@ PetscErrorCode linearizations_destroy(TS ts) {
   return PetscFree(ts->linearizations);
 }
 
-static bool has_lags(SNES snes) {
-  return snes->settings.jacobian_lag.every != 1 || snes->settings.preconditioner_lag.every != 1;
+/* Whether the next stage may go on with the last Jacobian or preconditioner. */
+static bool may_keep_matrix(TS ts) {
+  const StageMatrix *last = &ts->setup.matrix;
+  return snes_has_lags(ts->snes) || last->is_constant || (last->has_product && !last->changes);
 }
 
 static void mark_as_seen(TS ts) {
@@ -83,7 +85,7 @@ static PetscErrorCode keep_point(SNES snes, void *stepper) {
   Linearizations *kept = ts->linearizations;
   PetscCall(note_builds(ts));
   kept->point_of[JACOBIAN] = NO_POINT;
-  if (kept->has_begun && kept->point_of[CHOICES] == NO_POINT && !has_lags(snes)) {
+  if (kept->has_begun && kept->point_of[CHOICES] == NO_POINT && !snes_has_lags(snes)) {
     PetscCall(clear(kept));
     kept->has_begun = true;
     return PETSC_SUCCESS;
@@ -157,11 +159,12 @@ static PetscErrorCode linearize_again(TS ts, const Point *point, bool builds_pre
   PetscCall(snes_refresh(snes));
   snes->settings.jacobian_lag.age = snes->settings.preconditioner_lag.age = 0;
   PetscCall(snes_linearize(snes));
-  if (builds_preconditioner) {
-    PetscCall(KSPSetUp(snes->ksp));
-    PetscCall(KSPSetUpOnBlocks(snes->ksp));
-  }
-  return PETSC_SUCCESS;
+  if (!builds_preconditioner)
+    return PETSC_SUCCESS;
+  PetscCall(KSPSetUp(snes->ksp));
+  PetscCall(KSPSetUpOnBlocks(snes->ksp));
+  /* Some of a set-up waits for the first use, as the eigenvalue estimates of smoothers do. */
+  return snes->ksp->pc->failure ? PETSC_SUCCESS : PCApply(snes->ksp->pc, snes->f, snes->setup.y);
 }
 
 static PetscErrorCode replay(TS ts, const PetscInt ages[2]) {
@@ -178,7 +181,7 @@ static PetscErrorCode replay(TS ts, const PetscInt ages[2]) {
   const bool has_jacobian = kept->point_of[JACOBIAN] != NO_POINT;
   snes->settings.jacobian_lag.age = has_jacobian ? ages[0] : 0;
   snes->settings.preconditioner_lag.age = has_jacobian ? ages[1] : 0;
-  return PETSC_SUCCESS;
+  return has_jacobian && snes->run.reason >= 0 ? linear_note_matrix(ts) : PETSC_SUCCESS;
 }
 
 /* It decides when the lasting choices are made anew. */
@@ -202,7 +205,7 @@ PetscErrorCode linearizations_archive(TS ts, Archive *archive) {
   PetscInt point_of[USES] = {NO_POINT, NO_POINT, NO_POINT};
   if (!archive->reads) {
     PetscCall(note_builds(ts));
-    PetscCall(PetscArraycpy(point_of, kept->point_of, has_lags(snes) ? USES : 1));
+    PetscCall(PetscArraycpy(point_of, kept->point_of, may_keep_matrix(ts) ? USES : 1));
   }
   PetscCall(provide(ts));
   kept = ts->linearizations;

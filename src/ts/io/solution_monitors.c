@@ -54,7 +54,9 @@ PetscErrorCode TSMonitorSolutionVTK(TS ts, PetscInt step, PetscReal t, Vec u,
 
 static PetscErrorCode show_solution(TS ts, PetscInt step, PetscReal t, Vec u, void *context) {
   SolutionMonitor *monitor = context;
-  if (!is_shown(ts, step, monitor->interval) || (step < 0 && monitor->series) ||
+  /* Step -1 is interpolated, so its time is before the last frame's. */
+  const bool has_times = monitor->series || monitor->viewer->kind == VIEWER_HDF5;
+  if (!is_shown(ts, step, monitor->interval) || (step < 0 && has_times) ||
       (monitor->skips_initial && step == ts->run.first_step))
     return PETSC_SUCCESS;
   if (monitor->series)

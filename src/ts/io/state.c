@@ -82,6 +82,37 @@ static PetscErrorCode archive_carried(TS ts, Archive *archive, const Carried *it
   return PETSC_SUCCESS;
 }
 
+/* The solutions at the evaluation times that have passed. Later times may be added. */
+static PetscErrorCode archive_evaluations(TS ts, Archive *archive) {
+  static const char name[] = "evaluation times";
+  PetscInt count, passed = 0;
+  const double *wanted;
+  double *times;
+  Vec *solutions;
+  PetscCall(TSGetEvaluationSolutions(ts, &count, &wanted, &solutions));
+  if (archive->reads ? !archive_has(archive, name) : !count)
+    return PETSC_SUCCESS;
+  PetscCall(archive_int(archive, "evaluations", &count));
+  SCRATCH(double, reached, count);
+  PetscCall(PetscArraycpy(reached, wanted, archive->reads ? 0 : count));
+  PetscCall(archive_reals(archive, name, count, reached));
+  if (archive->reads) {
+    PetscInt all;
+    PetscCall(TSGetEvaluationTimes(ts, &all, &wanted));
+    for (PetscInt k = 0; k < all && passed < count; k++)
+      passed += wanted[k] == reached[passed];
+    PetscCheck(passed == count, archive->comm, PETSC_ERR_FILE_UNEXPECTED,
+               "Cannot restart from %s: it was written with the evaluation time %g. Keep the times "
+               "that have passed, or give -ts_restart_solution_only",
+               archive->path, reached[passed]);
+    PetscCall(evaluations_reserve(ts, count, &times, &solutions));
+    PetscCall(PetscArraycpy(times, reached, count));
+  }
+  for (PetscInt k = 0; k < count; k++)
+    PetscCall(state_archive_vector(ts, archive, "evaluation", solutions[k]));
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode state_archive(TS ts, const ProgramState *own, bool solution_only, Archive *archive) {
   PetscCall(archive_problem(ts, archive));
   PetscCall(archive_own(ts, archive, own));
@@ -99,5 +130,5 @@ PetscErrorCode state_archive(TS ts, const ProgramState *own, bool solution_only,
   }
   if (archive->reads)
     ts_adopt_carried(ts);
-  return PETSC_SUCCESS;
+  return solution_only ? PETSC_SUCCESS : archive_evaluations(ts, archive);
 }
