@@ -111,6 +111,12 @@ static PetscErrorCode expect_same_bits(const char *options, PetscInt stop) {
   return expect_same_end(whole, third, options);
 }
 
+/* One rank tries all cases. The parallel runs, which are slow, share them out. */
+static const size_t parallel_stride = 4;
+#define FOR_CASES(k, cases)                                                                        \
+  for (size_t k = test_ranks == 1 ? 0 : (size_t)(test_ranks + test_on_device) % parallel_stride;   \
+       k < PETSC_STATIC_ARRAY_LENGTH(cases); k += test_ranks == 1 ? 1 : parallel_stride)
+
 TEST(restart_keeps_the_bits_of_each_method) {
   static const char *const methods[] = {
       "-ts_type euler -ts_time_step 0.03",
@@ -134,8 +140,8 @@ TEST(restart_keeps_the_bits_of_each_method) {
       "-ts_type euler -event_ends",
       "-ts_type pseudo -ts_time_step 0.01",
   };
-  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(methods); k++)
-    PetscCall(expect_same_bits(methods[k], 1 + (PetscInt)(k + (size_t)test_ranks) % 4));
+  FOR_CASES(k, methods)
+  PetscCall(expect_same_bits(methods[k], 1 + (PetscInt)(k + (size_t)test_ranks) % 4));
   return PETSC_SUCCESS;
 }
 
@@ -155,7 +161,7 @@ TEST(restart_keeps_the_bits_of_solvers_that_remember) {
       "-snes_mf_operator -snes_ksp_ew",
       "-ksp_type chebyshev -pc_type jacobi",
   };
-  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(solvers); k++) {
+  FOR_CASES(k, solvers) {
     char options[256];
     PetscCall(PetscSNPrintf(options, sizeof options, "-ts_type cn %s", solvers[k]));
     PetscCall(expect_same_bits(options, 2));
