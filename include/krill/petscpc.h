@@ -20,6 +20,7 @@ typedef const char *PCType;
 #define PCASM "asm"
 #define PCFIELDSPLIT "fieldsplit"
 #define PCREDUNDANT "redundant"
+#define PCTELESCOPE "telescope"
 #define PCKSP "ksp"
 #define PCSHELL "shell"
 #define PCMAT "mat"
@@ -155,6 +156,12 @@ PETSC_EXTERN PetscErrorCode PCBJacobiGetSubKSP(PC pc, PetscInt *count, PetscInt 
 
 /* Gives the inner solver of the type redundant. */
 PETSC_EXTERN PetscErrorCode PCRedundantGetKSP(PC pc, KSP *ksp);
+/* Makes one rank in `factor` solve, for the type telescope. The default is 1. */
+PETSC_EXTERN PetscErrorCode PCTelescopeSetReductionFactor(PC pc, PetscInt factor);
+/* Gives that factor. */
+PETSC_EXTERN PetscErrorCode PCTelescopeGetReductionFactor(PC pc, PetscInt *factor);
+/* Gives the inner solver of the type telescope, after the set-up; NULL on ranks that wait. */
+PETSC_EXTERN PetscErrorCode PCTelescopeGetKSP(PC pc, KSP *ksp);
 /* Gives the inner solver of the type ksp. */
 PETSC_EXTERN PetscErrorCode PCKSPGetKSP(PC pc, KSP *ksp);
 /* Replaces the inner solver of the type ksp. */

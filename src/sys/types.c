@@ -15,7 +15,6 @@ static const struct {
                    {" spai parms euclid ", {"ilu"}},
                    {" eisenstat kaczmarz ", {"sor"}},
                    {" vpbjacobi ", {"pbjacobi"}},
-                   {" telescope ", {"redundant"}},
                    {" dgmres pgmres agmres ", {"gmres"}},
                    {" pipefgmres pipegcr ", {"fgmres"}},
                    {" bicg ibcgs fbcgs fbcgsr pipebcgs cgs qmrcgs tcqmr ", {"bcgs"}},

@@ -41,6 +41,57 @@ TEST(an_inner_failure_is_traced_to_its_solver) {
   return system_destroy(&s);
 }
 
+TEST(telescope_solves_on_fewer_ranks) {
+  System s;
+  PetscCall(system_create((Problem){.side = 6, .wind = 1, .block = 2, .idle_rank = true}, &s));
+  PetscCall(system_configure(&s, "-ksp_type preonly -pc_type telescope -telescope_ksp_type preonly "
+                                 "-telescope_pc_type lu -pc_telescope_reduction_factor 5"));
+  EXPECT_GIVES(PCTelescopeGetReductionFactor, s.pc, PetscInt, 5);
+  EXPECT_ERROR(PCTelescopeSetReductionFactor(s.pc, 0), "must be 1 or more");
+  for (int factor = 5; factor >= 1; factor--) {
+    KSP inner;
+    PetscCall(PCTelescopeSetReductionFactor(s.pc, factor));
+    for (int transpose = 0; transpose < 3; transpose++) {
+      PetscCall(MatShift(s.A, 1));
+      PetscCall(transpose % 2 ? MatMultTranspose(s.A, s.exact, s.b) : MatMult(s.A, s.exact, s.b));
+      PetscCall(transpose % 2 ? PCApplyTranspose(s.pc, s.b, s.x) : PCApply(s.pc, s.b, s.x));
+      PetscCall(VecAXPY(s.x, -1, s.exact));
+      PetscCall(VecNorm(s.x, NORM_2, &s.error));
+      EXPECT_CLOSE(s.error, 0, 1e-12);
+    }
+    PetscCall(PCTelescopeGetKSP(s.pc, &inner));
+    EXPECT((inner != NULL) == (test_rank % factor == 0));
+    PetscMPIInt solving = 0;
+    if (inner)
+      PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)inner), &solving));
+    EXPECT(!inner || solving == (test_ranks + factor - 1) / factor);
+  }
+  return system_destroy(&s);
+}
+
+/* Without the null space, lu would meet a zero pivot. */
+TEST(telescope_hands_on_null_spaces_and_failures) {
+  System s;
+  TEMPORARY(Vec, constant);
+  TEMPORARY(MatNullSpace, space);
+  PetscCall(system_create((Problem){.side = 5, .neumann = true}, &s));
+  PetscCall(VecDuplicate(s.x, &constant));
+  PetscCall(VecSet(constant, 0.2));
+  PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_FALSE, 1, &constant, &space));
+  PetscCall(MatSetNullSpace(s.A, space));
+  const char *const options = "-pc_type telescope -pc_telescope_reduction_factor 2 "
+                              "-telescope_ksp_type preonly -telescope_pc_type";
+  PetscCall(system_configure(&s, "%s lu", options));
+  PetscCall(system_solve(&s));
+  EXPECT_SOLVED(s, 1e-10);
+  EXPECT(s.iterations == 1);
+  PetscCall(system_set_entry(&s, 0, 0, 0));
+  PetscCall(system_configure(&s, "%s bjacobi", options));
+  PetscCall(system_solve(&s));
+  PetscCall(expect_explanation(&s, "(in -telescope_sub_pc_type ilu, on rank 0)"));
+  return system_destroy(&s);
+}
+
 TEST(asm_tells_its_subdomains) {
   System s;
   PetscInt first, end, count;

@@ -126,6 +126,8 @@ TEST(options_print_what_they_say) {
       {"-pc_type ksp -ksp_ksp_rtol 1e-12 -ksp_view", "KSP preconditioner follow",
        "KSP Object: (ksp_)"},
       {"-pc_type ksp -ksp_ksp_monitor", "Residual norms for ksp_ solve.\n    0 KSP Residual"},
+      {"-pc_type telescope -pc_telescope_reduction_factor 2 -ksp_view", "reduction factor = 2",
+       "PC Object: (telescope_)"},
       {"-pc_type redundant -ksp_view", "First (color=0)", "PC Object: (redundant_) 1 MPI"},
       {"-pc_type asm -pc_asm_blocks 4 -ksp_view", "blocks = 4, amount of overlap = 1",
        "type - RESTRICT", "(sub_)"},

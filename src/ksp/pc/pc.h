@@ -186,7 +186,7 @@ PetscErrorCode pc_agree_on_failure(PC pc);
 #define PC_METHODS(X) \
   X(none) X(jacobi) X(pbjacobi) X(bjacobi) X(sor) X(ilu) X(icc) X(lu) X(cholesky) X(svd) X(asm) \
   X(fieldsplit) X(redundant) X(ksp) X(shell) X(mg) X(gamg) X(multicolor) X(auto) X(mat) \
-  X(composite) X(lsc)
+  X(composite) X(lsc) X(telescope)
 /* clang-format on */
 #define DECLARE_PC(name) extern const PCMethod pc_##name;
 PC_METHODS(DECLARE_PC)
