@@ -9,12 +9,14 @@ CUDA_LIBS := $(if $(NVCC),$(CUDA_LINK) -lcudart -lstdc++)
 mpi_tool = $(dir $(MPIEXEC))$(subst mpiexec,$(1),$(notdir $(MPIEXEC)))
 MPICC := $(call mpi_tool,mpicc)
 MPICXX := $(call mpi_tool,mpicxx)
+# Makefiles link C++ objects with CLINKER and PETSC_LIB. A C program does not come to need this.
+CXX_RUNTIME = $(if $(filter /%,$(shell $(CC) -print-file-name=libstdc++.so)),-lstdc++)
 PETSC_HOME = $(PREFIX)/lib/krill/petsc
 INDEX_BITS := $(if $(filter PETSC_USE_64BIT_INDICES,$(FEATURES)),64,32)
 # Prints the macros that match a pattern, as a program sees them.
 macros = $(CC) $(INCLUDES) -E -dM include/krill/petscsystypes.h -w | grep -E '^.define ($(1))' | sort
 FILLED := PETSC_HOME PETSC_VERSION INDEX_BITS MPICC MPICXX PREFIX VERSION SONAME CC MPIEXEC \
-          MPI_CFLAGS MPI_LIBS DEPENDENCY_LIBS NVCC CUDA_CFLAGS CUDA_LIBS
+          MPI_CFLAGS MPI_LIBS DEPENDENCY_LIBS NVCC CUDA_CFLAGS CUDA_LIBS CXX_RUNTIME
 fill = sed $(foreach name,$(FILLED),-e 's|@$(name)@|$($(name))|g') make/install/$(1).in
 DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore *.md LICENSE configure makefile \
                  bench docs examples include make src tests tools)

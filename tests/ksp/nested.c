@@ -79,6 +79,7 @@ TEST(telescope_hands_on_null_spaces_and_failures) {
   PetscCall(VecSet(constant, 0.2));
   PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_FALSE, 1, &constant, &space));
   PetscCall(MatSetNullSpace(s.A, space));
+  PetscCall(MatNullSpaceRemove(space, s.exact));
   const char *const options = "-pc_type telescope -pc_telescope_reduction_factor 2 "
                               "-telescope_ksp_type preonly -telescope_pc_type";
   PetscCall(system_configure(&s, "%s lu", options));

@@ -70,7 +70,7 @@ int main(int argc, char **argv) {
   return PetscFinalize();
 }
 END
-cp hello.c hello.cpp
+{ cat hello.c; echo 'std::string text(40, 0);'; } >hello.cpp
 cat >own.mk <<'END'
 include ${PETSC_DIR}/lib/petsc/conf/petscvariables
 include ${PETSC_DIR}/lib/petsc/conf/variables
@@ -86,7 +86,8 @@ hello.o: hello.c
 	${PETSC_COMPILE_SINGLE} -Werror $<
 cxx:
 	${CXX} -show
-	${CXX} ${CXX_FLAGS} ${CCPPFLAGS} -Wall -Wextra -Wconversion -Wundef -Werror -fsyntax-only hello.cpp
+	${CXX} ${CXX_FLAGS} ${CCPPFLAGS} -Wall -Wextra -Wconversion -Wundef -Werror -c hello.cpp -o cxx.o
+	${CLINKER} -o cxx cxx.o libranks.a ${PETSC_SYS_LIB}
 END
 petsc_make() {
   MAKEFLAGS='' timeout 60 make -s PETSC_DIR="$PETSC_DIR" PETSC_ARCH=any "$@" >out 2>err || fail "make $*"
