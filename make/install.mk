@@ -16,7 +16,7 @@ INDEX_BITS := $(if $(filter PETSC_USE_64BIT_INDICES,$(FEATURES)),64,32)
 # Prints the macros that match a pattern, as a program sees them.
 macros = $(CC) $(INCLUDES) -E -dM include/krill/petscsystypes.h -w | grep -E '^.define ($(1))' | sort
 FILLED := PETSC_HOME PETSC_VERSION INDEX_BITS MPICC MPICXX PREFIX VERSION SONAME CC MPIEXEC \
-          MPI_CFLAGS MPI_LIBS DEPENDENCY_LIBS NVCC CUDA_CFLAGS CUDA_LIBS CXX_RUNTIME
+          MPI_CFLAGS MPI_LIBS DEPENDENCY_LIBS NVCC CUDA_CFLAGS CUDA_LIBS CXX_RUNTIME FEATURES
 fill = sed $(foreach name,$(FILLED),-e 's|@$(name)@|$($(name))|g') make/install/$(1).in
 DISTRIBUTED := $(wildcard .ci .clang-format .clang-tidy .gitignore *.md LICENSE configure makefile \
                  bench docs examples include make src tests tools)
@@ -43,6 +43,7 @@ define install_petsc_dir
 install -d $(addprefix $(PETSC_ROOT)/,bin lib/petsc/conf lib/petsc/bin lib/pkgconfig)
 $(call macros,PETSC_VERSION_(MAJOR|MINOR|SUBMINOR|RELEASE) ) >>$(ROOT)/include/krill/petscversion.h
 $(call macros,PETSC_(HAVE|USE)_) >>$(ROOT)/include/krill/petscconf.h
+$(call fill,petscconfiginfo.h) >$(ROOT)/include/krill/petscconfiginfo.h
 ln -sfn ../../../include/krill $(PETSC_ROOT)/include
 $(foreach name,mpicc mpicxx mpiexec,$(call fill,$(name)) >$(PETSC_ROOT)/bin/$(name) &&) chmod 755 $(PETSC_ROOT)/bin/*
 ln -sfn mpiexec $(PETSC_ROOT)/bin/mpirun

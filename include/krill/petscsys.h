@@ -42,6 +42,8 @@ PETSC_EXTERN PetscErrorCode PetscGetVersionNumber(PetscInt *major, PetscInt *min
 PETSC_EXTERN PetscErrorCode PetscGetArgs(int *argc, char ***argv);
 /* Writes the name by which the program was started. */
 PETSC_EXTERN PetscErrorCode PetscGetProgramName(char name[], size_t size);
+/* Writes the PETSC_ARCH of the library, which is empty, as in an installed PETSc. */
+PETSC_EXTERN PetscErrorCode PetscGetArchType(char name[], size_t size);
 /* Writes the name of this rank's machine. */
 PETSC_EXTERN PetscErrorCode PetscGetHostName(char name[], size_t size);
 /* Gives the name of the user who runs the program, or "Unknown". */

@@ -21,6 +21,10 @@ PetscErrorCode PetscGetProgramName(char name[], size_t size) {
   return PetscStrncpy(name, program_invocation_name, size);
 }
 
+PetscErrorCode PetscGetArchType(char name[], size_t size) {
+  return PetscStrncpy(name, "", size);
+}
+
 PetscErrorCode PetscGetHostName(char name[], size_t size) {
   struct utsname machine;
   PetscCheck(!uname(&machine), PETSC_COMM_SELF, PETSC_ERR_SYS, "Cannot name the machine: %s",

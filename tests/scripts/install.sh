@@ -62,11 +62,12 @@ int ranks(void) { int n; MPI_Comm_size(MPI_COMM_WORLD, &n); return n; }' >ranks.
 cat >hello.c <<'END'
 #include <petsc.h>
 #include <petscconf.h>
+#include <petscconfiginfo.h>
 #include <petscversion.h>
 int ranks(void);
 int main(int argc, char **argv) {
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "hello from %d\n", ranks()));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "hello from %d\n%s\n", ranks(), petscconfigureoptions));
   return PetscFinalize();
 }
 END
@@ -95,6 +96,7 @@ petsc_make() {
 }
 petsc_make -f own.mk
 printed 'hello from 2'
+printed "^--prefix=$prefix"
 ! has c++ || petsc_make -f own.mk cxx
 pass its compilers, launcher and tools are those of the MPI
 

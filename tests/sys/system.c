@@ -15,6 +15,8 @@ TEST(a_program_learns_of_its_surroundings) {
   PetscCall(PetscGetArgs(&argc, &argv));
   PetscCall(PetscGetProgramName(text, sizeof text));
   EXPECT(argc > 0 && !strcmp(text, argv[0]));
+  PetscCall(PetscGetArchType(text, sizeof text));
+  EXPECT(!*text);
   PetscCall(PetscGetHostName(text, sizeof text));
   EXPECT(!gethostname(expected, sizeof expected) && !strcmp(text, expected));
   PetscCall(PetscGetWorkingDirectory(text, sizeof text));
