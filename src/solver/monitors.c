@@ -36,12 +36,26 @@ PetscViewer callback_viewer(const Callback *callback) {
   return callback->destroy == destroy_viewer ? callback->context : NULL;
 }
 
+static PetscErrorCode remove_printer(Callback **list, PetscVoidFn *function) {
+  while ((*list)->function != function)
+    list = &(*list)->next;
+  Callback *printer = *list;
+  *list = printer->next;
+  printer->next = NULL;
+  return callbacks_clear(&printer);
+}
+
 PetscErrorCode callback_from_option(const void *object, const char *name, const char *help,
                                     Callback **list, PetscVoidFn *function) {
   PetscViewer viewer;
   /* When options are read again, a second viewer would empty the file of the first. */
-  if (!list || callbacks_hold(*list, function))
-    return PetscOptionsHasName(NULL, prefix_of(object), name, &(PetscBool){false});
+  if (!list || callbacks_hold(*list, function)) {
+    PetscBool given;
+    PetscCall(PetscOptionsHasName(NULL, prefix_of(object), name, &given));
+    /* As in PETSc, a monitor outlasts its option, and a KSP's report on a whole solve does not. */
+    const bool lapses = strstr(name, "-ksp_") && !strstr(name, "monitor");
+    return list && !given && lapses ? remove_printer(list, function) : PETSC_SUCCESS;
+  }
   PetscCall(option_viewer(object, name, help, &viewer));
   return viewer ? callback_add(list, function, viewer, destroy_viewer) : PETSC_SUCCESS;
 }
