@@ -96,7 +96,8 @@ PetscErrorCode TSSetProblemType(TS ts, TSProblemType type) {
   CHECK_TS(ts);
   CHECK_ENUM(type, TS_LINEAR, TS_NONLINEAR);
   ts->settings.problem_type = type;
-  return ts->setup.is_set_up && ts->method->is_implicit ? ts_choose_solver(ts) : PETSC_SUCCESS;
+  return ts->setup.is_set_up && ts->method->is_implicit ? ts_choose_solver(ts)
+                                                        : ts_offer_solver(ts);
 }
 
 typedef PetscErrorCode StepHook(TS);

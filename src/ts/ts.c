@@ -39,7 +39,8 @@ PetscErrorCode TSSetType(TS ts, TSType type) {
   PetscCall(ts_unset(ts));
   ts->method = ts_types.methods[k];
   ts->object.type = ts_types.names[k];
-  return type_data_renew(ts->method->data_bytes, ts->method->defaults, &ts->data);
+  PetscCall(type_data_renew(ts->method->data_bytes, ts->method->defaults, &ts->data));
+  return ts_offer_solver(ts);
 }
 
 PetscErrorCode ts_choose_type(TS ts) {
@@ -49,15 +50,27 @@ PetscErrorCode ts_choose_type(TS ts) {
 
 TS_GETTER(TSGetType, TSType, object.type)
 
+static bool solves_once(TS ts) {
+  return (ts->method && ts->method->solves_once) || ts->settings.problem_type == TS_LINEAR;
+}
+
+static PetscErrorCode set_default_solver(TS ts) {
+  if (ts->snes->method && ts->snes->method != ts->default_solver)
+    return PETSC_SUCCESS;
+  PetscCall(SNESSetType(ts->snes, solves_once(ts) ? SNESKSPONLY : SNESNEWTONLS));
+  ts->default_solver = ts->snes->method;
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode ts_choose_solver(TS ts) {
   SNES snes;
   PetscCall(TSGetSNES(ts, &snes));
-  const bool once = ts->method->solves_once || ts->settings.problem_type == TS_LINEAR;
-  if (snes->method && snes->method != ts->default_solver)
-    return PETSC_SUCCESS;
-  PetscCall(SNESSetType(snes, once ? SNESKSPONLY : SNESNEWTONLS));
-  ts->default_solver = snes->method;
-  return PETSC_SUCCESS;
+  return set_default_solver(ts);
+}
+
+PetscErrorCode ts_offer_solver(TS ts) {
+  return ts->snes && (solves_once(ts) || ts->default_solver) ? set_default_solver(ts)
+                                                             : PETSC_SUCCESS;
 }
 
 PetscErrorCode TSSetUp(TS ts) {
@@ -212,6 +225,7 @@ PetscErrorCode TSGetSNES(TS ts, SNES *snes) {
     PetscCall(SNESSetDM(ts->snes, dm));
     PetscCall(SNESSetFunction(ts->snes, NULL, SNESTSFormFunction, ts));
     PetscCall(SNESSetJacobian(ts->snes, NULL, NULL, SNESTSFormJacobian, ts));
+    PetscCall(ts_offer_solver(ts));
   }
   *snes = ts->snes;
   return PETSC_SUCCESS;

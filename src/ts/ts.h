@@ -287,6 +287,9 @@ PetscErrorCode ts_unset(TS ts);
 PetscErrorCode ts_choose_type(TS ts);
 /* Gives the SNES the type that suits the method and the problem, unless the program has chosen. */
 PetscErrorCode ts_choose_solver(TS ts);
+/* The same ahead of time, if there is a SNES and its default is ksponly: the program may call
+   SNESSetFromOptions() on it, which would choose newtonls. */
+PetscErrorCode ts_offer_solver(TS ts);
 /* Makes sure of ts->setup.work.at[0] to ts->setup.work.at[count - 1]. */
 PetscErrorCode ts_work(TS ts, int count);
 

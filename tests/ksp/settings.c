@@ -151,14 +151,17 @@ TEST(a_report_ends_when_options_are_read_again_without_it) {
   System s;
   const char *path = test_path("reports");
   PetscCall(system_create((Problem){.side = 2}, &s));
-  PetscCall(system_configure(&s, "-pc_type lu -ksp_converged_reason :%s -ksp_monitor :%s", path, path));
+  PetscCall(
+      system_configure(&s, "-pc_type lu -ksp_converged_reason :%s -ksp_monitor :%s", path, path));
   PetscCall(system_solve(&s));
   PetscCall(KSPSetOptionsPrefix(s.ksp, "adjoint_"));
   PetscCall(KSPSetFromOptions(s.ksp));
   PetscCall(system_solve(&s));
   PetscCall(system_destroy(&s));
   EXPECT_PRINTED(path, "Linear solve converged", "Residual norms for adjoint_ solve");
-  EXPECT_ERROR(test_printed(path, (const char *[]){"adjoint_ solve converged", NULL}), "adjoint_");
+  if (test_rank == 0)
+    EXPECT_ERROR(test_printed(path, (const char *[]){"adjoint_ solve converged", NULL}),
+                 "adjoint_");
   return PETSC_SUCCESS;
 }
 

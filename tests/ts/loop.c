@@ -270,3 +270,27 @@ TEST(the_solvers_options_count_if_the_method_turns_implicit_later) {
   EXPECT_GIVES(TSGetSNESIterations, march.ts, PetscInt, 2);
   return PETSC_SUCCESS;
 }
+
+TEST(linear_stages_stay_linear_if_the_program_configures_the_solver_first) {
+  const TSType types[] = {TSPSEUDO, TSROSW, TSBDF};
+  for (int order = 0; order < 6; order++) {
+    TEMPORARY(TS, ts);
+    SNES snes;
+    SNESType type;
+    PetscCall(TSCreate(PETSC_COMM_WORLD, &ts));
+    if (order % 2)
+      PetscCall(TSGetSNES(ts, &snes));
+    PetscCall(TSSetType(ts, types[order / 2]));
+    PetscCall(TSSetProblemType(ts, order / 2 == 2 ? TS_LINEAR : TS_NONLINEAR));
+    PetscCall(TSGetSNES(ts, &snes));
+    PetscCall(SNESSetFromOptions(snes));
+    PetscCall(TSSetFromOptions(ts));
+    PetscCall(SNESGetType(snes, &type));
+    EXPECT(!strcmp(type, SNESKSPONLY));
+    PetscCall(TSSetType(ts, TSBDF));
+    PetscCall(TSSetProblemType(ts, TS_NONLINEAR));
+    PetscCall(SNESGetType(snes, &type));
+    EXPECT(!strcmp(type, SNESNEWTONLS));
+  }
+  return PETSC_SUCCESS;
+}
