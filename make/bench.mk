@@ -1,4 +1,5 @@
-# make bench [PEER=a PETSc prefix] [ONLY=pattern] [BENCH_FLAGS=...], and make bench-scaling.
+# make bench [PEER=a PETSc prefix] [ONLY=pattern] [BENCH_FLAGS=...], make bench-auto [ONLY=pattern],
+# and make bench-scaling.
 OPERATIONS_SOURCES := $(wildcard bench/operations/*.c)
 PEER_PACKAGE = $(PEER)/lib/pkgconfig/PETSc.pc
 
@@ -6,7 +7,11 @@ $(BUILD)/bench/operations: $(OPERATIONS_SOURCES:%.c=$(BUILD)/obj/%.o) | library
 	@mkdir -p $(@D)
 	$(CC) $(LINK_FLAGS) $^ $(PROGRAM_LIBS) -o $@
 
-test-programs: $(BUILD)/bench/operations
+$(BUILD)/bench/solve: $(BUILD)/obj/bench/corpus/solve.o | library
+	@mkdir -p $(@D)
+	$(CC) $(LINK_FLAGS) $^ $(PROGRAM_LIBS) -o $@
+
+test-programs: $(BUILD)/bench/operations $(BUILD)/bench/solve
 
 # Named after the prefix, so that another PEER gets another program.
 PEER_PROGRAM := $(if $(PEER),$(BUILD)/bench/operations$(subst /,-,$(abspath $(PEER))))
@@ -21,10 +26,13 @@ $(PEER_PROGRAM): $(OPERATIONS_SOURCES) bench/operations/operations.h
 	  $$(pkg-config --cflags --libs $(PEER_PACKAGE)) -Wl,-rpath,$(abspath $(PEER))/lib -lm -o $@
 endif
 
-.PHONY: bench bench-scaling
+.PHONY: bench bench-auto bench-scaling
 bench: $(BUILD)/bench/operations $(PEER_PROGRAM)
 	bench/compare.py --krill $(MPIEXEC) $< $(if $(PEER),--peer $(PEER_MPIEXEC) $(PEER_PROGRAM) \
 	  --plot $(BUILD)/bench/ratios.svg) $(if $(ONLY),'$(value ONLY)') $(BENCH_FLAGS)
+
+bench-auto: $(BUILD)/bench/solve
+	bench/corpus/auto.py $< $(BUILD)/corpus '$(value ONLY)' $(BENCH_FLAGS)
 
 bench-scaling: $(BUILD)/bench/operations $(EXAMPLES)
 	bench/scaling.py $(MPIEXEC) $(BUILD) $(BENCH_FLAGS)
