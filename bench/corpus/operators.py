@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from itertools import product
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -81,7 +81,7 @@ def convection(shape: Shape, flow: Flow, upwind: bool) -> Matrix:
 def curl(shape: Shape) -> Matrix:
     """From the edges to the faces of Yee's grid, in a conducting box of this many inner nodes."""
     rows = []
-    for a, b in [(a, b) for a in range(len(shape)) for b in range(a)]:
+    for b, a in combinations(range(len(shape)), 2):
         row: list[Matrix] = [None] * len(shape)
         for field, axis, sign in (a, b, 1), (b, a, -1):
             row[field] = sign * along([n + (k == field) for k, n in enumerate(shape)], axis, difference(shape[axis]))

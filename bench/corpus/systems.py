@@ -2,11 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import operators as op
 import scipy.sparse as sp
-from operators import Flow, Matrix, Shape, diffusion, laplacian, oblique, shifted, vortex
+from operators import (
+    Flow,
+    Matrix,
+    Shape,
+    diffusion,
+    laplacian,
+    oblique,
+    shifted,
+    vortex,
+)
 from scipy.spatial import KDTree
 
 
@@ -57,7 +67,7 @@ def page_rank(nodes: int, damping: float) -> Matrix:
 def tandem_queues(shape: Shape, load: float) -> Matrix:
     """The balance equations of queues in series, without that of the empty state."""
     grow = [op.along(shape, axis, sp.eye(n, k=-1)) for axis, n in enumerate(shape)]
-    rates = load * grow[0] + grow[-1].T + sum(b @ a.T for a, b in zip(grow, grow[1:]))
+    rates = load * grow[0] + grow[-1].T + sum(b @ a.T for a, b in pairwise(grow))
     return shifted(-rates, rates.T @ np.ones(rates.shape[0])).tocsr()[1:, 1:]
 
 

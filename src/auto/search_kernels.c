@@ -7,7 +7,7 @@ KRILL_KERNEL(search_take_reached, SearchArgs) {
 
 /* Several indices may write one item, but all write the same. */
 KRILL_KERNEL(search_reach_neighbors, SearchArgs) {
-  if (args->level[i] != args->step + 1)
+  if (args->level[i] != args->step + 1 || args->start[i + 1] - args->start[i] > args->longest)
     return;
   for (int at = args->start[i]; at < args->start[i + 1]; at++)
     args->reached[args->column[at]] = 1;

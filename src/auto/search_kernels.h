@@ -9,6 +9,7 @@ typedef struct {
   int *level;   /* for each row: 1 + the step that first reached it, or 0 */
   int *reached; /* for each row: 1 once any step has reached it, or else 0 */
   int step;
+  int longest; /* row from which the search goes on */
 } SearchArgs;
 
 /* Gives the rows that have been reached, and have no level, that of this step. */

@@ -85,6 +85,7 @@ static PetscErrorCode search_null_space(KSP ksp) {
     if (annihilates)
       SAY(ksp,
           "The matrix is singular, for it takes constants to zero, and has no null space attached. "
+          "Sources that do not sum to zero then leave it without a solution. "
           "Call MatSetNullSpace and MatSetTransposeNullSpace, or fix the solution at one point.");
     return PETSC_SUCCESS;
   }

@@ -38,6 +38,7 @@ static PetscErrorCode find_operators(KSP ksp) {
   PetscCall(ksp_operators_from_dm(ksp));
   PetscCheck(ksp->pc->A, ksp->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "The KSP has no matrix: call KSPSetOperators, or KSPSetDM and KSPSetComputeOperators");
+  ksp->pc->is_outermost = !ksp->inner;
   Mat A = ksp->pc->A;
   CHECK_MAT(A);
   PetscCheck(ksp->method->least_squares || layout_equal(&A->rows, &A->columns) ||

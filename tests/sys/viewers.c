@@ -73,9 +73,9 @@ TEST(an_option_describes_a_viewer) {
     PetscCall(PetscViewerASCIIPrintf(viewer, "%d", time));
     PetscCall(PetscViewerDestroy(&viewer));
   }
-  PetscCall(PetscOptionsInsertString(NULL, "-a hdf5:x.h5 -b ::ascii_matlap -c vtk"));
+  PetscCall(PetscOptionsInsertString(NULL, "-a adios:x.bp -b ::ascii_matlap -c vtk"));
   EXPECT_ERROR(PetscOptionsCreateViewer(PETSC_COMM_WORLD, NULL, NULL, "-a", &viewer, NULL, NULL),
-               "nearest that Krill has is binary");
+               "nearest that Krill has is hdf5");
   EXPECT_ERROR(PetscOptionsCreateViewer(PETSC_COMM_WORLD, NULL, NULL, "-b", &viewer, NULL, NULL),
                "Did you mean ASCII_MATLAB");
   EXPECT_ERROR(PetscOptionsCreateViewer(PETSC_COMM_WORLD, NULL, NULL, "-c", &viewer, NULL, NULL),

@@ -33,6 +33,9 @@ typedef struct {
   /* For a type that chooses the Krylov method too: runs an outermost solve in place of
      ksp_default_driver. Such a type takes any shape of matrix, and tests the true residual. */
   PetscErrorCode (*drive)(KSP ksp);
+  /* What the type has learnt from earlier solves, for a checkpoint to save, or to restore before
+     the first set-up. */
+  double *(*numbers)(PC pc, int *count);
   /* Prints the settings to an ASCII viewer that is already indented. */
   PetscErrorCode (*view)(PC pc, PetscViewer viewer);
   /* Frees what `setup` built, perhaps nothing, and keeps the settings. */
@@ -76,6 +79,7 @@ struct _p_PC {
   PetscBool reuse;
   bool only_double;  /* -pc_precision double; inner solvers inherit it */
   bool frozen;       /* it lies inside a preconditioner that is being reused */
+  bool is_outermost; /* it serves a KSP that is no part of another preconditioner */
   bool renewing;     /* this set-up may keep nothing from earlier matrices */
   bool in_use;       /* a solve is under way, so it must stay as it is */
   bool from_options; /* PCSetFromOptions was called, so inner solvers read their options too */

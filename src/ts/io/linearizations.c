@@ -195,6 +195,16 @@ static PetscErrorCode archive_wear(Archive *archive, PC pc) {
   return PETSC_SUCCESS;
 }
 
+/* A restart may use another type, which then starts afresh. */
+static PetscErrorCode archive_learning(Archive *archive, PC pc) {
+  if (!pc->method || !pc->method->numbers ||
+      (archive->reads && !archive_has(archive, pc->method->name)))
+    return PETSC_SUCCESS;
+  int count;
+  double *numbers = pc->method->numbers(pc, &count);
+  return archive_reals(archive, pc->method->name, count, numbers);
+}
+
 PetscErrorCode linearizations_archive(TS ts, Archive *archive) {
   SNES snes = ts->snes;
   Linearizations *kept = ts->linearizations;
@@ -216,6 +226,8 @@ PetscErrorCode linearizations_archive(TS ts, Archive *archive) {
         point_of[JACOBIAN] == number)
       PetscCall(archive_point(ts, archive, number, &kept->points[number]));
   }
+  if (snes->ksp)
+    PetscCall(archive_learning(archive, snes->ksp->pc));
   if (!archive->reads)
     return snes->ksp ? archive_wear(archive, snes->ksp->pc) : PETSC_SUCCESS;
   for (int use = 0; use < USES; use++)

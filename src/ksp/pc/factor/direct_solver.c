@@ -33,7 +33,9 @@ PetscErrorCode direct_analyse(DirectSolver *solver, const DirectPackage *package
   PetscCall(direct_destroy(solver));
   PetscCall(PetscCalloc(package->data_bytes, &solver->data));
   solver->package = package;
-  return package->analyse(solver->data, A, settings);
+  PetscCall(package->analyse(solver->data, A, settings));
+  solver->flops = package == &gathered_lu ? gathered_forecast(solver->data).flops : 0;
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode direct_factor(DirectSolver *solver, Mat A, const DirectSettings *settings) {

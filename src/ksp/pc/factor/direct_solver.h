@@ -86,6 +86,7 @@ typedef struct {
   const DirectPackage *package;
   void *data;
   DirectOutcome outcome;
+  double flops;    /* that each working rank will do, where rank 0 has analysed the matrix */
   bool may_gather; /* MUMPS is our own choice, and the factors would fit on rank 0 as well */
 } DirectSolver;
 

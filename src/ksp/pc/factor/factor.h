@@ -8,6 +8,10 @@
   PetscCheck((value) >= (least), (pc)->object.comm, PETSC_ERR_ARG_OUTOFRANGE,                      \
              what " must be " #least " or more, not %g", (double)(value))
 
+/* Collective. Runs the symbolic phase of a PC of type lu ahead of its set-up, and gives the flops
+   that the numeric phase will take, or 0 if that cannot be told. */
+PetscErrorCode lu_forecast(PC pc, double *flops);
+
 /* Refuses a pc->P that is not square, or has no entries. */
 PetscErrorCode factor_check_matrix(PC pc);
 /* Fails the PC, and returns false, at a NaN or Inf in rows that are numbered from `first` on. */

@@ -1,5 +1,6 @@
 /* The preconditioners lu and cholesky: z = P^-1 r, by a direct solver (direct_solver.h). They are
    the same, since the solver finds out itself whether the matrix is symmetric and definite. */
+#include "comm/comm.h"
 #include "ksp/pc/factor/private.h"
 #include "mat/order.h"
 
@@ -8,6 +9,7 @@
 typedef struct {
   FactorSettings settings;
   DirectSolver solver;
+  bool is_analysed; /* for the next set-up, by lu_forecast() */
 } Lu;
 
 const DirectSolver *lu_solver(PC pc) {
@@ -38,13 +40,25 @@ static PetscErrorCode get_settings(PC pc, DirectSettings *direct) {
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode lu_forecast(PC pc, double *flops) {
+  Lu *lu = pc->data;
+  DirectSettings settings;
+  PetscCall(factor_begin(pc));
+  PetscCall(get_settings(pc, &settings));
+  PetscCall(package_analyse(&lu->solver, lu->settings.solver, pc->P, &settings));
+  lu->is_analysed = true;
+  *flops = lu->solver.flops;
+  return comm_max(pc->object.comm, 1, flops);
+}
+
 static PetscErrorCode setup(PC pc, bool new_pattern) {
   Lu *lu = pc->data;
   DirectSettings settings;
   PetscCall(factor_begin(pc));
   PetscCall(get_settings(pc, &settings));
-  if (new_pattern)
+  if (new_pattern && !lu->is_analysed)
     PetscCall(package_analyse(&lu->solver, lu->settings.solver, pc->P, &settings));
+  lu->is_analysed = false;
   PetscCall(package_factor(&lu->solver, pc->P, &settings));
   factor_report(pc, lu->solver.outcome.failure);
   return PETSC_SUCCESS;

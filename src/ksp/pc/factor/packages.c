@@ -52,7 +52,9 @@ static PetscErrorCode hand_over_to_mumps(DirectSolver *solver, Mat A, DirectSett
   const SparseLUForecast forecast = gathered_forecast(gathered.data);
   settings.order = forecast.order;
   settings.matched_row = forecast.matched_row;
-  return direct_analyse(solver, &mumps_package, A, &settings);
+  PetscCall(direct_analyse(solver, &mumps_package, A, &settings));
+  solver->flops = forecast.flops / A->object.ranks;
+  return PETSC_SUCCESS;
 }
 
 /* MUMPS waits by spinning, so it gains nothing where ranks share processors. A matrix without an
