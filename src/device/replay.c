@@ -23,8 +23,9 @@ enum { MOST_STEPS = 1024, MOST_ARGS_BYTES = 1 << 20, MOST_SHAPES = 128 };
 /* What is remembered of one step of a shape. */
 typedef struct {
   Step step;
-  int repeats; /* how often in a row it has come again unchanged */
-  Graph graph; /* that starts here, or NULL */
+  void (*clear_padding)(void *args); /* may be NULL */
+  int repeats;                       /* how often in a row it has come again unchanged */
+  Graph graph;                       /* that starts here, or NULL */
   int graph_steps;
   int replays;
 } PastStep;
@@ -101,6 +102,22 @@ static void forget_shape(Shape *shape) {
   *shape = (Shape){0};
 }
 
+/* The table of krillkernel.h. It is empty if the compiler cannot clear padding, and stray bytes may
+   then keep a launch out of a graph. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+extern const KrillPadding_ __start_krill_padding[] __attribute__((weak, visibility("hidden")));
+extern const KrillPadding_ __stop_krill_padding[] __attribute__((weak, visibility("hidden")));
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static PastStep new_past_step(const KrillKernel *kernel) {
+  PastStep past = {.repeats = -1};
+  for (const KrillPadding_ *entry = __start_krill_padding; entry < __stop_krill_padding; entry++) {
+    if (entry->kernel == kernel)
+      past.clear_padding = entry->clear;
+  }
+  return past;
+}
+
 /* The list's shape. A new one replaces the one that has been unused for longest. NULL if the host
    has no memory for it. */
 static Shape *find_shape(void) {
@@ -122,29 +139,8 @@ static Shape *find_shape(void) {
   oldest->count = list.count;
   oldest->patience = 1;
   for (int s = 0; s < list.count; s++)
-    oldest->past[s].repeats = -1;
+    oldest->past[s] = new_past_step(list.steps[s].kernel);
   return oldest;
-}
-
-/* The table of krillkernel.h. It is empty if the compiler cannot clear padding, and stray bytes may
-   then keep a launch out of a graph. */
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
-extern const KrillPadding_ __start_krill_padding[] __attribute__((weak, visibility("hidden")));
-extern const KrillPadding_ __stop_krill_padding[] __attribute__((weak, visibility("hidden")));
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-
-static bool same_args(const Step *step, char *past, char *present) {
-  if (!memcmp(past, present, args_bytes(step)))
-    return true;
-  for (const KrillPadding_ *padding = __start_krill_padding; padding < __stop_krill_padding;
-       padding++) {
-    if (padding->kernel == step->kernel) {
-      padding->clear(past);
-      padding->clear(present);
-      break;
-    }
-  }
-  return !memcmp(past, present, args_bytes(step));
 }
 
 /* Makes the list the shape's latest, and counts the repeats of its steps. */
@@ -153,8 +149,10 @@ static void note_repeats(Shape *shape) {
     const Step *step = &list.steps[s];
     PastStep *past = &shape->past[s];
     char *past_args = shape->args + list.args_start[s];
+    if (past->clear_padding)
+      past->clear_padding(args_of(s));
     if (past->repeats >= 0 && past->step.to == step->to && past->step.from == step->from &&
-        same_args(step, past_args, args_of(s))) {
+        !memcmp(past_args, args_of(s), args_bytes(step))) {
       past->repeats += past->repeats < MOST_PATIENCE;
       continue;
     }

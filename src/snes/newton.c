@@ -33,16 +33,31 @@ static double forcing_term(SNES snes) {
   return fmin(eta, ew->most);
 }
 
-/* A march goes on where PETSc's would: if the Krylov method met its own test, and only the true
-   residual did not. Newton's method judges such a step itself, and otherwise the user is told. */
-static PetscErrorCode accept_doubtful_step(SNES snes, bool *is_usable) {
-  const TrueResidual *checked = &snes->ksp->run.true_residual;
-  const char *cause;
-  *is_usable = checked->refutes_method && isfinite(checked->verdict.residual);
+/* A stage's Krylov method may meet its own test where the true residual does not. Newton's method
+   judges such a step itself. A single solve fails if it has left a tenth of its residual, unless
+   that is negligible beside the state; otherwise the march goes on as in PETSc, with a notice. */
+static PetscErrorCode judge_stage_solve(SNES snes, bool *is_usable) {
+  KSPRun *run = &snes->ksp->run;
+  TrueResidual *checked = &run->true_residual;
+  const Verdict *verdict = &checked->verdict;
+  if (!checked->refutes_method && !(*is_usable && checked->is_known && !verdict->accepted))
+    return PETSC_SUCCESS;
+  *is_usable = isfinite(verdict->residual);
   if (!*is_usable || snes->method != &snes_ksponly)
     return PETSC_SUCCESS;
-  PetscCall(ksp_explain_failure(snes->ksp, &cause));
-  notice(NOTICE_INEXACT_STAGE, "time stepping goes on, but may be inaccurate. %s", cause);
+  double size;
+  PetscCall(VecNorm(snes->x, NORM_2, &size));
+  *is_usable = verdict->is_small || verdict->residual < 0.1 ||
+               verdict->residual * verdict->reference * run->scale < 1e-8 * size;
+  if (*is_usable) {
+    notice(NOTICE_INEXACT_STAGE,
+           "time stepping goes on, but may be inaccurate: a stage's linear solve has left a true "
+           "relative residual of %.1e. Try another preconditioner.",
+           verdict->residual);
+  } else {
+    checked->refutes_method = true;
+    run->reason = KSP_DIVERGED_BREAKDOWN;
+  }
   return PETSC_SUCCESS;
 }
 
@@ -65,8 +80,8 @@ PetscErrorCode snes_solve_jacobian(SNES snes, Vec r, Vec z) {
   snes->run.linear_iterations += ksp->run.iterations;
   snes->run.step_linear_iterations += ksp->run.iterations;
   bool is_usable = ksp->run.reason > 0;
-  if (!is_usable && snes->stage_callbacks)
-    PetscCall(accept_doubtful_step(snes, &is_usable));
+  if (snes->stage_callbacks)
+    PetscCall(judge_stage_solve(snes, &is_usable));
   if (!is_usable && ++snes->run.linear_failures >= snes->settings.max_linear_failures)
     snes->run.reason = SNES_DIVERGED_LINEAR_SOLVE;
   if (ew->on && ew->version == 1) {

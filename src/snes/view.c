@@ -27,18 +27,12 @@ PetscErrorCode SNESMonitor(SNES snes, PetscInt step, PetscReal fnorm) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode print_norm(SNES snes, PetscInt step, const char *format, double fnorm,
-                                 PetscViewer viewer) {
-  char norm[32];
+static PetscErrorCode monitor_norm(SNES snes, PetscInt step, PetscReal fnorm, void *output) {
+  PetscViewer viewer = output;
   if (viewer->kind != VIEWER_ASCII)
     return PETSC_SUCCESS;
-  PetscCall(PetscSNPrintf(norm, sizeof norm, format, fnorm));
-  return PetscViewerASCIIPrintf(viewer, "%*s%3" PetscInt_FMT " SNES Function norm %s\n",
-                                2 * snes->object.tab_level, "", step, norm);
-}
-
-static PetscErrorCode monitor_norm(SNES snes, PetscInt step, PetscReal fnorm, void *viewer) {
-  return print_norm(snes, step, "%14.12e", fnorm, viewer);
+  return PetscViewerASCIIPrintf(viewer, "%*s%3" PetscInt_FMT " SNES Function norm %14.12e\n",
+                                2 * snes->object.tab_level, "", step, fnorm);
 }
 
 PetscErrorCode SNESMonitorDefault(SNES snes, PetscInt step, PetscReal fnorm,
@@ -46,11 +40,6 @@ PetscErrorCode SNESMonitorDefault(SNES snes, PetscInt step, PetscReal fnorm,
   CHECK_SNES(snes);
   CHECK_POINTER(output);
   return monitor_norm(snes, step, fnorm, output->viewer);
-}
-
-static PetscErrorCode monitor_short(SNES snes, PetscInt step, PetscReal fnorm, void *viewer) {
-  const char *format = fnorm <= 1e-11 ? "< 1.e-11" : fnorm > 1e-9 ? "%g" : "%5.3e";
-  return print_norm(snes, step, format, fnorm, viewer);
 }
 
 PetscErrorCode SNESMonitorDefaultShort(SNES snes, PetscInt step, PetscReal fnorm,
@@ -72,8 +61,8 @@ PetscErrorCode snes_monitor_options(SNES snes) {
   Callback **list = &snes->monitors;
   PetscCall(option_callback(snes, "-snes_monitor", "Print each step's residual norm", list,
                             monitor_norm));
-  PetscCall(option_callback(snes, "-snes_monitor_short", "The same with fewer digits", list,
-                            monitor_short));
+  PetscCall(option_callback(snes, "-snes_monitor_short", "The same as -snes_monitor", list,
+                            monitor_norm));
   PetscCall(
       option_callback(snes, "-snes_monitor_solution", "View each iterate", list, monitor_solution));
   PetscCall(option_callback(snes, "-snes_monitor_residual", "View each residual", list,

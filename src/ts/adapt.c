@@ -68,6 +68,14 @@ static double filtered_factor(TSAdapt adapt, const Attempt *attempt, bool *is_ac
   return attempt->retries > 0 ? adapt->reject_safety * ratio : ratio;
 }
 
+/* A step at this limit is accepted whatever its error, so the default must stay far below the time
+   scale of a march, however short that is. */
+static double shortest_step(TS ts) {
+  const double scale = fmax(fabs(ts->run.time), fabs(ts->settings.max_time));
+  const double least = ts->adapt->dt_min;
+  return least == DEFAULT_DT_MIN ? fmin(least, 1e-14 * scale) : least;
+}
+
 static void follow_error(TS ts) {
   TSAdapt adapt = ts->adapt;
   Attempt *attempt = &ts->attempt;
@@ -75,14 +83,14 @@ static void follow_error(TS ts) {
   bool is_accurate;
   const double factor =
       (adapt_is(adapt, TSADAPTDSP) ? filtered_factor : basic_factor)(adapt, attempt, &is_accurate);
-  if (!is_accurate && !adapt->always_accept && run->dt > (1 + 1e-8) * adapt->dt_min)
+  if (!is_accurate && !adapt->always_accept && run->dt > (1 + 1e-8) * shortest_step(ts))
     attempt->outcome = ATTEMPT_INACCURATE;
   const double most = adapt->steps_to_wait > 0 ? 1 : adapt_most_factor(adapt);
   double dt = run->dt * PetscClipInterval(factor, adapt->least_factor, most);
   /* A step that was cut short for an output time is no reason to go on with short ones. */
   if (factor > most && ts->evaluations && !ts->method->most_growth)
     dt = fmax(dt, run->wanted_dt);
-  run->wanted_dt = PetscClipInterval(dt, adapt->dt_min, adapt->dt_max);
+  run->wanted_dt = PetscClipInterval(dt, shortest_step(ts), adapt->dt_max);
 }
 
 void adapt_choose(TS ts) {

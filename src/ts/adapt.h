@@ -3,6 +3,8 @@
 
 #include "ts/ts.h"
 
+#define DEFAULT_DT_MIN 1e-20
+
 typedef PetscErrorCode StageCheck(TSAdapt, TS, PetscReal, Vec, PetscBool *);
 
 /* The exponents of a digital filter: see adapt.c. */

@@ -28,7 +28,7 @@ static const struct _p_TSAdapt usual = {.safety = 0.9,
                                         .reject_safety = 0.5,
                                         .least_factor = 0.1,
                                         .failure_factor = 0.25,
-                                        .dt_min = 1e-20,
+                                        .dt_min = DEFAULT_DT_MIN,
                                         .dt_max = 1e20,
                                         .errors = {1, 1},
                                         .ratios = {1, 1}};

@@ -138,6 +138,11 @@ PetscErrorCode KrillDMDATSSetIPointFunction(DM da, const KrillPointFunction *fun
   return set_point_function(da, POINT_IMPLICIT, function, parameters);
 }
 
+bool ts_has_point_function(TS ts) {
+  const Equations *equations = ts_equations(ts);
+  return equations->rhs.call == point_rhs || equations->implicit.call == point_implicit;
+}
+
 static bool stage_has_rhs(TS ts) {
   return ts_equations(ts)->rhs.call && !ts->attempt.stage.imex;
 }

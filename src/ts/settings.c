@@ -78,6 +78,7 @@ PetscErrorCode TSSetTolerances(TS ts, PetscReal atol, Vec vatol, PetscReal rtol,
   ErrorWeights *tolerances = &ts->settings.tolerances;
   PetscCall(take_tolerance("atol", atol, 1e-4, &tolerances->atol));
   PetscCall(take_tolerance("rtol", rtol, 1e-4, &tolerances->rtol));
+  ts->settings.atol_is_given |= atol >= 0;
   if (vatol)
     PetscCall(object_assign(&tolerances->atols, vatol));
   return vrtol ? object_assign(&tolerances->rtols, vrtol) : PETSC_SUCCESS;

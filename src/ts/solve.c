@@ -34,6 +34,11 @@ static PetscErrorCode check_settings(TS ts) {
              ts->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "Nothing ends the march: call TSSetMaxTime() or TSSetMaxSteps(), or give -ts_max_time "
              "or -ts_max_steps");
+  PetscCheck(ts->run.wanted_dt >= 0 || settings->max_time >= ts->run.time, ts->object.comm,
+             PETSC_ERR_ARG_OUTOFRANGE,
+             "Time runs only forward, so no step of %g leads from %g to %g. March in the time "
+             "s = -t, with the sign of u' changed",
+             ts->run.wanted_dt, ts->run.time, settings->max_time);
   if (!ts_is_adaptive(ts) && !adapt_is(ts->adapt, TSADAPTNONE) && ts->method != &ts_pseudo)
     notice(NOTICE_FIXED_STEPS,
            "the time steps are fixed, although the adaptor is %s: this scheme of the type %s has "
@@ -119,8 +124,11 @@ static PetscErrorCode take_step(TS ts) {
 
 static PetscErrorCode march(TS ts) {
   PetscCall(start(ts));
-  while (!ts->run.reason)
-    PetscCall(take_step(ts));
+  PetscErrorCode code = PETSC_SUCCESS;
+  while (!ts->run.reason && !code)
+    code = take_step(ts);
+  PetscCall(ts_return_storage(ts)); /* the program may look at a failed march too */
+  PetscCall(code);
   return watch_end(ts);
 }
 

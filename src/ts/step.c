@@ -1,24 +1,8 @@
 /* One step: the attempts at it, taking it back, and the states within it. */
-#include "base/sort.h"
 #include "comm/comm.h"
 #include "ts/adapt.h"
 #include "ts/io/io.h"
 #include "ts/methods/first_slope.h"
-
-/* Whether nothing but the vector knows where its entries are. */
-static bool owns_its_storage(Vec x) {
-  return !x->owner && !x->placed && !x->loans.count && !x->locks && !x->local_form &&
-         !x->insert_mode && !x->buffer.borrowed[ON_HOST] && !x->buffer.borrowed[ON_DEVICE];
-}
-
-PetscErrorCode vec_exchange(Vec x, Vec y) {
-  if (!owns_its_storage(x) || !owns_its_storage(y) || x->place != y->place)
-    return VecSwap(x, y);
-  SWAP(x->buffer, y->buffer);
-  x->object.state++;
-  y->object.state++;
-  return PETSC_SUCCESS;
-}
 
 /* Two times that differ by no more than this are the same. */
 static double time_slack(TS ts, double t) {
@@ -78,7 +62,7 @@ static void advance_time(TS ts) {
 
 static PetscErrorCode accept(TS ts) {
   TSRun *run = &ts->run;
-  PetscCall(vec_exchange(ts->u, ts->setup.next));
+  PetscCall(ts_exchange_solution(ts));
   advance_time(ts);
   run->steps++;
   run->can_roll_back = true;
@@ -212,7 +196,7 @@ PetscErrorCode TSRollBack(TS ts) {
   TSRun *run = &ts->run;
   PetscCheck(run->can_roll_back, ts->object.comm, PETSC_ERR_ARG_WRONGSTATE,
              "There is no step to take back: TSRollBack() undoes only the last one");
-  PetscCall(vec_exchange(ts->u, ts_previous(ts)));
+  PetscCall(ts_exchange_solution(ts));
   if (ts->method->roll_back)
     PetscCall(ts->method->roll_back(ts));
   run->restart |= run->was_restart || !ts->method->roll_back;

@@ -95,6 +95,7 @@ static PetscErrorCode free_work_space(TS ts) {
   TSSetup *setup = &ts->setup;
   PetscCall(ts_unset(ts));
   PetscCall(linear_reset(ts));
+  setup->is_displaced = false;
   return DESTROY_ALL(&setup->next, &setup->udot, &setup->g, &setup->unknown, &setup->slopes[0],
                      &setup->slopes[1], &setup->rhs_differences);
 }

@@ -104,6 +104,7 @@ typedef struct {
   TSProblemType problem_type;
   TSEquationType equation_type;
   ErrorWeights tolerances;
+  bool atol_is_given;
   PetscInt max_rejections;     /* of one step */
   PetscInt max_solve_failures; /* negative if not given */
   bool error_if_step_fails;
@@ -128,6 +129,7 @@ typedef struct {
   bool is_set_up;
   bool mass_is_checked; /* for an explicit method */
   Vec next;             /* the result of an attempt; see ts_previous() */
+  bool is_displaced;    /* it has the array of ts->u */
   VecList work;         /* the method's */
   Vec udot;             /* of a stage */
   Vec g;                /* G, on its way into F - G */
@@ -313,6 +315,7 @@ bool ts_has_jacobian(TS ts);
 PetscErrorCode ts_prepare_jacobian(TS ts, Vec u);
 
 /* grid.c */
+bool ts_has_point_function(TS ts);
 /* Whether the stage's matrix, or dG/du in it, is to come from differences on a DMDA. */
 bool ts_grid_has_jacobian(TS ts);
 PetscErrorCode ts_grid_jacobian(TS ts, SNES snes, Vec u, Vec udot, Mat A, Mat P);
@@ -404,14 +407,20 @@ void ts_clip_step(TS ts);
 /* Unless the program has set a limit, a failed solve is tried again only where the steps are not
  * the program's own. */
 PetscInt ts_most_solve_failures(TS ts);
-/* Exchanges the entries of two vectors, without a copy if no program can tell. */
-PetscErrorCode vec_exchange(Vec x, Vec y);
 /* All that the march carries, with the solution, once the stepper is set up. */
 void ts_list_carried(TS ts, CarriedList *list);
 /* After those have been given values from elsewhere: the next step goes on from them. */
 void ts_adopt_carried(TS ts);
 /* A cubic through the last step's ends and their slopes or, for an implicit function, a line. */
 PetscErrorCode ts_interpolate_hermite(TS ts, double t, Vec u);
+
+/* exchange.c */
+/* Whether code of the program's runs between the steps of a TSSolve. */
+bool ts_shows_steps(TS ts);
+/* Exchanges the values of ts->u and setup.next. */
+PetscErrorCode ts_exchange_solution(TS ts);
+/* Gives ts->u the array that it had before those exchanges. */
+PetscErrorCode ts_return_storage(TS ts);
 
 /* view.c */
 /* For a method's view: prints each line of the text, indented. */

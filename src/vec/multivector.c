@@ -38,7 +38,7 @@ static PetscErrorCode place_of_group(Vec y, int count, const Vec x[], Place *on)
 /* `dots` is memory on side `on`. */
 static PetscErrorCode launch_dots(Vec y, int count, const Vec x[], Place on, double *dots) {
   log_passes(y, on, 2 * count, count + 1);
-  GroupArgs args;
+  GroupArgs args = {0};
   args.y = vec_read(y, on);
   for (int done = 0, size; done < count; done += size) {
     size = next_group(count - done, x + done, on, &args);
@@ -61,7 +61,7 @@ PetscErrorCode vec_local_dots(Vec y, int count, const Vec x[], double *dots) {
 static PetscErrorCode combine_locally(Vec y, double beta, double sign, int count,
                                       const double *alpha, const Vec x[], Place on,
                                       double *square) {
-  GroupArgs args;
+  GroupArgs args = {0};
   /* With nothing to keep of y, the first term takes its role. */
   int done = beta == 0;
   args.y = vec_read(beta == 0 ? x[0] : y, on);

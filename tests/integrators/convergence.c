@@ -83,7 +83,8 @@ TEST(each_method_has_its_order_in_each_form) {
       PetscCall(expect_order(&split, &methods[k], ""));
     }
     if (is_additive(&methods[k]))
-      PetscCall(expect_order(&split, &methods[k], "-ts_arkimex_fully_implicit"));
+      PetscCall(expect_order(&split, &methods[k],
+                             "-ts_arkimex_fully_implicit -ts_arkimex_initial_guess_extrapolate"));
   }
   return PETSC_SUCCESS;
 }
@@ -112,6 +113,50 @@ TEST(a_march_starts_from_a_state_that_breaks_its_constraint) {
   PetscCall(error_at_end(&system, "-ts_type arkimex -ts_rtol 1e-7 -ts_atol 1e-7", &error));
   EXPECT_CLOSE(error, 0, 2e-6);
   PetscCall(error_at_end(&system, "-ts_type rosw -ts_rtol 1e-7 -ts_atol 1e-7", &error));
+  EXPECT_CLOSE(error, 0, 2e-6);
+  return PETSC_SUCCESS;
+}
+
+TEST(no_estimate_is_blind_to_a_broken_constraint) {
+  static const System system = {2, constrained, NULL, first_only, {0, 2}, 1};
+  double u[2];
+  TEMPORARY(TS, ts);
+  Vec state;
+  PetscCall(system_stepper(&system, "-ts_type rosw -ts_rosw_type ra3pw -ts_max_steps 1", &ts));
+  PetscCall(TSSolve(ts, NULL));
+  PetscCall(TSGetSolution(ts, &state));
+  PetscCall(read_entries(state, u));
+  EXPECT_CLOSE(u[1], 1 - 2 * u[0] * u[0], 1e-4);
+  return PETSC_SUCCESS;
+}
+
+TEST(an_extrapolated_guess_saves_iterations) {
+  static const System system = {2, both_parts, NULL, NULL, {0, 1}, 1};
+  PetscInt iterations[2];
+  for (int k = 0; k < 2; k++) {
+    TEMPORARY(TS, ts);
+    PetscCall(system_stepper(&system, "-ts_type arkimex -ts_adapt_type none -snes_atol 1e-5", &ts));
+    PetscCall(configure(ts, k ? "-ts_arkimex_initial_guess_extrapolate" : ""));
+    PetscCall(TSSolve(ts, NULL));
+    PetscCall(TSGetSNESIterations(ts, &iterations[k]));
+  }
+  EXPECT(iterations[1] < iterations[0]);
+  return PETSC_SUCCESS;
+}
+
+static const double nearly_identity[] = {0.98, 0.02, 0.02, 0.98};
+
+static void nearly_stiff_part(double t, const double u[], double rate[]) {
+  stiff_part(t, u, rate);
+  const double exchange = 0.02 * (rate[1] - rate[0]);
+  rate[0] += exchange;
+  rate[1] -= exchange;
+}
+
+TEST(a_split_problem_whose_mass_matrix_is_nearly_the_identity_runs) {
+  static const System system = {2, nearly_stiff_part, other_part, nearly_identity, {0, 1}, 1};
+  double error;
+  PetscCall(error_at_end(&system, "-ts_type arkimex -ts_rtol 1e-7 -ts_atol 1e-7", &error));
   EXPECT_CLOSE(error, 0, 2e-6);
   return PETSC_SUCCESS;
 }
@@ -173,5 +218,19 @@ TEST(a_jump_in_the_forcing_does_not_throw_a_rosenbrock_method) {
   PetscCall(system_solve(&system,
                          "-ts_type rosw -ts_rosw_type rodas3 -ts_adapt_type none -ts_dt 0.01", &u));
   EXPECT_CLOSE(u, 1 - exp(-1), 0.01);
+  return PETSC_SUCCESS;
+}
+
+static void rapid_rotation(double t, const double u[], double rate[]) {
+  rotation(t, u, rate);
+  rate[0] *= 1e24;
+  rate[1] *= 1e24;
+}
+
+TEST(the_error_is_controlled_on_any_time_scale) {
+  static const System system = {2, NULL, rapid_rotation, NULL, {0, 1}, 5e-24};
+  double u[2];
+  PetscCall(system_solve(&system, "-ts_type rk", u));
+  EXPECT_CLOSE(u[0], sin(5), 1e-2);
   return PETSC_SUCCESS;
 }

@@ -185,6 +185,7 @@ TEST(an_explicit_step_allocates_nothing_and_makes_one_pass_a_stage) {
   } cases[] = {{"-ts_type rk -ts_rk_type 3bs", 3, 3 + 3 + 5 + 5},
                {"-ts_type rk -ts_rk_type 4", 4, 3 + 3 + 3 + 6},
                {"-ts_type ssp", 5, 4 * 3 + 4}};
+  const int exchange = 4; /* since the program may look at the array after each TSStep() */
   const PetscInt n = test_rank == 1 ? 0 : 1000;
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(cases); k++) {
     TEMPORARY(TS, ts);
@@ -208,7 +209,7 @@ TEST(an_explicit_step_allocates_nothing_and_makes_one_pass_a_stage) {
     }
     const double vectors = n ? (after.bytes - before.bytes) / (8.0 * n) - 2 * calls : 0;
     EXPECT_OF(cases[k].options, calls == cases[k].evaluations, calls);
-    EXPECT_OF(cases[k].options, vectors <= cases[k].vectors, vectors);
+    EXPECT_OF(cases[k].options, vectors <= cases[k].vectors + exchange, vectors);
     EXPECT(after.host_allocations == before.host_allocations);
     EXPECT(after.device_allocations == before.device_allocations);
     EXPECT(after.upload_bytes + after.download_bytes <

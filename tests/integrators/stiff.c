@@ -1,5 +1,5 @@
-/* Three stiff problems of Hairer and Wanner, Solving Ordinary Differential Equations II, IV.10,
-   against the reference solutions of their test set. */
+/* Three classic stiff problems: Robertson's, van der Pol's and the Oregonator. SciPy 1.17 gives
+   each reference state to all of its digits, with Radau at rtol 1e-10 and with LSODA at 1e-13. */
 #include "methods.h"
 #include "system.h"
 
@@ -48,9 +48,9 @@ static PetscErrorCode expect_solution(const System *system, const char *toleranc
   return PETSC_SUCCESS;
 }
 
-static const double robertson_at_40[] = {0.7158270687, 0.9185534764e-5, 0.2841637457};
+static const double robertson_at_40[] = {0.7158270687, 0.9185534765e-5, 0.2841637457};
 
-TEST(robertson_reaches_its_published_state) {
+TEST(robertson_reaches_its_reference_state) {
   static const System system = {3, robertson, NULL, NULL, {1, 0, 0}, 40};
   return expect_solution(&system, "-ts_rtol 1e-5 -ts_atol 1e-9", robertson_at_40, 1e-4);
 }
@@ -61,14 +61,14 @@ TEST(robertson_as_a_dae_reaches_it_too) {
   return expect_solution(&system, "-ts_rtol 1e-5 -ts_atol 1e-9", robertson_at_40, 1e-4);
 }
 
-TEST(van_der_pol_reaches_its_published_state) {
+TEST(van_der_pol_reaches_its_reference_state) {
   static const System system = {2, van_der_pol, NULL, NULL, {2, 0}, 2};
   return expect_solution(&system, "-ts_rtol 1e-4 -ts_atol 1e-4",
-                         (double[]){1.706167732170483, -0.8928097010247975}, 2e-3);
+                         (double[]){1.706167732, -0.8928097010}, 2e-3);
 }
 
-TEST(the_oregonator_reaches_its_published_state) {
+TEST(the_oregonator_reaches_its_reference_state) {
   static const System system = {3, oregonator, NULL, NULL, {1, 2, 3}, 360};
   return expect_solution(&system, "-ts_rtol 1e-5 -ts_atol 1e-7",
-                         (double[]){1.000814870318523, 1228.178521549917, 132.0554942846706}, 3e-3);
+                         (double[]){1.000814870, 1228.178522, 132.0554943}, 3e-3);
 }

@@ -55,6 +55,8 @@ static PetscErrorCode run(TS ts) {
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-solves", &solves, NULL));
   PetscCall(TSGetMaxTime(ts, &end));
   PetscCall(TSGetSolution(ts, &u));
+  if (has("-tiny"))
+    PetscCall(VecScale(u, 1e-9));
   if (has("-own_loop")) {
     for (int step = 0; step < 100; step++)
       PetscCall(TSStep(ts));

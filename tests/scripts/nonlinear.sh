@@ -7,7 +7,7 @@ bratu=$BUILD/examples/nonlinear
 # The exact peak is 2 ln cosh(t/4), where t = sqrt(2 lambda) cosh(t/4): 0.140539 at lambda = 1.
 run 2 "$bratu" -da_refine 3 -snes_monitor_short -snes_converged_reason -snes_view_solution ascii:u.txt
 printed 'u\(1/2\) = 0\.14054'
-printed '^  0 SNES Function norm 0\.0623778'
+printed '^  0 SNES Function norm 6\.2377[0-9]+e-02'
 printed '^  Nonlinear solve converged due to CONVERGED_FNORM_RELATIVE iterations 3'
 grep -q '^0\.14053' u.txt || fail "no solution in the file"
 pass "the example finds the exact solution"

@@ -227,16 +227,35 @@ static PetscErrorCode hide_first_row(PC pc, Vec x, Vec y) {
 }
 
 /* This preconditioner hides the first equation, so only the true residual shows that it fails. */
-TEST(a_march_goes_on_where_only_the_true_residual_objects) {
-  MARCH(march);
+static PetscErrorCode solve_with_hidden_row(March *march) {
   KSP ksp;
   PC pc;
-  PetscCall(march_create(&march, AS_RHS, true,
-                         "-ts_type beuler -snes_type ksponly -pc_type shell -ts_max_steps 2"));
-  PetscCall(TSGetKSP(march.ts, &ksp));
+  PetscCall(TSGetKSP(march->ts, &ksp));
   PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCSetType(pc, PCSHELL));
   PetscCall(PCShellSetApply(pc, hide_first_row));
-  PetscCall(TSSolve(march.ts, NULL));
+  return TSSolve(march->ts, NULL);
+}
+
+TEST(a_single_solve_that_misses_an_equation_fails_its_stage) {
+  static const char *const methods[] = {"-ts_type beuler -snes_type ksponly", "-ts_type rosw"};
+  for (int k = 0; k < 2; k++) {
+    MARCH(march);
+    PetscCall(march_create(&march, AS_RHS, true, methods[k]));
+    PetscCall(TSSetMaxStepRejections(march.ts, 3));
+    EXPECT_ERROR(solve_with_hidden_row(&march), "true residual");
+  }
+  return PETSC_SUCCESS;
+}
+
+/* At the time pi / 2, the first unknown is nearly at rest. */
+TEST(a_march_goes_on_where_the_true_residual_objects_a_little) {
+  MARCH(march);
+  PetscCall(march_create(&march, AS_RHS, true,
+                         "-ts_type beuler -snes_type ksponly -ts_max_steps 2 -ts_dt 0.001 "
+                         "-ts_init_time 1.55 -ts_max_time 2"));
+  PetscCall(TSComputeSolutionFunction(march.ts, 1.55, march.u));
+  PetscCall(solve_with_hidden_row(&march));
   EXPECT_GIVES(TSGetSNESFailures, march.ts, PetscInt, 0);
   EXPECT_GIVES(TSGetStepNumber, march.ts, PetscInt, 2);
   return PETSC_SUCCESS;

@@ -44,6 +44,8 @@ TEST(the_time_does_not_drift_over_many_steps) {
   EXPECT_GIVES(TSGetTimeStepNumber, ts, PetscInt, steps);
   PetscCall(TSSetTimeStep(ts, -1));
   EXPECT_ERROR(TSStep(ts), "must be positive");
+  PetscCall(TSSetMaxTime(ts, 0));
+  EXPECT_ERROR(TSSolve(ts, u), "Time runs only forward");
   return PETSC_SUCCESS;
 }
 
@@ -291,6 +293,40 @@ TEST(linear_stages_stay_linear_if_the_program_configures_the_solver_first) {
     PetscCall(TSSetProblemType(ts, TS_NONLINEAR));
     PetscCall(SNESGetType(snes, &type));
     EXPECT(!strcmp(type, SNESNEWTONLS));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode expect_alias(TS ts, PetscInt step, double t, Vec u, void *alias) {
+  (void)ts, (void)step, (void)t;
+  const double *array;
+  PetscCall(VecGetArrayRead(u, &array));
+  EXPECT(array == alias);
+  return VecRestoreArrayRead(u, &array);
+}
+
+TEST(the_solution_keeps_its_address_wherever_the_program_can_look) {
+  static const char *const methods[] = {"-ts_type euler", "-ts_type rk", "-ts_type bdf"};
+  for (int k = 0; k < 3; k++) {
+    MARCH(march);
+    const double *array;
+    double t, error;
+    PetscCall(PetscOptionsInsertString(NULL, "-ts_adapt_type none"));
+    PetscCall(march_create(&march, AS_RHS, true, methods[k]));
+    PetscCall(VecGetArrayRead(march.u, &array));
+    void *alias = (void *)array;
+    PetscCall(VecRestoreArrayRead(march.u, &array));
+    PetscCall(TSSetTimeStep(march.ts, 0.001));
+    PetscCall(TSSetRunSteps(march.ts, 3));
+    PetscCall(TSSolve(march.ts, NULL));
+    PetscCall(expect_alias(march.ts, 0, 0, march.u, alias));
+    PetscCall(TSRollBack(march.ts));
+    PetscCall(expect_alias(march.ts, 0, 0, march.u, alias));
+    PetscCall(TSMonitorSet(march.ts, expect_alias, alias, NULL));
+    PetscCall(TSSolve(march.ts, NULL));
+    PetscCall(TSGetTime(march.ts, &t));
+    PetscCall(march_error(march.u, t, &error));
+    EXPECT(error < 2e-5);
   }
   return PETSC_SUCCESS;
 }

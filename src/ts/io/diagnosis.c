@@ -102,7 +102,7 @@ PetscErrorCode find_fastest_rate(TS ts, double *rate, RowName name) {
   for (int row = 0; row < v->layout.local; row++)
     entry[row] = sin(pow((double)((v->layout.first + row) % 100003) + 1, 2)); /* every wavelength */
   *rate = 1;
-  for (int k = 0; k<SETTLING_PRODUCTS + MEASURED_PRODUCTS && * rate> 0; k++) {
+  for (int k = 0; k < SETTLING_PRODUCTS + MEASURED_PRODUCTS && *rate != 0; k++) {
     double growth;
     PetscCall(multiply(ts, slope, v, moved));
     PetscCall(VecNorm(v, NORM_INFINITY, &growth));

@@ -25,6 +25,7 @@ static const double least_growth_per_step = 1.0001;
  */
 static const double explosive_share = 1e-5;
 static const double beyond_all_units = 1e60;
+static const double controlled_size = 10; /* in absolute tolerances */
 static const double many_steps = 1e5;
 static const double hopeless_steps = 1e9;
 
@@ -47,6 +48,7 @@ typedef struct {
   double first_time;
   PetscInt first_step;
   int idle_steps;
+  double largest;   /* entry of the solution so far, until that is clearly above the default atol */
   double next_look; /* the count of steps at which to look for stiffness */
   double looked_time;
   double looked_dt; /* the mean since the look before, if the problem was stiff then; else 0 */
@@ -245,8 +247,7 @@ static double steps_left(TS ts, double dt) {
 /* Whether only the final time can end the march, and not a limit, an event or the program. */
 static bool runs_to_final_time(TS ts) {
   return (double)ts->settings.max_steps - (double)ts->run.steps > hopeless_steps &&
-         (double)ts->settings.run_steps > hopeless_steps && !ts->has_own_monitor && !ts->pre_step &&
-         !ts->post_step && !ts->post_evaluate && !ts->events;
+         (double)ts->settings.run_steps > hopeless_steps && !ts_shows_steps(ts);
 }
 
 /* The looks come at 1000, 2000, 4000, ... steps. */
@@ -285,6 +286,32 @@ static PetscErrorCode look_for_stiffness(TS ts, double steps) {
   return PETSC_SUCCESS;
 }
 
+/* The default absolute tolerance suits unknowns of order 1, and lets tiny ones have any error. */
+static bool may_be_uncontrolled(TS ts) {
+  const ErrorWeights *tolerances = &ts->settings.tolerances;
+  return ts->watch->seen.largest < controlled_size * tolerances->atol && ts_is_adaptive(ts) &&
+         !ts->settings.atol_is_given && !tolerances->atols;
+}
+
+static PetscErrorCode note_size(TS ts) {
+  double size = 0;
+  if (may_be_uncontrolled(ts))
+    PetscCall(VecNorm(ts->u, NORM_INFINITY, &size));
+  ts->watch->seen.largest = fmax(ts->watch->seen.largest, size);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode check_size(TS ts) {
+  PetscCall(note_size(ts));
+  const double largest = ts->watch->seen.largest;
+  if (may_be_uncontrolled(ts) && largest > 0)
+    notice(NOTICE_TINY_SOLUTION,
+           "the solution never exceeded %.1e, so the default -ts_atol of %g has not controlled its "
+           "error. Set it to the error that you can accept.",
+           largest, ts->settings.tolerances.atol);
+  return PETSC_SUCCESS;
+}
+
 /* How much of the solve is done, by whichever of its limits comes first. */
 static double share_done(TS ts, double steps) {
   const Observations *seen = &ts->watch->seen;
@@ -308,6 +335,7 @@ PetscErrorCode watch_last_step(TS ts) {
   if (!watch || !watch->seen.has_begun || ts->run.steps < watch->seen.first_step)
     return watch_begin(ts);
   const PetscInt steps = ts->run.steps - watch->seen.first_step;
+  PetscCall(note_size(ts));
   if (!ts->run.can_roll_back || !steps)
     return PETSC_SUCCESS;
   if (checks_norm(ts)) {
@@ -330,6 +358,7 @@ PetscErrorCode watch_end(TS ts) {
   ts->watch->growth.final_state = ts->u->object.state;
   if (checks_norm(ts))
     return check_norm(ts, true);
+  PetscCall(check_size(ts));
   return ts->run.reason == TS_CONVERGED_ITS && is_time_to_look(ts, steps)
              ? look_for_stiffness(ts, (double)steps)
              : PETSC_SUCCESS;

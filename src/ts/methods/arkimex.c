@@ -17,6 +17,7 @@ static const Family family = {"ARKIMEX type", ADDITIVE_TABLEAU, &ts_arkimex, ark
 typedef struct {
   Scheme scheme;
   bool is_fully_implicit;
+  bool extrapolates; /* the guess for a stage */
   MassKind mass;
   VecList g;
   bool is_split; /* the present attempt has g_i */
@@ -50,15 +51,15 @@ static bool needs_explicit_slope(const Tableau *tableau, int stage) {
 }
 
 /* With a mass matrix M, PETSc's manual has G stand for M^-1 g, although for all other methods it is
-   g. A program that says nothing may mean either. PETSc then solves neither problem if the first
-   stage is explicit, and otherwise the manual's. */
+   g. A program that says nothing may mean either, and PETSc solves the manual's problem. But it
+   gives an explicit first stage the slope that the identity would have, and where that is far off,
+   it solves neither. Only then is the program refused. */
 static PetscErrorCode check_general_mass(TS ts) {
   const Additive *method = ts->data;
   const Tableau *tableau = &method->scheme.tableau;
   static const char *const doubt =
       "dF/du' is a mass matrix M other than the identity, and arkimex adds the right-hand side G "
-      "to "
-      "u', not to M u'. To solve F = G, use -ts_arkimex_fully_implicit or move G into F. If G "
+      "to u', not to M u'. To solve F = G, use -ts_arkimex_fully_implicit or move G into F. If G "
       "includes the inverse of M, say so with TSSetEquationType(ts, TS_EQ_IMPLICIT)";
   for (int i = 1; i < tableau->stages; i++)
     PetscCheck(!needs_explicit_slope(tableau, i), ts->object.comm, PETSC_ERR_SUP,
@@ -66,7 +67,10 @@ static PetscErrorCode check_general_mass(TS ts) {
                i, tableau->name);
   if (!method->is_split || ts->settings.equation_type >= TS_EQ_IMPLICIT)
     return PETSC_SUCCESS;
-  PetscCheck(!needs_explicit_slope(tableau, 0), ts->object.comm, PETSC_ERR_ARG_INCOMP, "%s", doubt);
+  bool is_near = true;
+  if (needs_explicit_slope(tableau, 0))
+    PetscCall(identity_slope_is_near(ts, ts->setup.work.at[0], &is_near));
+  PetscCheck(is_near, ts->object.comm, PETSC_ERR_ARG_INCOMP, "%s", doubt);
   notice(NOTICE_MASS_MATRIX, "%s.", doubt);
   return PETSC_SUCCESS;
 }
@@ -101,6 +105,18 @@ static PetscErrorCode prepare_first_slope(TS ts, bool *evaluates) {
                          ts->setup.work.at[0]);
 }
 
+/* Stage i starts from the one before or, on request, from its Z_i and that one's slope. */
+static PetscErrorCode guess_stage(TS ts, int i, const Stage *stage) {
+  const Additive *method = ts->data;
+  const Tableau *tableau = &method->scheme.tableau;
+  const Vec *y = method->scheme.stage;
+  if (method->extrapolates && i > 0 &&
+      (tableau->implicit_part.a[i - 1][i - 1] != 0 || needs_explicit_slope(tableau, i - 1)))
+    return VecWAXPY(y[i], 1 / stage->shift, ts->setup.work.at[i - 1], stage->z);
+  Vec last = i > 0 ? y[i - 1] : start_of(ts, ts->u);
+  return last == y[i] ? PETSC_SUCCESS : VecCopy(last, y[i]);
+}
+
 static PetscErrorCode take_stage(TS ts, int i, bool evaluates_slope) {
   Additive *method = ts->data;
   const Butcher *implicit = &method->scheme.tableau.implicit_part;
@@ -126,10 +142,8 @@ static PetscErrorCode take_stage(TS ts, int i, bool evaluates_slope) {
   } else {
     const Stage stage = {
         .time = t, .shift = 1 / (h * implicit->a[i][i]), .z = k[i], .imex = method->is_split};
-    Vec guess = i > 0 ? y[i - 1] : start;
     PetscCall(combination_evaluate(&z, stage.z, NULL));
-    if (guess != y[i])
-      PetscCall(VecCopy(guess, y[i]));
+    PetscCall(guess_stage(ts, i, &stage));
     PetscCall(ts_solve_stage(ts, &stage, y[i]));
     PetscCall(VecAXPBY(k[i], stage.shift, -stage.shift, y[i]));
   }
@@ -203,13 +217,17 @@ static bool arkimex_has_estimate(TS ts) {
 
 static PetscErrorCode arkimex_options(TS ts) {
   const char *name = family_tableau(&family, ts)->name;
-  PetscBool fully_implicit = ((const Additive *)ts->data)->is_fully_implicit;
+  Additive *method = ts->data;
+  PetscBool fully_implicit = method->is_fully_implicit;
   PetscCall(option_string(ts, "-ts_arkimex_type",
                           "3, 4, 5, 2c, 2d, 2e, 1bee, a2, l2, prssp2, ars122, ars443 or bpr3",
                           &name, NULL));
   PetscCall(family_choose(&family, ts, name));
   PetscCall(option_bool(ts, "-ts_arkimex_fully_implicit",
                         "arkimex: take the right-hand side implicitly too", &fully_implicit, NULL));
+  PetscCall(option_bool(ts, "-ts_arkimex_initial_guess_extrapolate",
+                        "arkimex: extrapolate the guess from the last stage", &method->extrapolates,
+                        NULL));
   return TSARKIMEXSetFullyImplicit(ts, fully_implicit);
 }
 

@@ -56,6 +56,16 @@ PetscErrorCode evaluate_slope(TS ts, double t, Vec u, bool imex, Vec slope) {
   return VecScale(slope, -1);
 }
 
+PetscErrorCode identity_slope_is_near(TS ts, Vec slope, bool *is_near) {
+  double size, defect;
+  PetscCall(evaluate_slope(ts, ts->run.time, ts->u, true, slope));
+  PetscCall(ts_residual(ts, ts->run.time, ts->u, slope, ts->setup.next, true));
+  PetscCall(VecNorm(slope, NORM_2, &size));
+  PetscCall(VecNorm(ts->setup.next, NORM_2, &defect));
+  *is_near = defect <= 0.1 * size;
+  return PETSC_SUCCESS;
+}
+
 /* Three backward Euler steps of d give U_1, U_2 and U_3, which satisfy the constraints whether or
    not u does. They lie on a smooth curve that starts at u, and its parabola gives
 

@@ -1,8 +1,9 @@
 /* Explicit Runge-Kutta methods (Hairer, Norsett and Wanner, Solving Ordinary Differential Equations
    I, II.1):
 
-     Y_i = u + h sum over j < i of a_ij k_j,   k_i = f(t + c_i h, Y_i),   u_new = u + h sum of b_i
-   k_i.
+     Y_i = u + h sum over j < i of a_ij k_j,
+     k_i = f(t + c_i h, Y_i),
+     u_new = u + h sum of b_i k_i.
 
    Only the slopes are kept. If the last stage is the solution, its slope is the next step's first
    ("first same as last"), and accepting a step exchanges the two. */

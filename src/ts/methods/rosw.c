@@ -139,8 +139,9 @@ static PetscErrorCode satisfy_constraints(TS ts) {
   return PETSC_SUCCESS;
 }
 
-/* Where the estimate is very small, the spare stage tells whether it is only blind. The first
-   stands unless the second estimate rejects the step or is a thousand times larger. */
+/* Where the estimate is very small, the spare stage tells whether it is only blind. So it does at a
+   start, where it would not see a broken constraint. The first stands unless the second estimate
+   rejects the step or is a thousand times larger. */
 static PetscErrorCode check_estimate(TS ts, bool depends_on_time) {
   const Rosenbrock *method = ts->data;
   const int spare = method->scheme.tableau.stages;
@@ -177,7 +178,8 @@ static PetscErrorCode rosw_step(TS ts) {
   add_completion(&tableau->explicit_part, 1, ts->setup.work.at, tableau->stages, &solution, &error);
   PetscCall(family_finish(ts, &solution, &error));
   const bool is_doubtful =
-      tableau->has_spare_stage && ts->attempt.wants_error && ts->attempt.error < 0.05;
+      tableau->has_spare_stage && ts->attempt.wants_error &&
+      (ts->attempt.error < 0.05 || (ts->run.restart && ts->attempt.error <= 1));
   return is_doubtful ? check_estimate(ts, depends_on_time) : PETSC_SUCCESS;
 }
 
