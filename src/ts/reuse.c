@@ -61,6 +61,6 @@ bool ts_keeps_jacobian(TS ts, SNES snes, Vec u, Mat P) {
     run->enough_rtol = fmin(LINEAR_MARGIN * needed, LOOSEST_RTOL);
   kept->fnorm = run->fnorm;
   kept->serves = keeps || is_first;
-  kept->was_used |= run->keeps_preconditioner;
+  kept->was_used |= run->keeps_preconditioner || run->enough_rtol > snes->ksp->settings.rtol;
   return keeps;
 }

@@ -108,11 +108,6 @@ PetscErrorCode ts_solve_stage(TS ts, const Stage *stage, Vec u) {
   PetscCall(SNESSolve(snes, stage->b, u));
   ts->run.nonlinear_iterations += snes->run.iteration;
   ts->run.linear_iterations += snes->run.linear_iterations;
-  if (snes->run.reason < 0 && ts->attempt.kept.was_used) {
-    ts->attempt.refuses_reuse = true;
-    PetscCall(VecCopy(ts->u, u));
-    return ts_solve_stage(ts, stage, u);
-  }
   if (snes->run.reason < 0)
     ts->attempt.outcome = ATTEMPT_SOLVE_FAILED;
   return linear_note_solve(ts);

@@ -43,6 +43,13 @@ void ts_fit_step(TS ts) {
     run->dt = left / 2;
 }
 
+bool ts_gives_result(TS ts) {
+  const TSRun *run = &ts->run;
+  const double stop = fmin(ts->settings.max_time, evaluations_next(ts));
+  return run->time + 1.001 * run->dt >= stop || run->steps + 1 >= ts->settings.max_steps ||
+         run->steps + 1 - run->first_step >= ts->settings.run_steps;
+}
+
 /* A compensated sum (Kahan), so that a million steps of 0.001 end at 1000. */
 static void advance_time(TS ts) {
   TSRun *run = &ts->run;
@@ -142,16 +149,26 @@ static PetscErrorCode check_tolerances(TS ts) {
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode run_method(TS ts, int retries, bool refuses_reuse) {
+  ts->attempt = (Attempt){.is_running = true,
+                          .wants_error = ts_is_adaptive(ts),
+                          .error = -1,
+                          .retries = retries,
+                          .refuses_reuse = refuses_reuse};
+  const PetscErrorCode code = ts->method->step(ts);
+  ts->attempt.is_running = false;
+  ts->attempt.dt = ts->run.dt;
+  return code;
+}
+
 static PetscErrorCode attempt_step(TS ts, int retries) {
   const TSRun *run = &ts->run;
   PetscCheck(run->dt > 0 && isfinite(run->dt), ts->object.comm, PETSC_ERR_ARG_OUTOFRANGE,
              "The time step must be positive and finite, but is %g at time %g", run->dt, run->time);
-  ts->attempt = (Attempt){
-      .is_running = true, .wants_error = ts_is_adaptive(ts), .error = -1, .retries = retries};
-  const PetscErrorCode code = ts->method->step(ts);
-  ts->attempt.is_running = false;
-  ts->attempt.dt = run->dt;
-  PetscCall(code);
+  PetscCall(run_method(ts, retries, false));
+  /* A failure counts only if it is plain Newton's, from the method's own guesses. */
+  if (ts->attempt.outcome == ATTEMPT_SOLVE_FAILED && ts->attempt.kept.was_used)
+    PetscCall(run_method(ts, retries, true));
   PetscCall(ts_check_domain(ts, run->time + run->dt, ts->setup.next));
   adapt_choose(ts);
   return PETSC_SUCCESS;

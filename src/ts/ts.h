@@ -155,7 +155,7 @@ typedef struct {
   bool imex;
   double fnorm;  /* at the last iteration */
   bool serves;   /* no iteration but the first has needed a new one */
-  bool was_used; /* an iteration of this stage has gone on with what it had */
+  bool was_used; /* an iteration of this stage has kept a matrix, or solved more loosely */
 } KeptJacobian;
 
 /* When dG/du was last made. */
@@ -404,6 +404,8 @@ PetscErrorCode ts_step_and_evaluate(TS ts);
 void ts_fit_step(TS ts);
 /* Shortens run.dt only if it would pass such a time. */
 void ts_clip_step(TS ts);
+/* Whether the attempt in progress would end the solve, or reach an evaluation time. */
+bool ts_gives_result(TS ts);
 /* Unless the program has set a limit, a failed solve is tried again only where the steps are not
  * the program's own. */
 PetscInt ts_most_solve_failures(TS ts);

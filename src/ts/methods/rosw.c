@@ -139,9 +139,8 @@ static PetscErrorCode satisfy_constraints(TS ts) {
   return PETSC_SUCCESS;
 }
 
-/* Where the estimate is very small, the spare stage tells whether it is only blind. So it does at a
-   start, where it would not see a broken constraint. The first stands unless the second estimate
-   rejects the step or is a thousand times larger. */
+/* The spare stage tells whether the estimate is only blind. The first stands unless the second
+   estimate rejects the step or is a thousand times larger. */
 static PetscErrorCode check_estimate(TS ts, bool depends_on_time) {
   const Rosenbrock *method = ts->data;
   const int spare = method->scheme.tableau.stages;
@@ -158,6 +157,13 @@ static PetscErrorCode check_estimate(TS ts, bool depends_on_time) {
   if (ts->attempt.error < fmin(1000 * first, 1))
     ts->attempt.error = first;
   return PETSC_SUCCESS;
+}
+
+/* An estimate that is zero on linear problems may be blind if it is very small. It also misses
+   what is left of a broken constraint, which must not reach a result. */
+static bool is_doubtful(TS ts) {
+  const double error = ts->attempt.error;
+  return error < 0.05 || (error <= 1 && ts_equations(ts)->implicit.call && ts_gives_result(ts));
 }
 
 static PetscErrorCode rosw_step(TS ts) {
@@ -177,10 +183,9 @@ static PetscErrorCode rosw_step(TS ts) {
   Combination solution = combination_of(start_of(ts, ts->u)), error = {0};
   add_completion(&tableau->explicit_part, 1, ts->setup.work.at, tableau->stages, &solution, &error);
   PetscCall(family_finish(ts, &solution, &error));
-  const bool is_doubtful =
-      tableau->has_spare_stage && ts->attempt.wants_error &&
-      (ts->attempt.error < 0.05 || (ts->run.restart && ts->attempt.error <= 1));
-  return is_doubtful ? check_estimate(ts, depends_on_time) : PETSC_SUCCESS;
+  return tableau->has_spare_stage && ts->attempt.wants_error && is_doubtful(ts)
+             ? check_estimate(ts, depends_on_time)
+             : PETSC_SUCCESS;
 }
 
 static PetscErrorCode rosw_interpolate(TS ts, double t, Vec u) {
