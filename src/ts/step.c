@@ -44,10 +44,7 @@ void ts_fit_step(TS ts) {
 }
 
 bool ts_gives_result(TS ts) {
-  const TSRun *run = &ts->run;
-  const double stop = fmin(ts->settings.max_time, evaluations_next(ts));
-  return run->time + 1.001 * run->dt >= stop || run->steps + 1 >= ts->settings.max_steps ||
-         run->steps + 1 - run->first_step >= ts->settings.run_steps;
+  return ts->run.time + 1.001 * ts->run.dt >= fmin(ts->settings.max_time, evaluations_next(ts));
 }
 
 /* A compensated sum (Kahan), so that a million steps of 0.001 end at 1000. */

@@ -404,7 +404,7 @@ PetscErrorCode ts_step_and_evaluate(TS ts);
 void ts_fit_step(TS ts);
 /* Shortens run.dt only if it would pass such a time. */
 void ts_clip_step(TS ts);
-/* Whether the attempt in progress would end the solve, or reach an evaluation time. */
+/* Whether the attempt in progress reaches the final time or an evaluation time. */
 bool ts_gives_result(TS ts);
 /* Unless the program has set a limit, a failed solve is tried again only where the steps are not
  * the program's own. */

@@ -117,15 +117,10 @@ TEST(a_march_starts_from_a_state_that_breaks_its_constraint) {
   return PETSC_SUCCESS;
 }
 
-TEST(no_estimate_is_blind_to_a_broken_constraint) {
-  static const System system = {2, constrained, NULL, first_only, {0, 2}, 1};
+TEST(no_result_keeps_a_broken_constraint) {
+  static const System system = {2, constrained, NULL, first_only, {0, 2}, 0.01};
   double u[2];
-  TEMPORARY(TS, ts);
-  Vec state;
-  PetscCall(system_stepper(&system, "-ts_type rosw -ts_rosw_type ra3pw -ts_max_steps 1", &ts));
-  PetscCall(TSSolve(ts, NULL));
-  PetscCall(TSGetSolution(ts, &state));
-  PetscCall(read_entries(state, u));
+  PetscCall(system_solve(&system, "-ts_type rosw -ts_rosw_type ra3pw", u));
   EXPECT_CLOSE(u[1], 1 - 2 * u[0] * u[0], 1e-4);
   return PETSC_SUCCESS;
 }
