@@ -39,7 +39,6 @@ TOPICS = {
     "ksp": "Linear solvers",
     "pc": "Preconditioners",
     "snes": "Nonlinear solvers",
-    "ts": "Time steppers",
     "ts": "Time stepping",
     "tao": "Optimisation",
     "sparse": "Matrices",

@@ -75,9 +75,11 @@ KRILL_INLINE double *history_of(const int n, const int side, const Elimination *
 KRILL_INLINE void multiply_blocks(const int n, const bool update, const double *restrict A,
                                   const double *restrict B, double *restrict C) {
   const ptrdiff_t room = column_room(n);
-  if (n == 1)
+  if (n == 1) {
     *C = update ? *C - *A * *B : *A * *B;
-  UNROLLED for (int j = 0; j < n && n > 1; j++) {
+    return;
+  }
+  UNROLLED for (int j = 0; j < n; j++) {
     UNROLLED for (int i = 0; i < n; i += 4) {
       Quad sum = QUAD_AT(A + i) * B[j * room];
       for (int k = 1; k < n; k++)
@@ -234,8 +236,10 @@ KRILL_INLINE bool factor_batch(const int n, const bool single, Elimination *e, S
     for (int t = 0; t < n * n; t++) {
       const double *array = e->array[p * n * n + t];
       double *entry = e->rows + (p * n + t % n) * room + t / n;
+      if (!array)
+        continue;
 #pragma GCC unroll 1
-      for (ptrdiff_t r = PetscMax(-to, 0); array && r < end; r++)
+      for (ptrdiff_t r = PetscMax(-to, 0); r < end; r++)
         entry[r * row_room] = array[node + r];
     }
   }
