@@ -175,7 +175,8 @@ TEST(a_grid_lists_its_fields_and_frees_its_work_vectors) {
     EXPECT_GIVES(VecSum, work, PetscScalar, 0);
     PetscCall(VecSet(work, 1));
     PetscCall(DMRestoreGlobalVector(da, &work));
-    PetscCall(field ? DMClearLocalVectors(da) : DMClearGlobalVectors(da));
+    PetscCall(DMClearGlobalVectors(da));
   }
+  PetscCall(DMClearLocalVectors(da));
   return PetscFree(rows);
 }
