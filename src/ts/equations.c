@@ -102,6 +102,9 @@ PetscErrorCode ts_residual(TS ts, double t, Vec u, Vec udot, Vec f, bool imex) {
   const Equations *equations = ts_equations(ts);
   if (!equations->implicit.call && imex)
     return VecCopy(udot, f);
+  /* A callback may never write some entries, such as those of a fixed boundary. */
+  if (!ts_has_point_function(ts))
+    PetscCall(VecSet(f, 0));
   if (!equations->implicit.call) {
     PetscCall(TSComputeRHSFunction(ts, t, u, f));
     return VecAYPX(f, -1, udot);

@@ -376,3 +376,38 @@ TEST(mistakes_with_a_grids_equation_are_refused) {
   EXPECT_ERROR(TSSolve(ts, u), "KrillDMDATSSetIPointFunction");
   return PETSC_SUCCESS;
 }
+
+/* u' = -u, except on the first row of the grid, which is left alone. */
+static PetscErrorCode decay_inside(DMDALocalInfo *grid, PetscReal t, void *u, void *g,
+                                   void *unused) {
+  (void)t, (void)unused;
+  for (PetscInt j = PetscMax(grid->ys, 1); j < grid->ys + grid->ym; j++) {
+    for (PetscInt i = grid->xs; i < grid->xs + grid->xm; i++)
+      ((double **)g)[j][i] = -((double **)u)[j][i];
+  }
+  return PETSC_SUCCESS;
+}
+
+TEST(entries_that_a_callback_never_writes_are_zero) {
+  static const char *const methods[] = {"-ts_type euler", "-ts_type rk", "-ts_type ssp",
+                                        "-ts_type bdf", "-ts_type rosw -ts_rosw_type rodas3"};
+  static Side rate_only = {1, 0, 0};
+  for (int k = 0; k < 10; k++) {
+    TEMPORARY(DM, da);
+    TEMPORARY(Vec, u);
+    TEMPORARY(TS, ts);
+    PetscReal least, most, t;
+    PetscCall(create_march(methods[k / 2], &da, &u, &ts));
+    PetscCall(DMDATSSetRHSFunctionLocal(da, INSERT_VALUES, decay_inside, NULL));
+    if (k % 2)
+      PetscCall(DMDATSSetIFunctionLocal(da, INSERT_VALUES, left_side, &rate_only));
+    PetscCall(VecSet(u, 1));
+    PetscCall(TSSolve(ts, u));
+    PetscCall(TSGetTime(ts, &t));
+    PetscCall(VecMin(u, NULL, &least));
+    PetscCall(VecMax(u, NULL, &most));
+    EXPECT_CLOSE(least, exp(-t), 2e-3);
+    EXPECT_CLOSE(most, 1, 1e-10);
+  }
+  return PETSC_SUCCESS;
+}

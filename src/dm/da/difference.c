@@ -229,6 +229,12 @@ static PetscErrorCode write_coefficients(const FiniteDifferences *d, Vec base, i
   return PETSC_SUCCESS;
 }
 
+/* A function may never write some entries, such as those of a fixed boundary. */
+static PetscErrorCode get_result(DM da, Vec *result) {
+  PetscCall(DMGetGlobalVector(da, result));
+  return VecSet(*result, 0);
+}
+
 static void give_back(FiniteDifferences *d) {
   for (int color = 0; d->work && color < d->da->grid->coloring->colors; color++) {
     if (d->work->result[color])
@@ -269,13 +275,13 @@ PetscErrorCode dmda_difference_jacobian(DM da, const GridFunction *function,
   PetscCall((function->is_local ? DMGetLocalVector : DMGetGlobalVector)(da, &d.perturbed));
   copy_original(&d);
   if (!f) {
-    PetscCall(DMGetGlobalVector(da, &d.base));
+    PetscCall(get_result(da, &d.base));
     PetscCall(evaluate(&d, -1, 0, d.base));
   }
   for (int field = 0; field < da->grid->fields; field++) {
     for (int color = 0; color < da->grid->coloring->colors; color++) {
       if (field == 0)
-        PetscCall(DMGetGlobalVector(da, &d.work->result[color]));
+        PetscCall(get_result(da, &d.work->result[color]));
       PetscCall(evaluate(&d, color, field, d.work->result[color]));
     }
     PetscCall(write_coefficients(&d, f ? f : d.base, field, mat_stencil(target)));
