@@ -194,7 +194,7 @@ PETSC_EXTERN PetscErrorCode PCShellGetName(PC pc, const char *name[]);
 /* Chooses what stands in for hypre: gamg for boomeramg, ilu for euclid, pilut and ilu, and jacobi
    for parasails. */
 PETSC_EXTERN PetscErrorCode PCHYPRESetType(PC pc, const char name[]);
-/* Gives the name of the part of hypre that was asked for. */
+/* Gives the name of the part of hypre that was asked for; NULL for a PC of another type. */
 PETSC_EXTERN PetscErrorCode PCHYPREGetType(PC pc, const char *name[]);
 
 /* Gives the factors of ilu, icc, lu or cholesky, for MatSolve(), the MatMumps calls and
@@ -206,7 +206,7 @@ PETSC_EXTERN PetscErrorCode PCFactorSetLevels(PC pc, PetscInt levels);
 PETSC_EXTERN PetscErrorCode PCFactorGetLevels(PC pc, PetscInt *levels);
 /* Names the package that is to factorise the matrix. */
 PETSC_EXTERN PetscErrorCode PCFactorSetMatSolverType(PC pc, MatSolverType type);
-/* Gives the name of the package that factorises the matrix. */
+/* Gives the name of the package that factorises the matrix; NULL for a PC that makes no factors. */
 PETSC_EXTERN PetscErrorCode PCFactorGetMatSolverType(PC pc, MatSolverType *type);
 /* Sets the ordering: by default natural for ilu and icc, and that of least fill otherwise. */
 PETSC_EXTERN PetscErrorCode PCFactorSetMatOrderingType(PC pc, MatOrderingType type);

@@ -226,3 +226,17 @@ TEST(mumps_as_our_choice_acts_as_our_own_solver) {
 }
 
 #endif
+
+/* Programs ask whatever the options have chosen, to learn whether to tune a package. */
+TEST(any_preconditioner_may_be_asked_for_its_package) {
+  TEMPORARY(PC, pc);
+  PetscCall(PCCreate(PETSC_COMM_WORLD, &pc));
+  for (int typed = 0; typed < 2; typed++) {
+    const char *package = "", *part = "";
+    PetscCall(PCFactorGetMatSolverType(pc, &package));
+    PetscCall(PCHYPREGetType(pc, &part));
+    EXPECT(!package && !part);
+    PetscCall(PCSetType(pc, PCGAMG));
+  }
+  return PETSC_SUCCESS;
+}

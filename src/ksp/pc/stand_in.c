@@ -30,9 +30,9 @@ PetscErrorCode PCHYPRESetType(PC pc, const char name[]) {
 PetscErrorCode PCHYPREGetType(PC pc, const char *name[]) {
   CHECK_OBJECT(pc, pc_class);
   CHECK_POINTER(name);
-  PetscCheck(stands_in_for(pc, PCHYPRE), pc->object.comm, PETSC_ERR_ARG_WRONG,
-             "This needs a PC of type hypre");
-  *name = pc->method == hypre_methods[0] ? hypre_names[0] : object_attached(pc, part_key);
+  *name = NULL;
+  if (stands_in_for(pc, PCHYPRE))
+    *name = pc->method == hypre_methods[0] ? hypre_names[0] : object_attached(pc, part_key);
   return PETSC_SUCCESS;
 }
 

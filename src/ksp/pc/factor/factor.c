@@ -37,7 +37,8 @@ static MatSolverType solver_name(PC pc) {
       named == &default_package && pc->method->direct && lu_solver(pc)->package == &mumps_package;
   return chose_mumps ? MATSOLVERMUMPS : named->name;
 }
-CHECKED_GETTER(PCFactorGetMatSolverType, PC, pc, CHECK_FACTORS(pc), MatSolverType, solver_name(pc))
+CHECKED_GETTER(PCFactorGetMatSolverType, PC, pc, CHECK_OBJECT(pc, pc_class), MatSolverType,
+               factor_settings(pc) ? solver_name(pc) : NULL)
 
 PetscErrorCode PCFactorSetLevels(PC pc, PetscInt levels) {
   SETTINGS_TO_SET(pc);
