@@ -366,6 +366,9 @@ static PetscErrorCode drive(KSP ksp) {
   if (!ksp->run.zero_guess)
     PetscCall(keep_as_start(ksp, &start));
   PetscCall(attempt(ksp, state, &policy, &trial));
+  /* A program may allow few iterations on purpose, and that says nothing against the solver. */
+  if (ksp->run.reason < 0 && ksp->run.iterations >= ksp->settings.max_it)
+    return PETSC_SUCCESS;
   for (bool is_first = true; ksp->run.reason < 0; is_first = false) {
     bool hopeless;
     const bool was_slow = ksp->run.reason == KSP_DIVERGED_ITS;
