@@ -7,7 +7,7 @@ $(BUILD)/obj/tests/%.o: PROGRAM_FLAGS = -O1 -Wno-missing-field-initializers -D_G
 
 .SECONDEXPANSION:
 $(SUITE_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/obj/tests/harness.o \
-    $$(addprefix $(BUILD)/obj/,$$(subst .c,.o,$$(wildcard tests/$$*/*.c))) | library
+    $$(addprefix $(BUILD)/obj/,$$(subst .c,.o,$$(wildcard tests/$$*/*.c))) | library $(BUILD)/tests/one_session.so
 	@mkdir -p $(@D)
 	$(CC) $(LINK_FLAGS) $^ $(PROGRAM_LIBS) $(DEPENDENCY_LIBS) -o $@
 
@@ -20,11 +20,11 @@ $(BUILD)/tests/fast_math: private LINK_FLAGS += -ffast-math
 
 $(BUILD)/tests/process: private PROGRAM_LIBS += $(DEPENDENCY_LIBS)
 
-# Tools that the scripts load into a program.
-PLUGINS := $(BUILD)/tests/pmpi.so $(if $(NVCC),$(BUILD)/tests/nvtx.so)
+# Tools that the tests load into a program.
+PLUGINS := $(BUILD)/tests/one_session.so $(BUILD)/tests/pmpi.so $(if $(NVCC),$(BUILD)/tests/nvtx.so)
 $(PLUGINS): $(BUILD)/tests/%.so: tests/programs/plugins/%.c
 	@mkdir -p $(@D)
-	$(CC) $(WARNINGS) -shared -fPIC $(MPI_CFLAGS) $(if $(NVCC),-isystem $(CUDA_DIR)/include) $< $(MPI_LIBS) -o $@
+	$(CC) $(WARNINGS) -shared -fPIC $(MPI_CFLAGS) $(if $(NVCC),-isystem $(CUDA_DIR)/include) $< -Wl,--as-needed $(MPI_LIBS) -o $@
 
 .PHONY: test-programs test test-gpu
 test-programs: $(BUILD)/bench-gpu all $(SUITE_PROGRAMS) $(SCRIPT_PROGRAMS) $(PLUGINS) $(BUILD)/test-gpu
