@@ -352,10 +352,16 @@ static PetscErrorCode resolve_light_rows(Verifier *v) {
   PetscCall(ksp_spare_residual(ksp, &r)); /* which holds the residual that was accepted */
   const Candidate candidate = judge_candidate(ksp, r, v->tolerance);
   PetscCall(weigh_plain_residual(v, &candidate));
+  bool has_light_field = false;
   if (!v->must_finish && !is_direct(ksp) && !ksp->run.request.owner_judges &&
       v->reduction == ksp->settings.rtol)
     PetscCall(criterion_weigh_fields(&candidate, &v->judgement.verdict, &ksp->setup.rows,
-                                     &v->reweighted));
+                                     &has_light_field));
+  if (has_light_field) {
+    v->reweighted = true;
+    /* No other solver would take over from a pass that is given up here, since x is accepted. */
+    v->policy->watch = NULL;
+  }
   if (!v->reweighted)
     return PETSC_SUCCESS;
   double reference;

@@ -20,7 +20,8 @@ typedef struct {
   /* Even the first pass tests the equilibrated residual. It is set, for the driver's next solver,
      if the plain residual has misled this one. */
   bool equilibrated;
-  /* If not NULL, it decides when a pass is given up, in place of dtol. */
+  /* If not NULL, it decides when a pass is given up, in place of dtol. It is cleared for the pass
+     that resolves a field of tiny values. */
   KSPWatchFn *watch;
   void *watch_context;
 } VerifyPolicy;
