@@ -62,6 +62,8 @@ static PetscErrorCode assemble(Mat block[4], Vec *force, Vec *exact) {
                                  faces, &block[0]));
   PetscCall(MatCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, PETSC_DECIDE, PETSC_DECIDE, faces,
                                  n * n, &block[1]));
+  PetscCall(MatSetUp(block[0]));
+  PetscCall(MatSetUp(block[1]));
   PetscCall(MatCreateVecs(block[0], exact, force));
   PetscCall(MatGetOwnershipRange(block[0], &start, &end));
   for (PetscInt row = start; row < end; row++)

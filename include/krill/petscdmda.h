@@ -109,7 +109,8 @@ PETSC_EXTERN PetscErrorCode DMDAConvertToCell(DM da, MatStencil node, PetscInt *
  */
 PETSC_EXTERN PetscErrorCode DMDAMapMatStencilToGlobal(DM da, PetscInt count,
                                                       const MatStencil points[], PetscInt rows[]);
-/* Does nothing: couplings of fields that are zero everywhere take no memory anyway. */
+/* Says which fields couple, within a node and between nodes: dof by dof flags by rows, or NULL for
+ * all. If under a quarter do, later aij matrices have only those entries. */
 PETSC_EXTERN PetscErrorCode DMDASetBlockFills(DM da, const PetscInt *same_node,
                                               const PetscInt *other_nodes);
 /* Makes the set of the unknowns of the nodes from `lower` up to, but without, `upper`; equal bounds

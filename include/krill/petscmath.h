@@ -169,6 +169,10 @@ PETSC_EXTERN PetscBool PetscIsNanReal(PetscReal a);
 PETSC_EXTERN PetscBool PetscIsInfOrNanReal(PetscReal a);
 /* Whether a and b differ by at most atol, or by at most rtol times the larger magnitude. */
 PETSC_EXTERN PetscBool PetscIsCloseAtTol(PetscReal a, PetscReal b, PetscReal rtol, PetscReal atol);
+/* Whether x <= b, or is at most PETSC_SMALL above it. */
+#define PetscApproximateLTE(x, b) ((x) <= (b) + PETSC_SMALL)
+/* Whether x >= b, or is at most PETSC_SMALL below it. */
+#define PetscApproximateGTE(x, b) ((x) >= (b)-PETSC_SMALL)
 /* Whether a scalar is infinite. */
 #define PetscIsInfScalar(a) PetscIsInfReal(a)
 /* Whether a scalar is NaN. */

@@ -83,6 +83,10 @@ PETSC_EXTERN PetscErrorCode TaoGetGradient(Tao tao, Vec *g,
 PETSC_EXTERN PetscErrorCode TaoSetHessian(Tao tao, Mat H, Mat P,
                                           PetscErrorCode (*function)(Tao, Vec, Mat, Mat, void *),
                                           void *ctx);
+/* Calls the program's objective at x. */
+PETSC_EXTERN PetscErrorCode TaoComputeObjective(Tao tao, Vec x, PetscReal *f);
+/* A function for TaoSetGradient: central differences, with two evaluations for each unknown. */
+PETSC_EXTERN PetscErrorCode TaoDefaultComputeGradient(Tao tao, Vec x, Vec g, void *unused);
 /* Calls the program's functions at x. */
 PETSC_EXTERN PetscErrorCode TaoComputeObjectiveAndGradient(Tao tao, Vec x, PetscReal *f, Vec g);
 /* Keeps x between two vectors. Either may be NULL, and entries may be infinite. */

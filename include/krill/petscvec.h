@@ -423,7 +423,10 @@ PETSC_EXTERN PetscErrorCode VecScatterDestroy(VecScatter *scatter);
 PETSC_EXTERN PetscErrorCode VecView(Vec x, PetscViewer viewer);
 /* Views the vector if the option is given, with the prefix of `prefixed` or else its own. */
 PETSC_EXTERN PetscErrorCode VecViewFromOptions(Vec x, PetscObject prefixed, const char option[]);
-/* Reads the vector from a binary viewer. One without sizes takes those of the file. */
+/* Sets the first entries of x, on all ranks, to the numbers that an option lists. */
+PETSC_EXTERN PetscErrorCode PetscOptionsGetVec(PetscOptions options, const char prefix[],
+                                               const char name[], Vec x, PetscBool *given);
+/* Reads the vector from a binary or HDF5 viewer. One without sizes takes those of the file. */
 PETSC_EXTERN PetscErrorCode VecLoad(Vec x, PetscViewer viewer);
 
 /* VecGetArray() as array[i], with these lengths and first indices. */

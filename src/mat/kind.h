@@ -73,6 +73,8 @@ typedef struct {
   int (*longest_row)(Mat A);
   /* How many entries this rank has, without messages, or -1 if only export_csr can tell. */
   double (*count_entries)(Mat A);
+  /* For a factor matrix: the matrix that was factorised, or NULL. */
+  Mat (*factored_matrix)(Mat A);
   /* May decline, by setting *done to false on every rank. */
   PetscErrorCode (*point_blocks)(Mat A, double *blocks, bool *done);
   /* Makes a sequential *block that shares A's storage or, if *block is not NULL, brings it up to

@@ -202,13 +202,17 @@ static PetscErrorCode count_entries(Mat A, double *count) {
 PetscErrorCode MatGetInfo(Mat A, MatInfoType type, MatInfo *info) {
   CHECK_MAT_SET_UP(A);
   CHECK_POINTER(info);
-  double count;
-  PetscCall(count_entries(A, &count));
+  Mat source = A->kind->factored_matrix ? A->kind->factored_matrix(A) : NULL;
+  double count[2] = {0};
+  PetscCall(count_entries(A, &count[0]));
+  if (source)
+    PetscCall(count_entries(source, &count[1]));
   if (type != MAT_LOCAL)
-    PetscCall((type == MAT_GLOBAL_SUM ? comm_sum : comm_max)(A->object.comm, 1, &count));
+    PetscCall((type == MAT_GLOBAL_SUM ? comm_sum : comm_max)(A->object.comm, 2, count));
   *info = (MatInfo){.block_size = A->rows.block,
-                    .nz_allocated = count,
-                    .nz_used = count,
+                    .nz_allocated = count[0],
+                    .nz_used = count[0],
+                    .fill_ratio_needed = count[1] > 0 ? count[0] / count[1] : 0,
                     .assemblies = A->assemblies};
   return PETSC_SUCCESS;
 }

@@ -342,7 +342,8 @@ static PetscErrorCode require_box(Mat A) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode mat_grid_index(Mat A, const MatStencil *point, bool strict, PetscInt *index) {
+static PetscErrorCode local_grid_index(Mat A, const MatStencil *point, bool strict,
+                                       PetscInt *index) {
   PetscCall(require_box(A));
   const PetscInt at[3] = {point->i, point->j, point->k};
   PetscInt local = 0;
@@ -363,8 +364,31 @@ PetscErrorCode mat_grid_index(Mat A, const MatStencil *point, bool strict, Petsc
   PetscCheck(field < A->box.fields, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "Field c = %" PetscInt_FMT " is out of range: the grid has %" PetscInt_FMT, field,
              A->box.fields);
-  local = field < 0 ? -1 : local * A->box.fields + field;
-  return ISLocalToGlobalMappingApply(A->mapping[ROWS], 1, &local, index);
+  *index = field < 0 ? -1 : local * A->box.fields + field;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode mat_grid_index(Mat A, const MatStencil *point, bool strict, PetscInt *index) {
+  PetscCall(local_grid_index(A, point, strict, index));
+  return ISLocalToGlobalMappingApply(A->mapping[ROWS], 1, index, index);
+}
+
+static PetscErrorCode set_points_of_view(Mat A, bool blocked, PetscInt m, const MatStencil *rows,
+                                         PetscInt n, const MatStencil *columns,
+                                         const double *values, InsertMode mode) {
+  if (m <= 0 || n <= 0)
+    return PETSC_SUCCESS;
+  CHECK_POINTER(rows);
+  CHECK_POINTER(columns);
+  PetscCall(require_box(A));
+  const PetscInt fields = blocked ? A->box.fields : 1;
+  SCRATCH(PetscInt, index, (m + n) * fields);
+  for (PetscInt k = 0; k < (m + n) * fields; k++) {
+    MatStencil point = k / fields < m ? rows[k / fields] : columns[k / fields - m];
+    point.c = blocked ? k % fields : point.c;
+    PetscCall(local_grid_index(A, &point, true, &index[k]));
+  }
+  return MatSetValuesLocal(A, m * fields, index, n * fields, index + m * fields, values, mode);
 }
 
 /* Sets entries through the local numbering. */
@@ -381,6 +405,11 @@ static PetscErrorCode set_points(Mat A, int m, const MatStencil *rows, int n,
 PetscErrorCode MatSetValuesStencil(Mat A, PetscInt m, const MatStencil rows[], PetscInt n,
                                    const MatStencil columns[], const PetscScalar values[],
                                    InsertMode mode) {
+  if (PetscUnlikely(!is_setting(A, mode))) {
+    CHECK_ANY_MAT(A);
+    if (is_local_submatrix(A))
+      return set_points_of_view(A, false, m, rows, n, columns, values, mode);
+  }
   PetscCall(check_call(A, m, rows, n, columns, mode));
   const bool add = mode == ADD_VALUES;
   if (m == 0 || n == 0)
@@ -401,6 +430,11 @@ PetscErrorCode MatSetValuesStencil(Mat A, PetscInt m, const MatStencil rows[], P
 PetscErrorCode MatSetValuesBlockedStencil(Mat A, PetscInt m, const MatStencil rows[], PetscInt n,
                                           const MatStencil columns[], const PetscScalar values[],
                                           InsertMode mode) {
+  if (PetscUnlikely(!is_setting(A, mode))) {
+    CHECK_ANY_MAT(A);
+    if (is_local_submatrix(A))
+      return set_points_of_view(A, true, m, rows, n, columns, values, mode);
+  }
   PetscCall(check_call(A, m, rows, n, columns, mode));
   if (m == 0 || n == 0)
     return PETSC_SUCCESS;

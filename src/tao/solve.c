@@ -16,6 +16,9 @@
 /* Steps in a row that lower neither f beyond its rounding nor the least |g|. It is a choice. */
 enum { MOST_IDLE_STEPS = 30 };
 static const double least_fall = 1e-4; /* as for a nonlinear solve that stalls */
+/* After this fall, what is left of a gradient is taken for rounding errors. */
+static const double full_fall = 1e-12;
+static const double full_fall_of_differences = 1e-8;
 
 static PetscErrorCode fit_vectors(Tao tao) {
   TaoSetup *setup = &tao->setup;
@@ -36,7 +39,7 @@ PetscErrorCode tao_release_setup(Tao tao) {
   TaoSetup *setup = &tao->setup;
   PetscCall(quasi_newton_reset(&tao->H));
   return DESTROY_ALL(&setup->last_x, &setup->last_g, &setup->direction, &setup->free_g,
-                     &setup->lower, &setup->upper);
+                     &setup->lower, &setup->upper, &setup->usual_x);
 }
 
 static PetscErrorCode take_bound(Tao tao, Vec bound, double none, Vec *kept) {
@@ -67,6 +70,7 @@ PetscErrorCode TaoSetUp(Tao tao) {
              "The Tao has no guess: call TaoSetSolution first");
   CHECK_VEC_WRITABLE(tao->x);
   PetscCall(fit_vectors(tao));
+  PetscCall(VecDestroy(&tao->setup.usual_x));
   return set_up_bounds(tao);
 }
 
@@ -142,7 +146,8 @@ static PetscErrorCode judge(Tao tao) {
   return PETSC_SUCCESS;
 }
 
-/* A solve that went on past a default tolerance has converged if it could do no better. */
+/* A solve that went on past a default tolerance has converged if it could do no better. So has
+   one whose units put the default tolerances below the rounding errors of the gradient. */
 static PetscErrorCode review_failure(Tao tao) {
   TaoRun *run = &tao->run;
   const bool at_limit = run->reason == TAO_DIVERGED_MAXITS || run->reason == TAO_DIVERGED_MAXFCN;
@@ -152,8 +157,13 @@ static PetscErrorCode review_failure(Tao tao) {
   const bool is_small =
       plain || run->gnorm <= fmax(tao->settings.gatol, tao->settings.grtol * fabs(run->f));
   const bool is_stuck = run->reason == TAO_DIVERGED_LS_FAILURE && !run->is_unbounded;
+  PetscCall(compare_with_guess(tao, tao->setup.usual_x ? full_fall_of_differences : full_fall,
+                               &plain, &relative));
   if (run->withheld && ((is_stuck && is_small) || (at_limit && run->has_fallen)))
     run->reason = run->withheld;
+  else if (is_stuck && plain && relative && !tao->settings.gatol_given &&
+           !tao->settings.grtol_given)
+    run->reason = TAO_CONVERGED_STEPTOL;
   return PETSC_SUCCESS;
 }
 

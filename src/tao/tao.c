@@ -114,6 +114,20 @@ PetscErrorCode TaoSetHessian(Tao tao, Mat H, Mat P,
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode TaoComputeObjective(Tao tao, Vec x, PetscReal *f) {
+  CHECK_TAO(tao);
+  CHECK_VEC(x);
+  CHECK_POINTER(f);
+  PetscCall(vec_refresh_held_arrays(x));
+  if (tao->objective.call)
+    return tao->objective.call(tao, x, f, tao->objective.context);
+  PetscCheck(tao->both.call, tao->object.comm, PETSC_ERR_ARG_WRONGSTATE,
+             "The Tao has no objective: call TaoSetObjective or TaoSetObjectiveAndGradient");
+  TEMPORARY(Vec, unused);
+  PetscCall(VecDuplicate(x, &unused));
+  return tao->both.call(tao, x, f, unused, tao->both.context);
+}
+
 PetscErrorCode TaoComputeObjectiveAndGradient(Tao tao, Vec x, PetscReal *f, Vec g) {
   CHECK_TAO(tao);
   CHECK_VEC(x);
@@ -121,12 +135,16 @@ PetscErrorCode TaoComputeObjectiveAndGradient(Tao tao, Vec x, PetscReal *f, Vec 
   CHECK_VEC_WRITABLE(g);
   LOG_EVENT("TaoObjGradEval");
   PetscCall(vec_refresh_held_arrays(x));
+  if (tao->settings.uses_differences) {
+    PetscCall(TaoComputeObjective(tao, x, f));
+    return TaoDefaultComputeGradient(tao, x, g, NULL);
+  }
   if (tao->both.call)
     return tao->both.call(tao, x, f, g, tao->both.context);
   PetscCheck(
       tao->objective.call && tao->gradient.call, tao->object.comm, PETSC_ERR_ARG_WRONGSTATE,
       "The Tao needs the objective and its gradient: call TaoSetObjectiveAndGradient, or both "
-      "TaoSetObjective and TaoSetGradient");
+      "TaoSetObjective and TaoSetGradient, or give -tao_fd_gradient");
   PetscCall(tao->objective.call(tao, x, f, tao->objective.context));
   return tao->gradient.call(tao, x, g, tao->gradient.context);
 }
@@ -244,6 +262,11 @@ PetscErrorCode TaoSetFromOptions(Tao tao) {
   PetscCall(TaoSetType(tao, type));
   PetscCall(stopping_options(tao));
   PetscCall(memory_options(tao));
+  PetscCall(option_bool(tao, "-tao_fd_gradient", "Find the gradient by central differences",
+                        &tao->settings.uses_differences, NULL));
+  PetscCall(option_real(tao, "-tao_fd_delta",
+                        "Their step, if it is not to follow each unknown's size",
+                        &tao->settings.difference_step, NULL));
   PetscCall(tao_monitor_options(tao));
   return TaoLineSearchSetFromOptions(tao->search);
 }

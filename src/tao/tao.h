@@ -15,6 +15,8 @@ typedef struct {
   double gatol, grtol, gttol;
   double fmin;
   PetscInt max_it, max_funcs;
+  double difference_step; /* 0 for one that follows each unknown */
+  bool uses_differences;
   bool gatol_given, grtol_given, max_it_given, max_funcs_given;
 } TaoSettings;
 
@@ -25,6 +27,7 @@ typedef struct {
   Vec free_g;    /* with bounds: g, but 0 where it presses x against one */
   Vec lower;     /* NULL without bounds; infinite where the program gave none */
   Vec upper;
+  Vec usual_x; /* for differences: the first x of a solve */
 } TaoSetup;
 
 /* The solve in progress, or the last one. */

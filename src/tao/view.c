@@ -108,6 +108,7 @@ static PetscErrorCode view_outcome_of(Tao tao, PetscViewer viewer) {
   static const char *const tests[] = {[TAO_CONVERGED_GATOL] = "||g(X)|| <= gatol",
                                       [TAO_CONVERGED_GRTOL] = "||g(X)||/|f(X)| <= grtol",
                                       [TAO_CONVERGED_GTTOL] = "||g(X)||/||g(X0)|| <= gttol",
+                                      [TAO_CONVERGED_STEPTOL] = "No step lowers f",
                                       [TAO_CONVERGED_MINF] = "Minf -- f < fmin",
                                       [TAO_CONVERGED_USER] = NULL};
   const TaoConvergedReason reason = tao->run.reason;

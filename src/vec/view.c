@@ -83,6 +83,23 @@ PetscErrorCode VecViewFromOptions(Vec x, PetscObject prefixed, const char option
   return PetscObjectViewFromOptions(&x->object, prefixed, option);
 }
 
+PetscErrorCode PetscOptionsGetVec(PetscOptions options, const char prefix[], const char name[],
+                                  Vec x, PetscBool *given) {
+  CHECK_VEC_WRITABLE(x);
+  PetscBool found;
+  PetscCall(PetscOptionsHasName(options, prefix, name, &found));
+  GIVE(given, found);
+  if (!found)
+    return PETSC_SUCCESS;
+  PetscInt count = x->layout.global;
+  SCRATCH(double, values, count);
+  PetscCall(PetscOptionsGetRealArray(options, prefix, name, values, &count, NULL));
+  const PetscInt own = PetscMin(count - x->layout.first, x->layout.local);
+  if (own > 0)
+    PetscCall(PetscArraycpy(vec_update(x, ON_HOST), values + x->layout.first, own));
+  return vec_refresh_held_arrays(x);
+}
+
 PetscErrorCode vec_adopt_size(Vec x, PetscInt size, const char *path) {
   if (!x->layout.range && x->asked_global == PETSC_DECIDE && x->asked_local == PETSC_DECIDE)
     PetscCall(VecSetSizes(x, PETSC_DECIDE, size));
@@ -108,10 +125,16 @@ PetscErrorCode vec_load_plain(Vec x, PetscViewer viewer) {
   return viewer_read_all(viewer, vec_write(x, ON_HOST), x->layout.local, sizeof(double));
 }
 
+/* Each rank may read all of an HDF5 dataset into a sequential object. */
+static bool reads_copies(const struct _p_PetscObject *object, PetscViewer viewer) {
+  return viewer->kind == VIEWER_HDF5 && object->ranks == 1;
+}
+
 PetscErrorCode VecLoad(Vec x, PetscViewer viewer) {
   CHECK_OBJECT(x, vec_class);
   CHECK_OBJECT(viewer, viewer_class);
-  CHECK_SAME_COMM(x, viewer);
+  if (!reads_copies(&x->object, viewer))
+    CHECK_SAME_COMM(x, viewer);
   LOG_EVENT("VecLoad");
   PetscCall(x->hooks && x->hooks->load ? x->hooks->load(x, viewer) : vec_load_plain(x, viewer));
   return vec_refresh_held_arrays(x);
@@ -174,7 +197,8 @@ PetscErrorCode ISViewFromOptions(IS is, PetscObject prefixed, const char option[
 PetscErrorCode ISLoad(IS is, PetscViewer viewer) {
   CHECK_OBJECT(is, is_class);
   CHECK_OBJECT(viewer, viewer_class);
-  CHECK_SAME_COMM(is, viewer);
+  if (!reads_copies(&is->object, viewer))
+    CHECK_SAME_COMM(is, viewer);
   if (viewer->kind == VIEWER_HDF5)
     return is_load_hdf5(is, viewer);
   BinaryObject object;

@@ -454,3 +454,53 @@ TEST(a_shell_updates_ghosts_with_a_scatter_and_copies_its_models) {
   EXPECT(A != model && norm == 0);
   return PETSC_SUCCESS;
 }
+
+static PetscErrorCode create_identity(DM dm, Mat *A) {
+  PetscCall(MatCreateFromOptions(PetscObjectComm((PetscObject)dm), NULL, 1, PETSC_DECIDE,
+                                 PETSC_DECIDE, 5, 5, A));
+  PetscCall(MatAssemblyBegin(*A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(*A, MAT_FINAL_ASSEMBLY));
+  return MatShift(*A, 1);
+}
+
+TEST(a_shell_makes_matrices_by_the_programs_function) {
+  TEMPORARY(DM, dm);
+  TEMPORARY(Mat, A);
+  double trace;
+  PetscCall(create_line(5, &dm));
+  PetscCall(DMShellSetCreateMatrix(dm, create_identity));
+  PetscCall(DMCreateMatrix(dm, &A));
+  PetscCall(MatGetTrace(A, &trace));
+  EXPECT(trace == 5);
+  EXPECT_GIVES(MatGetDM, A, DM, dm);
+  PetscCall(DMSetRefineLevel(dm, 3));
+  EXPECT_GIVES(DMGetRefineLevel, dm, PetscInt, 3);
+  return PETSC_SUCCESS;
+}
+
+TEST(a_shell_adds_local_vectors_up_with_a_scatter) {
+  TEMPORARY(DM, dm);
+  TEMPORARY(Vec, global);
+  TEMPORARY(Vec, whole);
+  TEMPORARY(Vec, other);
+  TEMPORARY(IS, all);
+  TEMPORARY(VecScatter, home);
+  TEMPORARY(VecScatter, across);
+  double sum;
+  PetscCall(create_line(5, &dm));
+  PetscCall(DMCreateGlobalVector(dm, &global));
+  PetscCall(VecCreateFromOptions(PETSC_COMM_SELF, NULL, 1, 5, 5, &whole));
+  PetscCall(VecDuplicate(whole, &other));
+  PetscCall(ISCreateStride(PETSC_COMM_SELF, 5, 0, 1, &all));
+  PetscCall(VecScatterCreate(whole, all, global, all, &home));
+  PetscCall(VecScatterCreate(whole, all, other, all, &across));
+  PetscCall(DMShellSetLocalToGlobalVecScatter(dm, home));
+  PetscCall(DMShellSetLocalToLocalVecScatter(dm, across));
+  PetscCall(VecSet(whole, 2));
+  PetscCall(DMLocalToLocalBegin(dm, whole, INSERT_VALUES, other));
+  PetscCall(DMLocalToLocalEnd(dm, whole, INSERT_VALUES, other));
+  PetscCall(DMLocalToGlobal(dm, other, ADD_VALUES, global));
+  PetscCall(VecSum(global, &sum));
+  EXPECT(sum == 10 * test_ranks);
+  return PETSC_SUCCESS;
+}

@@ -205,7 +205,39 @@ TEST(the_factors_of_a_pc_solve_while_it_lasts) {
   PetscCall(expect_inverse(F, A));
   PetscCall(expect_many_solved(F, A, 5));
   PetscCall(KSPDestroy(&ksp));
-  EXPECT_ERROR(MatSolve(F, b, x), "has been destroyed");
+  PetscCall(expect_inverse(F, A));
+
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetOperators(ksp, A, F));
+  PetscCall(fill_randomly(b, 1));
+  PetscCall(KSPSolve(ksp, b, x));
+  EXPECT_GIVES(KSPGetIterationNumber, ksp, PetscInt, 1);
+  return PETSC_SUCCESS;
+}
+
+/* Those of a tridiagonal matrix in its own order have no fill. */
+TEST(factors_count_their_entries) {
+  enum { ROWS = 24 };
+  static const PCType types[] = {PCLU, PCILU, PCICC};
+  for (int k = 0; k < 6; k++) {
+    TEMPORARY(Mat, A);
+    TEMPORARY(PC, pc);
+    Mat F;
+    MatInfo info;
+    PetscCall(diffusion_matrix(PETSC_COMM_WORLD, (Diffusion){.size = {ROWS}}, &A));
+    PetscCall(PCCreate(PETSC_COMM_WORLD, &pc));
+    PetscCall(PCSetOperators(pc, A, A));
+    PetscCall(PCSetType(pc, types[k / 2]));
+    PetscCall(PCFactorSetLevels(pc, k % 2));
+    PetscCall(PCSetUp(pc));
+    PetscCall(PCFactorGetMatrix(pc, &F));
+    PetscCall(MatGetInfo(F, MAT_GLOBAL_SUM, &info));
+    EXPECT_CLOSE(info.fill_ratio_needed, info.nz_used / (3 * ROWS - 2), 1e-14);
+    if (k < 2)
+      EXPECT(info.nz_used >= 2 * ROWS - 1 && info.nz_used <= ROWS * ROWS);
+    else
+      EXPECT(info.nz_used == ROWS + (k < 4 ? 2 : 1) * (ROWS - test_ranks));
+  }
   return PETSC_SUCCESS;
 }
 

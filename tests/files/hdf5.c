@@ -152,6 +152,26 @@ TEST(hdf5_holds_index_sets) {
   return ISRestoreIndices(all, &index);
 }
 
+TEST(hdf5_takes_a_sequential_vector_that_every_rank_has) {
+  for (int on_grid = 0; on_grid < 2; on_grid++) {
+    TEMPORARY(PetscViewer, viewer);
+    TEMPORARY(DM, da);
+    TEMPORARY(Vec, x);
+    PetscCall(DMDACreate1d(PETSC_COMM_SELF, DM_BOUNDARY_NONE, 5, 1, 1, NULL, &da));
+    PetscCall(DMSetUp(da));
+    PetscCall(on_grid ? DMCreateGlobalVector(da, &x) : VecCreateSeq(PETSC_COMM_SELF, 5, &x));
+    PetscCall(PetscObjectSetName((PetscObject)x, "times"));
+    PetscCall(open_hdf5("copies.h5", FILE_MODE_WRITE, &viewer));
+    PetscCall(save(x, 1, viewer));
+    if (test_ranks > 1)
+      EXPECT_ERROR(save(x, test_rank, viewer), "overwrite each other");
+    PetscCall(open_hdf5("copies.h5", FILE_MODE_READ, &viewer));
+    PetscCall(VecZeroEntries(x));
+    PetscCall(expect_loads(x, viewer, 1));
+  }
+  return PETSC_SUCCESS;
+}
+
 TEST(hdf5_series_grow_across_viewers_and_groups) {
   TEMPORARY(PetscViewer, viewer);
   TEMPORARY(Vec, x);

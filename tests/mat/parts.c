@@ -165,13 +165,18 @@ TEST(a_local_submatrix_sets_entries_of_its_matrix) {
   PetscCall(MatGetLocalSubMatrix(sub, tail, tail, &inner));
   PetscCall(MatSetValueLocal(inner, 0, 1, 4, ADD_VALUES));
   PetscCall(MatRestoreLocalSubMatrix(sub, tail, tail, &inner));
+  PetscCall(MatSetStencil(sub, 1, (PetscInt[]){2}, (PetscInt[]){3}, 2));
+  PetscCall(MatSetValuesStencil(sub, 1, &(MatStencil){.i = 3}, 1, &(MatStencil){.i = 4, .c = 1},
+                                (double[]){5}, ADD_VALUES));
+  PetscCall(MatSetValuesBlockedStencil(sub, 1, &(MatStencil){.i = 3}, 1, &(MatStencil){.i = 4},
+                                       (double[]){0, 1, 0, 0}, ADD_VALUES));
   PetscCall(assemble(sub));
   PetscCall(MatRestoreLocalSubMatrix(A, odd, pairs, &sub));
   EXPECT(!sub);
   PetscCall(assemble(A));
   table.at[14][8] = test_ranks;
   table.at[22][17] = 2 * test_ranks;
-  table.at[22][16] = 3 * test_ranks;
+  table.at[22][16] = 9 * test_ranks;
   table.at[18][16] = 4 * test_ranks;
   return expect_entries(A, &table);
 }

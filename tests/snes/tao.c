@@ -137,6 +137,25 @@ TEST(tao_stops_at_a_bound) {
   return valley_destroy(&v);
 }
 
+/* f is NaN just beyond the bound. */
+TEST(tao_finds_the_gradient_by_differences) {
+  Valley v = {.height = 1e-9, .unit = 1e21, .second_unit = 1e-3, .edge = 0.5 + 1e-12};
+  double f;
+  PetscCall(valley_create("-tao_fd_gradient", &v));
+  PetscCall(TaoSetVariableBoundsRoutine(v.tao, first_at_most_a_half, &v));
+  PetscCall(expect_minimum(&v, 0.5, 0.25));
+  PetscCall(TaoComputeObjective(v.tao, v.x, &f));
+  EXPECT_CLOSE(f / v.height, 0.5, 1e-8);
+
+  TEMPORARY(Vec, g);
+  PetscCall(VecDuplicate(v.x, &g));
+  PetscCall(set_pairs(&v, v.x, -1, 2));
+  PetscCall(TaoDefaultComputeGradient(v.tao, v.x, g, NULL));
+  PetscCall(VecStrideMax(g, 0, NULL, &f));
+  EXPECT_CLOSE(f * v.unit / v.height, 396, 1e-8);
+  return valley_destroy(&v);
+}
+
 static PetscErrorCode energy(Tao tao, Vec x, PetscReal *f, void *context) {
   (void)tao;
   Cubic *cubic = context;
@@ -352,7 +371,7 @@ static PetscErrorCode bowl(Tao tao, Vec X, PetscReal *f, Vec G, void *context) {
   return VecRestoreArrayRead(X, &x);
 }
 
-/* The tolerance may be below the rounding of the gradient, so only the answer is looked at. */
+/* The default tolerances may be below the rounding of the gradient. */
 TEST(tao_finds_unknowns_that_have_random_units) {
   for (unsigned seed = test_rank; seed < 12; seed += test_ranks) {
     Bowl b = {seed, pow(10, 12 * test_random(seed, 9)), .offset = seed % 3};
@@ -369,7 +388,12 @@ TEST(tao_finds_unknowns_that_have_random_units) {
     PetscCall(TaoCreate(PETSC_COMM_SELF, &tao));
     PetscCall(TaoSetSolution(tao, x));
     PetscCall(TaoSetObjectiveAndGradient(tao, NULL, bowl, &b));
+    PetscCall(PetscOptionsSetValue(NULL, "-tao_fd_gradient", seed % 4 ? "0" : "1"));
+    PetscCall(TaoSetFromOptions(tao));
     PetscCall(TaoSolve(tao));
+    TaoConvergedReason reason;
+    PetscCall(TaoGetConvergedReason(tao, &reason));
+    EXPECT(reason > 0);
     PetscCall(VecGetArray(x, &entry));
     for (int i = 0; i < UNKNOWNS; i++)
       EXPECT_CLOSE(entry[i] / b.unit[i], 1, 1e-3);

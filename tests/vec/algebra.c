@@ -364,3 +364,23 @@ TEST(all_fields_are_scaled_and_measured_at_once) {
   EXPECT_CLOSE(fabs(sum[0]) + fabs(sum[1]), 0, 1e-14);
   return PETSC_SUCCESS;
 }
+
+TEST(a_vector_takes_its_first_entries_from_an_option) {
+  TEMPORARY(Vec, x);
+  PetscBool given;
+  double sum;
+  PetscInt at;
+  PetscCall(VecCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, PETSC_DECIDE, 4, &x));
+  PetscCall(VecSet(x, 0.1));
+  PetscCall(PetscOptionsInsertString(NULL, "-my_start 1,2,4 -long 1,2,3,4,5"));
+  PetscCall(PetscOptionsGetVec(NULL, NULL, "-start", x, &given));
+  EXPECT(!given);
+  PetscCall(PetscOptionsGetVec(NULL, "my_", "-start", x, &given));
+  EXPECT_ERROR(PetscOptionsGetVec(NULL, NULL, "-long", x, NULL), "-long");
+  PetscCall(VecSum(x, &sum));
+  PetscCall(VecMax(x, &at, &(double){0}));
+  EXPECT(given && at == 2);
+  EXPECT(PetscApproximateGTE(sum, 7.1 + 1e-12) && PetscApproximateLTE(sum, 7.1 - 1e-12));
+  EXPECT(!PetscApproximateGTE(sum, 7.1 + 1e-9) && !PetscApproximateLTE(sum, 7.1 - 1e-9));
+  return PETSC_SUCCESS;
+}

@@ -48,10 +48,10 @@ static PetscErrorCode create_bare(DM da, const PetscInt nodes[3], PetscInt *cons
   return dmda_partition(*bare);
 }
 
-static PetscErrorCode copy_field_names(DM from, DM to) {
+static PetscErrorCode copy_fields(DM from, DM to) {
   for (int field = 0; field < from->grid->fields; field++)
     PetscCall(DMDASetFieldName(to, field, from->grid->field_names[field]));
-  return PETSC_SUCCESS;
+  return fills_inherit(from, to);
 }
 
 PetscErrorCode dmda_create_bare(DM da, int fields, DM *bare) {
@@ -66,7 +66,7 @@ PetscErrorCode DMDACreateCompatibleDMDA(DM da, PetscInt dof, DM *compatible) {
 
 PetscErrorCode dmda_clone(DM da, DM *clone) {
   PetscCall(DMDACreateCompatibleDMDA(da, da->grid->fields, clone));
-  return copy_field_names(da, *clone);
+  return copy_fields(da, *clone);
 }
 
 PetscErrorCode dmda_create_like(DM da, const PetscInt nodes[3], PetscInt *const count[3],
@@ -76,7 +76,7 @@ PetscErrorCode dmda_create_like(DM da, const PetscInt nodes[3], PetscInt *const 
                         (double)(da->grid->nodes[0] * da->grid->nodes[1] * da->grid->nodes[2]);
   (*like)->refine_level += growth > 0;
   (*like)->coarsen_level += growth < 0;
-  PetscCall(copy_field_names(da, *like));
+  PetscCall(copy_fields(da, *like));
   PetscCall(dm_share_slots(da, *like));
   (*like)->grid->point_function = shared_again(da->grid->point_function);
   return coordinates_inherit(da, *like);

@@ -68,7 +68,7 @@ PetscErrorCode dmda_create_matrix(DM dm, Mat *A) {
   LOG_EVENT("DMCreateMat");
   CHECK_GRID(dm);
   CHECK_POINTER(A);
-  if (is_sparse(dm->mat_type)) {
+  if (is_sparse(dm->mat_type) && !fills_are_sparse(dm)) {
     PetscCall(create_own_stencil_matrix(dm, A));
     return mat_show_assembled(*A);
   }
@@ -78,13 +78,10 @@ PetscErrorCode dmda_create_matrix(DM dm, Mat *A) {
   PetscCall(MatSetBlockSize(*A, dm->grid->fields));
   PetscCall(MatSetType(*A, dm->mat_type));
   PetscCall(MatSetUp(*A));
+  if (fills_are_sparse(dm))
+    PetscCall(fills_set_pattern(dm, *A));
   (*A)->vec_place = dm->place;
   return mat_set_grid(*A, dm, &grid_hooks);
-}
-
-PetscErrorCode DMDASetBlockFills(DM da, PETSC_UNUSED const PetscInt *same_node,
-                                 PETSC_UNUSED const PetscInt *other_nodes) {
-  return dm_check_dmda(da, "da");
 }
 
 static bool has_own_stencil(DM da, Mat J) {
@@ -116,7 +113,9 @@ PetscErrorCode dmda_jacobian_begin(DM da, Mat J, Mat *target) {
 
 PetscErrorCode dmda_jacobian_end(Mat J, Mat target) {
   PetscCall(mat_stencil_changed(target));
-  if (target != J)
+  if (dm_is_grid((DM)J->grid) && fills_are_sparse((DM)J->grid) && target != J)
+    PetscCall(fills_copy_values(target, J));
+  else if (target != J)
     PetscCall(MatCopy(target, J, DIFFERENT_NONZERO_PATTERN));
   return mat_show_assembled(J);
 }

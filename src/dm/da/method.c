@@ -43,7 +43,7 @@ static PetscErrorCode destroy(DM da) {
     PetscCall(PetscFree2(da->grid->count[axis], da->grid->start[axis]));
   for (int field = 0; da->grid->field_names && field < da->grid->fields; field++)
     PetscCall(PetscFree(da->grid->field_names[field]));
-  return PetscFree3(da->grid->field_names, da->grid->elements, da->grid->coloring);
+  return PetscFree4(da->grid->fills, da->grid->field_names, da->grid->elements, da->grid->coloring);
 }
 
 static PetscErrorCode create_global_vector(DM dm, Vec *global) {

@@ -21,6 +21,8 @@ struct Grid {
   int ranks[3];
   int refine_factor[3];
   int overlap[3];
+  int fill_fields; /* at the time of DMDASetBlockFills(), or 0 */
+  bool *fills;     /* which fields couple: a square within a node, and then one between nodes */
 
   /* The partition, which DMSetUp() makes. */
   PetscInt *count[3]; /* nodes of each of ranks[axis] positions; any may be 0 */
@@ -77,6 +79,14 @@ void dmda_node_position(DM da, PetscInt number, PetscInt position[3]);
 /* Collective. DMCreateMatrix() for a stencil other than the grid's own. */
 PetscErrorCode dmda_create_stencil_matrix(DM da, DMDAStencilType stencil, const int width[3],
                                           Mat *A);
+
+/* Whether DMDASetBlockFills() has left so few couplings that matrices are to have only those. */
+bool fills_are_sparse(DM da);
+/* Collective. Fills an empty matrix with their zeros, and assembles it. */
+PetscErrorCode fills_set_pattern(DM da, Mat A);
+/* Collective. Gives J the values of a grid matrix, within the pattern that J has. */
+PetscErrorCode fills_copy_values(Mat from, Mat J);
+PetscErrorCode fills_inherit(DM from, DM to);
 
 /* The functions of the table in method.c, which dm.h describes. */
 PetscErrorCode dmda_options(DM da);

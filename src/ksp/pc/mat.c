@@ -1,5 +1,7 @@
-/* -pc_type mat: z = P r, for a program whose matrix P is the preconditioner itself. */
+/* -pc_type mat: z = P r, for a program whose matrix P is the preconditioner itself. If P
+   holds factors, z = P^-1 r. */
 #include "ksp/ksp.h"
+#include "ksp/pc/factor/factor.h"
 #include "mat/dense.h"
 
 typedef struct {
@@ -11,15 +13,20 @@ static bool is_transposed(PC pc, bool transpose) {
 }
 
 static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
+  if (mat_holds_factors(pc->P))
+    return (is_transposed(pc, transpose) ? MatSolveTranspose : MatSolve)(pc->P, r, z);
   return mat_multiply(pc->P, is_transposed(pc, transpose), r, z);
 }
 
 static PetscErrorCode apply_many(PC pc, bool transpose, Mat R, Mat Z) {
+  if (mat_holds_factors(pc->P))
+    return (is_transposed(pc, transpose) ? MatMatSolveTranspose : MatMatSolve)(pc->P, R, Z);
   return mat_multiply_dense(pc->P, is_transposed(pc, transpose), R, Z);
 }
 
 static PetscErrorCode view(PC pc, PetscViewer viewer) {
-  return PetscViewerASCIIPrintf(viewer, "PCApply() == MatMult%s()\n",
+  return PetscViewerASCIIPrintf(viewer, "PCApply() == Mat%s%s()\n",
+                                pc->P && mat_holds_factors(pc->P) ? "Solve" : "Mult",
                                 is_transposed(pc, false) ? "Transpose" : "");
 }
 

@@ -3,6 +3,7 @@
 #include "device/replay.h"
 #include "dm/dm.h"
 #include "ksp/ksp.h"
+#include "ksp/pc/factor/factor.h"
 #include "ksp/pc/stand_in.h"
 #include "sys/viewer.h"
 #include <stdarg.h>
@@ -24,6 +25,7 @@ const char *const *const PCFailedReasons = failure_names - PC_SETUP_ERROR;
 
 static PetscErrorCode release(PetscObject object) {
   PC pc = (PC)object;
+  PetscCall(factor_hand_to_matrix(pc));
   PetscCall(pc_set_method(pc, NULL));
   PetscCall(DESTROY_ALL(&pc->A, &pc->P, &pc->dm));
   return PetscFree(pc->coordinates.values);
@@ -69,6 +71,8 @@ static PCType default_type(PC pc) {
   PetscBool has_diagonal = false;
   if (!layout_equal(&P->rows, &P->columns))
     return PCNONE;
+  if (mat_holds_factors(P))
+    return PCMAT;
   if (P->family == MAT_OTHER) {
     (void)MatHasOperation(P, MATOP_GET_DIAGONAL, &has_diagonal);
     return has_diagonal ? PCJACOBI : PCNONE;

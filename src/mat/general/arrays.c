@@ -11,17 +11,22 @@ static void count_device_loans(LocalMatrix block, int change) {
   replay_count_shared_arrays(change);
 }
 
-static PetscErrorCode check_storage(Mat A) {
+/* A grid's matrix is converted, which is collective. */
+static PetscErrorCode require_rows(Mat A) {
   CHECK_MAT(A);
+  if (A->kind->set_stencil_row && A->family == MAT_AIJ) {
+    PetscCall(mat_make_general(A));
+    PetscCall(mat_finish(A, false));
+  }
   PetscCheck(general_blocks(A) && A->family == MAT_AIJ, PETSC_COMM_SELF, PETSC_ERR_SUP,
-             "This %s matrix%s is not stored as compressed rows: use MatConvert to make one of "
+             "This %s matrix is not stored as compressed rows: use MatConvert to make one of "
              "type aij or aijcusparse",
-             A->object.type, A->grid ? " of a grid" : "");
+             A->object.type);
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode find_block(Mat A, Place on, LocalMatrix *block) {
-  PetscCall(check_storage(A));
+  PetscCall(require_rows(A));
   PetscCheck(A->object.ranks == 1, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
              "A matrix on several ranks has two sets of arrays on each: get its blocks with "
              "MatMPIAIJGetSeqAIJ");
@@ -173,7 +178,7 @@ PetscErrorCode MatSeqAIJGetCSRAndMemType(Mat A, const PetscInt *i[], const Petsc
 
 PetscErrorCode MatMPIAIJGetSeqAIJ(Mat A, Mat *diagonal, Mat *off_diagonal,
                                   const PetscInt *ghost_columns[]) {
-  PetscCall(check_storage(A));
+  PetscCall(require_rows(A));
   Mat part[2] = {A};
   PetscCall(MatGetDiagonalBlock(A, &part[DIAGONAL]));
   PetscCall(general_make_part(A, OFF_DIAGONAL));

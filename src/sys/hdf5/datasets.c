@@ -155,12 +155,40 @@ static PetscErrorCode agree_on_name(PetscViewer viewer, PetscObject object) {
   return strcmp(first, name) == 0 ? PETSC_SUCCESS : PetscObjectSetName(object, first);
 }
 
+/* Every rank has a sequential object. They mean one dataset, so they must be copies. */
+static PetscErrorCode leave_to_first_rank(PetscViewer viewer, const Hdf5Shape *shape,
+                                          Hdf5Range *range) {
+  MPI_Comm comm = viewer->object.comm;
+  Hdf5Shape first_shape = *shape;
+  size_t bytes;
+  PetscCall(comm_broadcast(comm, 0, &first_shape, sizeof first_shape));
+  PetscCall(item_width(comm, 1, range->type, &bytes));
+  bytes *= hdf5_count_items(&first_shape);
+  SCRATCH(char, first, bytes);
+  if (viewer->object.rank == 0)
+    PetscCall(PetscArraycpy(first, (char *)range->items, bytes));
+  PetscCall(comm_broadcast(comm, 0, first, bytes));
+  bool differs = first_shape.axes != shape->axes ||
+                 memcmp(first_shape.size, shape->size, shape->axes * sizeof *shape->size) != 0 ||
+                 (bytes && memcmp(first, range->items, bytes) != 0);
+  PetscCall(comm_any(comm, &differs));
+  PetscCheck(!differs, comm, PETSC_ERR_ARG_NOTSAMECOMM,
+             "%s: the ranks' sequential objects differ, so they would overwrite each other. View a "
+             "distributed one, or give each rank a file of its own",
+             viewer->path);
+  range->count = viewer->object.rank == 0 ? range->count : 0;
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode hdf5_write(PetscViewer viewer, void *object, const Hdf5Shape *shape,
                           Hdf5Range range) {
   SCOPED Text path = {0};
-  PetscCheck(((PetscObject)object)->ranks == viewer->object.ranks, viewer->object.comm,
+  const int ranks = ((PetscObject)object)->ranks;
+  PetscCheck(ranks == 1 || ranks == viewer->object.ranks, viewer->object.comm,
              PETSC_ERR_ARG_NOTSAMECOMM,
              "The object and the HDF5 viewer of %s must be on the same ranks", viewer->path);
+  if (ranks < viewer->object.ranks)
+    PetscCall(leave_to_first_rank(viewer, shape, &range));
   PetscCall(agree_on_name(viewer, object));
   PetscCall(hdf5_object_path(viewer, object, &path));
   return write_dataset(viewer, path.data, shape, viewer->hdf5->is_stepping, range);

@@ -16,3 +16,7 @@ PetscErrorCode lu_forecast(PC pc, double *flops);
 PetscErrorCode factor_check_matrix(PC pc);
 /* Fails the PC, and returns false, at a NaN or Inf in rows that are numbered from `first` on. */
 bool factor_check_finite(PC pc, const Csr *A, PetscInt first);
+/* For a PC that is about to go. If the program holds its factor matrix, that gets the factors. */
+PetscErrorCode factor_hand_to_matrix(PC pc);
+/* Whether MatSolve takes A. */
+bool mat_holds_factors(Mat A);

@@ -16,7 +16,7 @@ static const PCMethod *const method_of_type[] = {[MAT_FACTOR_LU] = &pc_lu,
 static const char in_place_key[] = "factors";
 
 typedef struct {
-  PC pc; /* NULL once a PC that owned the matrix has gone */
+  PC pc; /* NULL once a PC that owned the matrix has changed its type or size */
   bool owns_pc;
   bool prepared; /* a symbolic phase was asked for */
   Vec work[2];
@@ -38,7 +38,7 @@ static PetscErrorCode get_factors(Mat F, Factors **factors) {
              "The matrix holds no factors: take one from MatGetFactor or PCFactorGetMatrix");
   *factors = factor_matrix_of(F)->data;
   PetscCheck((*factors)->pc, F->object.comm, PETSC_ERR_ARG_WRONGSTATE,
-             "There are no factors: their PC has been destroyed, or has changed its type or size");
+             "There are no factors: their PC has changed its type or size");
   return PETSC_SUCCESS;
 }
 
@@ -87,10 +87,22 @@ static PetscErrorCode destroy(Mat F) {
   return PetscFree(F->data);
 }
 
+static double count_entries(Mat F) {
+  PC pc = ((Factors *)F->data)->pc;
+  return pc && pc->built.done && pc->P ? factor_settings(pc)->count_entries(pc) : 0;
+}
+
+static Mat factored_matrix(Mat F) {
+  PC pc = ((Factors *)F->data)->pc;
+  return pc ? pc->P : NULL;
+}
+
 static const MatKind factor_kind = {.name = "factors",
                                     .multiply = multiply,
                                     .multiply_transpose = multiply,
                                     .get_diagonal = get_diagonal,
+                                    .count_entries = count_entries,
+                                    .factored_matrix = factored_matrix,
                                     .view = view,
                                     .destroy = destroy};
 
@@ -110,6 +122,25 @@ PetscErrorCode factor_drop_matrix(PC pc) {
   if (*F)
     ((Factors *)(*F)->data)->pc = NULL;
   return MatDestroy(F);
+}
+
+PetscErrorCode factor_hand_to_matrix(PC pc) {
+  FactorSettings *settings = factor_settings(pc);
+  if (!settings || !settings->factor_matrix || settings->factor_matrix->object.references == 1)
+    return PETSC_SUCCESS;
+  PC heir;
+  PetscCall(PCCreate(pc->object.comm, &heir));
+  SWAP(*heir, *pc);
+  SWAP(heir->object, pc->object);
+  heir->object.type = pc->object.type;
+  Factors *factors = settings->factor_matrix->data;
+  factors->pc = heir;
+  factors->owns_pc = factors->prepared = true;
+  return MatDestroy(&settings->factor_matrix);
+}
+
+bool mat_holds_factors(Mat A) {
+  return factor_matrix_of(A);
 }
 
 PetscErrorCode PCFactorGetMatrix(PC pc, Mat *F) {

@@ -103,8 +103,22 @@ static PetscErrorCode get_pivots(PC pc, Vec pivots) {
   return PETSC_SUCCESS;
 }
 
+static double count_entries(PC pc) {
+  const IluPattern *pattern = ((Ilu *)pc->data)->pattern;
+  Mat block;
+  MatInfo own = {0};
+  if (pattern && pattern->fill.start)
+    own.nz_used = (double)csr_entries(&pattern->fill) * PetscSqr(pattern->block_size);
+  else if (MatGetDiagonalBlock(pc->P, &block) == PETSC_SUCCESS)
+    (void)MatGetInfo(block, MAT_LOCAL, &own);
+  const bool has_both_triangles = (pattern && pattern->fill.start) || pc->P->family != MAT_SBAIJ;
+  return pc->method == &pc_icc && has_both_triangles ? (own.nz_used + pc->P->rows.local) / 2
+                                                     : own.nz_used;
+}
+
 static PetscErrorCode create(PC pc) {
   Ilu *ilu = pc->data;
+  ilu->settings.count_entries = count_entries;
   ilu->settings.get_pivots = get_pivots;
   return factor_create(pc);
 }

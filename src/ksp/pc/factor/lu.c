@@ -92,8 +92,14 @@ static PetscErrorCode get_pivots(PC pc, Vec pivots) {
   return lu->solver.package->get_pivots(lu->solver.data, pivots);
 }
 
+/* Rank 0 reports them all. */
+static double count_entries(PC pc) {
+  return pc->object.rank == 0 ? lu_solver(pc)->outcome.lu.entries : 0;
+}
+
 static PetscErrorCode create(PC pc) {
   Lu *lu = pc->data;
+  lu->settings.count_entries = count_entries;
   lu->settings.get_pivots = get_pivots;
   lu->settings.ordering = ORDERING_AMD;
   return factor_create(pc);

@@ -22,6 +22,7 @@ typedef struct {
   Mat factor_matrix; /* of PCFactorGetMatrix; NULL until that is called */
   /* Gives this rank's pivots, which are the diagonal of that matrix. */
   PetscErrorCode (*get_pivots)(PC pc, Vec pivots);
+  double (*count_entries)(PC pc); /* of this rank's factors */
 } FactorSettings;
 
 /* NULL for a PC of another type. */
