@@ -380,6 +380,7 @@ static PetscErrorCode set_points_of_view(Mat A, bool blocked, PetscInt m, const 
     return PETSC_SUCCESS;
   CHECK_POINTER(rows);
   CHECK_POINTER(columns);
+  PetscCall(mat_number(A));
   PetscCall(require_box(A));
   const PetscInt fields = blocked ? A->box.fields : 1;
   SCRATCH(PetscInt, index, (m + n) * fields);

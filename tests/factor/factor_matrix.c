@@ -186,7 +186,7 @@ TEST(own_factors_and_mumps_solve_many_right_hand_sides) {
   return expect_many_solved(F, chain, 3);
 }
 
-TEST(the_factors_of_a_pc_solve_while_it_lasts) {
+TEST(the_factors_of_a_pc_outlast_it_and_precondition_another) {
   TEMPORARY(Mat, A);
   TEMPORARY(Mat, F);
   TEMPORARY(KSP, ksp);

@@ -165,6 +165,8 @@ TEST(a_local_submatrix_sets_entries_of_its_matrix) {
   PetscCall(MatGetLocalSubMatrix(sub, tail, tail, &inner));
   PetscCall(MatSetValueLocal(inner, 0, 1, 4, ADD_VALUES));
   PetscCall(MatRestoreLocalSubMatrix(sub, tail, tail, &inner));
+  PetscCall(MatRestoreLocalSubMatrix(A, odd, pairs, &sub));
+  PetscCall(MatGetLocalSubMatrix(A, odd, pairs, &sub));
   PetscCall(MatSetStencil(sub, 1, (PetscInt[]){2}, (PetscInt[]){3}, 2));
   PetscCall(MatSetValuesStencil(sub, 1, &(MatStencil){.i = 3}, 1, &(MatStencil){.i = 4, .c = 1},
                                 (double[]){5}, ADD_VALUES));
