@@ -6,7 +6,10 @@
    the bracket stays twice, its value is halved. Bisection takes over where that is slow, as it is
    for an indicator that jumps. */
 #include "comm/comm.h"
+#include "sys/report.h"
 #include "ts/ts.h"
+
+static const double default_tolerance = 1e-6;
 
 typedef PetscErrorCode IndicatorFn(TS, PetscReal, Vec, PetscReal[], void *);
 typedef PetscErrorCode PostEventFn(TS, PetscInt, PetscInt[], PetscReal, Vec, PetscBool, void *);
@@ -15,6 +18,7 @@ typedef struct {
   int direction;
   bool terminates;
   double tolerance;
+  bool has_left_zero;
   double before; /* at the start of the step */
   double low;    /* at the ends of the bracket */
   double high;
@@ -65,13 +69,25 @@ static PetscErrorCode indicate(TS ts, double t, Vec u) {
   return PETSC_SUCCESS;
 }
 
+/* An indicator in small units may never leave the default tolerance, and so has no events. */
+static void check_scale(Indicator *g, PetscInt index, double value) {
+  g->has_left_zero |= sign_of(g, g->before) || sign_of(g, value);
+  if (!g->has_left_zero && g->tolerance == default_tolerance && g->before * value < 0)
+    notice(NOTICE_TINY_INDICATOR,
+           "event indicator %" PetscInt_FMT
+           " went from %.1e to %.1e. That is no event, because it has "
+           "never exceeded the default -ts_event_tol of %g. Lower that, or scale the indicator.",
+           index, g->before, value, default_tolerance);
+}
+
 /* Collective. Evaluates the indicators at the end of the step, and gives the gravest finding. */
 static PetscErrorCode examine(TS ts, Finding *finding) {
   const Events *events = ts->events;
   double gravest = NOTHING;
   PetscCall(indicate(ts, ts->run.time, ts->u));
   for (PetscInt i = 0; i < events->count && !isnan(gravest); i++) {
-    const Indicator *g = &events->indicator[i];
+    Indicator *g = &events->indicator[i];
+    check_scale(g, i, events->value[i]);
     gravest =
         isnan(events->value[i]) ? NAN : fmax(gravest, finding_of(g, g->before, events->value[i]));
   }
@@ -288,6 +304,12 @@ PetscErrorCode events_after_step(TS ts) {
   Finding finding;
   double dt;
   PetscCall(examine(ts, &finding));
+  /* What lies beyond a final time that the solution will be taken back to must not happen. */
+  if (finding != NOTHING && ts->settings.final_time == TS_EXACTFINALTIME_INTERPOLATE &&
+      run->time > ts->settings.max_time)
+    PetscCall(retake(ts, ts->settings.max_time - run->previous_time, &finding));
+  if (!ts_step_stands(ts))
+    return PETSC_SUCCESS;
   PetscCall(find_excursion(ts, &dt));
   if (dt > 0)
     PetscCall(retake(ts, dt, &finding));
@@ -371,7 +393,7 @@ PetscErrorCode TSSetPostEventSecondStep(TS ts, PetscReal dt) {
 TS_GETTER(TSGetNumEvents, PetscInt, events ? self->events->count : 0)
 
 static PetscErrorCode options(TS ts) {
-  double tolerance = 1e-6, first = PETSC_DECIDE, second = PETSC_DECIDE;
+  double tolerance = default_tolerance, first = PETSC_DECIDE, second = PETSC_DECIDE;
   PetscCall(option_real(ts, "-ts_event_tol", "An event's indicator is zero if it is below this",
                         &tolerance, NULL));
   PetscCall(TSSetEventTolerances(ts, tolerance, NULL));

@@ -321,8 +321,7 @@ bool ts_grid_has_jacobian(TS ts);
 PetscErrorCode ts_grid_jacobian(TS ts, SNES snes, Vec u, Vec udot, Mat A, Mat P);
 
 /* levels.c */
-/* What the stepper has set aside for a coarser grid. Declare it SCOPED_BY(ts_leave_grid), as zeros.
- */
+/* What the stepper sets aside on a coarser grid. Declare it SCOPED_BY(ts_leave_grid), as zeros. */
 typedef struct {
   TS ts;
   DM dm;

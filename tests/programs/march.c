@@ -48,6 +48,12 @@ static bool has(const char *option) {
   return given;
 }
 
+static PetscErrorCode faint_indicator(TS ts, double time, Vec u, double value[], void *context) {
+  (void)ts, (void)u, (void)context;
+  value[0] = time - 3e-7;
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode run(TS ts) {
   PetscInt solves = 1, steps;
   double end;
@@ -57,6 +63,9 @@ static PetscErrorCode run(TS ts) {
   PetscCall(TSGetSolution(ts, &u));
   if (has("-tiny"))
     PetscCall(VecScale(u, 1e-9));
+  if (has("-faint"))
+    PetscCall(TSSetEventHandler(ts, 1, (PetscInt[]){0}, (PetscBool[]){PETSC_TRUE}, faint_indicator,
+                                NULL, NULL));
   if (has("-own_loop")) {
     for (int step = 0; step < 100; step++)
       PetscCall(TSStep(ts));

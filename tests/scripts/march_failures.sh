@@ -16,11 +16,12 @@ refused 'failed (DIVERGED_STEP_REJECTED): the problem is stiff' 1 \
   "$program" -ts_type rk -decay 1e11 -ts_time_step 1e-11 -no_hook
 pass stiffness gets a notice, and ends only a march that could never finish
 
-run 2 "$program" -ts_type rk -tiny -ts_max_time 1e-6
+run 2 "$program" -ts_type rk -tiny -faint -ts_max_time 1e-6
+grep -q 'event indicator 0 went from' err || fail "no notice for a tiny indicator"
 grep -q 'default -ts_atol of 0.0001 has not controlled' err || fail "no notice for a tiny solution"
 run 1 "$program" -ts_type rk -tiny -ts_max_time 1e-6 -ts_atol 1e-4
 [[ ! -s err ]] || fail "a tolerance that was asked for gets a notice"
-pass a solution below the default tolerance gets a notice
+pass a solution or an indicator below its default tolerance gets a notice
 
 refused 'is unstable' 2 "$program" -diffusion 10 -own_loop
 refused "$place" 2 "$program" -root 0.5 -ts_error_if_step_fails 0

@@ -106,6 +106,23 @@ TEST(each_method_finds_each_bounce) {
   return PETSC_SUCCESS;
 }
 
+TEST(an_event_beyond_an_interpolated_final_time_does_not_happen) {
+  static const char *const methods[] = {"-ts_type rk", "-ts_type cn -ts_dt 0.07", "-ts_type bdf"};
+  EACH_CASE(k, PETSC_STATIC_ARRAY_LENGTH(methods)) {
+    BALL(ball, .rebound = 0.5, .alarm = 100);
+    double velocity;
+    PetscCall(ball_create(&ball, -1, methods[k]));
+    PetscCall(TSSetExactFinalTime(ball.ts, TS_EXACTFINALTIME_INTERPOLATE));
+    PetscCall(TSSetMaxTime(ball.ts, 0.99));
+    PetscCall(TSSolve(ball.ts, NULL));
+    PetscCall(VecMin(ball.u, NULL, &velocity));
+    EXPECT(ball.count == 0);
+    EXPECT_CLOSE(velocity, -1.98, 1e-6);
+    EXPECT_GIVES(TSGetTime, ball.ts, double, 0.99);
+  }
+  return PETSC_SUCCESS;
+}
+
 TEST(an_event_counts_only_in_its_direction_and_a_jump_may_end_the_march) {
   BALL(ball, .alarm = 1.234);
   double t;

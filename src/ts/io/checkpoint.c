@@ -300,8 +300,7 @@ static PetscErrorCode restart_is_missing(TS ts, bool *is_missing) {
   return comm_any(ts->object.comm, is_missing);
 }
 
-/* The file is read at the first solve, so that a bad one is refused at once, and again at its own.
- */
+/* The file is read at the first solve, to refuse a bad one at once, and again at its own. */
 static PetscErrorCode try_restart(TS ts, Count *count, SolveStart *start) {
   Checkpoints *checkpoints = ts->checkpoints;
   const bool is_first = count->restart_solve < 0;

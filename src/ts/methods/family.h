@@ -1,5 +1,4 @@
-/* What rk, arkimex and rosw share. Each is a family of methods that differ only in their tableau.
- */
+/* What rk, arkimex and rosw share: each is a family of methods that differ in their tableau. */
 #pragma once
 
 #include "ts/combination.h"
@@ -64,16 +63,14 @@ PetscErrorCode family_register(const Family *family, const GivenTableau *given);
 /* Completes the tableau. */
 void family_setup(const Family *family, TS ts);
 PetscErrorCode family_reset(TS ts);
-/* Fills scheme->stage[]. All stages share setup.next, unless the program has a hook that sees them.
- */
+/* Fills scheme->stage[]. All stages share setup.next, unless a hook sees them. */
 PetscErrorCode family_place_stages(TS ts);
 /* Exchanges the first stage's vector with the last's. */
 void exchange_end_slopes(TS ts, Vec slopes[]);
 /* Adds factor * weights[j] * vectors[j], for j < count. */
 void add_weighted(Combination *sum, double factor, const double weights[], const Vec vectors[],
                   int count);
-/* Adds a part's terms to the solution, and those of the embedded solution less that to the error.
- */
+/* Adds a part's terms to the solution, and to the error, which is the embedded one less it. */
 void add_completion(const Butcher *table, double factor, const Vec slopes[], int stages,
                     Combination *solution, Combination *error);
 /* Adds a part's terms to its dense output at time t of the last step. */
