@@ -91,7 +91,8 @@ PETSC_EXTERN PetscErrorCode KSPDestroy(KSP *ksp);
 
 /* Chooses the Krylov method; it is gmres unless set. */
 PETSC_EXTERN PetscErrorCode KSPSetType(KSP ksp, KSPType type);
-/* Gives the name of the Krylov method. */
+/* Gives the name of the Krylov method; NULL until a type is set, options are read or it is set up.
+ */
 PETSC_EXTERN PetscErrorCode KSPGetType(KSP ksp, KSPType *type);
 /* Adds a type. `create` may choose and configure a built-in type, or call KrillKSPSetStep. */
 PETSC_EXTERN PetscErrorCode KSPRegister(const char name[], PetscErrorCode (*create)(KSP));

@@ -238,7 +238,15 @@ PetscErrorCode KSPSetMatSolveBatchSize(KSP ksp, PetscInt columns) {
 }
 
 REASON_GETTERS(KSP, ksp_class)
-KSP_GETTER(KSPGetType, KSPType, object.type)
+
+/* Programs take NULL as leave to choose a default of their own. */
+static bool is_undecided(KSP ksp) {
+  return ksp->method == &ksp_gmres && !ksp->settings.type_given && !ksp->inner &&
+         !ksp->pc->from_options && !ksp->pc->built.count;
+}
+
+CHECKED_GETTER(KSPGetType, KSP, ksp, CHECK_OBJECT(ksp, ksp_class), KSPType,
+               is_undecided(ksp) ? NULL : ksp->object.type)
 KSP_GETTER(KSPGetOptionsPrefix, const char *, object.prefix)
 KSP_GETTER(KSPGetPC, PC, pc)
 KSP_SETTER(KSPSetReusePreconditioner, PetscBool, pc->reuse)

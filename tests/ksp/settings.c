@@ -165,6 +165,26 @@ TEST(a_report_ends_when_options_are_read_again_without_it) {
   return PETSC_SUCCESS;
 }
 
+TEST(a_solver_has_no_type_until_something_has_chosen_one) {
+  System s;
+  KSPType type;
+  PetscCall(system_create((Problem){.side = 2}, &s));
+  for (int way = 0; way < 3; way++) {
+    TEMPORARY(KSP, ksp);
+    PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+    PetscCall(KSPSetOperators(ksp, s.A, s.A));
+    PetscCall(KSPGetType(ksp, &type));
+    EXPECT(!type);
+    if (way == 0)
+      PetscCall(KSPSetType(ksp, KSPGMRES));
+    else
+      PetscCall(way == 1 ? KSPSetFromOptions(ksp) : KSPSetUp(ksp));
+    PetscCall(KSPGetType(ksp, &type));
+    EXPECT(type && !strcmp(type, KSPGMRES));
+  }
+  return system_destroy(&s);
+}
+
 static PetscErrorCode count(KSP ksp, PetscInt iteration, PetscReal norm, void *calls) {
   (void)ksp, (void)iteration, (void)norm;
   ++*(int *)calls;
