@@ -71,7 +71,7 @@ int main(int argc, char **argv) {
   return PetscFinalize();
 }
 END
-{ cat hello.c; echo 'std::string text(40, 0);'; } >hello.cpp
+{ echo 'extern "C" int ranks(void);'; cat hello.c; echo 'std::string text(40, 0);'; } >hello.cpp
 cat >own.mk <<'END'
 include ${PETSC_DIR}/lib/petsc/conf/petscvariables
 include ${PETSC_DIR}/lib/petsc/conf/variables
