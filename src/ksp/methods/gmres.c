@@ -10,12 +10,29 @@
    LGMRES ends each cycle with M z_i in place of M v_j, where the z_i are the corrections of the
    last few cycles. That keeps restarts from undoing each other.
 
+   A solve that needs many cycles spends much of its time reading V. So after a cycle that gained
+   few digits, the next one rounds each v_j to fp32 ("compressed basis GMRES"). Then M V_m differs
+   from V_m+1 H by eps32 h_j+1,j in column j, and the residual from its estimate by about
+
+       gap = eps32 sqrt(sum over j of (h_j+1,j y_j)^2).
+
+   The norm that is tested includes the gap, and the cycle ends once that matters. Each cycle starts
+   from the true residual, so the accuracy that can be reached is that of fp64.
+
    Saad and Schultz (1986), Saad (1993), Eisenstat, Elman and Schultz (1983), and Baker, Jessup and
-   Manteuffel (2005); see Ginkgo's manual, gko::solver::Gmres and Gcr. */
+   Manteuffel (2005); see Ginkgo's manual, gko::solver::Gmres, CbGmres and Gcr. */
+#include "base/fast_path.h"
 #include "base/lapack.h"
 #include "base/sort.h"
 #include "ksp/ksp.h"
+#include "ksp/methods/compressed_basis.h"
 #include <float.h>
+
+/* These are choices. A cycle is compressed if, in the one before, the gap and the error of the
+   estimate stayed below this share of the residual. It ends if its gap passes ten times that. */
+static const double SMALL_SHARE = 1e-3;
+/* A smaller basis, counted in numbers for each rank, stays in a core's cache anyway. */
+enum { FEWEST_COMPRESSED_NUMBERS = 200000, SHORTEST_COMPRESSED_CYCLE = 4 };
 
 typedef struct {
   PetscInt restart;
@@ -30,9 +47,12 @@ typedef struct {
   int krylov;          /* columns of this cycle that come before those of the corrections */
   double length;       /* of the latest basis vector */
   bool cycle_is_over;
-  int room;           /* columns that the arrays below can hold */
-  int columns;        /* of the latest cycle */
-  int pending;        /* how many of them are not yet in x */
+  bool compressed; /* in this cycle: then basis.at[0] and [1] take turns, and the rest hold fp32 */
+  double estimate; /* of the residual norm, after the latest column */
+  double gap;      /* what rounding the basis adds to it, or would */
+  int room;        /* columns that the arrays below can hold */
+  int columns;     /* of the latest cycle */
+  int pending;     /* how many of them are not yet in x */
   double *hessenberg; /* columns of room + 1 */
   double *triangle;   /* the same after the rotations */
   double *cosine;
@@ -69,9 +89,16 @@ static PetscErrorCode make_room(KSP ksp, Gmres *gmres) {
   return PETSC_SUCCESS;
 }
 
+/* Where basis vector j is in fp64, while it is one of the latest two. */
+static Vec latest(const Gmres *gmres, int j) {
+  return gmres->basis.at[gmres->compressed ? j % 2 : j];
+}
+
 /* Makes basis vector j + 1 orthogonal to the others, and fills in column j. */
 static PetscErrorCode orthogonalize(Gmres *gmres, const Vec *v, int j, double *h) {
   LOG_EVENT("KSPGMRESOrthog");
+  if (gmres->compressed)
+    return compressed_basis_orthogonalize(v + 2, j + 1, latest(gmres, j + 1), h, &h[j + 1]);
   if (gmres->modified) {
     for (int i = 0; i <= j; i++)
       PetscCall(vec_orthogonalize(v[j + 1], 1, &v[i], &h[i], &h[j + 1]));
@@ -105,6 +132,33 @@ static double rotate(Gmres *gmres, int j, const double *h) {
     gmres->rhs[j] *= gmres->cosine[j];
   }
   return r[j];
+}
+
+/* Finds y for the pending columns. */
+static void solve_least_squares(Gmres *gmres) {
+  double *y = gmres->y;
+  memcpy(y, gmres->rhs, gmres->pending * sizeof *y);
+  for (int j = gmres->pending - 1; j >= 0; j--) {
+    const double *r = column(gmres, gmres->triangle, j);
+    y[j] /= r[j];
+    for (int i = 0; i < j; i++)
+      y[i] -= r[i] * y[j];
+  }
+}
+
+static double find_gap(Gmres *gmres) {
+  solve_least_squares(gmres);
+  for (int j = 0; j < gmres->pending; j++)
+    gmres->y[j] *= column(gmres, gmres->hessenberg, j)[j + 1];
+  return FLT_EPSILON * cblas_dnrm2(gmres->pending, gmres->y, 1);
+}
+
+/* x = beta x + V y, for a beta of 0 or 1. */
+static PetscErrorCode combine_basis(const Gmres *gmres, double beta, Vec x) {
+  if (!gmres->compressed)
+    return VecMAXPBY(x, gmres->pending, gmres->y, beta, gmres->basis.at);
+  PetscCall(beta == 0 ? VecZeroEntries(x) : PETSC_SUCCESS);
+  return compressed_basis_add(gmres->basis.at + 2, gmres->pending, gmres->y, x);
 }
 
 static bool is_flexible(KSP ksp) {
@@ -143,25 +197,17 @@ static PetscErrorCode add_augmented(KSP ksp, Gmres *gmres, Vec x) {
 
 static PetscErrorCode add_pending(KSP ksp, Vec x) {
   Gmres *gmres = ksp->data;
-  const int count = gmres->pending;
-  double *y = gmres->y;
-  if (count == 0)
+  if (gmres->pending == 0)
     return PETSC_SUCCESS;
-  PetscCall(PetscArraycpy(y, gmres->rhs, count));
-  for (int j = count - 1; j >= 0; j--) {
-    const double *r = column(gmres, gmres->triangle, j);
-    y[j] /= r[j];
-    for (int i = 0; i < j; i++)
-      y[i] -= r[i] * y[j];
-  }
+  solve_least_squares(gmres);
   if (gmres->augment > 0)
     return add_augmented(ksp, gmres, x);
   if (is_flexible(ksp))
-    return VecMAXPY(x, count, y, gmres->preconditioned.at);
+    return VecMAXPY(x, gmres->pending, gmres->y, gmres->preconditioned.at);
   if (ksp->setup.side == PC_LEFT)
-    return VecMAXPY(x, count, y, gmres->basis.at);
+    return combine_basis(gmres, 1, x);
   PetscCall(ksp_work(ksp, 2));
-  PetscCall(VecMAXPBY(ksp->setup.work.at[1], count, y, 0, gmres->basis.at));
+  PetscCall(combine_basis(gmres, 0, ksp->setup.work.at[1]));
   return ksp_add_preconditioned(ksp, ksp->setup.work.at[1], x, ksp->setup.work.at[0]);
 }
 
@@ -175,12 +221,24 @@ static PetscErrorCode between(KSP ksp, int j, Vec *z) {
   return PETSC_SUCCESS;
 }
 
+/* The last cycle is the evidence, so the first one never is. Whoever has asked for a more careful
+   orthogonalisation gets that. All ranks find the same. */
+static bool compresses(KSP ksp, const Gmres *gmres) {
+  const double limit = SMALL_SHARE * gmres->length;
+  const double numbers = (double)ksp->run.x->layout.global / ksp->object.ranks * gmres->room;
+  return gmres->gap < limit && fabs(gmres->estimate - gmres->length) < limit && !ksp->run.reason &&
+         ksp->setup.place == ON_HOST && pc_may_round(ksp->pc) && !gmres->modified &&
+         !gmres->refinement && !gmres->augment && gmres->room >= SHORTEST_COMPRESSED_CYCLE &&
+         fast_path("gmres_fp32", numbers >= FEWEST_COMPRESSED_NUMBERS);
+}
+
 static PetscErrorCode begin_cycle(KSP ksp, Gmres *gmres) {
   Vec z;
   PetscCall(between(ksp, 0, &z));
   PetscCall(vec_list_grow(&gmres->basis, ksp->run.x, ksp->setup.place, 1));
   PetscCall(ksp_begin_sided(ksp, gmres->basis.at[0], z, &gmres->length));
   gmres->rhs[0] = gmres->length;
+  gmres->compressed = compresses(ksp, gmres);
   gmres->krylov = gmres->room -
                   (int)(gmres->constant ? gmres->kept : PetscMin(gmres->augment, gmres->room - 1));
   gmres->cycle_is_over = ksp->run.reason != KSP_CONVERGED_ITERATING;
@@ -191,8 +249,11 @@ static PetscErrorCode begin_cycle(KSP ksp, Gmres *gmres) {
 static PetscErrorCode open_column(KSP ksp, Gmres *gmres, Vec *from, Vec *z) {
   const int j = gmres->pending;
   PetscCall(between(ksp, j, z));
-  PetscCall(vec_list_grow(&gmres->basis, ksp->run.x, ksp->setup.place, j + 2));
-  *from = j < gmres->krylov ? gmres->basis.at[j] : gmres->corrections.at[j - gmres->krylov];
+  PetscCall(vec_list_grow(&gmres->basis, ksp->run.x, ksp->setup.place,
+                          gmres->compressed ? 2 + compressed_basis_room(j + 1) : j + 2));
+  *from = j < gmres->krylov ? latest(gmres, j) : gmres->corrections.at[j - gmres->krylov];
+  if (gmres->compressed)
+    return compressed_basis_store(gmres->basis.at + 2, j, 1 / gmres->length, latest(gmres, j));
   return VecScale(gmres->basis.at[j], 1 / gmres->length);
 }
 
@@ -209,10 +270,15 @@ static PetscErrorCode close_column(KSP ksp, Gmres *gmres) {
     return ksp_break_down(ksp, pivot, KSP_DIVERGED_BREAKDOWN);
   gmres->pending = j + 1;
   gmres->columns = PetscMin(j + 1, gmres->krylov);
-  PetscCall(ksp_step(ksp, fabs(gmres->rhs[j + 1])));
+  gmres->estimate = fabs(gmres->rhs[j + 1]);
+  const bool is_full = j + 1 == gmres->krylov + gmres->kept;
+  gmres->gap = gmres->compressed || is_full ? find_gap(gmres) : INFINITY;
+  PetscCall(
+      ksp_step(ksp, gmres->compressed ? hypot(gmres->estimate, gmres->gap) : gmres->estimate));
   /* If the space is invariant, what is left of the new vector is rounding error. */
-  gmres->cycle_is_over = ksp->run.reason || j + 1 == gmres->krylov + gmres->kept ||
-                         gmres->length <= DBL_EPSILON * pivot;
+  gmres->cycle_is_over = ksp->run.reason || is_full ||
+                         gmres->length <= (gmres->compressed ? FLT_EPSILON : DBL_EPSILON) * pivot ||
+                         (gmres->compressed && gmres->gap > 10 * SMALL_SHARE * gmres->estimate);
   return PETSC_SUCCESS;
 }
 
@@ -221,7 +287,7 @@ static PetscErrorCode gmres_cycle(KSP ksp, Gmres *gmres) {
   while (!gmres->cycle_is_over) {
     Vec from, z;
     PetscCall(open_column(ksp, gmres, &from, &z));
-    PetscCall(ksp_apply_both(ksp, from, gmres->basis.at[gmres->pending + 1], z));
+    PetscCall(ksp_apply_both(ksp, from, latest(gmres, gmres->pending + 1), z));
     PetscCall(close_column(ksp, gmres));
   }
   return PETSC_SUCCESS;
@@ -253,6 +319,8 @@ static PetscErrorCode gcr_cycle(KSP ksp, Gmres *gmres) {
 static PetscErrorCode begin_pass(KSP ksp, Gmres *gmres) {
   gmres->columns = gmres->pending = gmres->kept = 0;
   gmres->cycle_is_over = true;
+  gmres->compressed = false;
+  gmres->gap = INFINITY;
   return make_room(ksp, gmres);
 }
 
@@ -280,7 +348,7 @@ static PetscErrorCode resume(KSP ksp) {
     PetscCall(begin_pass(ksp, gmres));
   } else {
     if (is_left)
-      PetscCall(ksp_precondition(ksp, ksp->run.wanted.y, gmres->basis.at[gmres->pending + 1]));
+      PetscCall(ksp_precondition(ksp, ksp->run.wanted.y, latest(gmres, gmres->pending + 1)));
     PetscCall(close_column(ksp, gmres));
   }
   if (gmres->cycle_is_over)
@@ -292,7 +360,7 @@ static PetscErrorCode resume(KSP ksp) {
   Vec from, z;
   PetscCall(open_column(ksp, gmres, &from, &z));
   ksp->run.wanted.x = is_left ? from : z;
-  ksp->run.wanted.y = is_left ? z : gmres->basis.at[gmres->pending + 1];
+  ksp->run.wanted.y = is_left ? z : latest(gmres, gmres->pending + 1);
   return is_left ? PETSC_SUCCESS : ksp_precondition(ksp, from, z);
 }
 
