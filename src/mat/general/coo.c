@@ -4,13 +4,13 @@
    hangs on the pattern. MatSetValuesCOO then only adds values, in the order of the list: on the
    host by scattering them, and on the device by one thread for each entry, which gives the same
    bits. Both calls work where the matrix lives, wherever the program's arrays are. coo_plan.c makes
-   the device's map. */
-#include "mat/general/coo_plan.h"
+   the device's map, and coo_pattern_loops.c the host's. */
+#include "mat/general/coo_pattern.h"
 
 typedef struct {
   CooPlan plan; /* a map that was made on the host gets its sources when the device needs them */
   /* Of a map that was made on the host. Where each value goes, then each that arrives from another
-     rank: its place among the values of D and then of O, or -1 if it is not for this rank. */
+     rank: its slot. */
   int *slot;
   /* Dense and sbaij matrices have no slots, but set these entries one by one. */
   PetscInt *row;
@@ -58,38 +58,11 @@ static PetscErrorCode exchange(Mat A, CooPlan *plan, const PetscInt *rows, const
   return coo_plan_exchange(A->object.comm, &A->rows, found, foreign, plan, in);
 }
 
-/* Coordinates mostly come in runs of one row. This is the length of the first, up to FEW_KEYS. */
-static inline int run_length(size_t count, const PetscInt *rows) {
-  const int most = (int)PetscMin(count, FEW_KEYS);
-  int n = 1;
-  while (n < most && rows[n] == rows[0])
-    n++;
-  return n;
-}
-
-/* Makes entries at the coordinates in this rank's rows: not zeros, which an option might ignore. */
-static PetscErrorCode enter(Mat A, size_t count, const PetscInt *rows, const PetscInt *columns) {
-  double ones[FEW_KEYS];
-  for (int k = 0; k < FEW_KEYS; k++)
-    ones[k] = 1;
-  for (size_t k = 0, n; k < count; k += n) {
-    n = run_length(count - k, rows + k);
-    bool done = !layout_owns(&A->rows, rows[k]);
-    if (!done)
-      PetscCall(general_set_whole_row(A, (int)(rows[k] - A->rows.first), (int)n, columns + k, ones,
-                                      false, &done));
-    if (!done)
-      PetscCall(general_set_patch(
-          A, &(MatPatch){1, rows + k, (int)n, columns + k, 1, ones, false, false}));
-  }
-  return PETSC_SUCCESS;
-}
-
 /* The entry exists, so the search needs no branch. */
 KRILL_INLINE int slot_of(const Layout *rows, const Layout *columns, const SplitCsr *csr,
                          PetscInt row, PetscInt column) {
   if (column < 0 || !layout_owns(rows, row))
-    return -1;
+    return NO_SLOT;
   const int local = (int)(row - rows->first);
   if (!layout_owns(columns, column))
     return csr_entries(&csr->diagonal) + split_find_ghost(csr, local, column);
@@ -100,27 +73,15 @@ KRILL_INLINE int slot_of(const Layout *rows, const Layout *columns, const SplitC
   return (int)(at - csr->diagonal.column);
 }
 
-KRILL_VECTORIZED static void find_slots(Mat A, size_t count, const PetscInt *rows,
-                                        const PetscInt *columns, int *slot) {
-  const Layout own[] = {A->rows, A->columns};
+/* Looks up the slots that are not known or, if the pattern has grown since, all. */
+static void find_slots(Mat A, const CooLists *lists, bool all, int *slot) {
   const SplitCsr *csr = general_view(A);
-  const Csr diagonal = csr->diagonal;
-  int key[FEW_KEYS] = {0};
-  int below[FEW_KEYS];
-  for (size_t k = 0; k < count;) {
-    const int n = run_length(count - k, rows + k);
-    const int row = layout_owns(&own[ROWS], rows[k]) ? (int)(rows[k] - own[ROWS].first) : -1;
-    const bool by_counting = row >= 0 && n > 2 && csr_row_length(&diagonal, row) <= 2 * FEW_KEYS;
-    if (by_counting) {
-      for (int j = 0; j < n; j++)
-        key[j] = (int)((size_t)columns[k + j] - own[COLUMNS].first);
-      count_below(diagonal.column + diagonal.start[row], csr_row_length(&diagonal, row), 1, key, n,
-                  below);
+  for (int l = 0; l < 2; slot += lists->count[l++]) {
+    for (size_t k = 0; k < lists->count[l]; k++) {
+      if (all || slot[k] == UNKNOWN_SLOT)
+        slot[k] =
+            slot_of(&A->rows, &A->columns, csr, lists->index[l].row[k], lists->index[l].column[k]);
     }
-    for (int j = 0; j < n; j++, k++)
-      slot[k] = by_counting && layout_owns(&own[COLUMNS], columns[k])
-                    ? diagonal.start[row] + below[j]
-                    : slot_of(&own[ROWS], &own[COLUMNS], csr, rows[k], columns[k]);
   }
 }
 
@@ -145,19 +106,20 @@ static PetscErrorCode make_slots(Mat A, CooMap *map, const PetscInt *rows,
   SCOPED_BY(parcels_destroy) Parcels in = {0};
   if (A->object.ranks > 1)
     PetscCall(exchange(A, &map->plan, rows, columns, &in));
-  const Coordinate *other = in.items;
-  PetscCall(enter(A, map->plan.count, rows, columns));
-  for (int k = 0; k < map->plan.arriving; k++)
-    PetscCall(mat_set_entry(A, (int)(other[k].row - A->rows.first), other[k].column, 0, false));
-  PetscCall(mat_finish(A, false));
+  const size_t arriving = map->plan.arriving;
+  SCRATCH(PetscInt, arrived, 2 * arriving);
+  coo_unpack(&in, arriving, arrived);
+  const CooLists lists = {{{rows, columns}, {arrived, arrived + arriving}},
+                          {map->plan.count, arriving}};
+  SCOPED_BY(split_csr_destroy) SplitCsr made = {0};
+  PetscCall(PetscMalloc1(map->plan.count + arriving, &map->slot));
+  PetscCall(coo_pattern_on_host(&A->rows, &A->columns, &lists, &made, map->slot));
+  const int own_entries = csr_entries(&made.diagonal);
+  PetscCall(general_replace(A, &made));
+  PetscCall(mat_finish(A, false)); /* which fills up the blocks of baij */
   const SplitCsr *csr = general_view(A);
-  int slots;
-  PetscCall(PetscMPIIntCast((PetscInt64)split_entries(csr), &slots));
-  PetscCall(PetscMalloc1(map->plan.count + map->plan.arriving, &map->slot));
-  find_slots(A, map->plan.count, rows, columns, map->slot);
-  for (int k = 0; k < map->plan.arriving; k++)
-    map->slot[map->plan.count + k] =
-        slot_of(&A->rows, &A->columns, csr, other[k].row, other[k].column);
+  PetscCall(PetscMPIIntCast((PetscInt64)split_entries(csr), &(int){0}));
+  find_slots(A, &lists, csr_entries(&csr->diagonal) != own_entries, map->slot);
   return PETSC_SUCCESS;
 }
 

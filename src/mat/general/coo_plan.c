@@ -25,6 +25,14 @@ PetscErrorCode coo_plan_exchange(MPI_Comm comm, const Layout *rows, size_t count
   return halo_create(comm, 1, plan->arriving, owner, origin, NULL, &plan->halo);
 }
 
+void coo_unpack(const Parcels *arrived, size_t count, PetscInt *index) {
+  const Coordinate *coordinate = arrived->items;
+  for (size_t k = 0; k < count; k++) {
+    index[k] = coordinate[k].row;
+    index[count + k] = coordinate[k].column;
+  }
+}
+
 /* Lists the positions of those among the first `count` coordinates that have a target. */
 static PetscErrorCode choose(const CooList *list, int count, CooTarget target, Buffer *chosen,
                              int *found) {
@@ -47,10 +55,7 @@ static PetscErrorCode exchange_on_device(MPI_Comm comm, const Layout *rows, CooL
   PetscCall(coo_plan_exchange(comm, rows, count, buffer_read(&foreign_buffer, ON_HOST), plan, &in));
   const size_t arriving = plan->arriving;
   SCRATCH(PetscInt, index, 2 * arriving);
-  for (size_t k = 0; k < arriving; k++) {
-    index[k] = ((Coordinate *)in.items)[k].row;
-    index[arriving + k] = ((Coordinate *)in.items)[k].column;
-  }
+  coo_unpack(&in, arriving, index);
   PetscCall(buffer_create_from(arrived, ON_DEVICE, 2 * arriving * sizeof *index, index));
   list->arrived.row = buffer_read(arrived, ON_DEVICE);
   list->arrived.column = arriving ? list->arrived.row + arriving : NULL;

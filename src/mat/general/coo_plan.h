@@ -21,6 +21,9 @@ PetscErrorCode coo_check_count(MPI_Comm comm, PetscInt64 count, int *narrow);
 /* Collective. Sends coordinates to the owners of their rows, and makes the plan's halo. */
 PetscErrorCode coo_plan_exchange(MPI_Comm comm, const Layout *rows, size_t count,
                                  const Coordinate *foreign, CooPlan *plan, Parcels *arrived);
+/* Copies the rows of the `count` coordinates that have arrived to `index`, and then their columns.
+ */
+void coo_unpack(const Parcels *arrived, size_t count, PetscInt *index);
 /* Collective. Makes a plan, and blocks of zeros, from coordinates in device memory. These are in
    range, or negative and then ignored. */
 PetscErrorCode coo_plan_on_device(MPI_Comm comm, const Layout *rows, const Layout *columns,
