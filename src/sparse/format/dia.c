@@ -71,6 +71,7 @@ static PetscErrorCode add_segment(const Csr *A, int row, int rows, DiaSegments *
     for (ptrdiff_t r = 0; r < rows; r++)
       packed[segment.position + shift + r] = value[r * length];
     shift += rows;
+    segment.packed++;
     segments->values += rows;
   }
   return dia_segments_append(segments, segment);

@@ -26,6 +26,7 @@ typedef struct {
   int position;
   int terms;
   int first_term; /* segments with equal terms mostly share them */
+  int packed; /* if not 0: so many diagonals lie one after another, and then the next segment's */
 } DiaSegment;
 
 /* A zeroed DiaSegments is empty. */

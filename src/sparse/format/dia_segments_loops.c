@@ -4,6 +4,10 @@
 
 /* How many values ahead a diagonal is fetched: there are more streams than the hardware follows. */
 enum { FETCH_AHEAD = 96 };
+/* Ahead of a short packed diagonal lies the next one, which is being read already. So a short
+   segment fetches the one after it, from front to back. That halves the time of a product with 15
+   diagonals in segments of 63 rows. */
+enum { LONGEST_FETCHED_WHOLE = 512 };
 
 /* Finishes four rows, of which the first `done` (perhaps all, or fewer than none) were already. */
 KRILL_INLINE void finish_quad_again(const Product *p, ptrdiff_t row, ptrdiff_t done,
@@ -20,15 +24,20 @@ KRILL_INLINE void finish_quad_again(const Product *p, ptrdiff_t row, ptrdiff_t d
 }
 
 /* The rows from r on, the first `done` of them for the second time. */
-KRILL_INLINE void segment_quads(const int quads, const DiaSegment *segment, const DiaTerm *term,
-                                ptrdiff_t r, ptrdiff_t done, const Product *p, Quad *dot) {
+KRILL_INLINE void segment_quads(const int quads, const bool fetches_whole,
+                                const DiaSegment *segment, const DiaTerm *term, ptrdiff_t r,
+                                ptrdiff_t done, const Product *p, Quad *dot) {
   Quad sum[4] = {{0}};
+  ptrdiff_t fetched = segment->position +
+                      PetscMax((ptrdiff_t)segment->rows * segment->packed, 4 * FETCH_AHEAD) +
+                      r * segment->packed;
   for (const DiaTerm *end = term + segment->terms; term < end; term++) {
     const double *x = p->x + (segment->input + r + term->offset);
     if (term->values) {
       const double *values = term->values + (segment->position + r + term->shift);
       for (int q = 0; q < quads; q += 2)
-        __builtin_prefetch(values + FETCH_AHEAD + 4 * q);
+        __builtin_prefetch((fetches_whole ? term->values + fetched : values + FETCH_AHEAD) + 4 * q);
+      fetched += 4 * quads;
       for (int q = 0; q < quads; q++)
         sum[q] += QUAD_AT(values + 4 * q) * QUAD_AT(x + 4 * q);
     } else {
@@ -57,6 +66,27 @@ KRILL_INLINE void segment_row(const DiaSegment *segment, const DiaTerm *term, pt
   finish_row(p, segment->output + r, sum, dot);
 }
 
+KRILL_INLINE void multiply_segment(const bool fetches_whole, const DiaSegment *segment,
+                                   const DiaTerm *term, const Product *p, Quad *quad_dot,
+                                   double *dot) {
+  const ptrdiff_t rows = segment->rows;
+  ptrdiff_t r = 0;
+  for (; r + 16 <= rows; r += 16)
+    segment_quads(4, fetches_whole, segment, term, r, 0, p, quad_dot);
+  /* Going back over a few rows is cheaper than taking the rest one by one. */
+  if (rows < 4) {
+    for (; r < rows; r++)
+      segment_row(segment, term, r, p, dot);
+  } else if (rows > 16 && rows - r > 4) {
+    segment_quads(4, fetches_whole, segment, term, rows - 16, r - (rows - 16), p, quad_dot);
+  } else {
+    for (; r < rows; r += 4) {
+      const ptrdiff_t first = PetscMin(r, rows - 4);
+      segment_quads(1, fetches_whole, segment, term, first, r - first, p, quad_dot);
+    }
+  }
+}
+
 KRILL_VECTORIZED static void multiply_segments(const DiaSegment *segments, int count,
                                                const DiaTerm *terms, const Product *product) {
   const Product p = *product;
@@ -65,22 +95,10 @@ KRILL_VECTORIZED static void multiply_segments(const DiaSegment *segments, int c
   for (int n = 0; n < count; n++) {
     const DiaSegment segment = segments[n];
     const DiaTerm *term = terms + segment.first_term;
-    const ptrdiff_t rows = segment.rows;
-    ptrdiff_t r = 0;
-    for (; r + 16 <= rows; r += 16)
-      segment_quads(4, &segment, term, r, 0, &p, &quad_dot);
-    /* Going back over a few rows is cheaper than taking the rest one by one. */
-    if (rows < 4) {
-      for (; r < rows; r++)
-        segment_row(&segment, term, r, &p, &dot);
-    } else if (rows > 16 && rows - r > 4) {
-      segment_quads(4, &segment, term, rows - 16, r - (rows - 16), &p, &quad_dot);
-    } else {
-      for (; r < rows; r += 4) {
-        const ptrdiff_t first = PetscMin(r, rows - 4);
-        segment_quads(1, &segment, term, first, r - first, &p, &quad_dot);
-      }
-    }
+    if (segment.packed && segment.rows <= LONGEST_FETCHED_WHOLE)
+      multiply_segment(true, &segment, term, &p, &quad_dot, &dot);
+    else
+      multiply_segment(false, &segment, term, &p, &quad_dot, &dot);
   }
   if (p.dot)
     *p.dot += QUAD_SUM(quad_dot) + dot;
