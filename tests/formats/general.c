@@ -144,3 +144,21 @@ TEST(each_spmv_format_takes_every_sort_of_pattern) {
   }
   return PETSC_SUCCESS;
 }
+
+TEST(renumbered_products_follow_the_formula) {
+  PetscInt64 before[SPMV_PATHS], renumbered[2];
+  if (test_on_device)
+    return PETSC_SUCCESS;
+  PetscCall(force_spmv_format(2, before));
+  PetscCall(
+      PetscOptionsInsertString(NULL, "-fast_path_renumbering_search 1 -fast_path_renumbering 1"));
+  for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(samples); s++) {
+    if (samples[s].rows != samples[s].columns)
+      continue;
+    PetscCall(KrillFastPathCount("renumbering", &renumbered[0]));
+    PetscCall(check_sample(&samples[s]));
+    PetscCall(KrillFastPathCount("renumbering", &renumbered[1]));
+    EXPECT(renumbered[1] > renumbered[0]);
+  }
+  return PETSC_SUCCESS;
+}

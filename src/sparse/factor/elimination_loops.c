@@ -67,6 +67,13 @@ KRILL_INLINE void store_points(const Work *work, bool upper, int i, int k, int e
   const bool scattered = work->how.eliminate;
   const int nearest = upper ? k : end - 1;
   double adjacent = 0;
+  if (F->storage == ROWS_SCHEDULED) {
+    for (ptrdiff_t at = F->start[upper][F->step[upper][i]]; k < end; k++, at++) {
+      F->column[at] = column[k];
+      store(F->value, F->fp32, at, scale * (scattered ? row[column[k]] : work->A.value[k]));
+    }
+    return;
+  }
   end = work->how.weight[upper] == 0 ? k : end;
   if (k < end) {
     const bool is_adjacent = column[nearest] == (upper ? i + 1 : i - 1);
@@ -77,11 +84,11 @@ KRILL_INLINE void store_points(const Work *work, bool upper, int i, int k, int e
   store(F->adjacent[upper], F->fp32, i, adjacent);
 
   int *start = F->start[upper] + (upper ? F->nodes - i : i);
-  const int step = F->chunked ? CHUNK : 1;
+  const int step = F->storage == ROWS_CHUNKED ? CHUNK : 1;
   ptrdiff_t next = *start;
   for (; k < end; k += step, next += upper ? -step : step) {
     const ptrdiff_t at = upper ? next - step : next;
-    if (!F->chunked) {
+    if (F->storage == ROWS_PLAIN) {
       F->column[at] = column[k];
       store(F->value, F->fp32, at, scale * (scattered ? row[column[k]] : work->A.value[k]));
       continue;
@@ -104,27 +111,29 @@ KRILL_INLINE void store_points(const Work *work, bool upper, int i, int k, int e
    too and never read, which saves a branch that could not be predicted. */
 KRILL_INLINE ptrdiff_t subtract_points(const Factors *F, ptrdiff_t j, double *row) {
   const int *column = F->column;
-  const ptrdiff_t first = F->start[1][F->nodes - 1 - j];
-  const ptrdiff_t end = F->start[1][F->nodes - j];
+  const int *start = F->start[1] + factors_step_of(F, true, j);
+  const ptrdiff_t first = start[0], end = start[1];
+  const bool chunked = F->storage == ROWS_CHUNKED;
   const double factor = row[j];
-  for (ptrdiff_t k = first; k != end && F->chunked; k += CHUNK) {
+  for (ptrdiff_t k = first; k != end && chunked; k += CHUNK) {
     const Quad rest = QUAD_GATHER(row, column + k) - factor * QUAD_STORED(F->value, F->fp32, k);
     for (int e = 0; e < CHUNK; e++)
       row[column[k + e]] = rest[e];
   }
-  for (ptrdiff_t k = first; k != end && !F->chunked; k++)
+  for (ptrdiff_t k = first; k != end && !chunked; k++)
     row[column[k]] -= factor * stored_value(F->value, F->fp32, k);
-  row[j + 1] -= factor * stored_value(F->adjacent[1], F->fp32, j);
+  if (F->storage != ROWS_SCHEDULED)
+    row[j + 1] -= factor * stored_value(F->adjacent[1], F->fp32, j);
   return end - first + 1;
 }
 
 /* Returns the row of a bad pivot, or -1. The flags come as constants, so that each combination gets
    its own loop. */
 KRILL_INLINE int factor_points(Work work, double *products, bool eliminate, bool fp32,
-                               bool chunked) {
+                               RowStorage storage) {
   work.how.eliminate = eliminate;
   work.F.fp32 = fp32;
-  work.F.chunked = chunked;
+  work.F.storage = storage;
   const Csr A = work.A;
   const Csr P = work.pattern;
   const Elimination how = work.how;
@@ -277,12 +286,18 @@ KRILL_INLINE int factor_blocks(int size, Work work, double *products) {
   return -1;
 }
 
+KRILL_INLINE int factor_stored_points(const Work *work, double *products, bool eliminate,
+                                      bool fp32) {
+  const RowStorage storage = work->F.storage;
+  return storage == ROWS_PLAIN ? factor_points(*work, products, eliminate, fp32, ROWS_PLAIN)
+         : storage == ROWS_CHUNKED
+             ? factor_points(*work, products, eliminate, fp32, ROWS_CHUNKED)
+             : factor_points(*work, products, eliminate, fp32, ROWS_SCHEDULED);
+}
+
 KRILL_INLINE int factor_points_as(const Work *work, double *products, bool eliminate) {
-  if (work->F.fp32)
-    return work->F.chunked ? factor_points(*work, products, eliminate, true, true)
-                           : factor_points(*work, products, eliminate, true, false);
-  return work->F.chunked ? factor_points(*work, products, eliminate, false, true)
-                         : factor_points(*work, products, eliminate, false, false);
+  return work->F.fp32 ? factor_stored_points(work, products, eliminate, true)
+                      : factor_stored_points(work, products, eliminate, false);
 }
 
 KRILL_VECTORIZED static int factor(const Work *work, double *products) {
@@ -351,27 +366,38 @@ static bool fp32_is_safe(const Work *work) {
   return passed > 0 && passed >= PASSING_SHARE * judged;
 }
 
-static PetscErrorCode allocate(const Csr *pattern, int size, bool fp32, Factors *F) {
+static PetscErrorCode allocate(const Csr *pattern, int size, bool fp32, bool has_lower,
+                               Factors *F) {
   const size_t nodes = pattern->rows;
   const size_t entries = csr_entries(pattern);
   const size_t area = (size_t)size * size;
   const size_t padded = entries + 2 * nodes * (CHUNK - 1);
-  const bool chunked = size == 1 && entries >= CHUNK && padded <= INT32_MAX &&
-                       fast_path("factor_chunks", entries > LONGEST_UNPADDED_ROW * nodes);
+  bool irregular = false, scheduled = false;
+  if (size == 1 && has_lower) {
+    PetscCall(schedule_survey(pattern, &irregular, &scheduled));
+    scheduled = fast_path("factor_schedule", scheduled);
+  }
+  const bool chunked =
+      size == 1 && !scheduled && entries >= CHUNK && padded <= INT32_MAX &&
+      fast_path("factor_chunks", irregular || entries > LONGEST_UNPADDED_ROW * nodes);
   const size_t room = chunked ? padded : entries;
   const size_t bytes = fp32 ? sizeof(float) : sizeof(double);
   const bool needs_fp64 = F->needs_fp64;
   PetscCall(factors_destroy(F));
   *F = (Factors){.nodes = pattern->rows,
                  .block_size = size,
-                 .chunked = chunked,
+                 .storage = scheduled ? ROWS_SCHEDULED
+                            : chunked ? ROWS_CHUNKED
+                                      : ROWS_PLAIN,
                  .fp32 = fp32,
                  .needs_fp64 = needs_fp64};
   PetscCall(PetscMalloc3(nodes + 1, &F->start[0], nodes + 1, &F->start[1], room, &F->column));
   PetscCall(PetscMalloc1(nodes * area + BLOCK_PADDING, &F->inverse));
   PetscCall(PetscMalloc((room * area + BLOCK_PADDING) * bytes, &F->value));
   for (int upper = 0; upper < 2 && size == 1; upper++)
-    PetscCall(PetscMalloc(nodes * bytes, &F->adjacent[upper]));
+    PetscCall(KrillAllocate(nodes, bytes, scheduled, &F->adjacent[upper]));
+  if (scheduled)
+    return schedule_rows(pattern, F);
   F->start[0][0] = 0;
   F->start[1][nodes] = (int)room;
   return PETSC_SUCCESS;
@@ -387,7 +413,7 @@ PetscErrorCode factors_compute(const Csr *A, int size, const Csr *pattern, const
   const bool fp32 = how->may_round && !F->needs_fp64 && blocks > 0 &&
                     fast_path("factor_fp32", drops_fill && fp32_pays((double)(blocks * area)));
   if (F->block_size != size || F->fp32 != fp32)
-    PetscCall(allocate(pattern, size, fp32, F));
+    PetscCall(allocate(pattern, size, fp32, how->weight[0] != 0, F));
   F->has_upper = how->weight[1] != 0;
   int longest = 0;
   for (int i = 0; i < pattern->rows && size > 1; i++)

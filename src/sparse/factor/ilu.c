@@ -16,6 +16,7 @@
 #include "base/fast_path.h"
 #include "sparse/factor/device_private.h"
 #include "sparse/factor/structure.h"
+#include "sparse/locality.h"
 #include "sparse/spgemm/block_rows.h"
 
 /* Makes the symmetric matrix S that has A's upper triangle. */
@@ -112,6 +113,10 @@ PetscErrorCode ilu_symbolic(FactorInput input, FillRule rule, IluPattern **patte
   made->block_size = LARGEST_BLOCK;
   while (!csr_is_blocked(A, made->block_size, made->block_size))
     made->block_size--;
+  if (input.host && !made->order && rule.levels == 0 && made->block_size == 1) {
+    PetscCall(locality_order(A, true, &made->order));
+    made->is_renumbered = made->order;
+  }
   PetscCall(find_fill(A, made->block_size, rule.levels, &made->fill));
   if (made->block_size > 1 && !has_whole_diagonal(&made->fill)) {
     made->block_size = 1;

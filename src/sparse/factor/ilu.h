@@ -18,9 +18,10 @@ typedef struct {
 typedef struct {
   int references;
   FillRule rule;
-  int *order;     /* NULL for the natural ordering */
-  int block_size; /* the largest, up to LARGEST_BLOCK, for which A consists of full blocks */
-  Csr fill;       /* the blocks that are kept, without values; zeroed if they are A's own entries */
+  int *order;         /* NULL for the natural ordering */
+  bool is_renumbered; /* `order` only serves locality, and the factors are the natural ordering's */
+  int block_size;     /* the largest, up to LARGEST_BLOCK, for which A consists of full blocks */
+  Csr fill; /* the blocks that are kept, without values; zeroed if they are A's own entries */
   DevicePlan plan[2]; /* by points and by blocks; each is made when it is first needed */
 } IluPattern;
 

@@ -11,6 +11,7 @@
    amd.h describes and cites it. */
 #include "sparse/factor/ordering.h"
 #include "base/sort.h"
+#include "sparse/locality.h"
 
 #include <amd.h>
 #include <metis.h>
@@ -173,8 +174,7 @@ PetscErrorCode ordering_of_matrix(const Csr *A, OrderingType type, int *order) {
 
 PetscErrorCode permute_symmetrically(const Csr *A, const int *order, Csr *B) {
   SCRATCH(int, position, A->rows);
-  for (int i = 0; i < A->rows; i++)
-    position[order[i]] = i;
+  invert_order(A->rows, order, position);
   PetscCall(csr_create(A->rows, A->rows, csr_entries(A), B));
   for (int i = 0, at = 0; i < A->rows; i++) {
     for (int k = A->start[order[i]], end = A->start[order[i] + 1]; k < end; k++) {

@@ -15,6 +15,7 @@
 #include "sparse/blocks.h"
 #include "sparse/factor/device_private.h"
 #include "sparse/factor/structure.h"
+#include "sparse/locality.h"
 #include "sparse/spgemm/block_rows.h"
 
 /* PETSc relaxes inodes of at most five rows, and does without them if they leave more than 0.8
@@ -73,6 +74,8 @@ PetscErrorCode sor_symbolic(FactorInput input, int group_size, bool shifted, Sor
     PetscCall(find_groups(input, group_size, &made));
   if (input.host && made.groups && !shifted)
     PetscCall(use_blocks(input.host, &made));
+  if (input.host && made.block_size == 1)
+    PetscCall(locality_order(input.host, true, &made.order));
   if (input.device) {
     const PlanRequest request = {.matrix = input.device->pattern,
                                  .block_size = made.block_size,
@@ -87,7 +90,7 @@ PetscErrorCode sor_symbolic(FactorInput input, int group_size, bool shifted, Sor
 PetscErrorCode sor_pattern_destroy(SorPattern *pattern) {
   PetscCall(device_plan_release(&pattern->plan));
   PetscCall(csr_destroy(&pattern->blocks));
-  PetscCall(PetscFree(pattern->first));
+  PetscCall(PetscFree2(pattern->first, pattern->order));
   *pattern = (SorPattern){0};
   return PETSC_SUCCESS;
 }
@@ -155,14 +158,18 @@ PetscErrorCode sor_numeric(FactorInput input, const SorPattern *pattern, SorSwee
     PetscCall(device_factors_compute(input.device, pattern->plan, &how, &T->device, bad, NULL));
     return bad->row >= 0 ? triangular_destroy(solver) : PETSC_SUCCESS;
   }
-  const Csr *A = input.host;
+  SCOPED_BY(csr_destroy) Csr renumbered = {0};
+  if (pattern->order)
+    PetscCall(permute_symmetrically(input.host, pattern->order, &renumbered));
+  const Csr *A = pattern->order ? &renumbered : input.host;
   if (pattern->block_size)
     PetscCall(
         factors_compute(A, pattern->block_size, &pattern->blocks, &how, &T->factors, &bad->row));
   else
     PetscCall(factor_groups(A, pattern, how, T, &bad->row));
   if (bad->row < 0)
-    return triangular_finish(T, NULL);
+    return triangular_finish(T, pattern->order);
   bad->magnitude = row_magnitude(A, bad->row);
+  bad->row = pattern->order ? pattern->order[bad->row] : bad->row;
   return triangular_destroy(solver);
 }

@@ -13,6 +13,7 @@ typedef struct {
   Csr blocks;      /* the sparsity pattern of those blocks, if block_size > 1 */
   int groups;      /* these two are for block_size 0 */
   int *first;      /* the first row of each group, and then the end */
+  int *order;      /* a numbering for locality, or NULL; only for a block_size of 1 */
   DevicePlan plan; /* NULL on the host */
 } SorPattern;
 

@@ -2,18 +2,18 @@
    triangular_loops.c, and the device's work in device_factors.c. */
 #include "base/event.h"
 #include "sparse/factor/device_private.h"
-#include "sparse/factor/permute_kernels.h"
+#include "sparse/locality.h"
 
 int factors_entry(const Factors *F, bool upper, int i, int e, double *block) {
   const int area = F->block_size * F->block_size;
-  const int row = upper ? F->nodes - 1 - i : i;
+  const ptrdiff_t step = factors_step_of(F, upper, i);
   if (e < 0) {
     memset(block, 0, area * sizeof *block);
     *block = area == 1 ? stored_value(F->adjacent[upper], F->fp32, i) : 0;
     return *block == 0 ? i : upper ? i + 1 : i - 1;
   }
-  const ptrdiff_t k = F->start[upper][row] + e;
-  if (k >= F->start[upper][row + 1])
+  const ptrdiff_t k = F->start[upper][step] + e;
+  if (k >= F->start[upper][step + 1])
     return -1;
   for (int at = 0; at < area; at++)
     block[at] = stored_value(F->value, F->fp32, k * area + at);
@@ -23,6 +23,7 @@ int factors_entry(const Factors *F, bool upper, int i, int e, double *block) {
 PetscErrorCode factors_destroy(Factors *F) {
   PetscCall(PetscFree4(F->start[0], F->start[1], F->column, F->inverse));
   PetscCall(PetscFree3(F->value, F->adjacent[0], F->adjacent[1]));
+  PetscCall(PetscFree4(F->row[0], F->row[1], F->step[0], F->step[1]));
   *F = (Factors){0};
   return PETSC_SUCCESS;
 }
@@ -39,13 +40,16 @@ PetscErrorCode triangular_finish(TriangularSolver T, const int *order) {
     return PETSC_SUCCESS;
   const double area = F->block_size * F->block_size;
   const double blocks = (double)stored_blocks(F);
-  const double values = blocks * area + (F->block_size == 1 ? 2.0 * F->nodes : 0);
+  const bool has_adjacent = F->block_size == 1 && F->storage != ROWS_SCHEDULED;
+  const double values = blocks * area + (has_adjacent ? 2.0 * F->nodes : 0);
   T->flops = 2 * (values + area * F->nodes);
   T->bytes = values * (F->fp32 ? 4 : 8) + 4 * blocks + 8 * (1 + area) * F->nodes + 32.0 * T->rows;
   if (T->scaling.rows)
     PetscCall(format_create(&T->scaling, ON_HOST, &T->scaling_format));
   if (order) {
-    PetscCall(buffer_create_from(&T->order, ON_HOST, T->rows * sizeof(int), order));
+    PetscCall(buffer_create(&T->order, ON_HOST, 2 * sizeof(int) * T->rows));
+    int *both = memcpy(buffer_write(&T->order, ON_HOST), order, T->rows * sizeof *order);
+    invert_order(T->rows, order, both + T->rows);
     PetscCall(buffer_create(&T->work[0], ON_HOST, T->rows * sizeof(double)));
   }
   return PETSC_SUCCESS;
@@ -121,7 +125,8 @@ PetscErrorCode triangular_solve(TriangularSolver T, bool transpose, const double
     return solve(T, b, x);
   const int *order = buffer_read(&T->order, ON_HOST);
   double *work = buffer_write(&T->work[0], ON_HOST);
-  PetscCall(launch(ON_HOST, &permute_gather, T->rows, &(PermuteArgs){order, b, work}));
+  gather_vector(T->rows, order, b, work);
   PetscCall(solve(T, work, work));
-  return launch(ON_HOST, &permute_scatter, T->rows, &(PermuteArgs){order, work, x});
+  gather_vector(T->rows, order + T->rows, work, x);
+  return PETSC_SUCCESS;
 }

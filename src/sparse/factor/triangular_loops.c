@@ -8,14 +8,16 @@
 
 /* The adjacent entry multiplies the result of the previous row, which stays in a register. So each
    row waits for the previous one for just one multiply-add. */
-KRILL_INLINE void solve_points(Factors F, bool upper, bool fp32, bool chunked, const double *b,
-                               double *x) {
+KRILL_INLINE void solve_points(Factors F, bool upper, bool fp32, RowStorage storage,
+                               const double *b, double *x) {
+  const bool chunked = storage == ROWS_CHUNKED;
+  F.storage = storage;
   const int *start = F.start[upper];
   double last = 0;
   ptrdiff_t k = *start;
-  for (ptrdiff_t row = 0; row < F.nodes; row++) {
-    const ptrdiff_t i = upper ? F.nodes - 1 - row : row;
-    const ptrdiff_t end = start[row + 1];
+  for (ptrdiff_t step = 0; step < F.nodes; step++) {
+    const ptrdiff_t i = factors_row_at(&F, upper, step);
+    const ptrdiff_t end = start[step + 1];
     double sum = upper ? x[i] : F.inverse[i] * b[i];
     if (chunked) {
       Pair sums[2] = {{0}, {0}};
@@ -30,7 +32,7 @@ KRILL_INLINE void solve_points(Factors F, bool upper, bool fp32, bool chunked, c
     }
     for (; k != end && !chunked; k++)
       sum -= stored_value(F.value, fp32, k) * x[F.column[k]];
-    last = sum - stored_value(F.adjacent[upper], fp32, i) * last;
+    last = storage == ROWS_SCHEDULED ? sum : sum - stored_value(F.adjacent[upper], fp32, i) * last;
     x[i] = last;
   }
 }
@@ -56,10 +58,12 @@ KRILL_INLINE void solve_triangle(const Factors *F, bool upper, bool fp32, const 
                                  double *x) {
   if (upper && !F->has_upper)
     return;
-  if (F->chunked)
-    solve_points(*F, upper, fp32, true, b, x);
+  if (F->storage == ROWS_CHUNKED)
+    solve_points(*F, upper, fp32, ROWS_CHUNKED, b, x);
+  else if (F->storage == ROWS_SCHEDULED)
+    solve_points(*F, upper, fp32, ROWS_SCHEDULED, b, x);
   else if (F->block_size == 1)
-    solve_points(*F, upper, fp32, false, b, x);
+    solve_points(*F, upper, fp32, ROWS_PLAIN, b, x);
   else if (F->block_size <= LARGEST_UNROLLED_BLOCK)
     UNROLL_BLOCK(solve_blocks, F->block_size, *F, upper, fp32, b, x);
   else

@@ -8,6 +8,13 @@
 /* The entries that one SIMD operation takes from a padded row. */
 enum { CHUNK = 4 };
 
+/* How the rows of point factors are stored. */
+typedef enum {
+  ROWS_PLAIN,
+  ROWS_CHUNKED,  /* each is padded with zeros to a multiple of CHUNK */
+  ROWS_SCHEDULED /* in the order of schedule.c; the adjacent entries are not kept apart */
+} RowStorage;
+
 /* L and U in block CSR, with each block stored by columns. A node is a row of blocks; point factors
    have blocks of size 1. L fills `column` and `value` from the front, and U from the back with its
    last row first. So both triangular solves read upwards through memory, and meet last the columns
@@ -15,16 +22,32 @@ enum { CHUNK = 4 };
 typedef struct {
   int nodes;
   int block_size;
-  bool chunked;    /* point factors only: each row is padded with zeros to a multiple of CHUNK */
+  RowStorage storage;
   bool fp32;       /* `value` and `adjacent` are float, else double */
   bool needs_fp64; /* fp32 was tried on this pattern, and was not safe */
   bool has_upper;  /* false if U = 0, as for forward SOR */
-  int *start[2];
+  int *start[2];   /* by step of the solve */
+  int *row[2];     /* scheduled rows only: the row of each step, */
+  int *step[2];    /* and the step of each row */
   int *column;
   void *value;
   void *adjacent[2]; /* point factors only: L(i, i - 1) and U(i, i + 1), which `value` leaves out */
   double *inverse;   /* D^-1. It and `value` end with BLOCK_PADDING */
 } Factors;
+
+KRILL_INLINE ptrdiff_t factors_row_at(const Factors *F, bool upper, ptrdiff_t step) {
+  return F->storage == ROWS_SCHEDULED ? F->row[upper][step] : upper ? F->nodes - 1 - step : step;
+}
+
+KRILL_INLINE ptrdiff_t factors_step_of(const Factors *F, bool upper, ptrdiff_t i) {
+  return F->storage == ROWS_SCHEDULED ? F->step[upper][i] : upper ? F->nodes - 1 - i : i;
+}
+
+/* Whether the rows of this pattern's factors differ in length at random, and whether a schedule
+   would cure that. */
+PetscErrorCode schedule_survey(const Csr *pattern, bool *irregular, bool *pays);
+/* Makes F->row and F->step, and fills in F->start. */
+PetscErrorCode schedule_rows(const Csr *pattern, Factors *F);
 
 /* Copies entry e of row i of L or U to `block`, where e = -1 is the adjacent entry. Returns its
    column, or -1 after the end of the row. */
@@ -61,7 +84,7 @@ struct TriangularSolver {
   int block_size;
   double flops; /* of one solve */
   double bytes;
-  Buffer order; /* empty for the natural ordering */
+  Buffer order; /* and then its inverse; empty for the natural ordering */
   Buffer work[2];
 };
 

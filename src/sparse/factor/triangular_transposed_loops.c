@@ -7,7 +7,7 @@ KRILL_INLINE void solve_points(Factors F, bool upper, bool fp32, double *x) {
   const int *start = F.start[upper];
   double passed = 0;
   for (ptrdiff_t row = F.nodes - 1; row >= 0; row--) {
-    const ptrdiff_t i = upper ? F.nodes - 1 - row : row;
+    const ptrdiff_t i = factors_row_at(&F, upper, row);
     const double finished = x[i] - passed;
     passed = stored_value(F.adjacent[upper], fp32, i) * finished;
     for (ptrdiff_t k = start[row], end = start[row + 1]; k < end; k++)

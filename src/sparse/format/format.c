@@ -16,6 +16,7 @@ PetscErrorCode format_close(Format *handle) {
   PetscCall(dia_segments_destroy(&format->segments));
   buffer_destroy(&format->values);
   buffer_destroy(&format->x_by_rows);
+  buffer_destroy(&format->renumbered);
   return PetscFree(*handle);
 }
 
@@ -55,6 +56,8 @@ static PetscErrorCode refresh_host(Format format) {
     PetscCall(buffer_create(&format->values, ON_HOST, sell->padded * sizeof(double)));
     memory_zero(ON_HOST, buffer_write(&format->values, ON_HOST), format->values.bytes);
   }
+  if (sell->old_number)
+    PetscCall(buffer_resize(&format->renumbered, ON_HOST, 2 * sizeof(double) * A.rows));
   sell_copy_values(&A, sell, buffer_write(&format->values, ON_HOST));
   return PETSC_SUCCESS;
 }

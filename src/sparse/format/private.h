@@ -35,6 +35,9 @@ typedef struct {
   size_t padded; /* how many entries the slices have, padding included */
   bool is_narrow;
   bool serves_transpose;
+  /* On the host, the slices may hold the matrix in another numbering (locality.h). Else NULL. */
+  int *old_number;
+  int *new_number;
 } SellIndices;
 
 /* Consecutive rows with the same columns; see csr_loops.c. */
@@ -89,8 +92,9 @@ struct Format {
   SpmvPlan *plan; /* which the pattern keeps */
   Buffer values;  /* in the format's order, on its side alone */
   DiaSegments segments;
-  bool values_vary; /* a row table has failed once, and is not tried again */
-  Buffer x_by_rows; /* work space of the host's SpMM */
+  bool values_vary;  /* a row table has failed once, and is not tried again */
+  Buffer x_by_rows;  /* work space of the host's SpMM */
+  Buffer renumbered; /* x and then A x, in the numbering of the slices */
 
   /* The device's transposed products use an explicit transpose. */
   LocalMatrix transposed;

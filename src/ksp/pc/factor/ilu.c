@@ -99,7 +99,14 @@ static PetscErrorCode apply(PC pc, bool transpose, Vec r, Vec z) {
 
 static PetscErrorCode get_pivots(PC pc, Vec pivots) {
   const Ilu *ilu = pc->data;
-  local_factors_get_pivots(&ilu->factors, pivots->layout.local, vec_write(pivots, ON_HOST));
+  const int rows = pivots->layout.local;
+  const int *order =
+      ilu->factors.sparse && ilu->pattern->is_renumbered ? ilu->pattern->order : NULL;
+  double *pivot = vec_write(pivots, ON_HOST);
+  SCRATCH(double, renumbered, order ? rows : 0);
+  local_factors_get_pivots(&ilu->factors, rows, order ? renumbered : pivot);
+  for (int i = 0; order && i < rows; i++)
+    pivot[order[i]] = renumbered[i];
   return PETSC_SUCCESS;
 }
 
