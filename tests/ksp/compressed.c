@@ -41,7 +41,7 @@ static PetscErrorCode compare_with_truth(KSP ksp, PetscInt iteration, double nor
   (void)iteration;
   PetscCall(KSPBuildResidual(ksp, NULL, NULL, &r));
   PetscCall(VecNorm(r, NORM_2, &truth));
-  *(double *)worst = fmax(*(double *)worst, truth / norm);
+  *(double *)worst = fmax(*(double *)worst, truth / (norm + 1e-13)); /* less rounding */
   return PETSC_SUCCESS;
 }
 
