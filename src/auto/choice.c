@@ -66,6 +66,17 @@ SolverIndex auto_cheapest(const Plan *plan, const Situation *now, SolverIndex ex
   return best;
 }
 
+/* For how many times its estimated iterations a solver's residuals say little, since they may rise
+   or stand still at first. A flow converges only once the iterations have crossed the mesh. Where
+   icc is nearly exact, that shows at once. */
+static double patience(KSP ksp, SolverIndex solver) {
+  if (ksp->method == &ksp_bcgs)
+    return 4;
+  if (ksp->method == &ksp_cg)
+    return solver == CG_ICC ? 0.3 : 1;
+  return solver == GMRES_SCHUR ? 0.7 : 0;
+}
+
 Trial auto_begin_trial(KSP ksp, const Plan *plan, const Situation *now) {
   const SolverIndex solver = (SolverIndex)plan->at;
   const Estimate *of = &plan->of[solver];
@@ -87,9 +98,7 @@ Trial auto_begin_trial(KSP ksp, const Plan *plan, const Situation *now) {
     trial.budget = trial.most = MOST_REFINEMENTS;
   trial.budget = fmin(trial.budget, trial.most);
   trial.least = fmax(trial_share * trial.budget, of->setup / of->iteration);
-  /* The residuals of these methods may rise at first, and so say little. */
-  if (ksp->method == &ksp_cg || ksp->method == &ksp_bcgs)
-    trial.least = fmax(trial.least, fmin(of->iterations / 2, trial.budget / 3));
+  trial.least = fmax(trial.least, fmin(patience(ksp, solver) * of->iterations, trial.budget / 2));
   trial.least = fmin(trial.least, trial.budget);
   /* The program's own method may stand still for long and yet converge. */
   trial.cycle = ksp->settings.type_given ? 0 : auto_solvers[solver].restart;
