@@ -237,9 +237,9 @@ static bool is_among(const char *word, int count, const char *const words[]) {
 static PetscErrorCode is_known(const char *name, bool *known) {
   static const char *const names[] = {
 #include <option_names.h>
-      "-rhs", "-o", "-info_only", "-pc_fieldsplit_N_fields"};
+      "-rhs", "-o", "-info_only", "-pc_fieldsplit_N_fields", "-mat_mumps_icntl_N", "-mat_mumps_cntl_N"};
   static const char inner_prefix[] =
-      "^(sub|esteig|redundant|ksp|mg_coarse|mg_levels(_[0-9]+)?(_up)?"
+      "^(sub(_[0-9]+)?|esteig|redundant|telescope|lsc|ksp|mg_coarse|mg_levels(_[0-9]+)?(_up)?"
       "|fieldsplit_[0-9]+(_inner|_upper)?|fieldsplit)_";
   regex_t prefix;
   regmatch_t match;
@@ -247,11 +247,13 @@ static PetscErrorCode is_known(const char *name, bool *known) {
              PETSC_ERR_MEM, "Out of memory");
   for (const char *rest = name + 1;; rest += match.rm_eo) {
     char bare[PETSC_MAX_OPTION_NAME];
-    int length = 0;
-    (void)sscanf(rest, "pc_fieldsplit_%*[0-9]_fields%n", &length);
-    (void)snprintf(bare, sizeof bare, "-%s%s", length ? "pc_fieldsplit_N_fields" : "",
-                   rest + length);
-    *known = is_among(bare, PETSC_STATIC_ARRAY_LENGTH(names), names);
+    char numbered[PETSC_MAX_OPTION_NAME]; /* with N for its first number */
+    const int before = (int)strcspn(rest, "0123456789");
+    (void)snprintf(bare, sizeof bare, "-%s", rest);
+    (void)snprintf(numbered, sizeof numbered, "-%.*sN%s", before, rest,
+                   rest + before + strspn(rest + before, "0123456789"));
+    *known = is_among(bare, PETSC_STATIC_ARRAY_LENGTH(names), names) ||
+             (rest[before] && is_among(numbered, PETSC_STATIC_ARRAY_LENGTH(names), names));
     if (*known || regexec(&prefix, rest, 1, &match, 0))
       break;
   }

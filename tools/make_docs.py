@@ -54,6 +54,10 @@ Made from the code by `make docs`. Options come from the command line, `PETSC_OP
 `-options_file FILE`; `-help` lists those that a run reads. An inner solver takes the same options
 behind its prefix, as in `-sub_pc_type` or `-mg_levels_ksp_max_it`. A VIEWER is `TYPE:FILE:FORMAT`,
 as in `ascii:out.txt`, `binary:x.dat`, `vtk:x.vts` or `png:x.png`.
+
+A few more are described with their subjects: `-pc_fieldsplit_N_fields` in [block systems](fieldsplit.md),
+`-mat_mumps_icntl_N` and `-mat_mumps_cntl_N` in [direct solvers](direct.md#mumps), and `-snes_test_jacobian` and
+`-npc_snes_type` in [nonlinear solvers](nonlinear.md).
 """
 
 FAST_PATHS_HEAD = """

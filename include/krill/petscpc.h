@@ -30,14 +30,14 @@ typedef const char *PCType;
 #define PCMULTICOLOR "multicolor"
 #define PCGAMG "gamg"
 #define PCAUTO "auto"
-/* Not provided: asking for one is an error that names the nearest of ours. */
+/* One of ours stands in for these. */
 #define PCHYPRE "hypre"
 #define PCML "ml"
+/* Not provided: asking for one is an error that names the nearest of ours. */
 #define PCBDDC "bddc"
 #define PCGASM "gasm"
 #define PCEISENSTAT "eisenstat"
 #define PCVPBJACOBI "vpbjacobi"
-#define PCTELESCOPE "telescope"
 
 typedef enum { PC_SIDE_DEFAULT = -1, PC_LEFT, PC_RIGHT, PC_SYMMETRIC } PCSide;
 PETSC_EXTERN const char *const *const PCSides;

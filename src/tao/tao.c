@@ -265,7 +265,7 @@ PetscErrorCode TaoSetFromOptions(Tao tao) {
   PetscCall(option_bool(tao, "-tao_fd_gradient", "Find the gradient by central differences",
                         &tao->settings.uses_differences, NULL));
   PetscCall(option_real(tao, "-tao_fd_delta",
-                        "Their step, if it is not to follow each unknown's size",
+                        "The step of -tao_fd_gradient, if it is not to follow each unknown's size",
                         &tao->settings.difference_step, NULL));
   PetscCall(tao_monitor_options(tao));
   return TaoLineSearchSetFromOptions(tao->search);

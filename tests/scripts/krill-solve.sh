@@ -90,3 +90,10 @@ run 1 "$solve" spd.mtx -pc_type fieldsplit -pc_fieldsplit_block_size 2 -pc_field
   -pc_fieldsplit_1_fields 1 -fieldsplit_1_pc_type asm -fieldsplit_1_sub_pc_type lu -ksp_view
 printed 'type: lu'
 pass unknown words and options are refused before any work
+
+for words in '-pc_type telescope -telescope_pc_type lu' '-pc_type composite -pc_composite_pcs jacobi,sor -sub_1_pc_sor_omega 1.1' \
+  '-pc_type lu -pc_factor_mat_solver_type mumps -mat_mumps_icntl_24 1' '-fieldsplit_1_lsc_pc_type lu'; do
+  # shellcheck disable=SC2086
+  run 1 "$solve" spd.mtx $words
+done
+pass the options of every inner solver are known
