@@ -318,3 +318,17 @@ TEST(fcg_is_cg_until_the_preconditioner_varies) {
   EXPECT(flexible < plain);
   return system_destroy(&s);
 }
+
+TEST(lgmres_is_gmres_until_its_first_restart_whatever_the_limit) {
+  System s;
+  double error[2];
+  PetscCall(system_create((Problem){.side = 12, .wind = 0.3}, &s));
+  for (int augmented = 0; augmented < 2; augmented++) {
+    PetscCall(system_configure(&s, "-ksp_type %sgmres -pc_type none -ksp_max_it 10",
+                               augmented ? "l" : ""));
+    PetscCall(system_solve(&s));
+    error[augmented] = s.error;
+  }
+  EXPECT_CLOSE(error[1] / error[0], 1, 1e-10);
+  return system_destroy(&s);
+}

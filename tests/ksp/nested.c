@@ -44,7 +44,7 @@ TEST(an_inner_failure_is_traced_to_its_solver) {
 TEST(telescope_solves_on_fewer_ranks) {
   System s;
   PetscCall(system_create((Problem){.side = 6, .wind = 1, .block = 2, .idle_rank = true}, &s));
-  PetscCall(system_configure(&s, "-ksp_type preonly -pc_type telescope -telescope_ksp_type preonly "
+  PetscCall(system_configure(&s, "-ksp_type preonly -pc_type telescope "
                                  "-telescope_pc_type lu -pc_telescope_reduction_factor 5"));
   EXPECT_GIVES(PCTelescopeGetReductionFactor, s.pc, PetscInt, 5);
   EXPECT_ERROR(PCTelescopeSetReductionFactor(s.pc, 0), "must be 1 or more");

@@ -73,7 +73,7 @@ static PetscErrorCode make_room(KSP ksp, Gmres *gmres) {
   /* A huge restart length means "never": the basis cannot outgrow the space or the iterations. */
   const PetscInt useful =
       PetscMin(ksp->settings.max_it, PetscMax(2 * ksp->run.x->layout.global, 30));
-  const int room = (int)PetscMax(1, PetscMin(gmres->restart, useful));
+  const int room = (int)PetscMax(1, PetscMin(gmres->restart, (PetscInt64)useful + gmres->augment));
   if (room == gmres->room)
     return PETSC_SUCCESS;
   const size_t length = (size_t)room + 1;

@@ -102,7 +102,8 @@ PetscErrorCode PCSetFromOptions(PC pc) {
                         &pc->use_A, NULL));
   int precision = pc->only_double;
   PetscCall(option_choice(pc, "-pc_precision",
-                          "Whether a preconditioner, and the basis of GMRES, may be stored in single precision where that is safe",
+                          "Whether a preconditioner, and the basis of GMRES, may be stored in "
+                          "single precision where that is safe",
                           precisions, &precision, NULL));
   if (precision != pc->only_double)
     PetscCall(pc_invalidate(pc));

@@ -31,8 +31,7 @@ static PetscErrorCode create_solver(PC pc, Telescope *self) {
   self->split = true;
   if (!solves)
     return PETSC_SUCCESS;
-  PetscCall(pc_inner_create(pc, self->comm, "telescope_", &self->solver));
-  return KSPSetType(self->solver, KSPGMRES);
+  return pc_inner_create(pc, self->comm, "telescope_", &self->solver);
 }
 
 static PetscErrorCode create_vectors(PC pc, Telescope *self, PetscInt first, PetscInt count) {

@@ -392,7 +392,8 @@ static PetscErrorCode options(PC pc) {
   PetscCall(option_int(pc, "-pc_gamg_aggressive_coarsening",
                        "Levels, from the finest, that have large aggregates",
                        &wanted.aggressive_levels, NULL));
-  PetscCall(option_int(pc, "-pc_mg_levels", "How many levels; for gamg, the most", &wanted.most_levels, NULL));
+  PetscCall(option_int(pc, "-pc_mg_levels", "How many levels; for gamg, the most",
+                       &wanted.most_levels, NULL));
   PetscCall(option_int(pc, "-pc_gamg_coarse_eq_limit", "Rows at which coarsening stops",
                        &wanted.coarse_rows, NULL));
   PetscCall(option_int(pc, "-pc_gamg_process_eq_limit", "Fewest rows that keep a rank in a level",
