@@ -366,15 +366,15 @@ static bool fp32_is_safe(const Work *work) {
   return passed > 0 && passed >= PASSING_SHARE * judged;
 }
 
-static PetscErrorCode allocate(const Csr *pattern, int size, bool fp32, bool has_lower,
+static PetscErrorCode allocate(const Csr *pattern, int size, bool fp32, const Elimination *how,
                                Factors *F) {
   const size_t nodes = pattern->rows;
   const size_t entries = csr_entries(pattern);
   const size_t area = (size_t)size * size;
   const size_t padded = entries + 2 * nodes * (CHUNK - 1);
   bool irregular = false, scheduled = false;
-  if (size == 1 && has_lower) {
-    PetscCall(schedule_survey(pattern, &irregular, &scheduled));
+  if (size == 1 && how->weight[0] != 0) {
+    PetscCall(schedule_survey(pattern, how->is_renumbered, &irregular, &scheduled));
     scheduled = fast_path("factor_schedule", scheduled);
   }
   const bool chunked =
@@ -413,7 +413,7 @@ PetscErrorCode factors_compute(const Csr *A, int size, const Csr *pattern, const
   const bool fp32 = how->may_round && !F->needs_fp64 && blocks > 0 &&
                     fast_path("factor_fp32", drops_fill && fp32_pays((double)(blocks * area)));
   if (F->block_size != size || F->fp32 != fp32)
-    PetscCall(allocate(pattern, size, fp32, how->weight[0] != 0, F));
+    PetscCall(allocate(pattern, size, fp32, how, F));
   F->has_upper = how->weight[1] != 0;
   int longest = 0;
   for (int i = 0; i < pattern->rows && size > 1; i++)

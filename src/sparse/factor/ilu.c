@@ -269,6 +269,7 @@ PetscErrorCode ilu_numeric(FactorInput input, IluPattern *pattern, PivotRule piv
                              .weight = {1, 1},
                              .diagonal_weight = 1,
                              .may_round = may_round,
+                             .is_renumbered = pattern->is_renumbered,
                              .pivots = pivots},
                      .T = *solver};
   const PetscErrorCode code = eliminate(&f);

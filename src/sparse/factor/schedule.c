@@ -17,7 +17,10 @@
 
 /* Both are choices. A window's part of a vector fits the first-level cache. Longer rows than
    LONGEST_SORTED hardly notice a misprediction. */
-enum { WINDOW = 4096, LONGEST_SORTED = 31 };
+enum { WINDOW = 4096, LONGEST_SORTED = 15 };
+/* Rows that are longer on average do as well when padded to chunks, which needs no set-up.
+   Renumbered ones do not: on shuffled tetrahedra the schedule saves an eighth of a solve. */
+enum { LONGEST_MEAN = 4 };
 
 /* The steps of a solve count from the first row for L, and from the last for U. */
 static int natural_row(const Csr *pattern, bool upper, int step) {
@@ -68,7 +71,8 @@ static void sort_window(const Csr *pattern, bool upper, int first, Window *windo
 /* The measure is how often a row's length differs from that of the one before, in the middle
    window. The limits are choices: a grid changes at its edges only, and a mesh in most of its rows.
  */
-PetscErrorCode schedule_survey(const Csr *pattern, bool *irregular, bool *pays) {
+PetscErrorCode schedule_survey(const Csr *pattern, bool is_renumbered, bool *irregular,
+                               bool *pays) {
   *irregular = *pays = false;
   if (pattern->rows < WINDOW)
     return PETSC_SUCCESS;
@@ -81,7 +85,8 @@ PetscErrorCode schedule_survey(const Csr *pattern, bool *irregular, bool *pays) 
     entries += window->length[k];
   }
   *irregular = natural > WINDOW / 4;
-  *pays = *irregular && scheduled < natural / 2 && entries < LONGEST_SORTED / 2 * WINDOW;
+  *pays =
+      *irregular && scheduled < natural / 2 && (entries <= LONGEST_MEAN * WINDOW || is_renumbered);
   return PETSC_SUCCESS;
 }
 

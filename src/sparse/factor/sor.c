@@ -151,7 +151,8 @@ PetscErrorCode sor_numeric(FactorInput input, const SorPattern *pattern, SorSwee
                            .diagonal_weight =
                                sweep.forward == sweep.backward ? omega * (2 - omega) : omega,
                            .shift = sweep.shift,
-                           .may_round = may_round};
+                           .may_round = may_round,
+                           .is_renumbered = pattern->order};
   PetscCall(triangular_begin(solver));
   TriangularSolver T = *solver;
   if (input.device) {

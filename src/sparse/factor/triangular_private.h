@@ -45,7 +45,7 @@ KRILL_INLINE ptrdiff_t factors_step_of(const Factors *F, bool upper, ptrdiff_t i
 
 /* Whether the rows of this pattern's factors differ in length at random, and whether a schedule
    would cure that. */
-PetscErrorCode schedule_survey(const Csr *pattern, bool *irregular, bool *pays);
+PetscErrorCode schedule_survey(const Csr *pattern, bool is_renumbered, bool *irregular, bool *pays);
 /* Makes F->row and F->step, and fills in F->start. */
 PetscErrorCode schedule_rows(const Csr *pattern, Factors *F);
 
@@ -64,6 +64,7 @@ typedef struct {
   double diagonal_weight; /* and D^-1 by this */
   double shift;           /* added to A's diagonal; only for point factors */
   bool may_round;         /* to fp32 */
+  bool is_renumbered;     /* for locality */
   PivotRule pivots;
 } Elimination;
 
