@@ -105,13 +105,14 @@ static PetscErrorCode run_task(void) {
     const char *name;
     PetscErrorCode (*run)(void);
   } tasks[] = {
-      {"triad", time_triad},        {"vectors", time_vectors},
-      {"scatters", time_scatters},  {"ghosts", time_ghosts},
-      {"assembly", time_assembly},  {"products", time_products},
-      {"algebra", time_algebra},    {"files", time_files},
-      {"pc", time_preconditioner},  {"iterations", time_iterations},
-      {"solve", time_linear_solve}, {"nonlinear", time_nonlinear_solve},
-      {"march", time_march},
+      {"triad", time_triad},           {"vectors", time_vectors},
+      {"scatters", time_scatters},     {"ghosts", time_ghosts},
+      {"assembly", time_assembly},     {"products", time_products},
+      {"algebra", time_algebra},       {"files", time_files},
+      {"pc", time_preconditioner},     {"iterations", time_iterations},
+      {"solve", time_linear_solve},    {"nonlinear", time_nonlinear_solve},
+      {"march", time_march},           {"columns", time_many_solves},
+      {"minimize", time_minimization},
   };
   const char *name = option_word("-task");
   for (size_t t = 0; t < PETSC_STATIC_ARRAY_LENGTH(tasks); t++) {

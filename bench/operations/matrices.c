@@ -1,6 +1,8 @@
 /* Assembly, products, matrix algebra and files. */
 #include "operations.h"
 
+#include <petscviewerhdf5.h>
+
 #ifdef KRILL_VERSION
 #include <krillfile.h>
 #endif
@@ -101,6 +103,18 @@ static PetscErrorCode form_step(Mat A, Mat B, Vec x, Vec y) {
   return MatMult(B, x, y);
 }
 
+/* The columns that share no row, as a Jacobian by differences needs them. */
+static PetscErrorCode color_columns(Mat A) {
+  MatColoring coloring;
+  ISColoring colors;
+  PetscCall(MatColoringCreate(A, &coloring));
+  PetscCall(MatColoringSetDistance(coloring, 2));
+  PetscCall(MatColoringSetType(coloring, MATCOLORINGGREEDY));
+  PetscCall(MatColoringApply(coloring, &colors));
+  PetscCall(ISColoringDestroy(&colors));
+  return MatColoringDestroy(&coloring);
+}
+
 PetscErrorCode time_algebra(void) {
   Problem problem;
   Vec x, y;
@@ -115,6 +129,10 @@ PetscErrorCode time_algebra(void) {
   TIME_MAKING("MatTranspose", MatTranspose(A, MAT_INITIAL_MATRIX, &B));
   TIME_MAKING("MatCreateSubMatrix", MatCreateSubMatrix(A, even, even, MAT_INITIAL_MATRIX, &B));
   TIME_MAKING("MatMatMult", MatMatMult(A, A, MAT_INITIAL_MATRIX, PETSC_DETERMINE, &B));
+  TIME_MAKING("MatTransposeMatMult",
+              MatTransposeMatMult(A, A, MAT_INITIAL_MATRIX, PETSC_DETERMINE, &B));
+  TIME PetscCall(color_columns(A));
+  PetscCall(report("MatColoringApply", x, false));
   TIME PetscCall(MatGetDiagonal(A, y));
   PetscCall(report("MatGetDiagonal", y, true));
   PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &step));
@@ -142,6 +160,16 @@ static PetscErrorCode read_binary(Vec x, Mat *B) {
   return PetscViewerDestroy(&file);
 }
 
+#ifdef PETSC_HAVE_HDF5
+static PetscErrorCode pass_through_hdf5(Vec x, PetscFileMode mode) {
+  PetscViewer file;
+  PetscCall(PetscObjectSetName((PetscObject)x, "x"));
+  PetscCall(PetscViewerHDF5Open(PETSC_COMM_WORLD, "timed.h5", mode, &file));
+  PetscCall(mode == FILE_MODE_READ ? VecLoad(x, file) : VecView(x, file));
+  return PetscViewerDestroy(&file);
+}
+#endif
+
 #ifdef KRILL_VERSION
 static PetscErrorCode read_text(Mat *B) {
   PetscCall(MatCreate(PETSC_COMM_WORLD, B));
@@ -168,6 +196,12 @@ PetscErrorCode time_files(void) {
   PetscCall(report("VecView", x, true));
   TIME PetscCall(read_binary(y, NULL));
   PetscCall(report("VecLoad", y, true));
+#ifdef PETSC_HAVE_HDF5
+  TIME PetscCall(pass_through_hdf5(x, FILE_MODE_WRITE));
+  PetscCall(report("VecView-hdf5", x, true));
+  TIME PetscCall(pass_through_hdf5(y, FILE_MODE_READ));
+  PetscCall(report("VecLoad-hdf5", y, true));
+#endif
   TIME PetscCall(write_binary((PetscObject)problem.A));
   PetscCall(report("MatView", x, true));
   TIME_MAKING("MatLoad", read_binary(NULL, &B));

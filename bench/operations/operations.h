@@ -85,5 +85,7 @@ PetscErrorCode time_files(void);
 PetscErrorCode time_preconditioner(void);
 PetscErrorCode time_iterations(void);
 PetscErrorCode time_linear_solve(void);
+PetscErrorCode time_many_solves(void);
 PetscErrorCode time_nonlinear_solve(void);
+PetscErrorCode time_minimization(void);
 PetscErrorCode time_march(void);

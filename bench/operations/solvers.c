@@ -87,6 +87,39 @@ PetscErrorCode time_linear_solve(void) {
   return problem_destroy(&problem, &b, &x);
 }
 
+/* Sixteen right-hand sides at once, set-up included. */
+PetscErrorCode time_many_solves(void) {
+  enum { COLUMNS = 16 };
+  Problem problem;
+  Vec b, x, column;
+  Mat B, X;
+  KSP ksp = NULL;
+  PetscInt rows;
+  PetscCall(problem_assemble(&problem, &b, &x));
+  PetscCall(VecGetLocalSize(b, &rows));
+  PetscCall(
+      MatCreateDense(PETSC_COMM_WORLD, rows, PETSC_DECIDE, PETSC_DETERMINE, COLUMNS, NULL, &B));
+  for (int c = 0; c < COLUMNS; c++) {
+    PetscCall(MatDenseGetColumnVecWrite(B, c, &column));
+    PetscCall(fill_vector(column, c));
+    PetscCall(MatDenseRestoreColumnVecWrite(B, c, &column));
+  }
+  PetscCall(MatAssemblyBegin(B, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(B, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatDuplicate(B, MAT_DO_NOT_COPY_VALUES, &X));
+  TIME {
+    PetscCall(disturb_untimed(problem.A));
+    PetscCall(create_solver(&problem, &ksp));
+    PetscCall(KSPMatSolve(ksp, B, X));
+  }
+  PetscCall(MatGetColumnVector(X, x, COLUMNS - 1));
+  PetscCall(report("first", x, true));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(MatDestroy(&B));
+  PetscCall(MatDestroy(&X));
+  return problem_destroy(&problem, &b, &x);
+}
+
 /* -lap u = 1 + u^2 in the unit square, with u = 0 on its sides. */
 static PetscErrorCode residual(DMDALocalInfo *grid, void *state, void *result, void *context) {
   const PetscScalar **u = (const PetscScalar **)state;
