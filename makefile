@@ -6,8 +6,9 @@ $(error Run ./configure first)
 endif
 include config.mk
 
-VERSION := 0.1.0
-SONAME := libkrill.so.0
+VERSION := 0.2.0
+# Until 1.0, each minor version changes the structs that the macros of kernels compile into programs.
+SONAME := libkrill.so.0.2
 MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
 
 # The last is for clang, which warns of each reduction that it leaves scalar.
@@ -35,7 +36,7 @@ BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c))
 all: library $(BUILD)/lib/libkrill.a $(EXAMPLES) $(TOOLS)
 library: $(LIBRARY)
 
-$(CONFIG): config.mk
+$(CONFIG): config.mk makefile
 	@mkdir -p $(@D)
 	printf '%s\n' '#pragma once' '#define KRILL_VERSION "$(VERSION)"' \
 	  $(foreach name,$(FEATURES),'#define $(name) 1') >$@

@@ -237,7 +237,12 @@ static bool is_among(const char *word, int count, const char *const words[]) {
 static PetscErrorCode is_known(const char *name, bool *known) {
   static const char *const names[] = {
 #include <option_names.h>
-      "-rhs", "-o", "-info_only", "-pc_fieldsplit_N_fields", "-mat_mumps_icntl_N", "-mat_mumps_cntl_N"};
+      "-rhs",
+      "-o",
+      "-info_only",
+      "-pc_fieldsplit_N_fields",
+      "-mat_mumps_icntl_N",
+      "-mat_mumps_cntl_N"};
   static const char inner_prefix[] =
       "^(sub(_[0-9]+)?|esteig|redundant|telescope|lsc|ksp|mg_coarse|mg_levels(_[0-9]+)?(_up)?"
       "|fieldsplit_[0-9]+(_inner|_upper)?|fieldsplit)_";

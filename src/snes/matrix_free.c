@@ -175,7 +175,8 @@ PetscErrorCode matrix_free_options(Mat A, const void *object) {
   PetscCall(option_string(object, "-mat_mffd_type", "Step of matrix-free products: wp or ds", &type,
                           NULL));
   PetscCall(MatMFFDSetType(A, type));
-  PetscCall(option_real(object, "-mat_mffd_err", "Relative size of the step of matrix-free products", &how->error, NULL));
+  PetscCall(option_real(object, "-mat_mffd_err",
+                        "Relative size of the step of matrix-free products", &how->error, NULL));
   return option_real(object, "-mat_mffd_umin", "ds: least size that an entry counts as",
                      &how->least, NULL);
 }

@@ -8,8 +8,8 @@ static const struct {
   const char *theirs;
   const char *ours[2];
 } substitutes[] = {{" boomeramg amgx hmg bddc hpddm ", {"gamg"}},
-{" gasm patch ", {"asm"}},
-{" glee ", {"rk"}},
+                   {" gasm patch ", {"asm"}},
+                   {" glee ", {"rk"}},
                    {" pfmg syspfmg smg exotic ", {"mg"}},
                    {" mumps superlu superlu_dist umfpack klu pastix strumpack mkl_pardiso "
                     "mkl_cpardiso cholmod cusparse cudss qr spqr ams ads ",

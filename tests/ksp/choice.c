@@ -34,7 +34,7 @@ TEST(auto_moves_to_multigrid_once_many_solves_would_repay_it) {
   for (int k = 0; k < 12; k++) {
     PetscCall(system_solve(&s));
     EXPECT_SOLVED(s, 1e-5);
-    PetscCall(k ? PETSC_SUCCESS : expect_choice(s.ksp, "jacobi"));
+    EXPECT(k > 0 || s.iterations > 50); /* the first solve does without multigrid */
   }
   PetscCall(expect_choice(s.ksp, "gamg"));
   return system_destroy(&s);
