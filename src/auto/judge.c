@@ -5,9 +5,12 @@
 /* The largest relative change in x that rounding errors may cause. It was tried on singular rods,
    which fail, and on a beam with a condition number of 1e13, which passes (tests/ksp/units.c). */
 static const double most_sensitivity = 0.03;
-/* The same for an x that the criterion finds too large, if B is inexact and so gives only a
-   rough estimate. Such an x is then excused only by its units. */
+/* The same if B is inexact, and so gives only a rough estimate, for an x that the criterion finds
+   too large or that its method gave up on. Such an x is then excused only by its units. */
 static const double most_sensitivity_if_large = 1e-4;
+/* The largest share of the energy x . b that rounding errors may have. It is a choice: in a
+   singular system the share is about 1. */
+static const double most_uncertain_energy = 0.1;
 /* With less noise than this, the sensitivity is not worth three applications of B. */
 static const double harmless_noise = 1e-7;
 
@@ -41,10 +44,20 @@ PetscErrorCode judge_asked_reduction(KSP ksp, double *reduction) {
   return PETSC_SUCCESS;
 }
 
+/* For a symmetric A, an error e changes x along itself by the factor x . e / x . b. That needs no
+   preconditioner, so it sees a null vector to which a weak one is blind. */
+static PetscErrorCode check_energy(KSP ksp, Vec r, Vec rounding, Verdict *verdict) {
+  double dots[3];
+  PetscCall(VecMDot(ksp->run.x, 3, (Vec[]){ksp->run.b, r, rounding}, dots));
+  verdict->too_large = fmax(fabs(dots[1]), fabs(dots[2])) > most_uncertain_energy * fabs(dots[0]);
+  return PETSC_SUCCESS;
+}
+
 /* A singular matrix can give a huge x whose residual is at the floor of rounding. So does a slender
    beam, or a system whose unknowns have very different units. They differ in how far rounding
    errors move x, which |B e| / |B b| estimates for an error e and the preconditioner B. */
-static PetscErrorCode check_sensitivity(KSP ksp, Vec r, Vec rounding, Verdict *verdict) {
+static PetscErrorCode check_sensitivity(KSP ksp, bool is_claimed, Vec r, Vec rounding,
+                                        Verdict *verdict) {
   TEMPORARY(Vec, z);
   const Vec inputs[] = {ksp->run.b, r, rounding};
   double norms[3];
@@ -55,16 +68,19 @@ static PetscErrorCode check_sensitivity(KSP ksp, Vec r, Vec rounding, Verdict *v
       PetscCall(MatNullSpaceRemove(ksp->run.null_space, z));
     PetscCall(VecNorm(z, NORM_2, &norms[k]));
   }
-  const bool is_rough = verdict->too_large && !pc_is_exact_inverse(ksp->pc);
+  const bool is_exact = pc_is_exact_inverse(ksp->pc);
+  const bool is_rough = (verdict->too_large || !is_claimed) && !is_exact;
   const double most = is_rough ? most_sensitivity_if_large : most_sensitivity;
   verdict->too_large = !(fmax(norms[1], norms[2]) <= most * norms[0]);
+  if (!verdict->too_large && !is_exact && ksp->method->symmetric)
+    PetscCall(check_energy(ksp, r, rounding, verdict));
   verdict->accepted = !verdict->too_large;
   return PETSC_SUCCESS;
 }
 
 /* Applies the criterion to b - A x, less its part in `outside_range` if that is not NULL. */
-static PetscErrorCode judge_residual(KSP ksp, double tolerance, MatNullSpace outside_range,
-                                     Verdict *verdict) {
+static PetscErrorCode judge_residual(KSP ksp, double tolerance, bool is_claimed,
+                                     MatNullSpace outside_range, Verdict *verdict) {
   TEMPORARY(Vec, rounding);
   Vec r;
   PetscCall(ksp_spare_residual(ksp, &r));
@@ -75,7 +91,7 @@ static PetscErrorCode judge_residual(KSP ksp, double tolerance, MatNullSpace out
   PetscCall(criterion_judge(&candidate, verdict, &rounding));
   const bool is_doubtful = verdict->is_small && verdict->noise > fmax(tolerance, harmless_noise) &&
                            candidate.least_reference == 0 && !ksp->method->least_squares;
-  return is_doubtful ? check_sensitivity(ksp, r, rounding, verdict) : PETSC_SUCCESS;
+  return is_doubtful ? check_sensitivity(ksp, is_claimed, r, rounding, verdict) : PETSC_SUCCESS;
 }
 
 /* The scaling of the rows is part of a least-squares problem, so its solution is judged without W.
@@ -101,17 +117,17 @@ static PetscErrorCode least_squares_residual(KSP ksp, double *ratio) {
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode judge_solution(KSP ksp, double tolerance, Judgement *judgement) {
+PetscErrorCode judge_solution(KSP ksp, double tolerance, bool is_claimed, Judgement *judgement) {
   KSPRun *run = &ksp->run;
   Verdict *verdict = &judgement->verdict;
   MatNullSpace outside_range = run->left_null_space;
   if (!outside_range && !ksp->method->least_squares)
     outside_range = run->null_space; /* which is the same if A is symmetric */
-  PetscCall(judge_residual(ksp, tolerance, outside_range, verdict));
+  PetscCall(judge_residual(ksp, tolerance, is_claimed, outside_range, verdict));
   /* The projection spreads the rounding errors of large rows over small ones. */
   if (!verdict->accepted && outside_range) {
     Verdict whole;
-    PetscCall(judge_residual(ksp, tolerance, NULL, &whole));
+    PetscCall(judge_residual(ksp, tolerance, is_claimed, NULL, &whole));
     *verdict = whole.accepted ? whole : *verdict;
   }
   run->true_residual.is_known = true;
@@ -133,7 +149,7 @@ PetscErrorCode KrillKSPGetTrueResidual(KSP ksp, PetscReal *residual, PetscBool *
     double reduction;
     PetscCall(judge_update_weights(ksp));
     PetscCall(judge_asked_reduction(ksp, &reduction));
-    PetscCall(judge_solution(ksp, reduction, &judgement));
+    PetscCall(judge_solution(ksp, reduction, ksp->run.reason > 0, &judgement));
   }
   GIVE(residual, ksp->run.true_residual.verdict.residual);
   GIVE(solved, (PetscBool)ksp->run.true_residual.verdict.accepted);

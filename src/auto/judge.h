@@ -15,5 +15,6 @@ Candidate judge_candidate(KSP ksp, Vec r, double tolerance);
 /* The reduction that was asked for: rtol, or what atol amounts to in the norm that was tested. */
 PetscErrorCode judge_asked_reduction(KSP ksp, double *reduction);
 /* Judges the present x with the present weights, and records that in ksp->run.true_residual. It
-   leaves the residual in the vector of ksp_spare_residual. */
-PetscErrorCode judge_solution(KSP ksp, double tolerance, Judgement *judgement);
+   leaves the residual in the vector of ksp_spare_residual. `is_claimed` says whether the method
+   has met its own test. */
+PetscErrorCode judge_solution(KSP ksp, double tolerance, bool is_claimed, Judgement *judgement);

@@ -236,7 +236,7 @@ static PetscErrorCode judge(Verifier *v) {
   if (v->reweighted) /* so that the limit on |W r| stays what it was */
     v->tolerance /= v->growth;
   PetscCall(update_weights(v));
-  PetscCall(judge_solution(ksp, v->tolerance, &v->judgement));
+  PetscCall(judge_solution(ksp, v->tolerance, v->claim, &v->judgement));
   if (v->judgement.verdict.accepted)
     ksp->run.reason = v->claim ? v->claim : KSP_CONVERGED_RTOL;
   return PETSC_SUCCESS;

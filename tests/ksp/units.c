@@ -289,6 +289,28 @@ TEST(a_huge_x_does_not_solve_a_system_without_a_solution) {
   return PETSC_SUCCESS;
 }
 
+/* A weak preconditioner cannot see that such an x is a null vector. */
+TEST(no_weak_preconditioner_passes_a_null_vector_as_a_solution) {
+  static const char *const solvers[] = {"-ksp_type cg -pc_type jacobi",
+                                        "-ksp_type minres -pc_type none", "-pc_type auto"};
+  for (int rows = 10; rows < (test_on_device ? 13 : 40); rows++) {
+    System s;
+    PetscCall(create_banded(rows, 1, 1, insulated_rod, &s));
+    PetscCall(VecSetValue(s.b, 2, test_rank ? 0 : pow(0.1, 1 + rows % 3), ADD_VALUES));
+    PetscCall(VecAssemblyBegin(s.b));
+    PetscCall(VecAssemblyEnd(s.b));
+    for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(solvers); k++) {
+      PetscCall(
+          system_configure(&s, "-ksp_rtol 1e-8 -ksp_divtol 1e300 -ksp_max_it 200 %s", solvers[k]));
+      PetscCall(system_solve(&s));
+      PetscCheck(s.reason < 0, PETSC_COMM_SELF, PETSC_ERR_PLIB, "%d rows converged with %s", rows,
+                 last_options);
+    }
+    PetscCall(system_destroy(&s));
+  }
+  return PETSC_SUCCESS;
+}
+
 /* A rod of five layers, whose conductivities are 1e-6 and 1 by turns, so that the good conductors
    float. Its ends are held at zero, or else insulated. */
 static bool is_insulated;
