@@ -77,7 +77,7 @@ static void add_one_level(Plan *plan, const Properties *found, bool on_device) {
   else
     add(plan, found, BCGS_JACOBI, 0, 0, doubt * doubt * plain);
   if (found->symmetric && may_be_definite(found))
-    add(plan, found, CG_ICC, factors, sweeps, plain / 7.5);
+    add(plan, found, CG_ICC, factors, sweeps, plain / 9);
   if (!found->symmetric && found->zeros == 0)
     add(plan, found, BCGS_ILU, factors, sweeps, doubt * fmax(1.6 * sqrt(plain), plain / 30));
   if (!found->symmetric || found->zeros > 0)
@@ -155,7 +155,7 @@ static void plan_for_products(PC pc, Plan *plan) {
 
 PetscErrorCode auto_plan(PC pc, Plan *plan, char *description, size_t size) {
   Mat P = pc->P;
-  *plan = (Plan){.work_per_flop = 1 / 26.0, .has_diagonal = true};
+  *plan = (Plan){.work_per_flop = 1 / 30.0, .has_diagonal = true};
   for (int solver = 0; solver < SOLVERS; solver++)
     plan->of[solver] = (Estimate){.iteration = 1, .iterations = INFINITY};
   if (!layout_equal(&P->rows, &P->columns)) {

@@ -212,8 +212,11 @@ TEST(auto_suits_its_choice_to_the_matrix) {
   PetscCall(check_auto((Problem){.shift = -4, .side = 6, .wind = 1}, "-pc_type lu"));
   PetscCall(check_auto((Problem){.side = 46, .shift = 10},
                        "cg -ksp_norm_type unpreconditioned -pc_type jacobi"));
+  /* Jumps call for multigrid or factors, and one rank computes the factors. */
   return check_auto((Problem){.side = 46, .contrast = 1e4},
-                    "cg -ksp_norm_type unpreconditioned -pc_type gamg");
+                    test_ranks == 1 && !test_on_device
+                        ? "-pc_type lu"
+                        : "cg -ksp_norm_type unpreconditioned -pc_type gamg");
 }
 
 /* Beside a GPU the host's factors are dearer, so MINRES may finish. */
