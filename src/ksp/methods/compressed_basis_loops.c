@@ -1,17 +1,17 @@
 /* Gram-Schmidt against a basis in fp32, in passes over up to eight of its vectors. The combination
    takes them from the last to the first, and so starts with those that the cache still has. */
-#include "base/simd.h"
 #include "comm/comm.h"
 #include "ksp/methods/compressed_basis.h"
+#include "sparse/format/quad.h"
 
 enum { GROUP = 8 };
 
-/* Calls an inline function with a size that is 8, 4, 2 or 1, as a constant. */
+/* Calls an inline function with the size of a group as a constant. */
 #define FOR_GROUP(function, size, ...)                                                             \
   ((size) == 8   ? function(8, __VA_ARGS__)                                                        \
-   : (size) == 4 ? function(4, __VA_ARGS__)                                                        \
-   : (size) == 2 ? function(2, __VA_ARGS__)                                                        \
-                 : function(1, __VA_ARGS__))
+   : (size) == 7 ? function(7, __VA_ARGS__)                                                        \
+   : (size) == 1 ? function(1, __VA_ARGS__)                                                        \
+                 : UNROLL_BLOCK(function, size, __VA_ARGS__))
 
 typedef struct {
   int size;
@@ -19,7 +19,7 @@ typedef struct {
 } Group;
 
 static int group_size(int left) {
-  return left >= 8 ? 8 : left >= 4 ? 4 : left >= 2 ? 2 : 1;
+  return left <= GROUP ? left : PetscMin(GROUP, (left + 1) / 2);
 }
 
 static Group group_of(const Vec room[], int first, int size) {
@@ -47,7 +47,7 @@ PetscErrorCode compressed_basis_store(const Vec room[], int j, double scale, Vec
 
 KRILL_INLINE void find_dots(const int size, const Group group, ptrdiff_t n, const double *w,
                             double *dots) {
-  const int sets = size == GROUP ? 1 : 2; /* enough independent sums to hide their latency */
+  const int sets = size > 5 ? 1 : 2; /* enough independent sums to hide their latency */
   Quad sum[GROUP][2] = {{{0}}};
   ptrdiff_t i = 0;
   for (; i + 8 <= n; i += 8) {
