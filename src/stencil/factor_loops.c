@@ -320,6 +320,7 @@ static PetscErrorCode lay_out(const Elimination *e, StencilFactor factor) {
 
 static PetscErrorCode eliminate(Elimination *e, bool may_round, StencilFactor factor, bool *done) {
   const int n = factor->fields = e->stencil->shape.fields;
+  factor->line = e->stencil->shape.size[0];
   const double values = (double)(factor->nodes = e->stencil->nodes) * e->pattern.points * n * n;
   int arrays;
   /* On a single grid line the factors are exact, which the rule for fp32 would refuse. */

@@ -59,6 +59,7 @@ typedef struct {
 
 struct StencilFactor {
   int nodes;
+  int line; /* the nodes along the first axis */
   int fields;
   bool uncoupled;    /* no field is coupled to another, so only the blocks' diagonals are stored */
   bool single;       /* the blocks are fp32 */

@@ -78,6 +78,9 @@ static const Grid small_grids[] = {
     {2, {9, 8, 1}, 2, 1, false, true, VALUES_UNCOUPLED},
     {2, {7, 8, 1}, 3, 1, true, false, VALUES_UNCOUPLED},
     {3, {5, 4, 4}, 2, 1, false, false, VALUES_UNCOUPLED},
+    {3, {11, 3, 4}, 3, 1, false, false, VALUES_RANDOM},
+    {3, {12, 1, 7}, 2, 1, false, false, VALUES_RANDOM},
+    {2, {12, 11, 1}, 4, 2, false, false, VALUES_RANDOM},
 };
 
 TEST(stencil_ilu_is_ilu_of_the_declared_pattern) {
