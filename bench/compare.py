@@ -92,12 +92,14 @@ def time_start_up(programs: list[Program], ranks: int) -> Result:
 
 def summarize(results: list[Result], bandwidth: dict[int, float]) -> None:
     sizes = sorted({result.rows for result in results})
-    print(f"\n{'geometric mean':14} {'cases':>6} {'all':>6}", *(f"{rows:9}" for rows in sizes))
+    print(f"\nThe cases and their mean leave out those of {TINY} unknowns.")
+    print(f"{'geometric mean':14} {'cases':>6} {'mean':>6}", *(f"{rows:9}" for rows in sizes))
     for group in dict.fromkeys(group_of(result.name) for result in results):
         members = [result for result in results if group_of(result.name) == group]
         by_size = [[result.ratio for result in members if result.rows == rows] for rows in sizes]
+        counted = [result.ratio for result in members if result.rows > TINY]
         print(
-            f"{group:14} {len(members):6} {geometric_mean(result.ratio for result in members):6.2f}",
+            f"{group:14} {len(counted):6} " + (f"{geometric_mean(counted):6.2f}" if counted else " " * 6),
             *(f"{geometric_mean(ratios):9.2f}" if ratios else " " * 9 for ratios in by_size),
         )
     losses = sorted((result for result in results if result.ratio < 1), key=lambda result: result.ratio)

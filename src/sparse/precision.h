@@ -24,9 +24,10 @@
        multicolor             E = G = 1: what rounding takes from a coupling is added to the
                               diagonal, so row sums stay exact and only the range can fail
 
-   All else is fp64: the direct solvers, jacobi, pbjacobi, and the operators and transfers of mg and
-   gamg. Their smoothers are preconditioners, and follow this rule. On the device, a red-black
-   smoother also gives the cycle's residual, from its own couplings. */
+   The basis of GMRES has a rule of its own (gmres.c). All else is fp64: the direct solvers, jacobi,
+   pbjacobi, and the operators and transfers of mg and gamg. Their smoothers are preconditioners,
+   and follow this rule. On the device, a red-black smoother also gives the cycle's residual, from
+   its own couplings. */
 #pragma once
 
 #include <float.h>
