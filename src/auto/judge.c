@@ -44,7 +44,7 @@ PetscErrorCode judge_asked_reduction(KSP ksp, double *reduction) {
   return PETSC_SUCCESS;
 }
 
-/* For a symmetric A, an error e changes x along itself by the factor x . e / x . b. That needs no
+/* For a definite A, an error e changes x along itself by the factor x . e / x . b. That needs no
    preconditioner, so it sees a null vector to which a weak one is blind. */
 static PetscErrorCode check_energy(KSP ksp, Vec r, Vec rounding, Verdict *verdict) {
   double dots[3];
@@ -72,7 +72,7 @@ static PetscErrorCode check_sensitivity(KSP ksp, bool is_claimed, Vec r, Vec rou
   const bool is_rough = (verdict->too_large || !is_claimed) && !is_exact;
   const double most = is_rough ? most_sensitivity_if_large : most_sensitivity;
   verdict->too_large = !(fmax(norms[1], norms[2]) <= most * norms[0]);
-  if (!verdict->too_large && !is_exact && ksp->method->symmetric)
+  if (!verdict->too_large && !is_exact && ksp->method->symmetric && ksp->method != &ksp_minres)
     PetscCall(check_energy(ksp, r, rounding, verdict));
   verdict->accepted = !verdict->too_large;
   return PETSC_SUCCESS;

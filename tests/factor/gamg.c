@@ -138,14 +138,16 @@ TEST(gamg_is_rebuilt_when_its_levels_stop_serving) {
   const struct {
     Diffusion first, next;
     const char *options;
-  } cases[] = {{{.reaction = 1e3}, {.reaction = 1e-4}, GAMG},
-               {{.weakness = 1e3}, {.weakness = -0.999}, GAMG},
-               {{.reaction = 0}, {.wind = 100}, GAMG "-ksp_type gmres"},
-               {{.reaction = 0}, {.wind = 100}, GAMG "-ksp_type bcgs"},
-               {{.weakness = 1e3}, {.weakness = -0.999}, "-pc_type auto"},
-               {{.reaction = 1e3},
-                {.reaction = 1e-4},
-                "-pc_type ksp -ksp_ksp_type preonly -ksp_pc_type gamg"}};
+  } cases[] = {
+      {{.reaction = 1e3}, {.reaction = 1e-4}, GAMG},
+      {{.weakness = 1e3}, {.weakness = -0.999}, GAMG},
+      {{.reaction = 0}, {.wind = 100}, GAMG "-ksp_type gmres"},
+      {{.reaction = 0}, {.wind = 100}, GAMG "-ksp_type bcgs"},
+      /* The jumps make auto start with multigrid. */
+      {{.weakness = 1e3, .contrast = 1e4}, {.weakness = -0.999, .contrast = 1e4}, "-pc_type auto"},
+      {{.reaction = 1e3},
+       {.reaction = 1e-4},
+       "-pc_type ksp -ksp_ksp_type preonly -ksp_pc_type gamg"}};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(cases); k++) {
     Diffusion first = cases[k].first, next = cases[k].next;
     PetscInt fresh, reused[2];

@@ -76,3 +76,17 @@ TEST(asking_for_precision_keeps_the_basis_in_double) {
   }
   return system_destroy(&s);
 }
+
+TEST(restarts_put_no_part_of_the_null_space_into_x) {
+  System s;
+  TEMPORARY(MatNullSpace, constants);
+  PetscInt64 cycles;
+  PetscCall(system_create((Problem){.side = 8, .neumann = true}, &s));
+  PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_TRUE, 0, NULL, &constants));
+  PetscCall(MatSetNullSpace(s.A, constants));
+  PetscCall(MatNullSpaceRemove(constants, s.exact));
+  PetscCall(
+      solve_counting(&s, "-pc_type jacobi -ksp_gmres_restart 6 -ksp_rtol 1e-14", true, &cycles));
+  EXPECT_SOLVED(s, 1e-12);
+  return system_destroy(&s);
+}

@@ -311,6 +311,44 @@ TEST(no_weak_preconditioner_passes_a_null_vector_as_a_solution) {
   return PETSC_SUCCESS;
 }
 
+/* Two simply supported beams, diag(K, -K), and diag(K, K) to precondition them. */
+static double two_beams(PetscInt row, PetscInt column, PetscInt rows) {
+  const PetscInt length = rows / 2, at = row % length;
+  if (row / length != column / length)
+    return 0;
+  return row == column ? 6 - (at == 0 || at == length - 1) : PetscAbs(row - column) == 1 ? -4 : 1;
+}
+
+static double opposed_beams(PetscInt row, PetscInt column, PetscInt rows) {
+  return (row < rows / 2 ? 1 : -1) * two_beams(row, column, rows);
+}
+
+/* Here x . b is zero, and the rounding errors are above the tolerance. */
+TEST(an_indefinite_system_may_have_a_solution_without_energy) {
+  enum { LENGTH = 1000 };
+  System s, definite;
+  PetscInt first, end;
+  PetscCall(create_banded(2 * LENGTH, 1, 2, opposed_beams, &s));
+  PetscCall(create_banded(2 * LENGTH, 1, 2, two_beams, &definite));
+  const double angle = PETSC_PI / (LENGTH + 1), eigenvalue = pow(2 * sin(angle / 2), 4);
+  PetscCall(VecGetOwnershipRange(s.b, &first, &end));
+  for (PetscInt i = first; i < end; i++) {
+    const double mode = sin(angle * (double)(i % LENGTH + 1));
+    PetscCall(VecSetValue(s.b, i, eigenvalue * mode, INSERT_VALUES));
+    PetscCall(VecSetValue(s.exact, i, i < LENGTH ? mode : -mode, INSERT_VALUES));
+  }
+  for (int k = 0; k < 2; k++) {
+    PetscCall(VecAssemblyBegin(k ? s.b : s.exact));
+    PetscCall(VecAssemblyEnd(k ? s.b : s.exact));
+  }
+  PetscCall(system_configure(&s, "-ksp_type minres -pc_type cholesky -ksp_rtol 1e-7"));
+  PetscCall(KSPSetOperators(s.ksp, s.A, definite.A));
+  PetscCall(system_solve(&s));
+  EXPECT_SOLVED(s, 1e-4);
+  PetscCall(system_destroy(&definite));
+  return system_destroy(&s);
+}
+
 /* A rod of five layers, whose conductivities are 1e-6 and 1 by turns, so that the good conductors
    float. Its ends are held at zero, or else insulated. */
 static bool is_insulated;

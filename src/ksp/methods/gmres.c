@@ -14,7 +14,7 @@
    few digits, the next one rounds each v_j to fp32 ("compressed basis GMRES"). Then M V_m differs
    from V_m+1 H by eps32 h_j+1,j in column j, and the residual from its estimate by about
 
-       gap = eps32 sqrt(sum over j of (h_j+1,j y_j)^2).
+       gap = eps32 sqrt(|r|^2 + sum over j of (h_j+1,j y_j)^2).
 
    The norm that is tested includes the gap, and the cycle ends once that matters. Each cycle starts
    from the true residual, so the accuracy that can be reached is that of fp64.
@@ -46,6 +46,7 @@ typedef struct {
   int kept;            /* corrections */
   int krylov;          /* columns of this cycle that come before those of the corrections */
   double length;       /* of the latest basis vector */
+  double first_length; /* of this cycle's first residual */
   bool cycle_is_over;
   bool compressed; /* in this cycle: then basis.at[0] and [1] take turns, and the rest hold fp32 */
   double estimate; /* of the residual norm, after the latest column */
@@ -150,7 +151,7 @@ static double find_gap(Gmres *gmres) {
   solve_least_squares(gmres);
   for (int j = 0; j < gmres->pending; j++)
     gmres->y[j] *= column(gmres, gmres->hessenberg, j)[j + 1];
-  return FLT_EPSILON * cblas_dnrm2(gmres->pending, gmres->y, 1);
+  return FLT_EPSILON * hypot(gmres->first_length, cblas_dnrm2(gmres->pending, gmres->y, 1));
 }
 
 /* x = beta x + V y, for a beta of 0 or 1. */
@@ -222,13 +223,15 @@ static PetscErrorCode between(KSP ksp, int j, Vec *z) {
 }
 
 /* The last cycle is the evidence, so the first one never is. Whoever has asked for a more careful
-   orthogonalisation gets that. All ranks find the same. */
+   orthogonalisation gets that. Rounding would put a part of a null space into x, which no residual
+   shows. All ranks find the same. */
 static bool compresses(KSP ksp, const Gmres *gmres) {
   const double limit = SMALL_SHARE * gmres->length;
   const double numbers = (double)ksp->run.x->layout.global / ksp->object.ranks * gmres->room;
   return gmres->gap < limit && fabs(gmres->estimate - gmres->length) < limit && !ksp->run.reason &&
-         ksp->setup.place == ON_HOST && pc_may_round(ksp->pc) && !gmres->modified &&
-         !gmres->refinement && !gmres->augment && gmres->room >= SHORTEST_COMPRESSED_CYCLE &&
+         !ksp->run.null_space && ksp->setup.place == ON_HOST && pc_may_round(ksp->pc) &&
+         !gmres->modified && !gmres->refinement && !gmres->augment &&
+         gmres->room >= SHORTEST_COMPRESSED_CYCLE &&
          fast_path("gmres_fp32", numbers >= FEWEST_COMPRESSED_NUMBERS);
 }
 
@@ -237,7 +240,7 @@ static PetscErrorCode begin_cycle(KSP ksp, Gmres *gmres) {
   PetscCall(between(ksp, 0, &z));
   PetscCall(vec_list_grow(&gmres->basis, ksp->run.x, ksp->setup.place, 1));
   PetscCall(ksp_begin_sided(ksp, gmres->basis.at[0], z, &gmres->length));
-  gmres->rhs[0] = gmres->length;
+  gmres->rhs[0] = gmres->first_length = gmres->length;
   gmres->compressed = compresses(ksp, gmres);
   gmres->krylov = gmres->room -
                   (int)(gmres->constant ? gmres->kept : PetscMin(gmres->augment, gmres->room - 1));
