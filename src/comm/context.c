@@ -237,14 +237,28 @@ PetscErrorCode comm_configure(void) {
   return PETSC_SUCCESS;
 }
 
+/* Over TCP, MPICH 4.0 hangs in MPI_Finalize if a rank waits for a peer to confirm its messages,
+   and that peer has nothing left to wait for itself. So every rank writes to every other. Then all
+   leave one last call, and pause outside MPI, so that none confirms the others' messages early.
+   The limit is a choice: a larger job would pay too much for the connections. */
+static PetscErrorCode prepare_to_disconnect(void) {
+  enum { MOST_RANKS = 256 };
+  const int ranks = comm_size(PETSC_COMM_WORLD), count = ranks <= MOST_RANKS ? ranks : 0;
+  SCOPED_BY(parcels_destroy) Parcels in = {0};
+  int peer[MOST_RANKS];
+  for (int r = 0; r < count; r++)
+    peer[r] = r;
+  PetscCall(comm_route(PETSC_COMM_WORLD, count, peer, sizeof *peer, peer, &in));
+  PetscCall(comm_barrier(PETSC_COMM_WORLD));
+  return PetscSleep(0.3);
+}
+
 PetscErrorCode comm_finalize(void) {
   if (machine.uses_network)
-    PetscCall(comm_barrier(PETSC_COMM_WORLD));
+    PetscCall(prepare_to_disconnect());
   PetscCall(wait_finalize());
   while (contexts)
     PetscCall(destroy(contexts));
   PetscCallMPI(MPI_Comm_free_keyval(&keyval));
-  /* Over TCP, MPICH 4.0 hangs in MPI_Finalize if one rank gets there while another is still in an
-     earlier call. So all leave that call, and pause outside MPI. */
-  return PetscSleep(machine.uses_network ? 0.1 : 0);
+  return PETSC_SUCCESS;
 }
