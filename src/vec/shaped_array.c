@@ -20,7 +20,8 @@ static PetscErrorCode get(Vec x, bool read_only, int axes, const PetscInt length
              x->layout.local);
   SCOPED void **table = NULL;
   double *data;
-  PetscCall(PetscMalloc1(pointers, &table));
+  if (axes > 1)
+    PetscCall(PetscMalloc1(pointers, &table));
   PetscCall(read_only ? VecGetArrayRead(x, (const double **)&data) : VecGetArray(x, &data));
   void **tier = array;
   void **next = table;
